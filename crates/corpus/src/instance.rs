@@ -1,0 +1,59 @@
+use std::ops::Range;
+
+use indexmap::IndexMap;
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use crate::{Entity, Key};
+
+/// The user's own keys, kept as the JSON that they were written in so that no digit is lost.
+pub type Extra = IndexMap<String, Box<RawValue>>;
+
+/// One ordered pair of entities in its sentence. It serialises as a record.
+#[derive(Clone, Debug, Serialize)]
+pub struct Instance {
+    /// The user's id, or one made from the instance's position.
+    pub id: Key,
+    /// The sentence.
+    pub text: String,
+    /// The first entity of the pair.
+    pub head: Entity,
+    /// The second entity of the pair.
+    pub tail: Entity,
+    /// The gold label, if the file has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<Key>,
+    /// Other keys that the record had.
+    #[serde(flatten)]
+    pub extra: Extra,
+}
+
+/// All that a model may see of a novel instance. There is no gold label to leak.
+#[derive(Clone, Debug)]
+pub struct Unlabelled<'a> {
+    /// For error messages.
+    pub id: &'a str,
+    /// The sentence.
+    pub text: &'a str,
+    /// The head's code points.
+    pub head_chars: Range<usize>,
+    /// The tail's code points.
+    pub tail_chars: Range<usize>,
+}
+
+impl Instance {
+    /// The gold label's text. An empty one counts as none.
+    pub fn gold(&self) -> Option<&str> {
+        self.label.as_ref().map(Key::as_str).filter(|label| !label.is_empty())
+    }
+
+    /// The instance without its label and extra keys.
+    pub fn unlabelled(&self) -> Unlabelled<'_> {
+        Unlabelled {
+            id: self.id.as_str(),
+            text: &self.text,
+            head_chars: self.head.chars(),
+            tail_chars: self.tail.chars(),
+        }
+    }
+}

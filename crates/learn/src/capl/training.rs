@@ -1,0 +1,158 @@
+//! The gradient steps: pre-training (eq. 1) and joint training (eq. 6).
+
+use std::ops::RangeInclusive;
+
+use burn::tensor::Tensor;
+use relscope_model::{
+    Batch, Dropout, Pieces,
+    tensor::{read, upload},
+};
+use relscope_run::{Event, Losses, Phase};
+
+use super::Capl;
+use crate::{LearnError, Network, Observer, loss, network::CENTRES, pseudo_label::PseudoLabels};
+
+/// The terms of one step's loss, still on the device.
+struct Terms {
+    /// Eq. 1, or the anchor that stands in for it.
+    supervised: Tensor<2>,
+    /// Eq. 5's three parts, and their weight ω(r).
+    consistency: Option<([Tensor<2>; 3], f64)>,
+}
+
+impl Capl<'_> {
+    /// One pass over the known instances.
+    pub(super) async fn pretrain_epoch(
+        &mut self,
+        epoch: usize,
+        observer: &mut impl Observer,
+    ) -> Result<(), LearnError> {
+        let order = self.rng("pre-training order", epoch).permutation(self.task.known.len());
+        let batches = order.chunks(self.settings.batch_size);
+        let (steps, total) = (batches.len(), batches.len() * self.pretrain_epochs);
+        let progress = |step| Event::Progress { phase: Phase::Pretraining, done: (epoch - 1) * steps + step, total };
+        observer.event(progress(0)).await?;
+        for (step, known) in batches.enumerate() {
+            let mut dropout = Dropout::new(self.settings.dropout, self.rng("pre-training dropout", epoch).at(step));
+            let mut tracked = self.network.tracked();
+            let supervised = self.supervised(&mut tracked, known, &mut dropout)?;
+            let losses = self.step(tracked, Terms { supervised, consistency: None }, epoch).await?;
+            observer.event(Event::Step(losses)).await?;
+            observer.event(progress(step + 1)).await?;
+        }
+        Ok(())
+    }
+
+    /// Passes over the pool towards fixed pseudo-labels. Each step also draws a known batch.
+    pub(super) async fn train_jointly(
+        &mut self,
+        epochs: RangeInclusive<usize>,
+        labels: &PseudoLabels,
+        observer: &mut impl Observer,
+    ) -> Result<(), LearnError> {
+        let settings = self.settings;
+        let steps = self.task.pool.len().div_ceil(settings.batch_size);
+        self.network.centres =
+            settings.train_centres.then(|| upload(labels.centres.clone(), &self.encoding.encoder.device));
+        for epoch in epochs {
+            let progress = |step| Event::Progress {
+                phase: Phase::Training,
+                done: (epoch - 1) * steps + step,
+                total: settings.epochs * steps,
+            };
+            observer.event(progress(0)).await?;
+            let ramp = loss::ramp(epoch, settings.ramp_epochs, settings.lambda);
+            let order = self.rng("pool order", epoch).permutation(self.task.pool.len());
+            for (step, members) in order.chunks(settings.batch_size).enumerate() {
+                let known = self.rng("known batch", epoch).at(step).sample(self.task.known.len(), settings.batch_size);
+                let mut dropout = Dropout::new(settings.dropout, self.rng("dropout", epoch).at(step));
+                let mut tracked = self.network.tracked();
+                let supervised = self.supervised(&mut tracked, &known, &mut dropout)?;
+                let consistency = self.consistency(&tracked, members, labels, &mut dropout)?;
+                let losses =
+                    self.step(tracked, Terms { supervised, consistency: Some((consistency, ramp)) }, epoch).await?;
+                observer.event(Event::Step(losses)).await?;
+                observer.event(progress(step + 1)).await?;
+            }
+        }
+        self.network.centres = None;
+        self.optimiser.forget(CENTRES);
+        Ok(())
+    }
+
+    /// Eq. 1 on these known instances. Without any, the block's squared distance from its start.
+    fn supervised(
+        &self,
+        tracked: &mut Network,
+        known: &[usize],
+        dropout: &mut Dropout,
+    ) -> Result<Tensor<2>, LearnError> {
+        if let Some(classifier) = tracked.classifier.as_ref().filter(|_| !known.is_empty()) {
+            let [vectors] =
+                tracked.block.views(&self.batch(known.iter().map(|&index| &self.task.known[index]))?, dropout);
+            let labels: Vec<usize> = known.iter().map(|&index| self.labels[index]).collect();
+            return Ok(loss::cross_entropy(classifier.forward(vectors), &labels));
+        }
+        let mut first_block = self.first_block.clone();
+        let pairs = tracked.block.parameters().zip(first_block.parameters());
+        let distances =
+            pairs.map(|((_, now), (_, first))| loss::squared_distance(now.clone(), Tensor::from_inner(first.clone())));
+        Ok(Tensor::cat(distances.collect(), 0).sum_dim(0) * self.settings.anchor)
+    }
+
+    /// Eq. 2 to 5 on two dropout views of these members of the pool.
+    fn consistency(
+        &self,
+        tracked: &Network,
+        members: &[usize],
+        labels: &PseudoLabels,
+        dropout: &mut Dropout,
+    ) -> Result<[Tensor<2>; 3], LearnError> {
+        let batch = self.batch(members.iter().map(|&member| &self.task.novel[self.task.pool[member]]))?;
+        let views = tracked.block.views(&batch, dropout).map(|vectors| {
+            let centres = tracked.centres.clone().unwrap_or_else(|| upload(labels.centres.clone(), &vectors.device()));
+            let points = labels.projection.iter().fold(vectors, loss::project);
+            loss::log_soft_assign(points, centres, self.settings.alpha)
+        });
+        Ok(loss::consistency(&labels.targets.select(members), views))
+    }
+
+    fn batch<'p>(&self, instances: impl Iterator<Item = &'p Pieces>) -> Result<Batch, LearnError> {
+        self.encoding.batch(&instances.collect::<Vec<_>>(), &self.encoding.encoder.device.clone().autodiff())
+    }
+
+    /// Sums the terms (eq. 6) and takes a step. Reading them back also keeps the loop from
+    /// running ahead of the GPU.
+    async fn step(
+        &mut self,
+        tracked: Network,
+        Terms { supervised, consistency }: Terms,
+        epoch: usize,
+    ) -> Result<Losses, LearnError> {
+        let mut total = supervised.clone();
+        let mut shown = vec![supervised];
+        if let Some(([a, b, c], ramp)) = consistency.clone() {
+            shown.extend([a.clone(), b.clone(), c.clone()]);
+            total = total + (a + b + c) * ramp;
+        }
+        shown.insert(0, total.clone());
+        let shown = Tensor::cat(shown.into_iter().map(Tensor::inner).collect(), 1);
+        self.optimiser.step(&mut self.network, tracked, total);
+
+        let shown = read(shown).await?;
+        let values = shown.values();
+        if !shown.is_finite() {
+            let phase = if consistency.is_some() { "joint training" } else { "pre-training" };
+            return Err(LearnError::Diverged(format!("the loss is NaN or infinite in epoch {epoch} of {phase}")));
+        }
+        let has_known = !self.task.known.is_empty();
+        Ok(Losses {
+            epoch,
+            total: values[0],
+            cross_entropy: has_known.then_some(values[1]),
+            anchor: (!has_known).then_some(values[1]),
+            consistency: values[2..].try_into().ok(),
+            ramp: consistency.map(|(_, ramp)| ramp as f32),
+        })
+    }
+}

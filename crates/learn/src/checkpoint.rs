@@ -1,0 +1,74 @@
+use std::collections::BTreeMap;
+
+use relscope_model::{ModelError, Precision, WeightsReader, WeightsWriter};
+use relscope_run::Event;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    LearnError,
+    network::Parameters,
+    optimiser::Moments,
+    weights::{self, VERSION, to_json},
+};
+
+const HISTORY: &str = "history";
+
+/// A run between two epochs. Going on from here gives the result of an unbroken run: random
+/// numbers follow from the seed and the step, so there is no other state.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Checkpoint {
+    pub(crate) stage: Stage,
+    pub(crate) parameters: Parameters,
+    pub(crate) moments: BTreeMap<String, Moments>,
+}
+
+/// How far a run has come.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Stage {
+    /// Finished epochs of pre-training.
+    pub pretrained: usize,
+    /// Finished epochs of joint training.
+    pub trained: usize,
+    /// The pool's last clusters, from which the next k-means starts.
+    pub clusters: Option<Vec<usize>>,
+    /// The last map, from which the next one starts.
+    pub map: Option<Vec<[f32; 2]>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Metadata {
+    version: u32,
+    adam_steps: BTreeMap<String, usize>,
+}
+
+impl Checkpoint {
+    /// As a safetensors file that also holds the run's `events` so far.
+    pub fn to_bytes(&self, events: &[Event]) -> Vec<u8> {
+        let mut writer = WeightsWriter::new(Precision::Full);
+        for (name, matrix) in &self.parameters {
+            writer.add(name, matrix);
+        }
+        for (name, moments) in &self.moments {
+            writer.add(&format!("adam.first.{name}"), &moments.first);
+            writer.add(&format!("adam.second.{name}"), &moments.second);
+        }
+        writer.add_bytes(HISTORY, to_json(&(&self.stage, events)).into_bytes());
+        let adam_steps = self.moments.iter().map(|(name, moments)| (name.clone(), moments.steps)).collect();
+        writer.finish(to_json(&Metadata { version: VERSION, adam_steps }))
+    }
+
+    /// Opens what [`Self::to_bytes`] wrote.
+    pub fn from_bytes(bytes: &[u8]) -> Result<(Self, Vec<Event>), LearnError> {
+        let reader = WeightsReader::new(bytes)?;
+        let Metadata { adam_steps, .. } = weights::metadata(&reader)?;
+        let (stage, events) = serde_json::from_slice(reader.bytes(HISTORY)?)
+            .map_err(|error| LearnError::ForeignFile(error.to_string()))?;
+        let moments = |(name, steps)| {
+            let moment = |which| reader.any_matrix(&format!("adam.{which}.{name}"));
+            let moments = Moments { steps, first: moment("first")?, second: moment("second")? };
+            Ok((name, moments))
+        };
+        let moments = adam_steps.into_iter().map(moments).collect::<Result<_, ModelError>>()?;
+        Ok((Self { stage, parameters: weights::parameters(&reader)?, moments }, events))
+    }
+}

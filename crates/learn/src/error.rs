@@ -1,0 +1,46 @@
+use relscope_model::ModelError;
+use relscope_run::SettingsError;
+
+/// Why a run ended early. Each message names the cause and the remedy.
+#[derive(Debug, thiserror::Error)]
+pub enum LearnError {
+    /// The encoder, its device or its store failed.
+    #[error(transparent)]
+    Model(#[from] ModelError),
+    /// The settings do not suit the data.
+    #[error(transparent)]
+    Settings(#[from] SettingsError),
+    /// A known instance has no label.
+    #[error("the known instance {0:?} has no label. Label it, or move it to the file whose relations are to be found")]
+    UnlabelledKnown(String),
+    /// Eq. 1 needs something to tell apart.
+    #[error("there are too few known relations to learn from: {0}. Give at least two")]
+    TooFewKnown(usize),
+    /// Training diverged.
+    #[error("{0}, so training has diverged. Lower the learning rate or lambda")]
+    Diverged(String),
+    /// A pre-trained block is for another encoder or another layer.
+    #[error(
+        "the starting weights are block {layer} of {encoder}, which is not this run's. Choose that encoder and layer, or the start \"hub\""
+    )]
+    ForeignStart {
+        /// The encoder that they were trained on.
+        encoder: String,
+        /// Their block, from 1.
+        layer: usize,
+    },
+    /// A weights file or checkpoint is not ours, or is damaged.
+    #[error(
+        "it is not a file of weights that relscope wrote ({0}). Use one from `relscope pretrain` or from a run folder"
+    )]
+    ForeignFile(String),
+    /// A later relscope wrote the file.
+    #[error("it has version {0} of its format, which this relscope cannot read. Update relscope")]
+    Version(u32),
+    /// The observer asked for the run to end.
+    #[error("the run was stopped")]
+    Stopped,
+    /// The observer could not do its own work, such as saving a checkpoint.
+    #[error("{0}")]
+    Observer(String),
+}

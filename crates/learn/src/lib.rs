@@ -1,0 +1,28 @@
+//! CaPL, cluster-aware pseudo-labelling (Duan, Wang, Liu and Xu, COLING 2022), as one async loop
+//! that the command line and the browser both drive.
+//!
+//! A [`Task`] holds the tokenised instances. [`Capl`] pre-trains on the known ones, then alternates
+//! pseudo-labelling and joint training, and tells an [`Observer`] of every step. It ends in a
+//! [`Discovery`]. Equation numbers are the paper's.
+
+mod capl;
+mod checkpoint;
+mod encoding;
+mod error;
+pub mod loss;
+mod network;
+mod observer;
+mod optimiser;
+mod pseudo_label;
+mod task;
+mod weights;
+
+pub use capl::{Capl, Discovery, Origin};
+pub use checkpoint::Checkpoint;
+pub use encoding::Encoding;
+pub use error::LearnError;
+pub use network::Network;
+pub use observer::Observer;
+pub use optimiser::Optimiser;
+pub use task::Task;
+pub use weights::{About, Weights};

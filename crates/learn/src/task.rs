@@ -1,0 +1,52 @@
+use std::collections::BTreeSet;
+
+use relscope_corpus::{Instance, Split};
+use relscope_model::{Pieces, Tokenizer};
+
+use crate::LearnError;
+
+/// What the training loop gets to see. It has no place for the novel instances' gold labels.
+#[derive(Clone, Debug)]
+pub struct Task {
+    /// The known instances. There may be none.
+    pub(crate) known: Vec<Pieces>,
+    /// For each known instance, an index into `classes`.
+    pub(crate) labels: Vec<usize>,
+    /// The known relations, sorted.
+    pub(crate) classes: Vec<String>,
+    /// The novel instances, in their order.
+    pub(crate) novel: Vec<Pieces>,
+    /// The novel instances that are trained on and clustered.
+    pub(crate) pool: Vec<usize>,
+}
+
+impl Task {
+    /// Tokenises a split.
+    pub fn new(split: &Split, tokenizer: &Tokenizer, max_pieces: usize) -> Result<Self, LearnError> {
+        let unlabelled = |instance: &Instance| LearnError::UnlabelledKnown(instance.id.to_string());
+        let names: Vec<&str> = split
+            .known
+            .iter()
+            .map(|instance| instance.gold().ok_or_else(|| unlabelled(instance)))
+            .collect::<Result<_, _>>()?;
+        let classes: Vec<String> = BTreeSet::from_iter(&names).into_iter().map(|&name| name.into()).collect();
+        if classes.len() == 1 {
+            return Err(LearnError::TooFewKnown(1));
+        }
+        let encode = |instances: &[Instance]| -> Result<Vec<Pieces>, _> {
+            instances.iter().map(|instance| tokenizer.encode(&instance.unlabelled(), max_pieces)).collect()
+        };
+        Ok(Self {
+            known: encode(&split.known)?,
+            labels: names.iter().map(|name| classes.partition_point(|class| class.as_str() < *name)).collect(),
+            classes,
+            novel: encode(&split.novel)?,
+            pool: (0..split.novel.len()).filter(|&index| !split.held_out[index]).collect(),
+        })
+    }
+
+    /// Every instance, known ones first.
+    pub(crate) fn all(&self) -> impl Iterator<Item = &Pieces> {
+        self.known.iter().chain(&self.novel)
+    }
+}

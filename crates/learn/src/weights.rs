@@ -1,0 +1,127 @@
+//! The file of trained weights: a run's result, or a later run's start.
+
+use relscope_model::{Encoder, ModelError, Precision, WeightsReader, WeightsWriter};
+use relscope_stats::{Matrix, Projection, Whitening};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use crate::{
+    LearnError,
+    network::{CENTRES, Parameters},
+};
+
+/// The version of the weights and checkpoint formats that this build reads and writes.
+pub(crate) const VERSION: u32 = 1;
+
+const WHITENING: [&str; 2] = ["whitening.map", "whitening.class_means"];
+const PROJECTION: [&str; 3] = ["projection.mean", "projection.map", "projection.length"];
+
+/// What a weights file says about itself.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct About {
+    /// The version of the format.
+    pub version: u32,
+    /// The encoder's name, for messages.
+    pub encoder: String,
+    /// The encoder's [lineage](relscope_model::Encoder::lineage).
+    pub lineage: String,
+    /// The trained block, counted from 1.
+    pub layer: usize,
+    /// The classifier's relations, in the order of its outputs.
+    pub classes: Vec<String>,
+    /// The relations that the whitening was fitted on, in the order of its class means.
+    pub whitening_classes: Vec<String>,
+}
+
+impl About {
+    /// Whether the block belongs on top of this encoder's prefix.
+    pub fn fits(&self, encoder: &Encoder) -> bool {
+        self.lineage == encoder.lineage && self.layer == encoder.layer
+    }
+}
+
+/// A trained block with what was fitted on top of it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Weights {
+    /// What they belong to.
+    pub about: About,
+    /// The block and the classifier.
+    pub(crate) parameters: Parameters,
+    /// The whitening by the known relations, if there is one.
+    pub whitening: Option<Whitening>,
+    /// The map from relation vectors into the space of the centres, if they are not in the same.
+    pub projection: Option<Projection>,
+    /// The cluster centres, after a discovery.
+    pub centres: Option<Matrix>,
+}
+
+impl Weights {
+    /// As a safetensors file. The block's tensors have the names and layout of `transformers`.
+    pub fn to_bytes(&self, precision: Precision) -> Vec<u8> {
+        let mut writer = WeightsWriter::new(precision);
+        for (name, matrix) in &self.parameters {
+            writer.add(name, matrix);
+        }
+        if let Some(Whitening { map, class_means }) = &self.whitening {
+            writer.add(WHITENING[0], map);
+            writer.add(WHITENING[1], class_means);
+        }
+        if let Some(Projection { mean, map, length }) = &self.projection {
+            writer.add(PROJECTION[0], mean);
+            writer.add(PROJECTION[1], map);
+            length.inspect(|&length| writer.add(PROJECTION[2], &Matrix::new(1, 1, vec![length])));
+        }
+        if let Some(centres) = &self.centres {
+            writer.add(CENTRES, centres);
+        }
+        writer.finish(to_json(&self.about))
+    }
+
+    /// Opens what [`Self::to_bytes`] wrote.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, LearnError> {
+        let reader = WeightsReader::new(bytes)?;
+        let about: About = metadata(&reader)?;
+        let parameters = parameters(&reader)?;
+        let size =
+            2 * parameters.iter().find(|(name, _)| name.ends_with("query.bias")).map_or(0, |(_, bias)| bias.columns());
+        let optional = |name| reader.has(name).then(|| reader.any_matrix(name)).transpose();
+        let whitening = reader.has(WHITENING[0]).then(|| {
+            let class_means = reader.matrix(WHITENING[1], [about.whitening_classes.len(), size])?;
+            Ok::<_, ModelError>(Whitening { map: reader.matrix(WHITENING[0], [size, size])?, class_means })
+        });
+        let projection = optional(PROJECTION[1])?.map(|map| {
+            let length = optional(PROJECTION[2])?.and_then(|length| length.values().first().copied());
+            Ok::<_, ModelError>(Projection { mean: reader.matrix(PROJECTION[0], [1, size])?, map, length })
+        });
+        Ok(Self {
+            whitening: whitening.transpose()?,
+            projection: projection.transpose()?,
+            centres: optional(CENTRES)?,
+            about,
+            parameters,
+        })
+    }
+}
+
+/// The block's and the classifier's tensors in a file.
+pub(crate) fn parameters(reader: &WeightsReader<'_>) -> Result<Parameters, ModelError> {
+    let names = reader.names().filter(|name| name.starts_with("encoder.") || name.starts_with("classifier."));
+    names.map(|name| Ok((name.to_owned(), reader.any_matrix(name)?))).collect()
+}
+
+/// Parses a file's metadata, once its version is known to be ours.
+pub(crate) fn metadata<T: DeserializeOwned>(reader: &WeightsReader<'_>) -> Result<T, LearnError> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+    let json = reader.metadata().ok_or_else(|| LearnError::ForeignFile("it has no metadata".into()))?;
+    let foreign = |error: serde_json::Error| LearnError::ForeignFile(error.to_string());
+    match serde_json::from_str::<Versioned>(json).map_err(foreign)?.version {
+        VERSION => serde_json::from_str(json).map_err(foreign),
+        other => Err(LearnError::Version(other)),
+    }
+}
+
+pub(crate) fn to_json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("metadata has only string keys")
+}

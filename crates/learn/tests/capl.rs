@@ -1,0 +1,158 @@
+//! The whole loop, on the tiny encoder and a slice of the demo corpus.
+#![allow(clippy::unwrap_used)]
+
+#[path = "../../../tests/fixtures/tiny.rs"]
+mod tiny;
+
+use futures::executor::block_on;
+use relscope_corpus::{Split, demo};
+use relscope_learn::{Capl, Checkpoint, Discovery, Encoding, LearnError, Observer, Origin, Task, Weights};
+use relscope_model::{MemoryStore, Precision, WeightsReader, device::Device};
+use relscope_run::{Event, Losses, Overrides};
+
+#[derive(Default)]
+struct Watcher {
+    steps: Vec<Losses>,
+    labelled: Vec<usize>,
+    checkpoints: Vec<Checkpoint>,
+}
+
+impl Observer for Watcher {
+    const KEEPS_CHECKPOINTS: bool = true;
+
+    async fn event(&mut self, event: Event) -> Result<(), LearnError> {
+        match event {
+            Event::Step(losses) => self.steps.push(losses),
+            Event::Labelled(labelling) => self.labelled.push(labelling.epoch),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    async fn checkpoint(&mut self, checkpoint: Checkpoint) -> Result<(), LearnError> {
+        self.checkpoints.push(Checkpoint::from_bytes(&checkpoint.to_bytes(&[]))?.0);
+        Ok(())
+    }
+}
+
+fn split() -> Split {
+    Split::new(demo::known().instances().step_by(15).collect(), demo::novel().instances().step_by(13).collect(), 8, 0)
+        .unwrap()
+}
+
+fn run(split: &Split, settings: &str, start: Option<&Weights>, resume: Option<Checkpoint>) -> (Discovery, Watcher) {
+    let mut overrides =
+        Overrides::from_toml("clusters = 4\nbatch_size = 16\npretrain_epochs = 2\nepochs = 3\nlearning_rate = 1e-3")
+            .unwrap();
+    for (key, value) in settings.split_whitespace().map(|pair| pair.split_once('=').unwrap()) {
+        overrides.set(key, value);
+    }
+    let settings = overrides.resolve().unwrap();
+    let (encoder, block) = tiny::load(&Device::flex());
+    let origin =
+        start.map_or(Origin::Encoder(Box::new(block)), |weights| Origin::Pretrained(Box::new(weights.clone())));
+    let task = Task::new(split, &encoder.tokenizer, 128).unwrap();
+    let (mut store, mut watcher) = (MemoryStore::default(), Watcher::default());
+    let mut capl = Capl::new(Encoding { encoder: &encoder, store: &mut store }, origin, &task, &settings).unwrap();
+    if let Some(checkpoint) = resume {
+        capl.resume(checkpoint).unwrap();
+    }
+    (block_on(capl.discover(&mut watcher)).unwrap(), watcher)
+}
+
+#[test]
+fn every_checkpoint_resumes_to_the_unbroken_result() {
+    for (settings, checkpoints) in [("", 5), ("recipe=paper refresh_epochs=2 train_centres=true", 4)] {
+        let (unbroken, watcher) = run(&split(), settings, None, None);
+        assert_eq!(watcher.checkpoints.len(), checkpoints);
+        for checkpoint in watcher.checkpoints {
+            let (resumed, seen) = run(&split(), settings, None, Some(checkpoint));
+            assert!(seen.steps.len() < watcher.steps.len() && watcher.steps.ends_with(&seen.steps));
+            assert!(resumed.probabilities == unbroken.probabilities && resumed.weights == unbroken.weights);
+        }
+    }
+}
+
+#[test]
+fn a_joint_step_is_equation_six() {
+    let (_, Watcher { steps, labelled, .. }) = run(&split(), "recipe=paper lambda=2 ramp_epochs=2", None, None);
+    assert_eq!(labelled, [0, 1, 2, 3]);
+    let (pretraining, joint) = steps.split_at(4);
+    assert!(pretraining.iter().all(|step| step.consistency.is_none() && step.cross_entropy == Some(step.total)));
+    assert_eq!(
+        joint.iter().map(|step| step.ramp.unwrap()).collect::<Vec<_>>(),
+        [0.5730096, 0.5730096, 2.0, 2.0, 2.0, 2.0]
+    );
+    for step in joint {
+        let terms = step.consistency.unwrap();
+        assert!(terms.iter().all(|&term| term > 0.0) && terms[0] != terms[1], "the views must differ: {terms:?}");
+        assert!(
+            (step.cross_entropy.unwrap() + step.ramp.unwrap() * terms.iter().sum::<f32>() - step.total).abs() < 1e-5
+        );
+    }
+}
+
+#[test]
+fn training_lowers_both_losses() {
+    let (_, Watcher { steps, .. }) =
+        run(&split(), "epochs=60 refresh_epochs=60 ramp_epochs=1 dropout=0 batch_size=32", None, None);
+    let (first, last) = (&steps[2], &steps[61]);
+    assert!(last.cross_entropy.unwrap() < 0.8 * first.cross_entropy.unwrap());
+    assert!(last.consistency.unwrap()[0] < 0.8 * first.consistency.unwrap()[0]);
+}
+
+#[test]
+fn held_out_instances_do_not_shape_the_run() {
+    let (original, mut changed) = (split(), split());
+    for (instance, _) in changed.novel.iter_mut().zip(&changed.held_out).filter(|(_, held_out)| **held_out) {
+        *instance = tiny::sentences().remove(0);
+    }
+    let [a, b] = [&original, &changed].map(|split| run(split, "", None, None).0);
+    assert_ne!(a.probabilities, b.probabilities);
+    // Padding differs with an instance's neighbours in a batch, and so does rounding.
+    for (index, (a, b)) in a.probabilities.iter().zip(b.probabilities.iter()).enumerate() {
+        assert!(original.held_out[index] || a.iter().zip(b).all(|(a, b)| (a - b).abs() < 1e-3));
+    }
+}
+
+#[test]
+fn every_setting_of_the_method_changes_the_result() {
+    let baseline = run(&split(), "", None, None).0.probabilities;
+    let changes = "seed=1 dropout=0.2 lambda=3 ramp_epochs=1 alpha=5 refresh_epochs=2 train_centres=true first_centres=kmeans \
+                   whiten=false components=8 length=2 neighbours=1 sharpen=false";
+    for change in changes.split_whitespace() {
+        assert_ne!(run(&split(), change, None, None).0.probabilities, baseline, "{change}");
+    }
+}
+
+#[test]
+fn saved_weights_open_whole_and_start_another_run() {
+    let trained = run(&split(), "", None, None).0.weights;
+    assert!(trained.whitening.is_some() && trained.projection.is_some() && trained.centres.is_some());
+    assert_eq!(Weights::from_bytes(&trained.to_bytes(Precision::Full)).unwrap(), trained);
+
+    let (again, watcher) = run(&split(), "epochs=0", Some(&trained), None);
+    assert!(watcher.steps.is_empty(), "its classifier already knows these relations");
+    assert_eq!(again.weights.whitening, trained.whitening);
+}
+
+#[test]
+fn saved_tensors_have_the_layout_of_the_checkpoint() {
+    let bytes = run(&split(), "epochs=0 pretrain_epochs=0", None, None).0.weights.to_bytes(Precision::Full);
+    let [saved, original] = [&bytes[..], tiny::FILES.weights].map(|bytes| WeightsReader::new(bytes).unwrap());
+    let names: Vec<&str> = original.names().filter(|name| name.starts_with("encoder.layer.1.")).collect();
+    assert_eq!(names.len(), 16);
+    assert!(names.into_iter().all(|name| saved.any_matrix(name).unwrap() == original.any_matrix(name).unwrap()));
+}
+
+#[test]
+fn without_known_instances_the_anchor_holds_the_block_near_its_start() {
+    let start = run(&split(), "epochs=0", None, None).0.weights;
+    let unlabelled = Split { known: Vec::new(), ..split() };
+    let drift = |anchor: f32| {
+        let (_, Watcher { steps, .. }) = run(&unlabelled, &format!("epochs=8 anchor={anchor}"), Some(&start), None);
+        assert_eq!((steps[0].anchor, steps[0].cross_entropy), (Some(0.0), None));
+        steps[15].anchor.unwrap() / anchor
+    };
+    assert!(drift(10.0) < 0.2 * drift(1e-4));
+}

@@ -1,0 +1,17 @@
+//! BERT's layers. Tensors have the names that `transformers` gives them.
+
+mod block;
+mod config;
+mod layers;
+mod prefix;
+
+pub use block::Block;
+pub use config::Config;
+pub use layers::Linear;
+pub use prefix::Prefix;
+use relscope_stats::Matrix;
+
+use crate::ModelError;
+
+/// Supplies a tensor by its name and its shape in PyTorch's layout.
+pub(crate) type Source<'a> = dyn FnMut(&str, [usize; 2]) -> Result<Matrix, ModelError> + 'a;

@@ -1,0 +1,105 @@
+//! Chooses between wgpu and Burn's CPU back end, Flex, at run time.
+
+mod check;
+
+use std::sync::{Arc, OnceLock};
+
+pub use burn::tensor::Device;
+use burn_wgpu::WgpuSetup;
+use futures::lock::Mutex;
+use relscope_run::{DeviceChoice, DeviceInfo};
+
+use crate::ModelError;
+
+/// A device that is ready for tensors.
+#[derive(Clone, Debug)]
+pub struct Selected {
+    /// For Burn.
+    pub device: Device,
+    /// For people, and for the run file.
+    pub info: DeviceInfo,
+}
+
+/// Burn starts wgpu only once in a process, so the outcome is kept.
+static GPU: Mutex<Option<Result<Selected, String>>> = Mutex::new(None);
+static FAULT: OnceLock<String> = OnceLock::new();
+
+/// The device for `choice`. A GPU is trusted only after it has matched the CPU on a small forward
+/// and backward pass.
+pub async fn select(choice: DeviceChoice) -> Result<Selected, ModelError> {
+    let cpu = |fallback| Selected {
+        device: Device::flex(),
+        info: DeviceInfo { gpu: false, name: "CPU (Flex)".into(), fallback },
+    };
+    match choice {
+        DeviceChoice::Cpu => Ok(cpu(None)),
+        DeviceChoice::Gpu => gpu(true).await.map_err(ModelError::NoGpu),
+        DeviceChoice::Auto => Ok(gpu(false).await.unwrap_or_else(|reason| cpu(Some(reason)))),
+    }
+}
+
+/// Marks the GPU as failed, so that no later result from it is used.
+///
+/// In a browser a rejected shader is only logged, and its output holds believable stale values.
+/// The worker's logger therefore passes such messages here.
+pub fn report_fault(message: String) {
+    // The first fault is the cause. Later ones follow from it.
+    FAULT.get_or_init(|| message);
+}
+
+pub(crate) fn fault() -> Option<String> {
+    FAULT.get().cloned()
+}
+
+/// The GPU, or why there is none to use.
+async fn gpu(accept_software: bool) -> Result<Selected, String> {
+    let adapter = probe().await?;
+    let info = adapter.get_info();
+    if is_software(&info) && !accept_software {
+        return Err(format!("the only GPU on offer is {}, which is far slower", describe(&info)));
+    }
+    // Without this feature CubeCL reaches for a system timer, which panics in a browser.
+    if cfg!(target_arch = "wasm32") && !adapter.features().contains(wgpu::Features::TIMESTAMP_QUERY) {
+        return Err("the adapter lacks the timestamp-query feature, which Burn needs".into());
+    }
+    let mut started = GPU.lock().await;
+    match &*started {
+        Some(outcome) => outcome.clone(),
+        None => started.insert(start().await).clone(),
+    }
+}
+
+/// Looks at the adapter that Burn would take, without starting Burn on it.
+async fn probe() -> Result<wgpu::Adapter, String> {
+    #[cfg(target_arch = "wasm32")]
+    if !wgpu::util::is_browser_webgpu_supported().await {
+        return Err("this browser offers no WebGPU adapter".into());
+    }
+    let descriptor = wgpu::InstanceDescriptor {
+        backends: wgpu::Backends::PRIMARY,
+        ..wgpu::InstanceDescriptor::new_without_display_handle()
+    };
+    let options =
+        wgpu::RequestAdapterOptions { power_preference: wgpu::PowerPreference::HighPerformance, ..Default::default() };
+    wgpu::Instance::new(descriptor).request_adapter(&options).await.map_err(|_| "no GPU adapter was found".into())
+}
+
+async fn start() -> Result<Selected, String> {
+    let started = Device::wgpu_options().init_with_setup_async().await;
+    let (device, setup): (Device, WgpuSetup) = started.map_err(|error| format!("the GPU did not start ({error})"))?;
+    setup.device.on_uncaptured_error(Arc::new(|error| report_fault(error.to_string())));
+    let name = describe(&setup.adapter.get_info());
+    check::against_cpu(&device).await.map_err(|cause| format!("{name} failed its known-answer check ({cause})"))?;
+    Ok(Selected { device, info: DeviceInfo { gpu: true, name, fallback: None } })
+}
+
+fn is_software(info: &wgpu::AdapterInfo) -> bool {
+    info.device_type == wgpu::DeviceType::Cpu || info.name.contains("SwiftShader")
+}
+
+fn describe(info: &wgpu::AdapterInfo) -> String {
+    let kind = if is_software(info) { "a software adapter" } else { "GPU" };
+    let api = if info.backend == wgpu::Backend::BrowserWebGpu { "WebGPU" } else { info.backend.to_str() };
+    // Browsers often withhold the name.
+    if info.name.is_empty() { format!("{kind} ({api})") } else { format!("{kind} ({}, {api})", info.name) }
+}

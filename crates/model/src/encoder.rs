@@ -1,0 +1,72 @@
+use burn::tensor::Device;
+use half::f16;
+use relscope_run::sha256;
+
+use crate::{Block, Config, ModelError, Precision, Prefix, Tokenizer, WeightsReader, WeightsWriter};
+
+/// The contents of a checkpoint's three files.
+#[derive(Clone, Copy)]
+pub struct EncoderFiles<'a> {
+    /// `config.json`.
+    pub config: &'a [u8],
+    /// `tokenizer.json`.
+    pub tokenizer: &'a [u8],
+    /// `model.safetensors`.
+    pub weights: &'a [u8],
+}
+
+impl EncoderFiles<'_> {
+    /// The hash that names this revision of the encoder.
+    pub fn hash(&self) -> String {
+        sha256([self.config, self.tokenizer, self.weights])
+    }
+
+    /// A weights file with only the embeddings and the first `depth` blocks, in 16 bits.
+    pub fn pack(&self, depth: usize) -> Result<Vec<u8>, ModelError> {
+        let reader = WeightsReader::new(self.weights)?;
+        let mut prefixes: Vec<String> = (1..=depth).map(Block::name_prefix).collect();
+        prefixes.push("embeddings.".into());
+        let needed = |name: &&str| prefixes.iter().any(|prefix| name.starts_with(prefix)) && !name.ends_with("_ids");
+        let mut writer = WeightsWriter::new(Precision::Half);
+        for name in reader.names().filter(needed) {
+            writer.add(name, &reader.any_matrix(name)?);
+        }
+        Ok(writer.finish(format!(r#"{{"version":1,"blocks":{depth}}}"#)))
+    }
+}
+
+/// A checkpoint cut at its trained block. The blocks above that one are never read.
+pub struct Encoder {
+    /// Its shape.
+    pub config: Config,
+    /// The trained block, counted from 1.
+    pub layer: usize,
+    /// Its tokeniser.
+    pub tokenizer: Tokenizer,
+    /// Everything below the trained block.
+    pub prefix: Prefix,
+    /// Tells whether a pre-trained block belongs on this prefix. It is a hash of the position
+    /// embeddings in 16 bits, so a packed or renamed copy of a checkpoint keeps it.
+    pub lineage: String,
+    /// Where its tensors are.
+    pub device: Device,
+}
+
+impl Encoder {
+    /// Loads everything below block `layer` (see [`Config::layer`]).
+    pub fn load(files: EncoderFiles<'_>, layer: Option<usize>, device: &Device) -> Result<Self, ModelError> {
+        let config = Config::from_json(files.config)?;
+        let layer = config.layer(layer)?;
+        let tokenizer = Tokenizer::new(files.tokenizer, &config)?;
+        let reader = WeightsReader::new(files.weights)?;
+        let prefix = Prefix::load(&mut |name, shape| reader.matrix(name, shape), &config, layer - 1, device)?;
+        let positions = reader.any_matrix("embeddings.position_embeddings.weight")?;
+        let lineage = sha256(positions.values().iter().map(|&value| f16::from_f32(value).to_le_bytes()));
+        Ok(Self { config, layer, tokenizer, prefix, lineage, device: device.clone() })
+    }
+
+    /// Loads the trained block from the checkpoint's weights, or from a file that relscope wrote.
+    pub fn block(&self, weights: &WeightsReader<'_>) -> Result<Block, ModelError> {
+        Block::load(&mut |name, shape| weights.matrix(name, shape), &self.config, self.layer, &self.device)
+    }
+}

@@ -1,0 +1,76 @@
+/// Why a model could not be loaded or run. Each message names the cause and the remedy.
+#[derive(Debug, thiserror::Error)]
+pub enum ModelError {
+    /// One of the model's files cannot be parsed.
+    #[error("{file} is damaged: {cause}. Fetch or copy it again")]
+    Damaged {
+        /// Which file.
+        file: &'static str,
+        /// What its parser said.
+        cause: String,
+    },
+    /// The model is of a kind that is not implemented.
+    #[error("its {0} is not supported. Choose a BERT checkpoint, such as google-bert/bert-base-uncased")]
+    Unsupported(String),
+    /// The model has no such block.
+    #[error("it has no block {layer}. Choose a --layer from 1 to {blocks}")]
+    NoSuchLayer {
+        /// The block that was asked for, from 1.
+        layer: usize,
+        /// How many there are.
+        blocks: usize,
+    },
+    /// A tensor is absent.
+    #[error("the weights lack the tensor {0:?}. Use the whole weights file of this model")]
+    MissingTensor(String),
+    /// A tensor does not fit the configuration.
+    #[error(
+        "the tensor {name:?} has the shape {found:?} where {expected:?} is needed. Use weights that belong to this model"
+    )]
+    Shape {
+        /// The tensor's name.
+        name: String,
+        /// What the configuration implies.
+        expected: [usize; 2],
+        /// What the file holds.
+        found: Vec<usize>,
+    },
+    /// The tokeniser drops every character of an entity.
+    #[error("the {role} of instance {id:?} gives no word piece. Mark visible text, or remove the instance")]
+    EmptyEntity {
+        /// The instance's id.
+        id: String,
+        /// `head` or `tail`.
+        role: &'static str,
+    },
+    /// No window can keep both entities.
+    #[error(
+        "the entities of instance {id:?} take {needed} word pieces, and only {room} fit. Mark shorter spans, or raise max_pieces as far as the model allows"
+    )]
+    LongEntities {
+        /// The instance's id.
+        id: String,
+        /// The entities' length.
+        needed: usize,
+        /// The limit, less the two special pieces.
+        room: usize,
+    },
+    /// The encoder gave NaN, or a value too large for the store's 16 bits.
+    #[error("the encoder gave a value that is not finite. Check its weights, or try --device cpu")]
+    NotFinite,
+    /// `gpu` was asked for and cannot be had.
+    #[error("cannot use a GPU, because {0}. Choose the device cpu or auto")]
+    NoGpu(String),
+    /// The device failed while it was working.
+    #[error("the device failed: {0}. Run again with the device cpu")]
+    Device(String),
+    /// The store failed.
+    #[error("{0}")]
+    Store(String),
+}
+
+impl ModelError {
+    pub(crate) fn damaged(file: &'static str, cause: impl ToString) -> Self {
+        Self::Damaged { file, cause: cause.to_string() }
+    }
+}

@@ -1,0 +1,30 @@
+//! A BERT-family encoder in Burn, cut for training one block.
+//!
+//! 1. A [`Tokenizer`] turns an instance into [`Pieces`].
+//! 2. The [`Prefix`] (the embeddings and the frozen blocks) runs once for each sentence, and its
+//!    output goes into a [`Store`].
+//! 3. A [`Batch`] packs stored states, and the trained [`Block`] turns them into one vector for
+//!    each instance, computing only the entity tokens' rows.
+//!
+//! [`Encoder::load`] reads all three from a checkpoint's bytes, onto a device from
+//! [`device::select`]. Nothing here blocks on a GPU or touches a file system.
+
+mod batch;
+mod bert;
+pub mod device;
+mod dropout;
+mod encoder;
+mod error;
+mod store;
+pub mod tensor;
+mod tokenizer;
+mod weights;
+
+pub use batch::Batch;
+pub use bert::{Block, Config, Linear, Prefix};
+pub use dropout::Dropout;
+pub use encoder::{Encoder, EncoderFiles};
+pub use error::ModelError;
+pub use store::{MemoryStore, Store};
+pub use tokenizer::{Pieces, Tokenizer};
+pub use weights::{Precision, WeightsReader, WeightsWriter};

@@ -1,0 +1,133 @@
+use std::ops::Range;
+
+use relscope_corpus::Unlabelled;
+
+use crate::{Config, ModelError};
+
+const FILE: &str = "tokenizer.json";
+
+/// An instance as the encoder sees it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pieces {
+    /// Vocabulary ids, from `[CLS]` to `[SEP]`.
+    pub ids: Vec<u32>,
+    /// The positions in `ids` of the pieces that overlap the head.
+    pub head: Range<usize>,
+    /// The positions in `ids` of the pieces that overlap the tail.
+    pub tail: Range<usize>,
+    /// Whether part of the sentence was left out to make it fit.
+    pub cut: bool,
+}
+
+impl Pieces {
+    /// A note for the user that counts the cut ones among `instances`, if there are any.
+    pub fn cut_note<'a>(instances: impl IntoIterator<Item = &'a Self>) -> Option<String> {
+        let (cut, all) =
+            instances.into_iter().fold((0, 0), |(cut, all), pieces| (cut + usize::from(pieces.cut), all + 1));
+        (cut > 0)
+            .then(|| format!("Too long, and so cut to a window that keeps both entities: {cut} of {all} sentences"))
+    }
+}
+
+/// Splits sentences into word pieces and finds the entities among them.
+pub struct Tokenizer {
+    inner: tokenizers::Tokenizer,
+    first: u32,
+    last: u32,
+    positions: usize,
+}
+
+impl Tokenizer {
+    /// Reads a `tokenizer.json` that belongs to a model with this configuration.
+    pub fn new(json: &[u8], config: &Config) -> Result<Self, ModelError> {
+        let damaged = |error| ModelError::damaged(FILE, error);
+        let mut inner = tokenizers::Tokenizer::from_bytes(json).map_err(damaged)?;
+        // Some files ask for padding or truncation, and the latter would drop entities unseen.
+        inner.with_padding(None).with_truncation(None).map_err(damaged)?;
+        if inner.get_vocab(true).into_values().any(|id| id as usize >= config.vocab_size) {
+            return Err(ModelError::damaged(
+                FILE,
+                format!("it has more pieces than the model's {}", config.vocab_size),
+            ));
+        }
+        let special =
+            |piece| inner.token_to_id(piece).ok_or_else(|| ModelError::damaged(FILE, format!("it lacks {piece}")));
+        Ok(Self { first: special("[CLS]")?, last: special("[SEP]")?, positions: config.max_position_embeddings, inner })
+    }
+
+    /// Encodes an instance in at most `max_pieces` pieces, or as many as the model has positions.
+    pub fn encode(&self, instance: &Unlabelled<'_>, max_pieces: usize) -> Result<Pieces, ModelError> {
+        let encoding =
+            self.inner.encode_char_offsets(instance.text, false).map_err(|error| ModelError::damaged(FILE, error))?;
+        let locate = |role, chars: &Range<usize>| {
+            let overlaps = |&(start, end): &(usize, usize)| start < chars.end && chars.start < end;
+            let offsets = encoding.get_offsets();
+            let ends = offsets.iter().position(overlaps).zip(offsets.iter().rposition(overlaps));
+            ends.map(|(first, last)| first..last + 1)
+                .ok_or_else(|| ModelError::EmptyEntity { id: instance.id.into(), role })
+        };
+        let (head, tail) = (locate("head", &instance.head_chars)?, locate("tail", &instance.tail_chars)?);
+
+        let room = max_pieces.min(self.positions).saturating_sub(2);
+        let kept = window(encoding.len(), &head, &tail, room).map_err(|needed| ModelError::LongEntities {
+            id: instance.id.into(),
+            needed,
+            room,
+        })?;
+        let shifted = |span: Range<usize>| {
+            let start = 1 + kept.partition_point(|&piece| piece < span.start);
+            start..start + span.len()
+        };
+        let inside = kept.iter().map(|&piece| encoding.get_ids()[piece]);
+        Ok(Pieces {
+            ids: [self.first].into_iter().chain(inside).chain([self.last]).collect(),
+            head: shifted(head),
+            tail: shifted(tail),
+            cut: kept.len() < encoding.len(),
+        })
+    }
+}
+
+/// Which of `length` pieces to keep when there is only `room` for some, in order.
+///
+/// The window reaches from one entity to the other and evenly beyond them. If they lie too far
+/// apart for that, each keeps its surroundings and the middle goes. If even the entities do not
+/// fit, the error is their length.
+fn window(length: usize, head: &Range<usize>, tail: &Range<usize>, room: usize) -> Result<Vec<usize>, usize> {
+    let gap =
+        |piece: usize, span: &Range<usize>| span.start.saturating_sub(piece).max((piece + 1).saturating_sub(span.end));
+    let both = head.start.min(tail.start)..head.end.max(tail.end);
+    let remoteness =
+        |piece| if both.len() <= room { gap(piece, &both) } else { gap(piece, head).min(gap(piece, tail)) };
+    let mut kept: Vec<usize> = (0..length).collect();
+    kept.sort_by_key(|&piece| remoteness(piece));
+    let needed = kept.partition_point(|&piece| remoteness(piece) == 0);
+    if needed > room {
+        return Err(needed);
+    }
+    kept.truncate(room);
+    kept.sort_unstable();
+    Ok(kept)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::window;
+
+    #[test]
+    fn a_window_is_centred_on_the_entities() {
+        assert_eq!(window(4, &(0..1), &(3..4), 10), Ok(vec![0, 1, 2, 3]));
+        assert_eq!(window(100, &(53..54), &(50..51), 8), Ok((48..56).collect()));
+        assert_eq!(window(100, &(97..98), &(99..100), 6), Ok((94..100).collect()));
+    }
+
+    #[test]
+    fn entities_far_apart_each_keep_their_surroundings() {
+        assert_eq!(window(100, &(10..12), &(90..91), 7), Ok(vec![9, 10, 11, 12, 89, 90, 91]));
+    }
+
+    #[test]
+    fn entities_are_never_cut() {
+        assert_eq!(window(100, &(10..15), &(90..93), 7), Err(8));
+    }
+}

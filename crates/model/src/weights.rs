@@ -1,0 +1,157 @@
+//! Safetensors files as named matrices in host memory. A vector is a matrix of one row.
+
+use std::collections::{BTreeMap, HashMap};
+
+use half::{bf16, f16};
+use relscope_stats::Matrix;
+use safetensors::{Dtype, SafeTensors, tensor::TensorView};
+
+use crate::ModelError;
+
+const FILE: &str = "the weights file";
+/// The one metadata key that relscope writes. With several, their order would vary between runs.
+const METADATA_KEY: &str = "relscope";
+
+/// Reads tensors by name, converting only those that are asked for.
+pub struct WeightsReader<'a> {
+    file: SafeTensors<'a>,
+    /// From each name as [`canonical`] spells it to the file's own spelling.
+    names: BTreeMap<String, String>,
+    metadata: Option<String>,
+}
+
+impl<'a> WeightsReader<'a> {
+    /// Parses the file's header and checks its length.
+    pub fn new(bytes: &'a [u8]) -> Result<Self, ModelError> {
+        let damaged = |error| ModelError::damaged(FILE, error);
+        let (_, header) = SafeTensors::read_metadata(bytes).map_err(damaged)?;
+        let metadata = header.metadata().as_ref().and_then(|entries| entries.get(METADATA_KEY)).cloned();
+        let file = SafeTensors::deserialize(bytes).map_err(damaged)?;
+        let names = file.names().into_iter().map(|name| (canonical(name), name.to_owned())).collect();
+        Ok(Self { file, names, metadata })
+    }
+
+    /// What [`WeightsWriter::finish`] was given, if relscope wrote this file.
+    pub fn metadata(&self) -> Option<&str> {
+        self.metadata.as_deref()
+    }
+
+    /// The tensors' names, without a `bert.` prefix and with `weight` and `bias` for `gamma` and `beta`.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.names.keys().map(String::as_str)
+    }
+
+    /// Whether there is such a tensor.
+    pub fn has(&self, name: &str) -> bool {
+        self.names.contains_key(name)
+    }
+
+    /// A tensor that must have this shape.
+    pub fn matrix(&self, name: &str, expected: [usize; 2]) -> Result<Matrix, ModelError> {
+        let matrix = self.any_matrix(name)?;
+        if matrix.shape() == expected {
+            Ok(matrix)
+        } else {
+            Err(ModelError::Shape { name: name.into(), expected, found: matrix.shape().into() })
+        }
+    }
+
+    /// A tensor of one or two dimensions, of any size.
+    pub fn any_matrix(&self, name: &str) -> Result<Matrix, ModelError> {
+        let view = self.view(name)?;
+        let [rows, columns] = match *view.shape() {
+            [columns] => [1, columns],
+            [rows, columns] => [rows, columns],
+            ref shape => return Err(ModelError::damaged(FILE, format!("{name:?} has the shape {shape:?}"))),
+        };
+        let halves = view.data().as_chunks().0.iter();
+        let values = match view.dtype() {
+            Dtype::F32 => view.data().as_chunks().0.iter().copied().map(f32::from_le_bytes).collect(),
+            Dtype::F16 => halves.map(|&bytes| f16::from_le_bytes(bytes).to_f32()).collect(),
+            Dtype::BF16 => halves.map(|&bytes| bf16::from_le_bytes(bytes).to_f32()).collect(),
+            other => return Err(ModelError::Unsupported(format!("number type {other:?}, in {name:?},"))),
+        };
+        Ok(Matrix::new(rows, columns, values))
+    }
+
+    /// A tensor's raw bytes.
+    pub fn bytes(&self, name: &str) -> Result<&'a [u8], ModelError> {
+        Ok(self.view(name)?.data())
+    }
+
+    fn view(&self, name: &str) -> Result<TensorView<'a>, ModelError> {
+        let view = self.names.get(name).and_then(|spelt| self.file.tensor(spelt).ok());
+        view.ok_or_else(|| ModelError::MissingTensor(name.into()))
+    }
+}
+
+/// Checkpoints differ in a prefix and in what they call LayerNorm's parameters.
+fn canonical(name: &str) -> String {
+    let name = name.strip_prefix("bert.").unwrap_or(name);
+    name.replace("LayerNorm.gamma", "LayerNorm.weight").replace("LayerNorm.beta", "LayerNorm.bias")
+}
+
+/// The width of stored numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Precision {
+    /// 32 bits: exact.
+    Full,
+    /// 16 bits: half the download.
+    Half,
+}
+
+/// Builds a safetensors file.
+pub struct WeightsWriter {
+    precision: Precision,
+    tensors: BTreeMap<String, (Dtype, Vec<usize>, Vec<u8>)>,
+}
+
+impl WeightsWriter {
+    /// An empty file whose matrices will have this precision.
+    pub fn new(precision: Precision) -> Self {
+        Self { precision, tensors: BTreeMap::new() }
+    }
+
+    /// Adds a matrix. One of a single row is stored as a vector, as PyTorch stores biases.
+    pub fn add(&mut self, name: &str, matrix: &Matrix) {
+        let values = matrix.values().iter();
+        let (dtype, bytes) = match self.precision {
+            Precision::Full => (Dtype::F32, values.flat_map(|value| value.to_le_bytes()).collect()),
+            Precision::Half => (Dtype::F16, values.flat_map(|&value| f16::from_f32(value).to_le_bytes()).collect()),
+        };
+        let shape = if matrix.rows() == 1 { vec![matrix.columns()] } else { matrix.shape().into() };
+        self.tensors.insert(name.into(), (dtype, shape, bytes));
+    }
+
+    /// Adds raw bytes.
+    pub fn add_bytes(&mut self, name: &str, bytes: Vec<u8>) {
+        self.tensors.insert(name.into(), (Dtype::U8, vec![bytes.len()], bytes));
+    }
+
+    /// The file's bytes.
+    pub fn finish(self, metadata: String) -> Vec<u8> {
+        let views = self.tensors.iter().map(|(name, (dtype, shape, bytes))| {
+            (name, TensorView::new(*dtype, shape.clone(), bytes).expect("the bytes fill the shape"))
+        });
+        let metadata = HashMap::from([(METADATA_KEY.to_owned(), metadata)]);
+        safetensors::serialize(views, Some(metadata)).expect("the header is small")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn old_names_are_found_and_wrong_shapes_refused() {
+        let mut writer = WeightsWriter::new(Precision::Half);
+        writer.add("bert.embeddings.LayerNorm.gamma", &Matrix::new(1, 2, vec![0.5, -3.0]));
+        let bytes = writer.finish("note".into());
+        let reader = WeightsReader::new(&bytes).unwrap();
+        assert_eq!(reader.metadata(), Some("note"));
+        assert_eq!(reader.matrix("embeddings.LayerNorm.weight", [1, 2]).unwrap().values(), [0.5, -3.0]);
+        assert!(matches!(reader.matrix("embeddings.LayerNorm.weight", [2, 1]), Err(ModelError::Shape { .. })));
+        assert!(matches!(reader.any_matrix("embeddings.LayerNorm.bias"), Err(ModelError::MissingTensor(_))));
+        assert!(WeightsReader::new(&bytes[..bytes.len() - 1]).is_err());
+    }
+}

@@ -1,0 +1,107 @@
+//! The encoder's shortcuts against the plain computation, and its refusals.
+#![allow(clippy::unwrap_used)]
+
+#[path = "../../../tests/fixtures/tiny.rs"]
+mod tiny;
+
+use burn::tensor::Tensor;
+use futures::executor::block_on;
+use relscope_corpus::Unlabelled;
+use relscope_model::{
+    Batch, Block, Config, Dropout, Encoder, EncoderFiles, MemoryStore, Pieces, Prefix, Store, WeightsReader,
+    device::Device,
+    tensor::{read, upload},
+};
+use relscope_stats::{Matrix, Rng};
+
+fn values(tensor: Tensor<2>) -> Matrix {
+    block_on(read(tensor)).unwrap()
+}
+
+fn stored_batch() -> (Block, Vec<Pieces>, MemoryStore, Batch) {
+    let (encoder, block) = tiny::load(&Device::flex());
+    let encode = |instance: &relscope_corpus::Instance| encoder.tokenizer.encode(&instance.unlabelled(), 128).unwrap();
+    let pieces: Vec<Pieces> = tiny::sentences().iter().map(encode).collect();
+    let mut store = MemoryStore::default();
+    for chunk in Prefix::missing(&pieces, &mut store) {
+        block_on(encoder.prefix.fill(&chunk, &mut store)).unwrap();
+    }
+    let batch = Batch::gather(&pieces.iter().collect::<Vec<_>>(), &store, 32, &encoder.device).unwrap();
+    (block, pieces, store, batch)
+}
+
+#[test]
+fn the_entity_only_block_equals_the_full_block() {
+    let (block, pieces, store, batch) = stored_batch();
+    let vectors = values(block.vectors(&batch));
+    assert_eq!(vectors.shape(), [6, 64]);
+    for (pieces, found) in pieces.iter().zip(vectors.iter()) {
+        let states = store.get(&pieces.ids).unwrap().iter().map(|value| value.to_f32()).collect();
+        let full = values(block.forward(upload(Matrix::new(pieces.ids.len(), 32, states), &Device::flex()), 1));
+        let expected =
+            [&pieces.head, &pieces.tail].map(|span| full.select(&Vec::from_iter(span.clone())).mean().into_values());
+        assert!(found.iter().zip(expected.concat()).all(|(a, b)| (a - b).abs() < 1e-5));
+    }
+}
+
+#[test]
+fn the_two_views_differ_and_follow_their_seed() {
+    let (block, _, _, batch) = stored_batch();
+    let views = |seed| block.views::<2>(&batch, &mut Dropout::new(0.1, Rng::new(seed, "test"))).map(values);
+    let [first, second] = views(0);
+    for (a, b) in first.iter().zip(second.iter()) {
+        assert!(a.iter().zip(b).any(|(a, b)| (a - b).abs() > 0.05));
+    }
+    assert_eq!(views(0), [first.clone(), second]);
+    assert_ne!(views(1)[0], first);
+}
+
+#[test]
+fn a_stored_sentence_is_not_encoded_twice() {
+    let (_, pieces, mut store, _) = stored_batch();
+    assert!(Prefix::missing(&pieces, &mut store).is_empty());
+    assert_eq!(Prefix::missing(pieces.iter().chain(&pieces), &mut MemoryStore::default()).concat().len(), pieces.len());
+}
+
+#[test]
+fn a_long_sentence_is_cut_around_its_entities() {
+    let (encoder, _) = tiny::load(&Device::flex());
+    let encode = |text: &str, limit| {
+        let span = |word: &str| text.find(word).map(|start| start..start + word.len()).unwrap();
+        encoder.tokenizer.encode(&Unlabelled { id: "x", text, head_chars: span("zed"), tail_chars: span("qix") }, limit)
+    };
+    let entities = |pieces: &Pieces| [&pieces.head, &pieces.tail].map(|span| pieces.ids[span.clone()].to_vec());
+    let (short, filler) = (encode("qix met zed", 128).unwrap(), "the ".repeat(300));
+    for text in [format!("{filler}qix met zed {filler}"), format!("qix {filler}zed")] {
+        // The model has 128 positions, whatever the limit says.
+        let long = encode(&text, 1000).unwrap();
+        assert_eq!((long.ids.len(), entities(&long)), (128, entities(&short)));
+        assert!(Pieces::cut_note([&long, &short]).unwrap().contains("1 of 2"));
+    }
+    assert_eq!(Pieces::cut_note([&short]), None);
+    assert!(encode("qix met zed", 7).unwrap_err().to_string().contains("take 6 word pieces, and only 5 fit"));
+}
+
+#[test]
+fn an_invisible_entity_is_refused() {
+    let (encoder, _) = tiny::load(&Device::flex());
+    let instance = Unlabelled { id: "7", text: "a \u{200b} b", head_chars: 0..1, tail_chars: 2..3 };
+    assert!(encoder.tokenizer.encode(&instance, 128).unwrap_err().to_string().contains("the tail of instance \"7\""));
+}
+
+#[test]
+fn a_packed_encoder_keeps_its_lineage_and_lacks_the_upper_blocks() {
+    let packed = tiny::FILES.pack(1).unwrap();
+    let encoder = Encoder::load(EncoderFiles { weights: &packed, ..tiny::FILES }, Some(2), &Device::flex()).unwrap();
+    assert_eq!(encoder.lineage, tiny::load(&Device::flex()).0.lineage);
+    let error = encoder.block(&WeightsReader::new(&packed).unwrap()).unwrap_err();
+    assert!(error.to_string().contains("encoder.layer.1.attention.self.query.weight"));
+}
+
+#[test]
+fn other_architectures_are_refused_by_name() {
+    let config = str::from_utf8(tiny::FILES.config).unwrap();
+    for (ours, other) in [("\"bert\"", "\"roberta\""), ("\"gelu\"", "\"relu\"")] {
+        assert!(Config::from_json(config.replace(ours, other).as_bytes()).unwrap_err().to_string().contains(other));
+    }
+}

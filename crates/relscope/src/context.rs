@@ -1,0 +1,72 @@
+use std::{env, path::PathBuf, sync::Arc};
+
+use relscope_learn::{LearnError, Observer};
+use relscope_run::{Event, Phase};
+
+/// Hears of a job's progress, and may stop it.
+pub trait Monitor: Send + Sync {
+    /// Called with every event, from any thread.
+    fn event(&self, event: &Event);
+
+    /// Asked between steps. A stopped run resumes from its last whole epoch.
+    fn should_stop(&self) -> bool {
+        false
+    }
+}
+
+/// Listens to nothing.
+impl Monitor for () {
+    fn event(&self, _: &Event) {}
+}
+
+/// Where a job finds things, and whom it reports to.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Context {
+    /// The user's folder of data sets: `$RELSCOPE_DATA`.
+    pub data: Option<PathBuf>,
+    /// Holds the store and downloaded data: `$RELSCOPE_CACHE`, or the system's cache folder.
+    pub cache: PathBuf,
+    /// A mirror of FewRel's `data` folder: `$RELSCOPE_FEWREL_URL`.
+    pub fewrel_url: Option<String>,
+    /// Whether downloads are forbidden: `$HF_HUB_OFFLINE`.
+    pub offline: bool,
+    /// Gets the events.
+    pub monitor: Arc<dyn Monitor>,
+}
+
+impl Context {
+    /// Reads the environment variables. The monitor is silent.
+    pub fn from_environment() -> Self {
+        let path = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let text = |name| env::var(name).ok().filter(|value| !value.is_empty());
+        Self {
+            data: path("RELSCOPE_DATA"),
+            cache: path("RELSCOPE_CACHE")
+                .unwrap_or_else(|| dirs::cache_dir().unwrap_or_else(env::temp_dir).join("relscope")),
+            fewrel_url: text("RELSCOPE_FEWREL_URL"),
+            offline: text("HF_HUB_OFFLINE")
+                .is_some_and(|value| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str())),
+            monitor: Arc::new(()),
+        }
+    }
+
+    pub(crate) fn note(&self, note: impl Into<String>) {
+        self.monitor.event(&Event::Note(note.into()));
+    }
+
+    pub(crate) fn progress(&self, phase: Phase, done: usize, total: usize) {
+        self.monitor.event(&Event::Progress { phase, done, total });
+    }
+
+    pub(crate) fn check_stop(&self) -> Result<(), LearnError> {
+        if self.monitor.should_stop() { Err(LearnError::Stopped) } else { Ok(()) }
+    }
+}
+
+impl Observer for &Context {
+    async fn event(&mut self, event: Event) -> Result<(), LearnError> {
+        self.monitor.event(&event);
+        self.check_stop()
+    }
+}

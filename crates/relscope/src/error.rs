@@ -1,0 +1,127 @@
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
+
+use relscope_corpus::{ReadError, SplitError, catalogue};
+use relscope_learn::LearnError;
+use relscope_model::ModelError;
+use relscope_run::SettingsError;
+
+/// Why a job failed. Each message is whole: it names the cause and the remedy.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The input is neither a file nor a data set.
+    #[error("there is no file {0:?}. Check the path, or name a data set: {names}", names = catalogue::names())]
+    NoSuchInput(String),
+    /// A file or folder could not be read.
+    #[error("cannot read {path:?}: {cause}. Check that it is a file that you may read")]
+    Read {
+        /// What was being read.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// A file or folder could not be written.
+    #[error("cannot write {path:?}: {cause}. Choose a place that you may write to and that has room")]
+    Write {
+        /// What was being written.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// A file's content is wrong.
+    #[error("cannot use {path:?}: {cause}")]
+    Content {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: ReadError,
+    },
+    /// There is nothing to score by.
+    #[error("no row of {0:?} has a \"label\", so there is nothing to score. Add gold labels")]
+    NoLabels(PathBuf),
+    /// FewRel is not at hand and could not be downloaded.
+    #[error(
+        "cannot get FewRel's {file}: {cause}. Download it from https://github.com/thunlp/FewRel into a folder named fewrel, and set RELSCOPE_DATA to the folder above that"
+    )]
+    FewRel {
+        /// Which of its files.
+        file: &'static str,
+        /// What went wrong.
+        cause: String,
+    },
+    /// There are no known relations to learn from.
+    #[error(
+        "this encoder needs known relations to pre-train on. Give --known FILE, or leave out --encoder and --layer to use the shipped block. FewRel's would also do, but relscope {0}"
+    )]
+    NoKnown(Box<Error>),
+    /// A model's files could not be found.
+    #[error("cannot get the model {name:?}: {problem}")]
+    Hub {
+        /// The hub name or folder.
+        name: String,
+        /// What went wrong and what to do.
+        problem: String,
+    },
+    /// A model's files are wrong.
+    #[error("cannot load the model {name:?}: {cause}")]
+    Encoder {
+        /// The hub name or folder.
+        name: String,
+        /// What is wrong with it.
+        cause: ModelError,
+    },
+    /// A file of starting weights is wrong.
+    #[error("cannot start from {path:?}: {cause}")]
+    Start {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: LearnError,
+    },
+    /// Writing the result would replace something else.
+    #[error("{path:?} {holds}. Choose another --out, or pass --overwrite to replace it")]
+    Occupied {
+        /// The folder or file.
+        path: PathBuf,
+        /// What is there.
+        holds: String,
+    },
+    /// The settings are wrong.
+    #[error(transparent)]
+    Settings(#[from] SettingsError),
+    /// The data cannot be split as the settings ask.
+    #[error(transparent)]
+    Split(#[from] SplitError),
+    /// The device or the encoder failed.
+    #[error(transparent)]
+    Model(#[from] ModelError),
+    /// Training failed or was stopped.
+    #[error(transparent)]
+    Learn(#[from] LearnError),
+    /// The results could not be passed on.
+    #[error("cannot write the output: {0}")]
+    Output(io::Error),
+}
+
+impl Error {
+    /// Whether the monitor stopped the job.
+    pub fn is_stop(&self) -> bool {
+        matches!(self, Self::Learn(LearnError::Stopped))
+    }
+
+    pub(crate) fn reading(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::Read { path: path.into(), cause }
+    }
+
+    pub(crate) fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::Write { path: path.into(), cause }
+    }
+}
+
+/// The innermost cause of an error, which for a failed request is the telling one.
+pub(crate) fn root_cause(error: &dyn std::error::Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
+}

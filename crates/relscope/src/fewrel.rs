@@ -1,0 +1,124 @@
+//! Finds FewRel's files: in the user's data folder, in the cache, or at its makers' repository.
+
+use std::{collections::BTreeMap, fs, path::PathBuf, time::Duration};
+
+use relscope_corpus::catalogue::Part;
+use sha1::{Digest, Sha1};
+
+use crate::{Context, Error, error::root_cause, files};
+
+const UPSTREAM: &str = "https://raw.githubusercontent.com/thunlp/FewRel/278a2315d2138810a379cd8d5718914dc56e2582/data";
+/// A lower-cased rebuild of the training file. An uncased encoder sees the same word pieces in it.
+const TRAIN_UNCASED: &str = "train_wiki_uncased.json";
+
+/// A file at the pinned commit.
+struct Pinned<'a> {
+    name: &'static str,
+    /// The id that git gives its content.
+    blob: &'a str,
+}
+
+const TRAIN: Pinned = Pinned { name: "train_wiki.json", blob: "4fee283724b455bab1fcbf76bfdef02283bb44f5" };
+const VAL: Pinned = Pinned { name: "val_wiki.json", blob: "fe103ba5f52de1f0c070d66c7a8ba9de20c9f96c" };
+const NAMES: Pinned = Pinned { name: "pid2name.json", blob: "00b632be58e00b5337c054ac8a46bda1f4c27b0e" };
+
+/// The file that holds one part. For the known part it says which of the two it took.
+pub fn locate_part(part: Part, context: &Context) -> Result<PathBuf, Error> {
+    if part == Part::Novel {
+        return locate(&VAL, context);
+    }
+    let own = in_data_folder(TRAIN.name, context).or_else(|| in_data_folder(TRAIN_UNCASED, context));
+    let path = own.map_or_else(|| locate(&TRAIN, context), Ok)?;
+    context.note(if path.ends_with(TRAIN_UNCASED) {
+        format!("FewRel's known relations come from {TRAIN_UNCASED}, which is lower-cased and so suits only uncased encoders")
+    } else {
+        format!("FewRel's known relations come from {}", TRAIN.name)
+    });
+    Ok(path)
+}
+
+/// The readable name of each Wikidata property.
+pub fn relation_names(context: &Context) -> Result<BTreeMap<String, String>, Error> {
+    let path = locate(&NAMES, context)?;
+    let entries: BTreeMap<String, (String, String)> =
+        serde_json::from_slice(&fs::read(&path).map_err(Error::reading(&path))?)
+            .map_err(|error| Error::FewRel { file: NAMES.name, cause: format!("{path:?} is damaged ({error})") })?;
+    Ok(entries.into_iter().map(|(id, (name, _))| (id, name)).collect())
+}
+
+fn in_data_folder(name: &str, context: &Context) -> Option<PathBuf> {
+    Some(context.data.as_ref()?.join("fewrel").join(name)).filter(|path| path.is_file())
+}
+
+fn locate(file: &Pinned<'_>, context: &Context) -> Result<PathBuf, Error> {
+    if let Some(path) = in_data_folder(file.name, context) {
+        return Ok(path);
+    }
+    let cached = context.cache.join("data/fewrel").join(file.name);
+    if !fs::read(&cached).is_ok_and(|bytes| blob_id(&bytes) == file.blob) {
+        let bytes = download(file, context).map_err(|cause| Error::FewRel { file: file.name, cause })?;
+        files::write(&cached, &bytes)?;
+    }
+    Ok(cached)
+}
+
+fn download(file: &Pinned<'_>, context: &Context) -> Result<Vec<u8>, String> {
+    if context.offline {
+        return Err("it is not at hand, and HF_HUB_OFFLINE forbids downloads".into());
+    }
+    let url = format!("{}/{}", context.fewrel_url.as_deref().unwrap_or(UPSTREAM).trim_end_matches('/'), file.name);
+    context.note(format!("Downloading {url}"));
+    let client =
+        reqwest::blocking::Client::builder().connect_timeout(Duration::from_secs(20)).timeout(Duration::from_secs(900));
+    let fetch = || client.build()?.get(&url).send()?.error_for_status()?.bytes();
+    let bytes = fetch().map_err(|error| format!("the download failed ({})", root_cause(&error)))?;
+    if blob_id(&bytes) == file.blob {
+        Ok(bytes.into())
+    } else {
+        Err("the download does not have the expected hash".into())
+    }
+}
+
+fn blob_id(bytes: &[u8]) -> String {
+    hex::encode(Sha1::new().chain_update(format!("blob {}\0", bytes.len())).chain_update(bytes).finalize())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{
+        io::{BufRead, BufReader, Write},
+        net::TcpListener,
+    };
+
+    use super::*;
+
+    /// What `git hash-object` prints for "hello\n".
+    const HELLO: Pinned = Pinned { name: "hello.json", blob: "ce013625030ba8dba906f756967f9e9ca394464a" };
+
+    #[test]
+    fn a_download_is_checked_and_then_comes_from_the_cache() {
+        let server = TcpListener::bind("127.0.0.1:0").unwrap();
+        let cache = tempfile::tempdir().unwrap();
+        let context = Context {
+            data: None,
+            cache: cache.path().into(),
+            fewrel_url: Some(format!("http://{}", server.local_addr().unwrap())),
+            offline: false,
+            ..Context::from_environment()
+        };
+        let serving = std::thread::spawn(move || {
+            for body in ["hallo\n", "hello\n"] {
+                let (mut stream, _) = server.accept().unwrap();
+                BufReader::new(&stream).lines().find(|line| line.as_ref().unwrap().is_empty());
+                write!(stream, "HTTP/1.1 200 OK\r\ncontent-length: 6\r\n\r\n{body}").unwrap();
+            }
+        });
+
+        assert!(locate(&HELLO, &context).unwrap_err().to_string().contains("expected hash"));
+        assert_eq!(fs::read_dir(cache.path()).unwrap().count(), 0);
+        let path = locate(&HELLO, &context).unwrap();
+        serving.join().unwrap();
+        assert_eq!(fs::read(&path).unwrap(), b"hello\n");
+        assert_eq!(locate(&HELLO, &context).unwrap(), path);
+    }
+}

@@ -1,0 +1,63 @@
+//! Reading by memory map, and writing so that a file is whole or absent.
+
+use std::{
+    fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use memmap2::Mmap;
+use serde::Serialize;
+use tempfile::NamedTempFile;
+
+use crate::Error;
+
+/// Maps a file for reading.
+#[allow(unsafe_code)]
+pub fn map(path: &Path) -> Result<Mmap, Error> {
+    let file = fs::File::open(path).map_err(Error::reading(path))?;
+    // SAFETY: only weights and store segments are mapped. relscope and the hub's clients replace
+    // such files by renaming, and never change them in place.
+    unsafe { Mmap::map(&file) }.map_err(Error::reading(path))
+}
+
+/// A file that is written but does not have its name yet. Dropping it removes it.
+pub struct Staged {
+    file: NamedTempFile,
+    path: PathBuf,
+}
+
+impl Staged {
+    /// Writes `bytes` beside `path`, making its folder if need be.
+    pub fn new(path: &Path, bytes: &[u8]) -> Result<Self, Error> {
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
+        let stage = || {
+            fs::create_dir_all(folder)?;
+            // Made as any other file is, so that it gets the user's usual permissions.
+            let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+            file.write_all(bytes)?;
+            file.as_file().sync_all()?;
+            Ok(Self { file, path: path.into() })
+        };
+        stage().map_err(Error::writing(path))
+    }
+
+    /// Gives the file its name, in place of any that had it.
+    pub fn commit(self) -> Result<(), Error> {
+        self.file.persist(&self.path).map(drop).map_err(|error| Error::writing(&self.path)(error.error))
+    }
+}
+
+/// Writes a whole file or nothing.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    Staged::new(path, bytes)?.commit()
+}
+
+/// Writes one line of JSON for each row.
+pub fn write_lines(rows: impl IntoIterator<Item = impl Serialize>, out: &mut dyn Write) -> Result<(), Error> {
+    let write = |row| -> io::Result<()> {
+        serde_json::to_writer(&mut *out, &row)?;
+        out.write_all(b"\n")
+    };
+    rows.into_iter().try_for_each(write).map_err(Error::Output)
+}

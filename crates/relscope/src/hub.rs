@@ -1,0 +1,112 @@
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use hf_hub::{
+    HFClient, HFError,
+    progress::{DownloadEvent, ProgressEvent, ProgressHandler},
+};
+use memmap2::Mmap;
+use relscope_model::EncoderFiles;
+use relscope_run::Phase;
+
+use crate::{Context, Error, error::root_cause, files};
+
+const CONFIG: &str = "config.json";
+const TOKENIZER: &str = "tokenizer.json";
+const WEIGHTS: &str = "model.safetensors";
+
+/// A checkpoint's files, from a folder or the Hugging Face hub.
+pub struct ModelFiles {
+    config: Vec<u8>,
+    tokenizer: Vec<u8>,
+    weights: Mmap,
+}
+
+impl ModelFiles {
+    /// Opens the folder `name` if there is one, and otherwise the hub's model of that name.
+    /// Files in the hub's cache are used without asking the hub for newer ones.
+    pub fn open(name: &str, context: &Context) -> Result<Self, Error> {
+        let locate = |file| locate(name, file, context).map_err(|problem| Error::Hub { name: name.into(), problem });
+        let read = |path: PathBuf| fs::read(&path).map_err(Error::reading(&path));
+        let config = read(locate(CONFIG)?)?;
+        // Refused before its weights are downloaded.
+        relscope_model::Config::from_json(&config).map_err(|cause| Error::Encoder { name: name.into(), cause })?;
+        Ok(Self { config, tokenizer: read(locate(TOKENIZER)?)?, weights: files::map(&locate(WEIGHTS)?)? })
+    }
+
+    /// Their contents.
+    pub fn contents(&self) -> EncoderFiles<'_> {
+        EncoderFiles { config: &self.config, tokenizer: &self.tokenizer, weights: &self.weights }
+    }
+}
+
+fn locate(name: &str, file: &str, context: &Context) -> Result<PathBuf, String> {
+    if Path::new(name).is_dir() {
+        let path = Path::new(name).join(file);
+        return if path.is_file() { Ok(path) } else { Err(lacks(file)) };
+    }
+    let is_word = |part: &str| {
+        !part.is_empty()
+            && !part.starts_with('.')
+            && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+    };
+    if name.split('/').count() > 2 || !name.split('/').all(is_word) {
+        return Err(
+            "there is no such folder. Give a model's folder, or a hub name such as google-bert/bert-base-uncased"
+                .into(),
+        );
+    }
+
+    let client = HFClient::builder().retry_max_attempts(2).build_sync().map_err(|error| explain(&error, file))?;
+    let (owner, model) = hf_hub::split_id(name);
+    let repository = client.model(owner, model);
+    if let Ok(path) = repository.download_file().filename(file).local_files_only(true).send() {
+        return Ok(path);
+    }
+    if context.offline {
+        return Err(format!(
+            "its {file} is not in the hub's cache, and HF_HUB_OFFLINE forbids downloads. Unset that, or give a model's folder"
+        ));
+    }
+    if file == WEIGHTS {
+        context.note(format!("Downloading {name}"));
+    }
+    let progress = (file == WEIGHTS).then(|| Download(context.clone()));
+    repository.download_file().filename(file).maybe_progress(progress).send().map_err(|error| explain(&error, file))
+}
+
+fn lacks(file: &str) -> String {
+    format!("it has no {file}. A model needs {CONFIG}, {TOKENIZER} and {WEIGHTS}")
+}
+
+fn explain(error: &HFError, file: &str) -> String {
+    match error {
+        HFError::EntryNotFound { .. } if file != CONFIG => lacks(file),
+        // The hub answers alike for a model that does not exist and for a private one.
+        HFError::EntryNotFound { .. } | HFError::RepoNotFound { .. } | HFError::AuthRequired { .. } | HFError::Forbidden { .. } => {
+            "it is not a folder, and the hub has no public model of that name. Check the spelling, or set HF_TOKEN for a private model".into()
+        }
+        HFError::RateLimited { .. } => "the hub is limiting requests. Try again in a few minutes, or set HF_TOKEN".into(),
+        HFError::Io(cause) => format!("the hub's cache cannot be written ({cause}). Set HF_HOME to a folder with room"),
+        other => format!("the hub cannot be reached ({}). Check the network and HF_ENDPOINT, or give a model's folder", root_cause(other)),
+    }
+}
+
+struct Download(Context);
+
+impl ProgressHandler for Download {
+    fn on_progress(&self, event: &ProgressEvent) {
+        let report = |done: u64, total: u64| self.0.progress(Phase::Loading, done as usize, total as usize);
+        match event {
+            ProgressEvent::Download(DownloadEvent::Progress { files }) => {
+                files.iter().for_each(|file| report(file.bytes_completed, file.total_bytes))
+            }
+            ProgressEvent::Download(DownloadEvent::AggregateProgress { bytes_completed, total_bytes, .. }) => {
+                report(*bytes_completed, *total_bytes)
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,127 @@
+use relscope_stats::Scores;
+use serde::{Deserialize, Serialize};
+
+/// Something that a run reports. Progress bars, the page and the run file all follow these.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    /// The device that was chosen.
+    Device(DeviceInfo),
+    /// Something that the user should know, such as how many sentences were cut.
+    Note(String),
+    /// How far a phase has come, in units of its own. Run files leave these out.
+    Progress {
+        /// The phase at work.
+        phase: Phase,
+        /// Units finished.
+        done: usize,
+        /// Units in the whole phase.
+        total: usize,
+    },
+    /// One optimiser step.
+    Step(Losses),
+    /// New clusters.
+    Labelled(Labelling),
+    /// What gold labels say about the last clusters. Only a [`Scorer`](crate::Scorer) makes these.
+    Scored {
+        /// Epochs of joint training so far.
+        epoch: usize,
+        /// The scores.
+        scores: Scores,
+    },
+}
+
+/// The stretches of a run. Labelling and training alternate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Phase {
+    /// Fetching and reading the encoder. Progress counts bytes.
+    Loading,
+    /// Running the frozen blocks. Progress counts word pieces.
+    Encoding,
+    /// Learning the known relations. Progress counts steps.
+    Pretraining,
+    /// Clustering and making soft labels. Progress counts instances.
+    Labelling,
+    /// Joint training. Progress counts steps.
+    Training,
+}
+
+impl Phase {
+    /// Its name in files and in the page's `data-phase`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Loading => "loading",
+            Self::Encoding => "encoding",
+            Self::Pretraining => "pretraining",
+            Self::Labelling => "labelling",
+            Self::Training => "training",
+        }
+    }
+}
+
+/// The device that a run used.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DeviceInfo {
+    /// Whether it is driven through wgpu. A software adapter counts.
+    pub gpu: bool,
+    /// A name for people.
+    pub name: String,
+    /// Why `auto` fell back to the CPU, if it did.
+    pub fallback: Option<String>,
+}
+
+impl std::fmt::Display for DeviceInfo {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.name)?;
+        self.fallback.iter().try_for_each(|reason| write!(formatter, ", because {reason}"))
+    }
+}
+
+/// The terms of one step's loss. A term that the step did not have is `None`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Losses {
+    /// The epoch within its phase, from 1.
+    pub epoch: usize,
+    /// What was minimised.
+    pub total: f32,
+    /// Eq. 1.
+    pub cross_entropy: Option<f32>,
+    /// The term that stands in for eq. 1 when there are no known instances.
+    pub anchor: Option<f32>,
+    /// Eq. 3's KL[p‖q], KL[p‖q′] and KL[q‖q′], each averaged over the batch.
+    pub consistency: Option<[f32; 3]>,
+    /// ω(r) of eq. 6.
+    pub ramp: Option<f32>,
+}
+
+/// The clusters at one moment of a run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Labelling {
+    /// Epochs of joint training so far.
+    pub epoch: usize,
+    /// The cluster of each novel instance, in their order.
+    pub clusters: Vec<usize>,
+    /// The probability of that cluster (eq. 2).
+    pub confidence: Vec<f32>,
+    /// Where pool instances lie on the map. A large pool is sampled.
+    pub map: Vec<Place>,
+}
+
+impl Labelling {
+    /// The instances of each of `k` clusters, the most confident first.
+    pub fn members(&self, k: usize) -> Vec<Vec<usize>> {
+        let mut order: Vec<usize> = (0..self.clusters.len()).collect();
+        order.sort_by(|&a, &b| self.confidence[b].total_cmp(&self.confidence[a]));
+        (0..k).map(|cluster| order.iter().copied().filter(|&index| self.clusters[index] == cluster).collect()).collect()
+    }
+}
+
+/// A novel instance's position on the map.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Place {
+    /// An index into the novel instances.
+    pub instance: usize,
+    /// x and y, on no particular scale.
+    pub at: [f32; 2],
+}

@@ -1,0 +1,261 @@
+//! The one settings type, its recipes and its checks.
+
+mod overrides;
+
+pub use overrides::Overrides;
+use serde::{Deserialize, Serialize};
+
+/// A named set of settings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Recipe {
+    /// CaPL with whitening by the known relations, a Ward start and sharpened targets.
+    #[default]
+    Default,
+    /// The paper's equations as they are written.
+    Paper,
+}
+
+/// Where the arithmetic should run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DeviceChoice {
+    /// A real GPU if one passes its check, and otherwise the CPU.
+    Auto,
+    /// Any adapter, even a software one. It is an error if there is none.
+    Gpu,
+    /// The CPU.
+    Cpu,
+}
+
+/// How the first epoch finds its centres. Later epochs start from the last assignment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FirstCentres {
+    /// k-means from the means of Ward's clusters.
+    Ward,
+    /// The best of several runs of k-means++.
+    Kmeans,
+}
+
+/// Where the trained block's first weights come from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Start {
+    /// The encoder's own weights if there are known relations to pre-train on, else the shipped block.
+    Auto,
+    /// The encoder's own weights.
+    Hub,
+    /// MiniLM's block 4, pre-trained on FewRel's 64 known relations.
+    Shipped,
+    /// A weights file that relscope wrote.
+    #[serde(untagged)]
+    File(String),
+}
+
+/// Everything that decides a run, besides its data. `docs/settings.md` explains the defaults.
+///
+/// Get one from [`Overrides::resolve`], which checks every value.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The version of this format.
+    pub version: u32,
+    /// The recipe that supplied whatever was not set.
+    pub recipe: Recipe,
+    /// A hub name or a folder. Unset, the front end chooses.
+    pub encoder: Option<String>,
+    /// The trained block, counted from 1. Unset, two thirds of the way up.
+    pub layer: Option<usize>,
+    /// The trained block's first weights.
+    pub start: Start,
+    /// Where the arithmetic runs.
+    pub device: DeviceChoice,
+    /// Seeds every random choice.
+    pub seed: u32,
+    /// K, the number of novel relations to find.
+    pub clusters: Option<usize>,
+    /// Longer sentences are cut to this many word pieces, the two special ones included.
+    pub max_pieces: usize,
+    /// Uses at most this many instances of each known relation.
+    pub known_per_relation: Option<usize>,
+    /// Uses at most this many pool instances of each novel relation, to scale a benchmark down.
+    pub pool_per_relation: Option<usize>,
+    /// How many novel instances are held out for the test. Unset, the data set's protocol decides.
+    pub test_size: Option<usize>,
+    /// Instances in a batch. A joint step takes one known and one novel batch.
+    pub batch_size: usize,
+    /// Adam's step size.
+    pub learning_rate: f64,
+    /// The dropout rate in the trained block, which makes the two views.
+    pub dropout: f64,
+    /// Passes over the known instances before pseudo-labelling (eq. 1).
+    pub pretrain_epochs: usize,
+    /// Passes over the pool in joint training (eq. 6).
+    pub epochs: usize,
+    /// λ, the consistency loss's weight at the top of the ramp.
+    pub lambda: f64,
+    /// T, the epoch at which the ramp reaches λ.
+    pub ramp_epochs: usize,
+    /// α, the Student-t's degrees of freedom (eq. 2).
+    pub alpha: f64,
+    /// Centres and targets are recomputed after this many epochs.
+    pub refresh_epochs: usize,
+    /// Whether the centres take gradient steps between refreshes.
+    pub train_centres: bool,
+    /// How the first centres are found.
+    pub first_centres: FirstCentres,
+    /// How many times k-means++ is run for the first centres.
+    pub restarts: usize,
+    /// Whether to cluster in the whitened, reduced and normalised space.
+    pub whiten: bool,
+    /// The dimensions of that space.
+    pub components: usize,
+    /// The length of every vector in that space.
+    pub length: f64,
+    /// Targets are averaged over this many nearest instances. 1 leaves them as they are.
+    pub neighbours: usize,
+    /// Whether targets are squared and renormalised.
+    pub sharpen: bool,
+    /// Without known instances, the weight of the block's squared distance from its start.
+    pub anchor: f64,
+}
+
+/// Why settings were refused. Each message names the setting and the remedy.
+#[derive(Debug, thiserror::Error)]
+pub enum SettingsError {
+    /// A settings file is not TOML.
+    #[error("it is not valid TOML: {0}")]
+    Toml(String),
+    /// There is no such setting.
+    #[error("there is no setting {key:?}. The settings are: {known}")]
+    Unknown {
+        /// What was asked for.
+        key: String,
+        /// Every setting's name.
+        known: String,
+    },
+    /// A value has the wrong type or is out of range.
+    #[error("the setting {key} cannot be {value}: {rule}")]
+    Value {
+        /// The setting's name.
+        key: String,
+        /// The value that was given.
+        value: String,
+        /// What it has to be.
+        rule: String,
+    },
+    /// K was not given.
+    #[error("the number of relations to find is not set. Give it with -k N")]
+    NoClusters,
+    /// K is above the number of instances.
+    #[error(
+        "asked for {clusters} clusters, but there are only {instances} instances to cluster. Lower -k, or add instances"
+    )]
+    TooManyClusters {
+        /// K.
+        clusters: usize,
+        /// The size of the pool.
+        instances: usize,
+    },
+}
+
+impl Settings {
+    /// The version of the settings format that this build reads and writes.
+    pub const VERSION: u32 = 1;
+
+    /// A recipe's settings.
+    pub fn of(recipe: Recipe) -> Self {
+        let paper = Self {
+            version: Self::VERSION,
+            recipe,
+            encoder: None,
+            layer: None,
+            start: Start::Auto,
+            device: DeviceChoice::Auto,
+            seed: 0,
+            clusters: None,
+            max_pieces: 128,
+            known_per_relation: None,
+            pool_per_relation: None,
+            test_size: None,
+            batch_size: 128,
+            learning_rate: 1e-4,
+            dropout: 0.1,
+            pretrain_epochs: 4,
+            epochs: 5,
+            lambda: 1.0,
+            ramp_epochs: 4,
+            alpha: 1.0,
+            refresh_epochs: 1,
+            train_centres: false,
+            first_centres: FirstCentres::Kmeans,
+            restarts: 10,
+            whiten: false,
+            components: 32,
+            length: 4.0,
+            neighbours: 1,
+            sharpen: false,
+            anchor: 0.1,
+        };
+        match recipe {
+            Recipe::Paper => paper,
+            Recipe::Default => Self {
+                whiten: true,
+                alpha: 10.0,
+                first_centres: FirstCentres::Ward,
+                neighbours: 10,
+                sharpen: true,
+                ..paper
+            },
+        }
+    }
+
+    /// K, once it is known to be set and to fit a pool of this size.
+    pub fn clusters_for(&self, pool_size: usize) -> Result<usize, SettingsError> {
+        match self.clusters {
+            None => Err(SettingsError::NoClusters),
+            Some(clusters) if clusters > pool_size => {
+                Err(SettingsError::TooManyClusters { clusters, instances: pool_size })
+            }
+            Some(clusters) => Ok(clusters),
+        }
+    }
+
+    /// The settings as a file that [`Overrides::from_toml`] reads back.
+    pub fn to_toml(&self) -> String {
+        toml::to_string(self).expect("settings are a flat table of scalars")
+    }
+
+    /// Refuses values that are out of range.
+    pub fn check(&self) -> Result<(), SettingsError> {
+        let require = |holds: bool, key: &str, value: &dyn ToString, rule: &str| {
+            let refusal = || SettingsError::Value { key: key.into(), value: value.to_string(), rule: rule.into() };
+            holds.then_some(()).ok_or_else(refusal)
+        };
+        for (key, value, least) in [
+            ("layer", self.layer, 1),
+            ("clusters", self.clusters, 1),
+            ("max_pieces", Some(self.max_pieces), 4),
+            ("known_per_relation", self.known_per_relation, 1),
+            ("pool_per_relation", self.pool_per_relation, 1),
+            ("batch_size", Some(self.batch_size), 1),
+            ("ramp_epochs", Some(self.ramp_epochs), 1),
+            ("refresh_epochs", Some(self.refresh_epochs), 1),
+            ("restarts", Some(self.restarts), 1),
+            ("components", Some(self.components), 2),
+            ("neighbours", Some(self.neighbours), 1),
+        ] {
+            let value = value.unwrap_or(least);
+            require(value >= least, key, &value, &format!("it must be at least {least}"))?;
+        }
+        for (key, value) in [("learning_rate", self.learning_rate), ("alpha", self.alpha), ("length", self.length)] {
+            require(value.is_finite() && value > 0.0, key, &value, "it must be above 0")?;
+        }
+        for (key, value) in [("lambda", self.lambda), ("anchor", self.anchor)] {
+            require(value.is_finite() && value >= 0.0, key, &value, "it must be 0 or more")?;
+        }
+        require((0.0..1.0).contains(&self.dropout), "dropout", &self.dropout, "it must be from 0 to below 1")
+    }
+}

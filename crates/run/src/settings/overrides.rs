@@ -1,0 +1,115 @@
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::{Recipe, Settings, SettingsError};
+
+/// Settings that a user gave, from a TOML file, flags or a link. Later ones replace earlier ones.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Overrides(Map<String, Value>);
+
+impl Overrides {
+    /// Reads a settings file, which may leave out any key.
+    pub fn from_toml(text: &str) -> Result<Self, SettingsError> {
+        let table: toml::Table = toml::from_str(text).map_err(|error| SettingsError::Toml(error.to_string()))?;
+        // JSON has no NaN or infinity. As text they are refused by name, where null would unset a key.
+        let convert = |value: &toml::Value| match serde_json::to_value(value) {
+            Ok(Value::Null) | Err(_) => Value::from(value.to_string()),
+            Ok(value) => value,
+        };
+        Ok(Self(table.iter().map(|(key, value)| (key.clone(), convert(value))).collect()))
+    }
+
+    /// Sets one value from its text, as in a flag or a link.
+    pub fn set(&mut self, key: &str, text: &str) -> &mut Self {
+        let value = match (key, text.parse::<u64>(), text.parse::<f64>(), text.parse::<bool>()) {
+            ("encoder" | "start", ..) => text.into(),
+            (_, Ok(whole), ..) => whole.into(),
+            (_, _, Ok(number), _) if number.is_finite() => number.into(),
+            (.., Ok(truth)) => truth.into(),
+            _ => text.into(),
+        };
+        self.0.insert(key.replace('-', "_"), value);
+        self
+    }
+
+    /// Lays these values over their recipe, and checks the result.
+    pub fn resolve(&self) -> Result<Settings, SettingsError> {
+        let refuse = |key: &str, value: &Value, rule: String| SettingsError::Value {
+            key: key.into(),
+            value: value.to_string(),
+            rule,
+        };
+        if let Some(version) = self.0.get("version").filter(|version| **version != Settings::VERSION) {
+            let rule = format!("this relscope reads version {}. Update relscope", Settings::VERSION);
+            return Err(refuse("version", version, rule));
+        }
+        let mut settings = Settings::of(match self.0.get("recipe") {
+            Some(name) => Recipe::deserialize(name).map_err(|error| refuse("recipe", name, error.to_string()))?,
+            None => Recipe::default(),
+        });
+        // One key at a time, so that a refusal can name its key.
+        for (key, value) in &self.0 {
+            let Ok(Value::Object(mut fields)) = serde_json::to_value(&settings) else {
+                unreachable!("settings are a flat table of scalars")
+            };
+            if !fields.contains_key(key) {
+                let known = fields.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
+                return Err(SettingsError::Unknown { key: key.clone(), known });
+            }
+            fields.insert(key.clone(), value.clone());
+            settings = Settings::deserialize(fields).map_err(|error| refuse(key, value, plain(&error)))?;
+        }
+        settings.check()?;
+        Ok(settings)
+    }
+}
+
+/// serde's complaint, without the names of Rust's types.
+fn plain(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    match message.rsplit_once("expected ").map(|(_, expected)| expected) {
+        Some("usize") => "it must be a whole number".into(),
+        Some("u32") => format!("it must be a whole number from 0 to {}", u32::MAX),
+        Some("f64") => "it must be a finite number".into(),
+        Some("a boolean") => "it must be true or false".into(),
+        Some(expected) => format!("it must be {expected}"),
+        None => message,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Start;
+
+    fn refusal(key: &str, text: &str) -> String {
+        Overrides::default().set(key, text).resolve().unwrap_err().to_string()
+    }
+
+    #[test]
+    fn a_flag_beats_the_file_and_the_file_beats_the_recipe() {
+        let mut overrides = Overrides::from_toml("alpha = 3\nepochs = 7").unwrap();
+        let settings = overrides.set("epochs", "2").set("recipe", "paper").resolve().unwrap();
+        assert_eq!((settings.alpha, settings.epochs, settings.whiten), (3.0, 2, false));
+    }
+
+    #[test]
+    fn settings_survive_a_file() {
+        for start in ["shipped", "2024"] {
+            let settings = Overrides::default().set("start", start).set("learning-rate", "3e-5").resolve().unwrap();
+            assert_eq!(settings.start == Start::Shipped, start == "shipped");
+            assert_eq!(Overrides::from_toml(&settings.to_toml()).unwrap().resolve().unwrap(), settings);
+        }
+    }
+
+    #[test]
+    fn refusals_name_the_setting_and_the_rule() {
+        assert_eq!(refusal("dropout", "1"), "the setting dropout cannot be 1: it must be from 0 to below 1");
+        assert_eq!(refusal("epochs", "2.5"), "the setting epochs cannot be 2.5: it must be a whole number");
+        assert!(refusal("alpha", "nan").contains("finite number"));
+        assert!(refusal("recipe", "best").contains("`default` or `paper`"));
+        assert!(refusal("version", "2").contains("Update relscope"));
+        assert!(refusal("epoch", "2").contains("pretrain_epochs, epochs"));
+        assert!(Overrides::from_toml("clusters = nan").unwrap().resolve().is_err());
+    }
+}

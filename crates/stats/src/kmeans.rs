@@ -1,0 +1,135 @@
+//! Lloyd's k-means. It can start from an earlier assignment, which keeps cluster ids in place
+//! from one epoch to the next.
+
+use crate::{Matrix, Rng};
+
+const MAX_ITERATIONS: usize = 100;
+
+/// Points grouped around centres.
+#[derive(Clone, Debug)]
+pub struct Clustering {
+    /// `[k, d]`.
+    pub centres: Matrix,
+    /// The nearest centre of each point.
+    pub clusters: Vec<usize>,
+    /// The sum of squared distances to those centres.
+    pub inertia: f64,
+}
+
+/// The best of `restarts` (at least one) runs from k-means++ seeds. `k` is from 1 to the number of points.
+pub fn fit(points: &Matrix, k: usize, restarts: usize, rng: &Rng) -> Clustering {
+    let run = |restart| from_centres(points, seeds(points, k, &mut rng.at(restart)));
+    (1..restarts).map(run).fold(run(0), |best, next| if next.inertia < best.inertia { next } else { best })
+}
+
+/// Runs to convergence from the means of an earlier assignment.
+pub fn from_clusters(points: &Matrix, clusters: &[usize], k: usize) -> Clustering {
+    from_centres(points, centres_of(points, clusters, k))
+}
+
+/// Runs to convergence from the given centres.
+pub fn from_centres(points: &Matrix, centres: Matrix) -> Clustering {
+    let k = centres.rows();
+    let mut current = assign(points, centres);
+    for _ in 0..MAX_ITERATIONS {
+        let next = assign(points, centres_of(points, &current.clusters, k));
+        let settled = next.clusters == current.clusters;
+        current = next;
+        if settled {
+            break;
+        }
+    }
+    current
+}
+
+/// Gives each point to its nearest centre, and leaves the centres where they are.
+pub fn assign(points: &Matrix, centres: Matrix) -> Clustering {
+    let mut inertia = 0.0;
+    let nearest = |row: &[f32]| {
+        let best = (0..row.len()).min_by(|&a, &b| row[a].total_cmp(&row[b])).unwrap_or(0);
+        inertia += f64::from(row[best]);
+        best
+    };
+    let clusters = points.squared_distances(&centres).iter().map(nearest).collect();
+    Clustering { centres, clusters, inertia }
+}
+
+/// Cluster means. An empty cluster moves onto one of the points that lie farthest from their own.
+fn centres_of(points: &Matrix, clusters: &[usize], k: usize) -> Matrix {
+    let mut centres = points.group_means(clusters, k);
+    let empty: Vec<usize> = (0..k).filter(|cluster| !clusters.contains(cluster)).collect();
+    if !empty.is_empty() {
+        let distances = points.squared_distances(&centres);
+        let error = |point: usize| distances.row(point)[clusters[point]];
+        let mut farthest: Vec<usize> = (0..points.rows()).collect();
+        farthest.sort_by(|&a, &b| error(b).total_cmp(&error(a)));
+        for (cluster, point) in empty.into_iter().zip(farthest) {
+            centres.row_mut(cluster).copy_from_slice(points.row(point));
+        }
+    }
+    centres
+}
+
+/// Greedy k-means++: each seed is the best of a few candidates drawn by squared distance.
+fn seeds(points: &Matrix, k: usize, rng: &mut Rng) -> Matrix {
+    let total = |costs: &[f32]| costs.iter().map(|&cost| f64::from(cost)).sum::<f64>();
+    let tries = 2 + (k as f64).ln() as usize;
+    let mut chosen = vec![rng.below(points.rows())];
+    let mut costs = points.squared_distances(&points.select(&chosen)).into_values();
+    while chosen.len() < k {
+        let sum = total(&costs);
+        let mut draw = || {
+            let mut left = rng.unit() * sum;
+            let reached = costs.iter().position(|&cost| {
+                left -= f64::from(cost);
+                left < 0.0
+            });
+            reached.unwrap_or(0)
+        };
+        let candidates: Vec<usize> = (0..tries).map(|_| draw()).collect();
+        let mut lowered = points.squared_distances(&points.select(&candidates)).transposed();
+        for row in lowered.iter_mut() {
+            row.iter_mut().zip(&costs).for_each(|(new, old)| *new = new.min(*old));
+        }
+        let by_cost = |&a: &usize, &b: &usize| total(lowered.row(a)).total_cmp(&total(lowered.row(b)));
+        let best = (0..tries).min_by(by_cost).unwrap_or(0);
+        chosen.push(candidates[best]);
+        costs = lowered.row(best).to_vec();
+    }
+    points.select(&chosen)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Scores, matrix::blobs};
+
+    #[test]
+    fn finds_separate_groups() {
+        let (points, labels) = blobs(6, 20);
+        let found = fit(&points, 6, 3, &Rng::new(0, "test"));
+        assert_eq!(Scores::of(labels.iter().zip(&found.clusters)).unwrap().ari, 1.0);
+    }
+
+    #[test]
+    fn a_warm_start_keeps_ids_and_mends_mistakes() {
+        let (points, labels) = blobs(4, 20);
+        let mut start = labels.clone();
+        start[..4].rotate_left(1);
+        assert_eq!(from_clusters(&points, &start, 4).clusters, labels);
+    }
+
+    #[test]
+    fn an_empty_cluster_is_filled() {
+        let (points, labels) = blobs(3, 10);
+        let merged: Vec<usize> = labels.iter().map(|&label| label.min(1)).collect();
+        let found = from_clusters(&points, &merged, 3);
+        assert_eq!(Scores::of(labels.iter().zip(&found.clusters)).unwrap().ari, 1.0);
+    }
+
+    #[test]
+    fn identical_points_give_finite_centres() {
+        let found = fit(&Matrix::new(4, 1, vec![2.0; 4]), 3, 2, &Rng::new(0, "test"));
+        assert_eq!(found.centres.values(), [2.0; 3]);
+    }
+}

@@ -1,0 +1,185 @@
+use nalgebra::{DMatrix, DMatrixView};
+
+/// A row-major matrix in host memory. A set of vectors has one in each row.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Matrix {
+    rows: usize,
+    columns: usize,
+    values: Vec<f32>,
+}
+
+impl Matrix {
+    /// Wraps `values`, given row after row.
+    ///
+    /// # Panics
+    /// If there are not `rows * columns` of them.
+    pub fn new(rows: usize, columns: usize, values: Vec<f32>) -> Self {
+        assert_eq!(rows * columns, values.len(), "values must fill the matrix");
+        Self { rows, columns, values }
+    }
+
+    /// A matrix of zeros.
+    pub fn zeros(rows: usize, columns: usize) -> Self {
+        Self::new(rows, columns, vec![0.0; rows * columns])
+    }
+
+    /// Calls `value(row, column)` for each cell, row after row.
+    pub fn from_fn(rows: usize, columns: usize, mut value: impl FnMut(usize, usize) -> f32) -> Self {
+        let values = (0..rows * columns).map(|i| value(i / columns, i % columns));
+        Self::new(rows, columns, values.collect())
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The number of columns.
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// `[rows, columns]`.
+    pub fn shape(&self) -> [usize; 2] {
+        [self.rows, self.columns]
+    }
+
+    /// All values, row after row.
+    pub fn values(&self) -> &[f32] {
+        &self.values
+    }
+
+    /// All values, row after row.
+    pub fn into_values(self) -> Vec<f32> {
+        self.values
+    }
+
+    /// Whether it is free of NaN and infinities.
+    pub fn is_finite(&self) -> bool {
+        self.values.iter().all(|value| value.is_finite())
+    }
+
+    /// One row.
+    pub fn row(&self, row: usize) -> &[f32] {
+        &self.values[row * self.columns..][..self.columns]
+    }
+
+    /// One row, to change.
+    pub fn row_mut(&mut self, row: usize) -> &mut [f32] {
+        &mut self.values[row * self.columns..][..self.columns]
+    }
+
+    /// The rows in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[f32]> {
+        (0..self.rows).map(|row| self.row(row))
+    }
+
+    /// The rows in order, to change.
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut [f32]> {
+        self.values.chunks_exact_mut(self.columns.max(1))
+    }
+
+    /// A copy of the given rows, in the given order.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        let values = rows.iter().flat_map(|&row| self.row(row)).copied();
+        Self::new(rows.len(), self.columns, values.collect())
+    }
+
+    /// Rows and columns swapped.
+    pub fn transposed(&self) -> Self {
+        Self::from_columns(self.as_columns().transpose())
+    }
+
+    /// The product of `[n, m]` and `[m, k]`.
+    pub fn times(&self, other: &Self) -> Self {
+        Self::from_columns(other.as_columns() * self.as_columns())
+    }
+
+    /// The mean row of each of `count` groups, `[count, columns]`. An empty group gets zeros.
+    pub fn group_means(&self, groups: &[usize], count: usize) -> Self {
+        let mut sums = vec![0.0f64; count * self.columns];
+        let mut sizes = vec![0usize; count];
+        for (row, &group) in self.iter().zip(groups) {
+            sizes[group] += 1;
+            for (sum, &value) in sums[group * self.columns..].iter_mut().zip(row) {
+                *sum += f64::from(value);
+            }
+        }
+        Self::from_fn(count, self.columns, |group, column| {
+            (sums[group * self.columns + column] / sizes[group].max(1) as f64) as f32
+        })
+    }
+
+    /// The mean row, `[1, columns]`.
+    pub fn mean(&self) -> Self {
+        self.group_means(&vec![0; self.rows], 1)
+    }
+
+    /// Each row `i` less row `pick(i)` of `other`.
+    pub(crate) fn minus_rows(&self, other: &Self, pick: impl Fn(usize) -> usize) -> Self {
+        let mut result = self.clone();
+        for (index, row) in result.iter_mut().enumerate() {
+            for (value, offset) in row.iter_mut().zip(other.row(pick(index))) {
+                *value -= offset;
+            }
+        }
+        result
+    }
+
+    /// The squared distance from each row to each row of `others`, by a matrix product.
+    pub fn squared_distances(&self, others: &Self) -> Self {
+        let other_norms: Vec<f32> = others.iter().map(squared_norm).collect();
+        let mut distances = self.times(&others.transposed());
+        for (row, point) in distances.iter_mut().zip(self.iter()) {
+            let norm = squared_norm(point);
+            for (value, other_norm) in row.iter_mut().zip(&other_norms) {
+                *value = (norm + other_norm - 2.0 * *value).max(0.0);
+            }
+        }
+        distances
+    }
+
+    /// The same memory as nalgebra reads it: each row of ours is a column.
+    pub(crate) fn as_columns(&self) -> DMatrixView<'_, f32> {
+        DMatrixView::from_slice(&self.values, self.columns, self.rows)
+    }
+
+    /// The inverse of [`Self::as_columns`].
+    pub(crate) fn from_columns(columns: DMatrix<f32>) -> Self {
+        Self::new(columns.ncols(), columns.nrows(), columns.data.into())
+    }
+}
+
+pub(crate) fn squared_norm(vector: &[f32]) -> f32 {
+    vector.iter().map(|value| value * value).sum()
+}
+
+pub(crate) fn distance(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum::<f32>().sqrt()
+}
+
+/// `groups` tight groups of `size` points each, far apart, with the group of each point.
+#[cfg(test)]
+pub(crate) fn blobs(groups: usize, size: usize) -> (Matrix, Vec<usize>) {
+    let mut rng = crate::Rng::new(1, "blobs");
+    let labels: Vec<usize> = (0..groups * size).map(|point| point % groups).collect();
+    let points = Matrix::from_fn(labels.len(), groups + 3, |point, axis| {
+        rng.within(1.0) + if axis == labels[point] { 10.0 } else { 0.0 }
+    });
+    (points, labels)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn products_and_distances_match_worked_examples() {
+        let a = Matrix::new(2, 3, vec![1., 2., 3., 4., 5., 6.]);
+        let b = Matrix::new(3, 1, vec![1., 0., -1.]);
+        assert_eq!(a.times(&b), Matrix::new(2, 1, vec![-2., -2.]));
+        assert_eq!(a.transposed().values(), [1., 4., 2., 5., 3., 6.]);
+        assert_eq!(a.squared_distances(&b.transposed()).values(), [20., 83.]);
+        assert_eq!(a.mean().values(), [2.5, 3.5, 4.5]);
+    }
+}

@@ -1,0 +1,93 @@
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+/// How well a clustering matches gold labels. Each score is 1 for a perfect match.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Scores {
+    /// The mean share of an instance's cluster that has its label.
+    pub b3_precision: f64,
+    /// The mean share of an instance's label that is in its cluster.
+    pub b3_recall: f64,
+    /// The harmonic mean of those two means.
+    pub b3_f1: f64,
+    /// How far each cluster holds only one label.
+    pub homogeneity: f64,
+    /// How far each label lies in only one cluster.
+    pub completeness: f64,
+    /// The harmonic mean of homogeneity and completeness.
+    pub v_measure: f64,
+    /// The adjusted Rand index: 0 at chance, and negative below it.
+    pub ari: f64,
+    /// The mean of B³ F1, V-measure and ARI.
+    pub average: f64,
+}
+
+impl Scores {
+    /// Scores `(label, cluster)` pairs. Returns `None` if there are none.
+    pub fn of<L: Ord + Clone, C: Ord + Clone>(pairs: impl IntoIterator<Item = (L, C)>) -> Option<Self> {
+        let mut cells = BTreeMap::<(L, C), f64>::new();
+        let mut labels = BTreeMap::<L, f64>::new();
+        let mut clusters = BTreeMap::<C, f64>::new();
+        for (label, cluster) in pairs {
+            *labels.entry(label.clone()).or_default() += 1.0;
+            *clusters.entry(cluster.clone()).or_default() += 1.0;
+            *cells.entry((label, cluster)).or_default() += 1.0;
+        }
+        if cells.is_empty() {
+            return None;
+        }
+        let n: f64 = cells.values().sum();
+
+        let (mut b3_precision, mut b3_recall, mut information) = (0.0, 0.0, 0.0);
+        for ((label, cluster), count) in &cells {
+            b3_precision += count * count / clusters[cluster];
+            b3_recall += count * count / labels[label];
+            information += count / n * (count * n / (labels[label] * clusters[cluster])).ln();
+        }
+        let (b3_precision, b3_recall) = (b3_precision / n, b3_recall / n);
+        let explained = |entropy: f64| if entropy > 0.0 { (information / entropy).clamp(0.0, 1.0) } else { 1.0 };
+        let homogeneity = explained(entropy(labels.values(), n));
+        let completeness = explained(entropy(clusters.values(), n));
+
+        let both = pairs_within(cells.values());
+        let (by_label, by_cluster) = (pairs_within(labels.values()), pairs_within(clusters.values()));
+        let ari = if both == by_label && both == by_cluster {
+            1.0
+        } else {
+            let by_chance = by_label * by_cluster / (n * (n - 1.0) / 2.0);
+            (both - by_chance) / ((by_label + by_cluster) / 2.0 - by_chance)
+        };
+
+        let b3_f1 = harmonic_mean(b3_precision, b3_recall);
+        let v_measure = harmonic_mean(homogeneity, completeness);
+        let average = (b3_f1 + v_measure + ari) / 3.0;
+        Some(Self { b3_precision, b3_recall, b3_f1, homogeneity, completeness, v_measure, ari, average })
+    }
+
+    /// Each score beside the name that it has in files.
+    pub fn named(&self) -> [(&'static str, f64); 8] {
+        [
+            ("b3_precision", self.b3_precision),
+            ("b3_recall", self.b3_recall),
+            ("b3_f1", self.b3_f1),
+            ("homogeneity", self.homogeneity),
+            ("completeness", self.completeness),
+            ("v_measure", self.v_measure),
+            ("ari", self.ari),
+            ("average", self.average),
+        ]
+    }
+}
+
+fn entropy<'a>(sizes: impl Iterator<Item = &'a f64>, n: f64) -> f64 {
+    sizes.map(|size| size / n * (n / size).ln()).sum()
+}
+
+fn pairs_within<'a>(sizes: impl Iterator<Item = &'a f64>) -> f64 {
+    sizes.map(|size| size * (size - 1.0) / 2.0).sum()
+}
+
+fn harmonic_mean(a: f64, b: f64) -> f64 {
+    if a + b > 0.0 { 2.0 * a * b / (a + b) } else { 0.0 }
+}

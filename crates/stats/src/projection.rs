@@ -1,0 +1,82 @@
+use crate::{Matrix, Rng, Whitening, matrix::squared_norm};
+
+/// Directions carried beyond those wanted, and passes over the data, in the subspace iteration.
+const SPARE_DIRECTIONS: usize = 16;
+const PASSES: usize = 10;
+
+/// Centres vectors, maps them onto a few principal components, and may scale them to one length.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Projection {
+    /// `[1, d]`.
+    pub mean: Matrix,
+    /// `[d, components]`.
+    pub map: Matrix,
+    /// The length that each result is given, if any.
+    pub length: Option<f32>,
+}
+
+impl Projection {
+    /// Keeps lengths away from zero when a vector is normalised.
+    pub const EPSILON: f32 = 1e-12;
+
+    /// The top principal components of `points`, taken after `whitening` if there is one.
+    /// There are never more components than points or dimensions.
+    pub fn fit(points: &Matrix, whitening: Option<&Whitening>, components: usize, rng: &mut Rng) -> Self {
+        let mean = points.mean();
+        let centred = points.minus_rows(&mean, |_| 0);
+        let map = match whitening {
+            Some(Whitening { map, .. }) => map.times(&principal_axes(&centred.times(map), components, rng)),
+            None => principal_axes(&centred, components, rng),
+        };
+        Self { mean, map, length: None }
+    }
+
+    /// Also scales every result to `length`.
+    pub fn onto_sphere(self, length: f32) -> Self {
+        Self { length: Some(length), ..self }
+    }
+
+    /// From `[n, d]` to `[n, components]`.
+    pub fn apply(&self, points: &Matrix) -> Matrix {
+        let mut projected = points.minus_rows(&self.mean, |_| 0).times(&self.map);
+        if let Some(length) = self.length {
+            for row in projected.iter_mut() {
+                let scale = length / (squared_norm(row) + Self::EPSILON).sqrt();
+                row.iter_mut().for_each(|value| *value *= scale);
+            }
+        }
+        projected
+    }
+}
+
+/// `[d, components]`, strongest first, by randomised subspace iteration: linear in the points.
+fn principal_axes(centred: &Matrix, components: usize, rng: &mut Rng) -> Matrix {
+    let [n, d] = centred.shape();
+    let components = components.min(n).min(d);
+    let width = (components + SPARE_DIRECTIONS).min(n).min(d);
+    let across = centred.transposed();
+    let mut basis = Matrix::from_fn(width, d, |_, _| rng.within(1.0));
+    for _ in 0..PASSES {
+        let stretched = basis.times(&across).times(centred);
+        basis = Matrix::from_columns(stretched.as_columns().into_owned().qr().q());
+    }
+    let scores = basis.times(&across);
+    let scatter = scores.times(&scores.transposed());
+    let eigen = scatter.as_columns().into_owned().cast::<f64>().symmetric_eigen();
+    let mut order: Vec<usize> = (0..width).collect();
+    order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
+    let rotation = Matrix::from_columns(eigen.eigenvectors.cast::<f32>()).select(&order[..components]);
+    rotation.times(&basis).transposed()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn identical_points_project_to_the_origin() {
+        let points = Matrix::new(3, 2, vec![1.0; 6]);
+        let projection = Projection::fit(&points, None, 32, &mut Rng::new(0, "test")).onto_sphere(4.0);
+        assert_eq!(projection.apply(&points), Matrix::zeros(3, 2));
+    }
+}

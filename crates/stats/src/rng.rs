@@ -1,0 +1,88 @@
+/// The seeded generator (SplitMix64) behind splits, shuffles, initial weights, dropout and k-means.
+///
+/// Burn's own random state is global and differs between back ends. This one gives the same
+/// numbers on every device and target.
+#[derive(Clone, Debug)]
+pub struct Rng(u64);
+
+impl Rng {
+    /// The stream that serves one `purpose` in the run with this `seed`.
+    pub fn new(seed: u64, purpose: &str) -> Self {
+        purpose.bytes().fold(Self(seed), |rng, byte| rng.at(byte.into()))
+    }
+
+    /// An independent stream for an epoch, a step or a restart, so that a resumed run needs no
+    /// saved random state.
+    pub fn at(&self, index: usize) -> Self {
+        Self(Self(self.clone().bits() ^ index as u64).bits())
+    }
+
+    /// 64 random bits.
+    pub fn bits(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
+        let z = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+        let z = (z ^ (z >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
+        z ^ (z >> 31)
+    }
+
+    /// Uniform in `[0, 1)`.
+    pub fn unit(&mut self) -> f64 {
+        (self.bits() >> 11) as f64 / (1u64 << 53) as f64
+    }
+
+    /// Uniform between `-bound` and `bound`.
+    pub fn within(&mut self, bound: f32) -> f32 {
+        (self.unit() * 2.0 - 1.0) as f32 * bound
+    }
+
+    /// Uniform in `0..n`.
+    pub fn below(&mut self, n: usize) -> usize {
+        ((u128::from(self.bits()) * n as u128) >> 64) as usize
+    }
+
+    /// `0..n` in random order.
+    pub fn permutation(&mut self, n: usize) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..n).collect();
+        for last in (1..n).rev() {
+            order.swap(last, self.below(last + 1));
+        }
+        order
+    }
+
+    /// At most `count` distinct members of `0..n`, in ascending order.
+    pub fn sample(&mut self, n: usize, count: usize) -> Vec<usize> {
+        let mut chosen = self.permutation(n);
+        chosen.truncate(count);
+        chosen.sort_unstable();
+        chosen
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn follows_the_published_splitmix64_sequence() {
+        let mut rng = Rng(0);
+        assert_eq!([rng.bits(), rng.bits()], [0xE220_A839_7B1D_CDAF, 0x6E78_9E6A_A1B9_65F4]);
+    }
+
+    #[test]
+    fn streams_differ_by_seed_purpose_and_index() {
+        let streams =
+            [Rng::new(0, "a"), Rng::new(1, "a"), Rng::new(0, "b"), Rng::new(0, "a").at(0), Rng::new(0, "a").at(1)];
+        let firsts: std::collections::HashSet<_> = streams.map(|mut rng| rng.bits()).into();
+        assert_eq!(firsts.len(), 5);
+    }
+
+    #[test]
+    fn a_sample_holds_no_member_twice() {
+        let mut rng = Rng::new(3, "test");
+        assert_eq!(rng.sample(5, 9), [0, 1, 2, 3, 4]);
+        let sample = rng.sample(100, 30);
+        assert_eq!(sample.len(), 30);
+        assert!(sample.windows(2).all(|pair| pair[0] < pair[1]));
+        assert!(sample[29] > 29);
+    }
+}

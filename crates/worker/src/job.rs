@@ -1,0 +1,85 @@
+//! One run, from the site's files to the last clusters.
+
+use relscope_corpus::{Instance, ReadError, Split, SplitError, cap_per_label};
+use relscope_learn::{Capl, Encoding, LearnError, Observer, Origin, Task, Weights};
+use relscope_model::{Encoder, EncoderFiles, MemoryStore, ModelError, WeightsReader, device};
+use relscope_run::{
+    Event, Scorer, Sentence, SettingsError,
+    site::{Asset, Job, Report},
+};
+
+use crate::{
+    assets::Loader,
+    page::{post, post_event, scope},
+};
+
+/// Why a job failed. The page shows the message as it is.
+#[derive(Debug, thiserror::Error)]
+pub enum JobError {
+    #[error("the worker did not understand the page ({0}). Reload the page")]
+    Message(String),
+    #[error("{path} could not be downloaded: {cause}. Check the connection and run again")]
+    Download { path: String, cause: String },
+    #[error("the data cannot be read: {0}")]
+    Read(#[from] ReadError),
+    #[error(transparent)]
+    Split(#[from] SplitError),
+    #[error(transparent)]
+    Settings(#[from] SettingsError),
+    #[error(transparent)]
+    Model(#[from] ModelError),
+    #[error(transparent)]
+    Learn(#[from] LearnError),
+}
+
+pub async fn run(job: Job) -> Result<(), JobError> {
+    let mut loader = Loader::new(job.download_size()).await;
+    let Job { encoder: assets, sample, settings } = job;
+    let seed = settings.seed.into();
+
+    let (known, novel) = (instances(&mut loader, &sample.known).await?, instances(&mut loader, &sample.novel).await?);
+    let mut split = Split::new(known, novel, settings.test_size.unwrap_or(0), seed)?;
+    settings.known_per_relation.map_or(Ok(()), |limit| cap_per_label(&mut split.known, limit, seed))?;
+    settings.pool_per_relation.map_or(Ok(()), |limit| split.cap_pool(limit, seed))?;
+    settings.clusters_for(split.pool_size())?;
+    post(&Report::Sentences(Sentence::all(&split)));
+
+    let mut selected = device::select(settings.device).await?;
+    if selected.info.fallback.is_some() && !scope().is_secure_context() {
+        selected.info.fallback = Some("WebGPU needs a page that is served over HTTPS or from localhost".into());
+    }
+    post_event(Event::Device(selected.info));
+
+    // The downloaded bytes are freed at the end of this block.
+    let (encoder, origin) = {
+        let (config, tokenizer) = (loader.load(&assets.config).await?, loader.load(&assets.tokenizer).await?);
+        let weights = loader.load(&assets.weights).await?;
+        let files = EncoderFiles { config: &config, tokenizer: &tokenizer, weights: &weights };
+        let encoder = Encoder::load(files, Some(assets.layer), &selected.device)?;
+        let origin = match &assets.start {
+            Some(start) => Origin::Pretrained(Box::new(Weights::from_bytes(&loader.load(start).await?)?)),
+            None => Origin::Encoder(Box::new(encoder.block(&WeightsReader::new(&weights)?)?)),
+        };
+        (encoder, origin)
+    };
+
+    let task = Task::new(&split, &encoder.tokenizer, settings.max_pieces)?;
+    let encoding = Encoding { encoder: &encoder, store: &mut MemoryStore::default() };
+    Capl::new(encoding, origin, &task, &settings)?.discover(&mut Reporter(Scorer::new(&split))).await?;
+    Ok(())
+}
+
+async fn instances(loader: &mut Loader, asset: &Asset) -> Result<Vec<Instance>, JobError> {
+    Ok(relscope_corpus::read(&loader.load(asset).await?)?.instances().collect())
+}
+
+/// Posts each event, and the scores that follow from it.
+struct Reporter(Scorer);
+
+impl Observer for Reporter {
+    async fn event(&mut self, event: Event) -> Result<(), LearnError> {
+        let scored = self.0.follow(&event);
+        [event].into_iter().chain(scored).for_each(post_event);
+        Ok(())
+    }
+}

@@ -1,0 +1,95 @@
+//! Runs programs in the checkout, with our own tools ahead of the system's.
+
+use std::{
+    env,
+    ffi::OsString,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use anyhow::{Context, Result, ensure};
+
+pub struct Shell {
+    /// The checkout.
+    pub root: PathBuf,
+    /// Cargo's target folder.
+    pub target: PathBuf,
+    path: Vec<PathBuf>,
+}
+
+impl Shell {
+    pub fn new() -> Result<Self> {
+        // Read when run and not when built, since one target folder may serve several checkouts.
+        let manifest = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").context("run this as `cargo xtask`")?);
+        let root = manifest.ancestors().nth(2).context("xtask lies in crates/")?.to_owned();
+        let target = env::var_os("CARGO_TARGET_DIR").map_or_else(|| Ok(root.join("target")), std::path::absolute)?;
+        let path = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+        Ok(Self { root, target, path })
+    }
+
+    /// The folder of one of our tools.
+    pub fn tool(&self, name: &str) -> PathBuf {
+        self.target.join("tools").join(name)
+    }
+
+    /// Puts the programs of an installation first on the path.
+    pub fn prefer(&mut self, installation: &Path) {
+        let folders: &[&str] = if cfg!(windows) { &["", "bin", "Scripts", "Library/bin"] } else { &["bin"] };
+        self.path.splice(..0, folders.iter().map(|folder| installation.join(folder)));
+    }
+
+    /// The first of these programs that is on the path.
+    pub fn find(&self, programs: &[&str]) -> Option<PathBuf> {
+        programs.iter().find_map(|program| which::which_in(program, Some(self.joined_path()), &self.root).ok())
+    }
+
+    /// A command from a line of words that hold no spaces.
+    pub fn command(&self, line: &str) -> Command {
+        let mut words = line.split_whitespace();
+        let program = words.next().unwrap_or_default();
+        let mut command = Command::new(self.find(&[program]).unwrap_or_else(|| program.into()));
+        command
+            .args(words)
+            .current_dir(&self.root)
+            .env("PATH", self.joined_path())
+            .env("CARGO_TARGET_DIR", &self.target);
+        // What cargo set for xtask itself would mislead, or needlessly rebuild, the builds inside it.
+        let is_ours =
+            |name: &str| name == "CARGO" || name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+        for (name, _) in env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_ours)) {
+            command.env_remove(name);
+        }
+        // Tests run in their own crates' folders, where a relative path would mean something else.
+        for name in ["RELSCOPE_DATA", "RELSCOPE_CACHE"] {
+            if let Some(Ok(path)) = env::var_os(name).map(std::path::absolute) {
+                command.env(name, path);
+            }
+        }
+        command
+    }
+
+    /// What a command prints, if it exists and succeeds.
+    pub fn output(&self, line: &str) -> Option<String> {
+        let output = self.command(line).stdin(Stdio::null()).output().ok().filter(|output| output.status.success())?;
+        Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    }
+
+    fn joined_path(&self) -> OsString {
+        env::join_paths(&self.path).unwrap_or_default()
+    }
+}
+
+/// Shows a command, runs it, and fails if it does.
+pub fn run(command: &mut Command) -> Result<()> {
+    let program = Path::new(command.get_program()).file_stem().unwrap_or_default();
+    let line = [program]
+        .into_iter()
+        .chain(command.get_args())
+        .map(|word| word.to_string_lossy())
+        .collect::<Vec<_>>()
+        .join(" ");
+    eprintln!("==> {line}");
+    let status = command.status().with_context(|| format!("cannot start `{line}`"))?;
+    ensure!(status.success(), "`{line}` failed ({status})");
+    Ok(())
+}

@@ -1,0 +1,42 @@
+//! Entity vectors against `transformers`. The real encoders come from the hub.
+
+use serde_json::Value;
+
+use crate::sandbox::{Sandbox, largest_gap, lines};
+
+fn matches_transformers(encoder: &str, layer: u8, flags: &str) {
+    let cases: Vec<Value> = serde_json::from_str(include_str!("../reference/vectors.json")).unwrap();
+    let case = cases.iter().find(|case| case["encoder"] == encoder && case["layer"] == layer).unwrap();
+    let rows = lines(&Sandbox::new().ok(&format!("embed sentences.jsonl {flags}")).stdout);
+    assert_eq!((rows.len(), rows[5]["id"].as_str()), (6, Some("fiction-6")));
+    let gap = rows
+        .iter()
+        .enumerate()
+        .map(|(index, row)| largest_gap(&row["vector"], &case["vectors"][index]))
+        .fold(0.0, f64::max);
+    println!("{encoder}, block {layer}: the largest difference is {gap:.4}");
+    assert!(gap < 0.01);
+}
+
+#[test]
+fn the_first_and_the_last_block_match_transformers() {
+    for layer in [1, 3] {
+        matches_transformers("tiny", layer, &format!("--encoder tiny-encoder --layer {layer}"));
+    }
+}
+
+#[test]
+fn minilm_matches_transformers() {
+    matches_transformers(relscope::MINILM, 4, &format!("--encoder {}", relscope::MINILM));
+}
+
+#[test]
+fn bert_base_is_the_default_and_matches_transformers() {
+    matches_transformers(relscope::BERT_BASE, 8, "");
+}
+
+#[test]
+fn cut_sentences_are_counted() {
+    let output = Sandbox::new().ok("embed sentences.jsonl --encoder tiny-encoder --set max_pieces=60");
+    assert!(output.stderr.contains("keeps both entities: 1 of 6 sentences"), "{}", output.stderr);
+}

@@ -1,0 +1,9 @@
+//! The `relscope` binary, run as a user runs it.
+#![allow(clippy::unwrap_used)]
+
+mod bad_input;
+mod devices;
+mod discover;
+mod embed;
+mod records;
+mod sandbox;

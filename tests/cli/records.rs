@@ -1,0 +1,48 @@
+//! `convert` and `score`.
+
+use serde_json::Value;
+
+use crate::sandbox::{Sandbox, fewrel_data, lines};
+
+#[test]
+fn records_convert_to_themselves() {
+    let sandbox = Sandbox::new();
+    assert_eq!(lines(&sandbox.ok("convert sentences.jsonl").stdout), lines(&sandbox.read("sentences.jsonl")));
+    assert_eq!(sandbox.ok("convert demo").stdout.lines().count(), 1000);
+}
+
+#[test]
+fn all_of_fewrel_converts() {
+    let Some(data) = fewrel_data() else { return };
+    let mut sandbox = Sandbox::new();
+    sandbox.environment.insert("RELSCOPE_DATA", data);
+    let output = sandbox.ok("convert fewrel");
+    let ids: std::collections::HashSet<String> =
+        lines(&output.stdout).iter().map(|record| record["id"].to_string()).collect();
+    assert_eq!(ids.len(), 56_000);
+    assert!(
+        output.stderr.contains("come from train_wiki") && output.stderr.contains("420 instances"),
+        "{}",
+        output.stderr
+    );
+}
+
+#[test]
+fn score_needs_only_labels_and_clusters_and_counts_what_it_leaves_out() {
+    let sandbox = Sandbox::new();
+    let rows = [
+        r#""label": "a", "cluster": 0"#,
+        r#""label": "a", "cluster": 0"#,
+        r#""label": "b", "cluster": 0"#,
+        r#""cluster": 1"#,
+    ];
+    sandbox.write("rows.jsonl", rows.map(|row| format!("{{{row}}}\n")).concat());
+    let output = sandbox.ok("score rows.jsonl --json");
+    let scores: Value = serde_json::from_str(&output.stdout).unwrap();
+    assert!((scores["b3_precision"].as_f64().unwrap() - 5.0 / 9.0).abs() < 1e-12);
+    assert!(output.stderr.contains("1 of 4 rows have no label"));
+    assert!(sandbox.ok("score rows.jsonl").stdout.contains("b3_recall     1.0000"));
+
+    sandbox.write("bare.jsonl", r#"{"cluster": 1}"#);
+    sandbox.refuses("score bare.jsonl", &["nothing to score"]);
+}

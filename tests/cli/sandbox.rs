@@ -1,0 +1,132 @@
+//! A scratch folder with its own cache, in which the binary runs.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    net::TcpListener,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// A small, quick run on the sandbox's files.
+pub const QUICK: &str =
+    "--known known.jsonl -k 4 --encoder tiny-encoder --pretrain-epochs 1 --epochs 2 --set batch_size=16";
+
+pub struct Sandbox {
+    folder: TempDir,
+    pub environment: BTreeMap<&'static str, String>,
+}
+
+pub struct Output {
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// The address of a loopback port on which nothing listens.
+pub fn dead_address() -> String {
+    format!("http://{}", TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap())
+}
+
+pub fn lines(text: &str) -> Vec<Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// The user's folder of data sets, if it has FewRel. Says so if a test has to be skipped.
+pub fn fewrel_data() -> Option<String> {
+    let found =
+        std::env::var("RELSCOPE_DATA").ok().filter(|data| Path::new(data).join("fewrel/val_wiki.json").exists());
+    if found.is_none() {
+        // Written past the harness, which hides what passing tests print.
+        std::io::Write::write_all(&mut std::io::stderr(), b"SKIPPED: a test needs FewRel in $RELSCOPE_DATA\n").unwrap();
+    }
+    found
+}
+
+impl Sandbox {
+    /// Holds the fixtures, and slices of the demo corpus as `known.jsonl` and `novel.jsonl`.
+    pub fn new() -> Self {
+        let sandbox = Self {
+            folder: tempfile::tempdir().unwrap(),
+            environment: [("RELSCOPE_FEWREL_URL", dead_address())].into(),
+        };
+        let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures");
+        for name in [
+            "sentences.jsonl",
+            "tiny-encoder/config.json",
+            "tiny-encoder/tokenizer.json",
+            "tiny-encoder/model.safetensors",
+        ] {
+            sandbox.write(name, fs::read(fixtures.join(name)).unwrap());
+        }
+        for (part, step) in [("known", 15), ("novel", 13)] {
+            let records = sandbox.ok(&format!("convert demo:{part}")).stdout;
+            sandbox.write(&format!("{part}.jsonl"), records.split_inclusive('\n').step_by(step).collect::<String>());
+        }
+        sandbox
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Writes the records of `from` to `to`, each changed by `edit`.
+    pub fn rewrite(&self, from: &str, to: &str, edit: impl Fn(&mut Value)) {
+        let mut records = lines(&self.read(from));
+        records.iter_mut().for_each(edit);
+        self.write(to, records.iter().map(|record| format!("{record}\n")).collect::<String>());
+    }
+
+    /// The name and content of each file in a folder.
+    pub fn snapshot(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
+        let entries = fs::read_dir(self.path(folder)).unwrap().map(Result::unwrap);
+        entries.map(|entry| (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap())).collect()
+    }
+
+    /// Runs a command that must succeed.
+    pub fn ok(&self, arguments: &str) -> Output {
+        self.run(arguments, 0)
+    }
+
+    /// Runs a command that must fail with one message and no result, and checks that message.
+    pub fn refuses(&self, arguments: &str, words: &[&str]) {
+        let Output { stdout, stderr } = self.run(arguments, 1);
+        let errors: Vec<&str> = stderr.lines().filter(|line| line.starts_with("error")).collect();
+        assert!(stdout.is_empty() && errors.len() == 1, "{arguments}: {stdout}{stderr}");
+        assert!(words.iter().all(|word| errors[0].contains(word)), "{arguments}: {words:?} in {stderr}");
+    }
+
+    fn run(&self, arguments: &str, code: i32) -> Output {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_relscope"));
+        command.args(arguments.split_whitespace()).current_dir(self.folder.path());
+        command.env_remove("RELSCOPE_DATA").env("RELSCOPE_CACHE", self.path("cache")).envs(&self.environment);
+        // Results must not depend on whether this machine has a GPU.
+        if !arguments.contains("--device")
+            && ["discover", "pretrain", "embed"].iter().any(|name| arguments.starts_with(name))
+        {
+            command.args(["--device", "cpu"]);
+        }
+        let output = command.output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert_eq!(output.status.code(), Some(code), "{arguments}: {stderr}");
+        Output { stdout, stderr }
+    }
+}
+
+/// The largest difference between two equally long lists of numbers.
+pub fn largest_gap(a: &Value, b: &Value) -> f64 {
+    let (a, b) = (a.as_array().unwrap(), b.as_array().unwrap());
+    assert_eq!(a.len(), b.len());
+    a.iter().zip(b).map(|(a, b)| (a.as_f64().unwrap() - b.as_f64().unwrap()).abs()).fold(0.0, f64::max)
+}

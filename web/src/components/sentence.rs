@@ -1,0 +1,49 @@
+use std::rc::Rc;
+
+use relscope_run::{Sentence, site::Job};
+use yew::prelude::*;
+
+use super::badge;
+use crate::state::Run;
+
+#[derive(Properties, PartialEq)]
+pub struct Props {
+    pub run: Run,
+    pub job: Rc<Job>,
+}
+
+/// The sentence that the user points at.
+#[component]
+pub fn Selection(Props { run, job }: &Props) -> Html {
+    let Some((index, labelling)) = run.selected.zip(run.labelling.as_ref()) else {
+        return html! { <div class="selection muted">{ "Each dot is a pair of entities in a sentence. Point at one to read it." }</div> };
+    };
+    let sentence = &run.sentences[index];
+    let gold = sentence.label.as_ref().map(|label| format!(" · gold label: {}", job.sample.label_name(label)));
+    html! {
+        <div class="selection">
+            <p>{ marked(sentence) }</p>
+            <p class="muted">
+                { badge(labelling.clusters[index]) }
+                { format!(" with probability {:.2}{} · ", labelling.confidence[index], gold.unwrap_or_default()) }
+                <mark class="head">{ "head" }</mark>{ " " }<mark class="tail">{ "tail" }</mark>
+            </p>
+        </div>
+    }
+}
+
+/// The text with its entities marked. They may overlap.
+fn marked(sentence: &Sentence) -> Html {
+    let roles = |at: usize| [sentence.head, sentence.tail].map(|[start, end]| (start..end).contains(&at));
+    let characters: Vec<(usize, char)> = sentence.text.chars().enumerate().collect();
+    let stretch = |stretch: &[(usize, char)]| {
+        let text: String = stretch.iter().map(|(_, character)| character).collect();
+        match roles(stretch[0].0) {
+            [false, false] => html! { { text } },
+            [head, tail] => {
+                html! { <mark class={classes!(head.then_some("head"), tail.then_some("tail"))}>{ text }</mark> }
+            }
+        }
+    };
+    characters.chunk_by(|a, b| roles(a.0) == roles(b.0)).map(stretch).collect()
+}
