@@ -21,10 +21,7 @@ pub struct Running {
 impl Running {
     /// Starts a worker on `job`. All that happens to it goes to `report`.
     pub fn start(job: Rc<Job>, report: Callback<Report>) -> Option<Self> {
-        let not_started = || {
-            Report::Failed("the worker could not be loaded, or it crashed. Check the connection and run again".into())
-        };
-        let worker = Worker::new(LOADER).inspect_err(|_| report.emit(not_started())).ok()?;
+        let worker = Worker::new(LOADER).inspect_err(|error| report.emit(failure(error))).ok()?;
 
         let (line, forward) = (worker.clone(), report.clone());
         let on_message = Closure::<dyn Fn(MessageEvent)>::new(move |message: MessageEvent| {
@@ -35,7 +32,7 @@ impl Running {
                         .and_then(|job| line.post_message(&job))
                     {
                         Ok(()) => return,
-                        Err(_) => not_started(),
+                        Err(error) => failure(&error),
                     }
                 }
                 Ok(Report::Ready { .. }) | Err(_) => Report::Failed(OTHER_BUILD.into()),
@@ -46,11 +43,20 @@ impl Running {
             }
             forward.emit(report);
         });
-        let on_error = Closure::<dyn Fn(JsValue)>::new(move |_| report.emit(not_started()));
+        let on_error = Closure::<dyn Fn(JsValue)>::new(move |error| report.emit(failure(&error)));
         worker.set_onmessage(Some(on_message.as_ref().unchecked_ref()));
         worker.set_onerror(Some(on_error.as_ref().unchecked_ref()));
         Some(Self { worker, _on_message: on_message, _on_error: on_error })
     }
+}
+
+/// A report of an exception or an error event, with its message if it has one.
+fn failure(error: &JsValue) -> Report {
+    let message = js_sys::Reflect::get(error, &"message".into()).ok().and_then(|message| message.as_string());
+    let detail = message.map(|message| format!(" ({message})")).unwrap_or_default();
+    Report::Failed(format!(
+        "the worker could not be loaded, or it crashed{detail}. Run again, or put #device=cpu at the end of the link"
+    ))
 }
 
 impl Drop for Running {

@@ -3,6 +3,8 @@ use crate::{Matrix, Rng, Whitening, matrix::squared_norm};
 /// Directions carried beyond those wanted, and passes over the data, in the subspace iteration.
 const SPARE_DIRECTIONS: usize = 16;
 const PASSES: usize = 10;
+/// A component with less than this share of the first one's variance is rounding noise.
+const MIN_VARIANCE: f64 = 1e-6;
 
 /// Centres vectors, maps them onto a few principal components, and may scale them to one length.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,7 +22,7 @@ impl Projection {
     pub const EPSILON: f32 = 1e-12;
 
     /// The top principal components of `points`, taken after `whitening` if there is one.
-    /// There are never more components than points or dimensions.
+    /// There are fewer if the points span fewer dimensions: the rest would point anywhere.
     pub fn fit(points: &Matrix, whitening: Option<&Whitening>, components: usize, rng: &mut Rng) -> Self {
         let mean = points.mean();
         let centred = points.minus_rows(&mean, |_| 0);
@@ -52,8 +54,7 @@ impl Projection {
 /// `[d, components]`, strongest first, by randomised subspace iteration: linear in the points.
 fn principal_axes(centred: &Matrix, components: usize, rng: &mut Rng) -> Matrix {
     let [n, d] = centred.shape();
-    let components = components.min(n).min(d);
-    let width = (components + SPARE_DIRECTIONS).min(n).min(d);
+    let width = components.saturating_add(SPARE_DIRECTIONS).min(n).min(d);
     let across = centred.transposed();
     let mut basis = Matrix::from_fn(width, d, |_, _| rng.within(1.0));
     for _ in 0..PASSES {
@@ -65,7 +66,9 @@ fn principal_axes(centred: &Matrix, components: usize, rng: &mut Rng) -> Matrix 
     let eigen = scatter.as_columns().into_owned().cast::<f64>().symmetric_eigen();
     let mut order: Vec<usize> = (0..width).collect();
     order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
-    let rotation = Matrix::from_columns(eigen.eigenvectors.cast::<f32>()).select(&order[..components]);
+    let spanned = order.partition_point(|&axis| eigen.eigenvalues[axis] > MIN_VARIANCE * eigen.eigenvalues[order[0]]);
+    order.truncate(spanned.min(components).max(1));
+    let rotation = Matrix::from_columns(eigen.eigenvectors.cast::<f32>()).select(&order);
     rotation.times(&basis).transposed()
 }
 
@@ -77,6 +80,13 @@ mod tests {
     fn identical_points_project_to_the_origin() {
         let points = Matrix::new(3, 2, vec![1.0; 6]);
         let projection = Projection::fit(&points, None, 32, &mut Rng::new(0, "test")).onto_sphere(4.0);
-        assert_eq!(projection.apply(&points), Matrix::zeros(3, 2));
+        assert_eq!(projection.apply(&points), Matrix::zeros(3, 1));
+    }
+
+    #[test]
+    fn five_distinct_points_give_four_components() {
+        let mut rng = Rng::new(0, "test");
+        let points = Matrix::from_fn(5, 40, |_, _| rng.within(1.0)).select(&[0, 1, 2, 3, 4, 4, 0]);
+        assert_eq!(Projection::fit(&points, None, 32, &mut rng).map.shape(), [40, 4]);
     }
 }

@@ -11,7 +11,24 @@ mod job;
 #[cfg(target_arch = "wasm32")]
 mod page;
 
+#[cfg(target_arch = "wasm32")]
 fn main() {
-    #[cfg(target_arch = "wasm32")]
+    run_constructors();
     page::listen(job::run);
+}
+
+/// The worker only exists in a browser. This lets the workspace build natively as a whole.
+#[cfg(not(target_arch = "wasm32"))]
+fn main() {}
+
+/// CubeCL registers its operations in static constructors. Unless the program runs them itself,
+/// the linker runs them all again on every call from JavaScript, even for an allocation.
+#[cfg(target_arch = "wasm32")]
+#[allow(unsafe_code)]
+fn run_constructors() {
+    unsafe extern "C" {
+        fn __wasm_call_ctors();
+    }
+    // SAFETY: the linker defines this function, and it is called once, before anything else.
+    unsafe { __wasm_call_ctors() }
 }
