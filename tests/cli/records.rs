@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::sandbox::{Sandbox, fewrel_data, lines};
+use crate::sandbox::{QUICK, Sandbox, fewrel_data, lines};
 
 #[test]
 fn records_convert_to_themselves() {
@@ -25,6 +25,14 @@ fn all_of_fewrel_converts() {
         "{}",
         output.stderr
     );
+}
+
+#[test]
+fn score_repeats_the_metrics_of_a_run_with_a_test_set() {
+    let sandbox = Sandbox::new();
+    let run = sandbox.ok(&format!("discover novel.jsonl {QUICK} --set test_size=12 --out run"));
+    let output = sandbox.ok("score run/assignments.jsonl");
+    assert!(run.stdout.contains(&output.stdout) && output.stderr.contains("12 of 40 rows that are held out"));
 }
 
 #[test]

@@ -27,8 +27,7 @@ from sklearn.neighbors import NearestNeighbors
 from tokenizers import BertWordPieceTokenizer
 from torch import Tensor
 from torch.nn import functional
-from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
-from transformers import AutoTokenizer as HubTokenizer
+from transformers import AutoTokenizer, BertConfig, BertModel, PreTrainedTokenizerFast
 
 HERE = Path(__file__).resolve().parent
 FIXTURES = HERE.parent / "fixtures"
@@ -75,7 +74,7 @@ def load(name: str) -> tuple[BertModel, Any]:
     if name == "tiny":
         tokenizer = PreTrainedTokenizerFast(tokenizer_file=str(TINY / "tokenizer.json"), pad_token="[PAD]")
         return BertModel.from_pretrained(TINY, add_pooling_layer=False).eval(), tokenizer
-    return BertModel.from_pretrained(name).eval(), HubTokenizer.from_pretrained(name)
+    return BertModel.from_pretrained(name).eval(), AutoTokenizer.from_pretrained(name)
 
 
 def relation_vectors(model: BertModel, tokenizer: Any, records: list[Record], layer: int) -> Tensor:

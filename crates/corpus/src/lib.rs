@@ -15,5 +15,5 @@ mod split;
 pub use document::{Document, Entity, Relation};
 pub use instance::{Extra, Instance, Unlabelled};
 pub use key::Key;
-pub use read::{Corpus, ReadError, read, read_assignments};
+pub use read::{Assignment, Corpus, ReadError, read, read_assignments};
 pub use split::{Split, SplitError, cap_per_label};

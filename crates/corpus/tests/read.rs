@@ -44,6 +44,7 @@ fn layout_and_encoding_do_not_matter() {
         format!("\u{feff}\r\n{RECORD}\r\n\r\n{RECORD}").into_bytes(),
         format!("[\n{RECORD},\n{RECORD}\n]").into_bytes(),
         plain.replace(", ", ",\n    ").into_bytes(),
+        plain.replace(": 2,", ": 2.0,").replace(": 16", r#": "16""#).into_bytes(),
         utf16(u16::to_le_bytes),
         utf16(u16::to_be_bytes),
     ] {
@@ -59,6 +60,7 @@ fn a_bad_record_is_refused_with_its_line_and_value() {
         (r#"2, "end": 5"#, r#"1, "end": 2"#, "only white space"),
         (r#""end": 5"#, r#""end": 5, "text": "Ann""#, r#"holds "Zoë", not "Ann""#),
         (r#""start": 2"#, r#""start": -2"#, "a whole number from 0, but is -2"),
+        (r#""start": 2"#, r#""start": 2.5"#, "a whole number from 0, but is 2.5"),
         (r#""tail""#, r#""object""#, r#""tail" is missing"#),
         (r#""tail""#, r#""head""#, r#""head" occurs twice"#),
         (r#"{"text""#, r#"{"label": ["a"], "text""#, r#""label" must be a string or a number"#),
@@ -105,6 +107,6 @@ fn fewrel_indices_must_lie_in_the_sentence() {
 #[test]
 fn assignments_need_a_cluster() {
     let rows = read_assignments(b"{\"label\": \"a\", \"cluster\": 3}\n{\"cluster\": \"x\"}").unwrap();
-    assert_eq!((rows[0].1.as_str(), rows[1].0.is_none()), ("3", true));
+    assert_eq!((rows[0].cluster.as_str(), rows[1].label.is_none()), ("3", true));
     assert!(read_assignments(b"{\"label\": \"a\"}").unwrap_err().to_string().contains("\"cluster\" is missing"));
 }

@@ -7,8 +7,19 @@ use super::{
 };
 use crate::Key;
 
-/// The gold label, if any, and the cluster of each row.
-pub fn read_assignments(bytes: &[u8]) -> Result<Vec<(Option<Key>, Key)>, ReadError> {
+/// One row to be scored.
+#[derive(Clone, Debug)]
+pub struct Assignment {
+    /// The gold label, if the row has one.
+    pub label: Option<Key>,
+    /// The cluster.
+    pub cluster: Key,
+    /// Whether a run marked it as part of its test set.
+    pub held_out: bool,
+}
+
+/// Reads JSON Lines, or a JSON list, of rows that have a `cluster`.
+pub fn read_assignments(bytes: &[u8]) -> Result<Vec<Assignment>, ReadError> {
     let text = text::decode(bytes)?;
     let rows = json::rows(&text)?;
     if rows.is_empty() {
@@ -17,10 +28,11 @@ pub fn read_assignments(bytes: &[u8]) -> Result<Vec<(Option<Key>, Key)>, ReadErr
     rows.iter().map(|row| assignment(row).map_err(|problem| row.error(problem))).collect()
 }
 
-fn assignment(row: &Row<'_>) -> Result<(Option<Key>, Key), String> {
+fn assignment(row: &Row<'_>) -> Result<Assignment, String> {
     let mut fields = Fields::of(row.value, "a row")?;
     let label = fields.key("label")?.filter(|label| !label.as_str().is_empty());
     let cluster =
         fields.key("cluster")?.ok_or(r#""cluster" is missing. Add it, or score a run's assignments.jsonl"#)?;
-    Ok((label, cluster))
+    let held_out = fields.take("held_out").is_some_and(|value| value.get() == "true");
+    Ok(Assignment { label, cluster, held_out })
 }

@@ -6,7 +6,7 @@ mod json;
 mod records;
 mod text;
 
-pub use assignments::read_assignments;
+pub use assignments::{Assignment, read_assignments};
 
 use crate::{Document, Instance};
 

@@ -1,5 +1,6 @@
 //! relscope's own format: one JSON record for each instance.
 
+use serde::{Deserialize, Deserializer, de::Error};
 use serde_json::value::RawValue;
 
 use super::{
@@ -10,6 +11,16 @@ use crate::{Document, Entity};
 
 const SPAN: &str = r#"an object such as {"start": 0, "end": 3}"#;
 const OFFSET: &str = "a whole number from 0";
+
+/// A whole number, also as data frames write one: `3.0` or `"3"`.
+struct Offset(usize);
+
+impl<'de> Deserialize<'de> for Offset {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = <&RawValue>::deserialize(deserializer)?.get().trim_matches('"');
+        text.strip_suffix(".0").unwrap_or(text).parse().map(Self).map_err(D::Error::custom)
+    }
+}
 
 pub fn read(rows: &[Row<'_>]) -> Result<Corpus, ReadError> {
     let parse = |(index, row): (usize, &Row<'_>)| record(row.value, index + 1).map_err(|problem| row.error(problem));
@@ -32,8 +43,8 @@ fn record(value: &RawValue, position: usize) -> Result<Document, String> {
 
 fn entity(value: &RawValue, text: &str) -> Result<Entity, String> {
     let mut fields = Fields::of(value, "the span")?;
-    let start: usize = fields.require("start", OFFSET)?;
-    let end: usize = fields.require("end", OFFSET)?;
+    let Offset(start) = fields.require("start", OFFSET)?;
+    let Offset(end) = fields.require("end", OFFSET)?;
     let rule = "Correct the offsets: they count Unicode code points from 0, and the end is exclusive";
     let entity = Entity::at(text, start..end).ok_or_else(|| {
         if start < end {

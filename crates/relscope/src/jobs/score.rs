@@ -5,12 +5,20 @@ use relscope_stats::Scores;
 
 use crate::{Context, Error, input};
 
-/// Scores the `cluster` of each row of a file against its `label`. Rows without a label are left
-/// out, with a note.
+/// Scores the `cluster` of each row of a file against its `label`.
+///
+/// Where rows are marked `held_out`, only those count, as in the run that marked them. Rows
+/// without a label never do. A note tells of each.
 pub fn score(path: &Path, context: &Context) -> Result<Scores, Error> {
-    let rows = read_assignments(&input::read(path)?).map_err(|cause| Error::Content { path: path.into(), cause })?;
+    let mut rows =
+        read_assignments(&input::read(path)?).map_err(|cause| Error::Content { path: path.into(), cause })?;
+    let all = rows.len();
+    if rows.iter().any(|row| row.held_out) {
+        rows.retain(|row| row.held_out);
+        context.note(format!("Only the {} of {all} rows that are held out are scored", rows.len()));
+    }
     let pairs: Vec<_> =
-        rows.iter().filter_map(|(label, cluster)| Some((label.as_ref()?.as_str(), cluster.as_str()))).collect();
+        rows.iter().filter_map(|row| Some((row.label.as_ref()?.as_str(), row.cluster.as_str()))).collect();
     if !pairs.is_empty() && pairs.len() < rows.len() {
         context.note(format!("{} of {} rows have no label and are not scored", rows.len() - pairs.len(), rows.len()));
     }
