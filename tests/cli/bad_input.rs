@@ -49,6 +49,7 @@ fn no_fault_touches_an_existing_run_or_leaves_a_new_folder() {
         (quick("novel.jsonl", "outside.jsonl"), &["line 1", "400..410", "Correct the offsets"]),
         (quick("known.jsonl", "unlabelled.jsonl"), &["\"known-1\" has no label"]),
         (quick("known.jsonl", "alike.jsonl"), &["too few known relations"]),
+        (quick("known.jsonl", "novel.jsonl"), &["training would see their labels"]),
         (quick("-k 4", "-k 41"), &["41 clusters", "only 40 instances", "Lower -k"]),
         (quick("-k 4", "-k 0"), &["clusters", "at least 1"]),
         (quick("-k 4", ""), &["-k N"]),

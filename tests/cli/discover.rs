@@ -3,7 +3,7 @@
 use std::{
     fs,
     sync::{
-        Arc,
+        Arc, Once,
         atomic::{AtomicUsize, Ordering},
     },
 };
@@ -19,6 +19,22 @@ use crate::sandbox::{QUICK, Sandbox, fewrel_data, lines};
 
 fn column(sandbox: &Sandbox, run: &str, key: &str) -> Vec<Value> {
     lines(&sandbox.read(&format!("{run}/assignments.jsonl"))).iter().map(|row| row[key].clone()).collect()
+}
+
+/// The quick run through the library, under `monitor`. Returns its error, if any.
+fn watched_run(sandbox: &Sandbox, out: &str, monitor: Arc<dyn Monitor>) -> Option<relscope::Error> {
+    let [novel, known, encoder] =
+        ["novel.jsonl", "known.jsonl", "tiny-encoder"].map(|name| sandbox.path(name).display().to_string());
+    let mut overrides =
+        Overrides::from_toml("clusters = 4\nbatch_size = 16\npretrain_epochs = 1\nepochs = 2\ndevice = 'cpu'").unwrap();
+    let settings = overrides.set("encoder", &encoder).resolve().unwrap();
+    let mut context = Context::from_environment();
+    (context.cache, context.monitor) = (sandbox.path("cache"), monitor);
+    discover(
+        Discover { input: &novel, known: Some(&known), settings, out: &sandbox.path(out), overwrite: false },
+        &context,
+    )
+    .err()
 }
 
 #[test]
@@ -108,18 +124,9 @@ fn a_stopped_run_resumes_to_the_same_folder_as_an_unbroken_one() {
         }
     }
     let sandbox = Sandbox::new();
-    let [novel, known, encoder] =
-        ["novel.jsonl", "known.jsonl", "tiny-encoder"].map(|name| sandbox.path(name).display().to_string());
     let run = |out: &str, stop_after: usize| {
-        let mut overrides =
-            Overrides::from_toml("clusters = 4\nbatch_size = 16\npretrain_epochs = 1\nepochs = 2\ndevice = 'cpu'")
-                .unwrap();
-        let settings = overrides.set("encoder", &encoder).resolve().unwrap();
         let monitor = Arc::new(StopAfter(stop_after, 0.into()));
-        let mut context = Context::from_environment();
-        (context.cache, context.monitor) = (sandbox.path("cache"), monitor.clone());
-        let job = Discover { input: &novel, known: Some(&known), settings, out: &sandbox.path(out), overwrite: false };
-        (discover(job, &context).err().map(|error| error.is_stop()), monitor.1.load(Ordering::Relaxed))
+        (watched_run(&sandbox, out, monitor.clone()).map(|error| error.is_stop()), monitor.1.load(Ordering::Relaxed))
     };
     assert_eq!(run("unbroken", 99), (None, 8));
     assert_eq!(run("broken", 6), (Some(true), 6));
@@ -134,6 +141,32 @@ fn a_run_repeats_from_its_settings_file() {
     sandbox.ok(&format!("discover novel.jsonl {QUICK} --recipe paper --seed 9 --out first"));
     sandbox.ok("discover novel.jsonl --known known.jsonl --settings first/settings.toml --out second");
     assert_eq!(sandbox.read("second/assignments.jsonl"), sandbox.read("first/assignments.jsonl"));
+}
+
+#[test]
+fn novel_instances_among_the_known_are_not_trained_on() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&format!("discover novel.jsonl {QUICK} --out apart"));
+    sandbox.write("known.jsonl", sandbox.read("known.jsonl") + &sandbox.read("novel.jsonl"));
+    let output = sandbox.ok(&format!("discover novel.jsonl {QUICK} --out mixed"));
+    assert!(output.stderr.contains("40 known instances are also among those to be sorted"));
+    assert_eq!(sandbox.read("mixed/assignments.jsonl"), sandbox.read("apart/assignments.jsonl"));
+}
+
+#[test]
+fn a_run_that_finishes_second_does_not_replace_the_first() {
+    /// Finishes another run in the folder while this one takes its first step.
+    struct Rival(Arc<Sandbox>, Once);
+    impl Monitor for Rival {
+        fn event(&self, event: &Event) {
+            if matches!(event, Event::Step(_)) {
+                self.1.call_once(|| drop(self.0.ok(&format!("discover novel.jsonl {QUICK} --seed 7 --out run"))));
+            }
+        }
+    }
+    let sandbox = Arc::new(Sandbox::new());
+    let error = watched_run(&sandbox, "run", Arc::new(Rival(sandbox.clone(), Once::new()))).unwrap();
+    assert!(error.to_string().contains("holds another run") && sandbox.read("run/settings.toml").contains("seed = 7"));
 }
 
 #[test]

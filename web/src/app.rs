@@ -23,7 +23,7 @@ pub fn App() -> Html {
         let opening = dispatcher.clone();
         wasm_bindgen_futures::spawn_local(async move {
             opening.dispatch(match manifest().await {
-                Ok(manifest) => Action::Opened(manifest, current_link()),
+                Ok(manifest) => Action::Opened(manifest.into(), current_link()),
                 Err(cause) => Action::Reported(Report::Failed(cause)),
             });
         });

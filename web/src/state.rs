@@ -67,7 +67,7 @@ pub struct State {
 
 pub enum Action {
     /// The manifest has arrived, and this is the link.
-    Opened(Manifest, String),
+    Opened(Rc<Manifest>, String),
     LinkChanged(String),
     Started,
     Stopped,
@@ -82,7 +82,7 @@ impl Reducible for State {
         let state = Rc::make_mut(&mut self);
         match action {
             Action::Opened(manifest, link) => {
-                state.manifest = Some(Rc::new(manifest));
+                state.manifest = Some(manifest);
                 state.follow_link(&link);
             }
             Action::LinkChanged(link) => state.follow_link(&link),
@@ -137,7 +137,7 @@ mod tests {
     use super::*;
 
     fn after(actions: impl IntoIterator<Item = Action>) -> Rc<State> {
-        let opened = Rc::new(State::default()).reduce(Action::Opened(link::tests::manifest(), String::new()));
+        let opened = Rc::new(State::default()).reduce(Action::Opened(link::tests::manifest().into(), String::new()));
         actions.into_iter().fold(opened, Reducible::reduce)
     }
 

@@ -1,4 +1,7 @@
-use std::collections::HashMap;
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+};
 
 use relscope_stats::Rng;
 
@@ -52,6 +55,18 @@ impl Split {
         retain(&mut self.novel, &keep);
         retain(&mut self.held_out, &keep);
         Ok(())
+    }
+
+    /// Removes each known instance that has the text and spans of a novel one, since training
+    /// would learn that one's label from it. Returns how many went.
+    pub fn drop_shared(&mut self) -> usize {
+        fn key(instance: &Instance) -> (&str, Range<usize>, Range<usize>) {
+            (&instance.text, instance.head.chars(), instance.tail.chars())
+        }
+        let novel: HashSet<_> = self.novel.iter().map(key).collect();
+        let before = self.known.len();
+        self.known.retain(|instance| !novel.contains(&key(instance)));
+        before - self.known.len()
     }
 
     /// The number of novel instances that are not held out.

@@ -72,6 +72,12 @@ fn a_bad_record_is_refused_with_its_line_and_value() {
 }
 
 #[test]
+fn a_repeated_id_is_told_of() {
+    let file = RECORD.replace(r#"{"text""#, r#"{"id": 2, "text""#) + RECORD;
+    assert_eq!(read(file.as_bytes()).unwrap().warnings, ["1 records repeat an earlier one's id, starting with \"2\""]);
+}
+
+#[test]
 fn files_without_records_are_refused() {
     for file in ["", " \n", "[]", r#"{"P1": []}"#] {
         assert!(refusal(file).contains("no records"), "{file}");

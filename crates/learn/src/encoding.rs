@@ -1,3 +1,5 @@
+use std::collections::HashMap;
+
 use relscope_model::{Batch, Block, Encoder, Pieces, Prefix, Store, device::Device, tensor::read};
 use relscope_run::{Event, Phase};
 use relscope_stats::Matrix;
@@ -52,10 +54,14 @@ impl Encoding<'_> {
         instances: &[&Pieces],
         observer: &mut impl Observer,
     ) -> Result<Matrix, LearnError> {
-        let total = instances.len();
-        let mut vectors = Matrix::zeros(total, 2 * block.width());
+        // Equal instances are computed once, or rounding could part them.
+        let mut firsts = HashMap::new();
+        let first: Vec<usize> =
+            (0..instances.len()).map(|index| *firsts.entry(instances[index]).or_insert(index)).collect();
+        let mut order: Vec<usize> = (0..instances.len()).filter(|&index| first[index] == index).collect();
+        let total = order.len();
+        let mut vectors = Matrix::zeros(instances.len(), 2 * block.width());
         // Chunks of like length leave attention little padding.
-        let mut order: Vec<usize> = (0..total).collect();
         order.sort_by_key(|&index| instances[index].ids.len());
         for (number, chunk) in order.chunks(CHUNK).enumerate() {
             observer.event(Event::Progress { phase: Phase::Labelling, done: number * CHUNK, total }).await?;
@@ -66,6 +72,6 @@ impl Encoding<'_> {
             }
         }
         observer.event(Event::Progress { phase: Phase::Labelling, done: total, total }).await?;
-        Ok(vectors)
+        Ok(vectors.select(&first))
     }
 }

@@ -51,8 +51,10 @@ impl PseudoLabels {
         let probabilities = soft::student_t(points, &centres, settings.alpha as f32);
 
         let mut targets = probabilities.select(pool);
-        if settings.neighbours > 1 {
-            targets = soft::smooth(&targets, &pool_points, settings.neighbours);
+        // A neighbourhood as large as a cluster would give different clusters the same targets.
+        let neighbours = settings.neighbours.min(pool.len() / (2 * k));
+        if neighbours > 1 {
+            targets = soft::smooth(&targets, &pool_points, neighbours);
         }
         if settings.sharpen {
             targets = soft::sharpen(&targets);

@@ -131,9 +131,20 @@ fn saved_weights_open_whole_and_start_another_run() {
     assert!(trained.whitening.is_some() && trained.projection.is_some() && trained.centres.is_some());
     assert_eq!(Weights::from_bytes(&trained.to_bytes(Precision::Full)).unwrap(), trained);
 
-    let (again, watcher) = run(&split(), "epochs=0", Some(&trained), None);
-    assert!(watcher.steps.is_empty(), "its classifier already knows these relations");
-    assert_eq!(again.weights.whitening, trained.whitening);
+    let again = |settings| run(&split(), settings, Some(&trained), None).0.weights;
+    let unclustered = |mut weights: Weights| {
+        (weights.projection, weights.centres) = (None, None);
+        weights
+    };
+    assert!(unclustered(again("epochs=0 pretrain_epochs=0")) == unclustered(trained.clone()));
+    assert_eq!(again("epochs=1 pretrain_epochs=0").whitening, trained.whitening);
+    assert_ne!(again("epochs=0 pretrain_epochs=1").whitening, trained.whitening);
+}
+
+#[test]
+fn equal_instances_share_a_cluster() {
+    let copies = Split { novel: vec![tiny::sentences().remove(0); 40], ..split() };
+    assert_eq!(run(&copies, "", None, None).0.clusters, [0; 40]);
 }
 
 #[test]

@@ -45,8 +45,8 @@ pub struct Encoder {
     pub tokenizer: Tokenizer,
     /// Everything below the trained block.
     pub prefix: Prefix,
-    /// Tells whether a pre-trained block belongs on this prefix. It is a hash of the position
-    /// embeddings in 16 bits, so a packed or renamed copy of a checkpoint keeps it.
+    /// Tells whether a pre-trained block belongs on this prefix. It is a hash of the prefix's biases,
+    /// norms and position embeddings in 16 bits: a packed or renamed copy keeps it, a fine-tuned one does not.
     pub lineage: String,
     /// Where its tensors are.
     pub device: Device,
@@ -59,9 +59,20 @@ impl Encoder {
         let layer = config.layer(layer)?;
         let tokenizer = Tokenizer::new(files.tokenizer, &config)?;
         let reader = WeightsReader::new(files.weights)?;
-        let prefix = Prefix::load(&mut |name, shape| reader.matrix(name, shape), &config, layer - 1, device)?;
-        let positions = reader.any_matrix("embeddings.position_embeddings.weight")?;
-        let lineage = sha256(positions.values().iter().map(|&value| f16::from_f32(value).to_le_bytes()));
+        let mut traits = Vec::new();
+        let mut source = |name: &str, shape| {
+            let matrix = reader.matrix(name, shape)?;
+            if matrix.rows() == 1 || name.contains("position") {
+                traits.push((
+                    name.to_owned(),
+                    Vec::from_iter(matrix.values().iter().flat_map(|&value| f16::from_f32(value).to_le_bytes())),
+                ));
+            }
+            Ok(matrix)
+        };
+        let prefix = Prefix::load(&mut source, &config, layer - 1, device)?;
+        traits.sort();
+        let lineage = sha256(traits.iter().map(|(_, bytes)| bytes));
         Ok(Self { config, layer, tokenizer, prefix, lineage, device: device.clone() })
     }
 

@@ -7,7 +7,7 @@ use crate::{Config, ModelError};
 const FILE: &str = "tokenizer.json";
 
 /// An instance as the encoder sees it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Pieces {
     /// Vocabulary ids, from `[CLS]` to `[SEP]`.
     pub ids: Vec<u32>,

@@ -57,6 +57,11 @@ pub enum Error {
         "this encoder needs known relations to pre-train on. Give --known FILE, or leave out --encoder and --layer to use the shipped block. FewRel's would also do, but relscope {0}"
     )]
     NoKnown(Box<Error>),
+    /// The known instances are the very ones to be sorted.
+    #[error(
+        "every known instance is also among those to be sorted, so training would see their labels. Give --known a file of other relations"
+    )]
+    AllShared,
     /// A model's files could not be found.
     #[error("cannot get the model {name:?}: {problem}")]
     Hub {

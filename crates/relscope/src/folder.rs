@@ -20,6 +20,7 @@ const RUN_FILE: &str = "run.json";
 /// The run file comes last: a folder that has it is whole.
 const FILES: [&str; 6] =
     ["settings.toml", "metrics.json", "assignments.jsonl", "weights.safetensors", "checkpoint.safetensors", RUN_FILE];
+const UNFINISHED: &str = "unfinished-";
 /// The keys that a run adds to each record.
 const ADDED_KEYS: [&str; 3] = ["cluster", "probabilities", "held_out"];
 
@@ -32,32 +33,31 @@ pub enum Found {
 
 pub struct RunFolder {
     path: PathBuf,
+    /// The [`Header::id`] of the run.
+    id: String,
     /// This run's checkpoint while it is under way.
     unfinished: PathBuf,
+    overwrite: bool,
     existed: bool,
 }
 
 impl RunFolder {
     /// Checks that the run with this `header` may use `path`, and that it can be written.
     pub fn open(path: &Path, header: &Header, overwrite: bool, context: &Context) -> Result<(Self, Found), Error> {
-        let unfinished = path.join(format!("unfinished-{}.safetensors", header.id()));
-        let folder = Self { path: path.into(), unfinished, existed: path.exists() };
-        let present: Vec<&str> = FILES.into_iter().filter(|name| path.join(name).exists()).collect();
-        if !overwrite {
-            let occupied = |holds: String| Err(Error::Occupied { path: path.into(), holds });
-            match fs::read(path.join(RUN_FILE)).map(|bytes| RunFile::from_json(&bytes)) {
-                Ok(Ok(run)) if run.header != *header => {
-                    return occupied("holds another run, with other data, settings, device or version".into());
-                }
-                Ok(Ok(run)) if present.len() == FILES.len() => return Ok((folder, Found::Finished(Box::new(run)))),
-                Ok(Ok(_)) => {}
-                Ok(Err(cause)) => return occupied(format!("has a {RUN_FILE}, but {cause}")),
-                // With this run's checkpoint beside them, such files are from its interrupted last step.
-                Err(_) if present.is_empty() || folder.unfinished.exists() => {}
-                Err(_) => return occupied(format!("already has a {}", present[0])),
-            }
+        let id = header.id();
+        let unfinished = path.join(format!("{UNFINISHED}{id}.safetensors"));
+        let folder = Self { path: path.into(), id, unfinished, overwrite, existed: path.exists() };
+        if let Some(run) = folder.check_vacant()? {
+            return Ok((folder, Found::Finished(Box::new(run))));
         }
         drop(Staged::new(&path.join(RUN_FILE), &[])?);
+        for other in fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path()) {
+            if other != folder.unfinished
+                && other.file_name().is_some_and(|name| name.to_string_lossy().starts_with(UNFINISHED))
+            {
+                context.note(format!("{other:?} is from a run with other data or settings. Its own command resumes it, or you may delete it"));
+            }
+        }
 
         let found = match fs::read(&folder.unfinished).map(|bytes| Checkpoint::from_bytes(&bytes)) {
             Ok(Ok((checkpoint, events))) => Found::Unfinished(checkpoint, events),
@@ -68,6 +68,23 @@ impl RunFolder {
             Err(_) => Found::Nothing,
         };
         Ok((folder, found))
+    }
+
+    /// Fails if finishing would replace what it may not. Returns this very run if it is there, whole.
+    fn check_vacant(&self) -> Result<Option<RunFile>, Error> {
+        if self.overwrite {
+            return Ok(None);
+        }
+        let present: Vec<&str> = FILES.into_iter().filter(|name| self.path.join(name).exists()).collect();
+        let holds = match fs::read(self.path.join(RUN_FILE)).map(|bytes| RunFile::from_json(&bytes)) {
+            Ok(Ok(run)) if run.header.id() == self.id => return Ok(Some(run).filter(|_| present.len() == FILES.len())),
+            Ok(Ok(_)) => "holds another run, with other data, settings, device or version".into(),
+            Ok(Err(cause)) => format!("has a {RUN_FILE}, but {cause}"),
+            // With this run's checkpoint beside them, such files are from its interrupted last step.
+            Err(_) if present.is_empty() || self.unfinished.exists() => return Ok(None),
+            Err(_) => format!("already has a {}", present[0]),
+        };
+        Err(Error::Occupied { path: self.path.clone(), holds })
     }
 
     pub fn save_checkpoint(&self, checkpoint: &Checkpoint, events: &[Event]) -> Result<(), Error> {
@@ -92,6 +109,8 @@ impl RunFolder {
         ];
         let stage = |(name, bytes): (&str, Vec<u8>)| Staged::new(&self.path.join(name), &bytes);
         let staged: Vec<Staged> = FILES.into_iter().zip(contents).map(stage).collect::<Result<_, _>>()?;
+        // Another process may have finished a run here meanwhile.
+        self.check_vacant()?;
         fs::remove_file(self.path.join(RUN_FILE)).ok();
         staged.into_iter().try_for_each(Staged::commit)?;
         self.drop_checkpoint();
@@ -120,9 +139,8 @@ struct Assignment<'a> {
 
 fn assignments(split: &Split, discovery: &Discovery, context: &Context) -> Result<Vec<u8>, Error> {
     let has_test = split.held_out.contains(&true);
-    let added = &ADDED_KEYS[..if has_test { 3 } else { 2 }];
     let mut records = split.novel.clone();
-    for &key in added {
+    for key in ADDED_KEYS {
         let is_taken = |records: &[Instance], key: &str| records.iter().any(|record| record.extra.contains_key(key));
         let mut kept_as = key.to_owned();
         while is_taken(&records, &kept_as) {

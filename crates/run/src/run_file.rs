@@ -2,7 +2,7 @@ use relscope_corpus::{Instance, Split};
 use relscope_stats::Scores;
 use serde::{Deserialize, Serialize};
 
-use crate::{DeviceInfo, Event, Settings, VERSION, sha256};
+use crate::{DeviceChoice, DeviceInfo, Event, Settings, Start, VERSION, sha256};
 
 /// A run as one JSON document: what went in, and the events that came out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,7 +18,7 @@ pub struct RunFile {
     pub events: Vec<Event>,
 }
 
-/// All that decides a run's result. Two runs with equal headers are the same run.
+/// All that decides a run's result. Two runs with one [`Header::id`] are the same run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Header {
     /// The version of relscope.
@@ -80,9 +80,12 @@ impl Header {
         Self { relscope: VERSION.into(), device, settings, hashes: Hashes { known, novel, encoder, start } }
     }
 
-    /// A short name that only this run has.
+    /// A short name that only this run has. It does not depend on how the model was named or the
+    /// device chosen, only on what they turned out to be.
     pub fn id(&self) -> String {
-        sha256(serde_json::to_vec(self))[..16].to_owned()
+        let settings =
+            Settings { encoder: None, start: Start::Auto, device: DeviceChoice::Auto, ..self.settings.clone() };
+        sha256(serde_json::to_vec(&(&self.relscope, &self.device.name, settings, &self.hashes)))[..16].to_owned()
     }
 }
 

@@ -95,7 +95,7 @@ pub fn python_linters(shell: &mut Shell) -> Result<()> {
     let from_pypi = install(shell, "python", |shell, folder| {
         run(shell.command("python3 -m venv").arg(folder))?;
         shell.prefer(folder);
-        run(&mut shell.command("pip install --quiet --disable-pip-version-check ruff mypy"))
+        run(&mut shell.command("pip install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0"))
     });
     from_pypi.or_else(|_| conda(shell, "python", "ruff mypy")).context(
         "ruff and mypy are missing. Install Python 3 with venv (Debian: `apt-get install python3-venv`), or micromamba",

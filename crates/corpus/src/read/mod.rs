@@ -6,6 +6,8 @@ mod json;
 mod records;
 mod text;
 
+use std::collections::HashSet;
+
 pub use assignments::{Assignment, read_assignments};
 
 use crate::{Document, Instance};
@@ -71,6 +73,13 @@ pub fn read(bytes: &[u8]) -> Result<Corpus, ReadError> {
     let text = text::decode(bytes)?;
     let rows = json::rows(&text)?;
     let is_fewrel = rows.first().is_some_and(fewrel::recognises);
-    let corpus = if is_fewrel { fewrel::read(&rows)? } else { records::read(&rows)? };
+    let mut corpus = if is_fewrel { fewrel::read(&rows)? } else { records::read(&rows)? };
+    let mut ids = HashSet::new();
+    let mut repeated = corpus.documents.iter().map(|document| document.id.as_str()).filter(|id| !ids.insert(*id));
+    if let Some(first) = repeated.next() {
+        corpus
+            .warnings
+            .push(format!("{} records repeat an earlier one's id, starting with {first:?}", 1 + repeated.count()));
+    }
     if corpus.documents.is_empty() { Err(ReadError::Empty) } else { Ok(corpus) }
 }

@@ -55,8 +55,8 @@ pub struct Capl<'a> {
 }
 
 impl<'a> Capl<'a> {
-    /// Sets a run up. A pre-trained block that already knows all of the task's known relations
-    /// keeps its classifier and is not pre-trained again.
+    /// Sets a run up. A pre-trained block keeps its classifier if that has all of the task's known
+    /// relations, and its whitening if it is not pre-trained any further.
     pub fn new(
         encoding: Encoding<'a>,
         origin: Origin,
@@ -78,20 +78,20 @@ impl<'a> Capl<'a> {
         };
 
         let output_of = |name: &String| classes.iter().position(|class| class == name);
-        let (labels, pretrain_epochs) = match task.classes.iter().map(output_of).collect::<Option<Vec<usize>>>() {
-            Some(outputs) => (task.labels.iter().map(|&label| outputs[label]).collect(), 0),
+        let labels = match task.classes.iter().map(output_of).collect::<Option<Vec<usize>>>() {
+            Some(outputs) => task.labels.iter().map(|&label| outputs[label]).collect(),
             None => {
                 classes.clone_from(&task.classes);
                 network.reset_classifier(classes.len(), encoder, &mut Rng::new(settings.seed.into(), "classifier"))?;
-                (task.labels.clone(), settings.pretrain_epochs)
+                task.labels.clone()
             }
         };
+        let pretrain_epochs = if task.known.is_empty() { 0 } else { settings.pretrain_epochs };
+        let given_whitening = given_whitening.filter(|_| pretrain_epochs == 0);
 
         let mut notes = Vec::from_iter(Pieces::cut_note(task.all()));
         if task.known.is_empty() {
             notes.push("There are no labelled sentences for eq. 1, so a term that holds the block near its start takes that place".into());
-        } else if pretrain_epochs < settings.pretrain_epochs {
-            notes.push("The starting block already knows these known relations, so it is not pre-trained again".into());
         }
         Ok(Self {
             encoding,
@@ -127,6 +127,11 @@ impl<'a> Capl<'a> {
         loop {
             let (labels, whitening) = self.label(k, observer).await?;
             if self.stage.trained >= epochs {
+                let empty = (0..k).filter(|cluster| !labels.clusters.contains(cluster)).count();
+                if empty > 0 {
+                    let note = format!("{empty} of the {k} clusters are empty: too few instances differ");
+                    observer.event(Event::Note(note)).await?;
+                }
                 return self.finish(labels, whitening).await;
             }
             let last = self.stage.trained.saturating_add(refresh_epochs).min(epochs);

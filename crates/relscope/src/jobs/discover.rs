@@ -1,8 +1,8 @@
-use std::path::Path;
+use std::{collections::HashSet, path::Path};
 
 use futures::executor::block_on;
 use relscope_corpus::{
-    Split, cap_per_label,
+    Instance, Split, cap_per_label,
     catalogue::{FEWREL, Part},
 };
 use relscope_learn::{Capl, Checkpoint, Encoding, LearnError, Observer, Task};
@@ -49,6 +49,7 @@ pub fn discover(job: Discover<'_>, context: &Context) -> Result<Finished, Error>
         split.known =
             input::load_part(&FEWREL, Part::Known, context).map_err(|cause| Error::NoKnown(Box::new(cause)))?;
     }
+    separate(&mut split, &model, context)?;
     if let Some(limit) = settings.known_per_relation {
         cap_per_label(&mut split.known, limit, settings.seed.into())?;
     }
@@ -102,9 +103,34 @@ fn read_split(input: &str, known: Option<&str>, settings: &mut Settings, context
     let known = known.or(whole_set.map(|set| set.name)).map(|known| input::load_as(known, Part::Known, context));
     let mut split = Split::new(known.transpose()?.unwrap_or_default(), novel, test_size, settings.seed.into())?;
     if let Some(limit) = settings.pool_per_relation {
+        let all = split.novel.len();
         split.cap_pool(limit, settings.seed.into())?;
+        context.note(format!(
+            "The limit per relation leaves {} of {all} novel instances out of the run",
+            all - split.novel.len()
+        ));
     }
     Ok(split)
+}
+
+/// Keeps the novel instances out of the known ones, and warns if their relations are not new.
+fn separate(split: &mut Split, model: &Model, context: &Context) -> Result<(), Error> {
+    match split.drop_shared() {
+        0 => {}
+        _ if split.known.is_empty() => return Err(Error::AllShared),
+        shared => {
+            context.note(format!("{shared} known instances are also among those to be sorted, and are not trained on"))
+        }
+    }
+    let learnt = model.start.iter().flat_map(|(weights, _)| &weights.about.classes).map(String::as_str);
+    let known: HashSet<&str> = split.known.iter().filter_map(Instance::gold).chain(learnt).collect();
+    let not_new = split.novel.iter().filter_map(Instance::gold).filter(|label| known.contains(label)).count();
+    if not_new > 0 {
+        context.note(format!(
+            "{not_new} instances have the label of a known relation, so their scores do not measure discovery"
+        ));
+    }
+    Ok(())
 }
 
 /// Scores and records a run's events, and saves its checkpoints.

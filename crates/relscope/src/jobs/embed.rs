@@ -23,7 +23,9 @@ struct Row<'a> {
 pub fn embed(input: &str, mut settings: Settings, out: &mut dyn Write, context: &Context) -> Result<(), Error> {
     settings.check()?;
     let instances = load(input, context)?;
-    settings.start = Start::Hub;
+    if !matches!(std::mem::replace(&mut settings.start, Start::Hub), Start::Auto | Start::Hub) {
+        context.note("embed uses the untrained encoder, so the setting start has no effect");
+    }
     let Model { encoder, block, .. } = Model::load(&mut settings, true, context)?;
     let encode =
         |instance: &relscope_corpus::Instance| encoder.tokenizer.encode(&instance.unlabelled(), settings.max_pieces);

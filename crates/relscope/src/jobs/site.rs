@@ -70,7 +70,10 @@ fn fewrel_sample(site: &Path, context: &Context) -> Result<Sample, Error> {
 
     let mut label_names = fewrel::relation_names(context)?;
     label_names.retain(|label, _| chosen.contains(&label.as_str()));
-    Ok(Sample { label_names, ..sample(site, &FEWREL, "FewRel sample", [&known, &novel], chosen.len())? })
+    let mut sample = sample(site, &FEWREL, "FewRel sample", [&known, &novel], chosen.len())?;
+    // The shipped block has had its pre-training on these relations.
+    sample.settings.insert("pretrain_epochs".into(), "0".into());
+    Ok(Sample { label_names, ..sample })
 }
 
 fn sample(

@@ -56,6 +56,9 @@ pub enum Start {
 /// Everything that decides a run, besides its data. `docs/settings.md` explains the defaults.
 ///
 /// Get one from [`Overrides::resolve`], which checks every value.
+///
+/// Run files embed this. So a field that is added needs a `#[serde(default)]` which keeps the
+/// behaviour that stored runs had.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -250,8 +253,10 @@ impl Settings {
             let value = value.unwrap_or(least);
             require(value >= least, key, &value, &format!("it must be at least {least}"))?;
         }
-        for (key, value) in [("learning_rate", self.learning_rate), ("alpha", self.alpha), ("length", self.length)] {
-            require(value.is_finite() && value > 0.0, key, &value, "it must be above 0")?;
+        let rate = self.learning_rate;
+        require(rate.is_finite() && rate > 0.0, "learning_rate", &rate, "it must be above 0")?;
+        for (key, value) in [("alpha", self.alpha), ("length", self.length)] {
+            require((1e-3..=1e4).contains(&value), key, &value, "it must be from 0.001 to 10000")?;
         }
         for (key, value) in [("lambda", self.lambda), ("anchor", self.anchor)] {
             require(value.is_finite() && value >= 0.0, key, &value, "it must be 0 or more")?;

@@ -20,6 +20,9 @@ impl Overrides {
     }
 
     /// Sets one value from its text, as in a flag or a link.
+    ///
+    /// A recipe that replaces another also replaces the values that were merely that one's own,
+    /// as most are in a run's `settings.toml`.
     pub fn set(&mut self, key: &str, text: &str) -> &mut Self {
         let value = match (key, text.parse::<u64>(), text.parse::<f64>(), text.parse::<bool>()) {
             ("encoder" | "start", ..) => text.into(),
@@ -28,6 +31,12 @@ impl Overrides {
             (.., Ok(truth)) => truth.into(),
             _ => text.into(),
         };
+        if key == "recipe"
+            && let Some(Ok(earlier)) = self.0.get(key).map(Recipe::deserialize)
+        {
+            let its_own = fields(&Settings::of(earlier));
+            self.0.retain(|key, value| its_own.get(key) != Some(value));
+        }
         self.0.insert(key.replace('-', "_"), value);
         self
     }
@@ -49,9 +58,7 @@ impl Overrides {
         });
         // One key at a time, so that a refusal can name its key.
         for (key, value) in &self.0 {
-            let Ok(Value::Object(mut fields)) = serde_json::to_value(&settings) else {
-                unreachable!("settings are a flat table of scalars")
-            };
+            let mut fields = fields(&settings);
             if !fields.contains_key(key) {
                 let known = fields.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
                 return Err(SettingsError::Unknown { key: key.clone(), known });
@@ -62,6 +69,11 @@ impl Overrides {
         settings.check()?;
         Ok(settings)
     }
+}
+
+fn fields(settings: &Settings) -> Map<String, Value> {
+    let Ok(Value::Object(fields)) = serde_json::to_value(settings) else { unreachable!("settings are a table") };
+    fields
 }
 
 /// serde's complaint, without the names of Rust's types.
@@ -94,6 +106,13 @@ mod tests {
     }
 
     #[test]
+    fn another_recipe_takes_effect_over_a_saved_run() {
+        let saved = Overrides::default().set("neighbours", "3").resolve().unwrap().to_toml();
+        let settings = Overrides::from_toml(&saved).unwrap().set("recipe", "paper").resolve().unwrap();
+        assert_eq!(settings, Settings { neighbours: 3, ..Settings::of(Recipe::Paper) });
+    }
+
+    #[test]
     fn settings_survive_a_file() {
         for start in ["shipped", "2024"] {
             let settings = Overrides::default().set("start", start).set("learning-rate", "3e-5").resolve().unwrap();
@@ -107,6 +126,7 @@ mod tests {
         assert_eq!(refusal("dropout", "1"), "the setting dropout cannot be 1: it must be from 0 to below 1");
         assert_eq!(refusal("epochs", "2.5"), "the setting epochs cannot be 2.5: it must be a whole number");
         assert!(refusal("alpha", "nan").contains("finite number"));
+        assert!(refusal("length", "1e20").contains("from 0.001 to 10000"));
         assert!(refusal("recipe", "best").contains("`default` or `paper`"));
         assert!(refusal("version", "2").contains("Update relscope"));
         assert!(refusal("epoch", "2").contains("pretrain_epochs, epochs"));

@@ -32,15 +32,14 @@ pub enum Command {
         /// Labelled instances of other relations, to learn from. demo and fewrel bring their own.
         #[arg(long, value_name = "FILE")]
         known: Option<String>,
-        /// How many relations to find. demo and fewrel bring their own number.
-        #[arg(short = 'k', long, value_name = "N", allow_negative_numbers = true)]
-        clusters: Option<String>,
         /// The run folder. The same command resumes an unfinished run in it.
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
         /// Replace another run in that folder, once this one has finished.
         #[arg(long)]
         overwrite: bool,
+        #[command(flatten)]
+        discovery: DiscoveryFlags,
         #[command(flatten)]
         model: ModelFlags,
         #[command(flatten)]
@@ -88,6 +87,23 @@ pub enum Command {
 }
 
 #[derive(Args)]
+#[command(next_help_heading = "Discovery")]
+pub struct DiscoveryFlags {
+    /// How many relations to find. demo and fewrel bring their own number.
+    #[arg(short = 'k', long, value_name = "N", allow_negative_numbers = true)]
+    clusters: Option<String>,
+    /// default, or paper for the literal equations [default: default].
+    #[arg(long, value_name = "NAME")]
+    recipe: Option<String>,
+    /// Passes over the pool in joint training.
+    #[arg(long, value_name = "N")]
+    epochs: Option<String>,
+    /// Use at most N pool instances of each novel relation, to scale a benchmark down.
+    #[arg(long, value_name = "N")]
+    pool_per_relation: Option<String>,
+}
+
+#[derive(Args)]
 #[command(next_help_heading = "Model")]
 pub struct ModelFlags {
     /// A BERT model's hub name or folder [default: google-bert/bert-base-uncased, or the start's own].
@@ -113,27 +129,18 @@ pub struct ModelFlags {
 #[derive(Args)]
 #[command(next_help_heading = "Training")]
 pub struct TrainingFlags {
-    /// default, or paper for the literal equations [default: default].
-    #[arg(long, value_name = "NAME")]
-    recipe: Option<String>,
     /// The block's first weights: auto, hub, shipped, or a weights file [default: auto].
     #[arg(long)]
     start: Option<String>,
     /// Passes over the known instances.
     #[arg(long, value_name = "N")]
     pretrain_epochs: Option<String>,
-    /// Passes over the pool in joint training.
-    #[arg(long, value_name = "N")]
-    epochs: Option<String>,
     /// Adam's step size.
     #[arg(long, value_name = "RATE")]
     learning_rate: Option<String>,
     /// Use at most N instances of each known relation.
     #[arg(long, value_name = "N")]
     known_per_relation: Option<String>,
-    /// Use at most N pool instances of each novel relation, to scale a benchmark down.
-    #[arg(long, value_name = "N")]
-    pool_per_relation: Option<String>,
 }
 
 impl ModelFlags {
@@ -161,17 +168,26 @@ impl ModelFlags {
     }
 }
 
-impl TrainingFlags {
+impl DiscoveryFlags {
     /// Each flag beside the setting that it stands for.
     pub fn named(&self) -> Vec<(&'static str, &Option<String>)> {
         vec![
             ("recipe", &self.recipe),
+            ("clusters", &self.clusters),
+            ("epochs", &self.epochs),
+            ("pool_per_relation", &self.pool_per_relation),
+        ]
+    }
+}
+
+impl TrainingFlags {
+    /// Each flag beside the setting that it stands for.
+    pub fn named(&self) -> Vec<(&'static str, &Option<String>)> {
+        vec![
             ("start", &self.start),
             ("pretrain_epochs", &self.pretrain_epochs),
-            ("epochs", &self.epochs),
             ("learning_rate", &self.learning_rate),
             ("known_per_relation", &self.known_per_relation),
-            ("pool_per_relation", &self.pool_per_relation),
         ]
     }
 }

@@ -35,7 +35,7 @@ fn main() -> ExitCode {
         // The reader has all that it wanted, as with `| head`.
         Some(Error::Output(cause)) if cause.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Some(error) if error.is_stop() => {
-            eprintln!("Stopped. Run the same command to go on from what was saved.");
+            eprintln!("Stopped. The same command reuses the encoded sentences, and discover its finished epochs.");
             ExitCode::from(INTERRUPTED)
         }
         _ => {
@@ -60,8 +60,8 @@ fn run(Arguments { command, json }: Arguments, terminal: &Arc<Terminal>) -> anyh
     context.monitor = terminal.clone();
     let mut out = BufWriter::new(io::stdout());
     let result = match command {
-        Command::Discover { file, known, clusters, out, overwrite, model, training } => {
-            let settings = model.resolve(&[training.named(), vec![("clusters", &clusters)]].concat())?;
+        Command::Discover { file, known, out, overwrite, discovery, model, training } => {
+            let settings = model.resolve(&[training.named(), discovery.named()].concat())?;
             terminal.stop_on_ctrl_c()?;
             let finished = jobs::discover(
                 Discover { input: &file, known: known.as_deref(), settings, out: &out, overwrite },
