@@ -25,16 +25,24 @@ pub fn layout(points: &Matrix, previous: Option<&[[f32; 2]]>, rng: &mut Rng) -> 
         }
     };
     let rows: Vec<&[f32]> = reduced.iter().collect();
-    let places = bhtsne::tSNE::<f32, &[f32], 2>::new(&rows)
-        .perplexity(((n - 1) / 3).min(30) as f32)
-        .learning_rate((n as f32 / 12.0).max(50.0))
-        .initial_embedding(start)
-        .epochs(iterations)
-        .early_exaggeration(if exaggerated > 0 { 12.0 } else { 1.0 })
-        .stop_lying_epoch(exaggerated)
-        .momentum_switch_epoch(exaggerated)
-        .barnes_hut(0.5, |a, b| distance(a, b))
-        .embedding();
+    let fit = || {
+        bhtsne::tSNE::<f32, &[f32], 2>::new(&rows)
+            .perplexity(((n - 1) / 3).min(30) as f32)
+            .learning_rate((n as f32 / 12.0).max(50.0))
+            .initial_embedding(start)
+            .epochs(iterations)
+            .early_exaggeration(if exaggerated > 0 { 12.0 } else { 1.0 })
+            .stop_lying_epoch(exaggerated)
+            .momentum_switch_epoch(exaggerated)
+            .barnes_hut(0.5, |a, b| distance(a, b))
+            .embedding()
+    };
+    // On several threads its sums come out in any order, and a seed would not repeat its map.
+    // A browser cannot build a pool, and has one thread anyway.
+    let places = match rayon::ThreadPoolBuilder::new().num_threads(1).build() {
+        Ok(pool) => pool.install(fit),
+        Err(_) => fit(),
+    };
     if places.iter().all(|value| value.is_finite()) { places.as_chunks().0.to_vec() } else { plane().collect() }
 }
 
@@ -54,6 +62,16 @@ mod tests {
             let nearest = (0..first.len()).filter(|&other| other != point).min_by(|a, b| gap(a).total_cmp(&gap(b)));
             assert_eq!(labels[nearest.unwrap()], labels[point]);
         }
+    }
+
+    #[test]
+    fn a_seed_repeats_its_map_on_any_number_of_threads() {
+        let (points, _) = blobs(4, 40);
+        let on = |threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            pool.install(|| layout(&points, None, &mut Rng::new(0, "test")))
+        };
+        assert!(on(1) == on(8));
     }
 
     #[test]
