@@ -119,9 +119,12 @@ fn draw(canvas: &HtmlCanvasElement, dots: &[Dot], selected: Option<usize>) -> Re
         pen.fill_text(&cluster.to_string(), middle[0], middle[1] + unit)?;
     }
     if let Some(dot) = dots.iter().find(|dot| Some(dot.instance) == selected) {
-        pen.set_stroke_style_str(&colour(dot.cluster));
-        circle(dot.at, 9.0)?;
-        pen.stroke();
+        // Two rings, so that one shows on any colour and in either theme.
+        for (ink, radius) in [("#fff", 7.0), ("#111", 9.0)] {
+            pen.set_stroke_style_str(ink);
+            circle(dot.at, radius)?;
+            pen.stroke();
+        }
     }
     Ok(())
 }
