@@ -22,9 +22,11 @@ pub fn indices(rows: impl IntoIterator<Item = usize>, device: &Device) -> Tensor
 /// so that values are never used after the GPU has reported a fault.
 pub async fn read(tensor: Tensor<2>) -> Result<Matrix, ModelError> {
     let [rows, columns] = tensor.dims();
+    // A GPU that failed its check must not take down the CPU that the run fell back to.
+    let on_gpu = tensor.device().without_autodiff() != Device::flex();
     let data = tensor.into_data_async().await.map_err(|error| ModelError::Device(error.to_string()))?;
     let values = data.try_into_vec::<f32>().map_err(|error| ModelError::Device(error.to_string()))?;
-    match device::fault() {
+    match device::fault().filter(|_| on_gpu) {
         Some(fault) => Err(ModelError::Device(fault)),
         None => Ok(Matrix::new(rows, columns, values)),
     }
