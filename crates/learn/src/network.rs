@@ -46,9 +46,7 @@ impl Network {
         let bound = (inputs as f32).sqrt().recip();
         let mut source =
             |_: &str, [rows, columns]: [usize; 2]| Ok(Matrix::from_fn(rows, columns, |_, _| rng.within(bound)));
-        let classifier =
-            (classes > 0).then(|| Linear::load(&mut source, CLASSIFIER, [inputs, classes], &encoder.device));
-        self.classifier = classifier.transpose()?;
+        self.classifier = Some(Linear::load(&mut source, CLASSIFIER, [inputs, classes], &encoder.device)?);
         Ok(())
     }
 

@@ -12,10 +12,10 @@ const UPSTREAM: &str = "https://raw.githubusercontent.com/thunlp/FewRel/278a2315
 const TRAIN_UNCASED: &str = "train_wiki_uncased.json";
 
 /// A file at the pinned commit.
-struct Pinned<'a> {
+struct Pinned {
     name: &'static str,
     /// The id that git gives its content.
-    blob: &'a str,
+    blob: &'static str,
 }
 
 const TRAIN: Pinned = Pinned { name: "train_wiki.json", blob: "4fee283724b455bab1fcbf76bfdef02283bb44f5" };
@@ -50,7 +50,7 @@ fn in_data_folder(name: &str, context: &Context) -> Option<PathBuf> {
     Some(context.data.as_ref()?.join("fewrel").join(name)).filter(|path| path.is_file())
 }
 
-fn locate(file: &Pinned<'_>, context: &Context) -> Result<PathBuf, Error> {
+fn locate(file: &Pinned, context: &Context) -> Result<PathBuf, Error> {
     if let Some(path) = in_data_folder(file.name, context) {
         return Ok(path);
     }
@@ -62,7 +62,7 @@ fn locate(file: &Pinned<'_>, context: &Context) -> Result<PathBuf, Error> {
     Ok(cached)
 }
 
-fn download(file: &Pinned<'_>, context: &Context) -> Result<Vec<u8>, String> {
+fn download(file: &Pinned, context: &Context) -> Result<Vec<u8>, String> {
     if context.offline {
         return Err("it is not at hand, and HF_HUB_OFFLINE forbids downloads".into());
     }
