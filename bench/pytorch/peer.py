@@ -1,0 +1,99 @@
+"""The PyTorch peers of `cargo xtask bench`.
+
+Prints one JSON line with its name and device, then answers each JSON line on standard input with one line.
+A request is {"work": W, "peer": "usual" or "tuned", "batch": i}, and the reply is {"seconds": x}. W is one of:
+
+  step     a pre-training step on batch i
+  joint    a joint step: cross-entropy on batch i, and consistency on two views of the next batch
+  label    the relation vectors of batch i, copied to the host
+  fill     the frozen blocks over every sentence of batches 0 and 1
+  matmul   the best of 5 products of 512x768 by 768x3072
+  vectors  not timed: replies {"vectors": [...]}, the untrained block's for the first 8 instances of batch i
+"""
+
+import argparse
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import devices
+import encoder
+import torch
+import transformers
+from trainer import Trainer, label
+from tuned import Tuned
+from usual import Usual
+from workload import Workload, read_workload
+
+PEERS: dict[str, type[Usual | Tuned]] = {"usual": Usual, "tuned": Tuned}
+
+
+class Bench:
+    def __init__(self, workload: Workload, device: torch.device) -> None:
+        self.workload = workload
+        self.device = device
+        self.frozen, self.block = encoder.load(workload.encoder, workload.layer, device)
+        width = self.frozen.config.hidden_size
+        self.trainers = {
+            name: Trainer(peer(self.frozen, self.block), workload, width, device) for name, peer in PEERS.items()
+        }
+
+    def answer(self, request: dict[str, Any]) -> dict[str, Any]:
+        match request["work"]:
+            case "step" | "joint" | "label" as work:
+                return {"seconds": self.on_batch(work, self.trainers[request["peer"]], request["batch"])}
+            case "fill":
+                return {"seconds": self.fill()}
+            case "matmul":
+                return {"seconds": self.matmul()}
+            case "vectors":
+                untrained = PEERS[request["peer"]](self.frozen, self.block)
+                batch = self.workload.batch(request["batch"])[:8]
+                untrained.prepare(batch)
+                return {"vectors": label(untrained, batch).tolist()}
+            case work:
+                raise SystemExit(f"There is no work called {work!r}.")
+
+    def on_batch(self, work: str, trainer: Trainer, index: int) -> float:
+        batch = self.workload.batch(index)
+        novel = self.workload.batch(index + 1) if work == "joint" else None
+        trainer.peer.prepare(batch + (novel or []))
+        if work == "label":
+            return devices.seconds(self.device, lambda: label(trainer.peer, batch))
+        return devices.seconds(self.device, lambda: trainer.step(batch, novel))
+
+    def fill(self) -> float:
+        sentences = [instance.ids for batch in self.workload.batches[:2] for instance in batch]
+        return devices.seconds(self.device, lambda: encoder.fill(self.frozen, sentences))
+
+    def matmul(self) -> float:
+        left, right = torch.randn(512, 768, device=self.device), torch.randn(768, 3072, device=self.device)
+        return min(devices.seconds(self.device, lambda: left @ right) for _ in range(5))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("workload", type=Path)
+    parser.add_argument("--threads", type=int, required=True)
+    parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu")
+    arguments = parser.parse_args()
+
+    # Whatever a library prints goes to standard error, so that it cannot pass for a reply.
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+
+    torch.set_num_threads(arguments.threads)
+    device, device_name = devices.choose(arguments.device)
+    bench = Bench(read_workload(arguments.workload), device)
+    version = torch.__version__.partition("+")[0]
+    print(json.dumps({"name": f"PyTorch {version}", "device": device_name}), file=replies, flush=True)
+    for line in sys.stdin:
+        print(json.dumps(bench.answer(json.loads(line))), file=replies, flush=True)
+
+
+if __name__ == "__main__":
+    main()
