@@ -7,7 +7,7 @@ A request is {"work": W, "peer": "usual" or "tuned", "batch": i}, and the reply 
   joint    a joint step: cross-entropy on batch i, and consistency on two views of the next batch
   label    the relation vectors of batch i, copied to the host
   fill     the frozen blocks over every sentence of batches 0 and 1
-  matmul   the best of 5 products of 512x768 by 768x3072
+  matmul   the mean of 50 products of 512x768 by 768x3072
   vectors  not timed: replies {"vectors": [...]}, the untrained block's for the first 8 instances of batch i
 """
 
@@ -16,6 +16,7 @@ import json
 import os
 import sys
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import devices
@@ -70,7 +71,7 @@ class Bench:
 
     def matmul(self) -> float:
         left, right = torch.randn(512, 768, device=self.device), torch.randn(768, 3072, device=self.device)
-        return min(devices.seconds(self.device, lambda: left @ right) for _ in range(5))
+        return fmean(devices.seconds(self.device, lambda: left @ right) for _ in range(50))
 
 
 def main() -> None:

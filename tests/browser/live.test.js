@@ -4,6 +4,17 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { builtManifest, open, tinySite } from "./harness.js";
 
+/** Points at a painted spot of the map, which selects its sentence. */
+async function pointAtDot(page) {
+  const position = await page.locator("canvas").evaluate((canvas) => {
+    const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+    const pixel = data.findIndex((value, index) => index % 4 === 3 && value > 0) >> 2;
+    const scale = canvas.clientWidth / canvas.width;
+    return { x: (pixel % canvas.width) * scale, y: (pixel / canvas.width) * scale };
+  });
+  await page.locator("canvas").hover({ position });
+}
+
 test("one click takes the default run to done, with the real MiniLM and no adapter", async (t) => {
   const names = builtManifest().samples.map((sample) => sample.name);
   if (process.env.RELSCOPE_DATA) assert.deepEqual(names, ["fewrel", "demo"]);
@@ -21,7 +32,11 @@ test("one click takes the default run to done, with the real MiniLM and no adapt
   const phases = await page.evaluate(() => [...window.phases]);
   for (const phase of ["loading", "encoding", "labelling", "training", "done"]) assert.ok(phases.includes(phase), phase);
 
+  const kinds = await page.evaluate(() => window.events.map((event) => event.progress?.phase ?? Object.keys(event)[0]));
+  assert.ok(kinds.includes("sketch") && kinds.indexOf("sketch") < kinds.lastIndexOf("encoding"), "points come during the encoding");
+
   const labellings = await events("labelled");
+  assert.equal((await events("sketch")).at(-1).length, labellings[0].map.length);
   assert.deepEqual(labellings.map(({ epoch }) => epoch), [0, 1, 2, 3, 4]);
   assert.notDeepEqual(labellings[0].map, labellings[4].map);
   const { average } = (await events("scored")).at(-1).scores;
@@ -31,14 +46,7 @@ test("one click takes the default run to done, with the real MiniLM and no adapt
   assert.equal(await page.locator("#scores td").last().innerText(), average.toFixed(3));
   assert.equal(await page.locator("#clusters li").count(), 8);
 
-  // Pointing at a painted spot of the map shows its sentence.
-  const position = await page.locator("canvas").evaluate((canvas) => {
-    const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-    const pixel = data.findIndex((value, index) => index % 4 === 3 && value > 0) >> 2;
-    const scale = canvas.clientWidth / canvas.width;
-    return { x: (pixel % canvas.width) * scale, y: (pixel / canvas.width) * scale };
-  });
-  await page.locator("canvas").hover({ position });
+  await pointAtDot(page);
   assert.match(await page.locator(".selection").innerText(), /with probability .* gold label/);
   assert.deepEqual(errors, []);
 
@@ -50,12 +58,16 @@ test("one click takes the default run to done, with the real MiniLM and no adapt
 });
 
 test("the demo corpus pre-trains first, and Stop ends its run", async (t) => {
-  const { page, button, state } = await open(t);
+  const { page, button, state, screenshot } = await open(t);
   await page.getByLabel("Data").selectOption("demo");
   await page.getByText(/model-written/).waitFor();
   await button("Run").click();
   await page.getByText(/cross-entropy/).waitFor({ timeout: 300_000 });
   assert.equal(await state("phase"), "pretraining");
+  await pointAtDot(page);
+  await page.getByText(/gold label/).waitFor();
+  assert.doesNotMatch(await page.locator(".selection").innerText(), /probability/, "a sketch has no clusters");
+  await screenshot("sketch");
 
   const closed = new Promise((resolve) => page.workers()[0].once("close", resolve));
   await button("Stop").click();

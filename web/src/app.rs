@@ -66,7 +66,7 @@ pub fn App() -> Html {
             if let Some(job) = job {
                 <div class="panels">
                     <section class="panel" aria-label="Map">
-                        <Map labelling={run.labelling.clone()} selected={run.selected} on_select={on_select.clone()} />
+                        <Map sketch={run.sketch.clone()} labelling={run.labelling.clone()} selected={run.selected} on_select={on_select.clone()} />
                         <Selection run={run.clone()} job={job.clone()} />
                     </section>
                     <div class="side">

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use relscope_run::{
-    DeviceInfo, Event, Labelling, Losses, Phase, Sentence,
+    DeviceInfo, Event, Labelling, Losses, Phase, Place, Sentence,
     site::{Job, Manifest, Report},
 };
 use relscope_stats::Scores;
@@ -50,6 +50,8 @@ pub struct Run {
     pub notes: Vec<String>,
     pub sentences: Rc<Vec<Sentence>>,
     pub losses: Option<Losses>,
+    /// What the map shows until there is a labelling.
+    pub sketch: Rc<Vec<Place>>,
     pub labelling: Option<Rc<Labelling>>,
     /// The scores after each epoch.
     pub scores: Vec<(usize, Scores)>,
@@ -125,6 +127,7 @@ impl Run {
             Report::Event(Event::Progress { phase, done, total }) => {
                 self.status = Status::Running { phase, done, total }
             }
+            Report::Event(Event::Sketch(places)) => self.sketch = Rc::new(places),
             Report::Event(Event::Step(losses)) => self.losses = Some(losses),
             Report::Event(Event::Labelled(labelling)) => self.labelling = Some(Rc::new(labelling)),
             Report::Event(Event::Scored { epoch, scores }) => self.scores.push((epoch, scores)),

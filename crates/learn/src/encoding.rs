@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 
-use relscope_model::{Batch, Block, Encoder, Pieces, Prefix, Store, device::Device, tensor::read};
+use relscope_model::{Batch, Block, Encoder, Pieces, Resident, States, Store, device::Device, tensor::read};
 use relscope_run::{Event, Phase};
 use relscope_stats::Matrix;
 
@@ -11,39 +11,73 @@ const CHUNK: usize = 128;
 
 /// An encoder with the store of its frozen blocks' output.
 pub struct Encoding<'a> {
-    /// The encoder.
-    pub encoder: &'a Encoder,
-    /// A store that serves this encoder, layer and device only.
-    pub store: &'a mut dyn Store,
+    pub(crate) encoder: &'a Encoder,
+    store: &'a mut dyn Store,
+    resident: Option<Resident>,
 }
 
-impl Encoding<'_> {
+/// How far the store has been filled, in word pieces.
+pub(crate) struct Filling {
+    done: usize,
+    total: usize,
+}
+
+impl<'a> Encoding<'a> {
+    /// `store` must serve this encoder, layer and device only.
+    pub fn new(encoder: &'a Encoder, store: &'a mut dyn Store) -> Self {
+        Self { encoder, store, resident: None }
+    }
+
     /// Runs the frozen blocks over whatever the store lacks. What was done is kept if it is stopped.
     pub async fn fill<'p>(
         &mut self,
-        instances: impl IntoIterator<Item = &'p Pieces>,
+        instances: impl IntoIterator<Item = &'p Pieces> + Clone,
         observer: &mut impl Observer,
     ) -> Result<(), LearnError> {
-        let chunks = Prefix::missing(instances, self.store);
-        let pieces = |chunk: &Vec<&[u32]>| chunk.iter().map(|ids| ids.len()).sum::<usize>();
-        let total = chunks.iter().map(pieces).sum();
-        let filling = async {
-            let mut done = 0;
-            for chunk in &chunks {
-                observer.event(Event::Progress { phase: Phase::Encoding, done, total }).await?;
-                self.encoder.prefix.fill(chunk, self.store).await?;
-                done += pieces(chunk);
+        let mut filling = self.filling(instances.clone());
+        self.fill_some(instances, &mut filling, observer).await
+    }
+
+    /// The start of a fill with these instances.
+    pub(crate) fn filling<'p>(&mut self, instances: impl IntoIterator<Item = &'p Pieces>) -> Filling {
+        let missing = self.encoder.prefix.missing(instances, self.store);
+        Filling { done: 0, total: missing.iter().map(|chunk| pieces(chunk)).sum() }
+    }
+
+    /// A part of a fill, whose progress is reported against the whole.
+    pub(crate) async fn fill_some<'p>(
+        &mut self,
+        instances: impl IntoIterator<Item = &'p Pieces>,
+        Filling { done, total }: &mut Filling,
+        observer: &mut impl Observer,
+    ) -> Result<(), LearnError> {
+        let progress = |done| Event::Progress { phase: Phase::Encoding, done, total: *total };
+        let work = async {
+            for chunk in self.encoder.prefix.missing(instances, self.store) {
+                observer.event(progress(*done)).await?;
+                self.encoder.prefix.fill(&chunk, self.store).await?;
+                *done += pieces(&chunk);
             }
-            observer.event(Event::Progress { phase: Phase::Encoding, done, total }).await
+            observer.event(progress(*done)).await
         };
-        let outcome = filling.await;
+        let outcome = work.await;
         self.store.flush()?;
         outcome
     }
 
+    /// Copies the states of these stored instances to a GPU, if they fit. Later batches must be among them.
+    pub(crate) fn keep_on_device<'p>(
+        &mut self,
+        instances: impl IntoIterator<Item = &'p Pieces>,
+    ) -> Result<(), LearnError> {
+        self.resident = Resident::new(instances, self.store, &self.encoder.config, &self.encoder.device)?;
+        Ok(())
+    }
+
     /// Packs stored instances for the trained block, on the encoder's device with or without autodiff.
     pub fn batch(&self, instances: &[&Pieces], device: &Device) -> Result<Batch, LearnError> {
-        Ok(Batch::gather(instances, self.store, self.encoder.config.hidden_size, device)?)
+        let states = self.resident.as_ref().map_or(States::Stored(self.store), States::Resident);
+        Ok(Batch::gather(instances, states, &self.encoder.config, device)?)
     }
 
     /// The relation vector of each stored instance under `block`, without dropout: `[n, 2 × width]`.
@@ -74,4 +108,8 @@ impl Encoding<'_> {
         observer.event(Event::Progress { phase: Phase::Labelling, done: total, total }).await?;
         Ok(vectors.select(&first))
     }
+}
+
+fn pieces(chunk: &[&[u32]]) -> usize {
+    chunk.iter().map(|ids| ids.len()).sum()
 }

@@ -11,6 +11,9 @@ pub trait Observer {
     /// Whether [`Self::checkpoint`] should be called. Taking one reads every weight back.
     const KEEPS_CHECKPOINTS: bool = false;
 
+    /// Whether to report [`Event::Sketch`]es, which take a little time.
+    const WANTS_SKETCH: bool = false;
+
     /// Called after every step, and whenever else there is news.
     async fn event(&mut self, event: Event) -> Result<(), LearnError>;
 

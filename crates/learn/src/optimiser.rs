@@ -1,19 +1,16 @@
 use std::collections::BTreeMap;
 
 use burn::{
-    optim::{Adam, AdamConfig, AdamState, AdaptiveMomentumState, Optimizer},
+    optim::{AdamState, AdaptiveMomentumState},
     tensor::{Device, Tensor},
 };
 use relscope_model::{
-    ModelError,
+    ModelError, ops,
     tensor::{read, upload},
 };
 use relscope_stats::Matrix;
 
 use crate::Network;
-
-/// PyTorch's epsilon. Burn's default, 1e-5, would swamp the small gradients of the KL terms.
-const EPSILON: f32 = 1e-8;
 
 /// One parameter's Adam state in host memory.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,9 +20,8 @@ pub(crate) struct Moments {
     pub second: Matrix,
 }
 
-/// Burn's Adam, with its state held by name so that it can be saved without blocking on a GPU.
+/// Adam, with its state held by name so that it can be saved without blocking on a GPU.
 pub struct Optimiser {
-    adam: Adam,
     rate: f64,
     states: BTreeMap<String, AdamState<2>>,
 }
@@ -33,18 +29,22 @@ pub struct Optimiser {
 impl Optimiser {
     /// Adam at this learning rate, before its first step.
     pub fn new(rate: f64) -> Self {
-        Self { adam: AdamConfig::new().with_epsilon(EPSILON).build(), rate, states: BTreeMap::new() }
+        Self { rate, states: BTreeMap::new() }
     }
 
     /// Moves `network` down the gradient of `loss`, which was computed from `tracked`, its
     /// [`Network::tracked`] copy.
     pub fn step(&mut self, network: &mut Network, mut tracked: Network, loss: Tensor<2>) {
         let mut gradients = loss.backward();
-        for ((name, parameter), (_, copy)) in network.parameters().zip(tracked.parameters()) {
-            if let Some(gradient) = copy.grad_remove(&mut gradients) {
-                let (moved, state) = self.adam.step(self.rate, parameter.clone(), gradient, self.states.remove(&name));
+        let gradients: Vec<_> = tracked.parameters().map(|(_, copy)| copy.grad_remove(&mut gradients)).collect();
+        // A parameter that nothing else holds is changed in place.
+        drop(tracked);
+        for ((name, parameter), gradient) in network.parameters().zip(gradients) {
+            if let Some(gradient) = gradient {
+                let held = std::mem::replace(parameter, gradient.clone());
+                let (moved, state) = ops::adam(self.rate, held, gradient, self.states.remove(&name));
                 *parameter = moved;
-                self.states.extend(state.map(|state| (name, state)));
+                self.states.insert(name, state);
             }
         }
     }

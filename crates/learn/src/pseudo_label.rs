@@ -3,7 +3,7 @@
 use relscope_run::{FirstCentres, Settings};
 use relscope_stats::{Matrix, Projection, Rng, Whitening, kmeans, soft, ward};
 
-/// The clusters of one epoch, and the targets that training follows until the next.
+/// The clusters of one epoch, from which come the targets that training follows until the next.
 pub(crate) struct PseudoLabels {
     /// The map into the space of the centres. `None` clusters the relation vectors themselves.
     pub projection: Option<Projection>,
@@ -15,8 +15,6 @@ pub(crate) struct PseudoLabels {
     pub clusters: Vec<usize>,
     /// Eq. 2 for every novel instance, `[novel, k]`.
     pub probabilities: Matrix,
-    /// p of eq. 3, `[pool, k]`.
-    pub targets: Matrix,
 }
 
 /// What [`PseudoLabels::new`] works from.
@@ -49,16 +47,17 @@ impl PseudoLabels {
         };
         let kmeans::Clustering { centres, clusters, .. } = kmeans::assign(points, found.centres);
         let probabilities = soft::student_t(points, &centres, settings.alpha as f32);
+        Self { projection, centres, pool_points, clusters, probabilities }
+    }
 
-        let mut targets = probabilities.select(pool);
+    /// p of eq. 3 for each member of the `pool` that these labels were made with, `[pool, k]`.
+    pub fn targets(&self, pool: &[usize], settings: &Settings, rng: &mut Rng) -> Matrix {
+        let mut targets = self.probabilities.select(pool);
         // A neighbourhood as large as a cluster would give different clusters the same targets.
-        let neighbours = settings.neighbours.min(pool.len() / (2 * k));
+        let neighbours = settings.neighbours.min(pool.len() / (2 * self.centres.rows()));
         if neighbours > 1 {
-            targets = soft::smooth(&targets, &pool_points, neighbours);
+            targets = soft::smooth(&targets, &self.pool_points, neighbours, rng);
         }
-        if settings.sharpen {
-            targets = soft::sharpen(&targets);
-        }
-        Self { projection, centres, pool_points, clusters, probabilities, targets }
+        if settings.sharpen { soft::sharpen(&targets) } else { targets }
     }
 }

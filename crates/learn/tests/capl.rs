@@ -8,22 +8,27 @@ use futures::executor::block_on;
 use relscope_corpus::{Split, demo};
 use relscope_learn::{Capl, Checkpoint, Discovery, Encoding, LearnError, Observer, Origin, Task, Weights};
 use relscope_model::{MemoryStore, Precision, WeightsReader, device::Device};
-use relscope_run::{Event, Losses, Overrides};
+use relscope_run::{Event, Losses, Overrides, Phase, Place};
 
 #[derive(Default)]
 struct Watcher {
     steps: Vec<Losses>,
     labelled: Vec<usize>,
+    sketches: Vec<Vec<Place>>,
+    encoded: Vec<(usize, usize)>,
     checkpoints: Vec<Checkpoint>,
 }
 
 impl Observer for Watcher {
     const KEEPS_CHECKPOINTS: bool = true;
+    const WANTS_SKETCH: bool = true;
 
     async fn event(&mut self, event: Event) -> Result<(), LearnError> {
         match event {
             Event::Step(losses) => self.steps.push(losses),
             Event::Labelled(labelling) => self.labelled.push(labelling.epoch),
+            Event::Sketch(places) => self.sketches.push(places),
+            Event::Progress { phase: Phase::Encoding, done, total } => self.encoded.push((done, total)),
             _ => {}
         }
         Ok(())
@@ -41,6 +46,17 @@ fn split() -> Split {
 }
 
 fn run(split: &Split, settings: &str, start: Option<&Weights>, resume: Option<Checkpoint>) -> (Discovery, Watcher) {
+    let mut watcher = Watcher::default();
+    (run_with(split, settings, start, resume, &mut watcher), watcher)
+}
+
+fn run_with(
+    split: &Split,
+    settings: &str,
+    start: Option<&Weights>,
+    resume: Option<Checkpoint>,
+    observer: &mut impl Observer,
+) -> Discovery {
     let mut overrides =
         Overrides::from_toml("clusters = 4\nbatch_size = 16\npretrain_epochs = 2\nepochs = 3\nlearning_rate = 1e-3")
             .unwrap();
@@ -52,12 +68,12 @@ fn run(split: &Split, settings: &str, start: Option<&Weights>, resume: Option<Ch
     let origin =
         start.map_or(Origin::Encoder(Box::new(block)), |weights| Origin::Pretrained(Box::new(weights.clone())));
     let task = Task::new(split, &encoder.tokenizer, 128).unwrap();
-    let (mut store, mut watcher) = (MemoryStore::default(), Watcher::default());
-    let mut capl = Capl::new(Encoding { encoder: &encoder, store: &mut store }, origin, &task, &settings).unwrap();
+    let mut store = MemoryStore::default();
+    let mut capl = Capl::new(Encoding::new(&encoder, &mut store), origin, &task, &settings).unwrap();
     if let Some(checkpoint) = resume {
         capl.resume(checkpoint).unwrap();
     }
-    (block_on(capl.discover(&mut watcher)).unwrap(), watcher)
+    block_on(capl.discover(observer)).unwrap()
 }
 
 #[test]
@@ -71,6 +87,19 @@ fn every_checkpoint_resumes_to_the_unbroken_result() {
             assert!(resumed.probabilities == unbroken.probabilities && resumed.weights == unbroken.weights);
         }
     }
+}
+
+#[test]
+fn a_sketch_grows_during_the_fill_and_changes_nothing() {
+    let split = Split::new(split().known, demo::novel().instances().step_by(3).collect(), 8, 0).unwrap();
+    let (sketched, Watcher { sketches, encoded, .. }) = run(&split, "", None, None);
+    assert_eq!(sketches.iter().map(Vec::len).collect::<Vec<_>>(), [64, 128, split.pool_size()]);
+    assert!(sketches[2].starts_with(&sketches[0]) && sketches[2].iter().all(|place| !split.held_out[place.instance]));
+    assert!(encoded.is_sorted() && encoded[0].0 == 0 && encoded.ends_with(&[(encoded[0].1, encoded[0].1)]));
+
+    let mut events = Vec::new();
+    assert!(run_with(&split, "", None, None, &mut events) == sketched);
+    assert!(!events.iter().any(|event| matches!(event, Event::Sketch(_))));
 }
 
 #[test]
@@ -109,9 +138,8 @@ fn held_out_instances_do_not_shape_the_run() {
     }
     let [a, b] = [&original, &changed].map(|split| run(split, "", None, None).0);
     assert_ne!(a.probabilities, b.probabilities);
-    // Padding differs with an instance's neighbours in a batch, and so does rounding.
     for (index, (a, b)) in a.probabilities.iter().zip(b.probabilities.iter()).enumerate() {
-        assert!(original.held_out[index] || a.iter().zip(b).all(|(a, b)| (a - b).abs() < 1e-3));
+        assert!(original.held_out[index] || a == b);
     }
 }
 

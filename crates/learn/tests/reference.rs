@@ -38,7 +38,8 @@ fn matches_pytorch(device: &Device) {
         .iter()
         .map(|instance| encoder.tokenizer.encode(&instance.unlabelled(), 128).unwrap())
         .collect();
-    let mut encoding = Encoding { encoder: &encoder, store: &mut MemoryStore::default() };
+    let mut store = MemoryStore::default();
+    let mut encoding = Encoding::new(&encoder, &mut store);
     block_on(encoding.fill(&pieces, &mut Vec::new())).unwrap();
     let classifier = Linear::load(&mut |name, _| Ok(reference(name)), "classifier", [64, 3], device).unwrap();
     let mut network = Network { block, classifier: Some(classifier), centres: None };

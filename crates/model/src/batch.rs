@@ -1,104 +1,107 @@
-use burn::tensor::{Device, Int, Tensor};
-use half::slice::HalfFloatSliceExt;
-use relscope_stats::Matrix;
+use std::ops::Range;
 
-use crate::{
-    ModelError, Pieces, Store,
-    tensor::{indices, upload},
-};
+use burn::tensor::{Device, Tensor};
+use relscope_kernels::{Extent, Pool};
 
-/// Added to the attention scores of padding. Its exponential is zero, and sums with it are finite.
-const HIDDEN: f32 = -1e9;
+use crate::{Config, ModelError, Pieces, States, device, shapes};
 
 /// The input of the trained block for some instances.
 ///
-/// Tokens are *packed*: laid end to end with no padding, which is how the linear layers take
-/// them. Only attention needs a rectangle, and the index tensors here lead into it and back out.
+/// It is cut into parts if one of the block's tensors would be too large for the device. That
+/// changes neither the loss nor the dropout masks, so the effective batch is the same.
 pub struct Batch {
+    pub(crate) parts: Vec<Part>,
+}
+
+/// Instances that go through the block together. Their tokens are *packed*: laid end to end,
+/// with no padding between them.
+pub(crate) struct Part {
     /// The stored state of every token, `[tokens, width]`.
-    pub(crate) states: Tensor<2>,
-    /// The rows of `states` that lie in an entity, `[wanted]`.
-    pub(crate) wanted: Tensor<1, Int>,
-    /// For each instance its rows of `states`, padded: `[instances × longest]`.
-    pub(crate) key_slots: Tensor<1, Int>,
-    /// Zero at tokens and [`HIDDEN`] at padding, `[instances, 1, 1, longest]`.
-    pub(crate) key_mask: Tensor<4>,
-    /// For each instance its rows among the wanted, padded: `[instances × most wanted]`.
-    pub(crate) query_slots: Tensor<1, Int>,
-    /// The query slots that are not padding, `[wanted]`.
-    pub(crate) filled_slots: Tensor<1, Int>,
-    /// Averages wanted rows into each instance's head and then its tail, `[2 × instances, wanted]`.
-    pooling: Tensor<2>,
+    pub states: Tensor<2>,
+    /// The rows of `states` that are *wanted*, because they lie in an entity.
+    pub wanted: Vec<usize>,
+    /// Each instance's number of wanted rows, and of all rows.
+    pub sentences: Vec<Extent>,
+    /// Averages wanted rows into each instance's head and then its tail.
+    pub entities: Pool,
 }
 
 impl Batch {
-    /// Gathers `instances`, of which there is at least one, from a store that holds them all.
-    pub fn gather(instances: &[&Pieces], store: &dyn Store, width: usize, device: &Device) -> Result<Self, ModelError> {
-        let mut states = Vec::with_capacity(instances.iter().map(|pieces| pieces.ids.len() * width).sum());
-        for pieces in instances {
-            let stored = store.get(&pieces.ids).filter(|stored| stored.len() == pieces.ids.len() * width);
-            states.extend(
-                stored.ok_or_else(|| ModelError::Store("a sentence is missing from the store".into()))?.to_f32_vec(),
-            );
-        }
-        Ok(Self::new(instances, Matrix::new(states.len() / width, width, states), device))
+    /// Parts are sized for this many dropout views.
+    const VIEWS: usize = 2;
+
+    /// Gathers `instances`, of which there is at least one, from `states` that hold them all.
+    pub fn gather(
+        instances: &[&Pieces],
+        states: States<'_>,
+        config: &Config,
+        device: &Device,
+    ) -> Result<Self, ModelError> {
+        Self::within(device::buffer_values(device), instances, states, config, device)
     }
 
-    /// `states` holds a row for each piece of each instance.
-    pub(crate) fn new(instances: &[&Pieces], states: Matrix, device: &Device) -> Self {
-        let positions: Vec<Vec<usize>> = instances
-            .iter()
-            .map(|pieces| {
-                (0..pieces.ids.len()).filter(|at| pieces.head.contains(at) || pieces.tail.contains(at)).collect()
-            })
-            .collect();
-        let longest = instances.iter().map(|pieces| pieces.ids.len()).max().unwrap_or(0);
-        let most_wanted = positions.iter().map(Vec::len).max().unwrap_or(0);
+    /// With no tensor of more than `limit` values, unless a single instance needs that.
+    pub(crate) fn within(
+        limit: usize,
+        instances: &[&Pieces],
+        states: States<'_>,
+        config: &Config,
+        device: &Device,
+    ) -> Result<Self, ModelError> {
+        let most = |count: fn(&Pieces) -> usize| instances.iter().map(|pieces| count(pieces)).max().unwrap_or(0);
+        let keys = shapes::key_slots(most(|pieces| pieces.ids.len()));
+        let queries = shapes::query_slots(most(|pieces| pieces.head.len() + pieces.tail.len()));
+        let widest = config.intermediate_size.max(config.hidden_size).max(config.num_attention_heads * keys);
+        // `shapes::rows` adds up to a quarter.
+        let each = (keys * config.hidden_size).max(Self::VIEWS * queries * widest) * 5 / 4;
+        let size = instances.len().div_ceil(instances.len().div_ceil((limit / each).max(1)));
+        let part = |instances: &[&Pieces]| Ok(Part::new(instances, states.gather(instances, config, device)?));
+        Ok(Self { parts: instances.chunks(size).map(part).collect::<Result<_, ModelError>>()? })
+    }
+}
 
-        let (mut wanted, mut key_slots, mut query_slots, mut filled_slots) = (vec![], vec![], vec![], vec![]);
-        let mut pooling = Matrix::zeros(2 * instances.len(), positions.iter().map(Vec::len).sum());
+impl Part {
+    /// `states` begins with a row for each piece of each instance.
+    pub fn new(instances: &[&Pieces], states: Tensor<2>) -> Self {
+        let (mut wanted, mut sentences, mut spans) = (Vec::new(), Vec::new(), Vec::new());
         let mut first_token = 0;
-        for (index, (pieces, positions)) in instances.iter().zip(&positions).enumerate() {
-            // A padding slot repeats the instance's last real row.
-            key_slots.extend((0..longest).map(|slot| first_token + slot.min(pieces.ids.len() - 1)));
-            query_slots.extend((0..most_wanted).map(|slot| wanted.len() + slot.min(positions.len() - 1)));
-            for (slot, position) in positions.iter().enumerate() {
-                for (side, span) in [&pieces.head, &pieces.tail].into_iter().enumerate() {
-                    if span.contains(position) {
-                        pooling.row_mut(2 * index + side)[wanted.len()] = 1.0 / span.len() as f32;
-                    }
-                }
-                wanted.push(first_token + position);
-                filled_slots.push(index * most_wanted + slot);
-            }
-            first_token += pieces.ids.len();
+        for Pieces { ids, head, tail, .. } in instances {
+            let positions: Vec<usize> = (0..ids.len()).filter(|at| head.contains(at) || tail.contains(at)).collect();
+            let among_wanted = |span: &Range<usize>| {
+                let start = wanted.len() + positions.partition_point(|&at| at < span.start);
+                start..start + span.len()
+            };
+            spans.extend([head, tail].map(among_wanted));
+            wanted.extend(positions.iter().map(|position| first_token + position));
+            sentences.push(Extent { queries: positions.len(), keys: ids.len() });
+            first_token += ids.len();
         }
-        let key_mask =
-            Matrix::from_fn(
-                instances.len(),
-                longest,
-                |index, slot| if slot < instances[index].ids.len() { 0.0 } else { HIDDEN },
-            );
-        Self {
-            states: upload(states, device),
-            wanted: indices(wanted, device),
-            key_slots: indices(key_slots, device),
-            key_mask: upload(key_mask, device).reshape([instances.len(), 1, 1, longest]),
-            query_slots: indices(query_slots, device),
-            filled_slots: indices(filled_slots, device),
-            pooling: upload(pooling, device),
-        }
+        Self { states, wanted, sentences, entities: Pool { spans } }
     }
+}
 
-    /// The number of instances.
-    pub(crate) fn instances(&self) -> usize {
-        self.key_mask.dims()[0]
-    }
+#[cfg(test)]
+mod tests {
+    use futures::executor::block_on;
+    use relscope_stats::Rng;
 
-    /// Eq. 7 and 8: from `[wanted, width]` to each instance's mean head beside its mean tail,
-    /// `[instances, 2 × width]`.
-    pub(crate) fn pool(&self, rows: Tensor<2>) -> Tensor<2> {
-        let width = rows.dims()[1];
-        self.pooling.clone().matmul(rows).reshape([self.instances(), 2 * width])
+    use super::*;
+    use crate::{Dropout, Resident, sample::Sample, tensor::read};
+
+    #[test]
+    fn parts_and_resident_states_change_nothing() {
+        let (Sample { config, block, pieces, store }, device) = (Sample::new(&Device::flex()), Device::flex());
+        let instances: Vec<&Pieces> = pieces.iter().cycle().take(7).collect();
+        let resident = Resident::within(usize::MAX, &pieces, &store, &config, &device).unwrap().unwrap();
+        let views = |limit, states| {
+            let batch = Batch::within(limit, &instances, states, &config, &device).unwrap();
+            let views = block.views::<2>(&batch, &mut Dropout::new(0.2, Rng::new(0, "test")));
+            (batch.parts.len(), views.map(|view| block_on(read(view)).unwrap()))
+        };
+        let (parts, whole) = views(usize::MAX, States::Stored(&store));
+        assert_eq!(parts, 1);
+        assert_eq!(views(4000, States::Stored(&store)), (3, whole.clone()));
+        assert_eq!(views(1, States::Resident(&resident)), (7, whole));
+        assert!(Resident::within(100, &pieces, &store, &config, &device).unwrap().is_none());
     }
 }

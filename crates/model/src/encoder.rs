@@ -2,7 +2,7 @@ use burn::tensor::Device;
 use half::f16;
 use relscope_run::sha256;
 
-use crate::{Block, Config, ModelError, Precision, Prefix, Tokenizer, WeightsReader, WeightsWriter};
+use crate::{Block, Config, ModelError, Precision, Prefix, Tokenizer, WeightsReader, WeightsWriter, weights::SCALES};
 
 /// The contents of a checkpoint's three files.
 #[derive(Clone, Copy)]
@@ -21,15 +21,19 @@ impl EncoderFiles<'_> {
         sha256([self.config, self.tokenizer, self.weights])
     }
 
-    /// A weights file with only the embeddings and the first `depth` blocks, in 16 bits.
+    /// A weights file with only the embeddings and the first `depth` blocks. The word
+    /// embeddings, which are most of it, are in 8 bits, and the rest is in 16.
     pub fn pack(&self, depth: usize) -> Result<Vec<u8>, ModelError> {
         let reader = WeightsReader::new(self.weights)?;
         let mut prefixes: Vec<String> = (1..=depth).map(Block::name_prefix).collect();
         prefixes.push("embeddings.".into());
-        let needed = |name: &&str| prefixes.iter().any(|prefix| name.starts_with(prefix)) && !name.ends_with("_ids");
+        let needed = |name: &&str| {
+            prefixes.iter().any(|prefix| name.starts_with(prefix)) && !name.ends_with("_ids") && !name.ends_with(SCALES)
+        };
         let mut writer = WeightsWriter::new(Precision::Half);
         for name in reader.names().filter(needed) {
-            writer.add(name, &reader.any_matrix(name)?);
+            let add = if name.contains("word_embeddings") { WeightsWriter::add_quantised } else { WeightsWriter::add };
+            add(&mut writer, name, &reader.any_matrix(name)?);
         }
         Ok(writer.finish(format!(r#"{{"version":1,"blocks":{depth}}}"#)))
     }

@@ -11,11 +11,11 @@ pub fn upload(matrix: Matrix, device: &Device) -> Tensor<2> {
     Tensor::from_data(TensorData::new(matrix.into_values(), shape), device)
 }
 
-/// Puts row numbers on a device.
-pub fn indices(rows: impl IntoIterator<Item = usize>, device: &Device) -> Tensor<1, Int> {
-    let values: Vec<i32> = rows.into_iter().map(|row| row as i32).collect();
-    let shape = [values.len()];
-    Tensor::from_data(TensorData::new(values, shape), device)
+/// These rows of a tensor, and then its first one again until there are `count`.
+pub(crate) fn pick(tensor: Tensor<2>, rows: impl IntoIterator<Item = usize>, count: usize) -> Tensor<2> {
+    let rows = rows.into_iter().chain(std::iter::repeat(0)).take(count).map(|row| row as i32);
+    let rows = Tensor::<1, Int>::from_data(TensorData::new(rows.collect(), [count]), &tensor.device());
+    tensor.select(0, rows)
 }
 
 /// Reads a tensor back without blocking, which a browser forbids. All reading goes through here,
@@ -23,7 +23,7 @@ pub fn indices(rows: impl IntoIterator<Item = usize>, device: &Device) -> Tensor
 pub async fn read(tensor: Tensor<2>) -> Result<Matrix, ModelError> {
     let [rows, columns] = tensor.dims();
     // A GPU that failed its check must not take down the CPU that the run fell back to.
-    let on_gpu = tensor.device().without_autodiff() != Device::flex();
+    let on_gpu = !device::is_cpu(&tensor.device());
     let data = tensor.into_data_async().await.map_err(|error| ModelError::Device(error.to_string()))?;
     let values = data.try_into_vec::<f32>().map_err(|error| ModelError::Device(error.to_string()))?;
     match device::fault().filter(|_| on_gpu) {

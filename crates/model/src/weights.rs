@@ -11,6 +11,8 @@ use crate::ModelError;
 const FILE: &str = "the weights file";
 /// The one metadata key that relscope writes. With several, their order would vary between runs.
 const METADATA_KEY: &str = "relscope";
+/// A matrix in 8 bits has its rows' scales under its own name and this ending.
+pub(crate) const SCALES: &str = ".scales";
 
 /// Reads tensors by name, converting only those that are asked for.
 pub struct WeightsReader<'a> {
@@ -69,6 +71,11 @@ impl<'a> WeightsReader<'a> {
             Dtype::F32 => view.data().as_chunks().0.iter().copied().map(f32::from_le_bytes).collect(),
             Dtype::F16 => halves.map(|&bytes| f16::from_le_bytes(bytes).to_f32()).collect(),
             Dtype::BF16 => halves.map(|&bytes| bf16::from_le_bytes(bytes).to_f32()).collect(),
+            Dtype::I8 if self.has(&format!("{name}{SCALES}")) => {
+                let scales = self.matrix(&format!("{name}{SCALES}"), [1, rows])?;
+                let rows = view.data().chunks(columns.max(1)).zip(scales.values());
+                rows.flat_map(|(row, scale)| row.iter().map(move |&byte| f32::from(byte as i8) * scale)).collect()
+            }
             other => return Err(ModelError::Unsupported(format!("number type {other:?}, in {name:?},"))),
         };
         Ok(Matrix::new(rows, columns, values))
@@ -123,6 +130,17 @@ impl WeightsWriter {
         self.tensors.insert(name.into(), (dtype, shape, bytes));
     }
 
+    /// Adds a matrix in 8 bits: each value as the nearest of 255 multiples of a scale for its row.
+    pub fn add_quantised(&mut self, name: &str, matrix: &Matrix) {
+        let scale = |row: &[f32]| row.iter().fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs())) / 127.0;
+        let scales: Vec<f32> = matrix.iter().map(scale).collect();
+        let rows = matrix.iter().zip(&scales);
+        let bytes = rows.flat_map(|(row, scale)| row.iter().map(move |value| (value / scale).round() as i8 as u8));
+        self.tensors.insert(name.into(), (Dtype::I8, matrix.shape().into(), bytes.collect()));
+        let bytes = scales.iter().flat_map(|scale| scale.to_le_bytes()).collect();
+        self.tensors.insert(format!("{name}{SCALES}"), (Dtype::F32, vec![matrix.rows()], bytes));
+    }
+
     /// Adds raw bytes.
     pub fn add_bytes(&mut self, name: &str, bytes: Vec<u8>) {
         self.tensors.insert(name.into(), (Dtype::U8, vec![bytes.len()], bytes));
@@ -141,6 +159,20 @@ impl WeightsWriter {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn eight_bits_keep_each_row_to_half_a_step() {
+        let sizes = [1e-3, 50.0, 0.0];
+        let matrix = Matrix::from_fn(3, 40, |row, column| sizes[row] * (column as f32).cos());
+        let mut writer = WeightsWriter::new(Precision::Half);
+        writer.add_quantised("table", &matrix);
+        let bytes = writer.finish(String::new());
+        let reader = WeightsReader::new(&bytes).unwrap();
+        assert_eq!(reader.bytes("table").unwrap().len(), 120);
+        for ((found, row), size) in reader.matrix("table", [3, 40]).unwrap().iter().zip(matrix.iter()).zip(sizes) {
+            assert!(found.iter().zip(row).all(|(a, b)| (a - b).abs() <= size / 253.0));
+        }
+    }
 
     #[test]
     fn old_names_are_found_and_wrong_shapes_refused() {

@@ -8,7 +8,7 @@ use burn::tensor::Tensor;
 use futures::executor::block_on;
 use relscope_corpus::Unlabelled;
 use relscope_model::{
-    Batch, Block, Config, Dropout, Encoder, EncoderFiles, MemoryStore, Pieces, Prefix, Store, WeightsReader,
+    Batch, Block, Config, Dropout, Encoder, EncoderFiles, MemoryStore, Pieces, States, Store, WeightsReader,
     device::Device,
     tensor::{read, upload},
 };
@@ -23,10 +23,12 @@ fn stored_batch() -> (Block, Vec<Pieces>, MemoryStore, Batch) {
     let encode = |instance: &relscope_corpus::Instance| encoder.tokenizer.encode(&instance.unlabelled(), 128).unwrap();
     let pieces: Vec<Pieces> = tiny::sentences().iter().map(encode).collect();
     let mut store = MemoryStore::default();
-    for chunk in Prefix::missing(&pieces, &mut store) {
+    for chunk in encoder.prefix.missing(&pieces, &mut store) {
         block_on(encoder.prefix.fill(&chunk, &mut store)).unwrap();
     }
-    let batch = Batch::gather(&pieces.iter().collect::<Vec<_>>(), &store, 32, &encoder.device).unwrap();
+    let batch =
+        Batch::gather(&pieces.iter().collect::<Vec<_>>(), States::Stored(&store), &encoder.config, &encoder.device)
+            .unwrap();
     (block, pieces, store, batch)
 }
 
@@ -37,7 +39,9 @@ fn the_entity_only_block_equals_the_full_block() {
     assert_eq!(vectors.shape(), [6, 64]);
     for (pieces, found) in pieces.iter().zip(vectors.iter()) {
         let states = store.get(&pieces.ids).unwrap().iter().map(|value| value.to_f32()).collect();
-        let full = values(block.forward(upload(Matrix::new(pieces.ids.len(), 32, states), &Device::flex()), 1));
+        let full = values(
+            block.forward(upload(Matrix::new(pieces.ids.len(), 32, states), &Device::flex()), &[pieces.ids.len()]),
+        );
         let expected =
             [&pieces.head, &pieces.tail].map(|span| full.select(&Vec::from_iter(span.clone())).mean().into_values());
         assert!(found.iter().zip(expected.concat()).all(|(a, b)| (a - b).abs() < 1e-5));
@@ -59,8 +63,9 @@ fn the_two_views_differ_and_follow_their_seed() {
 #[test]
 fn a_stored_sentence_is_not_encoded_twice() {
     let (_, pieces, mut store, _) = stored_batch();
-    assert!(Prefix::missing(&pieces, &mut store).is_empty());
-    assert_eq!(Prefix::missing(pieces.iter().chain(&pieces), &mut MemoryStore::default()).concat().len(), pieces.len());
+    let prefix = tiny::load(&Device::flex()).0.prefix;
+    assert!(prefix.missing(&pieces, &mut store).is_empty());
+    assert_eq!(prefix.missing(pieces.iter().chain(&pieces), &mut MemoryStore::default()).concat().len(), pieces.len());
 }
 
 #[test]

@@ -18,7 +18,7 @@ use relscope_run::sha256;
 use crate::{Context, files};
 
 /// Part of the folder's name. Raise it when the format or the frozen blocks' arithmetic changes.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const EXTENSION: &str = "safetensors";
 /// A segment is written when this many values are waiting: 64 MiB.
 const SEGMENT_VALUES: usize = 32 << 20;

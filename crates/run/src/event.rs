@@ -18,6 +18,9 @@ pub enum Event {
         /// Units in the whole phase.
         total: usize,
     },
+    /// A rough map of the instances that have been encoded so far, before there are clusters.
+    /// Run files leave these out.
+    Sketch(Vec<Place>),
     /// One optimiser step.
     Step(Losses),
     /// New clusters.

@@ -14,7 +14,7 @@ pub struct RunFile {
     pub header: Header,
     /// The novel instances, in the order that events refer to.
     pub sentences: Vec<Sentence>,
-    /// Every event but progress.
+    /// Every event but progress and sketches.
     pub events: Vec<Event>,
 }
 
@@ -137,7 +137,7 @@ impl RunFile {
 
     /// Keeps `event`, unless it only tells of progress.
     pub fn record(&mut self, event: &Event) {
-        if !matches!(event, Event::Progress { .. }) {
+        if !matches!(event, Event::Progress { .. } | Event::Sketch(_)) {
             self.events.push(event.clone());
         }
     }

@@ -8,6 +8,7 @@ pub mod kmeans;
 pub mod map;
 mod matrix;
 mod metrics;
+pub mod neighbours;
 mod projection;
 mod rng;
 pub mod soft;

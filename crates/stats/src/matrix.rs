@@ -1,4 +1,5 @@
 use nalgebra::{DMatrix, DMatrixView};
+use relscope_kernels::{View, product};
 
 /// A row-major matrix in host memory. A set of vectors has one in each row.
 #[derive(Clone, Debug, PartialEq)]
@@ -81,18 +82,39 @@ impl Matrix {
 
     /// A copy of the given rows, in the given order.
     pub fn select(&self, rows: &[usize]) -> Self {
-        let values = rows.iter().flat_map(|&row| self.row(row)).copied();
-        Self::new(rows.len(), self.columns, values.collect())
+        let mut values = Vec::with_capacity(rows.len() * self.columns);
+        rows.iter().for_each(|&row| values.extend_from_slice(self.row(row)));
+        Self::new(rows.len(), self.columns, values)
     }
 
     /// Rows and columns swapped.
     pub fn transposed(&self) -> Self {
-        Self::from_columns(self.as_columns().transpose())
+        // A few rows at a time, so that both sides are read and written in whole cache lines.
+        const BAND: usize = 16;
+        let mut result = Self::zeros(self.columns, self.rows);
+        for first in (0..self.rows).step_by(BAND) {
+            for (column, line) in result.iter_mut().enumerate() {
+                for (row, value) in (first..).zip(line[first..].iter_mut().take(BAND)) {
+                    *value = self.values[row * self.columns + column];
+                }
+            }
+        }
+        result
     }
 
     /// The product of `[n, m]` and `[m, k]`.
     pub fn times(&self, other: &Self) -> Self {
-        Self::from_columns(other.as_columns() * self.as_columns())
+        Self::new(self.rows, other.columns, product(self.view(), other.view(), None))
+    }
+
+    /// The dot product of each row with each row of `others`: from `[n, m]` and `[k, m]` to `[n, k]`.
+    pub fn row_products(&self, others: &Self) -> Self {
+        Self::new(self.rows, others.rows, product(self.view(), others.view().transposed(), None))
+    }
+
+    /// The dot product of each column with each column of `others`: from `[m, n]` and `[m, k]` to `[n, k]`.
+    pub fn column_products(&self, others: &Self) -> Self {
+        Self::new(self.columns, others.columns, product(self.view().transposed(), others.view(), None))
     }
 
     /// The mean row of each of `count` groups, `[count, columns]`. An empty group gets zeros.
@@ -129,7 +151,7 @@ impl Matrix {
     /// The squared distance from each row to each row of `others`, by a matrix product.
     pub fn squared_distances(&self, others: &Self) -> Self {
         let other_norms: Vec<f32> = others.iter().map(squared_norm).collect();
-        let mut distances = self.times(&others.transposed());
+        let mut distances = self.row_products(others);
         for (row, point) in distances.iter_mut().zip(self.iter()) {
             let norm = squared_norm(point);
             for (value, other_norm) in row.iter_mut().zip(&other_norms) {
@@ -137,6 +159,10 @@ impl Matrix {
             }
         }
         distances
+    }
+
+    fn view(&self) -> View<'_> {
+        View::new(&self.values, self.shape())
     }
 
     /// The same memory as nalgebra reads it: each row of ours is a column.
@@ -180,6 +206,7 @@ mod tests {
         assert_eq!(a.times(&b), Matrix::new(2, 1, vec![-2., -2.]));
         assert_eq!(a.transposed().values(), [1., 4., 2., 5., 3., 6.]);
         assert_eq!(a.squared_distances(&b.transposed()).values(), [20., 83.]);
+        assert_eq!(a.column_products(&a.times(&b)).values(), [-10., -14., -18.]);
         assert_eq!(a.mean().values(), [2.5, 3.5, 4.5]);
     }
 }

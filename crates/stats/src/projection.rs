@@ -55,14 +55,13 @@ impl Projection {
 fn principal_axes(centred: &Matrix, components: usize, rng: &mut Rng) -> Matrix {
     let [n, d] = centred.shape();
     let width = components.saturating_add(SPARE_DIRECTIONS).min(n).min(d);
-    let across = centred.transposed();
     let mut basis = Matrix::from_fn(width, d, |_, _| rng.within(1.0));
     for _ in 0..PASSES {
-        let stretched = basis.times(&across).times(centred);
+        let stretched = centred.row_products(&basis).column_products(centred);
         basis = Matrix::from_columns(stretched.as_columns().into_owned().qr().q());
     }
-    let scores = basis.times(&across);
-    let scatter = scores.times(&scores.transposed());
+    let scores = centred.row_products(&basis);
+    let scatter = scores.column_products(&scores);
     let eigen = scatter.as_columns().into_owned().cast::<f64>().symmetric_eigen();
     let mut order: Vec<usize> = (0..width).collect();
     order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));

@@ -56,6 +56,17 @@ impl Rng {
         chosen.sort_unstable();
         chosen
     }
+
+    /// Like [`Self::sample`], in a time that does not grow with `n` (Floyd's algorithm).
+    pub fn few(&mut self, n: usize, count: usize) -> Vec<usize> {
+        let mut chosen = std::collections::BTreeSet::new();
+        for last in n.saturating_sub(count)..n {
+            if !chosen.insert(self.below(last + 1)) {
+                chosen.insert(last);
+            }
+        }
+        chosen.into_iter().collect()
+    }
 }
 
 #[cfg(test)]
@@ -78,11 +89,13 @@ mod tests {
 
     #[test]
     fn a_sample_holds_no_member_twice() {
-        let mut rng = Rng::new(3, "test");
-        assert_eq!(rng.sample(5, 9), [0, 1, 2, 3, 4]);
-        let sample = rng.sample(100, 30);
-        assert_eq!(sample.len(), 30);
-        assert!(sample.windows(2).all(|pair| pair[0] < pair[1]));
-        assert!(sample[29] > 29);
+        for draw in [Rng::sample, Rng::few] {
+            let mut rng = Rng::new(3, "test");
+            assert_eq!(draw(&mut rng, 5, 9), [0, 1, 2, 3, 4]);
+            let sample = draw(&mut rng, 100, 30);
+            assert_eq!(sample.len(), 30);
+            assert!(sample.windows(2).all(|pair| pair[0] < pair[1]));
+            assert!(sample[0] < 70 && sample[29] > 29);
+        }
     }
 }

@@ -1,9 +1,6 @@
 //! Soft labels: each row holds one instance's probabilities over the clusters.
 
-use crate::Matrix;
-
-/// Distances are taken for this many points at a time, which bounds memory.
-const CHUNK: usize = 512;
+use crate::{Matrix, Rng, neighbours};
 
 /// The Student-t assignment of CaPL's eq. 2. From `[n, d]` and `[k, d]` to `[n, k]`.
 pub fn student_t(points: &Matrix, centres: &Matrix, alpha: f32) -> Matrix {
@@ -19,18 +16,11 @@ pub fn student_t(points: &Matrix, centres: &Matrix, alpha: f32) -> Matrix {
     labels
 }
 
-/// Each point's label averaged over its `count` nearest points, itself among them.
-pub fn smooth(labels: &Matrix, points: &Matrix, count: usize) -> Matrix {
-    let all: Vec<usize> = (0..points.rows()).collect();
-    let count = count.clamp(1, all.len());
+/// Each point's label averaged over its `count` [nearest](neighbours) points, itself among them.
+pub fn smooth(labels: &Matrix, points: &Matrix, count: usize, rng: &mut Rng) -> Matrix {
     let mut smoothed = Matrix::zeros(labels.rows(), labels.columns());
-    for chunk in all.chunks(CHUNK) {
-        let distances = points.select(chunk).squared_distances(points);
-        for (&point, row) in chunk.iter().zip(distances.iter()) {
-            let mut order = all.clone();
-            order.select_nth_unstable_by(count - 1, |&a, &b| row[a].total_cmp(&row[b]).then(a.cmp(&b)));
-            smoothed.row_mut(point).copy_from_slice(labels.select(&order[..count]).mean().values());
-        }
+    for (row, near) in smoothed.iter_mut().zip(neighbours::nearest(points, count.clamp(1, points.rows()), rng)) {
+        row.copy_from_slice(labels.select(&near).mean().values());
     }
     smoothed
 }

@@ -1,4 +1,5 @@
 use nalgebra::{Cholesky, DMatrix};
+use rayon::prelude::*;
 
 use crate::Matrix;
 
@@ -22,22 +23,49 @@ impl Whitening {
         let class_means = vectors.group_means(labels, classes);
         let residuals = vectors.minus_rows(&class_means, |row| labels[row]);
         let d = vectors.columns();
-        let scatter = residuals.transposed().times(&residuals);
+        let scatter = residuals.column_products(&residuals);
         let mut covariance = scatter.as_columns() / vectors.rows() as f32;
         let mean_eigenvalue = covariance.trace() / d as f32;
         for axis in 0..d {
             covariance[(axis, axis)] += mean_eigenvalue;
         }
-        let factor = Cholesky::new(covariance)?.unpack();
-        let inverse = factor.solve_lower_triangular(&DMatrix::identity(d, d))?;
-        let map = Matrix::from_columns(inverse);
+        let map = transposed_inverse(&Cholesky::new(covariance)?.unpack());
         map.is_finite().then_some(Self { map, class_means })
     }
+}
+
+/// The inverse of a lower triangular matrix, with each of its columns as a row.
+fn transposed_inverse(factor: &DMatrix<f32>) -> Matrix {
+    const BAND: usize = 16;
+    let d = factor.nrows();
+    let mut rows = vec![0.0; d * d];
+    // Forward substitution, for a few columns at once so that the factor is read less often.
+    rows.par_chunks_mut(BAND * d).enumerate().for_each(|(band, rows)| {
+        rows.chunks_exact_mut(d).enumerate().for_each(|(index, row)| row[band * BAND + index] = 1.0);
+        for (pivot, column) in factor.as_slice().chunks_exact(d).enumerate().skip(band * BAND) {
+            for row in rows.chunks_exact_mut(d) {
+                row[pivot] /= column[pivot];
+                let solved = row[pivot];
+                row[pivot + 1..].iter_mut().zip(&column[pivot + 1..]).for_each(|(value, term)| *value -= solved * term);
+            }
+        }
+    });
+    Matrix::new(d, d, rows)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_triangular_inverse_is_one() {
+        let factor = DMatrix::from_fn(37, 37, |row, column| match row.cmp(&column) {
+            std::cmp::Ordering::Less => 0.0,
+            std::cmp::Ordering::Equal => 2.0 + row as f32,
+            std::cmp::Ordering::Greater => ((row * column) as f32).sin(),
+        });
+        assert!((transposed_inverse(&factor).as_columns() * factor).is_identity(1e-5));
+    }
 
     #[test]
     fn needs_variation_within_a_class() {

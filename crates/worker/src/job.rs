@@ -64,7 +64,8 @@ pub async fn run(job: Job) -> Result<(), JobError> {
     };
 
     let task = Task::new(&split, &encoder.tokenizer, settings.max_pieces)?;
-    let encoding = Encoding { encoder: &encoder, store: &mut MemoryStore::default() };
+    let mut store = MemoryStore::default();
+    let encoding = Encoding::new(&encoder, &mut store);
     Capl::new(encoding, origin, &task, &settings)?.discover(&mut Reporter(Scorer::new(&split))).await?;
     Ok(())
 }
@@ -77,6 +78,8 @@ async fn instances(loader: &mut Loader, asset: &Asset) -> Result<Vec<Instance>, 
 struct Reporter(Scorer);
 
 impl Observer for Reporter {
+    const WANTS_SKETCH: bool = true;
+
     async fn event(&mut self, event: Event) -> Result<(), LearnError> {
         let scored = self.0.follow(&event);
         [event].into_iter().chain(scored).for_each(post_event);

@@ -37,12 +37,17 @@ pub fn run(shell: &mut Shell, only: &[Check]) -> Result<()> {
             Check::Format => shell::run(&mut shell.command("cargo fmt --all --check"))?,
             Check::Python => {
                 setup::python_linters(shell)?;
-                for line in ["ruff format --check .", "ruff check .", "mypy ."] {
-                    shell::run(shell.command(line).current_dir(shell.root.join("tests/reference")))?;
+                for folder in ["tests/reference", "bench"] {
+                    for line in ["ruff format --check .", "ruff check .", "mypy ."] {
+                        shell::run(shell.command(line).current_dir(shell.root.join(folder)))?;
+                    }
                 }
             }
             Check::Clippy => {
-                for scope in [String::new(), format!("--exclude relscope --exclude xtask --target {WASM}")] {
+                for scope in [
+                    String::new(),
+                    format!("--exclude relscope --exclude relscope-probe --exclude xtask --target {WASM}"),
+                ] {
                     shell::run(
                         &mut shell.command(&format!(
                             "cargo clippy --locked --workspace --all-targets {scope} -- -D warnings"

@@ -1,7 +1,8 @@
-//! `cargo xtask`: sets up what is missing, and then serves, builds or checks relscope.
+//! `cargo xtask`: sets up what is missing, and then serves, builds, checks or measures relscope.
 //!
 //! Whatever it installs goes into `tools` inside cargo's target folder.
 
+mod bench;
 mod checks;
 mod setup;
 mod shell;
@@ -12,7 +13,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use shell::Shell;
 
-/// Sets up what is missing, and then serves, builds or checks relscope.
+/// Sets up what is missing, and then serves, builds, checks or measures relscope.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
@@ -29,6 +30,8 @@ enum Task {
         #[arg(value_enum)]
         only: Vec<checks::Check>,
     },
+    /// Measure speed, size and memory beside PyTorch and transformers.js.
+    Bench(bench::Options),
 }
 
 fn main() -> ExitCode {
@@ -37,7 +40,8 @@ fn main() -> ExitCode {
         setup::rust(&mut shell)?;
         match task {
             Task::Serve { port } => site::serve(&mut shell, port),
-            Task::Dist => site::dist(&mut shell),
+            Task::Dist => site::optimised(&mut shell, "dist".as_ref()),
+            Task::Bench(options) => bench::run(&mut shell, options),
             Task::Test { only } => checks::run(&mut shell, &only),
         }
     });

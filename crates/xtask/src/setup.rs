@@ -14,6 +14,8 @@ pub const WASM: &str = "wasm32-unknown-unknown";
 const CONDA_RUST: &str = "rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0";
 const TRUNK_VERSION: &str = "0.21.14";
 const MIN_NODE: u32 = 20;
+const PIP_INSTALL: &str = "pip install --quiet --disable-pip-version-check";
+const NEEDS_VENV: &str = "install Python 3 with venv (Debian: `apt-get install python3-venv`)";
 const CONDA_CLIENTS: [&str; 3] = ["micromamba", "mamba", "conda"];
 
 /// A Rust toolchain with the wasm target. One serves both targets, or macros would compile twice.
@@ -68,26 +70,66 @@ pub fn bundler(shell: &mut Shell) -> Result<()> {
 
 /// Node.js and the browser tests' packages. Returns the browser.
 pub fn browser(shell: &mut Shell) -> Result<PathBuf> {
+    let chromium = chromium(shell)?;
+    node_packages(shell, &shell.root.join("tests/browser"))?;
+    Ok(chromium)
+}
+
+pub fn chromium(shell: &Shell) -> Result<PathBuf> {
     let named = env::var("CHROMIUM").ok();
     let programs =
         named.as_deref().map_or_else(|| vec!["chromium", "chromium-browser", "google-chrome"], |name| vec![name]);
-    let chromium = shell.find(&programs).context(
-        "the browser tests need Chromium. Install it (Debian: `apt-get install chromium`), or set CHROMIUM to its path",
-    )?;
+    shell
+        .find(&programs)
+        .context("Chromium is missing. Install it (Debian: `apt-get install chromium`), or set CHROMIUM to its path")
+}
 
+/// A copy of `bench/browser` with its packages, which are too large to leave in the checkout. Returns its folder.
+pub fn transformers_js(shell: &mut Shell) -> Result<PathBuf> {
+    let folder = shell.tool("bench-node");
+    copy_folder(&shell.root.join("bench/browser"), &folder)?;
+    node_packages(shell, &folder)?;
+    Ok(folder)
+}
+
+/// PyTorch and transformers in an environment of their own. Returns its Python.
+pub fn pytorch(shell: &mut Shell) -> Result<PathBuf> {
+    let name = "bench-python";
+    if !reuse(shell, name) {
+        install(shell, name, |shell, folder| run(shell.command("python3 -m venv").arg(folder))).context(NEEDS_VENV)?;
+    }
+    // This does nothing while the pinned versions are there.
+    run(&mut shell.command(&format!("python -m {PIP_INSTALL} --requirement bench/requirements.txt")))?;
+    shell.find(&["python"]).context(NEEDS_VENV)
+}
+
+/// Node.js, and the packages that `folder` locks.
+fn node_packages(shell: &mut Shell, folder: &Path) -> Result<()> {
     let major =
         |shell: &Shell| shell.output("node --version")?.trim_start_matches('v').split('.').next()?.parse::<u32>().ok();
     if !reuse(shell, "node") && (major(shell) < Some(MIN_NODE) || shell.find(&["npm"]).is_none()) {
         conda(shell, "node", "nodejs=22").with_context(|| {
-            format!("the browser tests need Node.js {MIN_NODE} or later with npm. Install it, or install micromamba")
+            format!("Node.js {MIN_NODE} or later with npm is missing. Install it, or install micromamba")
         })?;
     }
-    run(shell.command("npm ci --no-audit --no-fund").current_dir(shell.root.join("tests/browser")))
-        .context("cannot install playwright-core. Check the network")?;
-    Ok(chromium)
+    run(shell.command("npm ci --no-audit --no-fund --ignore-scripts").current_dir(folder))
+        .context("cannot install npm's packages. Check the network")
 }
 
-/// ruff and mypy, for the script that makes the reference values.
+fn copy_folder(from: &Path, to: &Path) -> Result<()> {
+    fs::create_dir_all(to)?;
+    for entry in fs::read_dir(from)? {
+        let entry = entry?;
+        if !entry.file_type()?.is_dir() {
+            fs::copy(entry.path(), to.join(entry.file_name()))?;
+        } else if entry.file_name() != "node_modules" {
+            copy_folder(&entry.path(), &to.join(entry.file_name()))?;
+        }
+    }
+    Ok(())
+}
+
+/// ruff and mypy, for the reference values' script and the PyTorch peers.
 pub fn python_linters(shell: &mut Shell) -> Result<()> {
     if reuse(shell, "python") {
         return Ok(());
@@ -95,11 +137,9 @@ pub fn python_linters(shell: &mut Shell) -> Result<()> {
     let from_pypi = install(shell, "python", |shell, folder| {
         run(shell.command("python3 -m venv").arg(folder))?;
         shell.prefer(folder);
-        run(&mut shell.command("pip install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0"))
+        run(&mut shell.command(&format!("{PIP_INSTALL} ruff==0.17.8 mypy==2.5.0")))
     });
-    from_pypi.or_else(|_| conda(shell, "python", "ruff mypy")).context(
-        "ruff and mypy are missing. Install Python 3 with venv (Debian: `apt-get install python3-venv`), or micromamba",
-    )
+    from_pypi.or_else(|_| conda(shell, "python", "ruff mypy")).context(NEEDS_VENV).context("ruff and mypy are missing")
 }
 
 fn conda(shell: &mut Shell, name: &str, packages: &str) -> Result<()> {

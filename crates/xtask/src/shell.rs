@@ -3,8 +3,9 @@
 use std::{
     env,
     ffi::OsString,
+    io,
     path::{Path, PathBuf},
-    process::{Command, Stdio},
+    process::{Child, Command, Stdio},
 };
 
 use anyhow::{Context, Result, ensure};
@@ -47,12 +48,15 @@ impl Shell {
     pub fn command(&self, line: &str) -> Command {
         let mut words = line.split_whitespace();
         let program = words.next().unwrap_or_default();
-        let mut command = Command::new(self.find(&[program]).unwrap_or_else(|| program.into()));
+        let mut command = self.program(&self.find(&[program]).unwrap_or_else(|| program.into()));
+        command.args(words);
         command
-            .args(words)
-            .current_dir(&self.root)
-            .env("PATH", self.joined_path())
-            .env("CARGO_TARGET_DIR", &self.target);
+    }
+
+    /// A command for the program at `path`.
+    pub fn program(&self, path: &Path) -> Command {
+        let mut command = Command::new(path);
+        command.current_dir(&self.root).env("PATH", self.joined_path()).env("CARGO_TARGET_DIR", &self.target);
         // What cargo set for xtask itself would mislead, or needlessly rebuild, the builds inside it.
         let is_ours =
             |name: &str| name == "CARGO" || name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
@@ -79,17 +83,23 @@ impl Shell {
     }
 }
 
-/// Shows a command, runs it, and fails if it does.
+/// Shows a command, runs it, and fails if it does. All that it prints goes to standard error,
+/// which leaves standard output to results.
 pub fn run(command: &mut Command) -> Result<()> {
+    finish(command.stdout(io::stderr())).map(drop)
+}
+
+/// Like [`run`], but returns the command's standard output.
+pub fn capture(command: &mut Command) -> Result<Vec<u8>> {
+    finish(command.stdout(Stdio::piped()))
+}
+
+fn finish(command: &mut Command) -> Result<Vec<u8>> {
     let program = Path::new(command.get_program()).file_stem().unwrap_or_default();
-    let line = [program]
-        .into_iter()
-        .chain(command.get_args())
-        .map(|word| word.to_string_lossy())
-        .collect::<Vec<_>>()
-        .join(" ");
+    let words = [program].into_iter().chain(command.get_args());
+    let line = words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ");
     eprintln!("==> {line}");
-    let status = command.status().with_context(|| format!("cannot start `{line}`"))?;
-    ensure!(status.success(), "`{line}` failed ({status})");
-    Ok(())
+    let output = command.spawn().and_then(Child::wait_with_output).with_context(|| format!("cannot start `{line}`"))?;
+    ensure!(output.status.success(), "`{line}` failed ({})", output.status);
+    Ok(output.stdout)
 }

@@ -15,30 +15,31 @@ pub fn serve(shell: &mut Shell, port: u16) -> Result<()> {
         TcpListener::bind(("127.0.0.1", port))
             .with_context(|| format!("cannot listen on port {port}. Choose another with --port"))?,
     );
-    prepare(shell)?;
+    prepare(shell, "")?;
     eprintln!("Once it is built, the playground is at http://127.0.0.1:{port}/");
     run(shell
         .command(&format!("trunk serve --offline --public-url / --port {port} --dist"))
         .arg(shell.target.join("serve")))
 }
 
-pub fn dist(shell: &mut Shell) -> Result<()> {
-    prepare(shell)?;
-    run(&mut shell.command("trunk build --offline --release"))
+/// Builds the site into `out` as it is published.
+pub fn optimised(shell: &mut Shell, out: &Path) -> Result<()> {
+    prepare(shell, "--release")?;
+    run(shell.command("trunk build --offline --release --dist").arg(out))
 }
 
 /// Builds the site into `out` with the tests' profile.
 pub fn build(shell: &mut Shell, out: &Path) -> Result<()> {
-    prepare(shell)?;
+    prepare(shell, "")?;
     run(shell.command("trunk build --offline --dist").arg(out))
 }
 
 /// Gets the tools and the crates, and has the command line write the model and the data.
-fn prepare(shell: &mut Shell) -> Result<()> {
+fn prepare(shell: &mut Shell, profile: &str) -> Result<()> {
     setup::bundler(shell)?;
     // Trunk runs offline so that it downloads no tools of its own, and so it cannot fetch crates.
     run(&mut shell.command("cargo fetch --locked"))?;
     // Without --package, cargo resolves features for the whole workspace. That lets it
     // reuse the build of Burn that the tests have.
-    run(&mut shell.command("cargo run --locked --bin relscope -- site --out www"))
+    run(&mut shell.command(&format!("cargo run --locked {profile} --bin relscope -- site --out www")))
 }

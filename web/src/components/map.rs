@@ -1,6 +1,6 @@
 use std::{collections::BTreeMap, f64::consts::TAU, rc::Rc};
 
-use relscope_run::Labelling;
+use relscope_run::{Labelling, Place};
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement};
 use yew::prelude::*;
@@ -10,9 +10,11 @@ use super::colour;
 /// The canvas in its own pixels: about twice its size on a desktop, for sharp dots.
 const SIZE: [f64; 2] = [1600.0, 1120.0];
 const MARGIN: f64 = 60.0;
+const UNCLUSTERED: &str = "#888";
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
+    pub sketch: Rc<Vec<Place>>,
     pub labelling: Option<Rc<Labelling>>,
     pub selected: Option<usize>,
     pub on_select: Callback<usize>,
@@ -20,18 +22,19 @@ pub struct Props {
 
 struct Dot {
     instance: usize,
-    cluster: usize,
-    confidence: f64,
+    /// Its cluster and the probability of that. A sketch has neither.
+    cluster: Option<(usize, f32)>,
     at: [f64; 2],
 }
 
 /// The pool on a 2-D canvas, coloured by cluster.
 #[component]
-pub fn Map(Props { labelling, selected, on_select }: &Props) -> Html {
+pub fn Map(Props { sketch, labelling, selected, on_select }: &Props) -> Html {
     let canvas = use_node_ref();
-    let dots = use_memo(labelling.clone(), |labelling| labelling.as_deref().map(place).unwrap_or_default());
+    let source = (sketch.clone(), labelling.clone());
+    let dots = use_memo(source.clone(), |(sketch, labelling)| place(sketch, labelling.as_deref()));
     let (target, shown) = (canvas.clone(), dots.clone());
-    use_effect_with((labelling.clone(), *selected), move |(_, selected)| {
+    use_effect_with((source, *selected), move |(_, selected)| {
         if let Some(canvas) = target.cast() {
             draw(&canvas, &shown, *selected).expect("a canvas has a 2-D context");
         }
@@ -50,34 +53,38 @@ pub fn Map(Props { labelling, selected, on_select }: &Props) -> Html {
             on_select.emit(nearest.instance);
         }
     });
+    let label = match labelling {
+        Some(_) => "A t-SNE map of the sentences, coloured by cluster",
+        None => "A rough map of the sentences that have been encoded, not yet clustered",
+    };
     html! {
         <div class="map">
             <canvas ref={canvas} width={SIZE[0].to_string()} height={SIZE[1].to_string()} onpointermove={&point} onpointerdown={&point}
-                role="img" aria-label="A t-SNE map of the sentences, coloured by cluster" />
-            if labelling.is_none() {
-                <p class="muted">{ "The map appears here once the sentences have been encoded and clustered." }</p>
+                role="img" aria-label={label} />
+            if labelling.is_none() && sketch.is_empty() {
+                <p class="muted">{ "The sentences appear here as they are encoded." }</p>
             }
         </div>
     }
 }
 
 /// Fits the map into the canvas. The axes of t-SNE have no unit, so each is stretched by itself.
-fn place(labelling: &Labelling) -> Vec<Dot> {
+fn place(sketch: &[Place], labelling: Option<&Labelling>) -> Vec<Dot> {
+    let places = labelling.map_or(sketch, |labelling| &labelling.map);
     let bounds = [0, 1].map(|axis| {
-        let values = || labelling.map.iter().map(|place| f64::from(place.at[axis]));
+        let values = || places.iter().map(|place| f64::from(place.at[axis]));
         (values().fold(f64::INFINITY, f64::min), values().fold(f64::NEG_INFINITY, f64::max))
     });
-    let dot = |place: &relscope_run::Place| Dot {
+    let dot = |place: &Place| Dot {
         instance: place.instance,
-        cluster: labelling.clusters[place.instance],
-        confidence: labelling.confidence[place.instance].into(),
+        cluster: labelling.map(|labelling| (labelling.clusters[place.instance], labelling.confidence[place.instance])),
         at: [0, 1].map(|axis| {
             let (low, high) = bounds[axis];
             let share = if high > low { (f64::from(place.at[axis]) - low) / (high - low) } else { 0.5 };
             MARGIN + share * (SIZE[axis] - 2.0 * MARGIN)
         }),
     };
-    labelling.map.iter().map(dot).collect()
+    places.iter().map(dot).collect()
 }
 
 fn draw(canvas: &HtmlCanvasElement, dots: &[Dot], selected: Option<usize>) -> Result<(), JsValue> {
@@ -92,9 +99,15 @@ fn draw(canvas: &HtmlCanvasElement, dots: &[Dot], selected: Option<usize>) -> Re
 
     let mut clusters = BTreeMap::<usize, Vec<[f64; 2]>>::new();
     for dot in dots {
-        clusters.entry(dot.cluster).or_default().push(dot.at);
-        pen.set_global_alpha(0.3 + 0.7 * dot.confidence);
-        pen.set_fill_style_str(&colour(dot.cluster));
+        let (ink, confidence) = match dot.cluster {
+            Some((cluster, confidence)) => {
+                clusters.entry(cluster).or_default().push(dot.at);
+                (colour(cluster), confidence)
+            }
+            None => (UNCLUSTERED.into(), 0.5),
+        };
+        pen.set_global_alpha(0.3 + 0.7 * f64::from(confidence));
+        pen.set_fill_style_str(&ink);
         circle(dot.at, 4.5)?;
         pen.fill();
     }

@@ -15,17 +15,20 @@ pub struct Props {
 /// The sentence that the user points at.
 #[component]
 pub fn Selection(Props { run, job }: &Props) -> Html {
-    let Some((index, labelling)) = run.selected.zip(run.labelling.as_ref()) else {
+    let Some(index) = run.selected else {
         return html! { <div class="selection muted">{ "Each dot is a pair of entities in a sentence. Point at one to read it." }</div> };
     };
     let sentence = &run.sentences[index];
-    let gold = sentence.label.as_ref().map(|label| format!(" · gold label: {}", job.sample.label_name(label)));
+    let gold = sentence.label.as_ref().map(|label| format!("gold label: {} · ", job.sample.label_name(label)));
     html! {
         <div class="selection">
             <p>{ marked(sentence) }</p>
             <p class="muted">
-                { badge(labelling.clusters[index]) }
-                { format!(" with probability {:.2}{} · ", labelling.confidence[index], gold.unwrap_or_default()) }
+                if let Some(labelling) = &run.labelling {
+                    { badge(labelling.clusters[index]) }
+                    { format!(" with probability {:.2} · ", labelling.confidence[index]) }
+                }
+                { gold }
                 <mark class="head">{ "head" }</mark>{ " " }<mark class="tail">{ "tail" }</mark>
             </p>
         </div>

@@ -47,7 +47,7 @@ impl Capl<'_> {
         };
         let labels = PseudoLabels::new(evidence, k, self.settings, &mut self.rng("clustering", epoch));
 
-        let shown = self.rng("map sample", 0).sample(task.pool.len(), MAX_MAP_POINTS);
+        let shown = self.shown();
         let places =
             map::layout(&labels.pool_points.select(&shown), self.stage.map.as_deref(), &mut self.rng("map", epoch));
         let labelling = Labelling {
@@ -62,7 +62,12 @@ impl Capl<'_> {
         Ok((labels, whitening))
     }
 
-    /// The relation vectors of these `known` instances and then of `novel`, checked for divergence.
+    /// The members of the pool that the map shows.
+    pub(super) fn shown(&self) -> Vec<usize> {
+        self.rng("map sample", 0).sample(self.task.pool.len(), MAX_MAP_POINTS)
+    }
+
+    /// The relation vectors of these `known` instances and then of `novel`.
     pub(super) async fn vectors(
         &self,
         known: &[usize],
@@ -70,7 +75,16 @@ impl Capl<'_> {
         observer: &mut impl Observer,
     ) -> Result<Matrix, LearnError> {
         let instances: Vec<&Pieces> = known.iter().map(|&index| &self.task.known[index]).chain(novel).collect();
-        let vectors = self.encoding.vectors(&self.network.block, &instances, observer).await?;
+        self.checked_vectors(&instances, observer).await
+    }
+
+    /// The relation vectors under the present weights, checked for divergence.
+    pub(super) async fn checked_vectors(
+        &self,
+        instances: &[&Pieces],
+        observer: &mut impl Observer,
+    ) -> Result<Matrix, LearnError> {
+        let vectors = self.encoding.vectors(&self.network.block, instances, observer).await?;
         if vectors.values().iter().all(|value| value.abs() < MAX_VALUE) {
             Ok(vectors)
         } else {

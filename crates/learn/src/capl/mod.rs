@@ -1,6 +1,7 @@
 //! The loop, in the paper's order. [`training`] has its steps and [`labelling`] its clustering.
 
 mod labelling;
+mod sketch;
 mod training;
 
 use relscope_model::{Block, Pieces};
@@ -153,11 +154,16 @@ impl<'a> Capl<'a> {
         self.weights(whitening.map(|whitening| (whitening, self.task.classes.clone()))).await
     }
 
-    async fn encode_and_pretrain(&mut self, observer: &mut impl Observer) -> Result<(), LearnError> {
+    async fn encode_and_pretrain<O: Observer>(&mut self, observer: &mut O) -> Result<(), LearnError> {
         for note in std::mem::take(&mut self.notes) {
             observer.event(Event::Note(note)).await?;
         }
-        self.encoding.fill(self.task.all(), observer).await?;
+        let mut filling = self.encoding.filling(self.task.all());
+        if O::WANTS_SKETCH {
+            self.sketch(&mut filling, observer).await?;
+        }
+        self.encoding.fill_some(self.task.all(), &mut filling, observer).await?;
+        self.encoding.keep_on_device(self.task.all())?;
         while self.stage.pretrained < self.pretrain_epochs {
             self.pretrain_epoch(self.stage.pretrained + 1, observer).await?;
             self.stage.pretrained += 1;

@@ -8,6 +8,7 @@ use relscope_model::{
     tensor::{read, upload},
 };
 use relscope_run::{Event, Losses, Phase};
+use relscope_stats::Matrix;
 
 use super::Capl;
 use crate::{LearnError, Network, Observer, loss, network::CENTRES, pseudo_label::PseudoLabels};
@@ -52,6 +53,7 @@ impl Capl<'_> {
     ) -> Result<(), LearnError> {
         let settings = self.settings;
         let steps = self.task.pool.len().div_ceil(settings.batch_size);
+        let targets = labels.targets(&self.task.pool, settings, &mut self.rng("neighbours", *epochs.start()));
         self.network.centres =
             settings.train_centres.then(|| upload(labels.centres.clone(), &self.encoding.encoder.device));
         for epoch in epochs {
@@ -64,11 +66,11 @@ impl Capl<'_> {
             let ramp = loss::ramp(epoch, settings.ramp_epochs, settings.lambda);
             let order = self.rng("pool order", epoch).permutation(self.task.pool.len());
             for (step, members) in order.chunks(settings.batch_size).enumerate() {
-                let known = self.rng("known batch", epoch).at(step).sample(self.task.known.len(), settings.batch_size);
+                let known = self.rng("known batch", epoch).at(step).few(self.task.known.len(), settings.batch_size);
                 let mut dropout = Dropout::new(settings.dropout, self.rng("dropout", epoch).at(step));
                 let mut tracked = self.network.tracked();
                 let supervised = self.supervised(&mut tracked, &known, &mut dropout)?;
-                let consistency = self.consistency(&tracked, members, labels, &mut dropout)?;
+                let consistency = self.consistency(&tracked, members, labels, &targets, &mut dropout)?;
                 let losses =
                     self.step(tracked, Terms { supervised, consistency: Some((consistency, ramp)) }, epoch).await?;
                 observer.event(Event::Step(losses)).await?;
@@ -106,6 +108,7 @@ impl Capl<'_> {
         tracked: &Network,
         members: &[usize],
         labels: &PseudoLabels,
+        targets: &Matrix,
         dropout: &mut Dropout,
     ) -> Result<[Tensor<2>; 3], LearnError> {
         let batch = self.batch(members.iter().map(|&member| &self.task.novel[self.task.pool[member]]))?;
@@ -114,7 +117,7 @@ impl Capl<'_> {
             let points = labels.projection.iter().fold(vectors, loss::project);
             loss::log_soft_assign(points, centres, self.settings.alpha)
         });
-        Ok(loss::consistency(&labels.targets.select(members), views))
+        Ok(loss::consistency(&targets.select(members), views))
     }
 
     fn batch<'p>(&self, instances: impl Iterator<Item = &'p Pieces>) -> Result<Batch, LearnError> {

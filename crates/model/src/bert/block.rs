@@ -1,10 +1,8 @@
-use burn::tensor::{
-    Device, Tensor,
-    activation::{gelu, softmax},
-};
+use burn::tensor::{Device, Tensor};
+use relscope_kernels::{Attention, Extent, Mask};
 
 use super::{Config, Linear, Source, layers::Norm};
-use crate::{Batch, Dropout, ModelError};
+use crate::{Batch, Dropout, ModelError, batch::Part, ops, shapes, tensor::pick};
 
 const QUERY: &str = "attention.self.query";
 const KEY: &str = "attention.self.key";
@@ -76,30 +74,31 @@ impl Block {
         pairs.into_iter().flatten()
     }
 
-    /// The whole block without dropout, over `sentences` of one length. `[tokens, width]` in and out.
-    pub fn forward(&self, states: Tensor<2>, sentences: usize) -> Tensor<2> {
-        let [queries, keys, values] = [&self.query, &self.key, &self.value]
-            .map(|layer| self.split_heads(layer.forward(states.clone()), sentences));
-        let context = merge_heads(softmax(scores(queries, keys), 3).matmul(values));
-        self.after_attention(context, states, &mut Dropout::off())
+    /// The whole block without dropout, over sentences of these `lengths` that lie end to end.
+    /// `[tokens, width]` in and out.
+    pub fn forward(&self, states: Tensor<2>, lengths: &[usize]) -> Tensor<2> {
+        let sentences = lengths.iter().map(|&length| Extent { queries: length, keys: length }).collect();
+        let attention = Attention { sentences, heads: self.heads, views: 1, mask: Mask::default() };
+        let inputs = [&self.query, &self.key, &self.value].map(|layer| layer.forward(states.clone()));
+        self.after_attention(ops::attend(attention, inputs), states, Default::default())
     }
 
-    /// `VIEWS` relation vectors of each instance under different dropout masks, each `[instances, 2 × width]`.
+    /// `VIEWS` relation vectors of each instance under different dropout masks, each
+    /// `[instances, 2 × width]`: its mean head beside its mean tail (eq. 7 and 8).
     ///
     /// Only keys and values are computed for every token. All else is computed for the entity
     /// tokens alone, which is exact, since no other row is read. The views share everything up to
     /// the first mask: keys, values, queries and attention weights.
     pub fn views<const VIEWS: usize>(&self, batch: &Batch, dropout: &mut Dropout) -> [Tensor<2>; VIEWS] {
-        let padded = |rows: Tensor<2>, slots| self.split_heads(rows.select(0, slots), batch.instances());
-        let [keys, values] =
-            [&self.key, &self.value].map(|layer| padded(layer.forward(batch.states.clone()), batch.key_slots.clone()));
-        let wanted = batch.states.clone().select(0, batch.wanted.clone());
-        let queries = padded(self.query.forward(wanted.clone()), batch.query_slots.clone());
-        let weights = softmax(scores(queries, keys) + batch.key_mask.clone(), 3);
-        std::array::from_fn(|_| {
-            let context = merge_heads(dropout.apply(weights.clone()).matmul(values.clone()));
-            batch.pool(self.after_attention(context.select(0, batch.filled_slots.clone()), wanted.clone(), dropout))
-        })
+        let mut masks = std::array::from_fn(|_| dropout.mask());
+        let entities = |part: &Part| {
+            let means = self.entities(part, VIEWS, masks);
+            masks = masks.map(|mask| mask.skip(part.wanted.len() * VIEWS));
+            means
+        };
+        let means = Tensor::cat(batch.parts.iter().map(entities).collect(), 0);
+        let (instances, width) = (means.dims()[0] / 2, self.width());
+        std::array::from_fn(|view| means.clone().narrow(1, view * width, width).reshape([instances, 2 * width]))
     }
 
     /// The relation vector of each instance, without dropout.
@@ -108,28 +107,23 @@ impl Block {
         vectors
     }
 
+    /// Each entity's mean in each view, `[2 × instances, views × width]`.
+    fn entities(&self, part: &Part, views: usize, [mask, masks @ ..]: [Mask; 3]) -> Tensor<2> {
+        let Part { states, wanted, sentences, entities } = part;
+        let rows = shapes::rows(wanted.len(), &states.device());
+        let repeated =
+            |times| pick(states.clone(), wanted.iter().flat_map(|&row| std::iter::repeat_n(row, times)), rows * times);
+        let inputs =
+            [self.query.forward(repeated(1)), self.key.forward(states.clone()), self.value.forward(states.clone())];
+        let context = ops::attend(Attention { sentences: sentences.clone(), heads: self.heads, views, mask }, inputs);
+        let output = self.after_attention(context, repeated(views), masks);
+        ops::pool(entities.clone(), output.reshape([rows, views * self.width()]))
+    }
+
     /// The output projection and the feed-forward layer, which treat each row by itself.
-    fn after_attention(&self, context: Tensor<2>, input: Tensor<2>, dropout: &mut Dropout) -> Tensor<2> {
-        let mixed = self.mix_norm.forward(dropout.apply(self.mix.forward(context)) + input);
-        let update = self.narrow.forward(gelu(self.widen.forward(mixed.clone())));
-        self.output_norm.forward(dropout.apply(update) + mixed)
+    fn after_attention(&self, context: Tensor<2>, input: Tensor<2>, masks: [Mask; 2]) -> Tensor<2> {
+        let mixed = self.mix_norm.add(self.mix.forward(context), masks[0], input);
+        let update = self.narrow.forward(ops::gelu(self.widen.forward(mixed.clone())));
+        self.output_norm.add(update, masks[1], mixed)
     }
-
-    /// From `[sentences × length, width]` to `[sentences, heads, length, width / heads]`.
-    fn split_heads(&self, rows: Tensor<2>, sentences: usize) -> Tensor<4> {
-        let [count, width] = rows.dims();
-        rows.reshape([sentences, count / sentences, self.heads, width / self.heads]).swap_dims(1, 2)
-    }
-}
-
-/// The inverse of [`Block::split_heads`].
-fn merge_heads(heads: Tensor<4>) -> Tensor<2> {
-    let [sentences, count, length, size] = heads.dims();
-    heads.swap_dims(1, 2).reshape([sentences * length, count * size])
-}
-
-/// Scaled dot products, `[sentences, heads, queries, keys]`.
-fn scores(queries: Tensor<4>, keys: Tensor<4>) -> Tensor<4> {
-    let size = queries.dims()[3] as f64;
-    queries.matmul(keys.swap_dims(2, 3)) * size.sqrt().recip()
 }

@@ -1,7 +1,8 @@
 use burn::tensor::{Device, Tensor, module::layer_norm};
+use relscope_kernels::{AddNorm, Mask};
 
 use super::Source;
-use crate::{ModelError, tensor::upload};
+use crate::{ModelError, ops, tensor::upload};
 
 /// A dense layer.
 #[derive(Clone, Debug)]
@@ -28,7 +29,7 @@ impl Linear {
 
     /// From `[n, inputs]` to `[n, outputs]`.
     pub fn forward(&self, input: Tensor<2>) -> Tensor<2> {
-        input.matmul(self.weight.clone()) + self.bias.clone()
+        ops::linear([input, self.weight.clone(), self.bias.clone()])
     }
 
     /// Its parameters under their names.
@@ -61,6 +62,12 @@ impl Norm {
     pub fn forward(&self, input: Tensor<2>) -> Tensor<2> {
         let [weight, bias] = [&self.weight, &self.bias].map(|row| row.clone().squeeze_dim(0));
         layer_norm(input, weight, Some(bias), self.epsilon)
+    }
+
+    /// Normalises `residual` plus `update`, the latter under a dropout mask.
+    pub fn add(&self, update: Tensor<2>, mask: Mask, residual: Tensor<2>) -> Tensor<2> {
+        let norm = AddNorm { mask, epsilon: self.epsilon as f32 };
+        ops::add_norm(norm, [update, residual, self.weight.clone(), self.bias.clone()])
     }
 
     pub fn parameters(&mut self, name: &str) -> [(String, &mut Tensor<2>); 2] {

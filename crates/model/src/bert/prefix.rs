@@ -4,12 +4,14 @@ use relscope_stats::Matrix;
 
 use super::{Block, Config, Source, layers::Norm};
 use crate::{
-    ModelError, Pieces, Store,
+    ModelError, Pieces, Store, device, shapes,
     tensor::{read, upload},
 };
 
-/// About how many tokens go through the frozen blocks at once.
-const CHUNK_TOKENS: usize = 1024;
+/// How many tokens go through the frozen blocks at once: few enough for a CPU's cache, and on a
+/// GPU few enough for WebGPU's least limit on a buffer.
+const CPU_CHUNK: usize = 2048;
+const GPU_CHUNK: usize = 4096;
 
 /// The frozen part of an encoder: the embeddings and the blocks below the trained one.
 pub struct Prefix {
@@ -44,42 +46,58 @@ impl Prefix {
 
     /// The distinct sentences of `instances` that `store` lacks, in chunks for [`Self::fill`].
     ///
-    /// A chunk's sentences have one length. So nothing is padded or masked, and a sentence's
-    /// states do not depend on which others happened to be missing.
-    pub fn missing<'a>(instances: impl IntoIterator<Item = &'a Pieces>, store: &mut dyn Store) -> Vec<Vec<&'a [u32]>> {
+    /// A chunk's sentences are padded to one length on a GPU. So on any device a sentence's states
+    /// do not depend on which others happened to be missing.
+    pub fn missing<'a>(
+        &self,
+        instances: impl IntoIterator<Item = &'a Pieces>,
+        store: &mut dyn Store,
+    ) -> Vec<Vec<&'a [u32]>> {
         let mut sentences: Vec<&[u32]> =
             instances.into_iter().map(|pieces| pieces.ids.as_slice()).filter(|ids| !store.contains(ids)).collect();
         sentences.sort_unstable_by_key(|ids| (ids.len(), *ids));
         sentences.dedup();
-        let by_length = sentences.chunk_by(|a, b| a.len() == b.len());
-        by_length.flat_map(|same| same.chunks(CHUNK_TOKENS.div_ceil(same[0].len()))).map(<[_]>::to_vec).collect()
+        let on_cpu = device::is_cpu(&self.device);
+        let slots = |ids: &[u32]| if on_cpu { ids.len() } else { shapes::key_slots(ids.len()) };
+        let (mut chunks, mut room) = (Vec::<Vec<&[u32]>>::new(), 0);
+        for ids in sentences {
+            match chunks.last_mut().filter(|chunk| slots(ids) <= room && (on_cpu || slots(ids) == slots(chunk[0]))) {
+                Some(chunk) => chunk.push(ids),
+                None => {
+                    chunks.push(vec![ids]);
+                    room = if on_cpu { CPU_CHUNK } else { GPU_CHUNK };
+                }
+            }
+            room = room.saturating_sub(slots(ids));
+        }
+        chunks
     }
 
     /// Runs one chunk from [`Self::missing`] and stores its states.
     pub async fn fill(&self, chunk: &[&[u32]], store: &mut dyn Store) -> Result<(), ModelError> {
-        let states = read(self.forward(chunk)).await?;
-        for (ids, states) in chunk.iter().zip(states.values().chunks(states.values().len() / chunk.len())) {
-            let rounded = Vec::<f16>::from_f32_slice(states);
+        let (states, mut start) = (read(self.forward(chunk)).await?, 0);
+        for ids in chunk {
+            let rounded = Vec::<f16>::from_f32_slice(&states.values()[start..][..ids.len() * states.columns()]);
             if !rounded.iter().all(|value| value.is_finite()) {
                 return Err(ModelError::NotFinite);
             }
+            start += rounded.len();
             store.put(ids, rounded)?;
         }
         Ok(())
     }
 
-    /// The states of sentences of one length, `[tokens, width]`.
+    /// The sentences' states end to end, in as many rows as [`shapes::rows`] says.
     fn forward(&self, sentences: &[&[u32]]) -> Tensor<2> {
-        let length = sentences[0].len();
-        let mut embedded = self.words.select(&sentences.concat().into_iter().map(|id| id as usize).collect::<Vec<_>>());
-        for (token, row) in embedded.iter_mut().enumerate() {
-            for ((value, segment), position) in
-                row.iter_mut().zip(self.segments.row(0)).zip(self.positions.row(token % length))
-            {
-                *value += segment + position;
-            }
+        let lengths: Vec<usize> = sentences.iter().map(|ids| ids.len()).collect();
+        let mut embedded = Matrix::zeros(shapes::rows(lengths.iter().sum(), &self.device), self.words.columns());
+        for (row, (position, &id)) in embedded.iter_mut().zip(sentences.iter().flat_map(|ids| ids.iter().enumerate())) {
+            let terms = self.words.row(id as usize).iter().zip(self.segments.row(0)).zip(self.positions.row(position));
+            row.iter_mut()
+                .zip(terms)
+                .for_each(|(value, ((word, segment), position))| *value = word + segment + position);
         }
         let states = self.norm.forward(upload(embedded, &self.device));
-        self.blocks.iter().fold(states, |states, block| block.forward(states, sentences.len()))
+        self.blocks.iter().fold(states, |states, block| block.forward(states, &lengths))
     }
 }

@@ -4,11 +4,11 @@ use burn::tensor::Device;
 use relscope_stats::{Matrix, Rng};
 
 use crate::{
-    Batch, Block, Config, Dropout, ModelError, Pieces,
+    Batch, Dropout, ModelError, States,
+    sample::Sample,
     tensor::{read, upload},
 };
 
-const WIDTH: usize = 32;
 /// Relative to the largest value of a tensor, or to 1 if that is smaller.
 const TOLERANCE: f32 = 2e-3;
 
@@ -31,28 +31,16 @@ fn compare(found: &[(String, Matrix)], expected: &[(String, Matrix)]) -> Result<
 
 async fn answers(device: &Device) -> Result<Vec<(String, Matrix)>, ModelError> {
     let device = device.clone().autodiff();
-    let config = Config {
-        vocab_size: 1,
-        hidden_size: WIDTH,
-        num_hidden_layers: 1,
-        num_attention_heads: 2,
-        intermediate_size: 2 * WIDTH,
-        max_position_embeddings: 8,
-        type_vocab_size: 1,
-        layer_norm_eps: 1e-12,
-    };
-    let mut rng = Rng::new(0, "device check");
-    let mut random = |[rows, columns]: [usize; 2]| Matrix::from_fn(rows, columns, |_, _| rng.within(0.5));
-    let mut block = Block::load(&mut |_, shape| Ok(random(shape)), &config, 1, &device)?;
+    let Sample { config, mut block, pieces, store } = Sample::new(&device);
     for (_, parameter) in block.parameters() {
         *parameter = parameter.clone().require_grad();
     }
-    let long = Pieces { ids: vec![0; 8], head: 1..3, tail: 5..7, cut: false };
-    let short = Pieces { ids: vec![0; 5], head: 3..4, tail: 1..2, cut: false };
-    let batch = Batch::new(&[&long, &short], random([13, WIDTH]), &device);
+    let batch = Batch::gather(&pieces.each_ref(), States::Stored(&store), &config, &device)?;
 
-    let [vectors] = block.views(&batch, &mut Dropout::new(0.1, Rng::new(0, "device check masks")));
-    let gradients = (vectors.clone() * upload(random([2, 2 * WIDTH]), &device)).sum().backward();
+    let mut rng = Rng::new(0, "device check");
+    let [vectors] = block.views(&batch, &mut Dropout::new(0.1, rng.at(0)));
+    let weights = Matrix::from_fn(pieces.len(), 2 * block.width(), |_, _| rng.within(0.5));
+    let gradients = (vectors.clone() * upload(weights, &device)).sum().backward();
     let mut answers = vec![("the output".to_owned(), read(vectors).await?)];
     for (name, parameter) in block.parameters() {
         let gradient =

@@ -18,10 +18,13 @@ pub struct Selected {
     pub device: Device,
     /// For people, and for the run file.
     pub info: DeviceInfo,
+    /// Whether it is a GPU that is only emulated, so that its times say nothing about a real one.
+    pub software: bool,
 }
 
 /// Burn starts wgpu only once in a process, so the outcome is kept.
 static GPU: Mutex<Option<Result<Selected, String>>> = Mutex::new(None);
+static BUFFER_BYTES: OnceLock<u64> = OnceLock::new();
 static FAULT: OnceLock<String> = OnceLock::new();
 
 /// The device for `choice`. A GPU is trusted only after it has matched the CPU on a small forward
@@ -30,6 +33,7 @@ pub async fn select(choice: DeviceChoice) -> Result<Selected, ModelError> {
     let cpu = |fallback| Selected {
         device: Device::flex(),
         info: DeviceInfo { gpu: false, name: "CPU (Flex)".into(), fallback },
+        software: false,
     };
     match choice {
         DeviceChoice::Cpu => Ok(cpu(None)),
@@ -49,6 +53,16 @@ pub fn report_fault(message: String) {
 
 pub(crate) fn fault() -> Option<String> {
     FAULT.get().cloned()
+}
+
+pub(crate) fn is_cpu(device: &Device) -> bool {
+    device.clone().without_autodiff() == Device::flex()
+}
+
+/// The most values that one tensor can have on this device.
+pub(crate) fn buffer_values(device: &Device) -> usize {
+    let bytes = BUFFER_BYTES.get().filter(|_| !is_cpu(device));
+    bytes.and_then(|&bytes| usize::try_from(bytes).ok()).map_or(usize::MAX, |bytes| bytes / size_of::<f32>())
 }
 
 /// The GPU, or why there is none to use.
@@ -88,9 +102,12 @@ async fn start() -> Result<Selected, String> {
     let started = Device::wgpu_options().init_with_setup_async().await;
     let (device, setup): (Device, WgpuSetup) = started.map_err(|error| format!("the GPU did not start ({error})"))?;
     setup.device.on_uncaptured_error(Arc::new(|error| report_fault(error.to_string())));
-    let name = describe(&setup.adapter.get_info());
+    let limits = setup.device.limits();
+    BUFFER_BYTES.get_or_init(|| limits.max_storage_buffer_binding_size.min(limits.max_buffer_size));
+    let info = setup.adapter.get_info();
+    let name = describe(&info);
     check::against_cpu(&device).await.map_err(|cause| format!("{name} failed its known-answer check ({cause})"))?;
-    Ok(Selected { device, info: DeviceInfo { gpu: true, name, fallback: None } })
+    Ok(Selected { device, info: DeviceInfo { gpu: true, name, fallback: None }, software: is_software(&info) })
 }
 
 fn is_software(info: &wgpu::AdapterInfo) -> bool {

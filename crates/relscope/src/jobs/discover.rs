@@ -58,8 +58,7 @@ pub fn discover(job: Discover<'_>, context: &Context) -> Result<Finished, Error>
     }
     let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
     let mut store = model.store(context);
-    let mut capl =
-        Capl::new(Encoding { encoder: &model.encoder, store: &mut store }, model.origin(), &task, &settings)?;
+    let mut capl = Capl::new(Encoding::new(&model.encoder, &mut store), model.origin(), &task, &settings)?;
 
     let start_hash = model.start.as_ref().map(|(_, hash)| hash.clone());
     let header = Header::new(model.device.clone(), settings.clone(), &split, model.encoder_hash.clone(), start_hash);

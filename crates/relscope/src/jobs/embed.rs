@@ -37,7 +37,8 @@ pub fn embed(input: &str, mut settings: Settings, out: &mut dyn Write, context: 
     for (number, (instances, chunk)) in instances.chunks(CHUNK).zip(pieces.chunks(CHUNK)).enumerate() {
         context.progress(Phase::Encoding, number * CHUNK, pieces.len());
         context.check_stop()?;
-        let mut encoding = Encoding { encoder: &encoder, store: &mut MemoryStore::default() };
+        let mut store = MemoryStore::default();
+        let mut encoding = Encoding::new(&encoder, &mut store);
         let vectors = block_on(async {
             encoding.fill(chunk, &mut Vec::new()).await?;
             encoding.vectors(&block, &chunk.iter().collect::<Vec<_>>(), &mut Vec::new()).await

@@ -36,7 +36,7 @@ pub fn pretrain(
     drop(Staged::new(out, &[])?);
 
     let mut store = model.store(context);
-    let capl = Capl::new(Encoding { encoder: &model.encoder, store: &mut store }, model.origin(), &task, &settings)?;
+    let capl = Capl::new(Encoding::new(&model.encoder, &mut store), model.origin(), &task, &settings)?;
     let weights = block_on(capl.pretrain(&mut context))?;
     files::write(out, &weights.to_bytes(Precision::Half))?;
     Ok(split.known.len())

@@ -19,6 +19,11 @@ use relscope::{
 };
 use serde_json::json;
 
+/// Each step frees and takes many large buffers. The system's allocator hands them back to the
+/// kernel in between, and then faults every page in again.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// What shells report for a process that Ctrl-C ended.
 const INTERRUPTED: u8 = 130;
 

@@ -107,6 +107,7 @@ impl Monitor for Terminal {
             Event::Device(device) => self.say(&format!("device: {device}")),
             Event::Note(note) => self.say(&format!("note: {note}")),
             Event::Progress { phase, done, total } => self.advance(*phase, *done, *total),
+            Event::Sketch(_) => {}
             Event::Step(losses) => lock(&self.losses).push(losses.total),
             Event::Labelled(labelling) => {
                 let confidence = labelling.confidence.iter().sum::<f32>() / labelling.confidence.len() as f32;

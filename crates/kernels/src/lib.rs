@@ -1,0 +1,27 @@
+//! The arithmetic that a run spends its time in, on the CPU: vectorised, and spread over rayon's threads.
+//!
+//! Matrices are slices of `f32`, row after row. A kernel that training uses comes with its
+//! backward pass. `relscope-model` offers them as Burn operations, and tests each against Burn's own.
+//!
+//! No sum is ever split between threads, and no row's result depends on the rows beside it. So
+//! results are the same to the bit for any number of threads and any way of batching.
+
+mod adam;
+mod attention;
+pub mod gelu;
+mod mask;
+mod norm;
+mod pool;
+mod product;
+mod rows;
+mod simd;
+mod view;
+
+pub use adam::Adam;
+pub use attention::{Attention, Extent};
+pub use mask::Mask;
+pub use norm::AddNorm;
+pub use pool::Pool;
+pub use product::product;
+pub use rows::column_sums;
+pub use view::View;

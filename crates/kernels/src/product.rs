@@ -1,0 +1,267 @@
+//! Matrix products. Both sides are copied into panels that the innermost loop reads straight
+//! through, while a tile of the result stays in registers.
+//!
+//! `docs/performance.md` compares it with the `gemm` crate, which Burn's CPU back end uses.
+
+use pulp::{Simd, WithSimd};
+use rayon::prelude::*;
+
+use crate::{
+    View,
+    rows::zeros,
+    simd::{dispatch, vectorised},
+};
+
+/// A tile's rows and columns: as many sums as there are registers for.
+const TILE: [usize; 2] = if cfg!(target_arch = "wasm32") { [4, 8] } else { [6, 16] };
+const ROWS: usize = TILE[0];
+const COLUMNS: usize = TILE[1];
+/// Steps of the innermost loop that are written out. A browser would load all their values at
+/// once, and run out of registers.
+const UNROLL: usize = if cfg!(target_arch = "wasm32") { 1 } else { 4 };
+/// A block of the left side stays in the second-level cache: at most this many rows and columns.
+const BLOCK: [usize; 2] = [144, 384];
+
+/// One row of a panel of the right side. A load from it never straddles cache lines.
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
+struct Line([f32; COLUMNS]);
+
+/// `left × right`, with `bias` added to each row.
+///
+/// # Panics
+/// If the shapes do not fit together.
+pub fn product(left: View<'_>, right: View<'_>, bias: Option<&[f32]>) -> Vec<f32> {
+    let ([rows, depth], columns) = ([left.rows, left.columns], right.columns);
+    assert!(depth == right.rows && bias.is_none_or(|bias| bias.len() == columns), "the shapes must fit together");
+    let mut result = zeros(rows * columns);
+    let start = |rows: &mut [f32]| {
+        bias.inspect(|bias| rows.chunks_exact_mut(columns.max(1)).for_each(|row| row.copy_from_slice(bias)));
+    };
+    if result.is_empty() || depth == 0 {
+        start(&mut result);
+        return result;
+    }
+    let mut panels: Vec<Line> =
+        rayon::iter::repeat_n(Line::default(), columns.div_ceil(COLUMNS) * depth).with_min_len(4096).collect();
+    // Neighbouring panels are filled together, so that a row of the source is read in long runs.
+    const GROUP: usize = 12;
+    panels.par_chunks_mut(GROUP * depth).enumerate().for_each(|(group, panels)| {
+        let first = group * GROUP * COLUMNS;
+        pack_right(right.columns(first..columns.min(first + GROUP * COLUMNS)), panels);
+    });
+
+    // Every thread gets the same number of blocks.
+    let blocks = rows.div_ceil(BLOCK[0]).next_multiple_of(rayon::current_num_threads());
+    let height = rows.div_ceil(blocks).next_multiple_of(ROWS);
+    result.par_chunks_mut(height * columns).enumerate().with_max_len(1).for_each(|(block, result)| {
+        start(result);
+        let left = left.rows(block * height..rows.min((block + 1) * height));
+        dispatch(Block { left, panels: &panels, columns, result, stride: columns, tiles: &mut Vec::new() });
+    });
+    result
+}
+
+/// Multiplies many small matrices on one thread, and keeps its buffers from one to the next.
+#[derive(Default)]
+pub(crate) struct Multiplier {
+    panels: Vec<Line>,
+    tiles: Vec<[f32; ROWS]>,
+}
+
+impl Multiplier {
+    /// Adds `left × right`, neither of them empty, to `result`, whose rows start `stride` apart.
+    pub fn add(&mut self, left: View<'_>, right: View<'_>, result: &mut [f32], stride: usize) {
+        self.panels.resize(right.columns.div_ceil(COLUMNS) * right.rows, Line::default());
+        pack_right(right, &mut self.panels);
+        dispatch(Block { left, panels: &self.panels, columns: right.columns, result, stride, tiles: &mut self.tiles });
+    }
+}
+
+fn pack_right(right: View<'_>, panels: &mut [Line]) {
+    vectorised(
+        #[inline(always)]
+        || pack(right, panels, |line| &mut line.0),
+    );
+}
+
+/// Copies `source` into panels of `N` columns, each panel row after row. Where the last one
+/// overhangs, it holds values whose products are never used.
+#[inline(always)]
+fn pack<T, const N: usize>(source: View<'_>, panels: &mut [T], values: impl Fn(&mut T) -> &mut [f32; N]) {
+    let depth = source.rows;
+    if source.by_rows {
+        for row in 0..depth {
+            let (whole, rest) = source.line(row).as_chunks::<N>();
+            for (panel, line) in whole.iter().enumerate() {
+                *values(&mut panels[panel * depth + row]) = *line;
+            }
+            if !rest.is_empty() {
+                values(&mut panels[whole.len() * depth + row])[..rest.len()].copy_from_slice(rest);
+            }
+        }
+    } else {
+        for (index, panel) in panels.chunks_exact_mut(depth).enumerate() {
+            let columns: [&[f32]; N] =
+                std::array::from_fn(|column| &source.line((index * N + column).min(source.columns - 1))[..depth]);
+            for (row, line) in (0..depth).zip(panel) {
+                for (value, column) in values(line).iter_mut().zip(columns) {
+                    *value = column[row];
+                }
+            }
+        }
+    }
+}
+
+/// Some rows of a product, to be added to `result`.
+struct Block<'a> {
+    left: View<'a>,
+    panels: &'a [Line],
+    columns: usize,
+    result: &'a mut [f32],
+    stride: usize,
+    /// Room for the left side's panels.
+    tiles: &'a mut Vec<[f32; ROWS]>,
+}
+
+impl WithSimd for Block<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        match S::F32_LANES {
+            8 => self.run::<S, { COLUMNS / 8 }>(simd),
+            4 => self.run::<S, { COLUMNS / 4 }>(simd),
+            _ => self.run::<S, COLUMNS>(simd),
+        }
+    }
+}
+
+impl Block<'_> {
+    /// `VECTORS` vectors make one [`Line`].
+    #[inline(always)]
+    fn run<S: Simd, const VECTORS: usize>(self, simd: S) {
+        let Self { left, panels, columns, result, stride, tiles } = self;
+        let step = left.columns.div_ceil(left.columns.div_ceil(BLOCK[1]));
+        for first in (0..left.columns).step_by(step) {
+            let span = first..left.columns.min(first + step);
+            tiles.resize(left.rows.div_ceil(ROWS) * span.len(), [0.0; ROWS]);
+            pack(left.columns(span.clone()).transposed(), tiles, |line| line);
+            for (column, panel) in (0..columns).step_by(COLUMNS).zip(panels.chunks_exact(left.columns)) {
+                for (row, rows) in (0..left.rows).step_by(ROWS).zip(tiles.chunks_exact(span.len())) {
+                    let sums = tile::<S, VECTORS>(simd, rows, &panel[span.clone()]);
+                    let corner = &mut result[row * stride + column..];
+                    add_tile(simd, sums, corner, stride, [ROWS.min(left.rows - row), COLUMNS.min(columns - column)]);
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn tile<S: Simd, const VECTORS: usize>(simd: S, left: &[[f32; ROWS]], right: &[Line]) -> [[S::f32s; VECTORS]; ROWS] {
+    let mut sums = [[simd.splat_f32s(0.0); VECTORS]; ROWS];
+    let ((left_groups, left_rest), (right_groups, right_rest)) =
+        (left.as_chunks::<UNROLL>(), right.as_chunks::<UNROLL>());
+    for (left, right) in left_groups.iter().zip(right_groups) {
+        for step in 0..UNROLL {
+            add_outer_product(simd, &mut sums, &left[step], &right[step]);
+        }
+    }
+    for (left, right) in left_rest.iter().zip(right_rest) {
+        add_outer_product(simd, &mut sums, left, right);
+    }
+    sums
+}
+
+#[inline(always)]
+fn add_outer_product<S: Simd, const VECTORS: usize>(
+    simd: S,
+    sums: &mut [[S::f32s; VECTORS]; ROWS],
+    left: &[f32; ROWS],
+    right: &Line,
+) {
+    let right: [S::f32s; VECTORS] = bytemuck::cast(right.0);
+    for (sums, &left) in sums.iter_mut().zip(left) {
+        for (sum, right) in sums.iter_mut().zip(right) {
+            *sum = simd.mul_add_e_f32s(simd.splat_f32s(left), right, *sum);
+        }
+    }
+}
+
+#[inline(always)]
+fn add_tile<S: Simd, const VECTORS: usize>(
+    simd: S,
+    sums: [[S::f32s; VECTORS]; ROWS],
+    corner: &mut [f32],
+    stride: usize,
+    [rows, columns]: [usize; 2],
+) {
+    if [rows, columns] == TILE {
+        for (row, sums) in sums.into_iter().enumerate() {
+            let line: &mut [f32; COLUMNS] = corner[row * stride..].first_chunk_mut().expect("the tile lies inside");
+            let mut values: [S::f32s; VECTORS] = bytemuck::cast(*line);
+            for (value, sum) in values.iter_mut().zip(sums) {
+                *value = simd.add_f32s(*value, sum);
+            }
+            *line = bytemuck::cast(values);
+        }
+    } else {
+        let sums: [[f32; COLUMNS]; ROWS] = bytemuck::cast(sums);
+        for (row, sums) in sums[..rows].iter().enumerate() {
+            corner[row * stride..][..columns].iter_mut().zip(sums).for_each(|(value, sum)| *value += sum);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Small whole numbers, whose products and sums are exact.
+    fn whole(count: usize, seed: usize) -> Vec<f32> {
+        (0..count).map(|index| ((index * index + seed * index) % 23) as f32 - 11.0).collect()
+    }
+
+    #[test]
+    fn equals_the_definition_at_every_edge_and_in_every_layout() {
+        for [m, k, n] in
+            [[1, 1, 1], [6, 4, 16], [7, 5, 17], [301, 9, 3], [13, 801, 150], [3, 0, 2], [0, 3, 2], [2, 3, 0]]
+        {
+            let (a, b, bias) = (whole(m * k, 1), whole(k * n, 2), whole(n, 3));
+            for [turn_a, turn_b] in [[false, false], [false, true], [true, false], [true, true]] {
+                let view = |values, [rows, columns]: [usize; 2], turn| match turn {
+                    true => View::new(values, [columns, rows]).transposed(),
+                    false => View::new(values, [rows, columns]),
+                };
+                let term = |i, l, j| {
+                    a[if turn_a { l * m + i } else { i * k + l }] * b[if turn_b { j * k + l } else { l * n + j }]
+                };
+                let cell = |cell| (0..k).map(|l| term(cell / n, l, cell % n)).sum::<f32>() + bias[cell % n];
+                let found = product(view(&a, [m, k], turn_a), view(&b, [k, n], turn_b), Some(&bias));
+                assert_eq!(found, Vec::from_iter((0..m * n).map(cell)), "{m} × {k} × {n}, {turn_a}, {turn_b}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_processor_without_vectors_gets_the_same_result() {
+        let (a, b) = (whole(7 * 9, 1), whole(9 * 19, 2));
+        let (left, right) = (View::new(&a, [7, 9]), View::new(&b, [9, 19]));
+        let (mut panels, mut result) = (vec![Line::default(); 19usize.div_ceil(COLUMNS) * 9], vec![0.0; 7 * 19]);
+        pack_right(right, &mut panels);
+        Block { left, panels: &panels, columns: 19, result: &mut result, stride: 19, tiles: &mut Vec::new() }
+            .with_simd(pulp::Scalar::new());
+        assert_eq!(result, product(left, right, None));
+    }
+
+    #[test]
+    fn a_row_does_not_depend_on_the_threads_or_on_other_rows() {
+        let [a, b] = [200 * 500, 500 * 40].map(|count| Vec::from_iter((0..count).map(|index| (index as f32).sin())));
+        let on = |threads, first: usize| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            pool.install(|| product(View::new(&a[first * 500..], [200 - first, 500]), View::new(&b, [500, 40]), None))
+        };
+        assert_eq!(on(1, 0)[7 * 40..], on(5, 7));
+    }
+}

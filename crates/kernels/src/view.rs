@@ -1,0 +1,45 @@
+use std::ops::Range;
+
+/// A matrix that lies in a slice, perhaps transposed or with gaps. One of its strides is 1.
+#[derive(Clone, Copy, Debug)]
+pub struct View<'a> {
+    values: &'a [f32],
+    pub(crate) rows: usize,
+    pub(crate) columns: usize,
+    /// From the start of one line in memory to the next.
+    stride: usize,
+    /// Whether those lines are its rows, and not its columns.
+    pub(crate) by_rows: bool,
+}
+
+impl<'a> View<'a> {
+    /// The first `rows` rows of `values`.
+    ///
+    /// # Panics
+    /// If there are too few values.
+    pub fn new(values: &'a [f32], [rows, columns]: [usize; 2]) -> Self {
+        Self { values: &values[..rows * columns], rows, columns, stride: columns, by_rows: true }
+    }
+
+    /// Rows and columns swapped, without a copy.
+    pub fn transposed(self) -> Self {
+        Self { rows: self.columns, columns: self.rows, by_rows: !self.by_rows, ..self }
+    }
+
+    /// Some of its rows, of which there is at least one.
+    pub(crate) fn rows(self, range: Range<usize>) -> Self {
+        let skipped = range.start * if self.by_rows { self.stride } else { 1 };
+        Self { values: &self.values[skipped..], rows: range.len(), ..self }
+    }
+
+    /// Some of its columns, of which there is at least one.
+    pub(crate) fn columns(self, range: Range<usize>) -> Self {
+        self.transposed().rows(range).transposed()
+    }
+
+    /// One row if it lies by rows, and otherwise one column.
+    #[inline(always)]
+    pub(crate) fn line(&self, index: usize) -> &'a [f32] {
+        &self.values[index * self.stride..][..if self.by_rows { self.columns } else { self.rows }]
+    }
+}

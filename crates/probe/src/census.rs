@@ -1,0 +1,133 @@
+//! Counts what training asks of a GPU, from the calls that wgpu logs. Unlike times, the counts on a
+//! software adapter carry over to a real one.
+
+use std::sync::Mutex;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use burn::tensor::Device;
+use log::{LevelFilter, Log, Metadata, Record};
+use relscope::{
+    corpus::{Split, demo},
+    run::{Event, Recipe, Settings},
+};
+use relscope_learn::{LearnError, Observer};
+use relscope_model::MemoryStore;
+use serde::Serialize;
+
+use crate::Subject;
+
+const STEPS: usize = 500;
+/// Shaders may be compiled and memory reserved in this many steps at the start.
+const WARM_UP: usize = 100;
+
+/// How the log lines of a dispatch, a new shader and a read-back begin.
+const CALLS: [&str; 3] = ["ComputePass::dispatch", "Device::create_compute_pipeline", "Buffer::map_async"];
+static COUNTS: Mutex<[usize; 3]> = Mutex::new([0; 3]);
+
+/// Of [`STEPS`] joint steps.
+#[derive(Debug, Serialize)]
+pub struct Census {
+    steps: usize,
+    warm_up: usize,
+    /// The most in one step after the warm-up.
+    dispatches: usize,
+    read_backs: usize,
+    /// In the whole run, the frozen blocks and the device's check included.
+    shaders: usize,
+    late_shaders: usize,
+    /// The most bytes that were live between two steps, during the warm-up and after it.
+    in_use: [u64; 2],
+    /// The same for the bytes that were reserved on the device.
+    reserved: [u64; 2],
+}
+
+/// Trains on the demo corpus. `load` must be what starts the GPU, or its first shaders go uncounted.
+pub fn take(load: impl FnOnce() -> Result<Subject>, batch_size: usize) -> Result<Census> {
+    log::set_logger(&Counter).map_err(|error| anyhow!("{error}"))?;
+    log::set_max_level(LevelFilter::Trace);
+    let subject = load()?;
+    let split = Split::new(demo::known().instances().collect(), demo::novel().instances().collect(), 0, 0)?;
+    let mut settings = Settings::of(Recipe::Default);
+    (settings.clusters, settings.batch_size) = (Some(8), batch_size);
+    (settings.pretrain_epochs, settings.epochs) = (0, STEPS);
+    let mut tally = Tally { device: subject.encoder.device.clone(), before: counts(), steps: Vec::new() };
+    subject.discover(&split, &settings, &mut MemoryStore::default(), &mut tally)?;
+
+    let (early, late) = tally.steps.split_at_checked(WARM_UP).context("the run ended early")?;
+    let most = |call: usize| late.iter().map(|step| step.calls[call]).max().unwrap_or(0);
+    let peaks = |bytes: fn(&Step) -> u64| [early, late].map(|steps| steps.iter().map(bytes).max().unwrap_or(0));
+    ensure!(most(0) > 0, "wgpu logged no dispatch");
+    Ok(Census {
+        steps: tally.steps.len(),
+        warm_up: WARM_UP,
+        dispatches: most(0),
+        read_backs: most(2),
+        shaders: counts()[1],
+        late_shaders: late.iter().map(|step| step.calls[1]).sum(),
+        in_use: peaks(|step| step.in_use),
+        reserved: peaks(|step| step.reserved),
+    })
+}
+
+fn counts() -> [usize; 3] {
+    *COUNTS.lock().expect("counting cannot panic")
+}
+
+struct Counter;
+
+impl Log for Counter {
+    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
+        metadata.target().starts_with("wgpu_core")
+    }
+
+    fn log(&self, record: &Record<'_>) {
+        if self.enabled(record.metadata()) {
+            let line = record.args().to_string();
+            if let Some(call) = CALLS.iter().position(|call| line.starts_with(call)) {
+                COUNTS.lock().expect("counting cannot panic")[call] += 1;
+            }
+        }
+    }
+
+    fn flush(&self) {}
+}
+
+struct Step {
+    calls: [usize; 3],
+    in_use: u64,
+    reserved: u64,
+}
+
+/// Notes what happened between each step's event and the event before it.
+struct Tally {
+    device: Device,
+    before: [usize; 3],
+    steps: Vec<Step>,
+}
+
+impl Observer for Tally {
+    async fn event(&mut self, event: Event) -> Result<(), LearnError> {
+        if matches!(event, Event::Step(_)) {
+            let (now, memory) = (counts(), self.device.memory_pool_usage());
+            let memory = memory.ok_or_else(|| LearnError::Observer("the device does not report its memory".into()))?;
+            let calls = std::array::from_fn(|call| now[call] - self.before[call]);
+            self.steps.push(Step { calls, in_use: memory.bytes_in_use, reserved: memory.bytes_reserved });
+        }
+        self.before = counts();
+        if self.steps.len() < STEPS { Ok(()) } else { Err(LearnError::Stopped) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_run_reads_back_once_a_step_and_settles_on_its_shaders_and_memory() {
+        let tiny = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/tiny-encoder");
+        let census = take(|| Subject::load(tiny, "gpu"), 16).unwrap();
+        let Census { steps, read_backs, shaders, late_shaders, in_use, reserved, .. } = census;
+        assert_eq!((steps, read_backs, late_shaders), (STEPS, 1, 0), "{census:?}");
+        assert!(shaders > 0 && in_use[0] > 0 && in_use[1] <= in_use[0] && reserved[1] <= reserved[0], "{census:?}");
+    }
+}

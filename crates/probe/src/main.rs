@@ -1,0 +1,71 @@
+//! Measures relscope from inside for `cargo xtask bench`. Each command prints one JSON object.
+
+mod census;
+mod round;
+mod subject;
+mod workload;
+
+use std::{fs, path::PathBuf};
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use relscope::{Context, ModelFiles};
+use relscope_model::Config;
+use serde_json::json;
+use subject::Subject;
+
+/// The same as the `relscope` binary's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[derive(Parser)]
+struct Arguments {
+    #[arg(long)]
+    encoder: String,
+    #[arg(long, default_value = "cpu")]
+    device: String,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Which device this is.
+    Device,
+    /// The two batches that a round works on, for the peers.
+    Workload,
+    /// The time of each kind of work on those batches.
+    Round,
+    /// What a training step asks of a GPU.
+    Census {
+        #[arg(long)]
+        batch_size: usize,
+    },
+    /// Writes the encoder to a folder, rounded as the playground downloads it.
+    Pack { folder: PathBuf },
+}
+
+fn main() -> Result<()> {
+    let Arguments { encoder, device, command } = Arguments::parse();
+    let load = || Subject::load(&encoder, &device);
+    let answer = match command {
+        Command::Device => {
+            let selected = subject::select(&device)?;
+            json!({"name": selected.info.name, "software": selected.software})
+        }
+        Command::Workload => workload::describe(&load()?)?,
+        Command::Round => json!(round::measure(&load()?)?),
+        Command::Census { batch_size } => json!(census::take(load, batch_size)?),
+        Command::Pack { folder } => {
+            let files = ModelFiles::open(&encoder, &Context::from_environment())?;
+            let files = files.contents();
+            fs::create_dir_all(&folder)?;
+            fs::write(folder.join("config.json"), files.config)?;
+            fs::write(folder.join("tokenizer.json"), files.tokenizer)?;
+            fs::write(folder.join("model.safetensors"), files.pack(Config::from_json(files.config)?.layer(None)?)?)?;
+            json!({})
+        }
+    };
+    println!("{answer}");
+    Ok(())
+}

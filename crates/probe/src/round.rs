@@ -1,0 +1,117 @@
+//! Times each kind of work once, on the workload's two batches.
+
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use burn::tensor::Tensor;
+use futures::executor::block_on;
+use relscope::{
+    corpus::catalogue::FEWREL,
+    run::{Event, Recipe, Settings},
+};
+use relscope_learn::{Encoding, LearnError, Observer};
+use relscope_model::{
+    MemoryStore, Pieces,
+    device::Device,
+    tensor::{read, upload},
+};
+use relscope_stats::Matrix;
+use serde::Serialize;
+
+use crate::{Subject, workload};
+
+/// Each epoch is one step. The first of each kind warms up, and the last is timed.
+const EPOCHS: usize = 3;
+
+/// Times are in seconds.
+#[derive(Serialize)]
+pub struct Round {
+    fill: f64,
+    step: f64,
+    joint: f64,
+    /// The relation vectors of the known batch.
+    label: f64,
+    /// Burn's own product of 512 × 768 by 768 × 3072: the mean of those that [`Filling`] took.
+    matmul: f64,
+    /// The untrained block's first vectors, which show that the peers compute the same thing.
+    vectors: Vec<Vec<f32>>,
+}
+
+pub fn measure(subject: &Subject) -> Result<Round> {
+    let split = workload::split(subject)?;
+    let pieces = [subject.pieces(&split.known)?, subject.pieces(&split.novel)?].concat();
+    let known: Vec<&Pieces> = pieces[..workload::BATCH].iter().collect();
+    // A GPU compiles the shaders for every shape. The CPU only needs its memory.
+    let warm_up = if subject.encoder.device == Device::flex() { &pieces[..workload::BATCH / 2] } else { &pieces };
+    Filling::time(subject, warm_up, &mut MemoryStore::default())?;
+    let mut store = MemoryStore::default();
+    let (fill, matmul) = Filling::time(subject, &pieces, &mut store)?;
+
+    let encoding = Encoding::new(&subject.encoder, &mut store);
+    let label = || timed(|| block_on(encoding.vectors(&subject.block, &known, &mut Vec::new())));
+    let (label, vectors) = label().and_then(|_| label())?;
+
+    let mut settings = Settings::of(Recipe::Default);
+    (settings.clusters, settings.batch_size) = (Some(FEWREL.novel_relations), workload::BATCH);
+    (settings.pretrain_epochs, settings.epochs, settings.refresh_epochs) = (EPOCHS, EPOCHS, EPOCHS);
+    let mut watch = Stopwatch { since: Instant::now(), steps: [None; 2] };
+    subject.discover(&split, &settings, &mut store, &mut watch)?;
+    let (step, joint) = watch.steps[0].zip(watch.steps[1]).context("the run took no steps")?;
+
+    let vectors = vectors.iter().take(8).map(<[f32]>::to_vec).collect();
+    Ok(Round { fill, step, joint, label, matmul, vectors })
+}
+
+/// Times Burn's own product between the chunks of a fill, so that both meet the same load on the machine.
+struct Filling {
+    factors: [Tensor<2>; 2],
+    products: Vec<f64>,
+    /// All the time that went into those.
+    aside: f64,
+}
+
+impl Filling {
+    /// The seconds of the fill, and of one product.
+    fn time(subject: &Subject, pieces: &[Pieces], store: &mut MemoryStore) -> Result<(f64, f64)> {
+        let wave = |[rows, columns]: [usize; 2]| Matrix::from_fn(rows, columns, |row, at| ((row + at) as f32).sin());
+        let factors = [[512, 768], [768, 3072]].map(|shape| upload(wave(shape), &subject.encoder.device));
+        let mut watch = Self { factors, products: Vec::new(), aside: 0.0 };
+        let (seconds, ()) = timed(|| block_on(Encoding::new(&subject.encoder, store).fill(pieces, &mut watch)))?;
+        Ok((seconds - watch.aside, watch.products.iter().sum::<f64>() / watch.products.len() as f64))
+    }
+}
+
+impl Observer for Filling {
+    async fn event(&mut self, _: Event) -> Result<(), LearnError> {
+        for repeat in 0..=10 {
+            let ([left, right], start) = (self.factors.clone(), Instant::now());
+            read(left.matmul(right).narrow(0, 0, 1)).await?;
+            let seconds = start.elapsed().as_secs_f64();
+            self.aside += seconds;
+            // The first only brings the factors into the cache.
+            self.products.extend((repeat > 0).then_some(seconds));
+        }
+        Ok(())
+    }
+}
+
+fn timed<T, E>(work: impl FnOnce() -> Result<T, E>) -> Result<(f64, T), E> {
+    let start = Instant::now();
+    work().map(|result| (start.elapsed().as_secs_f64(), result))
+}
+
+/// Keeps the time of the last step of pre-training and of joint training.
+struct Stopwatch {
+    since: Instant,
+    steps: [Option<f64>; 2],
+}
+
+impl Observer for Stopwatch {
+    async fn event(&mut self, event: Event) -> Result<(), LearnError> {
+        if let Event::Step(losses) = event {
+            self.steps[usize::from(losses.consistency.is_some())] = Some(self.since.elapsed().as_secs_f64());
+        }
+        self.since = Instant::now();
+        Ok(())
+    }
+}

@@ -1,0 +1,98 @@
+//! The optimised site: what it downloads, and its speed in Chromium.
+
+use std::{fs, io::Write, path::Path};
+
+use anyhow::{Context, Result};
+use flate2::{Compression, write::GzEncoder};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{
+    Bench, json,
+    table::{Series, Table, Target},
+};
+use crate::{setup, site};
+
+/// transformers.js runs all of MiniLM's blocks.
+const PEER_BLOCKS: f64 = 6.0;
+
+/// What `bench/browser/measure.js` prints.
+#[derive(Deserialize)]
+struct Measured {
+    browser: String,
+    peer: String,
+    peer_threads: usize,
+    sample: String,
+    sentences: usize,
+    rounds: Vec<Round>,
+}
+
+#[derive(Deserialize)]
+struct Round {
+    first_points: f64,
+    done: f64,
+    encoding: f64,
+    peer_encoding: f64,
+}
+
+pub fn run(bench: &mut Bench<'_>) -> Result<()> {
+    let site = bench.scratch.path().join("site");
+    site::optimised(bench.shell, &site)?;
+    let manifest: Value = serde_json::from_slice(&fs::read(site.join("assets/manifest.json"))?)?;
+    let encoder = &manifest["encoder"];
+    let tools = bench.peer("The timing in Chromium", |bench| {
+        Ok((setup::chromium(bench.shell)?, setup::transformers_js(bench.shell)?))
+    });
+    let measure = |(chromium, folder): (_, std::path::PathBuf)| {
+        let Bench { shell, options, .. } = bench;
+        let mut command =
+            shell.command(&format!("node measure.js --rounds {} --device {}", options.rounds, options.device));
+        command
+            .arg("--site")
+            .arg(&site)
+            .arg("--chromium")
+            .arg(chromium)
+            .arg("--models")
+            .arg(shell.tool("bench-models"));
+        json::<Measured>(command.current_dir(folder))
+    };
+
+    let table = match tools.map(measure).transpose()? {
+        Some(measured) => show(&measured, encoder["layer"].as_f64().context("the manifest names no layer")?),
+        None => Table::start("The site."),
+    };
+    let worker =
+        ["relscope-worker_bg.wasm", "relscope-worker.js", "worker-loader.js"].map(|name| gzipped(&site.join(name)));
+    table.single("the worker, gzipped", worker.into_iter().sum::<Result<f64>>()? / 1e6, " MB", Target::AtMost(4.0));
+    let bytes =
+        ["config", "tokenizer", "weights", "start"].into_iter().filter_map(|part| encoder[part]["bytes"].as_f64());
+    table.single("the encoder, with the shipped block", bytes.sum::<f64>() / 1e6, " MB", Target::AtMost(30.0));
+    Ok(())
+}
+
+fn show(Measured { browser, peer, peer_threads, sample, sentences, rounds }: &Measured, layer: f64) -> Table {
+    let table = Table::start(&format!(
+        "The site's {sample} sample in {browser} with its files cached, beside {peer} on {peer_threads} thread(s)."
+    ));
+    let [ours, theirs] = [Series::of(rounds, |round| round.encoding), Series::of(rounds, |round| round.peer_encoding)];
+    table.race(&format!("encoding {sentences} sentences"), &ours, "transformers.js", &theirs, Target::AtLeast(1.0));
+    // Our trained block computes few rows, so its time is charged to the frozen ones.
+    let ours = Series::of(rounds, |round| round.encoding / (layer - 1.0));
+    let theirs = Series::of(rounds, |round| round.peer_encoding / PEER_BLOCKS);
+    table.race("the same for each whole block", &ours, "transformers.js", &theirs, Target::None);
+    table.figure(
+        "from Run to the first points",
+        &Series::of(rounds, |round| round.first_points),
+        " s",
+        Target::AtMost(5.0),
+    );
+    table.figure("from Run to done", &Series::of(rounds, |round| round.done), " s", Target::AtMost(60.0));
+    table
+}
+
+/// The file's size at gzip's default level, which is about what web servers use.
+fn gzipped(path: &Path) -> Result<f64> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+    encoder.write_all(&fs::read(path).with_context(|| format!("cannot read {path:?}"))?)?;
+    Ok(encoder.finish()?.len() as f64)
+}
