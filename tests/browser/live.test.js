@@ -65,7 +65,7 @@ test("the demo corpus pre-trains first, and Stop ends its run", async (t) => {
   await page.getByText(/cross-entropy/).waitFor({ timeout: 300_000 });
   assert.equal(await state("phase"), "pretraining");
   await pointAtDot(page);
-  await page.getByText(/gold label/).waitFor();
+  await page.locator(".selection").getByText(/gold label/).waitFor();
   assert.doesNotMatch(await page.locator(".selection").innerText(), /probability/, "a sketch has no clusters");
   await screenshot("sketch");
 

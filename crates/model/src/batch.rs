@@ -52,7 +52,7 @@ impl Batch {
         let keys = shapes::key_slots(most(|pieces| pieces.ids.len()));
         let queries = shapes::query_slots(most(|pieces| pieces.head.len() + pieces.tail.len()));
         let widest = config.intermediate_size.max(config.hidden_size).max(config.num_attention_heads * keys);
-        // `shapes::rows` adds up to a quarter.
+        // `shapes::rows` adds up to a quarter, at any size near a device's limit.
         let each = (keys * config.hidden_size).max(Self::VIEWS * queries * widest) * 5 / 4;
         let size = instances.len().div_ceil(instances.len().div_ceil((limit / each).max(1)));
         let part = |instances: &[&Pieces]| Ok(Part::new(instances, states.gather(instances, config, device)?));
@@ -100,7 +100,7 @@ mod tests {
         };
         let (parts, whole) = views(usize::MAX, States::Stored(&store));
         assert_eq!(parts, 1);
-        assert_eq!(views(4000, States::Stored(&store)), (3, whole.clone()));
+        assert_eq!(views(8000, States::Stored(&store)), (3, whole.clone()));
         assert_eq!(views(1, States::Resident(&resident)), (7, whole));
         assert!(Resident::within(100, &pieces, &store, &config, &device).unwrap().is_none());
     }

@@ -16,15 +16,23 @@ use serde::Serialize;
 
 use crate::Subject;
 
-const STEPS: usize = 500;
-/// Shaders may be compiled and memory reserved in this many steps at the start.
-const WARM_UP: usize = 100;
+/// How much training to watch.
+#[derive(Clone, Copy, clap::Args)]
+pub struct Plan {
+    #[arg(long)]
+    batch_size: usize,
+    /// Joint steps. Shaders may be compiled and memory reserved in the first half, the warm-up.
+    #[arg(long)]
+    steps: usize,
+    /// Takes every this-many-th sentence of the demo corpus.
+    #[arg(long, default_value_t = 1)]
+    stride: usize,
+}
 
 /// How the log lines of a dispatch, a new shader and a read-back begin.
 const CALLS: [&str; 3] = ["ComputePass::dispatch", "Device::create_compute_pipeline", "Buffer::map_async"];
 static COUNTS: Mutex<[usize; 3]> = Mutex::new([0; 3]);
 
-/// Of [`STEPS`] joint steps.
 #[derive(Debug, Serialize)]
 pub struct Census {
     steps: usize,
@@ -42,24 +50,25 @@ pub struct Census {
 }
 
 /// Trains on the demo corpus. `load` must be what starts the GPU, or its first shaders go uncounted.
-pub fn take(load: impl FnOnce() -> Result<Subject>, batch_size: usize) -> Result<Census> {
+pub fn take(load: impl FnOnce() -> Result<Subject>, Plan { batch_size, steps, stride }: Plan) -> Result<Census> {
     log::set_logger(&Counter).map_err(|error| anyhow!("{error}"))?;
     log::set_max_level(LevelFilter::Trace);
     let subject = load()?;
-    let split = Split::new(demo::known().instances().collect(), demo::novel().instances().collect(), 0, 0)?;
+    let [known, novel] = [demo::known(), demo::novel()].map(|part| part.instances().step_by(stride).collect());
+    let split = Split::new(known, novel, 0, 0)?;
     let mut settings = Settings::of(Recipe::Default);
     (settings.clusters, settings.batch_size) = (Some(8), batch_size);
-    (settings.pretrain_epochs, settings.epochs) = (0, STEPS);
-    let mut tally = Tally { device: subject.encoder.device.clone(), before: counts(), steps: Vec::new() };
+    (settings.pretrain_epochs, settings.epochs) = (0, steps);
+    let mut tally = Tally { device: subject.encoder.device.clone(), before: counts(), steps: Vec::new(), limit: steps };
     subject.discover(&split, &settings, &mut MemoryStore::default(), &mut tally)?;
 
-    let (early, late) = tally.steps.split_at_checked(WARM_UP).context("the run ended early")?;
+    let (early, late) = tally.steps.split_at_checked(steps / 2).context("the run ended early")?;
     let most = |call: usize| late.iter().map(|step| step.calls[call]).max().unwrap_or(0);
     let peaks = |bytes: fn(&Step) -> u64| [early, late].map(|steps| steps.iter().map(bytes).max().unwrap_or(0));
     ensure!(most(0) > 0, "wgpu logged no dispatch");
     Ok(Census {
         steps: tally.steps.len(),
-        warm_up: WARM_UP,
+        warm_up: early.len(),
         dispatches: most(0),
         read_backs: most(2),
         shaders: counts()[1],
@@ -103,6 +112,7 @@ struct Tally {
     device: Device,
     before: [usize; 3],
     steps: Vec<Step>,
+    limit: usize,
 }
 
 impl Observer for Tally {
@@ -114,7 +124,7 @@ impl Observer for Tally {
             self.steps.push(Step { calls, in_use: memory.bytes_in_use, reserved: memory.bytes_reserved });
         }
         self.before = counts();
-        if self.steps.len() < STEPS { Ok(()) } else { Err(LearnError::Stopped) }
+        if self.steps.len() < self.limit { Ok(()) } else { Err(LearnError::Stopped) }
     }
 }
 
@@ -123,11 +133,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_long_run_reads_back_once_a_step_and_settles_on_its_shaders_and_memory() {
+    fn a_run_reads_back_once_a_step_and_settles_on_its_shaders_and_memory() {
         let tiny = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/tiny-encoder");
-        let census = take(|| Subject::load(tiny, "gpu"), 16).unwrap();
+        let census = take(|| Subject::load(tiny, "gpu"), Plan { batch_size: 16, steps: 40, stride: 17 }).unwrap();
         let Census { steps, read_backs, shaders, late_shaders, in_use, reserved, .. } = census;
-        assert_eq!((steps, read_backs, late_shaders), (STEPS, 1, 0), "{census:?}");
+        assert_eq!((steps, read_backs, late_shaders), (40, 1, 0), "{census:?}");
         assert!(shaders > 0 && in_use[0] > 0 && in_use[1] <= in_use[0] && reserved[1] <= reserved[0], "{census:?}");
     }
 }

@@ -37,10 +37,7 @@ enum Command {
     /// The time of each kind of work on those batches.
     Round,
     /// What a training step asks of a GPU.
-    Census {
-        #[arg(long)]
-        batch_size: usize,
-    },
+    Census(census::Plan),
     /// Writes the encoder to a folder, rounded as the playground downloads it.
     Pack { folder: PathBuf },
 }
@@ -55,7 +52,7 @@ fn main() -> Result<()> {
         }
         Command::Workload => workload::describe(&load()?)?,
         Command::Round => json!(round::measure(&load()?)?),
-        Command::Census { batch_size } => json!(census::take(load, batch_size)?),
+        Command::Census(plan) => json!(census::take(load, plan)?),
         Command::Pack { folder } => {
             let files = ModelFiles::open(&encoder, &Context::from_environment())?;
             let files = files.contents();

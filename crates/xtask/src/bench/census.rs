@@ -13,8 +13,13 @@ pub fn run(bench: &Bench<'_>) -> Result<()> {
     // A software adapter would take hours at a real size.
     let (encoder, batch) =
         if device.software { ("tests/fixtures/tiny-encoder", 16) } else { (&*bench.options.encoder, 128) };
-    let census: Value =
-        json(bench.probe(encoder, "gpu", bench.threads).args(["census", "--batch-size", &batch.to_string()]))?;
+    let census: Value = json(bench.probe(encoder, "gpu", bench.threads).args([
+        "census",
+        "--steps",
+        "500",
+        "--batch-size",
+        &batch.to_string(),
+    ]))?;
 
     let (steps, warm_up) = (&census["steps"], &census["warm_up"]);
     println!("\nCensus: {steps} joint steps of {batch} + {batch} with {encoder}, on {}.\n", device.name);
