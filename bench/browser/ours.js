@@ -48,7 +48,8 @@ async function runUntil(page, phase) {
 export const warmOurs = (page) => runUntil(page, "encoding");
 
 /**
- * One whole run, in seconds. Encoding lasts until the first clustering has all of its vectors.
+ * One whole run, in seconds. Encoding lasts until the first clustering has all of its vectors,
+ * less any pre-training in between.
  * @param {Page} page
  * @returns {Promise<{device: string, times: {first_points: number, done: number, encoding: number}}>}
  */
@@ -62,12 +63,14 @@ export async function timeOurs(page) {
   const end = early.findLast(({ progress }) => progress?.phase === "labelling" && progress.done === progress.total);
   if (!start || !end) throw new Error("The page's run did not report encoding any sentences.");
   const seconds = (from, to) => (to.at - from.at) / 1000;
+  const steps = early.filter(({ progress }) => progress?.phase === "pretraining");
+  const pretraining = steps.length ? seconds(steps[0], steps.at(-1)) : 0;
   return {
     device: (await page.locator("#device").innerText()).trim(),
     times: {
       first_points: seconds(first("click"), first("sketch", "labelled")),
       done: seconds(first("click"), first("done")),
-      encoding: seconds(start, end),
+      encoding: seconds(start, end) - pretraining,
     },
   };
 }

@@ -42,13 +42,17 @@ def run_padded(model: BertModel, sentences: Sequence[Sentence]) -> Tensor:
     return model(input_ids=ids.to(model.device), attention_mask=mask.to(model.device)).last_hidden_state
 
 
+def by_length(sentences: Sequence[Sentence]) -> list[list[Sentence]]:
+    """Batches from the shortest sentence to the longest."""
+    ordered = sorted(sentences, key=len)
+    return [ordered[start : start + FILL_BATCH] for start in range(0, len(ordered), FILL_BATCH)]
+
+
 def fill(frozen: BertModel, sentences: Sequence[Sentence]) -> dict[Sentence, Tensor]:
     """Each sentence's output from the frozen blocks, in f16 on the host."""
-    ordered = sorted(sentences, key=len)
     store = {}
     with torch.inference_mode():
-        for start in range(0, len(ordered), FILL_BATCH):
-            chunk = ordered[start : start + FILL_BATCH]
+        for chunk in by_length(sentences):
             for sentence, states in zip(chunk, run_padded(frozen, chunk).half().cpu(), strict=True):
                 store[sentence] = states[: len(sentence)].clone()
     return store

@@ -1,14 +1,14 @@
 """The PyTorch peers of `cargo xtask bench`.
 
 Prints one JSON line with its name and device, then answers each JSON line on standard input with one line.
-A request is {"work": W, "peer": "usual" or "tuned", "batch": i}, and the reply is {"seconds": x}. W is one of:
+A request is {"work": W, "peer": "usual" or "tuned"}, and the reply is {"seconds": x}. W is one of:
 
-  step     a pre-training step on batch i
-  joint    a joint step: cross-entropy on batch i, and consistency on two views of the next batch
-  label    the relation vectors of batch i, copied to the host
-  fill     the frozen blocks over every sentence of batches 0 and 1
+  step     a pre-training step on the known batch
+  joint    a joint step: cross-entropy on the known batch, and consistency on two views of the novel one
+  label    the relation vectors of the known batch, copied to the host
+  fill     the frozen blocks over both batches, less the share of the time that went into padding
   matmul   the mean of 50 products of 512x768 by 768x3072
-  vectors  not timed: replies {"vectors": [...]}, the untrained block's for the first 8 instances of batch i
+  vectors  not timed: replies {"vectors": [...]}, the untrained block's for the first 8 known instances
 """
 
 import argparse
@@ -44,30 +44,33 @@ class Bench:
     def answer(self, request: dict[str, Any]) -> dict[str, Any]:
         match request["work"]:
             case "step" | "joint" | "label" as work:
-                return {"seconds": self.on_batch(work, self.trainers[request["peer"]], request["batch"])}
+                return {"seconds": self.on_batch(work, self.trainers[request["peer"]])}
             case "fill":
                 return {"seconds": self.fill()}
             case "matmul":
                 return {"seconds": self.matmul()}
             case "vectors":
                 untrained = PEERS[request["peer"]](self.frozen, self.block)
-                batch = self.workload.batch(request["batch"])[:8]
+                batch = self.workload.known[:8]
                 untrained.prepare(batch)
                 return {"vectors": label(untrained, batch).tolist()}
             case work:
                 raise SystemExit(f"There is no work called {work!r}.")
 
-    def on_batch(self, work: str, trainer: Trainer, index: int) -> float:
-        batch = self.workload.batch(index)
-        novel = self.workload.batch(index + 1) if work == "joint" else None
+    def on_batch(self, work: str, trainer: Trainer) -> float:
+        batch = self.workload.known
+        novel = self.workload.novel if work == "joint" else None
         trainer.peer.prepare(batch + (novel or []))
         if work == "label":
             return devices.seconds(self.device, lambda: label(trainer.peer, batch))
         return devices.seconds(self.device, lambda: trainer.step(batch, novel))
 
     def fill(self) -> float:
-        sentences = [instance.ids for batch in self.workload.batches[:2] for instance in batch]
-        return devices.seconds(self.device, lambda: encoder.fill(self.frozen, sentences))
+        sentences = [instance.ids for instance in self.workload.known + self.workload.novel]
+        # Sorted batches of a whole corpus have next to no padding, unlike those of so few sentences.
+        slots = sum(len(chunk) * len(chunk[-1]) for chunk in encoder.by_length(sentences))
+        seconds = devices.seconds(self.device, lambda: encoder.fill(self.frozen, sentences))
+        return seconds * sum(map(len, sentences)) / slots
 
     def matmul(self) -> float:
         left, right = torch.randn(512, 768, device=self.device), torch.randn(768, 3072, device=self.device)

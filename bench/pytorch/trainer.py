@@ -34,8 +34,7 @@ class Trainer:
         self.optimiser = peer.adam([*peer.block.parameters(), *self.classifier.parameters()], LEARNING_RATE)
         self.projection = torch.randn(2 * width, PROJECTED_WIDTH, device=device)
         self.centres = torch.randn(workload.clusters, PROJECTED_WIDTH, device=device)
-        largest = max(len(batch) for batch in workload.batches)
-        self.log_targets = torch.randn(largest, workload.clusters, device=device).log_softmax(1)
+        self.log_targets = torch.randn(len(workload.novel), workload.clusters, device=device).log_softmax(1)
 
     def step(self, known: Batch, novel: Batch | None = None) -> float:
         """A pre-training step, or with `novel` a joint one. Returns the loss."""
@@ -55,7 +54,7 @@ class Trainer:
 
     def consistency(self, batch: Batch) -> Tensor:
         first, second = (self.log_soft_assign(vectors) for vectors in self.peer.views(batch, 2))
-        targets = self.log_targets[: len(batch)]
+        targets = self.log_targets
         return divergence(targets, first) + divergence(targets, second) + divergence(first, second)
 
     def log_soft_assign(self, vectors: Tensor) -> Tensor:

@@ -26,17 +26,14 @@ class Workload:
     layer: int
     classes: int
     clusters: int
-    batches: list[Batch]
-
-    def batch(self, index: int) -> Batch:
-        """Batch `index`, going round after the last."""
-        return self.batches[index % len(self.batches)]
+    known: Batch
+    novel: Batch
 
 
 def read_workload(path: Path) -> Workload:
     found = json.loads(path.read_text(encoding="utf-8"))
-    batches = [
+    known, novel = [
         [Instance(tuple(row["ids"]), range(*row["head"]), range(*row["tail"]), row["label"]) for row in batch]
         for batch in found["batches"]
     ]
-    return Workload(found["encoder"], found["layer"], found["classes"], found["clusters"], batches)
+    return Workload(found["encoder"], found["layer"], found["classes"], found["clusters"], known, novel)

@@ -1,7 +1,5 @@
 //! Matrix products. Both sides are copied into panels that the innermost loop reads straight
 //! through, while a tile of the result stays in registers.
-//!
-//! `docs/performance.md` compares it with the `gemm` crate, which Burn's CPU back end uses.
 
 use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
@@ -245,7 +243,7 @@ mod tests {
     }
 
     #[test]
-    fn a_processor_without_vectors_gets_the_same_result() {
+    fn the_scalar_path_multiplies_the_same_cells() {
         let (a, b) = (whole(7 * 9, 1), whole(9 * 19, 2));
         let (left, right) = (View::new(&a, [7, 9]), View::new(&b, [9, 19]));
         let (mut panels, mut result) = (vec![Line::default(); 19usize.div_ceil(COLUMNS) * 9], vec![0.0; 7 * 19]);

@@ -29,6 +29,8 @@ pub(crate) struct Part {
 impl Batch {
     /// Parts are sized for this many dropout views.
     const VIEWS: usize = 2;
+    /// A GPU pools by a matrix that grows with the square of a part.
+    const MAX_PART: usize = 256;
 
     /// Gathers `instances`, of which there is at least one, from `states` that hold them all.
     pub fn gather(
@@ -54,7 +56,7 @@ impl Batch {
         let widest = config.intermediate_size.max(config.hidden_size).max(config.num_attention_heads * keys);
         // `shapes::rows` adds up to a quarter, at any size near a device's limit.
         let each = (keys * config.hidden_size).max(Self::VIEWS * queries * widest) * 5 / 4;
-        let size = instances.len().div_ceil(instances.len().div_ceil((limit / each).max(1)));
+        let size = instances.len().div_ceil(instances.len().div_ceil((limit / each).clamp(1, Self::MAX_PART)));
         let part = |instances: &[&Pieces]| Ok(Part::new(instances, states.gather(instances, config, device)?));
         Ok(Self { parts: instances.chunks(size).map(part).collect::<Result<_, ModelError>>()? })
     }
@@ -83,6 +85,7 @@ impl Part {
 #[cfg(test)]
 mod tests {
     use futures::executor::block_on;
+    use relscope_run::DeviceChoice;
     use relscope_stats::Rng;
 
     use super::*;
@@ -103,5 +106,19 @@ mod tests {
         assert_eq!(views(8000, States::Stored(&store)), (3, whole.clone()));
         assert_eq!(views(1, States::Resident(&resident)), (7, whole));
         assert!(Resident::within(100, &pieces, &store, &config, &device).unwrap().is_none());
+    }
+
+    #[test]
+    fn padded_parts_on_a_gpu_give_the_whole_batch_of_the_cpu() {
+        let gpu = block_on(device::select(DeviceChoice::Gpu)).expect("an adapter, even a software one").device;
+        let [found, expected] = [(gpu, 8000), (Device::flex(), usize::MAX)].map(|(device, limit)| {
+            let Sample { config, block, pieces, store } = Sample::new(&device);
+            let instances: Vec<&Pieces> = pieces.iter().cycle().take(6).collect();
+            let batch = Batch::within(limit, &instances, States::Stored(&store), &config, &device).unwrap();
+            let views = block.views::<2>(&batch, &mut Dropout::new(0.2, Rng::new(0, "test")));
+            (batch.parts.len(), block_on(read(Tensor::cat(views.into(), 0))).unwrap())
+        });
+        assert_eq!((found.0, expected.0, found.1.shape()), (2, 1, expected.1.shape()));
+        assert!(found.1.values().iter().zip(expected.1.values()).all(|(a, b)| (a - b).abs() < 1e-4));
     }
 }

@@ -104,6 +104,13 @@ fn a_packed_encoder_keeps_its_lineage_and_lacks_the_upper_blocks() {
 }
 
 #[test]
+fn a_feed_forward_layer_without_width_is_refused() {
+    let config =
+        str::from_utf8(tiny::FILES.config).unwrap().replace("\"intermediate_size\": 64", "\"intermediate_size\": 0");
+    assert!(Config::from_json(config.as_bytes()).unwrap_err().to_string().contains("sizes do not fit"));
+}
+
+#[test]
 fn other_architectures_are_refused_by_name() {
     let config = str::from_utf8(tiny::FILES.config).unwrap();
     for (ours, other) in [("\"bert\"", "\"roberta\""), ("\"gelu\"", "\"relu\"")] {

@@ -1,4 +1,4 @@
-//! Measures relscope from inside for `cargo xtask bench`. Each command prints one JSON object.
+//! Measures relscope from inside for `cargo xtask bench`. Each command prints one JSON value.
 
 mod census;
 mod round;
@@ -32,6 +32,8 @@ struct Arguments {
 enum Command {
     /// Which device this is.
     Device,
+    /// The folder of data sets that has FewRel, after a download if need be.
+    Data,
     /// The two batches that a round works on, for the peers.
     Workload,
     /// The time of each kind of work on those batches.
@@ -49,6 +51,11 @@ fn main() -> Result<()> {
         Command::Device => {
             let selected = subject::select(&device)?;
             json!({"name": selected.info.name, "software": selected.software})
+        }
+        Command::Data => {
+            let context = Context::from_environment();
+            relscope::load("fewrel", &context)?;
+            json!(context.data.filter(|folder| folder.join("fewrel").is_dir()).unwrap_or(context.cache.join("data")))
         }
         Command::Workload => workload::describe(&load()?)?,
         Command::Round => json!(round::measure(&load()?)?),

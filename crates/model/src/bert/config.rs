@@ -48,6 +48,7 @@ impl Config {
         }
         let config = Self::deserialize(fields).map_err(damaged)?;
         if config.hidden_size == 0
+            || config.intermediate_size == 0
             || config.type_vocab_size == 0
             || !config.hidden_size.is_multiple_of(config.num_attention_heads)
         {

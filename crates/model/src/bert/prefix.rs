@@ -46,8 +46,8 @@ impl Prefix {
 
     /// The distinct sentences of `instances` that `store` lacks, in chunks for [`Self::fill`].
     ///
-    /// A chunk's sentences are padded to one length on a GPU. So on any device a sentence's states
-    /// do not depend on which others happened to be missing.
+    /// On the CPU a sentence's states do not depend on the rest of its chunk. On a GPU their
+    /// rounding may, and a chunk holds only sentences that are padded to one length.
     pub fn missing<'a>(
         &self,
         instances: impl IntoIterator<Item = &'a Pieces>,

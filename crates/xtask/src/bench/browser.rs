@@ -22,6 +22,8 @@ struct Measured {
     browser: String,
     peer: String,
     peer_threads: usize,
+    /// As the page words it.
+    device: String,
     sample: String,
     sentences: usize,
     rounds: Vec<Round>,
@@ -40,11 +42,8 @@ pub fn run(bench: &mut Bench<'_>) -> Result<()> {
     site::optimised(bench.shell, &site)?;
     let manifest: Value = serde_json::from_slice(&fs::read(site.join("assets/manifest.json"))?)?;
     let encoder = &manifest["encoder"];
-    let tools = bench.peer("The timing in Chromium", |bench| {
-        Ok((setup::chromium(bench.shell)?, setup::transformers_js(bench.shell)?))
-    });
-    let measure = |(chromium, folder): (_, std::path::PathBuf)| {
-        let Bench { shell, options, .. } = bench;
+    let measured = bench.peer("The timing in Chromium", |Bench { shell, options, .. }| {
+        let (chromium, folder) = (setup::chromium(shell)?, setup::transformers_js(shell)?);
         let mut command =
             shell.command(&format!("node measure.js --rounds {} --device {}", options.rounds, options.device));
         command
@@ -55,9 +54,9 @@ pub fn run(bench: &mut Bench<'_>) -> Result<()> {
             .arg("--models")
             .arg(shell.tool("bench-models"));
         json::<Measured>(command.current_dir(folder))
-    };
+    });
 
-    let table = match tools.map(measure).transpose()? {
+    let table = match measured {
         Some(measured) => show(&measured, encoder["layer"].as_f64().context("the manifest names no layer")?),
         None => Table::start("The site."),
     };
@@ -70,9 +69,9 @@ pub fn run(bench: &mut Bench<'_>) -> Result<()> {
     Ok(())
 }
 
-fn show(Measured { browser, peer, peer_threads, sample, sentences, rounds }: &Measured, layer: f64) -> Table {
+fn show(Measured { browser, peer, peer_threads, device, sample, sentences, rounds }: &Measured, layer: f64) -> Table {
     let table = Table::start(&format!(
-        "The site's {sample} sample in {browser} with its files cached, beside {peer} on {peer_threads} thread(s)."
+        "The site's {sample} sample in {browser} with its files cached, beside {peer} on {peer_threads} thread(s). {device}"
     ));
     let [ours, theirs] = [Series::of(rounds, |round| round.encoding), Series::of(rounds, |round| round.peer_encoding)];
     table.race(&format!("encoding {sentences} sentences"), &ours, "transformers.js", &theirs, Target::AtLeast(1.0));

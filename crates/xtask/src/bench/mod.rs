@@ -10,7 +10,12 @@ mod runs;
 mod steps;
 mod table;
 
-use std::{num::NonZeroUsize, path::Path, process::Command, thread};
+use std::{
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+    process::Command,
+    thread,
+};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
@@ -55,7 +60,7 @@ pub struct Options {
     /// The encoder for the steps and the runs. The targets are for the default.
     #[arg(long, default_value = BERT_BASE)]
     encoder: String,
-    /// Do not install or run the peers.
+    /// Do not install or run the peers. This also leaves out the times in the browser.
     #[arg(long)]
     no_peers: bool,
 }
@@ -122,22 +127,23 @@ impl Bench<'_> {
         command
     }
 
-    /// `relscope discover fewrel` into `folder`, with its store in `store`.
-    fn discover(&self, encoder: impl AsRef<Path>, store: &Path, folder: &Path, flags: &str) -> Command {
+    /// `relscope discover fewrel` into `folder`, with its store in `store` and nothing left to download.
+    fn discover(&self, encoder: impl AsRef<Path>, store: &Path, folder: &Path, flags: &str) -> Result<Command> {
+        let data: PathBuf = json(self.probe(&encoder, "cpu", self.threads).arg("data"))?;
         let mut command = self.program("relscope", self.threads);
         command.args(["discover", "fewrel", "--json", "--overwrite", "--device", &self.options.device]);
         command.args(flags.split_whitespace()).arg("--encoder").arg(encoder.as_ref()).arg("--out").arg(folder);
-        command.env("RELSCOPE_CACHE", store);
-        command
+        command.env("RELSCOPE_CACHE", store).env("RELSCOPE_DATA", data);
+        Ok(command)
     }
 
     fn device(&self, choice: &str) -> Result<Device> {
         json(self.probe(&self.options.encoder, choice, self.threads).arg("device"))
     }
 
-    /// What `install` gives, unless peers are unwanted or it fails. The benchmark goes on without them.
-    fn peer<T>(&mut self, name: &str, install: impl FnOnce(&mut Self) -> Result<T>) -> Option<T> {
-        let outcome = (!self.options.no_peers).then(|| install(self))?;
+    /// What `start` gives, unless peers are unwanted or it fails. The benchmark goes on without them.
+    fn peer<T>(&mut self, name: &str, start: impl FnOnce(&mut Self) -> Result<T>) -> Option<T> {
+        let outcome = (!self.options.no_peers).then(|| start(self))?;
         outcome.inspect_err(|error| println!("\n{name} is left out: {error:#}")).ok()
     }
 }

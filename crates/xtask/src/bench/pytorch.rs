@@ -51,7 +51,7 @@ impl PyTorch {
 
     fn ask(&mut self, peer: &str, work: &str) -> Result<Value> {
         let requests = self.process.stdin.as_mut().context("it has no input")?;
-        writeln!(requests, "{}", json!({"work": work, "peer": peer, "batch": 0})).context("PyTorch has stopped")?;
+        writeln!(requests, "{}", json!({"work": work, "peer": peer})).context("PyTorch has stopped")?;
         self.reply()
     }
 

@@ -16,14 +16,14 @@ pub fn run(bench: &Bench<'_>) -> Result<()> {
     json::<Value>(bench.probe(MINILM, "cpu", bench.threads).arg("pack").arg(&packed))?;
     let score = |encoder: &Path, seed: usize| {
         let flags = format!("--known-per-relation 70 --pool-per-relation 150 --seed {seed}");
-        let result: Value = json(&mut bench.discover(encoder, &store, &out, &flags))?;
+        let result: Value = json(&mut bench.discover(encoder, &store, &out, &flags)?)?;
         result["average"].as_f64().context("the run has no score")
     };
     let pairs = (0..SEEDS).map(|seed| Ok([score(MINILM.as_ref(), seed)?, score(&packed, seed)?]));
     let pairs = pairs.collect::<Result<Vec<_>>>()?;
 
     println!("\nRounding: MiniLM's average score on FewRel at medium scale.\n");
-    println!("| seed | 32 bits | as downloaded | change |\n|---|---|---|---|");
+    println!("| seed | the hub's weights | as downloaded | change |\n|---|---|---|---|");
     for (seed, [exact, rounded]) in pairs.iter().enumerate() {
         println!("| {seed} | {exact:.4} | {rounded:.4} | {:+.4} |", rounded - exact);
     }

@@ -16,14 +16,17 @@ use super::{
     table::{Series, Table, Target},
 };
 
+const KNOWN_RELATIONS: usize = 64;
 const BATCH: f64 = 128.0;
+const PRETRAIN_EPOCHS: usize = 3;
+const EPOCHS: usize = 10;
 
 struct Run {
     instances: usize,
     seconds: f64,
     /// The most memory that no file backed, in bytes. Only Linux tells it.
     memory: Option<f64>,
-    /// How many steps of each kind it took, and how many batches of novel instances it labelled.
+    /// How many batches of each kind of work a peer would need. It is not charged for the whitening.
     counts: Steps,
     average: f64,
 }
@@ -32,7 +35,8 @@ pub fn run(bench: &Bench<'_>, usual: &[Steps]) -> Result<()> {
     let divisor = if bench.options.full { 1 } else { 10 };
     let (small, large) = (measure(bench, 10 * divisor)?, measure(bench, divisor)?);
 
-    let table = Table::start("Whole runs: 3 + 10 epochs from an empty store, each timed once.");
+    let table =
+        Table::start(&format!("Whole runs: {PRETRAIN_EPOCHS} + {EPOCHS} epochs from an empty store, each timed once."));
     let name = |run: &Run| format!("{} instances", run.instances);
     for run in [&small, &large] {
         if usual.is_empty() {
@@ -44,10 +48,11 @@ pub fn run(bench: &Bench<'_>, usual: &[Steps]) -> Result<()> {
             table.race(&name(run), &ours, "usual PyTorch, projected", &projected, Target::AtLeast(10.0));
         }
     }
-    table.single("time for ten times the instances", large.seconds / small.seconds, "×", Target::AtMost(11.0));
+    // Smaller runs would meet these targets too easily.
+    let at_most = |bound| if bench.options.full { Target::AtMost(bound) } else { Target::None };
+    table.single("time for ten times the instances", large.seconds / small.seconds, "×", at_most(11.0));
     if let Some(bytes) = large.memory {
-        let target = if bench.options.full { Target::AtMost(2.0) } else { Target::None };
-        table.single(&format!("memory besides mapped files, {}", name(&large)), bytes / 1e9, " GB", target);
+        table.single(&format!("memory besides mapped files, {}", name(&large)), bytes / 1e9, " GB", at_most(2.0));
     }
     table.single(&format!("average score, {}", name(&large)), large.average, "", Target::None);
     Ok(())
@@ -56,13 +61,13 @@ pub fn run(bench: &Bench<'_>, usual: &[Steps]) -> Result<()> {
 /// A run on FewRel with each of its parts divided by `divisor`.
 fn measure(bench: &Bench<'_>, divisor: usize) -> Result<Run> {
     let (known, pool, test) = (700 / divisor, 600 / divisor, 1600 / divisor);
-    let mut flags = "--pretrain-epochs 3 --epochs 10".to_owned();
+    let mut flags = format!("--pretrain-epochs {PRETRAIN_EPOCHS} --epochs {EPOCHS}");
     if divisor > 1 {
         flags += &format!(" --known-per-relation {known} --pool-per-relation {pool} --set test_size={test}");
     }
     let folder = tempfile::tempdir_in(bench.scratch.path())?;
     let out = folder.path().join("run");
-    let mut command = bench.discover(&bench.options.encoder, folder.path(), &out, &flags);
+    let mut command = bench.discover(&bench.options.encoder, folder.path(), &out, &flags)?;
 
     let (start, mut memory) = (Instant::now(), None);
     let mut process = command.stdout(Stdio::null()).spawn().context("cannot start relscope")?;
@@ -78,17 +83,14 @@ fn measure(bench: &Bench<'_>, divisor: usize) -> Result<Run> {
 
     let read = |name| anyhow::Ok(serde_json::from_slice::<Value>(&fs::read(out.join(name))?)?);
     let (file, metrics) = (read("run.json")?, read("metrics.json")?);
-    let list = |key: &str| file[key].as_array().map_or(&[][..], Vec::as_slice);
-    let count = |has: fn(&Value) -> bool| list("events").iter().filter(|event| has(event)).count() as f64;
-    let (novel, joint) = (list("sentences").len(), count(|event| event["step"]["consistency"].is_array()));
-    let counts = Steps {
-        step: count(|event| event["step"].is_object()) - joint,
-        joint,
-        label: count(|event| event["labelled"].is_object()) * novel as f64 / BATCH,
-    };
+    let sentences = file["sentences"].as_array().context("the run file has no sentences")?;
+    let (known, novel) = (KNOWN_RELATIONS * known, sentences.len());
+    let pool = sentences.iter().filter(|sentence| sentence["held_out"] == false).count();
+    let [step, joint, label] =
+        [PRETRAIN_EPOCHS * known, EPOCHS * pool, (EPOCHS + 1) * novel].map(|instances| instances as f64 / BATCH);
     let average = metrics["average"].as_f64().context("the run has no score")?;
     let memory = memory.map(|kibibytes| kibibytes as f64 * 1024.0);
-    Ok(Run { instances: 64 * known + novel, seconds, memory, counts, average })
+    Ok(Run { instances: known + novel, seconds, memory, counts: Steps { step, joint, label }, average })
 }
 
 fn anonymous_kibibytes(process: u32) -> Option<u64> {

@@ -70,8 +70,14 @@ pub fn run(bench: &mut Bench<'_>) -> Result<Vec<Steps>> {
 
     let beside = pytorch.map(|pytorch| format!(", beside {}", pytorch.name)).unwrap_or_default();
     let table = Table::start(&format!("Steps: {}{beside}.", bench.options.encoder));
-    let fill_flop = workload["fill_flop"].as_f64().context("the workload does not count its arithmetic")?;
-    show(&table, &ours, &tuned, &usual, fill_flop);
+    show(&table, &ours, &tuned, &usual);
+    // On a GPU the bare product's time is mostly its read-back.
+    if bench.options.device == "cpu" {
+        let fill_flop = workload["fill_flop"].as_f64().context("the workload does not count its arithmetic")?;
+        let ((work, seconds), against) = (WORKS[3], "its products at Burn's bare rate");
+        let bare = Series::of(&ours, |turn| turn.matmul * fill_flop / MATMUL_FLOP);
+        table.race(work, &Series::of(&ours, seconds), against, &bare, Target::AtLeast(0.85));
+    }
     if scales {
         let on_two = if on_two.is_empty() { &ours } else { &on_two };
         for (work, seconds) in [WORKS[0], WORKS[1], WORKS[3]] {
@@ -101,7 +107,7 @@ fn steps(pytorch: &mut PyTorch, peer: &str) -> Result<Steps> {
     Ok(Steps { step: time("step")?, joint: time("joint")?, label: time("label")? })
 }
 
-fn show(table: &Table, ours: &[Turn], tuned: &[Turn], usual: &[Steps], fill_flop: f64) {
+fn show(table: &Table, ours: &[Turn], tuned: &[Turn], usual: &[Steps]) {
     for (work, seconds) in WORKS {
         let ours = Series::of(ours, seconds);
         if tuned.is_empty() {
@@ -115,7 +121,4 @@ fn show(table: &Table, ours: &[Turn], tuned: &[Turn], usual: &[Steps], fill_flop
         let theirs = Series::of(usual, |steps| steps.step);
         table.race(work, &Series::of(ours, seconds), "usual PyTorch", &theirs, Target::None);
     }
-    let (work, seconds) = WORKS[3];
-    let bare = Series::of(ours, |turn| turn.matmul * fill_flop / MATMUL_FLOP);
-    table.race(work, &Series::of(ours, seconds), "its products at Burn's bare rate", &bare, Target::AtLeast(0.85));
 }
