@@ -1,8 +1,8 @@
-//! Times each kind of work once, on the workload's two batches.
+//! Times each kind of work on the workload's two batches.
 
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use burn::tensor::Tensor;
 use futures::executor::block_on;
 use relscope::{
@@ -20,8 +20,8 @@ use serde::Serialize;
 
 use crate::{Subject, workload};
 
-/// Each epoch is one step. The first of each kind warms up, and the last is timed.
-const EPOCHS: usize = 3;
+/// A step's time is the mean of this many, after one that warms up. The same goes for tuned PyTorch.
+const REPEATS: usize = 5;
 
 /// Times are in seconds.
 #[derive(Serialize)]
@@ -49,14 +49,16 @@ pub fn measure(subject: &Subject) -> Result<Round> {
 
     let encoding = Encoding::new(&subject.encoder, &mut store);
     let label = || timed(|| block_on(encoding.vectors(&subject.block, &known, &mut Vec::new())));
-    let (label, vectors) = label().and_then(|_| label())?;
+    let (_, vectors) = label()?;
+    let label = mean(&(0..REPEATS).map(|_| Ok(label()?.0)).collect::<Result<Vec<f64>>>()?);
 
     let mut settings = Settings::of(Recipe::Default);
     (settings.clusters, settings.batch_size) = (Some(FEWREL.novel_relations), workload::BATCH);
-    (settings.pretrain_epochs, settings.epochs, settings.refresh_epochs) = (EPOCHS, EPOCHS, EPOCHS);
-    let mut watch = Stopwatch { since: Instant::now(), steps: [None; 2] };
+    // Each epoch is one step.
+    [settings.pretrain_epochs, settings.epochs, settings.refresh_epochs] = [1 + REPEATS; 3];
+    let mut watch = Stopwatch { since: Instant::now(), steps: Default::default() };
     subject.discover(&split, &settings, &mut store, &mut watch)?;
-    let (step, joint) = watch.steps[0].zip(watch.steps[1]).context("the run took no steps")?;
+    let [step, joint] = watch.steps.map(|seconds| mean(&seconds[1..]));
 
     let vectors = vectors.iter().take(8).map(<[f32]>::to_vec).collect();
     Ok(Round { fill, step, joint, label, matmul, vectors })
@@ -77,7 +79,7 @@ impl Filling {
         let factors = [[512, 768], [768, 3072]].map(|shape| upload(wave(shape), &subject.encoder.device));
         let mut watch = Self { factors, products: Vec::new(), aside: 0.0 };
         let (seconds, ()) = timed(|| block_on(Encoding::new(&subject.encoder, store).fill(pieces, &mut watch)))?;
-        Ok((seconds - watch.aside, watch.products.iter().sum::<f64>() / watch.products.len() as f64))
+        Ok((seconds - watch.aside, mean(&watch.products)))
     }
 }
 
@@ -95,21 +97,25 @@ impl Observer for Filling {
     }
 }
 
+fn mean(seconds: &[f64]) -> f64 {
+    seconds.iter().sum::<f64>() / seconds.len() as f64
+}
+
 fn timed<T, E>(work: impl FnOnce() -> Result<T, E>) -> Result<(f64, T), E> {
     let start = Instant::now();
     work().map(|result| (start.elapsed().as_secs_f64(), result))
 }
 
-/// Keeps the time of the last step of pre-training and of joint training.
+/// Keeps the time of each step of pre-training and of joint training.
 struct Stopwatch {
     since: Instant,
-    steps: [Option<f64>; 2],
+    steps: [Vec<f64>; 2],
 }
 
 impl Observer for Stopwatch {
     async fn event(&mut self, event: Event) -> Result<(), LearnError> {
         if let Event::Step(losses) = event {
-            self.steps[usize::from(losses.consistency.is_some())] = Some(self.since.elapsed().as_secs_f64());
+            self.steps[usize::from(losses.consistency.is_some())].push(self.since.elapsed().as_secs_f64());
         }
         self.since = Instant::now();
         Ok(())

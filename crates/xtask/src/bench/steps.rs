@@ -15,6 +15,9 @@ use super::{
 /// In the product that both sides time for their bare rate.
 const MATMUL_FLOP: f64 = 2.0 * 512.0 * 768.0 * 3072.0;
 
+/// As many as the probe takes the mean of, after one that warms up.
+const REPEATS: usize = 5;
+
 /// The seconds that a contestant takes on one batch.
 #[derive(Clone, Copy, Deserialize)]
 pub struct Steps {
@@ -61,11 +64,11 @@ pub fn run(bench: &mut Bench<'_>) -> Result<Vec<Steps>> {
             }
             pytorch.seconds("tuned", "fill")?;
         }
-        // Like ours, its steps are timed when they have just been done twice.
-        let steps = [steps(pytorch, "tuned")?, steps(pytorch, "tuned")?, steps(pytorch, "tuned")?][2];
+        steps(pytorch, "tuned", 1)?;
+        let steps = steps(pytorch, "tuned", REPEATS)?;
         let (fill, matmul) = (pytorch.seconds("tuned", "fill")?, pytorch.seconds("tuned", "matmul")?);
         tuned.push(Turn { steps, fill, matmul, vectors: Vec::new() });
-        usual.push(self::steps(pytorch, "usual")?);
+        usual.push(self::steps(pytorch, "usual", 1)?);
     }
 
     let beside = pytorch.map(|pytorch| format!(", beside {}", pytorch.name)).unwrap_or_default();
@@ -102,8 +105,9 @@ const WORKS: [Work; 4] = [
     ("filling the store with 256", |turn| turn.fill),
 ];
 
-fn steps(pytorch: &mut PyTorch, peer: &str) -> Result<Steps> {
-    let mut time = |work| pytorch.seconds(peer, work);
+/// The mean of `repeats` of each.
+fn steps(pytorch: &mut PyTorch, peer: &str, repeats: usize) -> Result<Steps> {
+    let mut time = |work| (0..repeats).map(|_| Ok(pytorch.seconds(peer, work)? / repeats as f64)).sum::<Result<f64>>();
     Ok(Steps { step: time("step")?, joint: time("joint")?, label: time("label")? })
 }
 
