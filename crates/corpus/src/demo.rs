@@ -26,7 +26,7 @@ fn sentence(id: String, line: &str) -> Option<Document> {
     let offset = |mark| Some(marked[..marked.find(mark)?].replace(MARKS, "").chars().count());
     let entity = |open: char, close: char| Entity::at(&text, offset(open)?..offset(close)?);
     let entities = [entity('[', ']')?, entity('{', '}')?];
-    Some(Document::pair(id.into(), text, entities, Some(label.to_owned().into()), Extra::new()))
+    Some(Document::pair(id.into(), text, entities, Some(label.into()), Extra::new()))
 }
 
 #[cfg(test)]

@@ -1,8 +1,13 @@
-use std::ops::Range;
+use std::{collections::HashSet, ops::Range};
 
 use serde::Serialize;
 
-use crate::{Extra, Instance, Key};
+use crate::{
+    Extra, Instance, Key,
+    instance::raw,
+    offsets::{Offsets, Unit},
+    sentences,
+};
 
 /// A text with its entities and the relations between them, of which there may be none.
 #[derive(Clone, Debug)]
@@ -15,6 +20,21 @@ pub struct Document {
     pub entities: Vec<Entity>,
     /// Ordered pairs of those entities.
     pub relations: Vec<Relation>,
+    /// Where its sentences lie.
+    pub scope: Scope,
+    /// Other keys that the file gave this document. Each of its instances carries them.
+    pub extra: Extra,
+}
+
+/// How a [`Document`] divides into sentences.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// It does not: the text is one row's, and stays whole.
+    Whole,
+    /// At these code points, as the file gave them.
+    Given(Vec<Range<usize>>),
+    /// Wherever [`sentences`] finds them.
+    Found,
 }
 
 /// A marked stretch of a text. Offsets count Unicode code points, and the end is exclusive.
@@ -56,28 +76,103 @@ impl Entity {
     pub fn chars(&self) -> Range<usize> {
         self.start..self.end
     }
+
+    /// The same entity with a `type` key, if it has a type.
+    pub fn typed(mut self, kind: Option<&str>) -> Self {
+        self.extra.extend(kind.map(|kind| ("type".to_owned(), raw(kind))));
+        self
+    }
+}
+
+impl Relation {
+    /// A relation without extra keys.
+    pub fn new(head: usize, tail: usize, label: Option<Key>) -> Self {
+        Self { head, tail, label, extra: Extra::new() }
+    }
 }
 
 impl Document {
+    /// A text in which nothing is marked yet.
+    pub fn new(id: Key, text: String) -> Self {
+        Self { id, text, entities: Vec::new(), relations: Vec::new(), scope: Scope::Found, extra: Extra::new() }
+    }
+
     /// A sentence with one relation.
     pub(crate) fn pair(id: Key, text: String, entities: [Entity; 2], label: Option<Key>, extra: Extra) -> Self {
         let relations = vec![Relation { head: 0, tail: 1, label, extra }];
-        Self { id, text, entities: entities.into(), relations }
+        Self { entities: entities.into(), relations, scope: Scope::Whole, ..Self::new(id, text) }
     }
 
-    /// One instance for each relation. A lone one takes the document's id; several are numbered
-    /// after it, as in `7/1` and `7/2`.
+    /// One instance for each relation, in the sentence or the run of sentences that covers its pair.
+    /// A lone one takes the document's id; several are numbered after it, as in `7/1` and `7/2`.
     pub fn instances(&self) -> impl Iterator<Item = Instance> {
-        self.relations.iter().enumerate().map(|(index, relation)| Instance {
-            id: match self.relations.len() {
+        let cut = (self.scope != Scope::Whole).then(|| (Offsets::new(&self.text), self.sentence_chars()));
+        self.relations.iter().enumerate().map(move |(index, relation)| {
+            let pair = [&self.entities[relation.head], &self.entities[relation.tail]];
+            let (shift, text) = cut
+                .as_ref()
+                .and_then(|(offsets, sentences)| {
+                    let [one, other] = pair.map(|entity| sentences.get(sentence_at(sentences, entity.start)));
+                    let chars = one?.start.min(other?.start)..one?.end.max(other?.end);
+                    Some((chars.start, offsets.slice(&chars, Unit::Chars)?))
+                })
+                .unwrap_or((0, &self.text));
+            let [head, tail] =
+                pair.map(|entity| Entity { start: entity.start - shift, end: entity.end - shift, ..entity.clone() });
+            let mut extra = self.extra.clone();
+            extra.extend(relation.extra.clone());
+            let id = match self.relations.len() {
                 1 => self.id.clone(),
                 _ => format!("{}/{}", self.id, index + 1).into(),
-            },
-            text: self.text.clone(),
-            head: self.entities[relation.head].clone(),
-            tail: self.entities[relation.tail].clone(),
-            label: relation.label.clone(),
-            extra: relation.extra.clone(),
+            };
+            Instance { id, text: text.to_owned(), head, tail, label: relation.label.clone(), extra }
         })
     }
+
+    /// Adds an unlabelled relation for each two entities of one sentence that do not overlap and have
+    /// none yet, in either direction. The earlier entity is the head.
+    pub fn pair_all(&mut self) {
+        let sentences = self.sentence_chars();
+        let span = |index: usize| (self.entities[index].start, self.entities[index].end);
+        let unordered = |one: usize, other: usize| (span(one).min(span(other)), span(one).max(span(other)));
+        let related: HashSet<_> = self.relations.iter().map(|related| unordered(related.head, related.tail)).collect();
+        let mut order: Vec<usize> = (0..self.entities.len()).collect();
+        order.sort_by_key(|&index| span(index));
+        order.dedup_by_key(|index| span(*index));
+        let sentence = |index: usize| sentence_at(&sentences, span(index).0);
+        for members in order.chunk_by(|&one, &other| sentence(one) == sentence(other)) {
+            for (position, &head) in members.iter().enumerate() {
+                let fresh = |&&tail: &&usize| span(head).1 <= span(tail).0 && !related.contains(&unordered(head, tail));
+                let tails = members[position + 1..].iter().filter(fresh);
+                self.relations.extend(tails.map(|&tail| Relation::new(head, tail, None)));
+            }
+        }
+    }
+
+    /// The code points of each sentence, in order. Sentences that an entity straddles count as one.
+    pub fn sentence_chars(&self) -> Vec<Range<usize>> {
+        let mut stretches = match &self.scope {
+            Scope::Whole => std::iter::once(0..self.text.chars().count()).collect(),
+            Scope::Given(given) => given.clone(),
+            Scope::Found => {
+                let offsets = Offsets::new(&self.text);
+                sentences(&self.text).iter().filter_map(|at| offsets.convert(at, Unit::Bytes, Unit::Chars)).collect()
+            }
+        };
+        stretches.extend(self.entities.iter().map(Entity::chars));
+        stretches.sort_by_key(|stretch| stretch.start);
+        stretches.dedup_by(|next, sentence| {
+            let inside = next.start < sentence.end;
+            if inside {
+                sentence.end = sentence.end.max(next.end);
+            }
+            inside
+        });
+        stretches
+    }
+}
+
+/// Which of the ordered `sentences` holds this code point.
+pub(crate) fn sentence_at(sentences: &[Range<usize>], char: usize) -> usize {
+    sentences.partition_point(|sentence| sentence.end <= char)
 }

@@ -2,12 +2,25 @@ use std::ops::Range;
 
 use indexmap::IndexMap;
 use serde::Serialize;
-use serde_json::value::RawValue;
+use serde_json::value::{RawValue, to_raw_value};
 
 use crate::{Entity, Key};
 
 /// The user's own keys, kept as the JSON that they were written in so that no digit is lost.
 pub type Extra = IndexMap<String, Box<RawValue>>;
+
+/// A string, a number or a list of them, as the value of an extra key.
+pub(crate) fn raw(value: impl Serialize) -> Box<RawValue> {
+    to_raw_value(&value).unwrap_or_default()
+}
+
+/// A name for an extra key that is neither one of a record's own nor `taken`: `text` becomes `input_text`.
+pub(crate) fn spare_key(mut key: String, taken: impl Fn(&str) -> bool) -> String {
+    while ["id", "text", "head", "tail", "label"].contains(&key.as_str()) || taken(&key) {
+        key.insert_str(0, "input_");
+    }
+    key
+}
 
 /// One ordered pair of entities in its sentence. It serialises as a record.
 #[derive(Clone, Debug, Serialize)]

@@ -1,19 +1,31 @@
 //! Text with marked entities: reading it, checking it and splitting it.
 //!
-//! [`read()`] turns a file's bytes into [`Document`]s. Each relation of a document is an
-//! [`Instance`], written out as one JSON *record*. A [`Split`] sorts instances into known, pool
-//! and held out. Nothing here touches a file system, so all of it runs in a browser.
+//! [`read()`] turns a file's bytes into [`Document`]s, and [`read_files`] streams them from a folder.
+//! Each relation of a document is an [`Instance`], written out as one JSON *record*. A [`Summary`]
+//! describes documents, and a [`Split`] sorts instances into known, pool and held out. Nothing here
+//! touches a file system, so all of it runs in a browser.
 
 pub mod catalogue;
 pub mod demo;
 mod document;
 mod instance;
 mod key;
+mod label;
+pub mod limits;
+mod offsets;
 mod read;
+mod sentences;
 mod split;
+mod summary;
 
-pub use document::{Document, Entity, Relation};
+pub use document::{Document, Entity, Relation, Scope};
 pub use instance::{Extra, Instance, Unlabelled};
 pub use key::Key;
-pub use read::{Assignment, Corpus, ReadError, read, read_assignments};
+pub use label::{LabelKind, NO_RELATION};
+pub use read::{
+    Assignment, Columns, Corpus, FileError, Files, Format, ReadError, ReadOptions, Report, read, read_assignments,
+    read_files, read_records,
+};
+pub use sentences::sentences;
 pub use split::{Split, SplitError, cap_per_label};
+pub use summary::{Lengths, Problem, Summary};

@@ -1,7 +1,7 @@
 //! The readers, on files as users bring them. The sentences are fiction.
 #![allow(clippy::unwrap_used)]
 
-use relscope_corpus::{read, read_assignments};
+use relscope_corpus::{read, read_assignments, read_records};
 
 const RECORD: &str =
     r#"{"text": "🎉 Zoë left Århem.", "head": {"start": 2, "end": 5}, "tail": {"start": 11, "end": 16}}"#;
@@ -74,7 +74,7 @@ fn a_bad_record_is_refused_with_its_line_and_value() {
 #[test]
 fn a_repeated_id_is_told_of() {
     let file = RECORD.replace(r#"{"text""#, r#"{"id": 2, "text""#) + RECORD;
-    assert_eq!(read(file.as_bytes()).unwrap().warnings, ["1 records repeat an earlier one's id, starting with \"2\""]);
+    assert_eq!(read(file.as_bytes()).unwrap().warnings, ["a record repeats an earlier one's id (line 1, \"2\")"]);
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn files_without_records_are_refused() {
     for file in ["", " \n", "[]", r#"{"P1": []}"#] {
         assert!(refusal(file).contains("no records"), "{file}");
     }
-    assert!(refusal("text,head,tail\n").contains("not JSON"));
+    assert!(read_records(b"text,head,tail\n").unwrap_err().to_string().contains("not JSON"));
     assert!(refusal(b"\n{\"text\": \"Zo\xEB\"}").contains("line 2 is not valid UTF-8"));
 }
 
@@ -93,7 +93,7 @@ fn fewrel_keeps_its_offsets_past_a_blank_token_and_says_which_mention_it_took() 
     assert_eq!(instances.iter().map(|instance| instance.gold().unwrap()).collect::<Vec<_>>(), ["P9", "P2"]);
     assert_eq!((instances[0].head.chars(), instances[0].tail.text.as_str()), (0..3, "New Århem"));
     assert_eq!(instances[0].extra["head_id"].get(), r#""Q1""#);
-    assert!(corpus.warnings[0].contains("2 instances") && corpus.warnings[0].contains("first mention"));
+    assert!(corpus.warnings[0].contains("2 times") && corpus.warnings[0].contains("first mention"));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use super::{
     ReadError,
-    json::{self, Fields, Row},
+    json::{Fields, Row, Rows},
     text,
 };
 use crate::Key;
@@ -20,12 +20,13 @@ pub struct Assignment {
 
 /// Reads JSON Lines, or a JSON list, of rows that have a `cluster`.
 pub fn read_assignments(bytes: &[u8]) -> Result<Vec<Assignment>, ReadError> {
-    let text = text::decode(bytes)?;
-    let rows = json::rows(&text)?;
-    if rows.is_empty() {
-        return Err(ReadError::Empty);
-    }
-    rows.iter().map(|row| assignment(row).map_err(|problem| row.error(problem))).collect()
+    let text = text::decode_unicode(bytes)?;
+    let read = |row: Result<Row<'_>, ReadError>| {
+        let row = row?;
+        assignment(&row).map_err(|problem| ReadError::Record { line: row.line, problem })
+    };
+    let assignments: Vec<Assignment> = Rows::new(&text)?.map(read).collect::<Result<_, _>>()?;
+    if assignments.is_empty() { Err(ReadError::Empty) } else { Ok(assignments) }
 }
 
 fn assignment(row: &Row<'_>) -> Result<Assignment, String> {

@@ -1,14 +1,35 @@
 //! One reader for each format, and the choice between them.
+//!
+//! `files` takes each file through `text` and `detect` to its reader: `records`, a `table`, one of the
+//! annotation `tools` or one of the data `sets`. Readers place entities through `locate`, and hand
+//! documents, warnings and bad rows to an `Output`.
 
 mod assignments;
-mod fewrel;
+mod detect;
+mod error;
+mod files;
+mod format;
 mod json;
+mod locate;
+mod options;
+mod output;
+pub(crate) mod path;
 mod records;
+mod roles;
+mod sets;
+mod table;
 mod text;
+mod tools;
 
-use std::collections::HashSet;
+use std::borrow::Cow;
 
 pub use assignments::{Assignment, read_assignments};
+pub use error::{FileError, ReadError};
+pub use files::{Files, read_files};
+pub use format::Format;
+pub use options::{Columns, ReadOptions};
+use output::Output;
+pub use output::Report;
 
 use crate::{Document, Instance};
 
@@ -28,58 +49,37 @@ impl Corpus {
     }
 }
 
-/// Why a file could not be read. Each message names the place and the remedy.
-#[derive(Debug, thiserror::Error)]
-pub enum ReadError {
-    /// The file has no records.
-    #[error("it holds no records. Give one JSON record a line")]
-    Empty,
-    /// The bytes are not text in an encoding that can be told for sure.
-    #[error("line {line} is not valid {encoding}. Save the file as UTF-8")]
-    Encoding {
-        /// Counted from 1.
-        line: usize,
-        /// The encoding that the file began in.
-        encoding: &'static str,
-    },
-    /// The file is not JSON at all.
-    #[error("line {line} starts with {start:?}, so this is not JSON. Give JSON Lines records or FewRel's JSON")]
-    Format {
-        /// Counted from 1.
-        line: usize,
-        /// The first few characters.
-        start: String,
-    },
-    /// The JSON is malformed.
-    #[error("the JSON that starts on line {line} is broken: {cause}. Mend it or remove it")]
-    Json {
-        /// Where the broken value starts, counted from 1.
-        line: usize,
-        /// What the parser met, and where.
-        cause: String,
-    },
-    /// A record is well-formed JSON, but wrong.
-    #[error("line {line}: {problem}")]
-    Record {
-        /// Where the record starts, counted from 1.
-        line: usize,
-        /// What is wrong and how to mend it.
-        problem: String,
-    },
+/// A file without a name or companions.
+struct Nameless<'a>(&'a [u8]);
+
+impl Files for Nameless<'_> {
+    fn names(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn bytes(&self, _: &str) -> Result<Cow<'_, [u8]>, String> {
+        Ok(self.0.into())
+    }
 }
 
-/// Reads records (JSON Lines, or a JSON list) or FewRel's JSON, told apart by their content.
+/// Reads one file, or pasted text, in whichever [`Format`] its content shows.
 pub fn read(bytes: &[u8]) -> Result<Corpus, ReadError> {
-    let text = text::decode(bytes)?;
-    let rows = json::rows(&text)?;
-    let is_fewrel = rows.first().is_some_and(fewrel::recognises);
-    let mut corpus = if is_fewrel { fewrel::read(&rows)? } else { records::read(&rows)? };
-    let mut ids = HashSet::new();
-    let mut repeated = corpus.documents.iter().map(|document| document.id.as_str()).filter(|id| !ids.insert(*id));
-    if let Some(first) = repeated.next() {
-        corpus
-            .warnings
-            .push(format!("{} records repeat an earlier one's id, starting with {first:?}", 1 + repeated.count()));
-    }
-    if corpus.documents.is_empty() { Err(ReadError::Empty) } else { Ok(corpus) }
+    let mut documents = Vec::new();
+    let mut keep = |document| documents.push(document);
+    let report = read_files(&Nameless(bytes), &[String::new()], &ReadOptions::default(), &mut keep);
+    Ok(Corpus { warnings: report.map_err(|error| error.cause)?.warnings, documents })
+}
+
+/// Reads records in UTF-8 or UTF-16, and nothing else. A program that calls only this links no other reader.
+pub fn read_records(bytes: &[u8]) -> Result<Corpus, ReadError> {
+    let (mut documents, options) = (Vec::new(), ReadOptions::default());
+    let mut keep = |document| documents.push(document);
+    let mut out = Output::new(&options, &mut keep);
+    json::Rows::new(&text::decode_unicode(bytes)?)?.read(&mut out, |row, out| {
+        out.record(row.line, |out| {
+            error::check_size(row.value.get().len())?;
+            records::document(json::Fields::of(row.value, "a record")?, out)
+        })
+    })?;
+    Ok(Corpus { warnings: out.finish()?.warnings, documents })
 }

@@ -1,4 +1,12 @@
-//! The data sets that can be asked for by name, and the protocol that goes with each.
+//! The data sets that can be asked for by name.
+//!
+//! An [`Entry`] describes a public data set and picks its files. A [`DataSet`] is one of the few that
+//! come with a protocol: a known and a novel part.
+
+mod choose;
+mod entries;
+
+pub use entries::{Entry, OTHERS, TABLE, entry};
 
 /// A data set with a known and a novel part.
 #[derive(Debug, PartialEq, Eq)]

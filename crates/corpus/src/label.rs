@@ -1,0 +1,47 @@
+/// The label that readers give where a format marks a pair as unrelated but has no label for that.
+pub const NO_RELATION: &str = "no_relation";
+
+/// What a label says about its pair. Readers keep labels as they are spelt, and this interprets them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum LabelKind {
+    /// It names a relation.
+    Relation,
+    /// The pair is unrelated: `no_relation`, `Other`, `NA`, `N/A`, `None` and the like.
+    NoRelation,
+    /// The pair may be related, but by none of the relations on offer: `NOTA`, `none of the above`.
+    NoneOfTheAbove,
+}
+
+impl LabelKind {
+    /// Letter case, spaces and punctuation do not matter.
+    pub fn of(label: &str) -> Self {
+        match squeeze(label).as_str() {
+            "norelation" | "norel" | "notrelated" | "unrelated" | "other" | "na" | "none" | "null" | "nil" => {
+                Self::NoRelation
+            }
+            "nota" | "noneoftheabove" | "noneofabove" | "noneofthese" => Self::NoneOfTheAbove,
+            _ => Self::Relation,
+        }
+    }
+}
+
+/// A name's letters and digits, in lower case.
+pub(crate) fn squeeze(name: &str) -> String {
+    name.chars().filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn none_of_the_above_is_kept_apart_from_no_relation() {
+        for (labels, kind) in [
+            (&[NO_RELATION, "Other", "NA", "n/a", "NONE", "No relation"][..], LabelKind::NoRelation),
+            (&["NOTA", "none-of-the-above", "None of the above"], LabelKind::NoneOfTheAbove),
+            (&["per:other_family", "nationality", "P17", "0"], LabelKind::Relation),
+        ] {
+            assert!(labels.iter().all(|label| LabelKind::of(label) == kind), "{labels:?}");
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! The sizes beyond which input is refused. Each lies well above real use.
+
+/// The most bytes in one record: a table's row, a line of annotations, or one JSON record or document.
+/// A file that is one long line of many records, as FewRel's are, may be of any size.
+pub const MAX_RECORD_BYTES: usize = 16 << 20;
+
+/// How deeply JSON or XML may nest.
+pub const MAX_NESTING: usize = 100;
+
+/// The most bytes that a workbook may unpack to.
+pub const MAX_UNPACKED_BYTES: u64 = 1 << 30;
+
+/// The most cells, as rows times columns, that a sheet may span or claim to span.
+pub const MAX_SHEET_CELLS: u64 = 100_000_000;

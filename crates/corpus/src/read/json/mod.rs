@@ -1,0 +1,147 @@
+//! The formats that are JSON: which one a file is in, and the way to its records.
+
+mod fields;
+mod rows;
+
+pub use fields::Fields;
+use indexmap::IndexMap;
+pub use rows::{Row, Rows};
+use serde_json::value::RawValue;
+
+use super::{
+    Columns, Format, Output, ReadError,
+    error::check_size,
+    files::Folder,
+    records,
+    roles::{Role, Roles},
+    sets,
+    text::LineCounter,
+    tools,
+};
+use crate::Document;
+
+/// Keys under which programs wrap a list of records. They are no labels.
+const WRAPPERS: [&str; 7] = ["data", "records", "rows", "items", "instances", "examples", "results"];
+
+/// Reads JSON in the given format, or else in that of its first record that has one.
+pub fn read(text: &str, format: Option<Format>, folder: &Folder<'_>, out: &mut Output<'_>) -> Result<(), ReadError> {
+    let mut reader = Reader { format, folder, label_names: None };
+    Rows::new(text)?.read(out, |row, out| reader.row(row, None, out))
+}
+
+struct Reader<'a> {
+    format: Option<Format>,
+    folder: &'a Folder<'a>,
+    /// DocRED's, once they have been looked for.
+    label_names: Option<IndexMap<String, String>>,
+}
+
+/// The key of the list that a record lies in, and its index there.
+type Group<'a> = Option<(&'a str, usize)>;
+
+impl Reader<'_> {
+    fn row(&mut self, row: Row<'_>, group: Group<'_>, out: &mut Output<'_>) -> Result<(), ReadError> {
+        let fields = Fields::of(row.value, "a record");
+        if let Ok(fields) = &fields {
+            // Once the format is known, only a row that has a list can be anything but a record.
+            let has_list = fields.0.values().any(|value| is_list_of_objects(value))
+                || fields.0.values().all(|value| value.get() == "[]") && !fields.0.is_empty();
+            let format = if self.format.is_none() || has_list { detect(fields, &out.options.columns) } else { None };
+            if format.is_none() && self.format.is_none() {
+                sets::refuse_spanless(fields)?;
+            }
+            if format.is_none() && has_list && group.is_none() && !fields.has(&["text"]) {
+                return self.groups(row, fields, out);
+            }
+            self.format = self.format.or(format);
+        }
+        let format = self.format.unwrap_or(Format::Records);
+        if format == Format::Docred && self.label_names.is_none() {
+            self.label_names = Some(sets::docred::label_names(self.folder, out));
+        }
+        out.record(row.line, |out| {
+            let label = group.map(|(key, _)| key).filter(|key| !WRAPPERS.contains(key));
+            let document = check_size(row.value.get().len()).and_then(|()| self.record(format, fields?, label, out));
+            document.inspect(|_| out.found(format)).map_err(|problem| match group {
+                Some((key, index)) => format!("in instance {} of {key:?}, {problem}", index + 1),
+                // The line tells little where a whole list stands on it.
+                None if matches!(format, Format::Records | Format::Doccano | Format::Prodigy) => problem,
+                None => format!("in record {}, {problem}", out.position()),
+            })
+        })
+    }
+
+    /// Reads an object whose values are lists of records, as FewRel's are by relation.
+    fn groups(&mut self, row: Row<'_>, fields: &Fields<'_>, out: &mut Output<'_>) -> Result<(), ReadError> {
+        let mut lines = LineCounter::new(row.value.get(), row.line);
+        for (key, list) in &fields.0 {
+            out.line = lines.line_of(list.get());
+            match serde_json::from_str::<Vec<&RawValue>>(list.get()) {
+                Ok(members) if members.is_empty() || is_list_of_objects(list) => {
+                    for (index, value) in members.into_iter().enumerate() {
+                        self.row(Row { line: lines.line_of(value.get()), value }, Some((key, index)), out)?;
+                    }
+                }
+                _ => out.note("a key beside the lists of records was passed over", key),
+            }
+        }
+        Ok(())
+    }
+
+    fn record(
+        &self,
+        format: Format,
+        fields: Fields<'_>,
+        group: Option<&str>,
+        out: &mut Output<'_>,
+    ) -> Result<Option<Document>, String> {
+        if let Some(key) = group.filter(|_| !matches!(format, Format::Fewrel | Format::Tacred)) {
+            out.note("records stand in a list whose name was not taken for their label", key);
+        }
+        match format {
+            Format::Prodigy => return tools::prodigy::document(fields, out),
+            Format::Doccano => tools::doccano::document(fields, out),
+            Format::LabelStudio => tools::label_studio::document(fields, out),
+            Format::Fewrel => sets::fewrel::document(fields, group, out),
+            Format::Tacred => sets::tacred::document(fields, group, out),
+            Format::Opennre => sets::opennre::document(fields, out),
+            Format::Dygie => sets::dygie::document(fields, out),
+            Format::Crossre => sets::dygie::crossre(fields, out),
+            Format::Spert => sets::spert::document(fields, out),
+            Format::Docred => sets::docred::document(fields, self.label_names.as_ref(), out),
+            Format::Dwie => sets::dwie::document(fields, out),
+            _ => records::document(fields, out),
+        }
+        .map(Some)
+    }
+}
+
+/// The format that an object's keys show. Our own comes first, since a record may carry any other key.
+fn detect(fields: &Fields<'_>, columns: &Columns) -> Option<Format> {
+    let has = |keys: &[&str]| fields.has(keys);
+    let list = |key: &str| fields.opens(key, '[');
+    let tokens = list("tokens") || list("token");
+    let text = fields.opens("text", '"');
+    let roles = || Roles::assign(&Vec::from_iter(fields.0.keys()), columns);
+    Some(match () {
+        () if text && has(&["head", "tail"]) => Format::Records,
+        () if tokens && list("h") => Format::Fewrel,
+        () if tokens && has(&["subj_start"]) => Format::Tacred,
+        () if (tokens || text) && fields.opens("h", '{') => Format::Opennre,
+        () if has(&["vertexSet", "sents"]) => Format::Docred,
+        () if has(&["mentions", "concepts"]) => Format::Dwie,
+        () if list("sentences") && (has(&["ner"]) || has(&["relations"]) || has(&["doc_key"])) => Format::Dygie,
+        () if list("sentence") && (has(&["ner"]) || has(&["relations"])) => Format::Crossre,
+        () if fields.opens("data", '{') && (list("annotations") || list("completions")) => Format::LabelStudio,
+        () if roles()[Role::Text].is_some() && roles().locate_both() => Format::Records,
+        () if tokens && list("entities") => Format::Spert,
+        () if text && tools::prodigy::recognises(fields) => Format::Prodigy,
+        () if text && (list("entities") || list("label") || list("labels")) => Format::Doccano,
+        () if roles()[Role::Text].is_some_and(|key| fields.0[key].get().starts_with('"')) => Format::Records,
+        () => return None,
+    })
+}
+
+fn is_list_of_objects(value: &RawValue) -> bool {
+    value.get().strip_prefix('[').is_some_and(|members| members.trim_start().starts_with('{'))
+}

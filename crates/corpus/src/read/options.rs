@@ -1,0 +1,43 @@
+//! What the user may say about a file.
+
+use super::Format;
+
+/// How to read. By default everything is told from the content, and a bad row stops the read.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    /// The format, in place of the one that the content suggests.
+    pub format: Option<Format>,
+    /// Which columns of a table, or keys of a record, hold what.
+    pub columns: Columns,
+    /// A workbook's sheet: its name, or its number from 1.
+    pub sheet: Option<String>,
+    /// The text's encoding, by a name such as `windows-1251` or `shift_jis`.
+    pub encoding: Option<String>,
+    /// Whether to go on past bad rows, and list them in the report.
+    pub skip_bad: bool,
+    /// Whether to [pair](crate::Document::pair_all) the entities that no relation joins.
+    pub all_pairs: bool,
+}
+
+/// Each is a header's name, or a column's number from 1. One that is left out is found by its usual names.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Columns {
+    /// The sentence.
+    pub text: Option<String>,
+    /// The head's name.
+    pub head: Option<String>,
+    /// The tail's name.
+    pub tail: Option<String>,
+    /// The gold label.
+    pub label: Option<String>,
+    /// The user's id.
+    pub id: Option<String>,
+    /// The head's first code point.
+    pub head_start: Option<String>,
+    /// One past the head's last code point.
+    pub head_end: Option<String>,
+    /// The tail's first code point.
+    pub tail_start: Option<String>,
+    /// One past the tail's last code point.
+    pub tail_end: Option<String>,
+}
