@@ -32,7 +32,7 @@ export function tinySite(edit = (record) => record) {
     return asset(`${part}.jsonl`, lines.map((line) => JSON.stringify(edit(JSON.parse(line)))).join("\n"));
   });
   files["assets/manifest.json"] = JSON.stringify({
-    version: 1,
+    version: 2,
     encoder: { name: "tiny", layer: 2, config, tokenizer, weights, start: null },
     samples: [{ name: "tiny", title: "Tiny", credit: "Fiction.", known, novel, label_names: {}, settings: TINY_SETTINGS }],
   });

@@ -52,7 +52,7 @@ fn no_fault_touches_an_existing_run_or_leaves_a_new_folder() {
         (quick("known.jsonl", "novel.jsonl"), &["training would see their labels"]),
         (quick("-k 4", "-k 41"), &["41 clusters", "only 40 instances", "Lower -k"]),
         (quick("-k 4", "-k 0"), &["clusters", "at least 1"]),
-        (quick("-k 4", ""), &["-k N"]),
+        (quick("-k 4", "-k some"), &["a whole number or auto"]),
         (quick("tiny-encoder", "nobody/nothing"), &["\"nobody/nothing\"", "no public model", "Check the spelling"]),
         (quick("tiny-encoder", "./absent"), &["no such folder"]),
         (quick("tiny-encoder", "torn"), &["weights file is damaged", "again"]),

@@ -2,10 +2,7 @@
 
 use std::{
     fs,
-    sync::{
-        Arc, Once,
-        atomic::{AtomicUsize, Ordering},
-    },
+    sync::{Arc, Once},
 };
 
 use relscope::{
@@ -15,7 +12,7 @@ use relscope::{
 };
 use serde_json::{Value, json};
 
-use crate::sandbox::{QUICK, Sandbox, fewrel_data, lines};
+use crate::sandbox::{QUICK, Sandbox, StopAfter, fewrel_data, lines};
 
 fn column(sandbox: &Sandbox, run: &str, key: &str) -> Vec<Value> {
     lines(&sandbox.read(&format!("{run}/assignments.jsonl"))).iter().map(|row| row[key].clone()).collect()
@@ -31,7 +28,13 @@ fn watched_run(sandbox: &Sandbox, out: &str, monitor: Arc<dyn Monitor>) -> Optio
     let mut context = Context::from_environment();
     (context.cache, context.monitor) = (sandbox.path("cache"), monitor);
     discover(
-        Discover { input: &novel, known: Some(&known), settings, out: &sandbox.path(out), overwrite: false },
+        Discover {
+            input: novel.into(),
+            known: Some(known.into()),
+            settings,
+            out: &sandbox.path(out),
+            overwrite: false,
+        },
         &context,
     )
     .err()
@@ -44,7 +47,9 @@ fn the_demo_needs_no_data_and_writes_a_whole_run_folder() {
     let names = [
         "assignments.jsonl",
         "checkpoint.safetensors",
+        "clusters.json",
         "metrics.json",
+        "points.safetensors",
         "run.json",
         "settings.toml",
         "weights.safetensors",
@@ -76,7 +81,10 @@ fn gold_labels_do_not_change_the_clusters_and_the_seed_does() {
     for recipe in ["default", "paper"] {
         let run = |file: &str, seed: u8| {
             sandbox.ok(&format!("discover {file}.jsonl {QUICK} --recipe {recipe} --seed {seed} --out run --overwrite"));
-            ["cluster", "probabilities"].map(|key| column(&sandbox, "run", key))
+            (
+                ["cluster", "probabilities", "status"].map(|key| column(&sandbox, "run", key)),
+                sandbox.read("run/clusters.json"),
+            )
         };
         let labelled = run("novel", 3);
         assert_ne!(run("novel", 4), labelled);
@@ -114,19 +122,10 @@ fn a_cold_a_partly_filled_and_a_damaged_store_give_the_same_run() {
 
 #[test]
 fn a_stopped_run_resumes_to_the_same_folder_as_an_unbroken_one() {
-    struct StopAfter(usize, AtomicUsize);
-    impl Monitor for StopAfter {
-        fn event(&self, event: &Event) {
-            self.1.fetch_add(matches!(event, Event::Step(_)).into(), Ordering::Relaxed);
-        }
-        fn should_stop(&self) -> bool {
-            self.1.load(Ordering::Relaxed) >= self.0
-        }
-    }
     let sandbox = Sandbox::new();
     let run = |out: &str, stop_after: usize| {
-        let monitor = Arc::new(StopAfter(stop_after, 0.into()));
-        (watched_run(&sandbox, out, monitor.clone()).map(|error| error.is_stop()), monitor.1.load(Ordering::Relaxed))
+        let monitor = Arc::new(StopAfter::new(stop_after));
+        (watched_run(&sandbox, out, monitor.clone()).map(|error| error.is_stop()), monitor.steps())
     };
     assert_eq!(run("unbroken", 99), (None, 8));
     assert_eq!(run("broken", 6), (Some(true), 6));

@@ -18,6 +18,10 @@ fn matches_transformers(encoder: &str, layer: u8, flags: &str) {
     assert!(gap < 0.01);
 }
 
+fn matches_by_name(encoder: &str, default_layer: u8) {
+    matches_transformers(encoder, default_layer, &format!("--encoder {encoder}"));
+}
+
 #[test]
 fn the_first_and_the_last_block_match_transformers() {
     for layer in [1, 3] {
@@ -27,12 +31,28 @@ fn the_first_and_the_last_block_match_transformers() {
 
 #[test]
 fn minilm_matches_transformers() {
-    matches_transformers(relscope::MINILM, 4, &format!("--encoder {}", relscope::MINILM));
+    matches_by_name(relscope::MINILM, 4);
 }
 
 #[test]
 fn bert_base_is_the_default_and_matches_transformers() {
     matches_transformers(relscope::BERT_BASE, 8, "");
+}
+
+#[test]
+fn distilbert_matches_transformers() {
+    matches_by_name("distilbert/distilbert-base-uncased", 4);
+}
+
+#[test]
+fn roberta_matches_transformers() {
+    matches_by_name("FacebookAI/roberta-base", 8);
+}
+
+#[test]
+fn the_multilingual_encoders_match_transformers() {
+    matches_by_name("FacebookAI/xlm-roberta-base", 8);
+    matches_by_name("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", 8);
 }
 
 #[test]

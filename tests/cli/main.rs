@@ -2,8 +2,10 @@
 #![allow(clippy::unwrap_used)]
 
 mod bad_input;
+mod corrections;
 mod devices;
 mod discover;
 mod embed;
 mod records;
 mod sandbox;
+mod unknowns;

@@ -6,8 +6,10 @@ use std::{
     net::TcpListener,
     path::{Path, PathBuf},
     process::Command,
+    sync::atomic::{AtomicUsize, Ordering},
 };
 
+use relscope::{Monitor, run::Event};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -23,6 +25,29 @@ pub struct Sandbox {
 pub struct Output {
     pub stdout: String,
     pub stderr: String,
+}
+
+/// Counts a job's steps, and stops it after some.
+pub struct StopAfter(usize, AtomicUsize);
+
+impl StopAfter {
+    pub fn new(steps: usize) -> Self {
+        Self(steps, 0.into())
+    }
+
+    pub fn steps(&self) -> usize {
+        self.1.load(Ordering::Relaxed)
+    }
+}
+
+impl Monitor for StopAfter {
+    fn event(&self, event: &Event) {
+        self.1.fetch_add(matches!(event, Event::Step(_)).into(), Ordering::Relaxed);
+    }
+
+    fn should_stop(&self) -> bool {
+        self.steps() >= self.0
+    }
 }
 
 /// The address of a loopback port on which nothing listens.

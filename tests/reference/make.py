@@ -27,7 +27,7 @@ from sklearn.neighbors import NearestNeighbors
 from tokenizers import BertWordPieceTokenizer
 from torch import Tensor
 from torch.nn import functional
-from transformers import AutoTokenizer, BertConfig, BertModel, PreTrainedTokenizerFast
+from transformers import AutoModel, AutoTokenizer, BertConfig, BertModel, PreTrainedTokenizerFast, pipeline
 
 HERE = Path(__file__).resolve().parent
 FIXTURES = HERE.parent / "fixtures"
@@ -74,7 +74,7 @@ def load(name: str) -> tuple[BertModel, Any]:
     if name == "tiny":
         tokenizer = PreTrainedTokenizerFast(tokenizer_file=str(TINY / "tokenizer.json"), pad_token="[PAD]")
         return BertModel.from_pretrained(TINY, add_pooling_layer=False).eval(), tokenizer
-    return BertModel.from_pretrained(name).eval(), AutoTokenizer.from_pretrained(name)
+    return AutoModel.from_pretrained(name).eval(), AutoTokenizer.from_pretrained(name)
 
 
 def relation_vectors(model: BertModel, tokenizer: Any, records: list[Record], layer: int) -> Tensor:
@@ -98,11 +98,23 @@ def make_vectors(records: list[Record]) -> None:
         ("tiny", 3),
         ("sentence-transformers/all-MiniLM-L6-v2", 4),
         ("google-bert/bert-base-uncased", 8),
+        ("distilbert/distilbert-base-uncased", 4),
+        ("FacebookAI/roberta-base", 8),
+        ("FacebookAI/xlm-roberta-base", 8),
+        ("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", 8),
     ]:
         with torch.no_grad():
             vectors = relation_vectors(*load(name), records, layer)
         cases.append({"encoder": name, "layer": layer, "vectors": vectors.double().round(decimals=4).tolist()})
     write_json("vectors.json", cases)
+
+
+def make_entities() -> None:
+    """What the pipeline finds in each line of the plain text, when a word takes its first piece's tag."""
+    tagger = pipeline("token-classification", "dslim/bert-base-NER", aggregation_strategy="first")
+    lines = (FIXTURES / "prose.txt").read_text("utf-8").splitlines()
+    found = {line: [[int(e["start"]), int(e["end"]), e["entity_group"]] for e in tagger(line)] for line in lines if line}
+    write_json("entities.json", found)
 
 
 def make_training(records: list[Record]) -> None:
@@ -230,6 +242,7 @@ def main() -> None:
     records = [json.loads(line) for line in lines]
     make_tiny_encoder()
     make_vectors(records)
+    make_entities()
     make_training(records)
     make_metrics()
     make_pseudo_labels()

@@ -71,7 +71,7 @@ pub fn App() -> Html {
                     </section>
                     <div class="side">
                         <ScoreBoard scores={run.scores.clone()} />
-                        <Clusters labelling={run.labelling.clone()} sentences={run.sentences.clone()} job={job.clone()} {on_select} />
+                        <Clusters labelling={run.labelling.clone()} findings={run.findings.clone()} sentences={run.sentences.clone()} job={job.clone()} {on_select} />
                     </div>
                 </div>
                 <footer>

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use relscope_run::{
-    DeviceInfo, Event, Labelling, Losses, Phase, Place, Sentence,
+    DeviceInfo, Event, Findings, Labelling, Losses, Phase, Place, Sentence,
     site::{Job, Manifest, Report},
 };
 use relscope_stats::Scores;
@@ -53,6 +53,8 @@ pub struct Run {
     /// What the map shows until there is a labelling.
     pub sketch: Rc<Vec<Place>>,
     pub labelling: Option<Rc<Labelling>>,
+    /// What the run says of its clusters, once it has ended.
+    pub findings: Option<Rc<Findings>>,
     /// The scores after each epoch.
     pub scores: Vec<(usize, Scores)>,
     /// The sentence that the user points at.
@@ -120,6 +122,7 @@ impl Run {
             _ if matches!(self.status, Status::Failed(_)) => {}
             Report::Ready { .. } => {}
             Report::Sentences(sentences) => self.sentences = Rc::new(sentences),
+            Report::Found(findings) => self.findings = Some(Rc::new(findings)),
             Report::Done => self.status = Status::Done,
             Report::Failed(cause) => self.status = Status::Failed(cause),
             Report::Event(Event::Device(device)) => self.device = Some(device),
@@ -129,6 +132,7 @@ impl Run {
             }
             Report::Event(Event::Sketch(places)) => self.sketch = Rc::new(places),
             Report::Event(Event::Step(losses)) => self.losses = Some(losses),
+            Report::Event(Event::Counted { count, .. }) => self.notes.push(count.to_string()),
             Report::Event(Event::Labelled(labelling)) => self.labelling = Some(Rc::new(labelling)),
             Report::Event(Event::Scored { epoch, scores }) => self.scores.push((epoch, scores)),
         }

@@ -8,6 +8,7 @@
 pub mod catalogue;
 pub mod demo;
 mod document;
+pub mod formula;
 mod instance;
 mod key;
 mod label;

@@ -29,7 +29,10 @@ pub(crate) struct Stage {
     pub pretrained: usize,
     /// Finished epochs of joint training.
     pub trained: usize,
-    /// The pool's last clusters, from which the next k-means starts.
+    /// K, once it is settled.
+    #[serde(default)]
+    pub k: Option<usize>,
+    /// The pool's last centres, from which the next k-means starts.
     pub clusters: Option<Vec<usize>>,
     /// The last map, from which the next one starts.
     pub map: Option<Vec<[f32; 2]>>,
@@ -42,6 +45,16 @@ struct Metadata {
 }
 
 impl Checkpoint {
+    /// The finished epochs of joint training.
+    pub fn epochs(&self) -> usize {
+        self.stage.trained
+    }
+
+    /// Makes the next k-means start from these `centres` of the pool's members, of which there are `k`.
+    pub fn regroup(&mut self, centres: Vec<usize>, k: usize) {
+        (self.stage.clusters, self.stage.k) = (Some(centres), Some(k));
+    }
+
     /// As a safetensors file that also holds the run's `events` so far.
     pub fn to_bytes(&self, events: &[Event]) -> Vec<u8> {
         let mut writer = WeightsWriter::new(Precision::Full);

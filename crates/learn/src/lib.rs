@@ -3,7 +3,7 @@
 //!
 //! A [`Task`] holds the tokenised instances. [`Capl`] pre-trains on the known ones, then alternates
 //! pseudo-labelling and joint training, and tells an [`Observer`] of every step. It ends in a
-//! [`Discovery`]. Equation numbers are the paper's.
+//! [`Discovery`], whose [`Weights`] can place other sentences. Equation numbers are the paper's.
 
 mod capl;
 mod checkpoint;
@@ -13,6 +13,7 @@ pub mod loss;
 mod network;
 mod observer;
 mod optimiser;
+mod placing;
 mod pseudo_label;
 mod task;
 mod weights;

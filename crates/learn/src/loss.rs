@@ -37,6 +37,13 @@ pub fn consistency(targets: &Matrix, [first, second]: [Tensor<2>; 2]) -> [Tensor
     ]
 }
 
+/// The mean cross-entropy of pinned instances. `log_q` is their log q, `[n, k]`, and `allowed` is 1
+/// at the centres of each one's cluster and 0 elsewhere.
+pub fn pinned(log_q: Tensor<2>, allowed: Matrix) -> Tensor<2> {
+    let allowed = upload(allowed, &log_q.device());
+    -((log_q.exp() * allowed).sum_dim(1) + 1e-20).log().mean_dim(0)
+}
+
 /// ω(r) of eq. 6 for an `epoch` counted from 1. It stays at `lambda` from `ramp_epochs` on.
 pub fn ramp(epoch: usize, ramp_epochs: usize, lambda: f64) -> f64 {
     let remaining = 1.0 - epoch.min(ramp_epochs) as f64 / ramp_epochs as f64;

@@ -4,7 +4,7 @@ use burn::tensor::Tensor;
 use relscope_model::{Block, Encoder, Linear, ModelError, tensor::read};
 use relscope_stats::{Matrix, Rng};
 
-const CLASSIFIER: &str = "classifier";
+pub(crate) const CLASSIFIER: &str = "classifier";
 pub(crate) const CENTRES: &str = "centres";
 
 /// Parameters in host memory, under their checkpoint names and in PyTorch's layout.

@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use relscope_corpus::{Instance, Split};
+use relscope_corpus::{Instance, LabelKind, NO_RELATION, Split};
 use relscope_model::{Pieces, Tokenizer};
 
 use crate::LearnError;
@@ -12,7 +12,7 @@ pub struct Task {
     pub(crate) known: Vec<Pieces>,
     /// For each known instance, an index into `classes`.
     pub(crate) labels: Vec<usize>,
-    /// The known relations, sorted.
+    /// The known relations, sorted, and last of all [`NO_RELATION`] if some instances hold none.
     pub(crate) classes: Vec<String>,
     /// The novel instances, in their order.
     pub(crate) novel: Vec<Pieces>,
@@ -24,12 +24,13 @@ impl Task {
     /// Tokenises a split.
     pub fn new(split: &Split, tokenizer: &Tokenizer, max_pieces: usize) -> Result<Self, LearnError> {
         let unlabelled = |instance: &Instance| LearnError::UnlabelledKnown(instance.id.to_string());
-        let names: Vec<&str> = split
-            .known
-            .iter()
-            .map(|instance| instance.gold().ok_or_else(|| unlabelled(instance)))
-            .collect::<Result<_, _>>()?;
-        let classes: Vec<String> = BTreeSet::from_iter(&names).into_iter().map(|&name| name.into()).collect();
+        let name = |instance| match Instance::gold(instance).ok_or_else(|| unlabelled(instance))? {
+            label if LabelKind::of(label) == LabelKind::NoRelation => Ok((true, NO_RELATION)),
+            label => Ok((false, label)),
+        };
+        let names: Vec<(bool, &str)> = split.known.iter().map(name).collect::<Result<_, LearnError>>()?;
+        let sorted = Vec::from_iter(BTreeSet::from_iter(&names));
+        let classes: Vec<String> = sorted.iter().map(|&&(_, name)| name.into()).collect();
         if classes.len() == 1 {
             return Err(LearnError::TooFewKnown(1));
         }
@@ -38,11 +39,16 @@ impl Task {
         };
         Ok(Self {
             known: encode(&split.known)?,
-            labels: names.iter().map(|name| classes.partition_point(|class| class.as_str() < *name)).collect(),
+            labels: names.iter().map(|name| sorted.partition_point(|&class| class < name)).collect(),
             classes,
             novel: encode(&split.novel)?,
             pool: (0..split.novel.len()).filter(|&index| !split.held_out[index]).collect(),
         })
+    }
+
+    /// The classes that are relations.
+    pub(crate) fn relations(&self) -> &[String] {
+        self.classes.split_last().filter(|(last, _)| *last == NO_RELATION).map_or(&self.classes, |(_, rest)| rest)
     }
 
     /// Every instance, known ones first.

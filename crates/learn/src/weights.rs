@@ -1,7 +1,7 @@
 //! The file of trained weights: a run's result, or a later run's start.
 
 use relscope_model::{Encoder, ModelError, Precision, WeightsReader, WeightsWriter};
-use relscope_stats::{Matrix, Projection, Whitening};
+use relscope_stats::{Bounds, Matrix, Projection, Whitening};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
@@ -13,6 +13,7 @@ use crate::{
 pub(crate) const VERSION: u32 = 1;
 
 const WHITENING: [&str; 2] = ["whitening.map", "whitening.class_means"];
+const BOUNDS: &str = "likeness.bounds";
 const PROJECTION: [&str; 3] = ["projection.mean", "projection.map", "projection.length"];
 
 /// What a weights file says about itself.
@@ -48,6 +49,8 @@ pub struct Weights {
     pub(crate) parameters: Parameters,
     /// The whitening by the known relations, if there is one.
     pub whitening: Option<Whitening>,
+    /// Where known ends and new begins, if there were enough known relations to measure that.
+    pub bounds: Option<Bounds>,
     /// The map from relation vectors into the space of the centres, if they are not in the same.
     pub projection: Option<Projection>,
     /// The cluster centres, after a discovery.
@@ -64,6 +67,9 @@ impl Weights {
         if let Some(Whitening { map, class_means }) = &self.whitening {
             writer.add(WHITENING[0], map);
             writer.add(WHITENING[1], class_means);
+        }
+        if let Some(Bounds { new, known }) = self.bounds {
+            writer.add(BOUNDS, &Matrix::new(1, 2, vec![new, known]));
         }
         if let Some(Projection { mean, map, length }) = &self.projection {
             writer.add(PROJECTION[0], mean);
@@ -92,7 +98,9 @@ impl Weights {
             let length = optional(PROJECTION[2])?.and_then(|length| length.values().first().copied());
             Ok::<_, ModelError>(Projection { mean: reader.matrix(PROJECTION[0], [1, size])?, map, length })
         });
+        let bounds = reader.has(BOUNDS).then(|| reader.matrix(BOUNDS, [1, 2])).transpose()?;
         Ok(Self {
+            bounds: bounds.map(|bounds| Bounds { new: bounds.values()[0], known: bounds.values()[1] }),
             whitening: whitening.transpose()?,
             projection: projection.transpose()?,
             centres: optional(CENTRES)?,

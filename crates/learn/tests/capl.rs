@@ -8,7 +8,7 @@ use futures::executor::block_on;
 use relscope_corpus::{Split, demo};
 use relscope_learn::{Capl, Checkpoint, Discovery, Encoding, LearnError, Observer, Origin, Task, Weights};
 use relscope_model::{MemoryStore, Precision, WeightsReader, device::Device};
-use relscope_run::{Event, Losses, Overrides, Phase, Place};
+use relscope_run::{Corrections, Event, Losses, Overrides, Phase, Place};
 
 #[derive(Default)]
 struct Watcher {
@@ -47,7 +47,7 @@ fn split() -> Split {
 
 fn run(split: &Split, settings: &str, start: Option<&Weights>, resume: Option<Checkpoint>) -> (Discovery, Watcher) {
     let mut watcher = Watcher::default();
-    (run_with(split, settings, start, resume, &mut watcher), watcher)
+    (run_with(split, settings, start, resume, Corrections::default(), &mut watcher), watcher)
 }
 
 fn run_with(
@@ -55,6 +55,7 @@ fn run_with(
     settings: &str,
     start: Option<&Weights>,
     resume: Option<Checkpoint>,
+    corrections: Corrections,
     observer: &mut impl Observer,
 ) -> Discovery {
     let mut overrides =
@@ -73,12 +74,13 @@ fn run_with(
     if let Some(checkpoint) = resume {
         capl.resume(checkpoint).unwrap();
     }
+    capl.follow(corrections);
     block_on(capl.discover(observer)).unwrap()
 }
 
 #[test]
 fn every_checkpoint_resumes_to_the_unbroken_result() {
-    for (settings, checkpoints) in [("", 5), ("recipe=paper refresh_epochs=2 train_centres=true", 4)] {
+    for (settings, checkpoints) in [("clusters=auto", 5), ("recipe=paper refresh_epochs=2 train_centres=true", 4)] {
         let (unbroken, watcher) = run(&split(), settings, None, None);
         assert_eq!(watcher.checkpoints.len(), checkpoints);
         for checkpoint in watcher.checkpoints {
@@ -98,7 +100,7 @@ fn a_sketch_grows_during_the_fill_and_changes_nothing() {
     assert!(encoded.is_sorted() && encoded[0].0 == 0 && encoded.ends_with(&[(encoded[0].1, encoded[0].1)]));
 
     let mut events = Vec::new();
-    assert!(run_with(&split, "", None, None, &mut events) == sketched);
+    assert!(run_with(&split, "", None, None, Corrections::default(), &mut events) == sketched);
     assert!(!events.iter().any(|event| matches!(event, Event::Sketch(_))));
 }
 
@@ -167,6 +169,22 @@ fn saved_weights_open_whole_and_start_another_run() {
     assert!(unclustered(again("epochs=0 pretrain_epochs=0")) == unclustered(trained.clone()));
     assert_eq!(again("epochs=1 pretrain_epochs=0").whitening, trained.whitening);
     assert_ne!(again("epochs=0 pretrain_epochs=1").whitening, trained.whitening);
+}
+
+#[test]
+fn pins_are_learnt_as_labels() {
+    let (split, (first, _)) = (Split { known: Vec::new(), ..split() }, run(&split(), "", None, None));
+    let pool = (0..40).filter(|&index| !split.held_out[index]);
+    let pins = pool.take(4).map(|index| (index, (first.clusters[index] + 1) % 4));
+    let corrections = Corrections { pins: pins.collect(), ..Corrections::default() };
+    let last_loss = |weight: f32| {
+        let (settings, mut watcher) = (format!("epochs=20 dropout=0 pin_weight={weight}"), Watcher::default());
+        let checkpoint = Some(first.checkpoint.clone());
+        let found = run_with(&split, &settings, Some(&first.weights), checkpoint, corrections.clone(), &mut watcher);
+        assert!(corrections.pins.iter().all(|(&index, &cluster)| found.clusters[index] == cluster));
+        watcher.steps.last().unwrap().pins.unwrap() / weight
+    };
+    assert!(last_loss(1.0) < 0.7 * last_loss(1e-6));
 }
 
 #[test]

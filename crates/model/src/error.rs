@@ -10,8 +10,11 @@ pub enum ModelError {
         cause: String,
     },
     /// The model is of a kind that is not implemented.
-    #[error("its {0} is not supported. Choose a BERT checkpoint, such as google-bert/bert-base-uncased")]
+    #[error("its {0} is not supported. Choose a BERT, DistilBERT, RoBERTa or XLM-R checkpoint")]
     Unsupported(String),
+    /// The model was not trained to find entities.
+    #[error("it does not classify tokens. Choose a model that finds entities, such as dslim/bert-base-NER")]
+    NoTagger,
     /// The model has no such block.
     #[error("it has no block {layer}. Choose a --layer from 1 to {blocks}")]
     NoSuchLayer {

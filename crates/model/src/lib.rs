@@ -7,7 +7,8 @@
 //!    each instance, computing only the entity tokens' rows.
 //!
 //! [`Encoder::load`] reads all three from a checkpoint's bytes, onto a device from
-//! [`device::select`]. Nothing here blocks on a GPU or touches a file system.
+//! [`device::select`]. A [`Tagger`] runs the same blocks to find entities.
+//! Nothing here blocks on a GPU or touches a file system.
 
 mod batch;
 mod bert;
@@ -20,8 +21,10 @@ mod sample;
 mod shapes;
 mod states;
 mod store;
+mod tagger;
 pub mod tensor;
 mod tokenizer;
+mod vocabulary;
 mod weights;
 
 pub use batch::Batch;
@@ -31,5 +34,7 @@ pub use encoder::{Encoder, EncoderFiles};
 pub use error::ModelError;
 pub use states::{Resident, States};
 pub use store::{MemoryStore, Store};
+pub use tagger::{Mention, Tagger};
 pub use tokenizer::{Pieces, Tokenizer};
+pub use vocabulary::word_piece_tokenizer;
 pub use weights::{Precision, WeightsReader, WeightsWriter};

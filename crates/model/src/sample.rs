@@ -24,6 +24,7 @@ impl Sample {
             num_attention_heads: 2,
             intermediate_size: 2 * WIDTH,
             max_position_embeddings: 8,
+            first_position: 0,
             type_vocab_size: 1,
             layer_norm_eps: 1e-12,
         };

@@ -9,7 +9,7 @@ const FILE: &str = "tokenizer.json";
 /// An instance as the encoder sees it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Pieces {
-    /// Vocabulary ids, from `[CLS]` to `[SEP]`.
+    /// Vocabulary ids, from `[CLS]` to `[SEP]`, or from `<s>` to `</s>`.
     pub ids: Vec<u32>,
     /// The positions in `ids` of the pieces that overlap the head.
     pub head: Range<usize>,
@@ -27,6 +27,19 @@ impl Pieces {
         (cut > 0)
             .then(|| format!("Too long, and so cut to a window that keeps both entities: {cut} of {all} sentences"))
     }
+}
+
+/// Whole words of a sentence that fit the model at once.
+pub(crate) struct Window {
+    pub ids: Vec<u32>,
+    pub words: Vec<Word>,
+}
+
+pub(crate) struct Word {
+    /// The position of its first piece in the window's ids.
+    pub piece: usize,
+    /// Its code points in the sentence.
+    pub chars: Range<usize>,
 }
 
 /// Splits sentences into word pieces and finds the entities among them.
@@ -50,15 +63,46 @@ impl Tokenizer {
                 format!("it has more pieces than the model's {}", config.vocab_size),
             ));
         }
-        let special =
-            |piece| inner.token_to_id(piece).ok_or_else(|| ModelError::damaged(FILE, format!("it lacks {piece}")));
-        Ok(Self { first: special("[CLS]")?, last: special("[SEP]")?, positions: config.max_position_embeddings, inner })
+        let ends = |[first, last]: [&str; 2]| inner.token_to_id(first).zip(inner.token_to_id(last));
+        // A vocabulary may hold both pairs, so the file's own template comes first.
+        let (first, last) = match *inner.encode("", true).map_err(damaged)?.get_ids() {
+            [first, last] => Some((first, last)),
+            _ => ends(["[CLS]", "[SEP]"]).or_else(|| ends(["<s>", "</s>"])),
+        }
+        .filter(|&(first, last)| (first.max(last) as usize) < config.vocab_size)
+        .ok_or_else(|| ModelError::damaged(FILE, "it has no pieces that begin and end a sentence"))?;
+        Ok(Self { first, last, positions: config.max_pieces(), inner })
+    }
+
+    /// A whole sentence, in as many windows as the model's length needs.
+    pub(crate) fn windows(&self, text: &str) -> Result<Vec<Window>, ModelError> {
+        let encoding = self.split(text)?;
+        let (words, offsets) = (encoding.get_word_ids(), encoding.get_offsets());
+        let room = self.positions - 2;
+        let (mut windows, mut start) = (Vec::<Window>::new(), 0);
+        for word in words.chunk_by(|a, b| a == b) {
+            // Only a word's first piece is tagged, so an endless word may lose its last ones.
+            let ids = &encoding.get_ids()[start..][..word.len().min(room)];
+            let window = match windows.last_mut() {
+                Some(window) if window.ids.len() - 1 + ids.len() <= room => window,
+                _ => windows.push_mut(Window { ids: vec![self.first], words: Vec::new() }),
+            };
+            let chars = offsets[start].0..offsets[start + word.len() - 1].1;
+            window.words.push(Word { piece: window.ids.len(), chars });
+            window.ids.extend(ids);
+            start += word.len();
+        }
+        windows.iter_mut().for_each(|window| window.ids.push(self.last));
+        Ok(windows)
+    }
+
+    fn split(&self, text: &str) -> Result<tokenizers::Encoding, ModelError> {
+        self.inner.encode_char_offsets(text, false).map_err(|error| ModelError::damaged(FILE, error))
     }
 
     /// Encodes an instance in at most `max_pieces` pieces, or as many as the model has positions.
     pub fn encode(&self, instance: &Unlabelled<'_>, max_pieces: usize) -> Result<Pieces, ModelError> {
-        let encoding =
-            self.inner.encode_char_offsets(instance.text, false).map_err(|error| ModelError::damaged(FILE, error))?;
+        let encoding = self.split(instance.text)?;
         let locate = |role, chars: &Range<usize>| {
             let overlaps = |&(start, end): &(usize, usize)| start < chars.end && chars.start < end;
             let offsets = encoding.get_offsets();

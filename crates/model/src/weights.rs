@@ -38,7 +38,7 @@ impl<'a> WeightsReader<'a> {
         self.metadata.as_deref()
     }
 
-    /// The tensors' names, without a `bert.` prefix and with `weight` and `bias` for `gamma` and `beta`.
+    /// The tensors' names, as a bare BERT model spells them.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.names.keys().map(String::as_str)
     }
@@ -92,10 +92,25 @@ impl<'a> WeightsReader<'a> {
     }
 }
 
-/// Checkpoints differ in a prefix and in what they call LayerNorm's parameters.
+/// Other spellings of parts of a tensor's name, beside BERT's. All but the first two are DistilBERT's.
+const SPELLINGS: [(&str, &str); 11] = [
+    ("LayerNorm.gamma", "LayerNorm.weight"),
+    ("LayerNorm.beta", "LayerNorm.bias"),
+    ("transformer.layer.", "encoder.layer."),
+    ("q_lin", "self.query"),
+    ("k_lin", "self.key"),
+    ("v_lin", "self.value"),
+    ("out_lin", "output.dense"),
+    ("sa_layer_norm", "attention.output.LayerNorm"),
+    ("ffn.lin1", "intermediate.dense"),
+    ("ffn.lin2", "output.dense"),
+    ("output_layer_norm", "output.LayerNorm"),
+];
+
+/// The name that a tensor has in a bare BERT model.
 fn canonical(name: &str) -> String {
-    let name = name.strip_prefix("bert.").unwrap_or(name);
-    name.replace("LayerNorm.gamma", "LayerNorm.weight").replace("LayerNorm.beta", "LayerNorm.bias")
+    let bare = ["bert.", "distilbert.", "roberta."].into_iter().find_map(|prefix| name.strip_prefix(prefix));
+    SPELLINGS.iter().fold(bare.unwrap_or(name).to_owned(), |name, (other, own)| name.replace(other, own))
 }
 
 /// The width of stored numbers.

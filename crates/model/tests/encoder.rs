@@ -8,9 +8,10 @@ use burn::tensor::Tensor;
 use futures::executor::block_on;
 use relscope_corpus::Unlabelled;
 use relscope_model::{
-    Batch, Block, Config, Dropout, Encoder, EncoderFiles, MemoryStore, Pieces, States, Store, WeightsReader,
+    Batch, Block, Config, Dropout, Encoder, EncoderFiles, MemoryStore, Pieces, States, Store, Tokenizer, WeightsReader,
     device::Device,
     tensor::{read, upload},
+    word_piece_tokenizer,
 };
 use relscope_stats::{Matrix, Rng};
 
@@ -88,6 +89,47 @@ fn a_long_sentence_is_cut_around_its_entities() {
 }
 
 #[test]
+fn an_entity_takes_the_pieces_of_its_own_words_in_any_script() {
+    let (encoder, _) = tiny::load(&Device::flex());
+    let words = ["Zoë", "the", "🎉🎉", "李", "e\u{301}mile", "İstanbul", "ﬁn", "𝔘x", "1971", "Straße"];
+    let encode = |text: &str, head_chars, tail_chars| {
+        encoder.tokenizer.encode(&Unlabelled { id: "x", text, head_chars, tail_chars }, 128).unwrap()
+    };
+    for seed in 0..300 {
+        let mut rng = Rng::new(seed, "pieces");
+        let (mut text, mut spans) = (String::new(), Vec::new());
+        for _ in 0..2 + rng.below(8) {
+            let (word, start) = (words[rng.below(words.len())], text.chars().count());
+            spans.push((word, start..start + word.chars().count()));
+            text = text + word + [" ", "\u{a0}", "\n", "  "][rng.below(4)];
+        }
+        let [head, tail] = [(); 2].map(|()| spans[rng.below(spans.len())].clone());
+        let whole = encode(&text, head.1.clone(), tail.1.clone());
+        for ((word, chars), found) in [(head, &whole.head), (tail, &whole.tail)] {
+            let alone = encode(word, 0..chars.len(), 0..chars.len()).ids;
+            assert_eq!(whole.ids[found.clone()], alone[1..alone.len() - 1], "{word:?} in {text:?}");
+        }
+    }
+}
+
+#[test]
+fn a_bare_vocabulary_gives_the_same_pieces_as_its_tokenizer_file() {
+    let file: serde_json::Value = serde_json::from_slice(tiny::FILES.tokenizer).unwrap();
+    let vocabulary: String =
+        file["model"]["vocab"].as_object().unwrap().keys().map(|piece| format!("{piece}\r\n")).collect();
+    let built = word_piece_tokenizer(vocabulary.as_bytes(), b"{}").unwrap();
+    let tokenizers = [&built, tiny::FILES.tokenizer]
+        .map(|json| Tokenizer::new(json, &Config::from_json(tiny::FILES.config).unwrap()).unwrap());
+    for instance in tiny::sentences() {
+        let [built, original] =
+            tokenizers.each_ref().map(|tokenizer| tokenizer.encode(&instance.unlabelled(), 128).unwrap());
+        assert_eq!(built, original);
+    }
+    let other = word_piece_tokenizer(b"", br#"{"tokenizer_class": "BertJapaneseTokenizer"}"#);
+    assert!(other.unwrap_err().to_string().contains("BertJapaneseTokenizer"));
+}
+
+#[test]
 fn an_invisible_entity_is_refused() {
     let (encoder, _) = tiny::load(&Device::flex());
     let instance = Unlabelled { id: "7", text: "a \u{200b} b", head_chars: 0..1, tail_chars: 2..3 };
@@ -113,7 +155,7 @@ fn a_feed_forward_layer_without_width_is_refused() {
 #[test]
 fn other_architectures_are_refused_by_name() {
     let config = str::from_utf8(tiny::FILES.config).unwrap();
-    for (ours, other) in [("\"bert\"", "\"roberta\""), ("\"gelu\"", "\"relu\"")] {
+    for (ours, other) in [("\"bert\"", "\"mpnet\""), ("\"gelu\"", "\"relu\"")] {
         assert!(Config::from_json(config.replace(ours, other).as_bytes()).unwrap_err().to_string().contains(other));
     }
 }

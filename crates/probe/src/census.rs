@@ -8,7 +8,7 @@ use burn::tensor::Device;
 use log::{LevelFilter, Log, Metadata, Record};
 use relscope::{
     corpus::{Split, demo},
-    run::{Event, Recipe, Settings},
+    run::{Clusters, Event, Recipe, Settings},
 };
 use relscope_learn::{LearnError, Observer};
 use relscope_model::MemoryStore;
@@ -57,7 +57,7 @@ pub fn take(load: impl FnOnce() -> Result<Subject>, Plan { batch_size, steps, st
     let [known, novel] = [demo::known(), demo::novel()].map(|part| part.instances().step_by(stride).collect());
     let split = Split::new(known, novel, 0, 0)?;
     let mut settings = Settings::of(Recipe::Default);
-    (settings.clusters, settings.batch_size) = (Some(8), batch_size);
+    (settings.clusters, settings.batch_size) = (Some(Clusters::Count(8)), batch_size);
     (settings.pretrain_epochs, settings.epochs) = (0, steps);
     let mut tally = Tally { device: subject.encoder.device.clone(), before: counts(), steps: Vec::new(), limit: steps };
     subject.discover(&split, &settings, &mut MemoryStore::default(), &mut tally)?;

@@ -7,7 +7,7 @@ use burn::tensor::Tensor;
 use futures::executor::block_on;
 use relscope::{
     corpus::catalogue::FEWREL,
-    run::{Event, Recipe, Settings},
+    run::{Clusters, Event, Recipe, Settings},
 };
 use relscope_learn::{Encoding, LearnError, Observer};
 use relscope_model::{
@@ -53,7 +53,7 @@ pub fn measure(subject: &Subject) -> Result<Round> {
     let label = mean(&(0..REPEATS).map(|_| Ok(label()?.0)).collect::<Result<Vec<f64>>>()?);
 
     let mut settings = Settings::of(Recipe::Default);
-    (settings.clusters, settings.batch_size) = (Some(FEWREL.novel_relations), workload::BATCH);
+    (settings.clusters, settings.batch_size) = (Some(Clusters::Count(FEWREL.novel_relations)), workload::BATCH);
     // Each epoch is one step.
     [settings.pretrain_epochs, settings.epochs, settings.refresh_epochs] = [1 + REPEATS; 3];
     let mut watch = Stopwatch { since: Instant::now(), steps: Default::default() };

@@ -55,6 +55,13 @@ impl Context {
         self.monitor.event(&Event::Note(note.into()));
     }
 
+    /// Does `work`, and tells the monitor of the notes that it adds.
+    pub(crate) fn noting<T>(&self, notes: &mut Vec<String>, work: impl FnOnce(&mut Vec<String>) -> T) -> T {
+        let (told, result) = (notes.len(), work(notes));
+        notes[told..].iter().for_each(|note| self.note(note));
+        result
+    }
+
     pub(crate) fn progress(&self, phase: Phase, done: usize, total: usize) {
         self.monitor.event(&Event::Progress { phase, done, total });
     }

@@ -3,18 +3,39 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use relscope_corpus::{ReadError, SplitError, catalogue};
+use relscope_corpus::ReadError;
 use relscope_learn::LearnError;
 use relscope_model::ModelError;
-use relscope_run::SettingsError;
+use relscope_run::{CorrectionError, SettingsError, prepare::PrepareError};
 
 /// Why a job failed. Each message is whole: it names the cause and the remedy.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The input is neither a file nor a data set.
-    #[error("there is no file {0:?}. Check the path, or name a data set: {names}", names = catalogue::names())]
+    #[error("there is no file {0:?}. Check the path, or give demo or a name that `relscope datasets` lists")]
     NoSuchInput(String),
+    /// A folder has nothing to read.
+    #[error("the folder {0:?} holds no file. Put your texts in it, or check the path")]
+    EmptyFolder(PathBuf),
+    /// A data set is not at hand, lacks a split, or cannot be used.
+    #[error("cannot read {title}: {problem}")]
+    DataSet {
+        /// Its name.
+        title: &'static str,
+        /// What is wrong and what to do.
+        problem: String,
+    },
+    /// Plain text gave no pair of entities.
+    #[error(
+        "no sentence of {input:?} has two entities. If it is a table or annotated text, give its --format. If it is in another language or field, give another --entity-model. {steps}"
+    )]
+    NoPairs {
+        /// The input's name.
+        input: String,
+        /// What was done with it.
+        steps: String,
+    },
     /// A file or folder could not be read.
     #[error("cannot read {path:?}: {cause}. Check that it is a file that you may read")]
     Read {
@@ -40,7 +61,7 @@ pub enum Error {
         cause: ReadError,
     },
     /// There is nothing to score by.
-    #[error("no row of {0:?} has a \"label\", so there is nothing to score. Add gold labels")]
+    #[error("no row of {0:?} has a \"label\" that names a relation, so there is nothing to score. Add gold labels")]
     NoLabels(PathBuf),
     /// FewRel is not at hand and could not be downloaded.
     #[error(
@@ -57,11 +78,39 @@ pub enum Error {
         "this encoder needs known relations to pre-train on. Give --known FILE, or leave out --encoder and --layer to use the shipped block. FewRel's would also do, but relscope {0}"
     )]
     NoKnown(Box<Error>),
-    /// The known instances are the very ones to be sorted.
+    /// The known relations do not allow a calibration.
+    #[error("cannot calibrate: {0}")]
+    Calibration(String),
+    /// A folder holds no finished run.
+    #[error("{0:?} holds no finished run. Give the --out folder of `relscope discover`, once that has ended")]
+    NoRun(PathBuf),
+    /// One of a run's files is wrong.
+    #[error("cannot use {path:?}: {cause}")]
+    RunFolder {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// Saving would undo what another command has saved.
+    #[error("another command has changed {0:?} meanwhile, so nothing was saved. Run this one again")]
+    Changed(PathBuf),
+    /// A run's weights do not belong on this encoder.
     #[error(
-        "every known instance is also among those to be sorted, so training would see their labels. Give --known a file of other relations"
+        "{given:?} is not the encoder that the run was trained on. Give --encoder the place of {own:?} as it was then"
     )]
-    AllShared,
+    OtherEncoder {
+        /// The hub name or folder that was loaded.
+        given: String,
+        /// What the run called its own.
+        own: String,
+    },
+    /// A report would replace some other file.
+    #[error("{0:?} exists and is not a report. Choose another --out")]
+    NotAReport(PathBuf),
+    /// A correction was refused.
+    #[error(transparent)]
+    Correction(#[from] CorrectionError),
     /// A model's files could not be found.
     #[error("cannot get the model {name:?}: {problem}")]
     Hub {
@@ -99,7 +148,7 @@ pub enum Error {
     Settings(#[from] SettingsError),
     /// The data cannot be split as the settings ask.
     #[error(transparent)]
-    Split(#[from] SplitError),
+    Split(#[from] PrepareError),
     /// The device or the encoder failed.
     #[error(transparent)]
     Model(#[from] ModelError),

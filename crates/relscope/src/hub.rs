@@ -8,13 +8,14 @@ use hf_hub::{
     progress::{DownloadEvent, ProgressEvent, ProgressHandler},
 };
 use memmap2::Mmap;
-use relscope_model::EncoderFiles;
+use relscope_model::{EncoderFiles, word_piece_tokenizer};
 use relscope_run::Phase;
 
 use crate::{Context, Error, error::root_cause, files};
 
 const CONFIG: &str = "config.json";
 const TOKENIZER: &str = "tokenizer.json";
+const VOCABULARY: [&str; 2] = ["vocab.txt", "tokenizer_config.json"];
 const WEIGHTS: &str = "model.safetensors";
 
 /// A checkpoint's files, from a folder or the Hugging Face hub.
@@ -28,12 +29,21 @@ impl ModelFiles {
     /// Opens the folder `name` if there is one, and otherwise the hub's model of that name.
     /// Files in the hub's cache are used without asking the hub for newer ones.
     pub fn open(name: &str, context: &Context) -> Result<Self, Error> {
-        let locate = |file| locate(name, file, context).map_err(|problem| Error::Hub { name: name.into(), problem });
-        let read = |path: PathBuf| fs::read(&path).map_err(Error::reading(&path));
-        let config = read(locate(CONFIG)?)?;
+        let find =
+            |file, ask| locate(name, file, ask, context).map_err(|problem| Error::Hub { name: name.into(), problem });
+        let read = |file, ask| find(file, ask).and_then(|path| fs::read(&path).map_err(Error::reading(&path)));
+        let wrong = |cause| Error::Encoder { name: name.into(), cause };
+        let config = read(CONFIG, Ask::Hub)?;
         // Refused before its weights are downloaded.
-        relscope_model::Config::from_json(&config).map_err(|cause| Error::Encoder { name: name.into(), cause })?;
-        Ok(Self { config, tokenizer: read(locate(TOKENIZER)?)?, weights: files::map(&locate(WEIGHTS)?)? })
+        relscope_model::Config::from_json(&config).map_err(wrong)?;
+        let tokenizer = |ask| {
+            read(TOKENIZER, ask).or_else(|error| match read(VOCABULARY[0], ask) {
+                Ok(vocabulary) => word_piece_tokenizer(&vocabulary, &read(VOCABULARY[1], ask)?).map_err(wrong),
+                Err(_) => Err(error),
+            })
+        };
+        let tokenizer = tokenizer(Ask::Cache).or_else(|_| tokenizer(Ask::Hub))?;
+        Ok(Self { config, tokenizer, weights: files::map(&find(WEIGHTS, Ask::Hub)?)? })
     }
 
     /// Their contents.
@@ -42,7 +52,14 @@ impl ModelFiles {
     }
 }
 
-fn locate(name: &str, file: &str, context: &Context) -> Result<PathBuf, String> {
+/// How far to look for a file that is named on the hub.
+#[derive(Clone, Copy, PartialEq)]
+enum Ask {
+    Cache,
+    Hub,
+}
+
+fn locate(name: &str, file: &str, ask: Ask, context: &Context) -> Result<PathBuf, String> {
     if Path::new(name).is_dir() {
         let path = Path::new(name).join(file);
         return if path.is_file() { Ok(path) } else { Err(lacks(file)) };
@@ -65,7 +82,7 @@ fn locate(name: &str, file: &str, context: &Context) -> Result<PathBuf, String> 
     if let Ok(path) = repository.download_file().filename(file).local_files_only(true).send() {
         return Ok(path);
     }
-    if context.offline {
+    if context.offline || ask == Ask::Cache {
         return Err(format!(
             "its {file} is not in the hub's cache, and HF_HUB_OFFLINE forbids downloads. Unset that, or give a model's folder"
         ));
@@ -78,7 +95,10 @@ fn locate(name: &str, file: &str, context: &Context) -> Result<PathBuf, String> 
 }
 
 fn lacks(file: &str) -> String {
-    format!("it has no {file}. A model needs {CONFIG}, {TOKENIZER} and {WEIGHTS}")
+    format!(
+        "it has no {file}. A model needs {CONFIG}, {WEIGHTS}, and {TOKENIZER} or else {}",
+        VOCABULARY.join(" with ")
+    )
 }
 
 fn explain(error: &HFError, file: &str) -> String {

@@ -4,18 +4,11 @@
 //! function in [`jobs`] is one command of the `relscope` binary.
 //!
 //! ```no_run
-//! use relscope::{Context, jobs::{Discover, discover}, run::Overrides};
-//!
-//! let settings = Overrides::default().set("clusters", "8").resolve()?;
-//! let job = Discover { input: "demo", known: None, settings, out: "run".as_ref(), overwrite: false };
-//! let finished = discover(job, &Context::from_environment())?;
-//! println!("{:?}", finished.run.scores());
-//! # Ok::<(), relscope::Error>(())
+#![doc = include_str!("../examples/discover.rs")]
 //! ```
 
 mod context;
 mod error;
-mod fewrel;
 mod files;
 mod folder;
 mod hub;
@@ -26,9 +19,10 @@ mod store;
 
 pub use context::{Context, Monitor};
 pub use error::Error;
+pub use folder::StoredRun;
 pub use hub::ModelFiles;
-pub use input::load;
-pub use model::{BERT_BASE, MINILM};
+pub use input::{ENTITY_MODEL, Input, load};
+pub use model::{BERT_BASE, MINILM, Reload};
 pub use relscope_corpus as corpus;
 pub use relscope_run as run;
 pub use relscope_stats::Scores;

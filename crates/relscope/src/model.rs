@@ -3,9 +3,11 @@
 use std::fs;
 
 use futures::executor::block_on;
-use relscope_learn::{Origin, Weights};
-use relscope_model::{Block, Encoder, WeightsReader, device};
-use relscope_run::{DeviceInfo, Event, Settings, Start, sha256};
+use relscope_corpus::Instance;
+use relscope_learn::{Encoding, Origin, Weights};
+use relscope_model::{Block, Encoder, MemoryStore, ModelError, Pieces, WeightsReader, device};
+use relscope_run::{DeviceChoice, DeviceInfo, Event, Phase, Settings, Start, sha256};
+use relscope_stats::Matrix;
 
 use crate::{Context, Error, ModelFiles, store::MappedStore};
 
@@ -16,6 +18,18 @@ pub const MINILM: &str = "sentence-transformers/all-MiniLM-L6-v2";
 
 /// MiniLM's block 4, pre-trained on FewRel's known relations. `assets/README.md` has the command.
 pub(crate) const SHIPPED: &[u8] = include_bytes!("../assets/minilm-block4.safetensors");
+
+/// How many instances [`Model::each_chunk`] holds the states of at once.
+const CHUNK: usize = 512;
+
+/// What may differ when a finished run's model is loaded again. Unset, each is as in the run.
+#[derive(Clone, Debug, Default)]
+pub struct Reload {
+    /// Where the same encoder is now.
+    pub encoder: Option<String>,
+    /// Where to run.
+    pub device: Option<DeviceChoice>,
+}
 
 /// A model that is ready to run.
 pub(crate) struct Model {
@@ -63,6 +77,47 @@ impl Model {
             settings.start = if start.is_some() { Start::Shipped } else { Start::Hub };
         }
         Ok(Self { encoder, device: selected.info, block, encoder_hash: files.contents().hash(), start })
+    }
+
+    /// Loads the encoder that a finished run's `weights` belong on.
+    pub fn reload(settings: &Settings, weights: &Weights, reload: &Reload, context: &Context) -> Result<Self, Error> {
+        let mut settings = settings.clone();
+        settings.encoder = reload.encoder.clone().or(settings.encoder);
+        (settings.start, settings.device) = (Start::Hub, reload.device.unwrap_or(settings.device));
+        let model = Self::load(&mut settings, true, context)?;
+        let other =
+            || Error::OtherEncoder { given: settings.encoder.unwrap_or_default(), own: weights.about.encoder.clone() };
+        weights.about.fits(&model.encoder).then_some(model).ok_or_else(other)
+    }
+
+    /// Passes `instances` to `take` a chunk at a time, with their relation vectors under `block`. Nothing is stored.
+    pub fn each_chunk(
+        &self,
+        block: &Block,
+        instances: &[&Instance],
+        settings: &Settings,
+        context: &Context,
+        mut take: impl FnMut(&[&Instance], &Matrix) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let encode = |instance: &&Instance| self.encoder.tokenizer.encode(&instance.unlabelled(), settings.max_pieces);
+        let pieces: Vec<Pieces> = instances.iter().map(encode).collect::<Result<_, _>>()?;
+        Pieces::cut_note(&pieces).into_iter().for_each(|note| context.note(note));
+        for (number, (instances, chunk)) in instances.chunks(CHUNK).zip(pieces.chunks(CHUNK)).enumerate() {
+            context.progress(Phase::Encoding, number * CHUNK, pieces.len());
+            context.check_stop()?;
+            let mut store = MemoryStore::default();
+            let mut encoding = Encoding::new(&self.encoder, &mut store);
+            let vectors = block_on(async {
+                encoding.fill(chunk, &mut Vec::new()).await?;
+                encoding.vectors(block, &Vec::from_iter(chunk), &mut Vec::new()).await
+            })?;
+            if !vectors.is_finite() {
+                return Err(ModelError::NotFinite.into());
+            }
+            take(instances, &vectors)?;
+        }
+        context.progress(Phase::Encoding, pieces.len(), pieces.len());
+        Ok(())
     }
 
     /// The trained block's first weights.

@@ -1,4 +1,7 @@
-use relscope_stats::Scores;
+use relscope_stats::{
+    Scores,
+    count::{Count, Curve},
+};
 use serde::{Deserialize, Serialize};
 
 /// Something that a run reports. Progress bars, the page and the run file all follow these.
@@ -23,6 +26,13 @@ pub enum Event {
     Sketch(Vec<Place>),
     /// One optimiser step.
     Step(Losses),
+    /// The estimate of K, if it was not given.
+    Counted {
+        /// The estimate.
+        count: Count,
+        /// What it was read from.
+        curve: Curve,
+    },
     /// New clusters.
     Labelled(Labelling),
     /// What gold labels say about the last clusters. Only a [`Scorer`](crate::Scorer) makes these.
@@ -94,6 +104,9 @@ pub struct Losses {
     pub anchor: Option<f32>,
     /// Eq. 3's KL[p‖q], KL[p‖q′] and KL[q‖q′], each averaged over the batch.
     pub consistency: Option<[f32; 3]>,
+    /// The cross-entropy of the pinned instances, times its weight.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pins: Option<f32>,
     /// ω(r) of eq. 6.
     pub ramp: Option<f32>,
 }
@@ -112,8 +125,9 @@ pub struct Labelling {
 }
 
 impl Labelling {
-    /// The instances of each of `k` clusters, the most confident first.
-    pub fn members(&self, k: usize) -> Vec<Vec<usize>> {
+    /// The instances of each cluster, the most confident first.
+    pub fn members(&self) -> Vec<Vec<usize>> {
+        let k = self.clusters.iter().max().map_or(0, |last| last + 1);
         let mut order: Vec<usize> = (0..self.clusters.len()).collect();
         order.sort_by(|&a, &b| self.confidence[b].total_cmp(&self.confidence[a]));
         (0..k).map(|cluster| order.iter().copied().filter(|&index| self.clusters[index] == cluster).collect()).collect()

@@ -1,19 +1,35 @@
 //! What the command line and the playground share, free of Burn.
 //!
 //! [`Overrides`] resolve into [`Settings`]. A run reports [`Event`]s, a [`Scorer`] adds what gold
-//! labels say about them, and a [`RunFile`] keeps them. [`site`] is what the page, its worker and
-//! the site's build tell each other.
+//! labels say about them, and a [`RunFile`] keeps them. A finished run is an [`Outcome`], which
+//! explains its clusters, takes [`Correction`]s, and feeds [`export`] and the [`report()`]. [`site`] is
+//! what the page, its worker and the site's build tell each other.
 
+mod assigned;
+mod corrections;
+pub mod counting;
 mod event;
+pub mod export;
+mod findings;
+mod outcome;
+pub mod prepare;
+mod report;
 mod run_file;
 mod scorer;
+mod sentence;
 mod settings;
 pub mod site;
 
+pub use assigned::{ADDED_KEYS, Assigned, make_room};
+pub use corrections::{Corrections, Geometry, Placement};
 pub use event::{DeviceInfo, Event, Labelling, Losses, Phase, Place};
-pub use run_file::{Hashes, Header, RunFile, RunFileError, Sentence};
+pub use findings::{Evidence, Example, Findings, Mark, NearestKnown, Pair, Profile, Status, relation_title};
+pub use outcome::{Correction, CorrectionError, Guidance, Outcome};
+pub use report::{colour, report};
+pub use run_file::{Hashes, Header, RunFile, RunFileError};
 pub use scorer::Scorer;
-pub use settings::{DeviceChoice, FirstCentres, Overrides, Recipe, Settings, SettingsError, Start};
+pub use sentence::{Part, Sentence};
+pub use settings::{Clusters, DeviceChoice, FirstCentres, Overrides, Recipe, Settings, SettingsError, Start};
 use sha2::{Digest, Sha256};
 
 /// The version of relscope.

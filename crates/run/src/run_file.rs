@@ -1,8 +1,14 @@
 use relscope_corpus::{Instance, Split};
-use relscope_stats::Scores;
+use relscope_stats::{
+    Scores,
+    count::{Count, Curve},
+};
 use serde::{Deserialize, Serialize};
 
-use crate::{DeviceChoice, DeviceInfo, Event, Settings, Start, VERSION, sha256};
+use crate::{
+    Corrections, DeviceChoice, DeviceInfo, Event, Findings, Labelling, Scorer, Sentence, Settings, Start, VERSION,
+    sha256,
+};
 
 /// A run as one JSON document: what went in, and the events that came out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,6 +22,12 @@ pub struct RunFile {
     pub sentences: Vec<Sentence>,
     /// Every event but progress and sketches.
     pub events: Vec<Event>,
+    /// What the user has said since. The last labelling and the findings already follow it.
+    #[serde(default)]
+    pub corrections: Corrections,
+    /// The marks and the clusters' profiles, once the run has ended.
+    #[serde(default)]
+    pub findings: Option<Findings>,
 }
 
 /// All that decides a run's result. Two runs with one [`Header::id`] are the same run.
@@ -44,29 +56,15 @@ pub struct Hashes {
     pub start: Option<String>,
 }
 
-/// A novel instance as the playground shows it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Sentence {
-    /// The record's id.
-    pub id: String,
-    /// The text.
-    pub text: String,
-    /// The head's start and end, in code points.
-    pub head: [usize; 2],
-    /// The tail's start and end, in code points.
-    pub tail: [usize; 2],
-    /// The gold label, if there is one.
-    pub label: Option<String>,
-    /// Whether it was kept out of training and clustering.
-    pub held_out: bool,
-}
-
 /// Why a run file could not be opened.
 #[derive(Debug, thiserror::Error)]
 pub enum RunFileError {
     /// It is not a run file, or it is damaged.
     #[error("it is not a whole run file: {0}")]
     Damaged(#[from] serde_json::Error),
+    /// Its parts do not belong together.
+    #[error("it is damaged: {0}. Run discover again, with --overwrite")]
+    Inconsistent(&'static str),
     /// A later relscope wrote it.
     #[error("it has version {0} of the run file format, and this relscope reads version {ours}. Update relscope", ours = RunFile::VERSION)]
     Version(u32),
@@ -89,33 +87,20 @@ impl Header {
     }
 }
 
-impl Sentence {
-    /// The text of the head and of the tail.
-    pub fn entities(&self) -> [String; 2] {
-        [self.head, self.tail].map(|[start, end]| self.text.chars().take(end).skip(start).collect())
-    }
-
-    /// The novel instances of `split`.
-    pub fn all(split: &Split) -> Vec<Self> {
-        let sentence = |(instance, &held_out): (&Instance, &bool)| Self {
-            id: instance.id.to_string(),
-            text: instance.text.clone(),
-            head: [instance.head.start, instance.head.end],
-            tail: [instance.tail.start, instance.tail.end],
-            label: instance.gold().map(str::to_owned),
-            held_out,
-        };
-        split.novel.iter().zip(&split.held_out).map(sentence).collect()
-    }
-}
-
 impl RunFile {
     /// The version of the run file format that this build reads and writes.
     pub const VERSION: u32 = 1;
 
     /// A run that has not begun.
     pub fn new(header: Header, split: &Split) -> Self {
-        Self { version: Self::VERSION, header, sentences: Sentence::all(split), events: Vec::new() }
+        Self {
+            version: Self::VERSION,
+            header,
+            sentences: Sentence::all(split),
+            events: Vec::new(),
+            corrections: Corrections::default(),
+            findings: None,
+        }
     }
 
     /// Opens a stored run.
@@ -125,8 +110,32 @@ impl RunFile {
             version: u32,
         }
         match serde_json::from_slice::<Versioned>(bytes)?.version {
-            Self::VERSION => Ok(serde_json::from_slice(bytes)?),
+            Self::VERSION => serde_json::from_slice::<Self>(bytes)?.checked(),
             other => Err(RunFileError::Version(other)),
+        }
+    }
+
+    /// Refuses a file that points at instances or clusters which it does not have.
+    fn checked(self) -> Result<Self, RunFileError> {
+        let n = self.sentences.len();
+        let k = self.findings.as_ref().map_or(n, |findings| findings.clusters.len());
+        let labelling_fits = |Labelling { clusters, confidence, map, .. }: &Labelling| {
+            [clusters.len(), confidence.len()] == [n; 2]
+                && clusters.iter().all(|&cluster| cluster < k)
+                && map.iter().all(|place| place.instance < n)
+        };
+        let findings_fit = |Findings { marks, clusters, .. }: &Findings| {
+            let mut examples = clusters.iter().flat_map(|profile| profile.typical.iter().chain(&profile.borderline));
+            marks.len() == n && k > 0 && examples.all(|example| example.instance < n && example.rival < Some(k))
+        };
+        let fits = self.sentences.iter().any(|sentence| !sentence.held_out)
+            && self.labellings().all(labelling_fits)
+            && self.findings.iter().all(findings_fit)
+            && self.corrections.fits(n, k);
+        if fits {
+            Ok(self)
+        } else {
+            Err(RunFileError::Inconsistent("its parts refer to instances or clusters that it lacks"))
         }
     }
 
@@ -142,13 +151,32 @@ impl RunFile {
         }
     }
 
-    /// The instances of each of the last clusters, the most confident first.
-    pub fn members(&self) -> Vec<Vec<usize>> {
-        let last = self.events.iter().rev().find_map(|event| match event {
+    /// The clusters after each epoch.
+    pub fn labellings(&self) -> impl DoubleEndedIterator<Item = &Labelling> {
+        self.events.iter().filter_map(|event| match event {
             Event::Labelled(labelling) => Some(labelling),
             _ => None,
-        });
-        last.zip(self.header.settings.clusters).map(|(labelling, k)| labelling.members(k)).unwrap_or_default()
+        })
+    }
+
+    /// The estimate of K and its curve, if K was not given.
+    pub fn estimate(&self) -> Option<(Count, &Curve)> {
+        self.events.iter().find_map(|event| match event {
+            Event::Counted { count, curve } => Some((*count, curve)),
+            _ => None,
+        })
+    }
+
+    /// See [`Scorer::known_auroc`].
+    pub fn known_auroc(&self) -> Option<f64> {
+        Scorer::new(&self.sentences).known_auroc(self.findings.as_ref()?)
+    }
+
+    /// What gold labels say: the last scores, and `known_auroc` for a mixed pool. It is empty without labels.
+    pub fn metrics(&self) -> serde_json::Map<String, serde_json::Value> {
+        let scores = self.scores().into_iter().flat_map(|scores| scores.named());
+        let all = scores.chain(self.known_auroc().map(|auroc| ("known_auroc", auroc)));
+        all.map(|(name, value)| (name.to_owned(), value.into())).collect()
     }
 
     /// The last scores, if there were labels to score by.

@@ -1,9 +1,9 @@
-use relscope_corpus::Split;
-use relscope_stats::Scores;
+use relscope_corpus::LabelKind;
+use relscope_stats::{Scores, auroc};
 
-use crate::Event;
+use crate::{Event, Findings, Sentence};
 
-/// The one holder of the novel instances' gold labels. It follows a run's events from outside,
+/// The one reader of the novel instances' gold labels. It follows a run's events from outside,
 /// and nothing that it computes goes back into the run.
 #[derive(Clone, Debug)]
 pub struct Scorer {
@@ -13,18 +13,22 @@ pub struct Scorer {
 
 impl Scorer {
     /// Scores the held-out instances if there are any, and otherwise the pool.
-    /// Instances without a label are passed over.
-    pub fn new(split: &Split) -> Self {
-        let has_test = split.held_out.contains(&true);
-        let eligible = || split.novel.iter().enumerate().filter(|(index, _)| split.held_out[*index] == has_test);
-        let gold: Vec<_> =
-            eligible().filter_map(|(index, instance)| Some((index, instance.gold()?.to_owned()))).collect();
+    pub fn new(sentences: &[Sentence]) -> Self {
+        let has_test = sentences.iter().any(|sentence| sentence.held_out);
+        let eligible = || sentences.iter().enumerate().filter(|(_, sentence)| sentence.held_out == has_test);
+        let gold: Vec<_> = eligible().filter_map(|(index, sentence)| Some((index, sentence.label.clone()?))).collect();
         let kind = if has_test { "held-out instances" } else { "instances" };
-        let scope = match eligible().count() {
-            all if all == gold.len() => format!("{all} {kind}"),
-            all => format!("the {} of {all} {kind} that have a label", gold.len()),
+        let scope = match (gold.iter().filter(|(_, label)| Self::counts(label)).count(), eligible().count()) {
+            (scored, all) if scored == all => format!("{all} {kind}"),
+            (scored, all) => format!("the {scored} of {all} {kind} whose label names a relation"),
         };
         Self { gold, scope }
+    }
+
+    /// Whether clusters are scored by this label. Instances with no relation, or with none of the
+    /// above, have nothing in common, so no cluster is expected to gather them.
+    pub fn counts(label: &str) -> bool {
+        LabelKind::of(label) == LabelKind::Relation
     }
 
     /// Which instances are scored, as a phrase: "1600 held-out instances".
@@ -37,17 +41,27 @@ impl Scorer {
         let Event::Labelled(labelling) = event else {
             return None;
         };
-        let scores = Scores::of(self.gold.iter().map(|(index, label)| (label, labelling.clusters[*index])))?;
+        let scored = self.gold.iter().filter(|(_, label)| Self::counts(label));
+        let scores = Scores::of(scored.map(|(index, label)| (label, labelling.clusters[*index])))?;
         Some(Event::Scored { epoch: labelling.epoch, scores })
+    }
+
+    /// How well likeness tells instances of known relations from those of new ones, if the labels
+    /// have both. None of the above is new, and no relation is neither.
+    pub fn known_auroc(&self, findings: &Findings) -> Option<f64> {
+        let related = self.gold.iter().filter(|(_, label)| LabelKind::of(label) != LabelKind::NoRelation);
+        auroc(related.filter_map(|(index, label)| {
+            Some((findings.marks[*index].nearest.as_ref()?.1, findings.known.contains(label)))
+        }))
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use relscope_corpus::demo;
+    use relscope_corpus::{Split, demo};
 
     use super::*;
-    use crate::Labelling;
+    use crate::{Labelling, Mark, Status};
 
     #[test]
     fn only_the_held_out_instances_count() {
@@ -57,8 +71,26 @@ mod tests {
         // Right on the test set, and all in one cluster elsewhere.
         let clusters = (0..split.novel.len()).map(|index| if split.held_out[index] { index / 65 } else { 0 }).collect();
         let labelled = Event::Labelled(Labelling { epoch: 2, clusters, confidence: Vec::new(), map: Vec::new() });
-        let scorer = Scorer::new(&split);
-        assert_eq!(scorer.scope(), "the 99 of 100 held-out instances that have a label");
+        let scorer = Scorer::new(&Sentence::all(&split));
+        assert_eq!(scorer.scope(), "the 99 of 100 held-out instances whose label names a relation");
         assert!(matches!(scorer.follow(&labelled), Some(Event::Scored { epoch: 2, scores }) if scores.ari == 1.0));
+    }
+
+    #[test]
+    fn none_of_the_above_is_new_and_no_relation_is_neither() {
+        let cases = [("old", 0.5), ("fresh", 0.1), ("NOTA", 0.9), ("Other", 0.0), ("NA", 0.0)];
+        let sentence = |label: &str| Sentence {
+            id: String::new(),
+            text: String::new(),
+            head: [0; 2],
+            tail: [0; 2],
+            label: Some(label.into()),
+            held_out: false,
+        };
+        let scorer = Scorer::new(&cases.map(|(label, _)| sentence(label)));
+        let marks = cases.map(|(_, likeness)| Mark { status: Status::New, nearest: Some(("old".into(), likeness)) });
+        let findings = Findings { known: vec!["old".into()], marks: marks.into(), clusters: Vec::new() };
+        assert_eq!(scorer.known_auroc(&findings), Some(0.5));
+        assert!(scorer.scope().starts_with("the 2 of 5"));
     }
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Event, Sentence, Settings};
+use crate::{Event, Findings, Sentence, Settings};
 
 /// The version of the manifest and of the messages. A page, a worker and a manifest that differ
 /// in it come from different builds, as happens when one of them is cached.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// Where the manifest lies, relative to the page.
 pub const MANIFEST_PATH: &str = "assets/manifest.json";
@@ -111,6 +111,8 @@ pub enum Report {
     Sentences(Vec<Sentence>),
     /// The run goes on.
     Event(Event),
+    /// What the run has found.
+    Found(Findings),
     /// The run is over.
     Done,
     /// The run failed, for this reason.

@@ -4,6 +4,8 @@
 use crate::{Matrix, Rng};
 
 const MAX_ITERATIONS: usize = 100;
+/// A pinned point pulls its centre as hard as this many others.
+const PIN_WEIGHT: usize = 10;
 
 /// Points grouped around centres.
 #[derive(Clone, Debug)]
@@ -14,6 +16,15 @@ pub struct Clustering {
     pub clusters: Vec<usize>,
     /// The sum of squared distances to those centres.
     pub inertia: f64,
+}
+
+/// A point that may only go to some of the centres.
+#[derive(Clone, Debug)]
+pub struct Pin {
+    /// Its row.
+    pub point: usize,
+    /// At least one centre.
+    pub centres: Vec<usize>,
 }
 
 /// The best of `restarts` (at least one) runs from k-means++ seeds. `k` is from 1 to the number of points.
@@ -27,12 +38,38 @@ pub fn from_clusters(points: &Matrix, clusters: &[usize], k: usize) -> Clusterin
     from_centres(points, centres_of(points, clusters, k))
 }
 
+/// Like [`from_clusters`], with some points held in place.
+pub fn pinned(points: &Matrix, clusters: &[usize], k: usize, pins: &[Pin]) -> Clustering {
+    // A pin gets its weight from copies of its point.
+    let (mut rows, mut held): (Vec<usize>, _) = ((0..points.rows()).collect(), pins.to_vec());
+    for pin in pins.iter().flat_map(|pin| std::iter::repeat_n(pin, PIN_WEIGHT - 1)) {
+        held.push(Pin { point: rows.len(), centres: pin.centres.clone() });
+        rows.push(pin.point);
+    }
+    let (weighted, start) = (points.select(&rows), Vec::from_iter(rows.iter().map(|&row| clusters[row])));
+    let mut found = converge(&weighted, centres_of(&weighted, &start, k), &held);
+    found.clusters.truncate(points.rows());
+    found
+}
+
 /// Runs to convergence from the given centres.
 pub fn from_centres(points: &Matrix, centres: Matrix) -> Clustering {
+    converge(points, centres, &[])
+}
+
+fn converge(points: &Matrix, centres: Matrix, pins: &[Pin]) -> Clustering {
     let k = centres.rows();
-    let mut current = assign(points, centres);
+    let step = |centres| {
+        let mut next = assign(points, centres);
+        for Pin { point, centres } in pins {
+            let nearest = assign(&points.select(&[*point]), next.centres.select(centres)).clusters[0];
+            next.clusters[*point] = centres[nearest];
+        }
+        next
+    };
+    let mut current = step(centres);
     for _ in 0..MAX_ITERATIONS {
-        let next = assign(points, centres_of(points, &current.clusters, k));
+        let next = step(centres_of(points, &current.clusters, k));
         let settled = next.clusters == current.clusters;
         current = next;
         if settled {
@@ -117,6 +154,17 @@ mod tests {
         let mut start = labels.clone();
         start[..4].rotate_left(1);
         assert_eq!(from_clusters(&points, &start, 4).clusters, labels);
+    }
+
+    #[test]
+    fn a_pin_stays_and_draws_its_neighbours() {
+        let points = Matrix::new(6, 1, vec![0.0, 1.0, 4.0, 4.2, 9.0, 10.0]);
+        let start = [0, 0, 0, 0, 1, 1];
+        assert_eq!(pinned(&points, &start, 2, &[]).clusters, start);
+        assert_eq!(
+            pinned(&points, &[0, 0, 0, 1, 1, 1], 2, &[Pin { point: 3, centres: vec![1] }]).clusters,
+            [0, 0, 1, 1, 1, 1]
+        );
     }
 
     #[test]

@@ -2,9 +2,13 @@
 //!
 //! Vectors are the rows of a [`Matrix`]. They are damped by a [`Whitening`], reduced by a
 //! [`Projection`], grouped by [`ward`] and [`kmeans`], labelled by [`soft`], drawn by [`map`] and
-//! judged by [`Scores`]. Every random choice draws from [`Rng`].
+//! judged by [`Scores`]. Without labels, [`count`] says how many clusters there are, [`stability`] how
+//! firm each is, and [`Bounds`] which vectors look known. Every random choice draws from [`Rng`].
 
+pub mod count;
+pub mod groups;
 pub mod kmeans;
+mod likeness;
 pub mod map;
 mod matrix;
 mod metrics;
@@ -12,11 +16,13 @@ pub mod neighbours;
 mod projection;
 mod rng;
 pub mod soft;
+pub mod stability;
 pub mod ward;
 mod whitening;
 
+pub use likeness::Bounds;
 pub use matrix::Matrix;
-pub use metrics::Scores;
+pub use metrics::{Scores, auroc};
 pub use projection::Projection;
 pub use rng::Rng;
 pub use whitening::Whitening;

@@ -137,6 +137,12 @@ impl Matrix {
         self.group_means(&vec![0; self.rows], 1)
     }
 
+    /// The column of each row's largest value. Among equals it is the first.
+    pub fn largest_in_rows(&self) -> Vec<usize> {
+        let largest = |row: &[f32]| (0..row.len()).min_by(|&a, &b| row[b].total_cmp(&row[a])).unwrap_or(0);
+        self.iter().map(largest).collect()
+    }
+
     /// Each row `i` less row `pick(i)` of `other`.
     pub(crate) fn minus_rows(&self, other: &Self, pick: impl Fn(usize) -> usize) -> Self {
         let mut result = self.clone();

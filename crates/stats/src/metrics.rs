@@ -80,6 +80,22 @@ impl Scores {
     }
 }
 
+/// The chance that a positive case scores above a negative one, with ties counted as half: the area
+/// under the ROC curve. `None` unless there are both.
+pub fn auroc(cases: impl IntoIterator<Item = (f32, bool)>) -> Option<f64> {
+    let mut cases: Vec<(f32, bool)> = cases.into_iter().collect();
+    cases.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let (mut positives, mut negatives, mut wins) = (0.0, 0.0, 0.0);
+    for tied in cases.chunk_by(|a, b| a.0 == b.0) {
+        let up = tied.iter().filter(|(_, positive)| *positive).count() as f64;
+        let down = tied.len() as f64 - up;
+        wins += up * (negatives + down / 2.0);
+        positives += up;
+        negatives += down;
+    }
+    (positives * negatives > 0.0).then(|| wins / (positives * negatives))
+}
+
 fn entropy<'a>(sizes: impl Iterator<Item = &'a f64>, n: f64) -> f64 {
     sizes.map(|size| size / n * (n / size).ln()).sum()
 }
@@ -90,4 +106,15 @@ fn pairs_within<'a>(sizes: impl Iterator<Item = &'a f64>) -> f64 {
 
 fn harmonic_mean(a: f64, b: f64) -> f64 {
     if a + b > 0.0 { 2.0 * a * b / (a + b) } else { 0.0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::auroc;
+
+    #[test]
+    fn auroc_counts_ties_as_half() {
+        assert_eq!(auroc([(0.4, true), (0.1, false), (0.4, false), (0.8, true)]), Some(3.5 / 4.0));
+        assert_eq!(auroc([(0.4, true)]), None);
+    }
 }

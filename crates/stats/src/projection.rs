@@ -6,6 +6,9 @@ const PASSES: usize = 10;
 /// A component with less than this share of the first one's variance is rounding noise.
 const MIN_VARIANCE: f64 = 1e-6;
 
+/// What [`Projection::narrow`] keeps.
+const NARROW: usize = 64;
+
 /// Centres vectors, maps them onto a few principal components, and may scale them to one length.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Projection {
@@ -31,6 +34,11 @@ impl Projection {
             None => principal_axes(&centred, components, rng),
         };
         Self { mean, map, length: None }
+    }
+
+    /// Wide vectors on their top principal components, so that clustering them again and again is cheap.
+    pub(crate) fn narrow(points: Matrix, rng: &mut Rng) -> Matrix {
+        if points.columns() > NARROW { Self::fit(&points, None, NARROW, rng).apply(&points) } else { points }
     }
 
     /// Also scales every result to `length`.

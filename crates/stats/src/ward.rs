@@ -13,25 +13,37 @@ pub fn centres(points: &Matrix, k: usize, rng: &mut Rng) -> Matrix {
 
 /// The cluster of each point when the tree is cut into `k`, numbered by first appearance.
 pub fn clusters(points: &Matrix, k: usize) -> Vec<usize> {
-    let n = points.rows();
-    let mut distances = Vec::with_capacity(n * (n - 1) / 2);
-    for a in 0..n {
-        distances.extend((a + 1..n).map(|b| distance(points.row(a), points.row(b))));
-    }
-    let tree = kodama::linkage(&mut distances, n, kodama::Method::Ward);
+    Tree::new(points).cut(k)
+}
 
-    // Merge `i` makes node `n + i`. Going through the merges backwards hands each root down.
-    let mut roots: Vec<usize> = (0..2 * n - k).collect();
-    for (index, merge) in tree.steps()[..n - k].iter().enumerate().rev() {
-        roots[merge.cluster1] = roots[n + index];
-        roots[merge.cluster2] = roots[n + index];
+/// Every merge, so that it can be cut at many heights.
+pub(crate) struct Tree(kodama::Dendrogram<f32>);
+
+impl Tree {
+    pub fn new(points: &Matrix) -> Self {
+        let n = points.rows();
+        let mut distances = Vec::with_capacity(n * (n - 1) / 2);
+        for a in 0..n {
+            distances.extend((a + 1..n).map(|b| distance(points.row(a), points.row(b))));
+        }
+        Self(kodama::linkage(&mut distances, n, kodama::Method::Ward))
     }
-    let mut ids = std::collections::HashMap::new();
-    let number = |root: &usize| {
-        let next = ids.len();
-        *ids.entry(*root).or_insert(next)
-    };
-    roots[..n].iter().map(number).collect()
+
+    pub fn cut(&self, k: usize) -> Vec<usize> {
+        let n = self.0.len() + 1;
+        // Merge `i` makes node `n + i`. Going through the merges backwards hands each root down.
+        let mut roots: Vec<usize> = (0..2 * n - k).collect();
+        for (index, merge) in self.0.steps()[..n - k].iter().enumerate().rev() {
+            roots[merge.cluster1] = roots[n + index];
+            roots[merge.cluster2] = roots[n + index];
+        }
+        let mut ids = std::collections::HashMap::new();
+        let number = |root: &usize| {
+            let next = ids.len();
+            *ids.entry(*root).or_insert(next)
+        };
+        roots[..n].iter().map(number).collect()
+    }
 }
 
 #[cfg(test)]

@@ -1,10 +1,11 @@
 //! One run, from the site's files to the last clusters.
 
-use relscope_corpus::{Instance, ReadError, Split, SplitError, cap_per_label};
-use relscope_learn::{Capl, Encoding, LearnError, Observer, Origin, Task, Weights};
+use relscope_corpus::{Instance, ReadError};
+use relscope_learn::{Capl, Discovery, Encoding, LearnError, Observer, Origin, Task, Weights};
 use relscope_model::{Encoder, EncoderFiles, MemoryStore, ModelError, WeightsReader, device};
 use relscope_run::{
-    Event, Scorer, Sentence, SettingsError,
+    Corrections, Event, Evidence, Findings, Scorer, Sentence, SettingsError,
+    prepare::{self, PrepareError},
     site::{Asset, Job, Report},
 };
 
@@ -23,7 +24,7 @@ pub enum JobError {
     #[error("the data cannot be read: {0}")]
     Read(#[from] ReadError),
     #[error(transparent)]
-    Split(#[from] SplitError),
+    Split(#[from] PrepareError),
     #[error(transparent)]
     Settings(#[from] SettingsError),
     #[error(transparent)]
@@ -35,14 +36,15 @@ pub enum JobError {
 pub async fn run(job: Job) -> Result<(), JobError> {
     let mut loader = Loader::new(job.download_size()).await;
     let Job { encoder: assets, sample, settings } = job;
-    let seed = settings.seed.into();
 
     let (known, novel) = (instances(&mut loader, &sample.known).await?, instances(&mut loader, &sample.novel).await?);
-    let mut split = Split::new(known, novel, settings.test_size.unwrap_or(0), seed)?;
-    settings.known_per_relation.map_or(Ok(()), |limit| cap_per_label(&mut split.known, limit, seed))?;
-    settings.pool_per_relation.map_or(Ok(()), |limit| split.cap_pool(limit, seed))?;
+    let mut notes = Vec::new();
+    let mut split = prepare::pool(novel, &settings, &mut notes)?;
+    prepare::add_known(&mut split, known, &settings, &mut notes)?;
     settings.clusters_for(split.pool_size())?;
-    post(&Report::Sentences(Sentence::all(&split)));
+    let sentences = Sentence::all(&split);
+    post(&Report::Sentences(sentences.clone()));
+    notes.into_iter().map(Event::Note).for_each(post_event);
 
     let mut selected = device::select(settings.device).await?;
     if selected.info.fallback.is_some() && !scope().is_secure_context() {
@@ -66,12 +68,20 @@ pub async fn run(job: Job) -> Result<(), JobError> {
     let task = Task::new(&split, &encoder.tokenizer, settings.max_pieces)?;
     let mut store = MemoryStore::default();
     let encoding = Encoding::new(&encoder, &mut store);
-    Capl::new(encoding, origin, &task, &settings)?.discover(&mut Reporter(Scorer::new(&split))).await?;
+    let capl = Capl::new(encoding, origin, &task, &settings)?;
+    let Discovery { geometry, marks, weights, .. } = capl.discover(&mut Reporter(Scorer::new(&sentences))).await?;
+    let evidence = Evidence {
+        sentences: &sentences,
+        geometry: &geometry,
+        corrections: &Corrections::default(),
+        settings: &settings,
+    };
+    post(&Report::Found(Findings::new(weights.about.whitening_classes, marks, evidence)));
     Ok(())
 }
 
 async fn instances(loader: &mut Loader, asset: &Asset) -> Result<Vec<Instance>, JobError> {
-    Ok(relscope_corpus::read(&loader.load(asset).await?)?.instances().collect())
+    Ok(relscope_corpus::read_records(&loader.load(asset).await?)?.instances().collect())
 }
 
 /// Posts each event, and the scores that follow from it.

@@ -1,6 +1,6 @@
 use std::rc::Rc;
 
-use relscope_run::{Sentence, site::Job};
+use relscope_run::{Part, Sentence, site::Job};
 use yew::prelude::*;
 
 use super::badge;
@@ -37,16 +37,9 @@ pub fn Selection(Props { run, job }: &Props) -> Html {
 
 /// The text with its entities marked. They may overlap.
 fn marked(sentence: &Sentence) -> Html {
-    let roles = |at: usize| [sentence.head, sentence.tail].map(|[start, end]| (start..end).contains(&at));
-    let characters: Vec<(usize, char)> = sentence.text.chars().enumerate().collect();
-    let stretch = |stretch: &[(usize, char)]| {
-        let text: String = stretch.iter().map(|(_, character)| character).collect();
-        match roles(stretch[0].0) {
-            [false, false] => html! { { text } },
-            [head, tail] => {
-                html! { <mark class={classes!(head.then_some("head"), tail.then_some("tail"))}>{ text }</mark> }
-            }
-        }
+    let show = |Part { text, in_head, in_tail }| match in_head || in_tail {
+        true => html! { <mark class={classes!(in_head.then_some("head"), in_tail.then_some("tail"))}>{ text }</mark> },
+        false => html! { { text } },
     };
-    characters.chunk_by(|a, b| roles(a.0) == roles(b.0)).map(stretch).collect()
+    sentence.parts().into_iter().map(show).collect()
 }

@@ -1,10 +1,10 @@
 //! The pause between epochs: encode, whiten, cluster, soft-label and map.
 
 use relscope_model::Pieces;
-use relscope_run::{Event, Labelling, Place};
-use relscope_stats::{Matrix, Whitening, map};
+use relscope_run::{Event, Labelling, Place, counting};
+use relscope_stats::{Bounds, Matrix, Whitening, count::MAX_GROUPS, map};
 
-use super::Capl;
+use super::{Capl, Reference};
 use crate::{
     LearnError, Observer,
     pseudo_label::{Evidence, PseudoLabels},
@@ -18,48 +18,77 @@ const MAX_MAP_POINTS: usize = 2000;
 const MAX_VALUE: f32 = 1e6;
 
 impl Capl<'_> {
-    /// Clusters the pool under the present weights and reports the result. Also returns the
-    /// whitening that it used, with its relations.
-    pub(super) async fn label(
-        &mut self,
-        k: usize,
+    /// The novel instances' relation vectors under the present weights, and what is known to compare
+    /// them with. That is only measured as far as this epoch needs it.
+    pub(super) async fn measure(
+        &self,
+        last: bool,
         observer: &mut impl Observer,
-    ) -> Result<(PseudoLabels, Option<(Whitening, Vec<String>)>), LearnError> {
-        let (task, epoch) = (self.task, self.stage.trained);
-        let refit = self.settings.whiten && self.given_whitening.is_none();
-        let known = if refit { self.whitening_sample() } else { Vec::new() };
-        let vectors = self.vectors(&known, &task.novel, observer).await?;
+    ) -> Result<(Matrix, Option<Reference>), LearnError> {
+        let refit = self.given.is_none() && (self.settings.whiten || last || self.stage.k.is_none());
+        let known = if refit { self.known_sample(MAX_WHITENING_SAMPLE) } else { Vec::new() };
+        let instances = known.iter().map(|&index| &self.task.known[index]).chain(&self.task.novel);
+        let vectors = self.vectors(&Vec::from_iter(instances), observer).await?;
         let rows: Vec<usize> = (0..vectors.rows()).collect();
         let (known_rows, novel_rows) = rows.split_at(known.len());
 
-        let fitted = self.fit_whitening(&known, &vectors.select(known_rows));
-        let whitening =
-            fitted.map(|whitening| (whitening, task.classes.clone())).or_else(|| self.given_whitening.clone());
-        if refit && whitening.is_none() && epoch == 0 {
+        let reference = self.fit_reference(&known, &vectors.select(known_rows), last).or_else(|| self.given.clone());
+        if self.settings.whiten && reference.is_none() && self.stage.trained == 0 {
             let note = "No known relation has two different instances, so vectors are not whitened";
             observer.event(Event::Note(note.into())).await?;
         }
-        let evidence = Evidence {
-            vectors: &vectors.select(novel_rows),
-            pool: &task.pool,
-            whitening: whitening.as_ref().map(|(whitening, _)| whitening),
-            previous: self.stage.clusters.as_deref(),
+        Ok((vectors.select(novel_rows), reference))
+    }
+
+    /// Clusters the pool and reports the result. The first time, it estimates K if that was not given.
+    pub(super) async fn label(
+        &mut self,
+        vectors: &Matrix,
+        whitening: Option<&Whitening>,
+        observer: &mut impl Observer,
+    ) -> Result<PseudoLabels, LearnError> {
+        let (pool, epoch) = (&self.task.pool, self.stage.trained);
+        let k = match self.stage.k {
+            Some(k) => k,
+            None => self.count(&vectors.select(pool), whitening, observer).await?,
         };
+        let evidence =
+            Evidence { vectors, pool, whitening, previous: self.stage.clusters.as_deref(), pins: &self.pins };
         let labels = PseudoLabels::new(evidence, k, self.settings, &mut self.rng("clustering", epoch));
 
         let shown = self.shown();
         let places =
             map::layout(&labels.pool_points.select(&shown), self.stage.map.as_deref(), &mut self.rng("map", epoch));
+        let placement = self.corrections.place(&labels.geometry, self.settings.alpha);
         let labelling = Labelling {
             epoch,
-            clusters: labels.clusters.clone(),
-            confidence: labels.probabilities.iter().zip(&labels.clusters).map(|(row, &cluster)| row[cluster]).collect(),
-            map: shown.iter().zip(&places).map(|(&member, &at)| Place { instance: task.pool[member], at }).collect(),
+            confidence: placement.confidence(),
+            clusters: placement.clusters,
+            map: shown.iter().zip(&places).map(|(&member, &at)| Place { instance: pool[member], at }).collect(),
         };
-        self.stage.clusters = Some(task.pool.iter().map(|&index| labels.clusters[index]).collect());
-        self.stage.map = Some(places);
+        (self.stage.k, self.stage.clusters, self.stage.map) =
+            (Some(k), Some(labels.pool_centres.clone()), Some(places));
         observer.event(Event::Labelled(labelling)).await?;
-        Ok((labels, whitening))
+        Ok(labels)
+    }
+
+    async fn count(
+        &self,
+        pool: &Matrix,
+        whitening: Option<&Whitening>,
+        observer: &mut impl Observer,
+    ) -> Result<usize, LearnError> {
+        let curve = counting::curve(pool, whitening, self.settings, &mut self.rng("count", 0));
+        let count = curve.count(self.settings.cluster_penalty);
+        let most = curve.0.last().map(|&(k, _)| k).filter(|&most| count.plausible[1] >= most);
+        observer.event(Event::Counted { count, curve }).await?;
+        if let Some(most) = most {
+            let why = if most * 11 / 10 > MAX_GROUPS { "" } else { " on so few instances" };
+            let note =
+                format!("The estimate tries at most {most} clusters{why}, and there may be more. -k N sets the number");
+            observer.event(Event::Note(note)).await?;
+        }
+        Ok(count.best)
     }
 
     /// The members of the pool that the map shows.
@@ -67,19 +96,8 @@ impl Capl<'_> {
         self.rng("map sample", 0).sample(self.task.pool.len(), MAX_MAP_POINTS)
     }
 
-    /// The relation vectors of these `known` instances and then of `novel`.
-    pub(super) async fn vectors(
-        &self,
-        known: &[usize],
-        novel: &[Pieces],
-        observer: &mut impl Observer,
-    ) -> Result<Matrix, LearnError> {
-        let instances: Vec<&Pieces> = known.iter().map(|&index| &self.task.known[index]).chain(novel).collect();
-        self.checked_vectors(&instances, observer).await
-    }
-
     /// The relation vectors under the present weights, checked for divergence.
-    pub(super) async fn checked_vectors(
+    pub(super) async fn vectors(
         &self,
         instances: &[&Pieces],
         observer: &mut impl Observer,
@@ -92,22 +110,28 @@ impl Capl<'_> {
         }
     }
 
-    /// `vectors` has a row for each of the `known` instances.
-    pub(super) fn fit_whitening(&self, known: &[usize], vectors: &Matrix) -> Option<Whitening> {
-        let labels: Vec<usize> = known.iter().map(|&index| self.task.labels[index]).collect();
-        (!known.is_empty()).then(|| Whitening::fit(vectors, &labels, self.task.classes.len()))?
+    /// `vectors` has a row for each of the `known` instances. The bounds take a second whitening.
+    pub(super) fn fit_reference(&self, known: &[usize], vectors: &Matrix, with_bounds: bool) -> Option<Reference> {
+        let (classes, labels) =
+            (self.task.relations(), Vec::from_iter(known.iter().map(|&index| self.task.labels[index])));
+        Some(Reference {
+            whitening: (!known.is_empty()).then(|| Whitening::fit(vectors, &labels, classes.len()))??,
+            bounds: with_bounds.then(|| Bounds::fit(vectors, &labels, classes.len())).flatten(),
+            classes: classes.to_vec(),
+        })
     }
 
     /// The same known instances in every epoch: all of a small set, and a like share of each
-    /// relation of a large one.
-    fn whitening_sample(&self) -> Vec<usize> {
-        let count = self.task.known.len();
-        let mut seen = vec![0; self.task.classes.len()];
-        let mut sample = self.rng("whitening sample", 0).permutation(count);
+    /// relation of one above `limit`. Those without a relation are left out.
+    pub(super) fn known_sample(&self, limit: usize) -> Vec<usize> {
+        let mut seen = vec![0; self.task.relations().len()];
+        let mut sample = self.rng("whitening sample", 0).permutation(self.task.known.len());
+        sample.retain(|&index| self.task.labels[index] < seen.len());
+        let stride = sample.len().div_ceil(limit);
         sample.retain(|&index| {
             let seen = &mut seen[self.task.labels[index]];
             *seen += 1;
-            (*seen - 1usize).is_multiple_of(count.div_ceil(MAX_WHITENING_SAMPLE))
+            (*seen - 1usize).is_multiple_of(stride)
         });
         sample
     }

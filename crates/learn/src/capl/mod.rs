@@ -5,8 +5,8 @@ mod sketch;
 mod training;
 
 use relscope_model::{Block, Pieces};
-use relscope_run::{Event, Settings};
-use relscope_stats::{Matrix, Rng, Whitening};
+use relscope_run::{Corrections, Event, Geometry, Mark, Placement, Settings};
+use relscope_stats::{Bounds, Matrix, Rng, Whitening, kmeans::Pin};
 
 use crate::{
     About, Checkpoint, Encoding, LearnError, Network, Observer, Optimiser, Task, Weights, checkpoint::Stage,
@@ -28,10 +28,23 @@ pub struct Discovery {
     pub clusters: Vec<usize>,
     /// Eq. 2 for each novel instance, `[novel, k]`.
     pub probabilities: Matrix,
+    /// Where those come from.
+    pub geometry: Geometry,
+    /// Whether each novel instance looks known or new.
+    pub marks: Vec<Mark>,
     /// All that is needed to place other sentences.
     pub weights: Weights,
     /// The state after the last epoch.
     pub checkpoint: Checkpoint,
+}
+
+/// What the known relations give to compare vectors with.
+#[derive(Clone)]
+struct Reference {
+    whitening: Whitening,
+    /// The relations that it was fitted on.
+    classes: Vec<String>,
+    bounds: Option<Bounds>,
 }
 
 /// A run of CaPL.
@@ -48,8 +61,11 @@ pub struct Capl<'a> {
     classes: Vec<String>,
     /// For each known instance, an index into `classes`.
     labels: Vec<usize>,
-    /// A whitening that came with the block, and the relations that it was fitted on.
-    given_whitening: Option<(Whitening, Vec<String>)>,
+    /// What came with the block, unless it is pre-trained any further.
+    given: Option<Reference>,
+    corrections: Corrections,
+    /// Their pins, as members of the pool.
+    pins: Vec<Pin>,
     pretrain_epochs: usize,
     /// What to tell the observer before the first step.
     notes: Vec<String>,
@@ -66,15 +82,14 @@ impl<'a> Capl<'a> {
     ) -> Result<Self, LearnError> {
         settings.check()?;
         let encoder = encoding.encoder;
-        let (mut network, mut classes, given_whitening) = match origin {
+        let (mut network, mut classes, given) = match origin {
             Origin::Encoder(block) => (Network { block: *block, classifier: None, centres: None }, Vec::new(), None),
             Origin::Pretrained(weights) => {
-                let Weights { about, parameters, whitening, .. } = *weights;
-                if !about.fits(encoder) {
-                    return Err(LearnError::ForeignStart { encoder: about.encoder, layer: about.layer });
-                }
-                let network = Network::load(&parameters, about.classes.len(), encoder)?;
-                (network, about.classes, whitening.map(|whitening| (whitening, about.whitening_classes)))
+                let network = weights.network(encoder)?;
+                let Weights { about, whitening, bounds, .. } = *weights;
+                let given =
+                    whitening.map(|whitening| Reference { whitening, classes: about.whitening_classes, bounds });
+                (network, about.classes, given)
             }
         };
 
@@ -88,7 +103,6 @@ impl<'a> Capl<'a> {
             }
         };
         let pretrain_epochs = if task.known.is_empty() { 0 } else { settings.pretrain_epochs };
-        let given_whitening = given_whitening.filter(|_| pretrain_epochs == 0);
 
         let mut notes = Vec::from_iter(Pieces::cut_note(task.all()));
         if task.known.is_empty() {
@@ -104,7 +118,9 @@ impl<'a> Capl<'a> {
             stage: Stage::default(),
             classes,
             labels,
-            given_whitening,
+            given: given.filter(|_| pretrain_epochs == 0),
+            corrections: Corrections::default(),
+            pins: Vec::new(),
             pretrain_epochs,
             notes,
         })
@@ -120,21 +136,32 @@ impl<'a> Capl<'a> {
         Ok(())
     }
 
+    /// Keeps to a user's merges, and learns from their pins as from labels. It is for a run that
+    /// has been [resumed](Self::resume) from the end of the one that they correct.
+    pub fn follow(&mut self, corrections: Corrections) {
+        let k = self.stage.k.unwrap_or(0);
+        let pin = |(instance, &cluster)| {
+            let centres = Some(corrections.centres(cluster, k)).filter(|centres| !centres.is_empty())?;
+            Some(Pin { point: self.task.pool.binary_search(instance).ok()?, centres })
+        };
+        self.pins = corrections.pins.iter().filter_map(pin).collect();
+        self.corrections = corrections;
+    }
+
     /// The whole method: pre-trains, then alternates pseudo-labelling and joint training.
     pub async fn discover(mut self, observer: &mut impl Observer) -> Result<Discovery, LearnError> {
         let Settings { epochs, refresh_epochs, .. } = *self.settings;
-        let k = self.settings.clusters_for(self.task.pool.len())?;
+        self.stage.k = self.stage.k.or(self.settings.clusters_for(self.task.pool.len())?);
         self.encode_and_pretrain(observer).await?;
         loop {
-            let (labels, whitening) = self.label(k, observer).await?;
-            if self.stage.trained >= epochs {
-                let empty = (0..k).filter(|cluster| !labels.clusters.contains(cluster)).count();
-                if empty > 0 {
-                    let note = format!("{empty} of the {k} clusters are empty: too few instances differ");
-                    observer.event(Event::Note(note)).await?;
-                }
-                return self.finish(labels, whitening).await;
+            let done = self.stage.trained >= epochs;
+            let (vectors, reference) = self.measure(done, observer).await?;
+            let whitening = reference.as_ref().map(|reference| &reference.whitening);
+            let labels = self.label(&vectors, whitening, observer).await?;
+            if done {
+                return self.finish(labels, &vectors, reference, observer).await;
             }
+            drop(vectors);
             let last = self.stage.trained.saturating_add(refresh_epochs).min(epochs);
             self.train_jointly(self.stage.trained + 1..=last, &labels, observer).await?;
             self.stage.trained = last;
@@ -143,15 +170,17 @@ impl<'a> Capl<'a> {
     }
 
     /// Eq. 1 alone, and then the whitening by every known instance: a start for other runs.
-    pub async fn pretrain(mut self, observer: &mut impl Observer) -> Result<Weights, LearnError> {
+    /// Also returns the relation vectors of the task's novel instances, if it has any.
+    pub async fn pretrain(mut self, observer: &mut impl Observer) -> Result<(Weights, Matrix), LearnError> {
         if self.task.known.is_empty() {
             return Err(LearnError::TooFewKnown(0));
         }
         self.encode_and_pretrain(observer).await?;
-        let known: Vec<usize> = (0..self.task.known.len()).collect();
-        let vectors = self.vectors(&known, &[], observer).await?;
-        let whitening = self.fit_whitening(&known, &vectors);
-        self.weights(whitening.map(|whitening| (whitening, self.task.classes.clone()))).await
+        let known = self.known_sample(usize::MAX);
+        let vectors =
+            self.vectors(&Vec::from_iter(known.iter().map(|&index| &self.task.known[index])), observer).await?;
+        let weights = self.weights(self.fit_reference(&known, &vectors, true)).await?;
+        Ok((weights, self.vectors(&Vec::from_iter(&self.task.novel), observer).await?))
     }
 
     async fn encode_and_pretrain<O: Observer>(&mut self, observer: &mut O) -> Result<(), LearnError> {
@@ -174,16 +203,31 @@ impl<'a> Capl<'a> {
 
     async fn finish(
         self,
-        labels: PseudoLabels,
-        whitening: Option<(Whitening, Vec<String>)>,
+        PseudoLabels { projection, geometry, pool_centres, .. }: PseudoLabels,
+        vectors: &Matrix,
+        reference: Option<Reference>,
+        observer: &mut impl Observer,
     ) -> Result<Discovery, LearnError> {
-        let PseudoLabels { projection, centres, clusters, probabilities, .. } = labels;
-        let weights = Weights { projection, centres: Some(centres), ..self.weights(whitening).await? };
-        Ok(Discovery { clusters, probabilities, weights, checkpoint: self.checkpoint().await? })
+        let k = geometry.centres.rows();
+        let empty = (0..k).filter(|centre| !pool_centres.contains(centre)).count();
+        if empty > 0 {
+            observer
+                .event(Event::Note(format!("{empty} of the {k} clusters are empty: too few instances differ")))
+                .await?;
+        }
+        let weights = Weights { projection, centres: Some(geometry.centres.clone()), ..self.weights(reference).await? };
+        if weights.bounds.is_none() {
+            let note = "Telling known from new takes three known relations with two instances each, so no instance is marked known";
+            observer.event(Event::Note(note.into())).await?;
+        }
+        let Placement { clusters, probabilities } = self.corrections.place(&geometry, self.settings.alpha);
+        let (marks, checkpoint) = (weights.marks(vectors), self.checkpoint().await?);
+        Ok(Discovery { clusters, probabilities, geometry, marks, weights, checkpoint })
     }
 
-    async fn weights(&self, whitening: Option<(Whitening, Vec<String>)>) -> Result<Weights, LearnError> {
-        let (whitening, whitening_classes) = whitening.unzip();
+    async fn weights(&self, reference: Option<Reference>) -> Result<Weights, LearnError> {
+        let bounds = reference.as_ref().and_then(|reference| reference.bounds);
+        let (whitening, whitening_classes) = reference.map(|known| (known.whitening, known.classes)).unzip();
         let about = About {
             version: VERSION,
             encoder: self.settings.encoder.clone().unwrap_or_default(),
@@ -192,7 +236,14 @@ impl<'a> Capl<'a> {
             classes: self.classes.clone(),
             whitening_classes: whitening_classes.unwrap_or_default(),
         };
-        Ok(Weights { about, parameters: self.network.read().await?, whitening, projection: None, centres: None })
+        Ok(Weights {
+            about,
+            parameters: self.network.read().await?,
+            whitening,
+            bounds,
+            projection: None,
+            centres: None,
+        })
     }
 
     async fn checkpoint(&self) -> Result<Checkpoint, LearnError> {

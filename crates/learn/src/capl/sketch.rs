@@ -24,8 +24,8 @@ impl Capl<'_> {
         for group in order.chunks(GROUP) {
             let instances: Vec<&Pieces> = group.iter().map(|&index| &task.novel[index]).collect();
             self.encoding.fill_some(instances.iter().copied(), filling, observer).await?;
-            let vectors = self.checked_vectors(&instances, &mut Vec::new()).await?;
-            let whitening = self.given_whitening.as_ref().map(|(whitening, _)| whitening);
+            let vectors = self.vectors(&instances, &mut Vec::new()).await?;
+            let whitening = self.given.as_ref().map(|given| &given.whitening);
             let points = plane.get_or_insert_with(|| Projection::fit(&vectors, whitening, 2, &mut rng)).apply(&vectors);
             let at = |row: &[f32]| [0, 1].map(|axis| row.get(axis).copied().unwrap_or(0.0));
             places.extend(group.iter().zip(points.iter()).map(|(&instance, row)| Place { instance, at: at(row) }));

@@ -19,6 +19,8 @@ struct Terms {
     supervised: Tensor<2>,
     /// Eq. 5's three parts, and their weight ω(r).
     consistency: Option<([Tensor<2>; 3], f64)>,
+    /// The weighted cross-entropy of the user's pins.
+    pins: Option<Tensor<2>>,
 }
 
 impl Capl<'_> {
@@ -37,7 +39,7 @@ impl Capl<'_> {
             let mut dropout = Dropout::new(self.settings.dropout, self.rng("pre-training dropout", epoch).at(step));
             let mut tracked = self.network.tracked();
             let supervised = self.supervised(&mut tracked, known, &mut dropout)?;
-            let losses = self.step(tracked, Terms { supervised, consistency: None }, epoch).await?;
+            let losses = self.step(tracked, Terms { supervised, consistency: None, pins: None }, epoch).await?;
             observer.event(Event::Step(losses)).await?;
             observer.event(progress(step + 1)).await?;
         }
@@ -53,9 +55,9 @@ impl Capl<'_> {
     ) -> Result<(), LearnError> {
         let settings = self.settings;
         let steps = self.task.pool.len().div_ceil(settings.batch_size);
-        let targets = labels.targets(&self.task.pool, settings, &mut self.rng("neighbours", *epochs.start()));
+        let targets = labels.targets(&self.pins, settings, &mut self.rng("neighbours", *epochs.start()));
         self.network.centres =
-            settings.train_centres.then(|| upload(labels.centres.clone(), &self.encoding.encoder.device));
+            settings.train_centres.then(|| upload(labels.geometry.centres.clone(), &self.encoding.encoder.device));
         for epoch in epochs {
             let progress = |step| Event::Progress {
                 phase: Phase::Training,
@@ -70,9 +72,11 @@ impl Capl<'_> {
                 let mut dropout = Dropout::new(settings.dropout, self.rng("dropout", epoch).at(step));
                 let mut tracked = self.network.tracked();
                 let supervised = self.supervised(&mut tracked, &known, &mut dropout)?;
-                let consistency = self.consistency(&tracked, members, labels, &targets, &mut dropout)?;
-                let losses =
-                    self.step(tracked, Terms { supervised, consistency: Some((consistency, ramp)) }, epoch).await?;
+                let views = self.log_soft_labels(&tracked, members, labels, &mut dropout)?;
+                let consistency = Some((loss::consistency(&targets.select(members), views), ramp));
+                let pinned = self.rng("pinned batch", epoch).at(step).few(self.pins.len(), settings.batch_size);
+                let pins = self.pinned(&tracked, &pinned, labels, &mut dropout)?;
+                let losses = self.step(tracked, Terms { supervised, consistency, pins }, epoch).await?;
                 observer.event(Event::Step(losses)).await?;
                 observer.event(progress(step + 1)).await?;
             }
@@ -102,22 +106,39 @@ impl Capl<'_> {
         Ok(Tensor::cat(distances.collect(), 0).sum_dim(0) * self.settings.anchor)
     }
 
-    /// Eq. 2 to 5 on two dropout views of these members of the pool.
-    fn consistency(
+    /// The logarithm of eq. 2 for each dropout view of these members of the pool.
+    fn log_soft_labels<const VIEWS: usize>(
         &self,
         tracked: &Network,
         members: &[usize],
         labels: &PseudoLabels,
-        targets: &Matrix,
         dropout: &mut Dropout,
-    ) -> Result<[Tensor<2>; 3], LearnError> {
+    ) -> Result<[Tensor<2>; VIEWS], LearnError> {
         let batch = self.batch(members.iter().map(|&member| &self.task.novel[self.task.pool[member]]))?;
-        let views = tracked.block.views(&batch, dropout).map(|vectors| {
-            let centres = tracked.centres.clone().unwrap_or_else(|| upload(labels.centres.clone(), &vectors.device()));
+        Ok(tracked.block.views(&batch, dropout).map(|vectors| {
+            let fixed = || upload(labels.geometry.centres.clone(), &vectors.device());
+            let centres = tracked.centres.clone().unwrap_or_else(fixed);
             let points = labels.projection.iter().fold(vectors, loss::project);
             loss::log_soft_assign(points, centres, self.settings.alpha)
-        });
-        Ok(loss::consistency(&targets.select(members), views))
+        }))
+    }
+
+    /// The term for these of the pins, if there are any.
+    fn pinned(
+        &self,
+        tracked: &Network,
+        chosen: &[usize],
+        labels: &PseudoLabels,
+        dropout: &mut Dropout,
+    ) -> Result<Option<Tensor<2>>, LearnError> {
+        if chosen.is_empty() {
+            return Ok(None);
+        }
+        let members: Vec<usize> = chosen.iter().map(|&pin| self.pins[pin].point).collect();
+        let [log_q] = self.log_soft_labels(tracked, &members, labels, dropout)?;
+        let allows = |row: usize, centre| f32::from(self.pins[chosen[row]].centres.contains(&centre));
+        let allowed = Matrix::from_fn(chosen.len(), labels.geometry.centres.rows(), allows);
+        Ok(Some(loss::pinned(log_q, allowed) * self.settings.pin_weight))
     }
 
     fn batch<'p>(&self, instances: impl Iterator<Item = &'p Pieces>) -> Result<Batch, LearnError> {
@@ -129,7 +150,7 @@ impl Capl<'_> {
     async fn step(
         &mut self,
         tracked: Network,
-        Terms { supervised, consistency }: Terms,
+        Terms { supervised, consistency, pins }: Terms,
         epoch: usize,
     ) -> Result<Losses, LearnError> {
         let mut total = supervised.clone();
@@ -137,6 +158,10 @@ impl Capl<'_> {
         if let Some(([a, b, c], ramp)) = consistency.clone() {
             shown.extend([a.clone(), b.clone(), c.clone()]);
             total = total + (a + b + c) * ramp;
+        }
+        if let Some(pins) = pins {
+            shown.push(pins.clone());
+            total = total + pins;
         }
         shown.insert(0, total.clone());
         let shown = Tensor::cat(shown.into_iter().map(Tensor::inner).collect(), 1);
@@ -154,7 +179,8 @@ impl Capl<'_> {
             total: values[0],
             cross_entropy: has_known.then_some(values[1]),
             anchor: (!has_known).then_some(values[1]),
-            consistency: values[2..].try_into().ok(),
+            consistency: values[2..].first_chunk().copied(),
+            pins: values.get(5).copied(),
             ramp: consistency.map(|(_, ramp)| ramp as f32),
         })
     }

@@ -1,11 +1,22 @@
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::ModelError;
 
-const FILE: &str = "config.json";
+pub(crate) const FILE: &str = "config.json";
+
+/// What DistilBERT calls BERT's keys.
+const DISTILBERT_KEYS: [(&str, &str); 5] = [
+    ("dim", "hidden_size"),
+    ("n_layers", "num_hidden_layers"),
+    ("n_heads", "num_attention_heads"),
+    ("hidden_dim", "intermediate_size"),
+    ("activation", "hidden_act"),
+];
 
 /// The part of a `config.json` that shapes the encoder.
+///
+/// BERT, DistilBERT, RoBERTa and XLM-R have the same blocks, and differ only in their embeddings.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Config {
     /// The number of word pieces.
@@ -18,9 +29,12 @@ pub struct Config {
     pub num_attention_heads: usize,
     /// The width inside the feed-forward layer.
     pub intermediate_size: usize,
-    /// The longest sentence, in pieces.
+    /// The number of position embeddings.
     pub max_position_embeddings: usize,
-    /// The number of segment embeddings. Only the first is used.
+    /// The position embedding of a sentence's first piece. RoBERTa and XLM-R count on from their padding id.
+    #[serde(skip)]
+    pub first_position: usize,
+    /// The number of segment embeddings. Only the first is used, and DistilBERT has none.
     pub type_vocab_size: usize,
     /// LayerNorm's epsilon.
     #[serde(default = "bert_epsilon")]
@@ -35,10 +49,26 @@ impl Config {
     /// Reads a `config.json`, and refuses by name whatever would be computed wrongly.
     pub fn from_json(json: &[u8]) -> Result<Self, ModelError> {
         let damaged = |error| ModelError::damaged(FILE, error);
-        let fields: Value = serde_json::from_slice(json).map_err(damaged)?;
+        let mut fields: Map<String, Value> = serde_json::from_slice(json).map_err(damaged)?;
+        // The oldest BERT checkpoints name no type.
+        let kind = fields.get("model_type").cloned().unwrap_or_else(|| "bert".into());
+        let first_position = match kind.as_str() {
+            Some("bert") => 0,
+            Some("roberta" | "xlm-roberta") => {
+                fields.get("pad_token_id").and_then(Value::as_u64).unwrap_or(1).saturating_add(1) as usize
+            }
+            Some("distilbert") => {
+                for (own, common) in DISTILBERT_KEYS {
+                    let value = fields.remove(own);
+                    fields.extend(value.map(|value| (common.to_owned(), value)));
+                }
+                fields.insert("type_vocab_size".into(), 0.into());
+                0
+            }
+            _ => return Err(ModelError::Unsupported(format!("model_type {kind}"))),
+        };
         for (key, supported) in [
-            ("model_type", Value::from("bert")),
-            ("hidden_act", "gelu".into()),
+            ("hidden_act", Value::from("gelu")),
             ("position_embedding_type", "absolute".into()),
             ("is_decoder", false.into()),
         ] {
@@ -46,15 +76,20 @@ impl Config {
                 return Err(ModelError::Unsupported(format!("{key} {value}")));
             }
         }
-        let config = Self::deserialize(fields).map_err(damaged)?;
+        let config = Self { first_position, ..Self::deserialize(fields).map_err(damaged)? };
         if config.hidden_size == 0
             || config.intermediate_size == 0
-            || config.type_vocab_size == 0
+            || config.max_pieces() < 3
             || !config.hidden_size.is_multiple_of(config.num_attention_heads)
         {
             return Err(ModelError::damaged(FILE, "its sizes do not fit together"));
         }
         Ok(config)
+    }
+
+    /// The longest sentence, in pieces, the two special ones included.
+    pub fn max_pieces(&self) -> usize {
+        self.max_position_embeddings.saturating_sub(self.first_position)
     }
 
     /// The block to train, counted from 1. The default lies two thirds of the way up: the

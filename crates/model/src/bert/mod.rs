@@ -7,6 +7,7 @@ mod prefix;
 
 pub use block::Block;
 pub use config::Config;
+pub(crate) use config::FILE as CONFIG_FILE;
 pub use layers::Linear;
 pub use prefix::Prefix;
 use relscope_stats::Matrix;

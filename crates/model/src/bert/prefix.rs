@@ -18,7 +18,9 @@ pub struct Prefix {
     // The tables stay in host memory: BERT's word table alone is near WebGPU's limit for a buffer.
     words: Matrix,
     positions: Matrix,
-    segments: Matrix,
+    first_position: usize,
+    /// The first segment's embedding, or zeros.
+    segment: Vec<f32>,
     norm: Norm,
     blocks: Vec<Block>,
     device: Device,
@@ -37,7 +39,11 @@ impl Prefix {
         Ok(Self {
             words: table("word", config.vocab_size)?,
             positions: table("position", config.max_position_embeddings)?,
-            segments: table("token_type", config.type_vocab_size)?,
+            first_position: config.first_position,
+            segment: match config.type_vocab_size {
+                0 => vec![0.0; config.hidden_size],
+                rows => table("token_type", rows)?.row(0).to_vec(),
+            },
             norm: Norm::load(source, "embeddings.LayerNorm", config, device)?,
             blocks: (1..=depth).map(|layer| Block::load(source, config, layer, device)).collect::<Result<_, _>>()?,
             device: device.clone(),
@@ -45,16 +51,21 @@ impl Prefix {
     }
 
     /// The distinct sentences of `instances` that `store` lacks, in chunks for [`Self::fill`].
-    ///
-    /// On the CPU a sentence's states do not depend on the rest of its chunk. On a GPU their
-    /// rounding may, and a chunk holds only sentences that are padded to one length.
     pub fn missing<'a>(
         &self,
         instances: impl IntoIterator<Item = &'a Pieces>,
         store: &mut dyn Store,
     ) -> Vec<Vec<&'a [u32]>> {
-        let mut sentences: Vec<&[u32]> =
-            instances.into_iter().map(|pieces| pieces.ids.as_slice()).filter(|ids| !store.contains(ids)).collect();
+        self.chunks(
+            instances.into_iter().map(|pieces| pieces.ids.as_slice()).filter(|ids| !store.contains(ids)).collect(),
+        )
+    }
+
+    /// The distinct `sentences`, in chunks for [`Self::forward`].
+    ///
+    /// On the CPU a sentence's states do not depend on the rest of its chunk. On a GPU their
+    /// rounding may, and a chunk holds only sentences that are padded to one length.
+    pub(crate) fn chunks<'a>(&self, mut sentences: Vec<&'a [u32]>) -> Vec<Vec<&'a [u32]>> {
         sentences.sort_unstable_by_key(|ids| (ids.len(), *ids));
         sentences.dedup();
         let on_cpu = device::is_cpu(&self.device);
@@ -88,11 +99,12 @@ impl Prefix {
     }
 
     /// The sentences' states end to end, in as many rows as [`shapes::rows`] says.
-    fn forward(&self, sentences: &[&[u32]]) -> Tensor<2> {
+    pub(crate) fn forward(&self, sentences: &[&[u32]]) -> Tensor<2> {
         let lengths: Vec<usize> = sentences.iter().map(|ids| ids.len()).collect();
         let mut embedded = Matrix::zeros(shapes::rows(lengths.iter().sum(), &self.device), self.words.columns());
         for (row, (position, &id)) in embedded.iter_mut().zip(sentences.iter().flat_map(|ids| ids.iter().enumerate())) {
-            let terms = self.words.row(id as usize).iter().zip(self.segments.row(0)).zip(self.positions.row(position));
+            let position = self.positions.row(self.first_position + position);
+            let terms = self.words.row(id as usize).iter().zip(&self.segment).zip(position);
             row.iter_mut()
                 .zip(terms)
                 .for_each(|(value, ((word, segment), position))| *value = word + segment + position);

@@ -1,22 +1,25 @@
-//! One function for each command. Each blocks until it is done.
+//! One function for each command. Each blocks until it is done. `ask` and `correct` are methods of
+//! [`StoredRun`](crate::StoredRun).
 
+mod calibrate;
+mod describe;
 mod discover;
 mod embed;
+mod output;
+mod predict;
 mod pretrain;
+mod recorder;
+mod refine;
 mod score;
 mod site;
 
-use std::io::Write;
-
-pub use discover::{Discover, Finished, discover};
+pub use calibrate::{Calibrated, calibrate};
+pub use describe::{Catalogue, Inspection, Listed, datasets, inspect};
+pub use discover::{Discover, discover};
 pub use embed::embed;
+pub use output::{convert, export, report};
+pub use predict::predict;
 pub use pretrain::pretrain;
+pub use refine::{Refine, refine};
 pub use score::score;
 pub use site::site;
-
-use crate::{Context, Error, files, load};
-
-/// Writes the instances of `input` as records, one JSON object a line.
-pub fn convert(input: &str, out: &mut dyn Write, context: &Context) -> Result<(), Error> {
-    files::write_lines(load(input, context)?, out)
-}

@@ -1,32 +1,29 @@
 use std::path::Path;
 
 use futures::executor::block_on;
-use relscope_corpus::{Split, cap_per_label, catalogue::Part};
+use relscope_corpus::{Split, catalogue::Part};
 use relscope_learn::{Capl, Encoding, Task};
 use relscope_model::Precision;
-use relscope_run::Settings;
+use relscope_run::{Settings, prepare};
 
 use crate::{
-    Context, Error,
+    Context, Error, Input,
     files::{self, Staged},
-    input,
     model::Model,
 };
 
 /// Pre-trains a block on the labelled instances of `known`, fits its whitening, and writes both
 /// to `out` in 16 bits, as a start for other runs. Returns the number of instances that it used.
 pub fn pretrain(
-    known: &str,
+    known: &Input,
     mut settings: Settings,
     out: &Path,
     overwrite: bool,
     mut context: &Context,
 ) -> Result<usize, Error> {
     settings.check()?;
-    let mut split = Split { known: input::load_as(known, Part::Known, context)?, ..Split::default() };
-    if let Some(limit) = settings.known_per_relation {
-        cap_per_label(&mut split.known, limit, settings.seed.into())?;
-    }
+    let (mut split, known) = (Split::default(), known.load(Some(Part::Known), &mut Vec::new(), context)?);
+    context.noting(&mut Vec::new(), |notes| prepare::add_known(&mut split, known, &settings, notes))?;
     if out.exists() && !overwrite {
         return Err(Error::Occupied { path: out.into(), holds: "already exists".into() });
     }
@@ -37,7 +34,7 @@ pub fn pretrain(
 
     let mut store = model.store(context);
     let capl = Capl::new(Encoding::new(&model.encoder, &mut store), model.origin(), &task, &settings)?;
-    let weights = block_on(capl.pretrain(&mut context))?;
+    let (weights, _) = block_on(capl.pretrain(&mut context))?;
     files::write(out, &weights.to_bytes(Precision::Half))?;
     Ok(split.known.len())
 }

@@ -1,6 +1,7 @@
 use std::path::Path;
 
 use relscope_corpus::read_assignments;
+use relscope_run::Scorer;
 use relscope_stats::Scores;
 
 use crate::{Context, Error, input};
@@ -8,19 +9,24 @@ use crate::{Context, Error, input};
 /// Scores the `cluster` of each row of a file against its `label`.
 ///
 /// Where rows are marked `held_out`, only those count, as in the run that marked them. Rows
-/// without a label never do. A note tells of each.
+/// without a label never do, nor those whose label names no relation.
+/// A note tells of each.
 pub fn score(path: &Path, context: &Context) -> Result<Scores, Error> {
     let mut rows =
-        read_assignments(&input::read(path)?).map_err(|cause| Error::Content { path: path.into(), cause })?;
+        read_assignments(&input::bytes(path)?).map_err(|cause| Error::Content { path: path.into(), cause })?;
     let all = rows.len();
     if rows.iter().any(|row| row.held_out) {
         rows.retain(|row| row.held_out);
         context.note(format!("Only the {} of {all} rows that are held out are scored", rows.len()));
     }
-    let pairs: Vec<_> =
+    let mut pairs: Vec<_> =
         rows.iter().filter_map(|row| Some((row.label.as_ref()?.as_str(), row.cluster.as_str()))).collect();
     if !pairs.is_empty() && pairs.len() < rows.len() {
         context.note(format!("{} of {} rows have no label and are not scored", rows.len() - pairs.len(), rows.len()));
+    }
+    let unrelated = pairs.extract_if(.., |(label, _)| !Scorer::counts(label)).count();
+    if unrelated > 0 {
+        context.note(format!("{unrelated} rows are labelled as no relation or none of the above, and are not scored"));
     }
     Scores::of(pairs).ok_or_else(|| Error::NoLabels(path.into()))
 }

@@ -9,12 +9,13 @@ use relscope_corpus::{
 };
 use relscope_learn::Weights;
 use relscope_run::{
+    prepare::PrepareError,
     sha256,
     site::{self, Asset, EncoderAssets, MANIFEST_PATH, Manifest, Sample},
 };
 use relscope_stats::Rng;
 
-use crate::{Context, Error, ModelFiles, fewrel, files, input::load_part, model::SHIPPED};
+use crate::{Context, Error, ModelFiles, files, input::fewrel, model::SHIPPED};
 
 /// The FewRel sample: this many novel relations, instances of each, and known instances.
 const NOVEL_RELATIONS: usize = 8;
@@ -66,7 +67,7 @@ fn fewrel_sample(site: &Path, context: &Context) -> Result<Sample, Error> {
     let chosen: Vec<&str> =
         rng.sample(relations.len(), NOVEL_RELATIONS).into_iter().map(|index| relations[index].as_str()).collect();
     novel.retain(|instance| instance.gold().is_some_and(|label| chosen.contains(&label)));
-    cap_per_label(&mut novel, PER_RELATION, 0)?;
+    cap_per_label(&mut novel, PER_RELATION, 0).map_err(PrepareError::from)?;
 
     let mut label_names = fewrel::relation_names(context)?;
     label_names.retain(|label, _| chosen.contains(&label.as_str()));
@@ -99,6 +100,10 @@ fn sample(
         label_names: BTreeMap::new(),
         settings,
     })
+}
+
+fn load_part(set: &DataSet, part: Part, context: &Context) -> Result<Vec<Instance>, Error> {
+    crate::load(format!("{}:{}", set.name, set.parts[part as usize]), context)
 }
 
 fn asset(site: &Path, name: &str, bytes: &[u8]) -> Result<Asset, Error> {

@@ -1,7 +1,9 @@
 //! The one settings type, its recipes and its checks.
 
+mod clusters;
 mod overrides;
 
+pub use clusters::Clusters;
 pub use overrides::Overrides;
 use serde::{Deserialize, Serialize};
 
@@ -77,8 +79,11 @@ pub struct Settings {
     pub device: DeviceChoice,
     /// Seeds every random choice.
     pub seed: u32,
-    /// K, the number of novel relations to find.
-    pub clusters: Option<usize>,
+    /// K, the number of novel relations to find. Unset, it is a data set's own, or else estimated.
+    pub clusters: Option<Clusters>,
+    /// How much the estimate of K charges for more clusters. More gives fewer, broader clusters.
+    #[serde(default = "cluster_penalty")]
+    pub cluster_penalty: f64,
     /// Longer sentences are cut to this many word pieces, the two special ones included.
     pub max_pieces: usize,
     /// Uses at most this many instances of each known relation.
@@ -123,6 +128,18 @@ pub struct Settings {
     pub sharpen: bool,
     /// Without known instances, the weight of the block's squared distance from its start.
     pub anchor: f64,
+    /// The weight of the pinned instances' cross-entropy, when a corrected run is trained further.
+    #[serde(default = "pin_weight")]
+    pub pin_weight: f64,
+}
+
+/// From `relscope calibrate fewrel`: see `docs/results.md`.
+fn cluster_penalty() -> f64 {
+    0.065
+}
+
+fn pin_weight() -> f64 {
+    1.0
 }
 
 /// Why settings were refused. Each message names the setting and the remedy.
@@ -149,9 +166,6 @@ pub enum SettingsError {
         /// What it has to be.
         rule: String,
     },
-    /// K was not given.
-    #[error("the number of relations to find is not set. Give it with -k N")]
-    NoClusters,
     /// K is above the number of instances.
     #[error(
         "asked for {clusters} clusters, but there are only {instances} instances to cluster. Lower -k, or add instances"
@@ -179,6 +193,7 @@ impl Settings {
             device: DeviceChoice::Auto,
             seed: 0,
             clusters: None,
+            cluster_penalty: cluster_penalty(),
             max_pieces: 128,
             known_per_relation: None,
             pool_per_relation: None,
@@ -201,6 +216,7 @@ impl Settings {
             neighbours: 1,
             sharpen: false,
             anchor: 0.1,
+            pin_weight: pin_weight(),
         };
         match recipe {
             Recipe::Paper => paper,
@@ -215,14 +231,13 @@ impl Settings {
         }
     }
 
-    /// K, once it is known to be set and to fit a pool of this size.
-    pub fn clusters_for(&self, pool_size: usize) -> Result<usize, SettingsError> {
-        match self.clusters {
-            None => Err(SettingsError::NoClusters),
+    /// K, once it is known to fit a pool of this size. `None` if it is to be estimated.
+    pub fn clusters_for(&self, pool_size: usize) -> Result<Option<usize>, SettingsError> {
+        match self.clusters.and_then(Clusters::count) {
             Some(clusters) if clusters > pool_size => {
                 Err(SettingsError::TooManyClusters { clusters, instances: pool_size })
             }
-            Some(clusters) => Ok(clusters),
+            clusters => Ok(clusters),
         }
     }
 
@@ -239,7 +254,7 @@ impl Settings {
         };
         for (key, value, least) in [
             ("layer", self.layer, 1),
-            ("clusters", self.clusters, 1),
+            ("clusters", self.clusters.and_then(Clusters::count), 1),
             ("max_pieces", Some(self.max_pieces), 4),
             ("known_per_relation", self.known_per_relation, 1),
             ("pool_per_relation", self.pool_per_relation, 1),
@@ -258,9 +273,11 @@ impl Settings {
         for (key, value) in [("alpha", self.alpha), ("length", self.length)] {
             require((1e-3..=1e4).contains(&value), key, &value, "it must be from 0.001 to 10000")?;
         }
-        for (key, value) in [("lambda", self.lambda), ("anchor", self.anchor)] {
+        for (key, value) in [("lambda", self.lambda), ("anchor", self.anchor), ("pin_weight", self.pin_weight)] {
             require(value.is_finite() && value >= 0.0, key, &value, "it must be 0 or more")?;
         }
+        let penalty = self.cluster_penalty;
+        require((-1.0..=1.0).contains(&penalty), "cluster_penalty", &penalty, "it must be from -1 to 1")?;
         require((0.0..1.0).contains(&self.dropout), "dropout", &self.dropout, "it must be from 0 to below 1")
     }
 }

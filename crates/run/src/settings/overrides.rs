@@ -125,6 +125,7 @@ mod tests {
     fn refusals_name_the_setting_and_the_rule() {
         assert_eq!(refusal("dropout", "1"), "the setting dropout cannot be 1: it must be from 0 to below 1");
         assert_eq!(refusal("epochs", "2.5"), "the setting epochs cannot be 2.5: it must be a whole number");
+        assert!(refusal("clusters", "some").ends_with("it must be a whole number or auto"));
         assert!(refusal("alpha", "nan").contains("finite number"));
         assert!(refusal("length", "1e20").contains("from 0.001 to 10000"));
         assert!(refusal("recipe", "best").contains("`default` or `paper`"));

@@ -1,21 +1,26 @@
-//! The command line. Settings arrive as text, and are checked where a file's or a link's are.
+//! The commands.
 
-use std::{fs, path::PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, anyhow};
-use clap::{Args, Parser, Subcommand};
-use relscope::run::{Overrides, Settings};
+use clap::{Parser, Subcommand};
+use relscope::{
+    jobs::Refine,
+    run::{DeviceChoice, export::Layout},
+};
+
+use crate::flags::{self, CorrectionFlags, DiscoveryFlags, ModelFlags, ReadFlags, ReloadFlags, TrainingFlags};
 
 /// Finds relation types in text that nobody has labelled yet.
 ///
-/// A FILE holds JSON Lines records or FewRel's JSON. It may also be a data set's name: demo or
-/// fewrel, or one part of it: demo:known, demo:novel, fewrel:train, fewrel:val.
+/// A FILE is a table, JSON records, an annotation tool's export, a public data set's file, plain
+/// text, a folder of such files, or - for standard input. It may also be demo, or a name that
+/// `relscope datasets` lists, with or without a split: scierc, scierc:test.
 #[derive(Parser)]
 #[command(version, name = "relscope")]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
-    /// Print the result as one JSON object. convert and embed always print JSON Lines.
+    /// Print the result as one JSON object. Commands that print records are not changed by it.
     #[arg(long, global = true)]
     pub json: bool,
 }
@@ -24,7 +29,7 @@ pub struct Arguments {
 pub enum Command {
     /// Sort unlabelled instances into new relations, and write a run folder.
     #[command(
-        after_help = "Examples:\n  relscope discover demo --out run\n  relscope discover mine.jsonl -k 12 --out run\n  relscope discover fewrel --recipe paper --known-per-relation 70 --pool-per-relation 150 --out run"
+        after_help = "Examples:\n  relscope discover demo --out run\n  relscope discover mine.csv --out run\n  relscope discover articles/ -k 12 --known labelled.xlsx --out run"
     )]
     Discover {
         /// The instances to sort. Their labels, if any, are used for scoring only.
@@ -44,7 +49,93 @@ pub enum Command {
         model: ModelFlags,
         #[command(flatten)]
         training: TrainingFlags,
+        #[command(flatten)]
+        reading: ReadFlags,
     },
+    /// Write a run's map, clusters and curves as one HTML page.
+    Report {
+        /// The run folder.
+        dir: PathBuf,
+        /// The page to write [default: DIR/report.html].
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+    },
+    /// Print a run's records with their clusters.
+    Export {
+        /// The run folder.
+        dir: PathBuf,
+        /// JSON Lines, CSV for a spreadsheet, or tab-separated head, relation and tail.
+        #[arg(long = "as", alias = "format", value_name = "jsonl|csv|triples", default_value = "jsonl")]
+        layout: Layout,
+    },
+    /// Print each instance of a file with the cluster that a finished run gives it.
+    Predict {
+        /// The run folder.
+        dir: PathBuf,
+        /// The instances.
+        file: String,
+        /// As for export.
+        #[arg(long = "as", value_name = "jsonl|csv|triples", default_value = "jsonl")]
+        layout: Layout,
+        #[command(flatten)]
+        model: ReloadFlags,
+        #[command(flatten)]
+        reading: ReadFlags,
+    },
+    /// Print the records whose labels would help a run most. Fill in `label`, and give them to `correct --pins`.
+    Ask {
+        /// The run folder.
+        dir: PathBuf,
+        /// How many.
+        #[arg(short = 'n', long, value_name = "N", default_value_t = 32)]
+        count: usize,
+        /// As for export.
+        #[arg(long = "as", alias = "format", value_name = "jsonl|csv", default_value = "jsonl")]
+        layout: Layout,
+    },
+    /// Name and merge a run's clusters, and pin records to them. Each flag may be repeated.
+    #[command(after_help = "A CLUSTER is a number, or a name that you gave.")]
+    Correct {
+        /// The run folder.
+        dir: PathBuf,
+        #[command(flatten)]
+        corrections: CorrectionFlags,
+    },
+    /// Go on training a run, with its pins as labels. Clusters keep their numbers and names.
+    Refine {
+        /// The run folder.
+        dir: PathBuf,
+        /// Further passes over the pool.
+        #[arg(long, value_name = "N", default_value_t = Refine::EPOCHS)]
+        epochs: usize,
+        /// Write the result here, and leave DIR as it is.
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+        /// Replace another run in that folder.
+        #[arg(long, requires = "out")]
+        overwrite: bool,
+        #[command(flatten)]
+        model: ReloadFlags,
+    },
+    /// Describe a file: its format, counts, labels, lengths and problems.
+    Inspect {
+        /// The file to read.
+        file: String,
+        #[command(flatten)]
+        reading: ReadFlags,
+    },
+    /// Print any readable file as records, one JSON object a line.
+    Convert {
+        /// The file to read.
+        file: String,
+        /// Where entities are found, for plain text.
+        #[arg(long, value_name = "auto|gpu|cpu", value_parser = flags::device, default_value = "auto")]
+        device: DeviceChoice,
+        #[command(flatten)]
+        reading: ReadFlags,
+    },
+    /// List the public data sets, and say which are at hand.
+    Datasets,
     /// Pre-train a block on known relations, as a --start for other runs.
     Pretrain {
         /// Labelled instances.
@@ -59,11 +150,19 @@ pub enum Command {
         model: ModelFlags,
         #[command(flatten)]
         training: TrainingFlags,
+        #[command(flatten)]
+        reading: ReadFlags,
     },
-    /// Print any readable file as records, one JSON object a line.
-    Convert {
-        /// The file to read.
+    /// Tune -k auto to your known relations, by holding some out and counting them.
+    Calibrate {
+        /// Labelled instances of at least six relations.
         file: String,
+        #[command(flatten)]
+        model: ModelFlags,
+        #[command(flatten)]
+        training: TrainingFlags,
+        #[command(flatten)]
+        reading: ReadFlags,
     },
     /// Print each instance's vector under the untrained encoder: mean head, then mean tail.
     Embed {
@@ -71,6 +170,8 @@ pub enum Command {
         file: String,
         #[command(flatten)]
         model: ModelFlags,
+        #[command(flatten)]
+        reading: ReadFlags,
     },
     /// Score rows that have a label and a cluster: B³, V-measure and ARI.
     Score {
@@ -84,110 +185,4 @@ pub enum Command {
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
     },
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Discovery")]
-pub struct DiscoveryFlags {
-    /// How many relations to find. demo and fewrel bring their own number.
-    #[arg(short = 'k', long, value_name = "N", allow_negative_numbers = true)]
-    clusters: Option<String>,
-    /// default, or paper for the literal equations [default: default].
-    #[arg(long, value_name = "NAME")]
-    recipe: Option<String>,
-    /// Passes over the pool in joint training.
-    #[arg(long, value_name = "N")]
-    epochs: Option<String>,
-    /// Use at most N pool instances of each novel relation, to scale a benchmark down.
-    #[arg(long, value_name = "N")]
-    pool_per_relation: Option<String>,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Model")]
-pub struct ModelFlags {
-    /// A BERT model's hub name or folder [default: google-bert/bert-base-uncased, or the start's own].
-    #[arg(long, value_name = "NAME")]
-    encoder: Option<String>,
-    /// The block to train and read, from 1 [default: two thirds of the way up].
-    #[arg(long, value_name = "N")]
-    layer: Option<String>,
-    /// auto takes a real GPU if there is one; gpu also accepts a software adapter [default: auto].
-    #[arg(long, value_name = "auto|gpu|cpu")]
-    device: Option<String>,
-    /// Seeds every random choice [default: 0].
-    #[arg(long, value_name = "N")]
-    seed: Option<String>,
-    /// A TOML file of settings, such as a run's settings.toml. Flags override it.
-    #[arg(long, value_name = "FILE")]
-    settings: Option<PathBuf>,
-    /// Any setting by its name, as in --set alpha=5. May be repeated.
-    #[arg(long, value_name = "KEY=VALUE")]
-    set: Vec<String>,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Training")]
-pub struct TrainingFlags {
-    /// The block's first weights: auto, hub, shipped, or a weights file [default: auto].
-    #[arg(long)]
-    start: Option<String>,
-    /// Passes over the known instances.
-    #[arg(long, value_name = "N")]
-    pretrain_epochs: Option<String>,
-    /// Adam's step size.
-    #[arg(long, value_name = "RATE")]
-    learning_rate: Option<String>,
-    /// Use at most N instances of each known relation.
-    #[arg(long, value_name = "N")]
-    known_per_relation: Option<String>,
-}
-
-impl ModelFlags {
-    /// The settings file, then these flags and `others`, then `--set`.
-    pub fn resolve(&self, others: &[(&str, &Option<String>)]) -> anyhow::Result<Settings> {
-        let mut overrides = match &self.settings {
-            Some(path) => {
-                let read = || anyhow::Ok(Overrides::from_toml(&fs::read_to_string(path)?)?);
-                read().with_context(|| format!("cannot read the settings in {path:?}"))?
-            }
-            None => Overrides::default(),
-        };
-        let own = [("encoder", &self.encoder), ("layer", &self.layer), ("device", &self.device), ("seed", &self.seed)];
-        for (key, value) in own.iter().chain(others) {
-            if let Some(value) = value {
-                overrides.set(key, value);
-            }
-        }
-        for pair in &self.set {
-            let (key, value) =
-                pair.split_once('=').ok_or_else(|| anyhow!("--set {pair:?} has no value. Write it as KEY=VALUE"))?;
-            overrides.set(key.trim(), value.trim());
-        }
-        Ok(overrides.resolve()?)
-    }
-}
-
-impl DiscoveryFlags {
-    /// Each flag beside the setting that it stands for.
-    pub fn named(&self) -> Vec<(&'static str, &Option<String>)> {
-        vec![
-            ("recipe", &self.recipe),
-            ("clusters", &self.clusters),
-            ("epochs", &self.epochs),
-            ("pool_per_relation", &self.pool_per_relation),
-        ]
-    }
-}
-
-impl TrainingFlags {
-    /// Each flag beside the setting that it stands for.
-    pub fn named(&self) -> Vec<(&'static str, &Option<String>)> {
-        vec![
-            ("start", &self.start),
-            ("pretrain_epochs", &self.pretrain_epochs),
-            ("learning_rate", &self.learning_rate),
-            ("known_per_relation", &self.known_per_relation),
-        ]
-    }
 }

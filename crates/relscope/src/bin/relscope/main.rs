@@ -1,6 +1,8 @@
 //! The `relscope` command. Results go to standard output, progress and notes to standard error.
 
 mod arguments;
+mod commands;
+mod flags;
 mod progress;
 mod summary;
 
@@ -10,14 +12,10 @@ use std::{
     sync::Arc,
 };
 
-use arguments::{Arguments, Command};
+use arguments::Arguments;
 use clap::Parser;
 use progress::Terminal;
-use relscope::{
-    Context, Error,
-    jobs::{self, Discover},
-};
-use serde_json::json;
+use relscope::Error;
 
 /// Each step frees and takes many large buffers. The system's allocator hands them back to the
 /// kernel in between, and then faults every page in again.
@@ -40,7 +38,9 @@ fn main() -> ExitCode {
         // The reader has all that it wanted, as with `| head`.
         Some(Error::Output(cause)) if cause.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Some(error) if error.is_stop() => {
-            eprintln!("Stopped. The same command reuses the encoded sentences, and discover its finished epochs.");
+            eprintln!(
+                "Stopped. The same command reuses the encoded sentences, and discover and refine their finished epochs."
+            );
             ExitCode::from(INTERRUPTED)
         }
         _ => {
@@ -61,38 +61,8 @@ fn quieten_mesa() {
 }
 
 fn run(Arguments { command, json }: Arguments, terminal: &Arc<Terminal>) -> anyhow::Result<()> {
-    let mut context = Context::from_environment();
-    context.monitor = terminal.clone();
     let mut out = BufWriter::new(io::stdout());
-    let result = match command {
-        Command::Discover { file, known, out, overwrite, discovery, model, training } => {
-            let settings = model.resolve(&[training.named(), discovery.named()].concat())?;
-            terminal.stop_on_ctrl_c()?;
-            let finished = jobs::discover(
-                Discover { input: &file, known: known.as_deref(), settings, out: &out, overwrite },
-                &context,
-            )?;
-            Some((summary::run_text(&finished, &out), summary::run_json(&finished, &out)))
-        }
-        Command::Pretrain { file, out, overwrite, model, training } => {
-            let settings = model.resolve(&training.named())?;
-            terminal.stop_on_ctrl_c()?;
-            let instances = jobs::pretrain(&file, settings, &out, overwrite, &context)?;
-            let text = format!("Pre-trained on {instances} instances. Use it with --start {}", out.display());
-            Some((text, json!({"out": out.to_string_lossy(), "instances": instances})))
-        }
-        Command::Convert { file } => jobs::convert(&file, &mut out, &context).map(|()| None)?,
-        Command::Embed { file, model } => jobs::embed(&file, model.resolve(&[])?, &mut out, &context).map(|()| None)?,
-        Command::Score { file } => {
-            let scores = jobs::score(&file, &context)?;
-            Some((summary::scores_text(&scores), json!(scores)))
-        }
-        Command::Site { out } => {
-            let manifest = jobs::site(&out, &context)?;
-            let names: Vec<&str> = manifest.samples.iter().map(|sample| sample.name.as_str()).collect();
-            Some((format!("The site offers: {}", names.join(", ")), json!(manifest)))
-        }
-    };
+    let result = commands::run(command, &mut out, terminal)?;
     terminal.clear();
     if let Some((text, object)) = result {
         writeln!(out, "{}", if json { object.to_string() } else { text }).map_err(Error::Output)?;

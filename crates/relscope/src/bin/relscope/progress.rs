@@ -54,7 +54,7 @@ impl Terminal {
     }
 
     fn say(&self, line: &str) {
-        self.bars.suspend(|| eprintln!("{line}"));
+        self.bars.suspend(|| eprintln!("{}", crate::summary::printable(line)));
     }
 
     fn advance(&self, phase: Phase, done: usize, total: usize) {
@@ -109,6 +109,7 @@ impl Monitor for Terminal {
             Event::Progress { phase, done, total } => self.advance(*phase, *done, *total),
             Event::Sketch(_) => {}
             Event::Step(losses) => lock(&self.losses).push(losses.total),
+            Event::Counted { count, .. } => self.say(&count.to_string()),
             Event::Labelled(labelling) => {
                 let confidence = labelling.confidence.iter().sum::<f32>() / labelling.confidence.len() as f32;
                 self.say(&format!("epoch {}: mean confidence {confidence:.3}{}", labelling.epoch, self.last_loss()));

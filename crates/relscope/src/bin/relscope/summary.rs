@@ -1,46 +1,142 @@
-//! Results, as text for people and as JSON for programs.
+//! Results as text for people.
 
-use std::path::Path;
-
-use relscope::{Scores, jobs::Finished, run::Sentence};
+use relscope::{
+    StoredRun,
+    jobs::{Calibrated, Catalogue, Inspection, Listed},
+    run::{Profile, Scorer, counting::Calibration, relation_title},
+};
 use serde_json::{Value, json};
 
-/// Long entities are shortened to this many characters.
-const ENTITY_WIDTH: usize = 32;
+/// Names and entities are shortened to this many characters.
+const WIDTH: usize = 24;
+/// `inspect` shows this many labels and bad rows. Its JSON has all.
+const MAX_LISTED: usize = 100;
 
-pub fn scores_text(scores: &Scores) -> String {
-    scores.named().map(|(name, value)| format!("{name:<13} {value:.4}")).join("\n")
+pub fn scores<'a>(named: impl IntoIterator<Item = (&'a str, f64)>) -> String {
+    named.into_iter().map(|(name, value)| format!("{name:<13} {value:.4}")).collect::<Vec<_>>().join("\n")
 }
 
-pub fn run_text(Finished { run, scored }: &Finished, out: &Path) -> String {
-    let mut lines = vec!["cluster   size  most typical pairs".to_owned()];
-    for (cluster, members) in run.members().iter().enumerate() {
-        let pairs: Vec<String> = members.iter().take(2).map(|&member| pair(&run.sentences[member])).collect();
-        lines.push(format!("{cluster:>7} {:>6}  {}", members.len(), pairs.join("; ")));
+/// The text, and as JSON the run's metrics and a few facts.
+pub fn run(stored: &StoredRun) -> (String, Value) {
+    let (run, findings, path) = (stored.outcome().run(), stored.outcome().findings(), stored.path());
+    let row = |profile: &Profile| {
+        let Profile { cluster, size, stability, name, named, typical, nearest_known, .. } = profile;
+        let name = shorten(&if *named { name.clone() } else { format!("{name}?") });
+        let known = nearest_known.as_ref().map(|known| shorten(&relation_title(&known.relation))).unwrap_or_default();
+        let pair = typical
+            .first()
+            .map(|first| run.sentences[first.instance].entities().map(|text| shorten(&text)).join(" → "));
+        format!(
+            "{cluster:>7} {size:>6} {stability:>10.2}  {name:<WIDTH$}  {known:<WIDTH$}  {}",
+            pair.unwrap_or_default()
+        )
+    };
+    let mut lines =
+        vec![format!("cluster   size  stability  {:<WIDTH$}  {:<WIDTH$}  typical pair", "name", "nearest known")];
+    lines.extend(findings.standing().map(row));
+    lines.push(format!("\nBeside the known relations, the instances look: {}.", findings.tally()));
+    let metrics = run.metrics();
+    if !metrics.is_empty() {
+        let named = metrics.iter().filter_map(|(name, value)| Some((name.as_str(), value.as_f64()?)));
+        lines.push(format!("\nScores on {}:\n{}", Scorer::new(&run.sentences).scope(), scores(named)));
     }
-    if let Some(scores) = run.scores() {
-        lines.push(format!("\nScores on {scored}:\n{}", scores_text(&scores)));
-    }
-    lines.push(format!("\nEvery instance's cluster is in {}", out.join("assignments.jsonl").display()));
-    lines.join("\n")
-}
+    lines.push(format!(
+        "\nEvery instance's cluster is in {}. `relscope report {}` shows them.",
+        path.join("assignments.jsonl").display(),
+        path.display()
+    ));
 
-/// The keys of `score`, if there were labels, and a few facts of the run.
-pub fn run_json(Finished { run, .. }: &Finished, out: &Path) -> Value {
-    let mut object = run.scores().map_or_else(|| json!({}), |scores| json!(scores));
-    object["out"] = json!(out.to_string_lossy());
+    let mut object = json!(metrics);
+    object["out"] = json!(path.to_string_lossy());
     object["device"] = json!(run.header.device);
     object["instances"] = json!(run.sentences.len());
-    object["cluster_sizes"] = json!(run.members().iter().map(Vec::len).collect::<Vec<_>>());
-    object
+    object["clusters"] = json!(findings.clusters.len());
+    object["cluster_sizes"] = findings.clusters.iter().map(|profile| profile.size).collect();
+    object["cluster_names"] = findings.clusters.iter().map(|profile| profile.name.as_str()).collect();
+    (lines.join("\n"), object)
+}
+
+pub fn inspection(inspection: &Inspection) -> String {
+    let Inspection { formats, summary, sentences, pairs_across_sentences, warnings, bad_rows, unusable } = inspection;
+    let mut lines = Vec::from_iter(unusable.iter().map(|lack| format!("This gives no instances: {lack}")));
+    lines.extend((!formats.is_empty()).then(|| format!("{:<24} {}", "format", formats.join(", "))));
+    let counts = [
+        ("documents", summary.documents),
+        ("sentences", sentences.unwrap_or(0)),
+        ("entities", summary.entities),
+        ("instances", summary.instances),
+        ("  without a label", summary.unlabelled),
+        ("  no relation", summary.no_relation),
+        ("  none of the above", summary.none_of_the_above),
+        ("pairs across sentences", *pairs_across_sentences),
+        ("bad rows", bad_rows.len()),
+        ("labels", summary.labels.len()),
+    ];
+    lines.extend(counts.into_iter().filter(|(_, count)| *count > 0).map(|(name, count)| format!("{name:<24} {count}")));
+    let mut labels = Vec::from_iter(&summary.labels);
+    labels.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
+    lines.extend(some(labels.iter().map(|(label, count)| format!("  {count:>8}  {label}"))));
+    let lengths = &summary.lengths;
+    if let (Some(min), Some(median), Some(max)) = (lengths.min(), lengths.median(), lengths.max()) {
+        lines.push(format!("{:<24} {min} to {max}, median {median}", "characters in a text"));
+    }
+    lines.extend(sentences.map(|_| "note: entities in plain text are found by convert, discover and predict".into()));
+    lines.extend(warnings.iter().map(|warning| format!("note: {warning}")));
+    lines.extend(
+        summary
+            .problems
+            .iter()
+            .map(|found| format!("problem: {}: {}, the first {:?}", found.description, found.count, found.first)),
+    );
+    lines.extend(some(bad_rows.iter().map(|row| format!("bad row: {row}"))));
+    lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n")
+}
+
+fn some(lines: impl ExactSizeIterator<Item = String>) -> impl Iterator<Item = String> {
+    let more = lines.len().checked_sub(MAX_LISTED).filter(|&more| more > 0);
+    lines.take(MAX_LISTED).chain(more.map(|more| format!("  and {more} more, which --json lists")))
+}
+
+pub fn catalogue(Catalogue { datasets, others }: &Catalogue) -> String {
+    let describe = |Listed { entry, at_hand }: &Listed| {
+        let state = if *at_hand { "at hand" } else { "not at hand" };
+        format!(
+            "{} ({}): {state}{}\n  domain     {}\n  relations  {}\n  made by    {}\n  licence    {}\n  get it     {}\n\n",
+            entry.name,
+            entry.title,
+            if entry.readable { "" } else { ", and cannot be used" },
+            entry.domain,
+            entry.relations,
+            entry.credit,
+            entry.licence,
+            entry.source
+        )
+    };
+    let [datasets, others] = [datasets, others].map(|entries| entries.iter().map(describe).collect::<String>());
+    format!(
+        "The data sets of Bassignana and Plank's survey (2022):\n\n{datasets}Others:\n\n{others}\
+         Each is read from the folder of its name in $RELSCOPE_DATA. demo is built in."
+    )
+}
+
+pub fn calibration(Calibrated { best, present }: &Calibrated) -> String {
+    let line = |which, Calibration { cluster_penalty, pools, within_a_quarter, error }: &Calibration| {
+        format!("{which:<8} {cluster_penalty:<7.3}  {:<14}  {error:.3}", format!("{within_a_quarter} of {pools}"))
+    };
+    format!(
+        "         penalty  within 25%      mean |ln(estimate / truth)|\n{}\n{}\n\nUse the best with --set cluster_penalty={}",
+        line("present", present),
+        line("best", best),
+        best.cluster_penalty
+    )
 }
 
 /// Control characters are replaced, so that a user's text cannot steer the terminal.
-fn pair(sentence: &Sentence) -> String {
-    let shown = |entity: String| {
-        let mut characters = entity.chars().map(|character| if character.is_control() { ' ' } else { character });
-        let text: String = characters.by_ref().take(ENTITY_WIDTH).collect();
-        if characters.next().is_some() { text + "…" } else { text }
-    };
-    sentence.entities().map(shown).join(" → ")
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+fn shorten(text: &str) -> String {
+    let fits = text.chars().count() <= WIDTH;
+    printable(&if fits { text.into() } else { text.chars().take(WIDTH - 1).chain(['…']).collect::<String>() })
 }

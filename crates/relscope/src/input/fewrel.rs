@@ -46,6 +46,15 @@ pub fn relation_names(context: &Context) -> Result<BTreeMap<String, String>, Err
     Ok(entries.into_iter().map(|(id, (name, _))| (id, name)).collect())
 }
 
+/// Whether the novel part has been downloaded.
+pub fn is_cached(context: &Context) -> bool {
+    in_cache(&VAL, context).is_file()
+}
+
+fn in_cache(file: &Pinned, context: &Context) -> PathBuf {
+    context.cache.join("data/fewrel").join(file.name)
+}
+
 fn in_data_folder(name: &str, context: &Context) -> Option<PathBuf> {
     Some(context.data.as_ref()?.join("fewrel").join(name)).filter(|path| path.is_file())
 }
@@ -54,7 +63,7 @@ fn locate(file: &Pinned, context: &Context) -> Result<PathBuf, Error> {
     if let Some(path) = in_data_folder(file.name, context) {
         return Ok(path);
     }
-    let cached = context.cache.join("data/fewrel").join(file.name);
+    let cached = in_cache(file, context);
     if !fs::read(&cached).is_ok_and(|bytes| blob_id(&bytes) == file.blob) {
         let bytes = download(file, context).map_err(|cause| Error::FewRel { file: file.name, cause })?;
         files::write(&cached, &bytes)?;

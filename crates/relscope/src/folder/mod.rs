@@ -1,0 +1,91 @@
+//! The run folder. Nothing in it is replaced until a run has finished.
+
+mod contents;
+mod stored;
+mod unfinished;
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+pub use contents::Contents;
+use contents::{FILES, RUN_FILE};
+use relscope_run::{Header, RunFile};
+pub use stored::StoredRun;
+pub use unfinished::Unfinished;
+
+use crate::{Error, files::Staged};
+
+/// A folder that a run is about to fill.
+pub struct RunFolder {
+    path: PathBuf,
+    /// The [`Header::id`] of the run, if finding it there means that there is nothing to do.
+    id: Option<String>,
+    pub unfinished: Unfinished,
+    overwrite: bool,
+    existed: bool,
+}
+
+impl RunFolder {
+    /// Checks that the run with this `header` may use `path`, and that it can be written.
+    /// Also says whether that very run is there already, whole.
+    pub fn open(path: &Path, header: &Header, overwrite: bool) -> Result<(Self, bool), Error> {
+        Self::claim(path, Some(header.id()), Unfinished::new(path, &header.id()), overwrite)
+    }
+
+    /// Like [`Self::open`], for further training, which has an `id` of its own.
+    pub fn open_for_refining(path: &Path, id: &str, overwrite: bool) -> Result<Self, Error> {
+        Ok(Self::claim(path, None, Unfinished::new(path, id), overwrite)?.0)
+    }
+
+    fn claim(path: &Path, id: Option<String>, unfinished: Unfinished, overwrite: bool) -> Result<(Self, bool), Error> {
+        let folder = Self { path: path.into(), id, unfinished, overwrite, existed: path.exists() };
+        let finished = folder.check_vacant()?;
+        if !finished {
+            drop(Staged::new(&path.join(RUN_FILE), &[])?);
+        }
+        Ok((folder, finished))
+    }
+
+    /// Fails if finishing would replace what it may not. Says whether this very run is there, whole.
+    fn check_vacant(&self) -> Result<bool, Error> {
+        if self.overwrite {
+            return Ok(false);
+        }
+        let present: Vec<&str> = FILES.into_iter().filter(|name| self.path.join(name).exists()).collect();
+        let holds = match fs::read(self.path.join(RUN_FILE)).map(|bytes| RunFile::from_json(&bytes)) {
+            Ok(Ok(run)) if Some(run.header.id()) != self.id => {
+                "holds another run, with other data, settings, device or version".into()
+            }
+            Ok(Ok(_)) if present.len() == FILES.len() => return Ok(true),
+            Ok(Ok(run)) if run.corrections == Default::default() => return Ok(false),
+            Ok(Ok(_)) => "lacks some of this run's files, and making them again would lose its corrections".into(),
+            Ok(Err(cause)) => format!("has a {RUN_FILE}, but {cause}"),
+            // With this run's checkpoint beside them, such files are from its interrupted last step.
+            Err(_) if present.is_empty() || self.unfinished.exists() => return Ok(false),
+            Err(_) => format!("already has a {}", present[0]),
+        };
+        Err(Error::Occupied { path: self.path.clone(), holds })
+    }
+
+    /// Writes every file under a temporary name, and only then gives each its own.
+    pub fn finish(&self, contents: &Contents<'_>) -> Result<(), Error> {
+        let staged = contents.stage(&self.path)?;
+        // Another process may have finished a run here meanwhile.
+        self.check_vacant()?;
+        fs::remove_file(self.path.join(RUN_FILE)).ok();
+        staged.into_iter().try_for_each(Staged::commit)?;
+        self.unfinished.remove();
+        Ok(())
+    }
+}
+
+/// A run that saved nothing leaves no empty folder behind.
+impl Drop for RunFolder {
+    fn drop(&mut self) {
+        if !self.existed {
+            fs::remove_dir(&self.path).ok();
+        }
+    }
+}

@@ -1,0 +1,77 @@
+use std::collections::BTreeSet;
+
+use futures::executor::block_on;
+use relscope_corpus::{Instance, Split, cap_per_label, catalogue::Part};
+use relscope_learn::{Capl, Encoding, Task};
+use relscope_run::{
+    Scorer, Settings, Start,
+    counting::{Calibration, Trial},
+    prepare,
+};
+use relscope_stats::Rng;
+use serde::Serialize;
+
+use crate::{Context, Error, Input, model::Model};
+
+/// With this many relations a quarter is held out at a time, and with fewer a half.
+const MANY_RELATIONS: usize = 32;
+const MIN_RELATIONS: usize = 6;
+
+/// How well the estimate of K does on relations that were held out of the known ones.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Calibrated {
+    /// With the penalty that does best.
+    pub best: Calibration,
+    /// With the penalty of the settings.
+    pub present: Calibration,
+}
+
+/// Finds the `cluster_penalty` that suits these known relations and this encoder. It pre-trains
+/// several times, each time without some of the relations, and counts pools that are drawn from those.
+pub fn calibrate(known: &Input, mut settings: Settings, mut context: &Context) -> Result<Calibrated, Error> {
+    settings.check()?;
+    if !matches!(settings.start, Start::Auto | Start::Hub) {
+        return Err(Error::Calibration(
+            "a pre-trained start may have seen the held-out relations. Leave out --start".into(),
+        ));
+    }
+    let all = known.load(Some(Part::Known), &mut Vec::new(), context)?;
+    let labels = Vec::from_iter(BTreeSet::from_iter(
+        all.iter().filter_map(Instance::gold).filter(|label| Scorer::counts(label)),
+    ));
+    if labels.len() < MIN_RELATIONS {
+        return Err(Error::Calibration(format!(
+            "there are {} labelled relations. Give at least {MIN_RELATIONS}",
+            labels.len()
+        )));
+    }
+    let model = Model::load(&mut settings, true, context)?;
+    let (mut store, mut rng) = (model.store(context), Rng::new(settings.seed.into(), "calibration"));
+    let (folds, order) = (if labels.len() < MANY_RELATIONS { 2 } else { 4 }, rng.permutation(labels.len()));
+
+    let mut trials = Vec::new();
+    for fold in 0..folds {
+        let held: Vec<&str> = order.iter().skip(fold).step_by(folds).map(|&index| labels[index]).collect();
+        context.note(format!(
+            "Round {} of {folds}: holding out {} of {} relations",
+            fold + 1,
+            held.len(),
+            labels.len()
+        ));
+        let (mut novel, known): (Vec<Instance>, _) =
+            all.iter().cloned().partition(|instance| instance.gold().is_some_and(|label| held.contains(&label)));
+        cap_per_label(&mut novel, Trial::MAX_INSTANCES, settings.seed.into()).map_err(prepare::PrepareError::from)?;
+        let mut split = Split { held_out: vec![false; novel.len()], novel, known: Vec::new() };
+        prepare::add_known(&mut split, known, &settings, &mut Vec::new())?;
+
+        let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
+        let capl = Capl::new(Encoding::new(&model.encoder, &mut store), model.origin(), &task, &settings)?;
+        let (weights, vectors) = block_on(capl.pretrain(&mut context))?;
+        let rows =
+            |label: &&str| (0..split.novel.len()).filter(|&row| split.novel[row].gold() == Some(label)).collect();
+        let relations: Vec<Vec<usize>> = held.iter().map(rows).collect();
+        trials.extend(Trial::draw(&vectors, &relations, weights.whitening.as_ref(), &settings, &mut rng));
+    }
+    let present = settings.cluster_penalty;
+    Ok(Calibrated { best: Calibration::best(&trials, present), present: Calibration::of(present, &trials) })
+}

@@ -1,0 +1,89 @@
+//! `inspect` and `datasets`.
+
+use relscope_corpus::{
+    Format, ReadError, Summary,
+    catalogue::{Entry, FEWREL, OTHERS, TABLE},
+    sentences,
+};
+use serde::Serialize;
+
+use crate::{
+    Context, Error, Input,
+    input::{Source, fewrel},
+};
+
+/// What an input holds.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Inspection {
+    /// The name of each format that was met.
+    pub formats: Vec<&'static str>,
+    /// Counts, labels, lengths and doubtful instances.
+    #[serde(flatten)]
+    pub summary: Summary,
+    /// For plain text, the number of sentences. Its entities are not sought.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sentences: Option<usize>,
+    /// Related entities that share no sentence, and so give no instance.
+    pub pairs_across_sentences: usize,
+    /// Whatever the reader had to choose.
+    pub warnings: Vec<String>,
+    /// The rows that would stop a read.
+    pub bad_rows: Vec<String>,
+    /// What it lacks, if it can give no instance.
+    pub unusable: Option<String>,
+}
+
+/// Describes an input without running a model. Bad rows are listed, and do not stop it.
+pub fn inspect(input: &Input, context: &Context) -> Result<Inspection, Error> {
+    let mut input = input.clone();
+    input.options.skip_bad = true;
+    let (mut summary, mut unmarked) = (Summary::default(), 0);
+    let report = input.documents(None, context, &mut |document| {
+        summary.add(&document);
+        unmarked += if document.entities.is_empty() { sentences(&document.text).len() } else { 0 };
+    });
+    match report {
+        Ok(report) => Ok(Inspection {
+            formats: report.formats.iter().map(|format| format.name()).collect(),
+            summary,
+            sentences: report.formats.contains(&Format::Text).then_some(unmarked),
+            pairs_across_sentences: report.pairs_across_sentences,
+            warnings: report.warnings,
+            bad_rows: report.skipped,
+            unusable: None,
+        }),
+        Err(Error::Content { cause: cause @ (ReadError::Unusable(_) | ReadError::NoRelations { .. }), .. }) => {
+            Ok(Inspection { summary, unusable: Some(cause.to_string()), ..Inspection::default() })
+        }
+        Err(error) => Err(error),
+    }
+}
+
+/// The public data sets.
+#[derive(Clone, Debug, Serialize)]
+pub struct Catalogue {
+    /// The 17 of Bassignana and Plank's survey.
+    pub datasets: Vec<Listed>,
+    /// Others that can be read by name.
+    pub others: Vec<Listed>,
+}
+
+/// A data set, and whether this machine has it.
+#[derive(Clone, Debug, Serialize)]
+pub struct Listed {
+    /// What it is.
+    #[serde(flatten)]
+    pub entry: &'static Entry,
+    /// Whether some of its files are in the data folder or the cache.
+    pub at_hand: bool,
+}
+
+/// Lists the data sets. It downloads nothing.
+pub fn datasets(context: &Context) -> Catalogue {
+    let list = |entries: &'static [Entry]| {
+        let cached = |entry: &Entry| entry.name == FEWREL.name && fewrel::is_cached(context);
+        let at_hand = |entry| Source::data_set(entry, None, context).is_ok() || cached(entry);
+        entries.iter().map(|entry| Listed { entry, at_hand: at_hand(entry) }).collect()
+    };
+    Catalogue { datasets: list(&TABLE), others: list(&OTHERS) }
+}

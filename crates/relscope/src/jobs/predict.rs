@@ -1,0 +1,45 @@
+use relscope_corpus::Instance;
+use relscope_run::{Assigned, Corrections, Geometry, make_room};
+
+use crate::{
+    Context, Error, StoredRun,
+    model::{Model, Reload},
+};
+
+/// Gives each instance a cluster of a finished run, in order.
+///
+/// One that has the text and spans of an instance of the run gets that one's cluster, pinned or
+/// not. Any other goes to the nearest centre, and the model is only loaded if there is such a one.
+pub fn predict(
+    stored: &StoredRun,
+    mut instances: Vec<Instance>,
+    reload: &Reload,
+    context: &Context,
+) -> Result<Vec<Assigned>, Error> {
+    make_room(&mut instances).into_iter().for_each(|note| context.note(note));
+    let (outcome, run) = (stored.outcome(), stored.outcome().run());
+    let own: Vec<Option<usize>> = instances.iter().map(outcome.lookup()).collect();
+    let fresh: Vec<&Instance> =
+        instances.iter().zip(&own).filter(|(_, own)| own.is_none()).map(|pair| pair.0).collect();
+
+    let mut placed = Vec::new();
+    if !fresh.is_empty() {
+        let (weights, settings) = (stored.weights()?, &run.header.settings);
+        let model = Model::reload(settings, &weights, reload, context)?;
+        let merges = Corrections { pins: Default::default(), ..run.corrections.clone() };
+        model.each_chunk(&weights.block(&model.encoder)?, &fresh, settings, context, |records, vectors| {
+            let geometry = Geometry { points: weights.points(vectors), centres: outcome.geometry().centres.clone() };
+            let (placement, marks) = (merges.place(&geometry, settings.alpha), weights.marks(vectors));
+            let row =
+                |row: usize| Assigned::new(records[row].clone(), &placement, row, &marks[row], outcome.findings());
+            placed.extend((0..records.len()).map(row));
+            Ok(())
+        })?;
+    }
+    let (assigned, mut placed) = (stored.assigned(), placed.into_iter());
+    let row = |(record, own): (Instance, Option<usize>)| match own {
+        Some(index) => Some(Assigned { record, held_out: None, ..assigned[index].clone() }),
+        None => placed.next(),
+    };
+    Ok(instances.into_iter().zip(own).filter_map(row).collect())
+}

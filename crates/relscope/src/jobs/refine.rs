@@ -1,0 +1,86 @@
+use std::path::Path;
+
+use relscope_corpus::Split;
+use relscope_learn::{Capl, Encoding, Origin, Task};
+use relscope_run::{Event, Guidance, sha256};
+
+use super::recorder;
+use crate::{
+    Context, Error, StoredRun,
+    folder::{Contents, RunFolder},
+    model::{Model, Reload},
+};
+
+/// How to go on training a run.
+#[derive(Clone, Debug)]
+pub struct Refine<'a> {
+    /// Further passes over the pool. With none, the pins only move the centres.
+    pub epochs: usize,
+    /// Another folder for the result, which leaves the run as it is.
+    pub out: Option<&'a Path>,
+    /// Whether a run in that folder may be replaced.
+    pub overwrite: bool,
+    /// Where its encoder is now, and where to run.
+    pub model: Reload,
+}
+
+impl Refine<'_> {
+    /// The number of epochs unless another is given.
+    pub const EPOCHS: usize = 3;
+}
+
+impl Default for Refine<'_> {
+    fn default() -> Self {
+        Self { epochs: Self::EPOCHS, out: None, overwrite: false, model: Reload::default() }
+    }
+}
+
+/// Trains a run further, with its pins as labels. Clusters keep their numbers and their names.
+///
+/// The known instances are not needed: the anchor holds the block near where the run left it.
+pub fn refine(stored: &StoredRun, job: Refine<'_>, context: &Context) -> Result<StoredRun, Error> {
+    let (mut run, mut checkpoint, weights) = (stored.outcome().run().clone(), stored.checkpoint()?, stored.weights()?);
+    let model = Model::reload(&run.header.settings, &weights, &job.model, context)?;
+    let mut settings = run.header.settings.clone();
+    settings.epochs = checkpoint.epochs().saturating_add(job.epochs);
+
+    let Guidance { centres, corrections, mut notes } = stored.outcome().guidance();
+    checkpoint.regroup(centres, stored.outcome().findings().clusters.len());
+    let (pins, first) = (corrections.pins.len(), checkpoint.epochs());
+    notes.insert(
+        0,
+        format!(
+            "After epoch {first}, training went on for {} more with {pins} pins as labels, on {}",
+            job.epochs, model.device.name
+        ),
+    );
+    if pins > 0 && run.scores().is_some() && !run.sentences.iter().any(|sentence| sentence.held_out) {
+        notes.push("There is no test set, so the pinned instances count towards the scores".into());
+    }
+    notes.iter().skip(1).for_each(|note| context.note(note));
+    run.events.extend(notes.into_iter().map(Event::Note));
+    run.corrections = corrections.clone();
+
+    let held_out = run.sentences.iter().map(|sentence| sentence.held_out).collect();
+    let split = Split { known: Vec::new(), novel: stored.records().to_vec(), held_out };
+    let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
+    let mut store = model.store(context);
+    let origin = Origin::Pretrained(Box::new(weights));
+    let mut capl = Capl::new(Encoding::new(&model.encoder, &mut store), origin, &task, &settings)?;
+    capl.resume(checkpoint)?;
+    capl.follow(corrections);
+
+    let id = &sha256([stored.hash(), &job.epochs.to_string(), &model.device.name])[..16];
+    let elsewhere = job.out.filter(|out| out.canonicalize().ok() != stored.path().canonicalize().ok());
+    let out = elsewhere.unwrap_or(stored.path());
+    let folder = RunFolder::open_for_refining(out, id, job.overwrite || elsewhere.is_none())?;
+    let (outcome, weights, checkpoint) = recorder::train(capl, run, &folder.unfinished, context)?;
+    let contents = Contents { outcome: &outcome, records: &split.novel, trained: Some((&weights, &checkpoint)) };
+    if elsewhere.is_some() {
+        folder.finish(&contents)?;
+    } else {
+        stored.replace(&contents)?;
+        folder.unfinished.remove();
+    }
+    StoredRun::open(out)
+}

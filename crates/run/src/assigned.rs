@@ -1,0 +1,100 @@
+//! Records together with what a run says of them.
+
+use relscope_corpus::{Instance, LabelKind};
+use serde::Serialize;
+
+use crate::{Findings, Mark, Outcome, Placement, Status, relation_title};
+
+/// The keys that a run adds to a record.
+pub const ADDED_KEYS: [&str; 8] =
+    ["cluster", "cluster_name", "probabilities", "status", "nearest_known", "likeness", "pinned", "held_out"];
+
+/// A line of `assignments.jsonl`, or of what `predict` prints.
+#[derive(Clone, Debug, Serialize)]
+pub struct Assigned {
+    /// The user's record.
+    #[serde(flatten)]
+    pub record: Instance,
+    /// Its cluster, whatever its status.
+    pub cluster: usize,
+    /// That cluster's name: the user's, or the suggested one.
+    pub cluster_name: String,
+    /// Eq. 2, for each cluster.
+    pub probabilities: Vec<f32>,
+    /// Whether it looks known or new.
+    pub status: Status,
+    /// The nearest known relation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub nearest_known: Option<String>,
+    /// The likeness to that relation, from -1 to 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub likeness: Option<f32>,
+    /// Whether the user put it in its cluster.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub pinned: bool,
+    /// Whether it is in the test set, if the run has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub held_out: Option<bool>,
+}
+
+impl Assigned {
+    /// Row `row` of `placement`, for `record`.
+    pub fn new(record: Instance, placement: &Placement, row: usize, mark: &Mark, findings: &Findings) -> Self {
+        let (cluster, (nearest_known, likeness)) = (placement.clusters[row], mark.nearest.clone().unzip());
+        Self {
+            record,
+            cluster,
+            cluster_name: findings.clusters[cluster].name.clone(),
+            probabilities: placement.probabilities.row(row).to_vec(),
+            status: mark.status,
+            nearest_known,
+            likeness,
+            pinned: false,
+            held_out: None,
+        }
+    }
+
+    /// The relation in words: the known one that it looks like, or else its cluster's name. A pin
+    /// overrules the status. `None` if it holds no relation.
+    pub fn relation(&self) -> Option<String> {
+        let relation = match (self.status, &self.nearest_known) {
+            (Status::NoRelation, _) if !self.pinned => return None,
+            (Status::Known, Some(known)) if !self.pinned => relation_title(known),
+            _ => self.cluster_name.clone(),
+        };
+        (LabelKind::of(&relation) != LabelKind::NoRelation).then_some(relation)
+    }
+}
+
+impl Outcome {
+    /// The run's own `records`, in its order, with their clusters. See [`make_room`].
+    pub fn assigned(&self, records: &[Instance]) -> Vec<Assigned> {
+        let (run, findings, placement) = (self.run(), self.findings(), self.placement());
+        let has_test = run.sentences.iter().any(|sentence| sentence.held_out);
+        let row = |(index, record): (usize, &Instance)| Assigned {
+            pinned: run.corrections.pins.contains_key(&index),
+            held_out: has_test.then_some(run.sentences[index].held_out),
+            ..Assigned::new(record.clone(), &placement, index, &findings.marks[index], findings)
+        };
+        records.iter().enumerate().map(row).collect()
+    }
+}
+
+/// Renames the records' own keys that a run would overwrite, and returns a note for each.
+pub fn make_room(records: &mut [Instance]) -> Vec<String> {
+    let mut notes = Vec::new();
+    for key in ADDED_KEYS {
+        let mut kept_as = key.to_owned();
+        while records.iter().any(|record| record.extra.contains_key(&kept_as)) {
+            kept_as.insert_str(0, "input_");
+        }
+        if kept_as != key {
+            notes.push(format!("The input has its own {key:?}, which is kept as {kept_as:?}"));
+            for record in &mut *records {
+                let value = record.extra.shift_remove(key);
+                record.extra.extend(value.map(|value| (kept_as.clone(), value)));
+            }
+        }
+    }
+    notes
+}

@@ -1,0 +1,105 @@
+//! The estimate of K, and the calibration of its penalty on relations whose number is known.
+
+use relscope_stats::{Matrix, Projection, Rng, Whitening, count::Curve};
+use serde::Serialize;
+
+use crate::Settings;
+
+/// How many trial pools are drawn from each set of held-out relations.
+const POOLS: usize = 24;
+/// The least and the most instances that a trial pool takes of a relation.
+const SIZES: [usize; 2] = [40, 150];
+/// The penalties that are tried: from 0 to 0.25.
+const PENALTIES: std::ops::RangeInclusive<i32> = 0..=50;
+const PENALTY_STEPS: f64 = 200.0;
+
+/// The curve that K is read from. It is drawn in the whitened space, whatever the recipe clusters in.
+pub fn curve(vectors: &Matrix, whitening: Option<&Whitening>, settings: &Settings, rng: &mut Rng) -> Curve {
+    let projection = Projection::fit(vectors, whitening, settings.components, rng).onto_sphere(1.0);
+    Curve::of(&projection.apply(vectors), rng)
+}
+
+/// A pool whose number of relations is known.
+#[derive(Clone, Debug)]
+pub struct Trial {
+    relations: usize,
+    curve: Curve,
+}
+
+impl Trial {
+    /// The most instances of a relation that [`Self::draw`] has a use for.
+    pub const MAX_INSTANCES: usize = SIZES[1];
+
+    /// Draws pools of different sizes from two or more `relations`, each a list of rows of `vectors`.
+    /// Neither the model nor the whitening may have seen them.
+    pub fn draw(
+        vectors: &Matrix,
+        relations: &[Vec<usize>],
+        whitening: Option<&Whitening>,
+        settings: &Settings,
+        rng: &mut Rng,
+    ) -> Vec<Self> {
+        let pool = |number: usize| {
+            let count = 2 + (number + 1) * (relations.len() - 2) / POOLS;
+            let size = SIZES[0] + rng.below(SIZES[1] - SIZES[0] + 1);
+            let mut rows = Vec::new();
+            for members in rng.sample(relations.len(), count).into_iter().map(|index| &relations[index]) {
+                rows.extend(rng.sample(members.len(), size).into_iter().map(|index| members[index]));
+            }
+            Self { relations: count, curve: curve(&vectors.select(&rows), whitening, settings, rng) }
+        };
+        (0..POOLS).map(pool).collect()
+    }
+}
+
+/// How well one penalty counts the relations of some trials.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Calibration {
+    /// The value of the setting `cluster_penalty`.
+    pub cluster_penalty: f64,
+    /// The number of trials.
+    pub pools: usize,
+    /// In how many the estimate is within a quarter of the truth.
+    pub within_a_quarter: usize,
+    /// The mean of |ln(estimate / truth)|.
+    pub error: f64,
+}
+
+impl Calibration {
+    /// Judges one penalty.
+    pub fn of(cluster_penalty: f64, trials: &[Trial]) -> Self {
+        let ratios =
+            || trials.iter().map(|trial| trial.curve.count(cluster_penalty).best as f64 / trial.relations as f64);
+        Self {
+            cluster_penalty,
+            pools: trials.len(),
+            within_a_quarter: ratios().filter(|ratio| (0.75..=1.25).contains(ratio)).count(),
+            error: ratios().map(|ratio| ratio.ln().abs()).sum::<f64>() / trials.len() as f64,
+        }
+    }
+
+    /// The penalty with the least error. Among equals it is the nearest to `present`.
+    pub fn best(trials: &[Trial], present: f64) -> Self {
+        let rank = |tried: &Self| (tried.error, (tried.cluster_penalty - present).abs());
+        let tried = PENALTIES.map(|step| Self::of(f64::from(step) / PENALTY_STEPS, trials));
+        tried.fold(Self::of(present, trials), |best, next| if rank(&next) < rank(&best) { next } else { best })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn calibration_finds_the_penalty_that_levels_a_rising_curve() {
+        // Steep up to the truth, and then rising by 0.08 for each step of ln K.
+        let trial = |relations: usize| {
+            let height = |k: usize| (k as f64 / relations as f64).ln() * if k < relations { 0.3 } else { 0.08 };
+            Trial { relations, curve: Curve((2..20).map(|k| (k, height(k))).collect()) }
+        };
+        let trials = [trial(6), trial(9)];
+        assert_eq!(Calibration::of(0.035, &trials).within_a_quarter, 0);
+        let best = Calibration::best(&trials, 0.035);
+        assert!(best.cluster_penalty > 0.08 && best.within_a_quarter == 2, "{best:?}");
+    }
+}

@@ -1,0 +1,177 @@
+//! Assigned records as JSON Lines, as a table for a spreadsheet, or as triples.
+
+use std::{io, str::FromStr};
+
+use relscope_corpus::{Extra, formula};
+use serde_json::value::RawValue;
+
+use crate::Assigned;
+
+/// The columns that every table begins with.
+const COLUMNS: [&str; 17] = [
+    "id",
+    "text",
+    "head",
+    "tail",
+    "label",
+    "cluster",
+    "cluster_name",
+    "probability",
+    "status",
+    "nearest_known",
+    "likeness",
+    "pinned",
+    "held_out",
+    "head_start",
+    "head_end",
+    "tail_start",
+    "tail_end",
+];
+
+/// What to write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    /// One record a line, as in `assignments.jsonl`.
+    JsonLines,
+    /// CSV in UTF-8 with a byte-order mark, without which Excel guesses another encoding.
+    Csv,
+    /// Tab-separated `head`, `relation` and `tail`, then `status` and `id`.
+    Triples,
+}
+
+impl FromStr for Layout {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        match name {
+            "jsonl" => Ok(Self::JsonLines),
+            "csv" => Ok(Self::Csv),
+            "triples" => Ok(Self::Triples),
+            _ => Err("choose jsonl, csv or triples".into()),
+        }
+    }
+}
+
+/// Writes `rows`, and returns notes on whatever it changed or left out.
+pub fn write(rows: &[Assigned], layout: Layout, out: &mut dyn io::Write) -> io::Result<Vec<String>> {
+    match layout {
+        Layout::JsonLines => {
+            for row in rows {
+                serde_json::to_writer(&mut *out, row)?;
+                out.write_all(b"\n")?;
+            }
+            Ok(Vec::new())
+        }
+        Layout::Csv => {
+            out.write_all("\u{feff}".as_bytes())?;
+            table(rows, Sheet::new(out, b','))
+        }
+        Layout::Triples => triples(rows, Sheet::new(out, b'\t')),
+    }
+}
+
+fn table(rows: &[Assigned], mut sheet: Sheet<'_>) -> io::Result<Vec<String>> {
+    let mut own = Vec::<(usize, &str)>::new();
+    for (part, extra) in rows.iter().flat_map(|row| extras(row).into_iter().enumerate()) {
+        for key in extra.keys() {
+            if !own.contains(&(part, key)) {
+                own.push((part, key));
+            }
+        }
+    }
+    let (mut header, mut notes) = (COLUMNS.map(String::from).to_vec(), Vec::new());
+    for (part, key) in &own {
+        let wanted = format!("{}{key}", ["", "head_", "tail_"][*part]);
+        let mut name = wanted.clone();
+        while header.contains(&name) {
+            name.insert_str(0, "input_");
+        }
+        notes.extend((name != wanted).then(|| format!("The input has its own {wanted:?}, which is kept as {name:?}")));
+        header.push(name);
+    }
+    sheet.row(header)?;
+
+    let optional = |value: Option<String>| value.unwrap_or_default();
+    for row @ Assigned { record, .. } in rows {
+        let cells = [
+            record.id.to_string(),
+            record.text.clone(),
+            record.head.text.clone(),
+            record.tail.text.clone(),
+            record.gold().unwrap_or_default().into(),
+            row.cluster.to_string(),
+            row.cluster_name.clone(),
+            format!("{:.4}", row.probabilities[row.cluster]),
+            row.status.name().into(),
+            optional(row.nearest_known.clone()),
+            optional(row.likeness.map(|likeness| format!("{likeness:.4}"))),
+            row.pinned.to_string(),
+            row.held_out.unwrap_or(false).to_string(),
+        ];
+        let offsets = [record.head.start, record.head.end, record.tail.start, record.tail.end].map(|at| at.to_string());
+        let theirs = own.iter().map(|&(part, key)| optional(extras(row)[part].get(key).map(|value| cell(value))));
+        sheet.row(cells.into_iter().chain(offsets).chain(theirs))?;
+    }
+    sheet.finish(notes)
+}
+
+fn extras(Assigned { record, .. }: &Assigned) -> [&Extra; 3] {
+    [&record.extra, &record.head.extra, &record.tail.extra]
+}
+
+/// A string as itself, null as nothing, and anything else as its JSON.
+fn cell(value: &RawValue) -> String {
+    serde_json::from_str::<Option<String>>(value.get()).map_or_else(|_| value.get().into(), Option::unwrap_or_default)
+}
+
+fn triples(rows: &[Assigned], mut sheet: Sheet<'_>) -> io::Result<Vec<String>> {
+    sheet.row(["head", "relation", "tail", "status", "id"].map(String::from))?;
+    let mut unrelated = 0;
+    for row @ Assigned { record, status, .. } in rows {
+        match row.relation() {
+            Some(relation) => sheet.row([
+                record.head.text.clone(),
+                relation,
+                record.tail.text.clone(),
+                if row.pinned { "pinned" } else { status.name() }.into(),
+                record.id.to_string(),
+            ])?,
+            None => unrelated += 1,
+        }
+    }
+    sheet.finish(Vec::from_iter(
+        (unrelated > 0).then(|| format!("{unrelated} instances hold no relation, and give no triple")),
+    ))
+}
+
+/// Writes rows in which no cell can be taken for a formula.
+struct Sheet<'a> {
+    writer: csv::Writer<&'a mut dyn io::Write>,
+    guarded: usize,
+}
+
+impl<'a> Sheet<'a> {
+    fn new(out: &'a mut dyn io::Write, delimiter: u8) -> Self {
+        // Unquoted, a cell would be split at a semicolon wherever that is the separator, and its
+        // second half could be a formula.
+        let quotes = if delimiter == b',' { csv::QuoteStyle::NonNumeric } else { csv::QuoteStyle::Necessary };
+        Self { writer: csv::WriterBuilder::new().delimiter(delimiter).quote_style(quotes).from_writer(out), guarded: 0 }
+    }
+
+    fn row(&mut self, cells: impl IntoIterator<Item = String>) -> io::Result<()> {
+        let guard = |cell: String| formula::guard(&cell).inspect(|_| self.guarded += 1).unwrap_or(cell);
+        self.writer.write_record(cells.into_iter().map(guard)).map_err(|error| match error.into_kind() {
+            csv::ErrorKind::Io(cause) => cause,
+            other => io::Error::other(format!("{other:?}")),
+        })
+    }
+
+    fn finish(mut self, mut notes: Vec<String>) -> io::Result<Vec<String>> {
+        self.writer.flush()?;
+        if self.guarded > 0 {
+            let count = self.guarded;
+            notes.push(format!("{count} cells would be taken for formulas, so each has an apostrophe put before it"));
+        }
+        Ok(notes)
+    }
+}

@@ -1,0 +1,96 @@
+//! What a finished run can say of its instances and clusters. None of it reads a gold label.
+
+mod profile;
+mod titles;
+mod wording;
+
+pub(crate) use profile::counts;
+pub use profile::{Example, NearestKnown, Pair, Profile};
+use serde::{Deserialize, Serialize};
+pub use titles::relation_title;
+
+use crate::{Corrections, Geometry, Sentence, Settings};
+
+/// Whether an instance's relation has been seen before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    /// It looks like its nearest known relation.
+    Known,
+    /// It looks like none of them, so its cluster is the answer.
+    New,
+    /// It lies between the two.
+    Unsure,
+    /// It looks like the known instances that hold no relation.
+    NoRelation,
+}
+
+impl Status {
+    /// Every status.
+    pub const ALL: [Self; 4] = [Self::New, Self::Unsure, Self::Known, Self::NoRelation];
+
+    /// Its name in files.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Known => "known",
+            Self::New => "new",
+            Self::Unsure => "unsure",
+            Self::NoRelation => "no_relation",
+        }
+    }
+}
+
+/// How an instance stands to the known relations.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mark {
+    /// The verdict.
+    pub status: Status,
+    /// The nearest known relation and the likeness to it, from -1 to 1, if there are enough known relations.
+    pub nearest: Option<(String, f32)>,
+}
+
+/// A run's account of its result.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Findings {
+    /// The known relations that the marks refer to.
+    pub known: Vec<String>,
+    /// One for each novel instance.
+    pub marks: Vec<Mark>,
+    /// One for each cluster, at its number.
+    pub clusters: Vec<Profile>,
+}
+
+/// All that [`Findings`] are drawn from.
+#[derive(Clone, Copy)]
+pub struct Evidence<'a> {
+    /// The novel instances.
+    pub sentences: &'a [Sentence],
+    /// Where they lie.
+    pub geometry: &'a Geometry,
+    /// What the user has said.
+    pub corrections: &'a Corrections,
+    /// The run's settings.
+    pub settings: &'a Settings,
+}
+
+impl Findings {
+    /// Describes each cluster.
+    pub fn new(known: Vec<String>, marks: Vec<Mark>, evidence: Evidence<'_>) -> Self {
+        Self { clusters: Profile::all(evidence, &marks), known, marks }
+    }
+
+    /// The clusters that have not been merged away.
+    pub fn standing(&self) -> impl Iterator<Item = &Profile> {
+        self.clusters.iter().filter(|profile| profile.merged_into.is_none())
+    }
+
+    /// How many instances have each status, as a phrase: "70 new, 20 unsure, 10 known".
+    pub fn tally(&self) -> String {
+        tally(|status| self.marks.iter().filter(|mark| mark.status == status).count())
+    }
+}
+
+fn tally(count: impl Fn(Status) -> usize) -> String {
+    let present = Status::ALL.into_iter().map(|status| (count(status), status)).filter(|(count, _)| *count > 0);
+    present.map(|(count, status)| format!("{count} {}", status.name().replace('_', " "))).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,92 @@
+//! Which instances to ask the user about, and how the answers reach the instances around them.
+//!
+//! Both cut the pool into small groups. A question is a group's most typical member, and a pin on
+//! a typical member speaks for its group.
+
+use relscope_stats::{groups, kmeans};
+
+use super::Outcome;
+use crate::{Corrections, findings::counts};
+
+/// A member is typical if it is in this part of its group that is nearest to the centre.
+const TYPICAL_PART: usize = 4;
+/// A cluster that would keep less than this part of its instances has been taken over.
+const LEAST_PART: usize = 4;
+
+/// What further training starts from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Guidance {
+    /// The centre of each member of the pool.
+    pub centres: Vec<usize>,
+    /// The user's corrections, and the merges that follow from the pins.
+    pub corrections: Corrections,
+    /// One note for each of those merges.
+    pub notes: Vec<String>,
+}
+
+impl Outcome {
+    /// Up to `count` instances whose labels would tell most, the most useful first. They lie
+    /// in parts of the pool that no pin speaks for yet.
+    pub fn questions(&self, count: usize) -> Vec<usize> {
+        let groups = self.groups(self.run.corrections.pins.len().saturating_add(count));
+        groups.iter().filter(|group| self.verdict(group).is_none()).map(|group| group[0]).take(count).collect()
+    }
+
+    /// Moves each group that a pin speaks for into that pin's cluster.
+    pub fn guidance(&self) -> Guidance {
+        let (mut corrections, mut notes) = (self.run.corrections.clone(), Vec::new());
+        let present = self.placement().clusters;
+        let mut wanted = present.clone();
+        for group in self.groups(corrections.pins.len().max(2 * self.k())) {
+            if let Some(cluster) = self.verdict(&group) {
+                group
+                    .iter()
+                    .filter(|member| !corrections.pins.contains_key(member))
+                    .for_each(|&member| wanted[member] = cluster);
+            }
+        }
+
+        // k-means would put the centre of an emptied cluster anywhere. So such a cluster is merged
+        // into the one that took it over, unless the user has named it or pinned to it.
+        let pool = self.pool();
+        for cluster in 0..self.k() {
+            let members = Vec::from_iter(pool.iter().copied().filter(|&member| present[member] == cluster));
+            let goes = counts(members.iter().map(|&member| corrections.owner(wanted[member])));
+            let stay = goes.iter().find(|(to, _)| *to == cluster).map_or(0, |(_, count)| *count);
+            let taker = goes.iter().map(|(to, _)| *to).find(|&to| to != cluster);
+            let Some(taker) = taker.filter(|_| stay * LEAST_PART < members.len()) else { continue };
+            if corrections.pins.values().any(|&pinned| pinned == cluster) {
+                continue;
+            } else if corrections.names.contains_key(&cluster) {
+                members.iter().for_each(|&member| wanted[member] = cluster);
+            } else {
+                corrections.merge(cluster, taker);
+                notes.push(format!("Cluster {cluster} is merged into {taker}, where its pinned instances belong"));
+            }
+        }
+
+        let centre = |&member: &usize| {
+            let own = corrections.centres(corrections.owner(wanted[member]), self.k());
+            own[kmeans::assign(&self.geometry.points.select(&[member]), self.geometry.centres.select(&own)).clusters[0]]
+        };
+        Guidance { centres: pool.iter().map(centre).collect(), corrections, notes }
+    }
+
+    fn pool(&self) -> Vec<usize> {
+        (0..self.run.sentences.len()).filter(|&index| !self.run.sentences[index].held_out).collect()
+    }
+
+    fn groups(&self, count: usize) -> Vec<Vec<usize>> {
+        let pool = self.pool();
+        let groups = groups::of(&self.geometry.points.select(&pool), count, &mut self.rng("groups"));
+        groups.into_iter().map(|group| group.into_iter().map(|member| pool[member]).collect()).collect()
+    }
+
+    /// The cluster that most of a group's typical members are pinned to.
+    fn verdict(&self, group: &[usize]) -> Option<usize> {
+        let typical = &group[..group.len().div_ceil(TYPICAL_PART)];
+        counts(typical.iter().filter_map(|member| self.run.corrections.pins.get(member)))
+            .first()
+            .map(|(cluster, _)| **cluster)
+    }
+}

@@ -1,0 +1,107 @@
+//! A finished run, open to questions and corrections. No part of this needs the model.
+
+mod editing;
+mod guidance;
+
+use std::collections::HashMap;
+
+pub use editing::{Correction, CorrectionError};
+pub use guidance::Guidance;
+use relscope_corpus::Instance;
+use relscope_stats::Rng;
+
+use crate::{Event, Evidence, Findings, Geometry, Labelling, Mark, Placement, RunFile, RunFileError, Scorer, Sentence};
+
+/// A run file together with the points that its clusters were drawn from.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    run: RunFile,
+    geometry: Geometry,
+}
+
+impl Outcome {
+    /// Concludes a run that has just ended. `marks` refer to the `known` relations.
+    pub fn new(mut run: RunFile, geometry: Geometry, known: Vec<String>, marks: Vec<Mark>) -> Self {
+        run.findings = Some(Findings { known, marks, clusters: Vec::new() });
+        let mut outcome = Self { run, geometry };
+        outcome.conclude();
+        outcome
+    }
+
+    /// Takes up a stored run.
+    pub fn open(run: RunFile, geometry: Geometry) -> Result<Self, RunFileError> {
+        let Geometry { points, centres } = &geometry;
+        let shape = run.findings.as_ref().map(|findings| [findings.marks.len(), findings.clusters.len()]);
+        if shape == Some([points.rows(), centres.rows()]) && points.columns() == centres.columns() {
+            Ok(Self { run, geometry })
+        } else {
+            Err(RunFileError::Inconsistent("its findings do not match the stored points"))
+        }
+    }
+
+    /// The run file, with every correction so far.
+    pub fn run(&self) -> &RunFile {
+        &self.run
+    }
+
+    /// The points and the centres.
+    pub fn geometry(&self) -> &Geometry {
+        &self.geometry
+    }
+
+    /// The marks and the clusters' profiles.
+    pub fn findings(&self) -> &Findings {
+        self.run.findings.as_ref().expect("an outcome is made with findings")
+    }
+
+    /// The cluster and probabilities of each of the run's instances.
+    pub fn placement(&self) -> Placement {
+        self.run.corrections.place(&self.geometry, self.run.header.settings.alpha)
+    }
+
+    /// A function that finds a record among the run's instances, by its text and spans. Where
+    /// several have those, it takes the one with the record's id, or else the first.
+    pub fn lookup(&self) -> impl Fn(&Instance) -> Option<usize> {
+        let sentences = &self.run.sentences;
+        let mut positions = HashMap::new();
+        for (index, Sentence { id, text, head, tail, .. }) in sentences.iter().enumerate() {
+            for id in [None, Some(id.as_str())] {
+                positions.entry((id, text.as_str(), *head, *tail)).or_insert(index);
+            }
+        }
+        move |Instance { id, text, head, tail, .. }| {
+            let find =
+                |id| positions.get(&(id, text.as_str(), [head.start, head.end], [tail.start, tail.end])).copied();
+            find(Some(id.as_str())).or_else(|| find(None))
+        }
+    }
+
+    /// Brings the last labelling, its scores and the profiles into line with the corrections.
+    fn conclude(&mut self) {
+        let (placement, run) = (self.placement(), &mut self.run);
+        if let Some(at) = run.events.iter().rposition(|event| matches!(event, Event::Labelled(_))) {
+            if let Event::Labelled(last) = &mut run.events[at] {
+                *last = Labelling { confidence: placement.confidence(), clusters: placement.clusters, ..last.clone() };
+            }
+            let scored = Scorer::new(&run.sentences).follow(&run.events[at]);
+            if let (Some(old @ Event::Scored { .. }), Some(new)) = (run.events.get_mut(at + 1), scored) {
+                *old = new;
+            }
+        }
+        let evidence = Evidence {
+            sentences: &run.sentences,
+            geometry: &self.geometry,
+            corrections: &run.corrections,
+            settings: &run.header.settings,
+        };
+        run.findings = run.findings.take().map(|Findings { known, marks, .. }| Findings::new(known, marks, evidence));
+    }
+
+    fn k(&self) -> usize {
+        self.geometry.centres.rows()
+    }
+
+    fn rng(&self, purpose: &str) -> Rng {
+        Rng::new(self.run.header.settings.seed.into(), purpose)
+    }
+}

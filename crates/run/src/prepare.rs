@@ -1,0 +1,63 @@
+//! From instances and settings to the split that a run works on. Whatever is left out gets a note.
+
+use relscope_corpus::{Instance, LabelKind, Split, SplitError, cap_per_label};
+
+use crate::Settings;
+
+/// Why there is nothing to run on.
+#[derive(Debug, thiserror::Error)]
+pub enum PrepareError {
+    /// The data cannot be split as the settings ask.
+    #[error(transparent)]
+    Split(#[from] SplitError),
+    /// The known instances are the very ones to be sorted.
+    #[error(
+        "every known instance is also among those to be sorted, so training would see their labels. Give --known a file of other relations"
+    )]
+    AllShared,
+    /// No known instance says which relation it has.
+    #[error("every known instance is labelled none of the above. Give --known a file that names its relations")]
+    NoneNamed,
+}
+
+/// Holds out the test set and scales the pool down. The split has no known instances yet.
+pub fn pool(novel: Vec<Instance>, settings: &Settings, notes: &mut Vec<String>) -> Result<Split, PrepareError> {
+    let (all, seed) = (novel.len(), settings.seed.into());
+    let mut split = Split::new(Vec::new(), novel, settings.test_size.unwrap_or(0), seed)?;
+    if let Some(limit) = settings.pool_per_relation {
+        split.cap_pool(limit, seed)?;
+        let left = all - split.novel.len();
+        notes.push(format!("The limit per relation leaves {left} of {all} novel instances out of the run"));
+    }
+    Ok(split)
+}
+
+/// Gives `split` those of the `known` instances that may be learnt from.
+pub fn add_known(
+    split: &mut Split,
+    mut known: Vec<Instance>,
+    settings: &Settings,
+    notes: &mut Vec<String>,
+) -> Result<(), PrepareError> {
+    let is = |kind, instance: &Instance| instance.gold().map(LabelKind::of) == Some(kind);
+    let mut left_out = |count, left: &[Instance], error, why| match count {
+        0 => Ok(()),
+        _ if left.is_empty() => Err(error),
+        _ => {
+            notes.push(format!("{count} known instances {why}, and are not trained on"));
+            Ok(())
+        }
+    };
+    let unnamed = known.extract_if(.., |instance| is(LabelKind::NoneOfTheAbove, instance)).count();
+    left_out(unnamed, &known, PrepareError::NoneNamed, "are labelled none of the above")?;
+    split.known = known;
+    left_out(split.drop_shared(), &split.known, PrepareError::AllShared, "are also among those to be sorted")?;
+    if let Some(limit) = settings.known_per_relation {
+        cap_per_label(&mut split.known, limit, settings.seed.into())?;
+    }
+    let negatives = split.known.iter().filter(|instance| is(LabelKind::NoRelation, instance)).count();
+    if negatives > 0 {
+        notes.push(format!("{negatives} known instances hold no relation. They teach what that looks like"));
+    }
+    Ok(())
+}

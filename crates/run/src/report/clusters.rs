@@ -1,0 +1,86 @@
+use maud::{Markup, html};
+
+use super::badge;
+use crate::{Example, Findings, Profile, RunFile, Sentence, relation_title};
+
+/// One row for each cluster, the largest first.
+pub fn overview(findings: &Findings) -> Markup {
+    let mut profiles: Vec<&Profile> = findings.standing().collect();
+    profiles.sort_by_key(|profile| std::cmp::Reverse(profile.size));
+    html! {
+        table {
+            thead { tr { th colspan="2" { "name" } th.number { "size" } th.number { "stability" } th { "nearest known" } } }
+            tbody { @for profile in profiles {
+                tr {
+                    td { (badge(profile.cluster)) }
+                    td { (name(profile)) }
+                    td.number { (profile.size) }
+                    td.number { (format!("{:.2}", profile.stability)) }
+                    td.muted { @if let Some(known) = &profile.nearest_known { (relation_title(&known.relation)) } }
+                }
+            } }
+        }
+        p.muted { "Stability is how much of a cluster comes back when the same vectors are clustered under other seeds." }
+    }
+}
+
+pub fn card(profile: &Profile, run: &RunFile, findings: &Findings) -> Markup {
+    let merged: Vec<usize> = findings
+        .clusters
+        .iter()
+        .filter(|other| other.merged_into == Some(profile.cluster))
+        .map(|other| other.cluster)
+        .collect();
+    let sentence = |example: &Example| marked(&run.sentences[example.instance]);
+    html! {
+        article id={ "cluster-" (profile.cluster) } {
+            h3 { (badge(profile.cluster)) " " (name(profile)) }
+            p.muted {
+                (profile.size) " instances"
+                @if profile.size > 0 { ": " (profile.tally()) }
+                @if profile.pins > 0 { " · " (profile.pins) " pinned" }
+                " · stability " (format!("{:.2}", profile.stability))
+                @for other in merged { " · includes cluster " (other) }
+            }
+            dl {
+                @if !profile.wording.is_empty() {
+                    dt { "Wording" } dd { @for phrase in &profile.wording { bdi.chip { (phrase) } " " } }
+                }
+                @if let Some(known) = &profile.nearest_known {
+                    dt { "Nearest known" }
+                    dd {
+                        bdi { (relation_title(&known.relation)) }
+                        span.muted { (format!(" for {:.0}%, at a likeness of {:.2}", known.share * 100.0, known.likeness)) }
+                    }
+                }
+                @if !profile.pairs.is_empty() {
+                    dt { "Frequent pairs" }
+                    dd { @for pair in &profile.pairs {
+                        p { bdi { (pair.head) } " → " bdi { (pair.tail) } span.muted { " ×" (pair.count) } }
+                    } }
+                }
+                @if !profile.typical.is_empty() {
+                    dt { "Typical" } dd { @for example in &profile.typical { p dir="auto" { (sentence(example)) } } }
+                }
+                @if !profile.borderline.is_empty() {
+                    dt { "Borderline" }
+                    dd { @for example in &profile.borderline {
+                        p dir="auto" { (sentence(example)) @if let Some(rival) = example.rival { span.muted { " or " } (badge(rival)) } }
+                    } }
+                }
+            }
+        }
+    }
+}
+
+fn name(profile: &Profile) -> Markup {
+    html! { bdi.suggested[!profile.named] { (profile.name) } }
+}
+
+fn marked(sentence: &Sentence) -> Markup {
+    html! {
+        @for part in sentence.parts() {
+            @if part.in_head || part.in_tail { mark.head[part.in_head].tail[part.in_tail] { (part.text) } } @else { (part.text) }
+        }
+    }
+}

@@ -1,0 +1,70 @@
+use relscope_corpus::{Instance, Split};
+use serde::{Deserialize, Serialize};
+
+/// A novel instance as run files, reports and the playground hold it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sentence {
+    /// The record's id.
+    pub id: String,
+    /// The text.
+    pub text: String,
+    /// The head's start and end, in code points.
+    pub head: [usize; 2],
+    /// The tail's start and end, in code points.
+    pub tail: [usize; 2],
+    /// The gold label, if there is one.
+    pub label: Option<String>,
+    /// Whether it was kept out of training and clustering.
+    pub held_out: bool,
+}
+
+/// A stretch of a sentence that lies wholly inside or outside each entity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Part<'a> {
+    /// Its text.
+    pub text: &'a str,
+    /// Whether it is in the head.
+    pub in_head: bool,
+    /// Whether it is in the tail.
+    pub in_tail: bool,
+}
+
+impl Sentence {
+    /// An instance without its extra keys.
+    pub fn of(instance: &Instance, held_out: bool) -> Self {
+        Self {
+            id: instance.id.to_string(),
+            text: instance.text.clone(),
+            head: [instance.head.start, instance.head.end],
+            tail: [instance.tail.start, instance.tail.end],
+            label: instance.gold().map(str::to_owned),
+            held_out,
+        }
+    }
+
+    /// The novel instances of `split`.
+    pub fn all(split: &Split) -> Vec<Self> {
+        split.novel.iter().zip(&split.held_out).map(|(instance, &held_out)| Self::of(instance, held_out)).collect()
+    }
+
+    /// The text of the head and of the tail.
+    pub fn entities(&self) -> [String; 2] {
+        [self.head, self.tail].map(|[start, end]| self.text.chars().take(end).skip(start).collect())
+    }
+
+    /// The whole text, cut wherever an entity begins or ends.
+    pub fn parts(&self) -> Vec<Part<'_>> {
+        let mut parts = Vec::<Part<'_>>::new();
+        for (index, (at, character)) in self.text.char_indices().enumerate() {
+            let [in_head, in_tail] = [self.head, self.tail].map(|[start, end]| (start..end).contains(&index));
+            let end = at + character.len_utf8();
+            match parts.last_mut() {
+                Some(part) if (part.in_head, part.in_tail) == (in_head, in_tail) => {
+                    part.text = &self.text[at - part.text.len()..end];
+                }
+                _ => parts.push(Part { text: &self.text[at..end], in_head, in_tail }),
+            }
+        }
+        parts
+    }
+}

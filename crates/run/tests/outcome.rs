@@ -1,0 +1,223 @@
+//! Profiles, corrections, exports and the report, on a made-up run whose points lie on a line.
+#![allow(clippy::unwrap_used)]
+
+use relscope_corpus::{Instance, Split, read};
+use relscope_run::{
+    Correction, DeviceInfo, Event, Geometry, Header, Labelling, Mark, Outcome, Place, Recipe, RunFile, Settings,
+    Status,
+    export::{self, Layout},
+    report,
+};
+use relscope_stats::Matrix;
+
+const HOSTILE: &str = "=cmd|'/c calc'!A1 <script>alert(1)</script>";
+const VERBS: [&str; 3] = ["was born in", "works for", "sails towards"];
+
+/// Twelve instances at each of 0, 10 and 20, a tenth apart. The last is held out.
+fn run() -> (Outcome, Vec<Instance>) {
+    let record = |index: usize| {
+        let head = if index == 0 { HOSTILE.into() } else { format!("Ada{}", index % 2) };
+        let record = serde_json::json!({
+            "id": format!("r{index}"),
+            "text": format!("<e1>{head}</e1> {} <e2>Keld</e2> on day {index}.", VERBS[index / 12]),
+            "label": VERBS[index / 12],
+            "note": if index == 1 { "@SUM(A1)" } else { "a;=b" },
+        });
+        format!("{record}\n")
+    };
+    let novel: Vec<Instance> = read((0..36).map(record).collect::<String>().as_bytes()).unwrap().instances().collect();
+    let split = Split { known: Vec::new(), novel, held_out: (0..36).map(|index| index == 35).collect() };
+    let device = DeviceInfo { gpu: false, name: "CPU".into(), fallback: None };
+    let mut run = RunFile::new(Header::new(device, Settings::of(Recipe::Default), &split, String::new(), None), &split);
+    let map = (0..35).map(|instance| Place { instance, at: [instance as f32, 0.0] }).collect();
+    run.events.push(Event::Note(HOSTILE.into()));
+    run.events.push(Event::Labelled(Labelling { epoch: 0, clusters: vec![0; 36], confidence: vec![0.0; 36], map }));
+    let geometry = Geometry {
+        points: Matrix::from_fn(36, 1, |index, _| (index / 12 * 10) as f32 + (index % 12) as f32 / 10.0),
+        centres: Matrix::new(3, 1, vec![0.52, 10.52, 20.52]),
+    };
+    let status = |index| match index {
+        12..18 => Status::Known,
+        18 => Status::NoRelation,
+        _ => Status::New,
+    };
+    let marks = (0..36).map(|index| Mark { status: status(index), nearest: Some(("P57".into(), 0.5)) }).collect();
+    (Outcome::new(run, geometry, vec!["P57".into()], marks), split.novel)
+}
+
+fn name(cluster: &str, name: &str) -> Correction {
+    Correction::Name { cluster: cluster.into(), name: name.into() }
+}
+
+fn pin(id: &str, cluster: &str) -> Correction {
+    Correction::Pin { id: id.into(), cluster: cluster.into() }
+}
+
+fn merge(clusters: &str) -> Correction {
+    Correction::Merge(clusters.split(',').map(String::from).collect())
+}
+
+fn answers(records: &[Instance], labels: &[(usize, &str)]) -> Correction {
+    let label =
+        |&(index, label): &(usize, &str)| Instance { label: Some(label.to_owned().into()), ..records[index].clone() };
+    Correction::Answers(labels.iter().map(label).collect())
+}
+
+fn exported(outcome: &Outcome, records: &[Instance], layout: Layout) -> (String, Vec<String>) {
+    let mut bytes = Vec::new();
+    let notes = export::write(&outcome.assigned(records), layout, &mut bytes).unwrap();
+    (String::from_utf8(bytes).unwrap(), notes)
+}
+
+#[test]
+fn a_profile_has_its_wording_examples_pairs_and_nearest_relation() {
+    let (outcome, _) = run();
+    let profiles = &outcome.findings().clusters;
+    assert_eq!(profiles.iter().map(|profile| profile.name.as_str()).collect::<Vec<_>>(), VERBS);
+    let ids =
+        |examples: &[relscope_run::Example]| examples.iter().map(|example| example.id.clone()).collect::<Vec<_>>();
+    assert_eq!(ids(&profiles[0].typical), ["r5", "r6", "r4"]);
+    assert_eq!((ids(&profiles[0].borderline)[0].as_str(), profiles[0].borderline[0].rival), ("r11", Some(1)));
+    assert_eq!((profiles[0].pairs[0].head.as_str(), profiles[0].pairs[0].count), ("Ada1", 6));
+    assert_eq!(profiles[1].tally(), "5 new, 6 known, 1 no relation");
+    assert_eq!(profiles[1].nearest_known.as_ref().unwrap().relation, "P57");
+}
+
+#[test]
+fn a_merge_keeps_numbers_and_names_and_moves_nothing_else() {
+    let (mut outcome, records) = run();
+    let notes = outcome.correct(&[name("0", "birth"), name("2", "voyage"), merge("voyage,0")]).unwrap();
+    assert_eq!(notes, ["\"birth\" is now part of \"voyage\""]);
+    let rows = outcome.assigned(&records);
+    assert_eq!([0, 12, 24].map(|index| rows[index].cluster), [2, 1, 2]);
+    assert_eq!((rows[0].cluster_name.as_str(), rows[0].probabilities[0]), ("voyage", 0.0));
+    assert!((rows[0].probabilities.iter().sum::<f32>() - 1.0).abs() < 1e-6);
+    assert_eq!(outcome.findings().standing().map(|profile| profile.size).collect::<Vec<_>>(), [12, 24]);
+
+    // A cluster that is merged on takes its earlier merges and its pins along.
+    outcome.correct(&[pin("r12", "0"), merge("1,2")]).unwrap();
+    assert_eq!(outcome.placement().clusters, [1; 36]);
+    assert_eq!(RunFile::from_json(&outcome.run().to_json()).unwrap(), *outcome.run());
+}
+
+#[test]
+fn a_pin_can_be_undone_and_a_new_name_starts_a_cluster() {
+    let (mut outcome, _) = run();
+    let before = outcome.run().clone();
+    outcome.correct(&[pin("r3", "2")]).unwrap();
+    assert_eq!(outcome.placement().probabilities.row(3), [0.0, 0.0, 1.0]);
+    outcome.correct(&[Correction::Unpin("r3".into())]).unwrap();
+    assert_eq!(*outcome.run(), before);
+
+    outcome.correct(&[pin("r11", "late")]).unwrap();
+    assert_eq!((outcome.findings().clusters[3].name.as_str(), outcome.placement().clusters[11]), ("late", 3));
+}
+
+#[test]
+fn answers_name_the_cluster_that_holds_most_of_them() {
+    let (mut outcome, records) = run();
+    let given = answers(&records, &[(1, "birth"), (2, "birth"), (13, "birth"), (3, "odd"), (14, "2"), (15, " ")]);
+    let notes = outcome.correct(&[given]).unwrap();
+    let corrections = &outcome.run().corrections;
+    assert_eq!(corrections.names, [(0, "birth".into()), (3, "odd".into())].into());
+    assert_eq!(corrections.pins, [(1, 0), (2, 0), (3, 3), (13, 0), (14, 2)].into());
+    assert!(notes[0].starts_with("1 of 6 records have no label"), "{notes:?}");
+}
+
+#[test]
+fn a_refused_correction_changes_nothing() {
+    let (mut outcome, records) = run();
+    let before = outcome.run().clone();
+    let stranger = Instance { text: format!("{}!", records[1].text), ..records[1].clone() };
+    for (correction, words) in [
+        (name("3", "x"), "no cluster \"3\". Give a number from 0 to 2"),
+        (name("1", "7"), "numbers stand for clusters"),
+        (name("1", "first"), "cluster 0 is already named"),
+        (merge("0,first"), "only one cluster"),
+        (pin("r99", "0"), "no record with the id \"r99\""),
+        (pin("r1", "9"), "no cluster \"9\""),
+        (pin("r35", "0"), "held out"),
+        (Correction::Unpin("r1".into()), "not pinned"),
+        (answers(&records, &[(1, "a"), (1, "b")]), "both \"a\" and \"b\""),
+        (answers(&records, &[(1, "")]), "no record has a label"),
+        (Correction::Answers(vec![stranger]), "text and entities of \"r1\""),
+    ] {
+        let message = outcome.correct(&[name("0", "first"), correction]).unwrap_err().to_string();
+        assert!(message.contains(words) && *outcome.run() == before, "{message}");
+    }
+}
+
+#[test]
+fn questions_cover_the_pool_and_move_on_once_answered() {
+    let (mut outcome, _) = run();
+    let first = outcome.questions(3);
+    assert_eq!(first.iter().map(|index| index / 12).collect::<std::collections::BTreeSet<_>>().len(), 3);
+    outcome
+        .correct(&Vec::from_iter(first.iter().map(|index| pin(&format!("r{index}"), &(index / 12).to_string()))))
+        .unwrap();
+    let second = outcome.questions(99);
+    assert!(second.len() == 32 && second.iter().all(|index| !first.contains(index) && *index != 35));
+}
+
+#[test]
+fn typical_pins_carry_their_groups_and_an_emptied_cluster_is_merged() {
+    let (mut outcome, _) = run();
+    let asked: Vec<usize> = outcome.questions(6).into_iter().filter(|index| (12..24).contains(index)).collect();
+    outcome.correct(&Vec::from_iter(asked.iter().map(|index| pin(&format!("r{index}"), "0")))).unwrap();
+    let guidance = outcome.guidance();
+    assert_eq!(guidance.corrections.merged, [(1, 0)].into());
+    assert_eq!(guidance.centres, Vec::from_iter((0..35).map(|index| index / 12)));
+
+    outcome.correct(&[name("1", "kept")]).unwrap();
+    let guidance = outcome.guidance();
+    assert!(guidance.corrections.merged.is_empty());
+    assert!((12..24).all(|index| guidance.centres[index] == usize::from(!asked.contains(&index))));
+}
+
+#[test]
+fn a_table_holds_no_formula_and_reads_back_whole() {
+    let (mut outcome, records) = run();
+    outcome.correct(&[name("2", "+voyage")]).unwrap();
+    for (layout, delimiter) in [(Layout::Csv, b','), (Layout::Triples, b'\t')] {
+        let (text, notes) = exported(&outcome, &records, layout);
+        for row in csv::ReaderBuilder::new().delimiter(delimiter).from_reader(text.as_bytes()).records() {
+            assert!(row.unwrap().iter().all(|cell| !cell.starts_with(['=', '+', '-', '@'])));
+        }
+        assert!(notes.last().unwrap().contains("apostrophe"));
+    }
+    let (table, _) = exported(&outcome, &records, Layout::Csv);
+    assert!(table.contains(",\"a;=b\""));
+    let core = |record: &Instance| {
+        (record.id.to_string(), record.text.clone(), record.head.chars(), record.extra["note"].to_string())
+    };
+    assert!(read(table.as_bytes()).unwrap().instances().map(|record| core(&record)).eq(records.iter().map(core)));
+}
+
+#[test]
+fn a_triple_has_the_known_relation_unless_it_is_pinned() {
+    let (mut outcome, records) = run();
+    outcome.correct(&[pin("r13", "1"), name("2", "Other")]).unwrap();
+    let (text, notes) = exported(&outcome, &records, Layout::Triples);
+    assert!(text.contains("Ada0\tdirector (P57)\tKeld\tknown\tr12\nAda1\tworks for\tKeld\tpinned\tr13\n"), "{text}");
+    assert_eq!((text.lines().count(), notes[0].as_str()), (24, "13 instances hold no relation, and give no triple"));
+}
+
+#[test]
+fn the_report_shows_hostile_text_as_text() {
+    let (mut outcome, _) = run();
+    outcome.correct(&[name("0", "\"><img src=x>")]).unwrap();
+    let page = report(&outcome, HOSTILE);
+    assert!(!page.contains("<script") && !page.contains("<img"));
+    assert!(page.contains("&lt;script&gt;alert(1)") && page.contains("&quot;&gt;&lt;img src=x&gt;"));
+    assert_eq!(page.matches("<article").count(), 3);
+}
+
+#[test]
+fn a_run_file_that_points_outside_itself_is_refused() {
+    let (outcome, _) = run();
+    let mut run = outcome.run().clone();
+    run.corrections.pins.insert(36, 0);
+    assert!(
+        RunFile::from_json(&run.to_json()).unwrap_err().to_string().contains("instances or clusters that it lacks")
+    );
+}

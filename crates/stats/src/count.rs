@@ -1,0 +1,130 @@
+//! Estimates how many groups a set of points has, from the silhouette of its clusterings.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Matrix, Projection, Rng, kmeans, ward::Tree};
+
+/// The most groups that are tried.
+pub const MAX_GROUPS: usize = 100;
+/// A larger set is sampled down to this size.
+const MAX_POINTS: usize = 3000;
+/// Groups that are smaller than this on average are not tried.
+const MIN_GROUP: usize = 4;
+/// A count whose score is lower by this much has 1/e of the say.
+const TOLERANCE: f64 = 0.01;
+
+/// The silhouette at each number of groups that was tried, in rising order.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Curve(pub Vec<(usize, f64)>);
+
+/// What a [`Curve`] says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Count {
+    /// The estimate.
+    pub best: usize,
+    /// The least and the most groups that fit about as well. It is no confidence interval.
+    pub plausible: [usize; 2],
+}
+
+impl std::fmt::Display for Count {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "The number of clusters is estimated at {}", self.best)?;
+        match self.plausible {
+            [least, most] if least < most => write!(formatter, ", and from {least} to {most} fit about as well"),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Curve {
+    /// Cuts one Ward tree at many heights, and lets k-means settle each cut.
+    pub fn of(points: &Matrix, rng: &mut Rng) -> Self {
+        if points.rows() < 3 {
+            return Self::default();
+        }
+        let sample = Projection::narrow(points.select(&rng.sample(points.rows(), MAX_POINTS)), rng);
+        let (tree, most) = (Tree::new(&sample), (sample.rows() / MIN_GROUP).clamp(2, MAX_GROUPS));
+        // Every count up to 20, and then steps of 5 to 10%.
+        let counts = std::iter::successors(Some(2), |&k: &usize| Some(k + (k / 10).max(1))).take_while(|&k| k <= most);
+        Self(counts.map(|k| (k, silhouette(&sample, &kmeans::from_clusters(&sample, &tree.cut(k), k)))).collect())
+    }
+
+    /// The score of each count k: its silhouette less `penalty` × (ln k + 4 / k). Without the first
+    /// term, the wordings of one relation would count as relations. Without the second, one relation
+    /// that is unlike all others would often leave only two.
+    pub fn scores(&self, penalty: f64) -> impl Iterator<Item = (usize, f64)> {
+        self.0.iter().map(move |&(k, silhouette)| (k, silhouette - penalty * ((k as f64).ln() + 4.0 / k as f64)))
+    }
+
+    /// The middle of the scores' peak. That peak is often flat, so its highest point alone is erratic.
+    pub fn count(&self, penalty: f64) -> Count {
+        let top = self.scores(penalty).map(|(_, score)| score).fold(f64::MIN, f64::max);
+        let (mut sum, mut total) = (0.0, 0.0);
+        for (k, score) in self.scores(penalty) {
+            // Each count stands for its stretch of a logarithmic axis.
+            let weight = ((score - top) / TOLERANCE).exp() * (k / 10).max(1) as f64 / k as f64;
+            sum += weight * (k as f64).ln();
+            total += weight;
+        }
+        let best = if total > 0.0 { (sum / total).exp().round() as usize } else { 1 };
+        let near = self.scores(penalty).filter(|(_, score)| top - score <= 2.0 * TOLERANCE);
+        Count { best, plausible: near.fold([best; 2], |[least, most], (k, _)| [least.min(k), most.max(k)]) }
+    }
+}
+
+/// The mean silhouette under squared distances. A point's mean squared distance to a group is that
+/// to its centre plus the group's variance, so no pairs are compared.
+fn silhouette(points: &Matrix, clustering: &kmeans::Clustering) -> f64 {
+    let (clusters, k) = (&clustering.clusters, clustering.centres.rows());
+    let distances = points.squared_distances(&points.group_means(clusters, k));
+    let (mut sizes, mut scatter) = (vec![0.0; k], vec![0.0; k]);
+    for (row, &own) in distances.iter().zip(clusters) {
+        sizes[own] += 1.0;
+        scatter[own] += f64::from(row[own]);
+    }
+    let of_point = |(row, &own): (&[f32], &usize)| {
+        let mean = |group: usize| f64::from(row[group]) + scatter[group] / sizes[group];
+        let inside = mean(own) * sizes[own] / (sizes[own] - 1.0);
+        let outside =
+            (0..k).filter(|&group| group != own && sizes[group] > 0.0).map(mean).fold(f64::INFINITY, f64::min);
+        // It is undefined for a lone point or a lone group, which count as 0.
+        Some((outside - inside) / inside.max(outside)).filter(|value| value.is_finite()).unwrap_or(0.0)
+    };
+    distances.iter().zip(clusters).map(of_point).sum::<f64>() / points.rows() as f64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::matrix::blobs;
+
+    #[test]
+    fn the_silhouette_matches_a_worked_example() {
+        let points = Matrix::new(4, 1, vec![0.0, 1.0, 4.0, 9.0]);
+        let clustering = kmeans::Clustering { centres: Matrix::zeros(3, 1), clusters: vec![0, 0, 1, 2], inertia: 0.0 };
+        assert!((silhouette(&points, &clustering) - (15.0 / 16.0 + 8.0 / 9.0) / 4.0).abs() < 1e-6);
+    }
+
+    #[test]
+    fn separate_groups_are_counted() {
+        for groups in [2, 5, 13] {
+            let count = Curve::of(&blobs(groups, 20).0, &mut Rng::new(0, "test")).count(0.035);
+            assert_eq!(count, Count { best: groups, plausible: [groups; 2] });
+        }
+    }
+
+    #[test]
+    fn a_penalty_settles_a_flat_curve_lower() {
+        let curve = Curve((4..=12).map(|k| (k, 0.5)).collect());
+        assert_eq!(curve.count(0.0), Count { best: 7, plausible: [4, 12] });
+        assert_eq!(curve.count(2.0).best, 4);
+    }
+
+    #[test]
+    fn tiny_and_degenerate_sets_get_a_count_that_fits() {
+        for n in [1, 2, 3, 40] {
+            let best = Curve::of(&Matrix::zeros(n, 3), &mut Rng::new(0, "test")).count(0.035).best;
+            assert!((1..=n).contains(&best), "{best} of {n}");
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! How well each cluster comes back when the points are clustered anew under other seeds.
+
+use crate::{Matrix, Projection, Rng, kmeans, ward};
+
+/// How many times the points are clustered anew.
+pub const SEEDS: usize = 10;
+/// Each time takes four fifths of the points, and at most this many.
+const MAX_SAMPLE: usize = 1000;
+
+/// For each of `k` clusters, its largest Jaccard overlap with a new cluster, as a mean over the
+/// seeds (Hennig 2007). It is 1 for one that always comes back whole, and 0 for an empty one.
+pub fn of(points: &Matrix, clusters: &[usize], k: usize, rng: &Rng) -> Vec<f32> {
+    let points = Projection::narrow(points.clone(), &mut rng.at(SEEDS));
+    let mut stability = vec![0.0; k];
+    for mut rng in (0..SEEDS).map(|seed| rng.at(seed)) {
+        let sample = points.select(&rng.sample(points.rows(), (points.rows() * 4 / 5).min(MAX_SAMPLE).max(k)));
+        let centres = ward::centres(&sample, k.min(sample.rows()), &mut rng);
+        let again = kmeans::assign(&points, kmeans::from_centres(&sample, centres).centres).clusters;
+        let (mut shared, mut sizes) = (Matrix::zeros(k, k), vec![0.0; k]);
+        for (&old, new) in clusters.iter().zip(again) {
+            shared.row_mut(old)[new] += 1.0;
+            sizes[new] += 1.0;
+        }
+        for (mean, row) in stability.iter_mut().zip(shared.iter()) {
+            let size: f32 = row.iter().sum();
+            let overlaps = row.iter().zip(&sizes).map(|(both, other)| both / (size + other - both).max(1.0));
+            *mean += overlaps.fold(0.0, f32::max) / SEEDS as f32;
+        }
+    }
+    stability
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::matrix::blobs;
+
+    #[test]
+    fn the_halves_of_one_group_are_less_stable_than_whole_groups() {
+        let (points, labels) = blobs(3, 40);
+        assert!(of(&points, &labels, 3, &Rng::new(0, "test")).iter().all(|&value| value > 0.999));
+        let halved: Vec<usize> = (0..120).map(|point| if point % 6 == 0 { 3 } else { labels[point] }).collect();
+        let stability = of(&points, &halved, 4, &Rng::new(0, "test"));
+        assert!(stability[0].max(stability[3]) < stability[1].min(stability[2]), "{stability:?}");
+    }
+}

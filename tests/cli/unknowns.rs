@@ -1,0 +1,131 @@
+//! What a user does not know: how many relations there are, which are new, and where the entities lie.
+
+use serde_json::{Value, json};
+
+use crate::sandbox::{QUICK, Sandbox, lines};
+
+#[test]
+fn k_is_estimated_unless_it_is_given_and_labels_play_no_part() {
+    let sandbox = Sandbox::new();
+    let records = sandbox.ok("convert demo:novel").stdout;
+    for relations in [4, 8] {
+        sandbox.write("labelled.jsonl", records.split_inclusive('\n').take(65 * relations).collect::<String>());
+        sandbox.rewrite("labelled.jsonl", "pool.jsonl", |record| record["label"] = json!(null));
+        let output = sandbox.ok("discover pool.jsonl --epochs 0 --out run --overwrite --json");
+        let k = lines(&output.stdout)[0]["clusters"].as_u64().unwrap() as usize;
+        assert!(k.abs_diff(relations) <= relations / 4, "{k} for {relations}");
+        assert!(output.stderr.contains(&format!("estimated at {k}")));
+
+        let estimated = sandbox.read("run/assignments.jsonl");
+        sandbox.ok(&format!("discover pool.jsonl --epochs 0 -k {k} --out given --overwrite"));
+        assert_eq!(sandbox.read("given/assignments.jsonl"), estimated);
+    }
+    sandbox.ok("report run");
+    assert!(sandbox.read("run/report.html").contains("How many clusters"));
+}
+
+#[test]
+fn a_pool_of_any_size_gets_clusters() {
+    let sandbox = Sandbox::new();
+    for size in [1, 2, 3] {
+        sandbox.write("few.jsonl", sandbox.read("novel.jsonl").split_inclusive('\n').take(size).collect::<String>());
+        sandbox.ok(&format!("discover few.jsonl {} --out run --overwrite", QUICK.replace("-k 4", "-k auto")));
+        for command in ["report run", "ask run", "refine run --epochs 1"] {
+            sandbox.ok(command);
+        }
+        assert_eq!(sandbox.ok("export run --as triples").stdout.lines().count(), 1 + size);
+    }
+}
+
+#[test]
+fn calibration_needs_relations_that_the_block_has_not_seen() {
+    let sandbox = Sandbox::new();
+    let output = sandbox.ok("calibrate demo --encoder tiny-encoder --pretrain-epochs 1 --device cpu --json");
+    let Value::Object(found) = &lines(&output.stdout)[0] else { panic!() };
+    assert!(found["best"]["error"].as_f64() <= found["present"]["error"].as_f64() && found["best"]["pools"] == 48);
+    assert!(output.stderr.contains("holding out 4 of 8"));
+    sandbox.refuses("calibrate demo --start shipped", &["may have seen"]);
+    sandbox.refuses("calibrate sentences.jsonl", &["4 labelled relations", "at least 6"]);
+}
+
+#[test]
+fn a_mixed_pool_is_told_apart() {
+    let sandbox = Sandbox::new();
+    let [known, novel] = ["known", "novel"].map(|part| lines(&sandbox.ok(&format!("convert demo:{part}")).stdout));
+    let write = |name, records: Vec<&Value>| sandbox.write(name, json!(records).to_string());
+    write("known.json", known.iter().step_by(2).collect());
+    write("pool.json", known.iter().skip(1).step_by(4).chain(novel.iter().step_by(4)).collect());
+    let flags = format!("--known known.json --encoder {} --pretrain-epochs 2 --epochs 0", relscope::MINILM);
+    let output = sandbox.ok(&format!("discover pool.json {flags} --out run --json"));
+    assert!(lines(&output.stdout)[0]["known_auroc"].as_f64().unwrap() > 0.85, "{}", output.stdout);
+
+    let rows = lines(&sandbox.read("run/assignments.jsonl"));
+    let (old, new) = rows.split_at(120);
+    let count = |rows: &[Value], status: &str| rows.iter().filter(|row| row["status"] == status).count();
+    assert!(count(old, "known") > 3 * count(old, "new") && count(new, "new") > 3 * count(new, "known"));
+    assert!(old.iter().filter(|row| row["nearest_known"] == row["label"]).count() > 100);
+}
+
+#[test]
+fn no_relation_is_one_class_and_none_of_the_above_is_not_learnt() {
+    let sandbox = Sandbox::new();
+    let relabel = |name: &str, labels: &[&str]| {
+        let mut records = lines(&sandbox.read(name));
+        records.iter_mut().zip(labels).for_each(|(record, label)| record["label"] = json!(label));
+        sandbox.write(name, json!(records).to_string());
+    };
+    relabel("known.jsonl", &[["no_relation", "Other", "NA", "NA"].repeat(5), vec!["NOTA"]].concat());
+    relabel("novel.jsonl", &["Other", "NOTA"]);
+    let flags = QUICK.replace("--pretrain-epochs 1", "--pretrain-epochs 20 --learning-rate 3e-3");
+    let output = sandbox.ok(&format!("discover novel.jsonl {flags} --out run"));
+    assert!(output.stderr.contains("1 known instances are labelled none of the above"));
+    assert!(output.stderr.contains("20 known instances hold no relation") && output.stdout.contains("the 38 of 40"));
+    assert!(output.stdout.contains(&sandbox.ok("score run/assignments.jsonl").stdout));
+
+    let weights = relscope_learn::Weights::from_bytes(&std::fs::read(sandbox.path("run/weights.safetensors")).unwrap());
+    let about = weights.unwrap().about;
+    assert_eq!(about.classes, [&about.whitening_classes[..], &["no_relation".into()]].concat());
+    let rows = lines(&sandbox.ok("predict run known.jsonl").stdout);
+    let unrelated = |rows: &[Value]| rows.iter().filter(|row| row["status"] == "no_relation").count();
+    assert!(unrelated(&rows[..20]) >= 12 && unrelated(&rows[21..]) <= 1, "{}", unrelated(&rows[..20]));
+}
+
+#[test]
+fn plain_text_gets_the_entities_that_transformers_finds() {
+    let sandbox = Sandbox::new();
+    sandbox.write("texts/prose.txt", include_str!("../fixtures/prose.txt"));
+    let reference: Value = serde_json::from_str(include_str!("../reference/entities.json")).unwrap();
+    let mut expected = Vec::new();
+    for (text, entities) in reference.as_object().unwrap() {
+        let entities = entities.as_array().unwrap();
+        for (index, head) in entities.iter().enumerate() {
+            expected.extend(entities[index + 1..].iter().map(|tail| json!([text, head, tail])));
+        }
+    }
+    let flags = QUICK.replace("-k 4", "-k 2");
+    sandbox.ok(&format!("discover texts {flags} --out run"));
+    let span = |entity: &Value| json!([entity["start"], entity["end"], entity["type"]]);
+    let rows = lines(&sandbox.read("run/assignments.jsonl"));
+    assert_eq!(
+        Vec::from_iter(rows.iter().map(|row| json!([row["text"], span(&row["head"]), span(&row["tail"])]))),
+        expected
+    );
+    let run = sandbox.read("run/run.json");
+    assert!(
+        run.contains("split into 6 sentences")
+            && run.contains("found 11 entities")
+            && run.contains("may hold no relation")
+    );
+}
+
+#[test]
+fn a_sentence_beyond_the_model_is_read_to_its_end() {
+    let sandbox = Sandbox::new();
+    sandbox.write("long.txt", format!("It rained {}and Mara Voss left Oslo.", "and it rained ".repeat(200)));
+    let records = lines(&sandbox.ok("convert long.txt --device cpu").stdout);
+    assert_eq!([&records[0]["head"]["text"], &records[0]["tail"]["text"]], ["Mara Voss", "Oslo"]);
+
+    sandbox.write("dull.txt", "Nothing of note happened that winter.");
+    sandbox.refuses("convert dull.txt --device cpu", &["no sentence", "two entities", "--entity-model"]);
+    sandbox.refuses("convert dull.txt --device cpu --entity-model tiny-encoder", &["does not classify tokens"]);
+}
