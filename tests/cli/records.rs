@@ -20,11 +20,7 @@ fn all_of_fewrel_converts() {
     let ids: std::collections::HashSet<String> =
         lines(&output.stdout).iter().map(|record| record["id"].to_string()).collect();
     assert_eq!(ids.len(), 56_000);
-    assert!(
-        output.stderr.contains("come from train_wiki") && output.stderr.contains("420 instances"),
-        "{}",
-        output.stderr
-    );
+    assert!(output.stderr.contains("come from train_wiki") && output.stderr.contains("420 times"), "{}", output.stderr);
 }
 
 #[test]

@@ -51,10 +51,16 @@ fn calibration_needs_relations_that_the_block_has_not_seen() {
 #[test]
 fn a_mixed_pool_is_told_apart() {
     let sandbox = Sandbox::new();
-    let [known, novel] = ["known", "novel"].map(|part| lines(&sandbox.ok(&format!("convert demo:{part}")).stdout));
+    let demo = lines(&sandbox.ok("convert demo").stdout);
+    let of = |labels: [&'static str; 4]| {
+        demo.iter().filter(move |record| labels.iter().any(|label| record["label"] == *label))
+    };
+    // Each novel relation of the demo has a known look-alike. None of those is among these.
+    let known = of(["directed_by", "made_of", "plays_sport", "founded_on_date"]);
+    let novel = of(["born_in_place", "married_to", "studied_at", "flows_into"]);
     let write = |name, records: Vec<&Value>| sandbox.write(name, json!(records).to_string());
-    write("known.json", known.iter().step_by(2).collect());
-    write("pool.json", known.iter().skip(1).step_by(4).chain(novel.iter().step_by(4)).collect());
+    write("known.json", known.clone().step_by(2).collect());
+    write("pool.json", known.skip(1).step_by(2).chain(novel.step_by(2)).collect());
     let flags = format!("--known known.json --encoder {} --pretrain-epochs 2 --epochs 0", relscope::MINILM);
     let output = sandbox.ok(&format!("discover pool.json {flags} --out run --json"));
     assert!(lines(&output.stdout)[0]["known_auroc"].as_f64().unwrap() > 0.85, "{}", output.stdout);

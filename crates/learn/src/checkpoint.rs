@@ -34,6 +34,9 @@ pub(crate) struct Stage {
     pub k: Option<usize>,
     /// The pool's last centres, from which the next k-means starts.
     pub clusters: Option<Vec<usize>>,
+    /// The first clusters under other seeds.
+    #[serde(default)]
+    pub reclusterings: Vec<Vec<usize>>,
     /// The last map, from which the next one starts.
     pub map: Option<Vec<[f32; 2]>>,
 }

@@ -124,9 +124,12 @@ impl RunFile {
                 && clusters.iter().all(|&cluster| cluster < k)
                 && map.iter().all(|place| place.instance < n)
         };
-        let findings_fit = |Findings { marks, clusters, .. }: &Findings| {
+        let findings_fit = |Findings { marks, reclusterings, clusters, .. }: &Findings| {
             let mut examples = clusters.iter().flat_map(|profile| profile.typical.iter().chain(&profile.borderline));
-            marks.len() == n && k > 0 && examples.all(|example| example.instance < n && example.rival < Some(k))
+            marks.len() == n
+                && k > 0
+                && reclusterings.iter().flatten().all(|&cluster| cluster < k)
+                && examples.all(|example| example.instance < n && example.rival < Some(k))
         };
         let fits = self.sentences.iter().any(|sentence| !sentence.held_out)
             && self.labellings().all(labelling_fits)

@@ -89,7 +89,12 @@ mod tests {
         };
         let scorer = Scorer::new(&cases.map(|(label, _)| sentence(label)));
         let marks = cases.map(|(_, likeness)| Mark { status: Status::New, nearest: Some(("old".into(), likeness)) });
-        let findings = Findings { known: vec!["old".into()], marks: marks.into(), clusters: Vec::new() };
+        let findings = Findings {
+            known: vec!["old".into()],
+            marks: marks.into(),
+            reclusterings: Vec::new(),
+            clusters: Vec::new(),
+        };
         assert_eq!(scorer.known_auroc(&findings), Some(0.5));
         assert!(scorer.scope().starts_with("the 2 of 5"));
     }

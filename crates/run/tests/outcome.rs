@@ -3,8 +3,8 @@
 
 use relscope_corpus::{Instance, Split, read};
 use relscope_run::{
-    Correction, DeviceInfo, Event, Geometry, Header, Labelling, Mark, Outcome, Place, Recipe, RunFile, Settings,
-    Status,
+    Correction, DeviceInfo, Event, Findings, Geometry, Header, Labelling, Mark, Outcome, Place, Recipe, RunFile,
+    Settings, Status,
     export::{self, Layout},
     report,
 };
@@ -42,7 +42,10 @@ fn run() -> (Outcome, Vec<Instance>) {
         _ => Status::New,
     };
     let marks = (0..36).map(|index| Mark { status: status(index), nearest: Some(("P57".into(), 0.5)) }).collect();
-    (Outcome::new(run, geometry, vec!["P57".into()], marks), split.novel)
+    // Under one of two seeds, the first two clusters become one.
+    let reclusterings = [12, 24].map(|size| (0..36).map(|index| index / size).collect()).into();
+    let findings = Findings { known: vec!["P57".into()], marks, reclusterings, clusters: Vec::new() };
+    (Outcome::new(run, geometry, findings), split.novel)
 }
 
 fn name(cluster: &str, name: &str) -> Correction {
@@ -79,6 +82,7 @@ fn a_profile_has_its_wording_examples_pairs_and_nearest_relation() {
     assert_eq!(ids(&profiles[0].typical), ["r5", "r6", "r4"]);
     assert_eq!((ids(&profiles[0].borderline)[0].as_str(), profiles[0].borderline[0].rival), ("r11", Some(1)));
     assert_eq!((profiles[0].pairs[0].head.as_str(), profiles[0].pairs[0].count), ("Ada1", 6));
+    assert_eq!([0, 2].map(|cluster| profiles[cluster].stability), [0.75, 1.0]);
     assert_eq!(profiles[1].tally(), "5 new, 6 known, 1 no relation");
     assert_eq!(profiles[1].nearest_known.as_ref().unwrap().relation, "P57");
 }

@@ -3,28 +3,36 @@
 use crate::{Matrix, Projection, Rng, kmeans, ward};
 
 /// How many times the points are clustered anew.
-pub const SEEDS: usize = 10;
+const SEEDS: usize = 10;
 /// Each time takes four fifths of the points, and at most this many.
 const MAX_SAMPLE: usize = 1000;
 
-/// For each of `k` clusters, its largest Jaccard overlap with a new cluster, as a mean over the
-/// seeds (Hennig 2007). It is 1 for one that always comes back whole, and 0 for an empty one.
-pub fn of(points: &Matrix, clusters: &[usize], k: usize, rng: &Rng) -> Vec<f32> {
+/// The cluster of each point, of `k`, under each seed.
+pub fn recluster(points: &Matrix, k: usize, rng: &Rng) -> Vec<Vec<usize>> {
     let points = Projection::narrow(points.clone(), &mut rng.at(SEEDS));
-    let mut stability = vec![0.0; k];
-    for mut rng in (0..SEEDS).map(|seed| rng.at(seed)) {
+    let again = |seed| {
+        let mut rng = rng.at(seed);
         let sample = points.select(&rng.sample(points.rows(), (points.rows() * 4 / 5).min(MAX_SAMPLE).max(k)));
-        let centres = ward::centres(&sample, k.min(sample.rows()), &mut rng);
-        let again = kmeans::assign(&points, kmeans::from_centres(&sample, centres).centres).clusters;
+        let centres = kmeans::from_centres(&sample, ward::centres(&sample, k, &mut rng)).centres;
+        kmeans::assign(&points, centres).clusters
+    };
+    (0..SEEDS).map(again).collect()
+}
+
+/// For each of `k` clusters, its largest Jaccard overlap with a cluster of each of the `others`, as a
+/// mean (Hennig 2007). It is 1 for one that always comes back whole, and 0 for an empty one.
+pub fn of(clusters: &[usize], k: usize, others: &[Vec<usize>]) -> Vec<f32> {
+    let mut stability = vec![0.0; k];
+    for other in others {
         let (mut shared, mut sizes) = (Matrix::zeros(k, k), vec![0.0; k]);
-        for (&old, new) in clusters.iter().zip(again) {
+        for (&old, &new) in clusters.iter().zip(other) {
             shared.row_mut(old)[new] += 1.0;
             sizes[new] += 1.0;
         }
         for (mean, row) in stability.iter_mut().zip(shared.iter()) {
             let size: f32 = row.iter().sum();
             let overlaps = row.iter().zip(&sizes).map(|(both, other)| both / (size + other - both).max(1.0));
-            *mean += overlaps.fold(0.0, f32::max) / SEEDS as f32;
+            *mean += overlaps.fold(0.0, f32::max) / others.len() as f32;
         }
     }
     stability
@@ -38,9 +46,9 @@ mod tests {
     #[test]
     fn the_halves_of_one_group_are_less_stable_than_whole_groups() {
         let (points, labels) = blobs(3, 40);
-        assert!(of(&points, &labels, 3, &Rng::new(0, "test")).iter().all(|&value| value > 0.999));
+        assert!(of(&labels, 3, &recluster(&points, 3, &Rng::new(0, "test"))).iter().all(|&value| value > 0.999));
         let halved: Vec<usize> = (0..120).map(|point| if point % 6 == 0 { 3 } else { labels[point] }).collect();
-        let stability = of(&points, &halved, 4, &Rng::new(0, "test"));
+        let stability = of(&halved, 4, &recluster(&points, 4, &Rng::new(0, "test")));
         assert!(stability[0].max(stability[3]) < stability[1].min(stability[2]), "{stability:?}");
     }
 }

@@ -4,7 +4,7 @@ use relscope_corpus::{Instance, ReadError};
 use relscope_learn::{Capl, Discovery, Encoding, LearnError, Observer, Origin, Task, Weights};
 use relscope_model::{Encoder, EncoderFiles, MemoryStore, ModelError, WeightsReader, device};
 use relscope_run::{
-    Corrections, Event, Evidence, Findings, Scorer, Sentence, SettingsError,
+    Corrections, Event, Evidence, Scorer, Sentence, SettingsError,
     prepare::{self, PrepareError},
     site::{Asset, Job, Report},
 };
@@ -69,14 +69,15 @@ pub async fn run(job: Job) -> Result<(), JobError> {
     let mut store = MemoryStore::default();
     let encoding = Encoding::new(&encoder, &mut store);
     let capl = Capl::new(encoding, origin, &task, &settings)?;
-    let Discovery { geometry, marks, weights, .. } = capl.discover(&mut Reporter(Scorer::new(&sentences))).await?;
+    let Discovery { geometry, mut findings, .. } = capl.discover(&mut Reporter(Scorer::new(&sentences))).await?;
     let evidence = Evidence {
         sentences: &sentences,
         geometry: &geometry,
         corrections: &Corrections::default(),
         settings: &settings,
     };
-    post(&Report::Found(Findings::new(weights.about.whitening_classes, marks, evidence)));
+    findings.describe(evidence);
+    post(&Report::Found(findings));
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use relscope_model::Pieces;
 use relscope_run::{Event, Labelling, Place, counting};
-use relscope_stats::{Bounds, Matrix, Whitening, count::MAX_GROUPS, map};
+use relscope_stats::{Bounds, Matrix, Whitening, count::MAX_GROUPS, map, stability};
 
 use super::{Capl, Reference};
 use crate::{
@@ -55,6 +55,10 @@ impl Capl<'_> {
         let evidence =
             Evidence { vectors, pool, whitening, previous: self.stage.clusters.as_deref(), pins: &self.pins };
         let labels = PseudoLabels::new(evidence, k, self.settings, &mut self.rng("clustering", epoch));
+
+        if self.stage.reclusterings.is_empty() {
+            self.stage.reclusterings = stability::recluster(&labels.geometry.points, k, &self.rng("stability", 0));
+        }
 
         let shown = self.shown();
         let places =

@@ -5,7 +5,7 @@ mod sketch;
 mod training;
 
 use relscope_model::{Block, Pieces};
-use relscope_run::{Corrections, Event, Geometry, Mark, Placement, Settings};
+use relscope_run::{Corrections, Event, Findings, Geometry, Placement, Settings};
 use relscope_stats::{Bounds, Matrix, Rng, Whitening, kmeans::Pin};
 
 use crate::{
@@ -30,8 +30,8 @@ pub struct Discovery {
     pub probabilities: Matrix,
     /// Where those come from.
     pub geometry: Geometry,
-    /// Whether each novel instance looks known or new.
-    pub marks: Vec<Mark>,
+    /// Which instances look known. The clusters are not described yet, since that takes the text.
+    pub findings: Findings,
     /// All that is needed to place other sentences.
     pub weights: Weights,
     /// The state after the last epoch.
@@ -221,8 +221,13 @@ impl<'a> Capl<'a> {
             observer.event(Event::Note(note.into())).await?;
         }
         let Placement { clusters, probabilities } = self.corrections.place(&geometry, self.settings.alpha);
-        let (marks, checkpoint) = (weights.marks(vectors), self.checkpoint().await?);
-        Ok(Discovery { clusters, probabilities, geometry, marks, weights, checkpoint })
+        let findings = Findings {
+            known: weights.about.whitening_classes.clone(),
+            marks: weights.marks(vectors),
+            reclusterings: self.stage.reclusterings.clone(),
+            clusters: Vec::new(),
+        };
+        Ok(Discovery { clusters, probabilities, geometry, findings, weights, checkpoint: self.checkpoint().await? })
     }
 
     async fn weights(&self, reference: Option<Reference>) -> Result<Weights, LearnError> {

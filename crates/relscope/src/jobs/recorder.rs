@@ -24,14 +24,13 @@ pub fn train(
         run.events = events;
     }
     let mut recorder = Recorder { scorer: Scorer::new(&run.sentences), run, unfinished, context };
-    let Discovery { geometry, marks, weights, checkpoint, .. } =
-        block_on(capl.discover(&mut recorder)).inspect_err(|error| {
+    let Discovery { geometry, findings, weights, checkpoint, .. } = block_on(capl.discover(&mut recorder))
+        .inspect_err(|error| {
             if matches!(error, LearnError::Diverged(_)) {
                 unfinished.remove();
             }
         })?;
-    let outcome = Outcome::new(recorder.run, geometry, weights.about.whitening_classes.clone(), marks);
-    Ok((outcome, weights, checkpoint))
+    Ok((Outcome::new(recorder.run, geometry, findings), weights, checkpoint))
 }
 
 impl Observer for Recorder<'_> {

@@ -56,11 +56,14 @@ pub struct Findings {
     pub known: Vec<String>,
     /// One for each novel instance.
     pub marks: Vec<Mark>,
-    /// One for each cluster, at its number.
+    /// Each instance's cluster under other seeds. They are drawn before joint training, which
+    /// tightens whatever clusters it is given and would make them all look stable.
+    pub reclusterings: Vec<Vec<usize>>,
+    /// One for each cluster, at its number, once they have been [described](Self::describe).
     pub clusters: Vec<Profile>,
 }
 
-/// All that [`Findings`] are drawn from.
+/// What profiles are drawn from.
 #[derive(Clone, Copy)]
 pub struct Evidence<'a> {
     /// The novel instances.
@@ -74,9 +77,9 @@ pub struct Evidence<'a> {
 }
 
 impl Findings {
-    /// Describes each cluster.
-    pub fn new(known: Vec<String>, marks: Vec<Mark>, evidence: Evidence<'_>) -> Self {
-        Self { clusters: Profile::all(evidence, &marks), known, marks }
+    /// Gives each cluster its profile.
+    pub fn describe(&mut self, evidence: Evidence<'_>) {
+        self.clusters = Profile::all(evidence, self);
     }
 
     /// The clusters that have not been merged away.

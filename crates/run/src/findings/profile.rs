@@ -1,9 +1,9 @@
 use std::collections::{BTreeMap, HashSet};
 
-use relscope_stats::{Rng, kmeans, stability};
+use relscope_stats::{kmeans, stability};
 use serde::{Deserialize, Serialize};
 
-use super::{Evidence, Mark, Status, wording};
+use super::{Evidence, Findings, Mark, Status, wording};
 use crate::{Placement, Sentence};
 
 /// How many sentences and pairs of each kind a profile has.
@@ -81,13 +81,13 @@ impl Profile {
         super::tally(|status| self.statuses.get(&status).copied().unwrap_or(0))
     }
 
-    pub(super) fn all(evidence: Evidence<'_>, marks: &[Mark]) -> Vec<Self> {
+    pub(super) fn all(evidence: Evidence<'_>, Findings { marks, reclusterings, .. }: &Findings) -> Vec<Self> {
         let Evidence { sentences, geometry, corrections, settings } = evidence;
         let (k, placement) = (geometry.centres.rows(), corrections.place(geometry, settings.alpha));
         let mut members = vec![Vec::new(); k];
         placement.clusters.iter().enumerate().for_each(|(instance, &cluster)| members[cluster].push(instance));
         let centres = kmeans::assign(&geometry.points, geometry.centres.clone()).clusters;
-        let firmness = stability::of(&geometry.points, &centres, k, &Rng::new(settings.seed.into(), "stability"));
+        let firmness = stability::of(&centres, k, reclusterings);
         let distances = geometry.points.squared_distances(&geometry.centres);
 
         let mut taken: HashSet<String> = corrections.names.values().cloned().collect();

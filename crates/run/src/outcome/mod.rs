@@ -10,7 +10,7 @@ pub use guidance::Guidance;
 use relscope_corpus::Instance;
 use relscope_stats::Rng;
 
-use crate::{Event, Evidence, Findings, Geometry, Labelling, Mark, Placement, RunFile, RunFileError, Scorer, Sentence};
+use crate::{Event, Evidence, Findings, Geometry, Labelling, Placement, RunFile, RunFileError, Scorer, Sentence};
 
 /// A run file together with the points that its clusters were drawn from.
 #[derive(Clone, Debug)]
@@ -20,9 +20,9 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// Concludes a run that has just ended. `marks` refer to the `known` relations.
-    pub fn new(mut run: RunFile, geometry: Geometry, known: Vec<String>, marks: Vec<Mark>) -> Self {
-        run.findings = Some(Findings { known, marks, clusters: Vec::new() });
+    /// Concludes a run that has just ended, and describes its clusters.
+    pub fn new(mut run: RunFile, geometry: Geometry, findings: Findings) -> Self {
+        run.findings = Some(findings);
         let mut outcome = Self { run, geometry };
         outcome.conclude();
         outcome
@@ -94,7 +94,7 @@ impl Outcome {
             corrections: &run.corrections,
             settings: &run.header.settings,
         };
-        run.findings = run.findings.take().map(|Findings { known, marks, .. }| Findings::new(known, marks, evidence));
+        run.findings.iter_mut().for_each(|findings| findings.describe(evidence));
     }
 
     fn k(&self) -> usize {

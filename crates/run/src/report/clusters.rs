@@ -20,7 +20,7 @@ pub fn overview(findings: &Findings) -> Markup {
                 }
             } }
         }
-        p.muted { "Stability is how much of a cluster comes back when the same vectors are clustered under other seeds." }
+        p.muted { "Stability is how much of a cluster comes back when the instances are clustered under other seeds." }
     }
 }
 
