@@ -35,7 +35,7 @@ pub enum Layout {
     JsonLines,
     /// CSV in UTF-8 with a byte-order mark, without which Excel guesses another encoding.
     Csv,
-    /// Tab-separated `head`, `relation` and `tail`, then `status` and `id`.
+    /// Tab-separated `head`, `relation` and `tail`, then `status`, `cluster_name` and `id`.
     Triples,
 }
 
@@ -125,7 +125,7 @@ fn cell(value: &RawValue) -> String {
 }
 
 fn triples(rows: &[Assigned], mut sheet: Sheet<'_>) -> io::Result<Vec<String>> {
-    sheet.row(["head", "relation", "tail", "status", "id"].map(String::from))?;
+    sheet.row(["head", "relation", "tail", "status", "cluster_name", "id"].map(String::from))?;
     let mut unrelated = 0;
     for row @ Assigned { record, status, .. } in rows {
         match row.relation() {
@@ -134,6 +134,7 @@ fn triples(rows: &[Assigned], mut sheet: Sheet<'_>) -> io::Result<Vec<String>> {
                 relation,
                 record.tail.text.clone(),
                 if row.pinned { "pinned" } else { status.name() }.into(),
+                row.cluster_name.clone(),
                 record.id.to_string(),
             ])?,
             None => unrelated += 1,

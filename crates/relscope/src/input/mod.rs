@@ -53,6 +53,12 @@ impl Input {
         catalogue::find(&self.name).filter(|_| !std::path::Path::new(&self.name).is_file())
     }
 
+    /// Who made the text and on what terms, if this names a data set.
+    pub(crate) fn credit(&self) -> Option<String> {
+        let listed = || Source::entry(&self.name).map(|(entry, _)| format!("{} is by {}. Licence: {}", entry.title, entry.credit, entry.licence));
+        self.data_set().map(|(set, _)| set.credit.into()).or_else(listed)
+    }
+
     /// The instances. A whole data set stands for the given `part` of it. `notes` gets what a run
     /// should keep of what the monitor is told.
     pub(crate) fn load(

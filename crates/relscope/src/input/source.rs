@@ -33,14 +33,19 @@ impl Source {
         if name == STANDARD_INPUT || (path.exists() && !path.is_dir()) {
             return Ok(Self::file(path));
         }
-        let (set, split) = name.split_once(':').map_or((name, None), |(set, split)| (set, Some(split)));
-        let entry = catalogue::entry(set).filter(|_| !set.contains(['/', '\\', '.']));
-        match entry.map(|entry| Self::data_set(entry, split, context)) {
+        match Self::entry(name).map(|(entry, split)| Self::data_set(entry, split, context)) {
             Some(Ok(source)) => Ok(source),
             _ if path.is_dir() => Self::folder(path),
             Some(Err(error)) => Err(error),
             None => Err(Error::NoSuchInput(name.into())),
         }
+    }
+
+    /// The data set and the split that `name` spells, unless it is a path.
+    pub fn entry(name: &str) -> Option<(&'static Entry, Option<&str>)> {
+        let (set, split) = name.split_once(':').map_or((name, None), |(set, split)| (set, Some(split)));
+        let is_path = set.contains(['/', '\\', '.']) || Path::new(name).is_file();
+        Some((catalogue::entry(set).filter(|_| !is_path)?, split))
     }
 
     pub fn file(path: &Path) -> Self {

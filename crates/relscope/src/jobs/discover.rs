@@ -33,8 +33,8 @@ pub fn discover(job: Discover<'_>, context: &Context) -> Result<StoredRun, Error
     let Discover { input, known, mut settings, out, overwrite } = job;
     settings.check()?;
     let known = known.or(follow_protocol(&input, &mut settings));
-    // What the monitor is told of the data is also kept in the run file.
-    let mut notes = Vec::new();
+    // The run file keeps the data's credit, and what the monitor is told of the data.
+    let mut notes = Vec::from_iter(input.credit());
     let known = known.map(|known| known.load(Some(Part::Known), &mut notes, context)).transpose()?;
     let novel = input.load(Some(Part::Novel), &mut notes, context)?;
     let mut split = context.noting(&mut notes, |notes| prepare::pool(novel, &settings, notes))?;

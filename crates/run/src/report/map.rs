@@ -5,21 +5,19 @@ use crate::{Findings, Place, RunFile, Status};
 
 const SIZE: [f64; 2] = [640.0, 560.0];
 const MARGIN: f64 = 20.0;
+/// Density is counted within this distance.
+const CROWD: f64 = 24.0;
 
-/// The last map. Each cluster's number stands at the median of its dots.
+/// The last map. Each cluster's number stands where its dots are densest.
 pub fn map(run: &RunFile, findings: &Findings) -> Markup {
     let Some(labelling) = run.labellings().next_back() else { return html! {} };
     let scales = [0, 1]
         .map(|axis| Scale::new(labelling.map.iter().map(|place| place.at[axis].into()), [MARGIN, SIZE[axis] - MARGIN]));
     let at = |place: &Place| [0, 1].map(|axis| scales[axis].at(place.at[axis].into()));
-    let middle = |cluster: usize| {
-        let median = |axis: usize| {
-            let own = labelling.map.iter().filter(|place| labelling.clusters[place.instance] == cluster);
-            let mut values: Vec<f64> = own.map(|place| at(place)[axis]).collect();
-            values.sort_by(f64::total_cmp);
-            values.get(values.len() / 2).copied()
-        };
-        median(0).zip(median(1))
+    let densest = |cluster: usize| {
+        let own: Vec<[f64; 2]> = labelling.map.iter().filter(|place| labelling.clusters[place.instance] == cluster).map(at).collect();
+        let crowd = |[x, y]: &[f64; 2]| own.iter().filter(|[a, b]| (a - x).hypot(b - y) < CROWD).count();
+        own.iter().copied().max_by_key(crowd)
     };
     let radius = if labelling.map.len() > 800 { 2.6 } else { 4.0 };
     html! {
@@ -33,7 +31,7 @@ pub fn map(run: &RunFile, findings: &Findings) -> Markup {
                 }
             }
             @for profile in findings.standing() {
-                @if let Some((x, y)) = middle(profile.cluster) {
+                @if let Some([x, y]) = densest(profile.cluster) {
                     a href={ "#cluster-" (profile.cluster) } {
                         title { (profile.name) }
                         circle.label cx=(x) cy=(y) r="11" color=(colour(profile.cluster)) {}
