@@ -12,3 +12,6 @@ pub const MAX_UNPACKED_BYTES: u64 = 1 << 30;
 
 /// The most cells, as rows times columns, that a sheet may span or claim to span.
 pub const MAX_SHEET_CELLS: u64 = 100_000_000;
+
+/// The most cells in a table's row: as many as a spreadsheet has columns.
+pub const MAX_COLUMNS: usize = 16_384;

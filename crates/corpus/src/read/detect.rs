@@ -1,8 +1,48 @@
 //! Which format a text is in.
 
-use super::{Columns, Format, files::Folder};
+use super::{
+    Columns, Format,
+    files::Folder,
+    path,
+    sets::{conll04, semeval, semeval2018},
+    table, text,
+    tools::brat,
+};
 
-/// `None` for JSON, whose reader tells its formats apart.
-pub fn format(_: &str, text: &str, _: &Folder<'_>, _: &Columns) -> Option<Format> {
-    (!text.trim_start().starts_with(['{', '['])).then_some(Format::Text)
+/// The content decides, and the name only where the content leaves doubt.
+/// `None` stands for JSON, whose reader tells its formats apart.
+pub fn format(name: &str, text: &str, folder: &Folder<'_>, columns: &Columns) -> Option<Format> {
+    let extension = path::extension(name);
+    let first = text::lines(text).next().map(|(_, line)| line).unwrap_or_default();
+    if extension == "ann" || brat::recognises(first) {
+        return Some(Format::Brat);
+    }
+    if is_json(text.trim_start(), &extension) {
+        return None;
+    }
+    Some(if let Some(format) = semeval::recognise(text) {
+        format
+    } else if extension == "xml" || semeval2018::recognises(first) {
+        Format::Semeval2018
+    } else if conll04::recognises(first) {
+        Format::Conll04
+    } else if matches!(extension.as_str(), "csv" | "tsv") || *columns != Columns::default() || table::recognises(text) {
+        Format::Table
+    } else if matches!(extension.as_str(), "json" | "jsonl" | "ndjson") {
+        return None;
+    } else if extension == "txt" && folder.has(&brat::annotations_of(name)) {
+        Format::Brat
+    } else {
+        Format::Text
+    })
+}
+
+/// Prose may start with a bracket too, as in `[1] Voss and Roux`.
+fn is_json(text: &str, extension: &str) -> bool {
+    let next = |rest: &str| rest.trim_start().chars().next();
+    match text.split_at_checked(1) {
+        Some(("{", rest)) => extension != "txt" || matches!(next(rest), Some('"' | '\'' | '}')),
+        Some(("[", rest)) => matches!(next(rest), None | Some('{' | ']')) || rest.trim_start().starts_with("[{"),
+        _ => false,
+    }
 }

@@ -71,6 +71,16 @@ impl<'a> Fields<'a> {
         self.take(key).map(parse).transpose()
     }
 
+    /// Removes an id that must be there.
+    pub fn require_key(&mut self, key: &str) -> Result<Key, String> {
+        self.key(key)?.ok_or_else(|| format!("{key:?} is missing. Add it, as a string or a number"))
+    }
+
+    /// Removes an object that must be there.
+    pub fn object(&mut self, key: &str) -> Result<Self, String> {
+        Self::of(self.require(key, "an object")?, &format!("{key:?}"))
+    }
+
     /// Removes an offset or an index that must be there.
     pub fn offset(&mut self, key: &str) -> Result<usize, String> {
         self.require(key, locate::OFFSET).map(|Offset(offset)| offset)

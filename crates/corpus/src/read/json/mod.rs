@@ -42,12 +42,20 @@ type Group<'a> = Option<(&'a str, usize)>;
 impl Reader<'_> {
     fn row(&mut self, row: Row<'_>, group: Group<'_>, out: &mut Output<'_>) -> Result<(), ReadError> {
         let fields = Fields::of(row.value, "a record");
+        // Few-shot episodes come as a list in a list.
+        if fields.is_err()
+            && self.format.is_none()
+            && let Ok(members) = serde_json::from_str::<Vec<&RawValue>>(row.value.get())
+            && let Some(Ok(first)) = members.first().map(|first| Fields::of(first, ""))
+        {
+            sets::refuse_spanless(&first)?;
+        }
         if let Ok(fields) = &fields {
             // Once the format is known, only a row that has a list can be anything but a record.
             let has_list = fields.0.values().any(|value| is_list_of_objects(value))
                 || fields.0.values().all(|value| value.get() == "[]") && !fields.0.is_empty();
             let format = if self.format.is_none() || has_list { detect(fields, &out.options.columns) } else { None };
-            if format.is_none() && self.format.is_none() {
+            if matches!(format, None | Some(Format::Dwie)) && self.format.is_none() {
                 sets::refuse_spanless(fields)?;
             }
             if format.is_none() && has_list && group.is_none() && !fields.has(&["text"]) {

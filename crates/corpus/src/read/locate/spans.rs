@@ -35,12 +35,8 @@ impl<'a> Spans<'a> {
         if text.is_ascii() {
             return spans;
         }
-        let misses = |unit: &Unit| {
-            let named = stated.clone().filter_map(|entity| entity.span.as_ref().zip(entity.name.as_deref()));
-            named.filter(|&(span, name)| spans.offsets.slice(span, *unit) != Some(name)).count()
-        };
-        spans.unit =
-            [out.unit, Unit::Chars, Unit::Utf16, Unit::Bytes].into_iter().min_by_key(misses).unwrap_or_default();
+        let units = [out.unit, Unit::Chars, Unit::Utf16, Unit::Bytes];
+        spans.unit = units.into_iter().min_by_key(|&unit| spans.misses_in(unit, stated.clone())).unwrap_or_default();
         out.unit = spans.unit;
         let moves = |span: &Range<usize>| spans.offsets.convert(span, spans.unit, Unit::Chars).as_ref() != Some(span);
         if let Some(moved) = stated.clone().find(|entity| entity.span.as_ref().is_some_and(moves)) {
@@ -52,6 +48,16 @@ impl<'a> Spans<'a> {
             }
         }
         spans
+    }
+
+    /// How many of the names do not stand at their offsets.
+    pub fn misses<'s>(&self, stated: impl Iterator<Item = &'s Stated>) -> usize {
+        self.misses_in(self.unit, stated)
+    }
+
+    fn misses_in<'s>(&self, unit: Unit, stated: impl Iterator<Item = &'s Stated>) -> usize {
+        let named = stated.filter_map(|entity| entity.span.as_ref().zip(entity.name.as_deref()));
+        named.filter(|&(span, name)| self.offsets.slice(span, unit).map(str::trim) != Some(name.trim())).count()
     }
 
     /// The entity at the file's offsets. If it has a `name`, that must stand there, white space aside.

@@ -1,15 +1,196 @@
-//! Tables.
-#![allow(unused)]
-use crate::{
-    Document, Format, ReadError,
-    read::{Output, files::Folder, json::Fields},
+//! Tables with one instance a row: delimited text, and the sheets of workbooks.
+
+mod layout;
+mod split;
+mod workbook;
+
+use std::borrow::Cow;
+
+use layout::{Layout, Misfit, SAMPLE};
+pub use workbook::{is_workbook, read as read_workbook};
+
+use super::{
+    Columns, Format, Output, ReadError,
+    error::{check_size, excerpt},
+    locate::{self, Stated},
+    roles::Role,
+    text,
 };
-pub fn read(_: &str, _: &mut Output<'_>) -> Result<(), ReadError> {
-    Err(ReadError::Unusable("this format cannot be read yet".to_owned()))
+use crate::{
+    Document, Extra, Key,
+    instance::{raw, spare_key},
+    limits::MAX_COLUMNS,
+};
+
+/// In order of preference, where several suit a table equally.
+const DELIMITERS: [char; 4] = ['\t', ',', ';', '|'];
+
+/// A row that is not blank.
+struct Row<'a> {
+    line: usize,
+    cells: Vec<Cow<'a, str>>,
 }
-pub fn read_workbook(_: &[u8], _: &mut Output<'_>) -> Result<(), ReadError> {
-    Err(ReadError::Unusable("this format cannot be read yet".to_owned()))
+
+impl Row<'_> {
+    /// Empty beyond the row's end.
+    fn cell(&self, column: usize) -> &str {
+        self.cells.get(column).map_or("", |cell| cell)
+    }
+
+    /// How many cells are not blank.
+    fn filled(&self) -> usize {
+        self.cells.iter().filter(|cell| !cell.trim().is_empty()).count()
+    }
+
+    fn is_marked(&self) -> bool {
+        self.cells.iter().any(|cell| locate::has_markers(cell))
+    }
+
+    /// Whether a space follows a delimiter, as it does in prose.
+    fn is_spaced(&self) -> bool {
+        self.cells.iter().skip(1).any(|cell| cell.starts_with(' '))
+    }
 }
-pub fn is_workbook(_: &[u8]) -> bool {
-    false
+
+/// Whether the text is a table, be it one that lacks a column.
+pub fn recognises(text: &str) -> bool {
+    arrange(text, &Columns::default()).map_or_else(|misfit| misfit.evidence > 0, |_| true)
+}
+
+/// Reads delimited text.
+pub fn read(text: &str, out: &mut Output<'_>) -> Result<(), ReadError> {
+    let (layout, rows) = arrange(text, &out.options.columns).map_err(|misfit| ReadError::Unusable(misfit.problem))?;
+    out.found(Format::Table);
+    let mut reader = Reader::new(layout);
+    for row in rows {
+        if reader.seen > reader.layout.titles && row.cells.len() < reader.layout.names.len() {
+            out.line = row.line;
+            out.note("a row has fewer cells than the table has columns, so its last ones count as empty", "");
+        }
+        reader.row(&row, out)?;
+    }
+    Ok(())
+}
+
+/// The layout and the rows, under the delimiter that suits the first rows best or that a `sep=` line gives.
+fn arrange<'a>(text: &'a str, columns: &Columns) -> Result<(Layout, impl Iterator<Item = Row<'a>> + use<'a>), Misfit> {
+    let (first, rest) = text::first_line(text);
+    let declared = first.trim_start_matches('"').strip_prefix("sep=").and_then(|rest| rest.chars().next());
+    let (text, line, delimiters) = match declared.filter(char::is_ascii) {
+        Some(delimiter) => (rest, 2, vec![delimiter]),
+        None => (text, 1, DELIMITERS.to_vec()),
+    };
+    let (mut fits, mut misfits) = (Vec::new(), Vec::new());
+    for delimiter in delimiters.into_iter().rev() {
+        let sample: Vec<Row<'_>> = split::rows(text, line, delimiter).take(SAMPLE).collect();
+        match Layout::find(&sample, columns) {
+            Ok(layout) => fits.push((layout.merit(&sample), layout, delimiter)),
+            Err(misfit) => misfits.push((sample.first().map_or(0, Row::filled), misfit)),
+        }
+    }
+    let misfit = misfits.into_iter().max_by_key(|(width, misfit)| (misfit.evidence, *width)).map(|(_, misfit)| misfit);
+    match (fits.into_iter().max_by_key(|(merit, ..)| *merit), misfit) {
+        (Some((_, layout, delimiter)), _) => Ok((layout, split::rows(text, line, delimiter))),
+        (None, misfit) => Err(misfit.unwrap_or(Misfit { evidence: 0, problem: String::new() })),
+    }
+}
+
+/// Takes a table's rows from the top, and makes a document of each that holds data.
+struct Reader {
+    layout: Layout,
+    /// The columns without a role, and the key that each is carried under.
+    carried: Vec<(usize, String)>,
+    seen: usize,
+}
+
+impl Reader {
+    fn new(layout: Layout) -> Self {
+        let mut keys = indexmap::IndexMap::new();
+        for (column, name) in layout.names.iter().enumerate().filter(|(column, _)| !layout.roles.uses(*column)) {
+            let numbered = || format!("{}_{}", if name.is_empty() { "column" } else { name }, column + 1);
+            let key = if name.is_empty() || keys.contains_key(name) { numbered() } else { name.clone() };
+            keys.insert(spare_key(key, |key| keys.contains_key(key)), column);
+        }
+        Self { layout, carried: keys.into_iter().map(|(key, column)| (column, key)).collect(), seen: 0 }
+    }
+
+    fn row(&mut self, row: &Row<'_>, out: &mut Output<'_>) -> Result<(), ReadError> {
+        let Layout { names, titles, has_header, .. } = &self.layout;
+        let index = self.seen;
+        (self.seen, out.line) = (index + 1, row.line);
+        if index == *titles {
+            self.explain(out);
+        }
+        if index < *titles {
+            out.note("a row above the table was passed over", row.cell(0));
+        } else if !has_header || !names.iter().enumerate().all(|(column, name)| row.cell(column).trim() == name) {
+            return out.record(row.line, |out| self.document(row, out));
+        } else if index > *titles {
+            out.note("a row that repeats the header was passed over", "");
+        }
+        Ok(())
+    }
+
+    /// Tells what was guessed about the columns.
+    fn explain(&self, out: &mut Output<'_>) {
+        let Layout { roles, names, has_header, .. } = &self.layout;
+        let guessed = |role: &Role| role.given(&out.options.columns).is_none();
+        let taken = |role: Role| Some(format!("column {} for the {}", roles[role]? + 1, role.key()));
+        let taken: Vec<String> = Role::ALL.into_iter().filter(guessed).filter_map(taken).collect();
+        let is_rival = |name: &&String| Role::of(name).is_some_and(|(role, _)| guessed(&role) && roles[role].is_some());
+        let rival = self.carried.iter().map(|(column, _)| &names[*column]).find(is_rival);
+        if !has_header && !taken.is_empty() {
+            let remedy = "To change that, add a header or pass --head-column, --tail-column or --label-column";
+            out.warn(format!("the table has no header, so these were taken: {}. {remedy}", taken.join(", ")));
+        } else if *has_header && names.iter().all(|name| Role::of(name).is_none()) {
+            out.note("the first row was taken for a header", &names.join(", "));
+        }
+        if let Some(name) = rival {
+            out.note("two columns could play one part. One is only carried along, unless a column flag names it", name);
+        }
+        if *has_header && roles[Role::Label].is_none() && !self.carried.is_empty() {
+            out.note("no column is called \"label\" or \"relation\". If one holds labels, pass --label-column", "");
+        }
+    }
+
+    fn document(&self, row: &Row<'_>, out: &mut Output<'_>) -> Result<Document, String> {
+        let Layout { roles, names, padded, .. } = &self.layout;
+        check_size(row.cells.iter().map(|cell| cell.len()).sum())?;
+        if row.cells.len() > MAX_COLUMNS {
+            return Err(format!("the row has more cells than the limit of {MAX_COLUMNS}. Remove some columns"));
+        }
+        if let Some(stray) = row.cells.iter().skip(names.len()).find(|cell| !cell.trim().is_empty()) {
+            let (stray, width) = (excerpt(stray), names.len());
+            return Err(format!(
+                "{stray:?} lies beyond the table's {width} columns. Put quotation marks around any cell that holds \
+                 the delimiter, and double those inside it"
+            ));
+        }
+        let cell = |role: Role| roles[role].map(|column| row.cell(column).trim()).filter(|cell| !cell.is_empty());
+        let offset = |role: Role| {
+            let cell = cell(role).unwrap_or_default();
+            locate::offset(cell)
+                .ok_or_else(|| format!("{:?} must be {}, but is {:?}", role.key(), locate::OFFSET, excerpt(cell)))
+        };
+        let stated = |[name, start, end]: [Role; 3]| {
+            let span = if cell(start).or(cell(end)).is_some() { Some(offset(start)?..offset(end)?) } else { None };
+            Ok::<_, String>(Stated { name: cell(name).map(str::to_owned), span })
+        };
+        let stated = [stated(Role::ENTITIES[0])?, stated(Role::ENTITIES[1])?];
+        // Offsets count from the cell's very start, so its spaces must stay.
+        let has_offsets = stated.iter().any(|entity| entity.span.is_some());
+        let text = roles[Role::Text].map_or("", |column| row.cell(column));
+        let text = if has_offsets && !padded { text } else { text.trim() };
+        let (text, entities) = locate::pair(text.to_owned(), &stated, out)?;
+        let carried = self.carried.iter().map(|(column, key)| (key, row.cell(*column).trim(), &names[*column]));
+        let carried = carried.filter(|(_, cell, name)| !cell.is_empty() || !name.is_empty());
+        let extra: Extra = carried.map(|(key, cell, _)| (key.clone(), raw(cell))).collect();
+        Ok(Document::pair(
+            out.id(cell(Role::Id).map(Key::from)),
+            text,
+            entities,
+            cell(Role::Label).map(Key::from),
+            extra,
+        ))
+    }
 }

@@ -1,36 +1,58 @@
-//! Annotation tools.
-#![allow(unused)]
-use crate::{
-    Document, Format, ReadError,
-    read::{Output, files::Folder, json::Fields},
+//! What annotation tools export.
+
+pub mod brat;
+pub mod doccano;
+pub mod label_studio;
+pub mod prodigy;
+
+use std::collections::HashMap;
+
+use super::{
+    Output,
+    locate::{Spans, Stated},
 };
-pub mod prodigy {
-    use super::*;
-    pub fn document(_: Fields<'_>, _: &mut Output<'_>) -> Result<Option<Document>, String> {
-        Err("this format cannot be read yet".to_owned())
-    }
-    pub fn recognises(_: &Fields<'_>) -> bool {
-        false
+use crate::{Entity, Key};
+
+/// An entity as a tool exports it.
+pub struct Marked {
+    /// What relations call it.
+    pub id: Option<Key>,
+    pub kind: Option<Key>,
+    pub stated: Stated,
+}
+
+impl Marked {
+    pub fn entity(&self, spans: &Spans<'_>) -> Result<Entity, String> {
+        let entity = spans.entity(&self.stated.span.clone().unwrap_or_default(), self.stated.name.as_deref())?;
+        Ok(entity.typed(self.kind.as_ref().map(Key::as_str)))
     }
 }
-pub mod doccano {
-    use super::*;
-    pub fn document(_: Fields<'_>, _: &mut Output<'_>) -> Result<Document, String> {
-        Err("this format cannot be read yet".to_owned())
+
+/// The index of each of a document's entities, by the id that its relations use.
+#[derive(Default)]
+pub struct Ids(HashMap<String, usize>);
+
+impl Ids {
+    pub fn insert(&mut self, id: &str, index: usize) -> Result<(), String> {
+        match self.0.insert(id.to_owned(), index) {
+            Some(_) => Err(format!("two entities have the id {id:?}. Give each its own")),
+            None => Ok(()),
+        }
+    }
+
+    pub fn index(&self, id: &str) -> Result<usize, String> {
+        let missing =
+            || format!("a relation refers to {id:?}, which is no entity's id. Mark that entity, or remove it");
+        self.0.get(id).copied().ok_or_else(missing)
     }
 }
-pub mod label_studio {
-    use super::*;
-    pub fn document(_: Fields<'_>, _: &mut Output<'_>) -> Result<Document, String> {
-        Err("this format cannot be read yet".to_owned())
+
+/// Places a document's entities in its text.
+pub fn place(text: &str, marked: &[Marked], out: &mut Output<'_>) -> Result<(Vec<Entity>, Ids), String> {
+    let spans = Spans::proven_by(text, marked.iter().map(|marked| &marked.stated), out);
+    let mut ids = Ids::default();
+    for (index, id) in marked.iter().enumerate().filter_map(|(index, marked)| Some((index, marked.id.as_ref()?))) {
+        ids.insert(id.as_str(), index)?;
     }
-}
-pub mod brat {
-    use super::*;
-    pub fn read(_: &str, _: &Folder<'_>, _: &mut Output<'_>) -> Result<(), ReadError> {
-        Err(ReadError::Unusable("this format cannot be read yet".to_owned()))
-    }
-    pub fn annotations_of(name: &str) -> String {
-        format!("{}.ann", crate::read::path::stem(name))
-    }
+    Ok((marked.iter().map(|marked| marked.entity(&spans)).collect::<Result<_, _>>()?, ids))
 }

@@ -1,0 +1,103 @@
+//! SemEval-2007 Task 4 and SemEval-2010 Task 8: a numbered sentence with markers, its label, and a comment.
+
+use crate::{
+    Document, Extra, NO_RELATION,
+    instance::raw,
+    read::{
+        Format, Output, ReadError,
+        error::{check_size, excerpt},
+        locate::{has_markers, unmark},
+        text,
+    },
+};
+
+/// Which of the two a text is in, if either.
+pub fn recognise(text: &str) -> Option<Format> {
+    let mut lines = text::lines(text).map(|(_, line)| line);
+    let first = lines.next()?;
+    numbered(first)
+        .filter(|(_, sentence)| has_markers(sentence) && !sentence.contains('\t') && first.ends_with('"'))?;
+    Some(if lines.next().is_some_and(|line| line.starts_with("WordNet")) {
+        Format::Semeval2007
+    } else {
+        Format::Semeval2010
+    })
+}
+
+pub fn read(text: &str, format: Format, out: &mut Output<'_>) -> Result<(), ReadError> {
+    out.found(format);
+    let mut lines = text::lines(text).peekable();
+    while let Some((number, first)) = lines.next() {
+        let rest = std::iter::from_fn(|| lines.next_if(|(_, line)| numbered(line).is_none()));
+        let rest: Vec<&str> = rest.map(|(_, line)| line).collect();
+        out.record(number, |out| document(first, &rest, format, out))?;
+    }
+    Ok(())
+}
+
+/// The number and the sentence of a line such as `7 "…"`.
+fn numbered(line: &str) -> Option<(&str, &str)> {
+    let (number, rest) = line.split_once([' ', '\t']).filter(|(number, _)| number.parse::<usize>().is_ok())?;
+    let sentence = rest.trim_start().strip_prefix('"')?;
+    Some((number, sentence.strip_suffix('"').unwrap_or(sentence)))
+}
+
+fn document(first: &str, rest: &[&str], format: Format, out: &Output<'_>) -> Result<Document, String> {
+    check_size(first.len() + rest.iter().map(|line| line.len()).sum::<usize>())?;
+    let stray = |line: &str| {
+        format!("{:?} is out of place. Give a number and a quoted sentence, a label, and a comment", excerpt(line))
+    };
+    let (number, sentence) = numbered(first).ok_or_else(|| stray(first))?;
+    let (text, mut entities) = unmark(sentence)?;
+    let (comments, labels): (Vec<&str>, Vec<&str>) = rest.iter().partition(|line| line.starts_with("Comment"));
+    let mut extra = Extra::new();
+    let label = match labels[..] {
+        [] => None,
+        [line] => {
+            let (label, direction) = match format {
+                Format::Semeval2007 => judgement(line, &mut extra).ok_or_else(|| {
+                    format!("{:?} holds no answer. Write it as Cause-Effect(e1,e2) = \"true\"", excerpt(line))
+                })?,
+                _ => directed(line).map_or((Some(line), None), |(label, direction, _)| (Some(label), Some(direction))),
+            };
+            if direction == Some(REVERSED) {
+                entities.reverse();
+            }
+            extra.extend(direction.map(|direction| ("direction".to_owned(), raw(direction))));
+            label
+        }
+        [_, line, ..] => return Err(stray(line)),
+    };
+    let comment = comments.iter().map(|line| line["Comment".len()..].trim_start_matches(':').trim());
+    let comment = Vec::from_iter(comment).join(" ");
+    extra.extend((!comment.is_empty()).then(|| ("comment".to_owned(), raw(comment))));
+    // SemEval-2007 counts from 1 in each relation's file.
+    let id = if format == Format::Semeval2007 { out.local_id(number) } else { number.into() };
+    Ok(Document::pair(id, text, entities, label.map(Into::into), extra))
+}
+
+const REVERSED: &str = "(e2,e1)";
+
+/// Splits a line at its direction: what stands before it, the direction without spaces, and what follows.
+fn directed(line: &str) -> Option<(&str, &'static str, &str)> {
+    [("(e1,e2)", "(e1,e2)"), ("(e1, e2)", "(e1,e2)"), (REVERSED, REVERSED), ("(e2, e1)", REVERSED)]
+        .into_iter()
+        .find_map(|(spelt, direction)| {
+            line.split_once(spelt).map(|(before, after)| (before.trim_end(), direction, after))
+        })
+}
+
+/// The label and the direction from SemEval-2007's yes or no. Its commas and quotation marks are not to be trusted.
+fn judgement<'a>(line: &'a str, extra: &mut Extra) -> Option<(Option<&'a str>, Option<&'static str>)> {
+    let (before, direction, after) = directed(line)?;
+    let relation = before.rsplit([' ', ',', '"']).next().filter(|relation| !relation.is_empty())?;
+    let answer = after.trim_start_matches([' ', '=', '"']).split(['"', ',', ' ']).next()?;
+    let label = match answer {
+        "true" => Some(relation),
+        "false" => Some(NO_RELATION),
+        "?" => None,
+        _ => return None,
+    };
+    extra.extend([("candidate".to_owned(), raw(relation)), ("answer".to_owned(), raw(answer))]);
+    Some((label, Some(direction)))
+}

@@ -1,0 +1,225 @@
+//! SemEval-2018 Task 7: abstracts with `<entity>` elements in XML, and a list of relations beside it.
+
+use std::collections::{BTreeSet, HashMap};
+
+use roxmltree::Node;
+
+use crate::{
+    Document, Entity, Relation,
+    instance::raw,
+    limits::MAX_NESTING,
+    read::{
+        Format, Output, ReadError,
+        error::{check_size, excerpt},
+        files::Folder,
+        path,
+        text::{self, LineCounter},
+    },
+};
+
+/// Whether a first line is XML's or a relation's. Other XML is refused by this reader.
+pub fn recognises(first_line: &str) -> bool {
+    let is_markup =
+        ["<?xml", "<doc>", "<!DOCTYPE", "<!doctype", "<html"].iter().any(|start| first_line.starts_with(start));
+    is_markup || pair(first_line).is_some_and(|(_, ends)| ends.iter().all(|id| id.contains('.')))
+}
+
+/// Reads the abstracts and the relations, of which `name` is either. Both are added to `done`.
+pub fn read(
+    name: &str,
+    text: &str,
+    folder: &Folder<'_>,
+    done: &mut BTreeSet<String>,
+    out: &mut Output<'_>,
+) -> Result<(), ReadError> {
+    let (xml_name, xml) = match first_pair(text) {
+        None => (name.to_owned(), text.to_owned()),
+        Some((_, [id, _])) => abstracts_with(id, name, folder, out)?,
+    };
+    if !done.insert(xml_name.clone()) && xml_name != name {
+        out.turn_to(name);
+        out.note("a list of relations was passed over, as another was read for its abstracts", "");
+        return Ok(());
+    }
+    out.turn_to(&xml_name);
+    let Abstracts { mut documents, places } = abstracts(&xml, out)?;
+    out.found(Format::Semeval2018);
+    let mut lists = Vec::new();
+    for other in folder.beside(&xml_name).filter(|other| *other == name || may_list_relations(other, &xml_name)) {
+        let Ok(list) = folder.text(other, out) else { continue };
+        if let Some((label, _)) = first_pair(&list).filter(|(_, [id, _])| places.contains_key(*id)) {
+            lists.push(((!folder.chosen.contains(other), label.is_empty()), other, list));
+        }
+    }
+    // One that the user chose comes first, and then one with labels: the test pairs come with and without.
+    lists.sort();
+    if let Some((_, list_name, list)) = lists.first() {
+        done.insert(list_name.to_string());
+        out.turn_to(list_name);
+        for (number, line) in text::lines(list) {
+            if let Some((document, relation)) = out.attempt(number, |_| relation(line, &places))? {
+                documents[document].relations.push(relation);
+            }
+        }
+    } else if !out.options.all_pairs {
+        out.turn_to(&xml_name);
+        let remedy = "Put its relations.txt or keys file beside it, or pass --all-pairs";
+        return Err(ReadError::Unusable(format!(
+            "it marks entities, but no list of its relations was found. {remedy}"
+        )));
+    }
+    out.turn_to(&xml_name);
+    documents.into_iter().for_each(|document| out.emit(document));
+    Ok(())
+}
+
+fn may_list_relations(name: &str, xml_name: &str) -> bool {
+    let base = path::base(name).to_lowercase();
+    path::extension(name) == "txt"
+        && (base.contains("rel") || base.contains("key") || path::stem(name) == path::stem(xml_name))
+}
+
+/// The name and the text of the XML file beside `name` that marks this entity.
+fn abstracts_with(
+    id: &str,
+    name: &str,
+    folder: &Folder<'_>,
+    out: &mut Output<'_>,
+) -> Result<(String, String), ReadError> {
+    for other in folder.beside(name).filter(|other| path::extension(other) == "xml") {
+        if let Some(xml) = folder.text(other, out).ok().filter(|xml| xml.contains(&format!("\"{id}\""))) {
+            return Ok((other.to_owned(), xml));
+        }
+    }
+    out.turn_to(name);
+    let remedy = "Put the XML file with their abstracts beside it";
+    Err(ReadError::Unusable(format!("it lists relations, but no XML file marks their entity {id:?}. {remedy}")))
+}
+
+/// The label, which may be empty, and the head's and tail's ids, from `LABEL(a,b)` or `LABEL(a,b,REVERSE)`.
+fn pair(line: &str) -> Option<(&str, [&str; 2])> {
+    let (label, inner) = line.strip_suffix(')')?.split_once('(').filter(|(label, _)| !label.contains(' '))?;
+    match inner.splitn(4, ',').map(str::trim).collect::<Vec<_>>()[..] {
+        [head, tail] | [tail, head, "REVERSE"] if !head.contains(' ') && !tail.contains(' ') => {
+            Some((label, [head, tail]))
+        }
+        _ => None,
+    }
+}
+
+fn first_pair(text: &str) -> Option<(&str, [&str; 2])> {
+    pair(text::lines(text).next()?.1)
+}
+
+/// The index of each entity's document and its index there, by its id.
+type Places = HashMap<String, (usize, usize)>;
+
+fn relation(line: &str, places: &Places) -> Result<(usize, Relation), String> {
+    let (label, ids) = pair(line)
+        .ok_or_else(|| format!("{:?} is no relation. Write LABEL(id,id) or LABEL(id,id,REVERSE)", excerpt(line)))?;
+    let place =
+        |id: &str| places.get(id).ok_or_else(|| format!("the XML marks no entity {:?}. Correct the id", excerpt(id)));
+    let (&(document, head), &(other, tail)) = (place(ids[0])?, place(ids[1])?);
+    if document != other {
+        return Err(format!("{:?} and {:?} lie in different texts. Correct one of them", ids[0], ids[1]));
+    }
+    Ok((document, Relation::new(head, tail, (!label.is_empty()).then(|| label.into()))))
+}
+
+#[derive(Default)]
+struct Abstracts {
+    documents: Vec<Document>,
+    places: Places,
+}
+
+fn abstracts(xml: &str, out: &mut Output<'_>) -> Result<Abstracts, ReadError> {
+    let other = |what: &str| ReadError::Unusable(what.to_owned());
+    if xml.contains("<source_file") && xml.contains("<charseq") {
+        return Err(other("this is ACE's own XML. Convert it with DyGIE++'s scripts, and give their JSON Lines"));
+    }
+    if !xml.contains("<entity") {
+        return Err(other(
+            "it is XML or HTML, but has none of SemEval-2018's <entity> elements. Save it as a table or as plain text",
+        ));
+    }
+    let mut lines = LineCounter::new(xml, 1);
+    let (first_line, xml) = (lines.line_of(xml.trim_start()), xml.trim_start());
+    let tree = roxmltree::Document::parse(xml).map_err(|error| {
+        let line = first_line + error.pos().row as usize - 1;
+        ReadError::Record { line, problem: format!("the XML is broken: {error}. Mend it") }
+    })?;
+    let mut found = Abstracts::default();
+    let root = tree.root_element();
+    for node in std::iter::once(root).chain(root.children()).filter(|node| node.has_tag_name("text")) {
+        let read = out.attempt(lines.line_of(&xml[node.range()]), |out| {
+            check_size(node.range().len())?;
+            let id =
+                node.attribute("id").map_or_else(|| out.local_id(&(found.documents.len() + 1).to_string()), Into::into);
+            let mut walk = Walk { document: Document::new(id, String::new()), chars: 0, ids: Vec::new() };
+            walk.children(node, 0)?;
+            match walk.ids.iter().find(|id| found.places.contains_key(**id)) {
+                Some(id) => Err(format!("an earlier text has an entity {id:?} too. Give each its own id")),
+                None => Ok(walk),
+            }
+        })?;
+        if let Some(Walk { mut document, ids, .. }) = read {
+            let places = ids.into_iter().enumerate().map(|(index, id)| (id.to_owned(), (found.documents.len(), index)));
+            found.places.extend(places);
+            document.text.truncate(document.text.trim_end().len());
+            found.documents.push(document);
+        }
+    }
+    Ok(found)
+}
+
+/// Gathers an element's text and entities. The title and the abstract become paragraphs.
+struct Walk<'a> {
+    document: Document,
+    /// The length of the text so far.
+    chars: usize,
+    /// The id of each entity.
+    ids: Vec<&'a str>,
+}
+
+impl<'a> Walk<'a> {
+    fn children(&mut self, parent: Node<'a, '_>, depth: usize) -> Result<(), String> {
+        if depth > MAX_NESTING {
+            return Err(format!("the XML nests beyond the limit of {MAX_NESTING} levels. Flatten it"));
+        }
+        for node in parent.children() {
+            if node.is_text() {
+                self.push(node.text().unwrap_or_default());
+                continue;
+            }
+            let (byte, char) = (self.document.text.len(), self.chars);
+            self.children(node, depth + 1)?;
+            if node.has_tag_name("entity") {
+                self.mark(node, byte, char)?;
+            } else if depth == 0 && self.chars > char {
+                self.push("\n\n");
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds text, less the white space at the start of a paragraph.
+    fn push(&mut self, text: &str) {
+        let text = if self.chars == 0 || self.document.text.ends_with("\n\n") { text.trim_start() } else { text };
+        self.document.text.push_str(text);
+        self.chars += text.chars().count();
+    }
+
+    /// Makes an entity of the text since this byte and code point, less the white space around it.
+    fn mark(&mut self, node: Node<'a, '_>, byte: usize, char: usize) -> Result<(), String> {
+        let id = node.attribute("id").ok_or("an <entity> has no id. Give it one")?;
+        let inner = &self.document.text[byte..];
+        if inner.trim().is_empty() {
+            return Err(format!("the entity {id:?} holds no text. Remove it"));
+        }
+        let start = char + inner.chars().take_while(|character| character.is_whitespace()).count();
+        let (text, extra) = (inner.trim().to_owned(), [("id".to_owned(), raw(id))].into());
+        self.document.entities.push(Entity { start, end: start + text.chars().count(), text, extra });
+        self.ids.push(id);
+        Ok(())
+    }
+}

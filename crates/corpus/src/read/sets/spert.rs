@@ -1,0 +1,25 @@
+//! SpERT's JSON, in which CoNLL04 comes with splits. Ends are exclusive, and relations index the entities.
+
+use crate::{
+    Document, Key, Relation,
+    read::{Output, json::Fields},
+};
+
+pub fn document(mut fields: Fields<'_>, out: &mut Output<'_>) -> Result<Document, String> {
+    let id = out.id(fields.key(fields.either(["id", "orig_id"]))?);
+    let tokens = super::sentence(&mut fields, out)?;
+    let entities = fields.each("entities", |mut entity| {
+        let found = tokens.exclusive(entity.offset("start")?..entity.offset("end")?)?;
+        Ok(found.typed(entity.key("type")?.as_ref().map(Key::as_str)))
+    })?;
+    let relations = fields.each("relations", |mut relation| {
+        let mut end = |key: &str| super::index(&mut relation, key, entities.len());
+        Ok(Relation {
+            head: end("head")?,
+            tail: end("tail")?,
+            label: relation.key("type")?,
+            extra: relation.into_extra(),
+        })
+    })?;
+    Ok(Document { entities, relations, extra: fields.into_extra(), ..tokens.into_document(id) })
+}

@@ -1,0 +1,150 @@
+//! brat's standoff format: a `.txt` with the text, and an `.ann` with one annotation a line.
+
+use std::borrow::Cow;
+
+use super::{Ids, Marked};
+use crate::{
+    Document, Relation,
+    read::{
+        Format, Output, ReadError,
+        error::{check_size, excerpt},
+        files::Folder,
+        locate::{Spans, Stated},
+        path, text,
+    },
+};
+
+/// The most entities that one `*` line may join, since each two of them make a pair.
+const MAX_EQUIVALENT: usize = 100;
+
+/// Whether a first line is an entity's.
+pub fn recognises(line: &str) -> bool {
+    line.split_once('\t').is_some_and(|(id, _)| is_entity(id)) && parse_entity(line).is_some()
+}
+
+/// The name of the annotations that go with a text.
+pub fn annotations_of(name: &str) -> String {
+    format!("{}.ann", path::stem(name))
+}
+
+/// Reads the document that `name` is either half of.
+pub fn read(name: &str, folder: &Folder<'_>, out: &mut Output<'_>) -> Result<(), ReadError> {
+    let text_name = format!("{}.txt", path::stem(name));
+    let annotations_name = if name == text_name { annotations_of(name) } else { name.to_owned() };
+    if let Some(missing) = [&text_name, &annotations_name].into_iter().find(|half| !folder.has(half)) {
+        return Err(ReadError::Unusable(format!(
+            "brat keeps the text in a .txt file and the annotations in an .ann file of the same name, but there is \
+             no {missing:?}. Give both, in one folder"
+        )));
+    }
+    let text = folder.text(&text_name, out)?;
+    let annotations = folder.text(&annotations_name, out)?;
+    out.found(Format::Brat);
+    let (entity_lines, other_lines): (Vec<_>, Vec<_>) =
+        text::lines(&annotations).partition(|(_, line)| is_entity(first_word(line).0));
+    let mut marked = Vec::new();
+    for (number, line) in entity_lines {
+        marked.extend(out.attempt(number, |out| entity(line, out))?.map(|entity| (number, entity)));
+    }
+    out.line = 0;
+    let stated = marked.iter().map(|(_, entity)| &entity.stated);
+    let text = mend_line_ends(&text, stated.clone(), out);
+    let spans = Spans::proven_by(&text, stated, out);
+    let mut document = Document::new(path::stem(name).into(), text.to_string());
+    let mut ids = Ids::default();
+    for (number, marked) in &marked {
+        let placed = out.attempt(*number, |_| {
+            let entity = marked.entity(&spans)?;
+            marked.id.iter().try_for_each(|id| ids.insert(id.as_str(), document.entities.len()))?;
+            Ok(entity)
+        })?;
+        document.entities.extend(placed);
+    }
+    for (number, line) in other_lines {
+        document.relations.extend(out.attempt(number, |out| relations(line, &ids, out))?.into_iter().flatten());
+    }
+    out.line = 0;
+    out.emit(document);
+    Ok(())
+}
+
+/// Git and editors turn line ends into CRLF, which moves the text under its offsets.
+fn mend_line_ends<'a, 's>(
+    text: &'a str,
+    stated: impl Iterator<Item = &'s Stated> + Clone,
+    out: &mut Output<'_>,
+) -> Cow<'a, str> {
+    let misses = |text: &str| Spans::new(text).misses(stated.clone());
+    let mended = text.replace("\r\n", "\n");
+    if mended.len() == text.len() || misses(&mended) >= misses(text) {
+        return text.into();
+    }
+    out.note("the offsets count a line end as one character, so the text's CRLF was read as LF", "");
+    mended.into()
+}
+
+fn is_entity(id: &str) -> bool {
+    id.strip_prefix('T').is_some_and(|number| number.starts_with(|first: char| first.is_ascii_digit()))
+}
+
+fn first_word(line: &str) -> (&str, &str) {
+    line.split_once([' ', '\t']).map_or((line, ""), |(word, rest)| (word, rest.trim_start()))
+}
+
+fn entity(line: &str, out: &mut Output<'_>) -> Result<Marked, String> {
+    check_size(line.len())?;
+    let (mut marked, in_pieces) = parse_entity(line).ok_or_else(|| {
+        format!("{:?} is no entity. Write its id, a tab, its type, start and end, a tab, and its text", excerpt(line))
+    })?;
+    if in_pieces {
+        let name = marked.stated.name.take().unwrap_or_default();
+        out.note("an entity in several pieces was taken from its first to its last", &name);
+    }
+    Ok(marked)
+}
+
+/// As in `T1⇥Person 0 3⇥Ada`. Also tells whether it is in pieces, as in `0 3;9 14`.
+fn parse_entity(line: &str) -> Option<(Marked, bool)> {
+    let (id, rest) = first_word(line);
+    let (kind, rest) = first_word(rest);
+    let (offsets, name) =
+        rest.split_once('\t').map_or((rest, None), |(offsets, name)| (offsets, Some(name.to_owned())));
+    let offsets: Vec<usize> =
+        offsets.trim().split([' ', ';']).map(|offset| offset.parse().ok()).collect::<Option<_>>()?;
+    let span = match offsets[..] {
+        [start, end] => start..end,
+        _ if offsets.len().is_multiple_of(2) => *offsets.iter().min()?..*offsets.iter().max()?,
+        _ => return None,
+    };
+    let stated = Stated { name, span: Some(span) };
+    Some((Marked { id: Some(id.into()), kind: Some(kind.into()), stated }, offsets.len() > 2))
+}
+
+/// As in `R1⇥Born Arg1:T1 Arg2:T2`, or `*⇥Same T1 T2 T3`, which relates each two.
+fn relations(line: &str, ids: &Ids, out: &mut Output<'_>) -> Result<Vec<Relation>, String> {
+    check_size(line.len())?;
+    let relation = |label: &str, head, tail| Ok(Relation::new(ids.index(head)?, ids.index(tail)?, Some(label.into())));
+    let words: Vec<&str> = line.split_whitespace().collect();
+    match (line.as_bytes().first(), &words[..]) {
+        (Some(b'R'), [_, label, first, second]) => {
+            let [(role, one), (_, other)] = [first, second].map(|word| word.split_once(':').unwrap_or(("", word)));
+            if [one, other].iter().any(|id| id.starts_with('E')) {
+                out.note("a relation that joins an event was left out", line);
+                return Ok(Vec::new());
+            }
+            Ok(vec![if role == "Arg2" { relation(label, other, one)? } else { relation(label, one, other)? }])
+        }
+        (Some(b'*'), [_, _, members @ ..]) if members.len() > MAX_EQUIVALENT => {
+            Err(format!("it joins {} entities, beyond the limit of {MAX_EQUIVALENT}. Split it", members.len()))
+        }
+        (Some(b'*'), [_, label, members @ ..]) if members.len() > 1 => (0..members.len())
+            .flat_map(|index| members[index + 1..].iter().map(move |tail| (members[index], tail)))
+            .map(|(head, tail)| relation(label, head, tail))
+            .collect(),
+        (Some(b'E' | b'A' | b'M' | b'N' | b'#'), _) => {
+            out.note("an event, attribute, normalisation or note was left out", line);
+            Ok(Vec::new())
+        }
+        _ => Err(format!("{:?} is no annotation. Write a relation as \"R1 Label Arg1:T1 Arg2:T2\"", excerpt(line))),
+    }
+}

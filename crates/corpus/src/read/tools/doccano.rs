@@ -1,0 +1,42 @@
+//! doccano's JSON Lines: a text, entities with ids, and relations between those ids.
+
+use super::Marked;
+use crate::{
+    Document, Relation,
+    read::{Output, json::Fields, locate::Stated},
+};
+
+pub fn document(mut fields: Fields<'_>, out: &mut Output<'_>) -> Result<Document, String> {
+    let id = out.id(fields.key("id")?);
+    let text: String = fields.require("text", "a string")?;
+    let marked = entities(&mut fields)?;
+    let (entities, ids) = super::place(&text, &marked, out)?;
+    let relations = fields.each("relations", |mut relation| {
+        let mut end = |key: &str| ids.index(relation.require_key(key)?.as_str());
+        let (head, tail) = (end("from_id")?, end("to_id")?);
+        let label = relation.key(relation.either(["type", "label"]))?;
+        Ok(Relation { head, tail, label, extra: relation.without(&["id"]).into_extra() })
+    })?;
+    Ok(Document { entities, relations, extra: fields.into_extra(), ..Document::new(id, text) })
+}
+
+/// A project without relations exports its entities as `[start, end, type]`.
+fn entities(fields: &mut Fields<'_>) -> Result<Vec<Marked>, String> {
+    let key = fields.either(["entities", "label", "labels"]);
+    if fields.0.get(key).is_some_and(|list| list.get().trim_start_matches('[').trim_start().starts_with('{')) {
+        return fields.each(key, |mut entity| {
+            let start = entity.offset(entity.either(["start_offset", "start"]))?;
+            let end = entity.offset(entity.either(["end_offset", "end"]))?;
+            let stated = Stated { name: entity.optional("text", "a string")?, span: Some(start..end) };
+            Ok(Marked { id: entity.key("id")?, kind: entity.key(entity.either(["label", "type"]))?, stated })
+        });
+    }
+    let triples: Vec<(usize, usize, String)> =
+        fields.optional(key, "a list of [start, end, type]")?.unwrap_or_default();
+    let marked = |(start, end, kind): (usize, usize, String)| Marked {
+        id: None,
+        kind: Some(kind.into()),
+        stated: Stated { name: None, span: Some(start..end) },
+    };
+    Ok(triples.into_iter().map(marked).collect())
+}

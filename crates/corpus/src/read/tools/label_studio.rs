@@ -1,0 +1,93 @@
+//! Label Studio's JSON: tasks, each with its data and annotations, whose results are regions and relations.
+
+use std::collections::HashSet;
+
+use super::Marked;
+use crate::{
+    Document, Key, Relation,
+    instance::raw,
+    read::{
+        Output,
+        json::Fields,
+        locate::Stated,
+        roles::{Role, Roles},
+    },
+};
+
+/// A relation, before the regions that it joins are known.
+struct Arrow {
+    ends: [Key; 2],
+    both_ways: bool,
+    labels: Vec<String>,
+}
+
+pub fn document(mut fields: Fields<'_>, out: &mut Output<'_>) -> Result<Document, String> {
+    let id = out.id(fields.key("id")?);
+    let mut data = fields.object("data")?;
+    let text: String = data.require(&text_key(&data, out), "a string, or name its key with --text-column")?;
+    let annotations = fields.each(fields.either(["annotations", "completions"]), Ok)?;
+    let mut annotations = annotations.into_iter().filter(|annotation| !annotation.opens("was_cancelled", 't'));
+    let (mut marked, mut arrows) = (Vec::new(), Vec::new());
+    if let Some(mut annotation) = annotations.next() {
+        annotation.each("result", |mut result| {
+            match result.key("type")? {
+                Some(kind) if kind.as_str() == "relation" => arrows.push(arrow(result)?),
+                _ => marked.extend(region(result, out)?),
+            }
+            Ok(())
+        })?;
+    }
+    if annotations.next().is_some() {
+        out.note("a task has several annotations, and only the first was read", id.as_str());
+    }
+    // Each control that is attached to a region repeats it, under the same id.
+    let mut seen = HashSet::new();
+    marked.sort_by_key(|region: &Marked| region.kind.is_none());
+    marked.retain(|region| region.id.as_ref().is_none_or(|id| seen.insert(id.to_string())));
+    let (entities, ids) = super::place(&text, &marked, out)?;
+    let mut relations = Vec::new();
+    for Arrow { ends: [head, tail], both_ways, labels } in arrows {
+        let mut relation = Relation::new(ids.index(head.as_str())?, ids.index(tail.as_str())?, None);
+        relation.extra.extend(both_ways.then(|| ("direction".to_owned(), raw("bi"))));
+        relations
+            .extend(labels.iter().map(|label| Relation { label: Some(label.as_str().into()), ..relation.clone() }));
+        relations.extend(labels.is_empty().then_some(relation));
+    }
+    Ok(Document { entities, relations, extra: data.into_extra(), ..Document::new(id, text) })
+}
+
+/// The key that the user gave, or a usual one, or that of the data's only string.
+fn text_key(data: &Fields<'_>, out: &Output<'_>) -> String {
+    let columns = &out.options.columns;
+    let strings: Vec<&String> = data.0.keys().filter(|key| data.opens(key, '"')).collect();
+    match (Roles::assign(&strings, columns)[Role::Text], &columns.text, &strings[..]) {
+        (Some(index), ..) => strings[index].clone(),
+        (None, Some(key), _) | (None, None, &[key]) => key.clone(),
+        _ => "text".to_owned(),
+    }
+}
+
+fn arrow(mut result: Fields<'_>) -> Result<Arrow, String> {
+    let mut ends = [result.require_key("from_id")?, result.require_key("to_id")?];
+    let direction: String = result.optional("direction", "\"right\", \"left\" or \"bi\"")?.unwrap_or_default();
+    if direction == "left" {
+        ends.reverse();
+    }
+    let labels = result.optional("labels", "a list of strings")?.unwrap_or_default();
+    Ok(Arrow { ends, both_ways: direction == "bi", labels })
+}
+
+/// `None` for a result that marks no text, such as a choice about the whole task.
+fn region(mut result: Fields<'_>, out: &mut Output<'_>) -> Result<Option<Marked>, String> {
+    let mut value = result.object("value")?;
+    if !value.has(&["start"]) {
+        out.note("a result that is neither a span nor a relation was left out", "");
+        return Ok(None);
+    }
+    let span = Some(value.offset("start")?..value.offset("end")?);
+    // Label Studio writes a line break inside a span as a backslash and an n.
+    let name = value.optional::<String>("text", "a string")?.filter(|name| !name.contains("\\n"));
+    let kinds: Vec<String> = value.optional("labels", "a list of strings")?.unwrap_or_default();
+    let kind = (!kinds.is_empty()).then(|| kinds.join(", ").into());
+    Ok(Some(Marked { id: result.key("id")?, kind, stated: Stated { name, span } }))
+}
