@@ -17,7 +17,9 @@ pub fn format(name: &str, text: &str, folder: &Folder<'_>, columns: &Columns) ->
     if extension == "ann" || brat::recognises(first) {
         return Some(Format::Brat);
     }
-    if is_json(text.trim_start(), &extension) {
+    // JSON under a comment or a title is refused as such, and not taken for prose.
+    let start = text::skip_fences(text);
+    if is_json(start, &extension) || (!first.contains([',', ';', '\t']) && is_object(text::first_line(start).1)) {
         return None;
     }
     Some(if let Some(format) = semeval::recognise(text) {
@@ -45,4 +47,10 @@ fn is_json(text: &str, extension: &str) -> bool {
         Some(("[", rest)) => matches!(next(rest), None | Some('{' | ']')) || rest.trim_start().starts_with("[{"),
         _ => false,
     }
+}
+
+/// Whether a text starts with an object that has a key, or with a list of them.
+fn is_object(text: &str) -> bool {
+    let inner = text.trim_start().trim_start_matches('[').trim_start().strip_prefix('{');
+    inner.is_some_and(|inner| inner.trim_start().starts_with('"'))
 }

@@ -13,7 +13,8 @@ pub fn decode<'a>(bytes: &'a [u8], out: &mut Output<'_>) -> Result<Cow<'a, str>,
             return Err(ReadError::Binary(kind));
         }
     }
-    let binary = |start: &[u8]| start.iter().take(1024).any(|&byte| byte == 0);
+    // A stray zero byte, as fixed-width exports leave, does not make a file binary.
+    let binary = |start: &[u8]| start.iter().take(1024).filter(|&&byte| byte == 0).count() > 3;
     let text = match &out.options.encoding {
         Some(label) if Encoding::for_bom(bytes).is_none() => Cow::Owned(decode_named(bytes, label)?),
         _ => match decode_unicode(bytes) {
@@ -101,6 +102,18 @@ pub fn breaks(text: &[u8]) -> usize {
 pub fn first_line(text: &str) -> (&str, &str) {
     let (line, rest) = text.split_at(text.bytes().position(|byte| matches!(byte, b'\n' | b'\r')).unwrap_or(text.len()));
     (line, rest.strip_prefix("\r\n").or(rest.get(1..)).unwrap_or_default())
+}
+
+/// The text from its first line that is neither blank nor the fence that Markdown puts around code.
+pub fn skip_fences(mut text: &str) -> &str {
+    loop {
+        // Files that were joined have a byte-order mark in the middle.
+        text = text.trim_start_matches(|character: char| character.is_whitespace() || character == '\u{feff}');
+        if !text.starts_with("```") {
+            return text;
+        }
+        text = first_line(text).1;
+    }
 }
 
 /// The lines that are not blank, trimmed, each after its number from 1.

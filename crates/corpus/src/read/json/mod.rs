@@ -58,7 +58,11 @@ impl Reader<'_> {
             if matches!(format, None | Some(Format::Dwie)) && self.format.is_none() {
                 sets::refuse_spanless(fields)?;
             }
-            if format.is_none() && has_list && group.is_none() && !fields.has(&["text"]) {
+            if format.is_none()
+                && has_list
+                && group.is_none()
+                && !fields.has(&[fields.either(["text", "entities", "relations"])])
+            {
                 return self.groups(row, fields, out);
             }
             self.format = self.format.or(format);

@@ -41,7 +41,7 @@ enum Place {
 impl<'a> Rows<'a> {
     pub fn new(file: &'a str) -> Result<Self, ReadError> {
         let mut lines = LineCounter::new(file, 1);
-        let rest = skip_space(text::content(file));
+        let rest = text::skip_fences(text::content(file));
         if !rest.is_empty() && !rest.starts_with(['{', '[']) {
             return Err(ReadError::Format { line: lines.line_of(rest), start: rest.chars().take(24).collect() });
         }
@@ -93,7 +93,7 @@ impl<'a> Iterator for Rows<'a> {
 
     fn next(&mut self) -> Option<Self::Item> {
         loop {
-            self.rest = skip_space(self.rest);
+            self.rest = text::skip_fences(self.rest);
             self.place = match (self.place, self.rest.bytes().next()) {
                 (Place::Top, None) => return None,
                 (Place::Top, Some(b'[')) | (Place::Comma, Some(b',')) => Place::Member,
@@ -111,11 +111,6 @@ impl<'a> Iterator for Rows<'a> {
             self.rest = &self.rest[1..];
         }
     }
-}
-
-/// A byte-order mark counts as space, since files that were joined have one in the middle.
-fn skip_space(text: &str) -> &str {
-    text.trim_start_matches(|character: char| character.is_whitespace() || character == '\u{feff}')
 }
 
 /// The text up to the next line that starts an object, indented no further than by a space or two.

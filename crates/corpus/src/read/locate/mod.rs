@@ -68,6 +68,7 @@ pub fn pair(text: String, stated: &[Stated; 2], out: &mut Output<'_>) -> Result<
         let name = excerpt(&entities[0].text);
         return Err(format!("the head and the tail are both {name:?}, which occurs once. Correct one of them"));
     }
+    spans.doubt(stated, out);
     if heads.len() > 1 || tails.len() > 1 {
         let what =
             "a name occurs more than once in its text, so the head and tail that lie closest together were taken";

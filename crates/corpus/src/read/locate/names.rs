@@ -40,7 +40,7 @@ fn places(text: &str, name: &str, whole: bool) -> Vec<Range<usize>> {
 }
 
 /// Letters, digits and their accents, but not those of scripts that leave no space between words.
-fn is_word(character: char) -> bool {
+pub fn is_word(character: char) -> bool {
     match character {
         '\u{300}'..='\u{36F}' => true,
         '\u{E00}'..='\u{EFF}' | '\u{2E80}'..='\u{9FFF}' => false,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Stated;
+use super::{Stated, names::is_word};
 use crate::{
     Entity, Extra,
     offsets::{Offsets, Unit},
@@ -13,6 +13,7 @@ const RULE: &str = "Correct the offsets: they count Unicode code points from 0, 
 
 /// A text, and the unit that a file's offsets into it count.
 pub struct Spans<'a> {
+    text: &'a str,
     offsets: Offsets<'a>,
     unit: Unit,
 }
@@ -20,7 +21,7 @@ pub struct Spans<'a> {
 impl<'a> Spans<'a> {
     /// For offsets that count code points.
     pub fn new(text: &'a str) -> Self {
-        Self { offsets: Offsets::new(text), unit: Unit::Chars }
+        Self { text, offsets: Offsets::new(text), unit: Unit::Chars }
     }
 
     /// Takes the unit under which most of the names stand at their offsets. Where that does not decide,
@@ -50,14 +51,29 @@ impl<'a> Spans<'a> {
         spans
     }
 
-    /// How many of the names do not stand at their offsets.
-    pub fn misses<'s>(&self, stated: impl Iterator<Item = &'s Stated>) -> usize {
+    /// Warns of spans that have no name to check them by and cut through a word, as shifted offsets do.
+    pub fn doubt<'s>(&self, stated: impl IntoIterator<Item = &'s Stated>, out: &mut Output<'_>) {
+        for span in stated.into_iter().filter(|entity| entity.name.is_none()).filter_map(|entity| entity.span.as_ref())
+        {
+            let Some(bytes) = self.offsets.convert(span, self.unit, Unit::Bytes) else { continue };
+            let joined = |at: usize| self.text[..at].ends_with(is_word) && self.text[at..].starts_with(is_word);
+            if let Some(covered) = self.text.get(bytes.clone()).filter(|_| joined(bytes.start) || joined(bytes.end)) {
+                out.note("a span starts or ends inside a word. Check that its offsets count code points", covered);
+            }
+        }
+    }
+
+    /// How many of the names do not stand at their offsets: white space aside, and exactly.
+    pub fn misses<'s>(&self, stated: impl Iterator<Item = &'s Stated>) -> (usize, usize) {
         self.misses_in(self.unit, stated)
     }
 
-    fn misses_in<'s>(&self, unit: Unit, stated: impl Iterator<Item = &'s Stated>) -> usize {
+    fn misses_in<'s>(&self, unit: Unit, stated: impl Iterator<Item = &'s Stated>) -> (usize, usize) {
         let named = stated.filter_map(|entity| entity.span.as_ref().zip(entity.name.as_deref()));
-        named.filter(|&(span, name)| self.offsets.slice(span, unit).map(str::trim) != Some(name.trim())).count()
+        named.fold((0, 0), |(loose, exact), (span, name)| {
+            let found = self.offsets.slice(span, unit).unwrap_or_default();
+            (loose + usize::from(found.trim() != name.trim()), exact + usize::from(found != name))
+        })
     }
 
     /// The entity at the file's offsets. If it has a `name`, that must stand there, white space aside.

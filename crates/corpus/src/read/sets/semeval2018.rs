@@ -146,7 +146,7 @@ fn abstracts(xml: &str, out: &mut Output<'_>) -> Result<Abstracts, ReadError> {
     let (first_line, xml) = (lines.line_of(xml.trim_start()), xml.trim_start());
     let tree = roxmltree::Document::parse(xml).map_err(|error| {
         let line = first_line + error.pos().row as usize - 1;
-        ReadError::Record { line, problem: format!("the XML is broken: {error}. Mend it") }
+        ReadError::Unusable(format!("the XML is broken on line {line}: {error}. Mend it"))
     })?;
     let mut found = Abstracts::default();
     let root = tree.root_element();

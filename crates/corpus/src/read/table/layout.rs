@@ -38,15 +38,15 @@ impl Layout {
         let known = |row: &Row<'_>| row.cells.iter().filter(|cell| is_column_name(cell, columns)).count();
         // One known name may be chance, so it counts only at the top.
         let headers = (0..rows.len()).filter(|&at| known(&rows[at]) > usize::from(at > first));
-        let header = headers.rev().max_by_key(|&at| known(&rows[at]));
+        let header = headers.filter(|&at| !is_prose(&rows[at..])).rev().max_by_key(|&at| known(&rows[at]));
         let named = header.map(|at| Self::named(rows, at, columns));
         match named {
             Some(Ok(layout)) if !is_data(&rows[layout.titles], &layout.roles) => Ok(layout),
             _ => Self::unnamed(rows, first, columns).ok_or_else(|| {
                 let at = header.unwrap_or(first);
                 let known = rows.get(at).map_or(0, known);
-                let even = rows.get(at + 1).is_none_or(|next| next.cells.len() == rows[at].cells.len());
-                let by_names = if known > 2 || (known == 2 && even) { 2 * known } else { 0 };
+
+                let by_names = if known > 1 && header.is_some() { 2 * known } else { 0 };
                 let by_shape = 2 * usize::from(is_grid(&rows[first..])) + usize::from(rows.iter().any(Row::is_marked));
                 let problem = named.unwrap_or_else(|| Self::named(rows, first, columns)).err();
                 let problem = problem.unwrap_or_else(|| "its header cannot be told from its rows. Add one".to_owned());
@@ -166,6 +166,12 @@ fn infer(rows: &[Row<'_>], width: usize, roles: &mut Roles) -> Option<()> {
         roles[Role::Label].get_or_insert(label);
     }
     Some(())
+}
+
+/// Whether the first row is a line of prose that lists words such as "subject, object".
+fn is_prose(rows: &[Row<'_>]) -> bool {
+    let [first, rest @ ..] = rows else { return false };
+    first.is_spaced() && !rest.is_empty() && rest.iter().take(3).all(|row| row.cells.len() != first.cells.len())
 }
 
 /// Whether rows are as even as a table's, and not prose that happens to hold the delimiter.

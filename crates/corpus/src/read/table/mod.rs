@@ -169,8 +169,9 @@ impl Reader {
         let cell = |role: Role| roles[role].map(|column| row.cell(column).trim()).filter(|cell| !cell.is_empty());
         let offset = |role: Role| {
             let cell = cell(role).unwrap_or_default();
-            locate::offset(cell)
-                .ok_or_else(|| format!("{:?} must be {}, but is {:?}", role.key(), locate::OFFSET, excerpt(cell)))
+            locate::offset(cell).ok_or_else(|| {
+                format!("{:?} must be {}, but is {:?}. Correct it", role.key(), locate::OFFSET, excerpt(cell))
+            })
         };
         let stated = |[name, start, end]: [Role; 3]| {
             let span = if cell(start).or(cell(end)).is_some() { Some(offset(start)?..offset(end)?) } else { None };
@@ -181,7 +182,11 @@ impl Reader {
         let has_offsets = stated.iter().any(|entity| entity.span.is_some());
         let text = roles[Role::Text].map_or("", |column| row.cell(column));
         let text = if has_offsets && !padded { text } else { text.trim() };
-        let (text, entities) = locate::pair(text.to_owned(), &stated, out)?;
+        let (text, entities) = locate::pair(text.to_owned(), &stated, out).or_else(|problem| {
+            // Unless the names show that they were added later.
+            let named = text.starts_with(' ') && stated.iter().all(|entity| entity.name.is_some());
+            named.then(|| locate::pair(text.trim().to_owned(), &stated, out).ok()).flatten().ok_or(problem)
+        })?;
         let carried = self.carried.iter().map(|(column, key)| (key, row.cell(*column).trim(), &names[*column]));
         let carried = carried.filter(|(_, cell, name)| !cell.is_empty() || !name.is_empty());
         let extra: Extra = carried.map(|(key, cell, _)| (key.clone(), raw(cell))).collect();

@@ -11,7 +11,7 @@ use crate::{
     read::text::{self, LineCounter},
 };
 
-/// The rows that are not blank, of a text that starts on `line`. The delimiter must be ASCII.
+/// The rows that are neither blank nor a code fence, of a text that starts on `line`. The delimiter must be ASCII.
 pub fn rows(mut text: &str, line: usize, delimiter: char) -> impl Iterator<Item = Row<'_>> {
     let mut lines = LineCounter::new(text, line);
     let all = std::iter::from_fn(move || {
@@ -20,15 +20,15 @@ pub fn rows(mut text: &str, line: usize, delimiter: char) -> impl Iterator<Item 
         (cells, text) = markdown(start, delimiter).unwrap_or_else(|| delimited(start, delimiter));
         Some(Row { line: lines.line_of(start), cells })
     });
-    all.filter(|row| row.filled() > 0)
+    all.filter(|row| row.filled() > usize::from(row.cell(0).starts_with("```")))
 }
 
 type Split<'a> = (Vec<Cow<'a, str>>, &'a str);
 
-/// A row between pipes, which has no quoting. A rule or a code fence has no cells.
+/// A row between pipes, which has no quoting. A rule has no cells.
 fn markdown(text: &str, delimiter: char) -> Option<Split<'_>> {
     let (line, rest) = (delimiter == '|').then(|| text::first_line(text))?;
-    if line.starts_with("```") || line.chars().all(|character| "|-:+= ".contains(character)) {
+    if line.chars().all(|character| "|-:+= ".contains(character)) {
         return Some((Vec::new(), rest));
     }
     let inner = line.trim().strip_prefix('|')?.strip_suffix('|')?;

@@ -50,6 +50,7 @@ impl Ids {
 /// Places a document's entities in its text.
 pub fn place(text: &str, marked: &[Marked], out: &mut Output<'_>) -> Result<(Vec<Entity>, Ids), String> {
     let spans = Spans::proven_by(text, marked.iter().map(|marked| &marked.stated), out);
+    spans.doubt(marked.iter().map(|marked| &marked.stated), out);
     let mut ids = Ids::default();
     for (index, id) in marked.iter().enumerate().filter_map(|(index, marked)| Some((index, marked.id.as_ref()?))) {
         ids.insert(id.as_str(), index)?;

@@ -5,6 +5,7 @@ use std::{collections::HashMap, ops::Range};
 use super::Marked;
 use crate::{
     Document, Relation,
+    label::squeeze,
     read::{Output, json::Fields, locate::Stated},
 };
 
@@ -16,7 +17,7 @@ pub fn recognises(fields: &Fields<'_>) -> bool {
 
 /// `None` for a row that was not accepted.
 pub fn document(mut fields: Fields<'_>, out: &mut Output<'_>) -> Result<Option<Document>, String> {
-    if let Some(answer) = fields.key("answer")?.filter(|answer| answer.as_str() != "accept") {
+    if let Some(answer) = fields.key("answer")?.filter(|answer| squeeze(answer.as_str()) != "accept") {
         out.note("a row whose answer is not \"accept\" was left out", answer.as_str());
         return Ok(None);
     }
