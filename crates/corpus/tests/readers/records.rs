@@ -1,5 +1,4 @@
-//! The readers, on files as users bring them. The sentences are fiction.
-#![allow(clippy::unwrap_used)]
+//! Records and FewRel, in detail.
 
 use relscope_corpus::{read, read_assignments, read_records};
 

@@ -1,0 +1,50 @@
+//! From documents to instances, and their summary.
+
+use relscope_corpus::{Entity, Relation, Summary};
+use serde_json::json;
+
+use crate::*;
+
+const TEXT: &str = "Zoë met Bea Voss in Keld. Cy read Go! Team twice. Dov left.";
+
+fn document(names: &[&str]) -> Document {
+    let entity = |name: &&str| {
+        let start = TEXT[..TEXT.find(name).unwrap()].chars().count();
+        Entity::at(TEXT, start..start + name.chars().count()).unwrap()
+    };
+    Document { entities: names.iter().map(entity).collect(), ..Document::new("d".into(), TEXT.to_owned()) }
+}
+
+#[test]
+fn an_instance_has_the_sentences_that_cover_its_pair() {
+    let mut document = document(&["Cy", "Go! Team", "Dov"]);
+    document.relations = vec![Relation::new(0, 1, None), Relation::new(2, 0, None)];
+    let found = Vec::from_iter(document.instances().map(|one| (one.text, one.head.start, one.tail.start)));
+    assert_eq!(found, [("Cy read Go! Team twice.".into(), 0, 8), ("Cy read Go! Team twice. Dov left.".into(), 24, 0)]);
+}
+
+#[test]
+fn all_pairs_lie_apart_in_one_sentence_and_are_new() {
+    let mut document = document(&["Keld", "Bea Voss", "Voss", "Zoë", "Zoë", "Dov"]);
+    document.relations.push(Relation::new(0, 4, Some("home".into())));
+    document.pair_all();
+    document.pair_all();
+    let outcome = Outcome { documents: vec![document], report: Report::default() };
+    assert_eq!(outcome.triples(), ["Keld|Zoë|home", "Zoë|Bea Voss|", "Zoë|Voss|", "Bea Voss|Keld|", "Voss|Keld|"]);
+}
+
+#[test]
+fn a_summary_counts_labels_lengths_and_problems() {
+    let rows = "text,head,tail,label\nCy saw Dov,Cy,Dov,saw\nCy saw Dov,Cy,Dov,NA\nCy saw Dov,Cy,Dov,NA\n\
+                Keld Hall,Keld Hall,Keld,NOTA\nCy met Dov today,Cy,Dov,";
+    let mut summary = Summary::default();
+    read(rows).unwrap().documents.iter().for_each(|document| summary.add(document));
+    let problems =
+        Vec::from_iter(summary.problems.drain(..).map(|problem| (problem.kind, problem.count, problem.first)));
+    assert_eq!(problems, [("conflict", 1, "2".into()), ("duplicate", 1, "3".into()), ("overlap", 1, "4".into())]);
+    let expected = json!({
+        "documents": 5, "entities": 10, "instances": 5, "labels": {"NA": 2, "NOTA": 1, "saw": 1}, "unlabelled": 1,
+        "no_relation": 2, "none_of_the_above": 1, "lengths": {"min": 9, "median": 10, "max": 16}, "problems": [],
+    });
+    assert_eq!(serde_json::to_value(summary).unwrap(), expected);
+}

@@ -1,0 +1,75 @@
+//! Several files at once, and their companions.
+
+use std::borrow::Cow;
+
+use relscope_corpus::Files;
+
+use crate::*;
+
+const ANN: &str = "T1\tP 0 3\tAda\nT2\tP 12 15\tBea\nR1\tmet Arg1:T1 Arg2:T2\n";
+const TXT: &str = "Ada\nhas met Bea.";
+
+fn read_all(files: &Folder, options: &ReadOptions) -> Result<Outcome, String> {
+    read_chosen(files, &files.names(), options)
+}
+
+#[test]
+fn a_folder_is_read_once_with_distinct_ids() {
+    let files = load("formats");
+    let outcome = read_all(&files, &ReadOptions::default()).unwrap();
+    let ids: std::collections::HashSet<String> = outcome.instances().iter().map(|one| one.id.to_string()).collect();
+    // brat and SemEval-2018 are in the list twice, once by each half.
+    assert_eq!((outcome.report.relations, ids.len()), (2 * (formats::FIXTURES.len() - 2), outcome.report.relations));
+    assert!(outcome.triples().iter().all(|triple| !triple.ends_with('|')), "the keys go before the bare pairs");
+    assert!(outcome.warns("holds no data was passed over (2 times; the first: README.md)"));
+}
+
+#[test]
+fn what_is_no_data_is_passed_over() {
+    let noise = [("annotation.conf", "x"), (".DS_Store", "x"), ("LICENSE", "x"), ("b.pdf", "%PDF-1"), ("c.txt", "")];
+    let files = folder(&[&noise[..], &[("in/a.ann", ANN), ("in/a.txt", TXT)]].concat());
+    let outcome = read_all(&files, &ReadOptions::default()).unwrap();
+    assert_eq!((outcome.documents.len(), outcome.documents[0].id.as_str()), (1, "in/a"));
+    assert!(outcome.warns("no data was passed over (3 times") && outcome.warns("not text was passed over (2 times"));
+}
+
+#[test]
+fn a_missing_companion_is_named() {
+    assert_refused(read_all(&folder(&[("a.ann", ANN)]), &ReadOptions::default()), &["a.ann", "no \"a.txt\""]);
+    assert_refused(read(&load("formats")["semeval2018.xml"]), &["relations", "--all-pairs"]);
+    assert_refused(read(&load("formats")["semeval2018.keys.txt"]), &["XML", "K1.1"]);
+}
+
+#[test]
+fn a_bad_line_is_told_of_in_the_file_that_has_it() {
+    let files = folder(&[("a.ann", &format!("{ANN}R2\tsaw Arg1:T1 Arg2:T9")), ("a.txt", TXT)]);
+    assert_refused(read_chosen(&files, &["a.txt"], &ReadOptions::default()), &["a.ann: line 4", "T9"]);
+    let outcome = read_chosen(&files, &["a.txt"], &skipping()).unwrap();
+    assert_eq!((outcome.report.relations, outcome.report.skipped.len()), (1, 1));
+}
+
+#[test]
+fn brat_survives_crlf_and_offsets_in_bytes() {
+    let in_bytes = ANN.replace("0 3\tAda", "0 4\tZoë").replace("12 15", "13 16");
+    for (ann, txt, warning) in
+        [(ANN, TXT.replace('\n', "\r\n"), "CRLF"), (&in_bytes, TXT.replace("Ada", "Zoë"), "bytes")]
+    {
+        let outcome = read_all(&folder(&[("a.ann", ann), ("a.txt", &txt)]), &ReadOptions::default()).unwrap();
+        assert_eq!((outcome.instances()[0].tail.chars(), outcome.warns(warning)), (12..15, true));
+    }
+}
+
+#[test]
+fn the_folder_is_listed_only_for_a_companion() {
+    struct Unlisted;
+    impl Files for Unlisted {
+        fn names(&self) -> Vec<String> {
+            panic!("a table has no companion")
+        }
+
+        fn bytes(&self, _: &str) -> Result<Cow<'_, [u8]>, String> {
+            Ok(b"text,head,tail\nCy saw Dov,Cy,Dov".into())
+        }
+    }
+    assert_eq!(read_files(&Unlisted, &["a.txt".into()], &ReadOptions::default(), &mut drop).unwrap().relations, 1);
+}

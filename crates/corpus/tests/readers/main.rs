@@ -1,0 +1,91 @@
+//! The readers, on files as users bring them. The sentences are fiction.
+#![allow(clippy::unwrap_used)]
+
+mod catalogue;
+mod data;
+mod documents;
+mod folders;
+mod formats;
+mod inputs;
+mod properties;
+mod records;
+mod tables;
+mod workbooks;
+
+use std::{collections::BTreeMap, fs, path::Path};
+
+use relscope_corpus::{Document, Instance, ReadOptions, Report, read_files};
+
+type Folder = BTreeMap<String, Vec<u8>>;
+
+/// All that a read gave.
+#[derive(Debug)]
+struct Outcome {
+    documents: Vec<Document>,
+    report: Report,
+}
+
+impl Outcome {
+    fn instances(&self) -> Vec<Instance> {
+        self.documents.iter().flat_map(Document::instances).collect()
+    }
+
+    /// Each instance as `head|tail|label`.
+    fn triples(&self) -> Vec<String> {
+        let triple = |one: &Instance| format!("{}|{}|{}", one.head.text, one.tail.text, one.gold().unwrap_or_default());
+        self.instances().iter().map(triple).collect()
+    }
+
+    /// The instances as JSON Lines.
+    fn records(&self) -> String {
+        self.instances().iter().map(|instance| serde_json::to_string(instance).unwrap() + "\n").collect()
+    }
+
+    fn warns(&self, words: &str) -> bool {
+        self.report.warnings.iter().any(|warning| warning.contains(words))
+    }
+}
+
+/// The files under a folder, whose path may be relative to this crate's tests.
+fn load(folder: impl AsRef<Path>) -> Folder {
+    let mut files = Folder::new();
+    for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(folder)).unwrap() {
+        let path = entry.unwrap().path();
+        let name = path.file_name().unwrap().to_str().unwrap().to_owned();
+        if path.is_dir() {
+            files.extend(load(&path).into_iter().map(|(inner, bytes)| (format!("{name}/{inner}"), bytes)));
+        } else {
+            files.insert(name, fs::read(path).unwrap());
+        }
+    }
+    files
+}
+
+fn folder(files: &[(&str, &str)]) -> Folder {
+    files.iter().map(|&(name, text)| (name.to_owned(), text.into())).collect()
+}
+
+fn read_chosen(files: &Folder, chosen: &[impl ToString], options: &ReadOptions) -> Result<Outcome, String> {
+    let (chosen, mut documents) = (Vec::from_iter(chosen.iter().map(ToString::to_string)), Vec::new());
+    let report = read_files(files, &chosen, options, &mut |document| documents.push(document));
+    Ok(Outcome { report: report.map_err(|error| error.to_string())?, documents })
+}
+
+fn read_with(file: impl AsRef<[u8]>, options: &ReadOptions) -> Result<Outcome, String> {
+    read_chosen(&[("file.txt".to_owned(), file.as_ref().to_vec())].into(), &["file.txt"], options)
+}
+
+/// Reads a file whose name tells nothing.
+fn read(file: impl AsRef<[u8]>) -> Result<Outcome, String> {
+    read_with(file, &ReadOptions::default())
+}
+
+fn skipping() -> ReadOptions {
+    ReadOptions { skip_bad: true, ..ReadOptions::default() }
+}
+
+#[track_caller]
+fn assert_refused(outcome: Result<Outcome, String>, words: &[&str]) {
+    let message = outcome.unwrap_err();
+    assert!(words.iter().all(|word| message.contains(word)), "{words:?} in {message}");
+}
