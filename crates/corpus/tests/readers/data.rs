@@ -15,7 +15,7 @@ fn data_set(name: &str) -> Option<Result<Outcome, String>> {
     let files = folder.filter(|folder| folder.is_dir()).map(load).unwrap_or_default();
     let Ok(chosen) = entry.choose(&files.names(), split) else {
         // Written past the harness, which hides what passing tests print.
-        writeln!(std::io::stderr(), "SKIPPED: a test needs {name} in $RELSCOPE_DATA").unwrap();
+        std::io::stderr().write_all(format!("SKIPPED: a test needs {name} in $RELSCOPE_DATA\n").as_bytes()).unwrap();
         return None;
     };
     Some(read_chosen(&files, &chosen, &ReadOptions::default()))
