@@ -6,6 +6,7 @@ mod corrections;
 mod devices;
 mod discover;
 mod embed;
+mod reading;
 mod records;
 mod sandbox;
 mod unknowns;

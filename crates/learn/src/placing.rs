@@ -28,7 +28,8 @@ impl Weights {
     /// Whether each of the block's relation `vectors` looks known or new. Without
     /// [bounds](Self::bounds) none looks known.
     pub fn marks(&self, vectors: &Matrix) -> Vec<Mark> {
-        let nearest = self.whitening.as_ref().zip(self.bounds).map(|(whitening, _)| whitening.nearest(vectors));
+        let (whitening, company) = (self.whitening.as_ref().filter(|_| self.bounds.is_some()), self.company.as_ref());
+        let nearest = whitening.map(|whitening| whitening.nearest(vectors, company.unwrap_or(vectors)));
         let mark = |(row, unrelated): (usize, bool)| {
             let nearest = nearest.as_ref().map(|nearest| nearest[row]);
             Mark {

@@ -14,6 +14,7 @@ pub(crate) const VERSION: u32 = 1;
 
 const WHITENING: [&str; 2] = ["whitening.map", "whitening.class_means"];
 const BOUNDS: &str = "likeness.bounds";
+const COMPANY: &str = "likeness.company";
 const PROJECTION: [&str; 3] = ["projection.mean", "projection.map", "projection.length"];
 
 /// What a weights file says about itself.
@@ -51,6 +52,8 @@ pub struct Weights {
     pub whitening: Option<Whitening>,
     /// Where known ends and new begins, if there were enough known relations to measure that.
     pub bounds: Option<Bounds>,
+    /// After a discovery, the relation vectors of a sample of the pool. See [`Whitening::nearest`].
+    pub company: Option<Matrix>,
     /// The map from relation vectors into the space of the centres, if they are not in the same.
     pub projection: Option<Projection>,
     /// The cluster centres, after a discovery.
@@ -76,8 +79,8 @@ impl Weights {
             writer.add(PROJECTION[1], map);
             length.inspect(|&length| writer.add(PROJECTION[2], &Matrix::new(1, 1, vec![length])));
         }
-        if let Some(centres) = &self.centres {
-            writer.add(CENTRES, centres);
+        for (name, matrix) in [(COMPANY, &self.company), (CENTRES, &self.centres)] {
+            matrix.iter().for_each(|matrix| writer.add(name, matrix));
         }
         writer.finish(to_json(&self.about))
     }
@@ -101,6 +104,7 @@ impl Weights {
         let bounds = reader.has(BOUNDS).then(|| reader.matrix(BOUNDS, [1, 2])).transpose()?;
         Ok(Self {
             bounds: bounds.map(|bounds| Bounds { new: bounds.values()[0], known: bounds.values()[1] }),
+            company: optional(COMPANY)?.filter(|company| company.columns() == size),
             whitening: whitening.transpose()?,
             projection: projection.transpose()?,
             centres: optional(CENTRES)?,

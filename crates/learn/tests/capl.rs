@@ -163,7 +163,7 @@ fn saved_weights_open_whole_and_start_another_run() {
 
     let again = |settings| run(&split(), settings, Some(&trained), None).0.weights;
     let unclustered = |mut weights: Weights| {
-        (weights.projection, weights.centres) = (None, None);
+        (weights.company, weights.projection, weights.centres) = (None, None, None);
         weights
     };
     assert!(unclustered(again("epochs=0 pretrain_epochs=0")) == unclustered(trained.clone()));

@@ -26,7 +26,7 @@ pub struct Assigned {
     /// The nearest known relation.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub nearest_known: Option<String>,
-    /// The likeness to that relation, from -1 to 1.
+    /// The likeness to that relation: near 1 if it is its own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub likeness: Option<f32>,
     /// Whether the user put it in its cluster.

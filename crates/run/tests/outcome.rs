@@ -202,7 +202,12 @@ fn a_triple_has_the_known_relation_unless_it_is_pinned() {
     let (mut outcome, records) = run();
     outcome.correct(&[pin("r13", "1"), name("2", "Other")]).unwrap();
     let (text, notes) = exported(&outcome, &records, Layout::Triples);
-    assert!(text.contains("Ada0\tdirector (P57)\tKeld\tknown\tworks for\tr12\nAda1\tworks for\tKeld\tpinned\tworks for\tr13\n"), "{text}");
+    assert!(
+        text.contains(
+            "Ada0\tdirector (P57)\tKeld\tknown\tworks for\tr12\nAda1\tworks for\tKeld\tpinned\tworks for\tr13\n"
+        ),
+        "{text}"
+    );
     assert_eq!((text.lines().count(), notes[0].as_str()), (24, "13 instances hold no relation, and give no triple"));
 }
 

@@ -20,7 +20,7 @@ pub mod stability;
 pub mod ward;
 mod whitening;
 
-pub use likeness::Bounds;
+pub use likeness::{Bounds, MAX_COMPANY};
 pub use matrix::Matrix;
 pub use metrics::{Scores, auroc};
 pub use projection::Projection;

@@ -6,7 +6,7 @@ mod training;
 
 use relscope_model::{Block, Pieces};
 use relscope_run::{Corrections, Event, Findings, Geometry, Placement, Settings};
-use relscope_stats::{Bounds, Matrix, Rng, Whitening, kmeans::Pin};
+use relscope_stats::{Bounds, MAX_COMPANY, Matrix, Rng, Whitening, kmeans::Pin};
 
 use crate::{
     About, Checkpoint, Encoding, LearnError, Network, Observer, Optimiser, Task, Weights, checkpoint::Stage,
@@ -215,7 +215,10 @@ impl<'a> Capl<'a> {
                 .event(Event::Note(format!("{empty} of the {k} clusters are empty: too few instances differ")))
                 .await?;
         }
-        let weights = Weights { projection, centres: Some(geometry.centres.clone()), ..self.weights(reference).await? };
+        let (pool, centres) = (&self.task.pool, Some(geometry.centres.clone()));
+        let sample = self.rng("company", 0).sample(pool.len(), MAX_COMPANY);
+        let company = Some(vectors.select(&Vec::from_iter(sample.into_iter().map(|member| pool[member]))));
+        let weights = Weights { company, projection, centres, ..self.weights(reference).await? };
         if weights.bounds.is_none() {
             let note = "Telling known from new takes three known relations with two instances each, so no instance is marked known";
             observer.event(Event::Note(note.into())).await?;
@@ -246,6 +249,7 @@ impl<'a> Capl<'a> {
             parameters: self.network.read().await?,
             whitening,
             bounds,
+            company: None,
             projection: None,
             centres: None,
         })

@@ -55,7 +55,10 @@ impl Input {
 
     /// Who made the text and on what terms, if this names a data set.
     pub(crate) fn credit(&self) -> Option<String> {
-        let listed = || Source::entry(&self.name).map(|(entry, _)| format!("{} is by {}. Licence: {}", entry.title, entry.credit, entry.licence));
+        let listed = || {
+            Source::entry(&self.name)
+                .map(|(entry, _)| format!("{} is by {}. Licence: {}", entry.title, entry.credit, entry.licence))
+        };
         self.data_set().map(|(set, _)| set.credit.into()).or_else(listed)
     }
 

@@ -45,7 +45,7 @@ impl Status {
 pub struct Mark {
     /// The verdict.
     pub status: Status,
-    /// The nearest known relation and the likeness to it, from -1 to 1, if there are enough known relations.
+    /// The nearest known relation and the likeness to it, if there are enough known relations.
     pub nearest: Option<(String, f32)>,
 }
 

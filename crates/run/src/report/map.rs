@@ -15,7 +15,8 @@ pub fn map(run: &RunFile, findings: &Findings) -> Markup {
         .map(|axis| Scale::new(labelling.map.iter().map(|place| place.at[axis].into()), [MARGIN, SIZE[axis] - MARGIN]));
     let at = |place: &Place| [0, 1].map(|axis| scales[axis].at(place.at[axis].into()));
     let densest = |cluster: usize| {
-        let own: Vec<[f64; 2]> = labelling.map.iter().filter(|place| labelling.clusters[place.instance] == cluster).map(at).collect();
+        let own: Vec<[f64; 2]> =
+            labelling.map.iter().filter(|place| labelling.clusters[place.instance] == cluster).map(at).collect();
         let crowd = |[x, y]: &[f64; 2]| own.iter().filter(|[a, b]| (a - x).hypot(b - y) < CROWD).count();
         own.iter().copied().max_by_key(crowd)
     };

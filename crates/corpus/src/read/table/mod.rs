@@ -17,13 +17,15 @@ use super::{
     text,
 };
 use crate::{
-    Document, Extra, Key,
+    Document, Extra, Key, formula,
     instance::{raw, spare_key},
     limits::MAX_COLUMNS,
 };
 
 /// In order of preference, where several suit a table equally.
 const DELIMITERS: [char; 4] = ['\t', ',', ';', '|'];
+
+const UNGUARDED: &str = "an apostrophe that kept a cell from being taken for a formula was removed";
 
 /// A row that is not blank.
 struct Row<'a> {
@@ -40,6 +42,12 @@ impl Row<'_> {
     /// How many cells are not blank.
     fn filled(&self) -> usize {
         self.cells.iter().filter(|cell| !cell.trim().is_empty()).count()
+    }
+
+    /// The row without the apostrophes that guard against formulas, if it has any.
+    fn unguarded(&self) -> Option<Row<'_>> {
+        let cells = || self.cells.iter().map(|cell| formula::unguard(cell).unwrap_or(cell).into()).collect();
+        self.cells.iter().any(|cell| formula::unguard(cell).is_some()).then(|| Row { line: self.line, cells: cells() })
     }
 
     fn is_marked(&self) -> bool {
@@ -124,7 +132,12 @@ impl Reader {
         if index < *titles {
             out.note("a row above the table was passed over", row.cell(0));
         } else if !has_header || !names.iter().enumerate().all(|(column, name)| row.cell(column).trim() == name) {
-            return out.record(row.line, |out| self.document(row, out));
+            return out.record(row.line, |out| match row.unguarded() {
+                Some(plain) => {
+                    self.document(&plain, out).inspect(|_| out.note(UNGUARDED, "")).or_else(|_| self.document(row, out))
+                }
+                None => self.document(row, out),
+            });
         } else if index > *titles {
             out.note("a row that repeats the header was passed over", "");
         }

@@ -12,10 +12,10 @@ use std::{
     sync::Arc,
 };
 
-use arguments::Arguments;
+use arguments::{Arguments, Command};
 use clap::Parser;
 use progress::Terminal;
-use relscope::Error;
+use relscope::{Error, corpus::ReadError};
 
 /// Each step frees and takes many large buffers. The system's allocator hands them back to the
 /// kernel in between, and then faults every page in again.
@@ -28,6 +28,7 @@ const INTERRUPTED: u8 = 130;
 fn main() -> ExitCode {
     quieten_mesa();
     let arguments = Arguments::parse();
+    let can_skip = !matches!(arguments.command, Command::Score { .. } | Command::Correct { .. });
     let terminal = Arc::new(Terminal::default());
     let outcome = run(arguments, &terminal);
     terminal.clear();
@@ -45,6 +46,10 @@ fn main() -> ExitCode {
         }
         _ => {
             eprintln!("error: {error:#}");
+            if can_skip && matches!(error.downcast_ref(), Some(Error::Content { cause: ReadError::Record { .. }, .. }))
+            {
+                eprintln!("To leave such rows out and have them listed, pass --skip-bad.");
+            }
             ExitCode::FAILURE
         }
     }
