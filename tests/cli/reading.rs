@@ -22,6 +22,17 @@ fn a_bad_row_stops_the_read_unless_it_may_be_skipped() {
 }
 
 #[test]
+fn an_instance_that_the_encoder_cannot_take_is_a_bad_row_too() {
+    let sandbox = Sandbox::new();
+    let invisible = json!({"id": "odd", "text": "a \u{200b} b", "head": [0, 1], "tail": [2, 3]});
+    sandbox.write("novel.jsonl", format!("{invisible}\n{}", sandbox.read("novel.jsonl")));
+    sandbox.refuses(&format!("discover novel.jsonl {QUICK} --out run"), &["\"odd\" gives no word piece"]);
+    let output = sandbox.ok(&format!("discover novel.jsonl {QUICK} --out run --skip-bad"));
+    assert!(output.stderr.contains("Left out, since the tail of instance \"odd\""));
+    assert_eq!(sandbox.read("run/assignments.jsonl").lines().count(), 40);
+}
+
+#[test]
 fn inspect_describes_what_convert_would_refuse_and_runs_no_model() {
     let mut sandbox = Sandbox::new();
     sandbox

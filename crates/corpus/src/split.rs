@@ -25,6 +25,9 @@ pub enum SplitError {
     /// A limit for each relation needs every instance's relation.
     #[error("instance {0:?} has no label, so instances cannot be limited per relation. Label it, or drop the limit")]
     Unlabelled(String),
+    /// Every instance of the pool was left out.
+    #[error("no instance is left to sort. Mend those that were left out")]
+    NoPool,
     /// The test set would leave no pool.
     #[error("cannot hold out {wanted} of {available} novel instances. Hold out fewer")]
     HeldOut {
@@ -67,6 +70,15 @@ impl Split {
         let before = self.known.len();
         self.known.retain(|instance| !novel.contains(&key(instance)));
         before - self.known.len()
+    }
+
+    /// Keeps the instances, known and novel, that are `usable`.
+    pub fn retain(&mut self, mut usable: impl FnMut(&Instance) -> bool) -> Result<(), SplitError> {
+        self.known.retain(&mut usable);
+        let keep: Vec<bool> = self.novel.iter().map(usable).collect();
+        retain(&mut self.novel, &keep);
+        retain(&mut self.held_out, &keep);
+        if self.pool_size() > 0 { Ok(()) } else { Err(SplitError::NoPool) }
     }
 
     /// The number of novel instances that are not held out.

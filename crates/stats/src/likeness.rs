@@ -66,9 +66,10 @@ impl Bounds {
         };
         let (as_known, as_new) =
             (likeness(&company, &means).collect(), (0..classes).flat_map(without_its_own).collect());
-        // Where the two kinds lie far apart these cross, and the gap between them is the unsure stretch.
-        let (a, b) = (quantile(as_known, MISTAKEN), quantile(as_new, 1.0 - MISTAKEN));
-        Some(Self { new: a.min(b), known: a.max(b) })
+        let (new, known) = (quantile(as_known, MISTAKEN), quantile(as_new, 1.0 - MISTAKEN));
+        // Where the two kinds lie far apart these cross, and the middle third of the gap is unsure.
+        let third = (new - known) / 3.0;
+        Some(if new <= known { Self { new, known } } else { Self { new: known + third, known: new - third } })
     }
 }
 
