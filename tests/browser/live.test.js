@@ -93,3 +93,13 @@ test("markup in a sentence or a label stays text", async (t) => {
   assert.equal((await page.locator(".selection").innerText()).split(markup).length, 3);
   assert.equal(await page.locator("main img, main b").count(), 0);
 });
+
+test("the page estimates K when the link asks, and names each cluster", async (t) => {
+  const { page, run, events, errors } = await open(t, { files: tinySite(), link: "#clusters=auto" });
+  assert.equal(await run(), "done");
+  const [{ count }] = await events("counted");
+  await page.getByText(`estimated at ${count.best}`).waitFor();
+  const rows = await page.locator("#clusters li").allInnerTexts();
+  assert.deepEqual([rows.length, errors], [count.best, []]);
+  assert.ok(rows.every((row) => /“.+” · \d+ sentences/.test(row)), rows.join("\n"));
+});

@@ -113,7 +113,9 @@ def make_entities() -> None:
     """What the pipeline finds in each line of the plain text, when a word takes its first piece's tag."""
     tagger = pipeline("token-classification", "dslim/bert-base-NER", aggregation_strategy="first")
     lines = (FIXTURES / "prose.txt").read_text("utf-8").splitlines()
-    found = {line: [[int(e["start"]), int(e["end"]), e["entity_group"]] for e in tagger(line)] for line in lines if line}
+    found = {
+        line: [[int(e["start"]), int(e["end"]), e["entity_group"]] for e in tagger(line)] for line in lines if line
+    }
     write_json("entities.json", found)
 
 
