@@ -73,7 +73,7 @@ fn names_numbers_merges_and_pins_survive_more_training() {
     sandbox.refuses("correct run --name 2=two --merge 0,9", &["no cluster \"9\""]);
     sandbox.ok("refine run --epochs 2 --out refined");
     assert!(sandbox.snapshot("run") == corrected);
-    sandbox.refuses("refine run --out refined", &["holds another run", "--overwrite"]);
+    sandbox.refuses("refine run --out refined", &["already holds a run", "--overwrite"]);
 
     let [before, after] = ["run", "refined"].map(|run| lines(&sandbox.read(&format!("{run}/assignments.jsonl"))));
     assert_eq!((&after[0]["cluster"], &after[0]["pinned"]), (&json!(elsewhere), &json!(true)));

@@ -50,6 +50,7 @@ fn the_demo_needs_no_data_and_writes_a_whole_run_folder() {
         "clusters.json",
         "metrics.json",
         "points.safetensors",
+        "pretrained.safetensors",
         "run.json",
         "settings.toml",
         "weights.safetensors",

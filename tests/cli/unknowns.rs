@@ -131,6 +131,11 @@ fn a_sentence_beyond_the_model_is_read_to_its_end() {
     let records = lines(&sandbox.ok("convert long.txt --device cpu").stdout);
     assert_eq!([&records[0]["head"]["text"], &records[0]["tail"]["text"]], ["Mara Voss", "Oslo"]);
 
+    sandbox.write("list.txt", format!("They saw {}and left. Mara Voss left Oslo.", "Oslo, Lima, ".repeat(16)));
+    let output = sandbox.ok("convert list.txt --device cpu");
+    assert!(output.stdout.lines().count() == 1 && output.stderr.contains("not paired: 1"), "{}", output.stderr);
+    sandbox.refuses("discover novel.jsonl --known list.txt --out run", &["reads as plain text"]);
+
     sandbox.write("dull.txt", "Nothing of note happened that winter.");
     sandbox.refuses("convert dull.txt --device cpu", &["no sentence", "two entities", "--entity-model"]);
     sandbox.refuses("convert dull.txt --device cpu --entity-model tiny-encoder", &["does not classify tokens"]);

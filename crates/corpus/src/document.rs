@@ -132,6 +132,11 @@ impl Document {
     /// Adds an unlabelled relation for each two entities of one sentence that do not overlap and have
     /// none yet, in either direction. The earlier entity is the head.
     pub fn pair_all(&mut self) {
+        self.pair_within(usize::MAX);
+    }
+
+    /// Like [`Self::pair_all`], but it passes over sentences with more than `limit` entities, and counts them.
+    pub fn pair_within(&mut self, limit: usize) -> usize {
         let sentences = self.sentence_chars();
         let span = |index: usize| (self.entities[index].start, self.entities[index].end);
         let unordered = |one: usize, other: usize| (span(one).min(span(other)), span(one).max(span(other)));
@@ -140,13 +145,16 @@ impl Document {
         order.sort_by_key(|&index| span(index));
         order.dedup_by_key(|index| span(*index));
         let sentence = |index: usize| sentence_at(&sentences, span(index).0);
-        for members in order.chunk_by(|&one, &other| sentence(one) == sentence(other)) {
+        let by_sentence = order.chunk_by(|&one, &other| sentence(one) == sentence(other));
+        let (paired, crowded): (Vec<_>, Vec<_>) = by_sentence.partition(|members| members.len() <= limit);
+        for members in paired {
             for (position, &head) in members.iter().enumerate() {
                 let fresh = |&&tail: &&usize| span(head).1 <= span(tail).0 && !related.contains(&unordered(head, tail));
                 let tails = members[position + 1..].iter().filter(fresh);
                 self.relations.extend(tails.map(|&tail| Relation::new(head, tail, None)));
             }
         }
+        crowded.len()
     }
 
     /// The code points of each sentence, in order. Sentences that an entity straddles count as one.

@@ -14,13 +14,16 @@ const NUMBERING: &str = "no nos nr fig figs eq eqs sec ch vol p pp ref refs tab 
 const OPENERS: &str = "The This That These Those It He She They We You His Her Its Their Our In On At But And However \
                        Then There When After For If";
 
+/// Fewer lines than this may all start with a capital by chance.
+const MIN_ITEMS: usize = 5;
+
 /// The byte ranges of a text's sentences, without the white space around them.
 ///
 /// The boundaries are Unicode's (UAX #29), less those after an abbreviation or an initial. A single line
-/// break is no boundary, since text may be hard-wrapped. A blank line is one.
+/// break is no boundary, since text may be hard-wrapped. A blank line is one, and so is each break in a list.
 pub fn sentences(text: &str) -> Vec<Range<usize>> {
     let mut found: Vec<Range<usize>> = Vec::new();
-    for paragraph in paragraphs(text) {
+    for paragraph in paragraphs(text).into_iter().flat_map(|paragraph| items(text, paragraph)) {
         let first = found.len();
         // Each break becomes a space of one byte, which leaves the offsets as they were.
         let unwrapped = text[paragraph.clone()].replace(['\r', '\n'], " ");
@@ -53,6 +56,23 @@ fn paragraphs(text: &str) -> Vec<Range<usize>> {
     }
     paragraphs.push(start..text.len());
     paragraphs
+}
+
+/// A paragraph's lines if it is a list, as of headlines, and else the paragraph. In wrapped prose, some line
+/// soon starts in lower case.
+fn items(text: &str, paragraph: Range<usize>) -> Vec<Range<usize>> {
+    let (mut lines, mut start) = (Vec::new(), paragraph.start);
+    for line in text[paragraph.clone()].split_inclusive(['\r', '\n']) {
+        lines.extend((!line.trim().is_empty()).then(|| start..start + line.len()));
+        start += line.len();
+    }
+    let opens = |line: &&Range<usize>| {
+        text[(*line).clone()]
+            .trim_start()
+            .starts_with(|first: char| first.is_uppercase() || first.is_ascii_digit() || "-*•\"“".contains(first))
+    };
+    let is_list = lines.len() >= MIN_ITEMS && lines.iter().filter(opens).count() * 10 >= lines.len() * 9;
+    if is_list { lines } else { vec![paragraph] }
 }
 
 /// Whether `next` goes on with the sentence that `before` seemed to end.
@@ -91,6 +111,13 @@ mod tests {
             "雨が降った。",
         ];
         assert_eq!(split(&expected.join(" ")), expected);
+    }
+
+    #[test]
+    fn each_line_of_a_list_is_a_sentence() {
+        let list = ["Voss joins Tidewater", "Roux leaves Keld", "- Marsh wins", "3 ships sail", "Oslo votes"];
+        assert_eq!(split(&list.join("\r\n")), list);
+        assert_eq!(split(&list.join("\n").replace("Roux", "and Roux")).len(), 1);
     }
 
     #[test]

@@ -1,17 +1,18 @@
 use std::collections::BTreeMap;
 
 use relscope_model::{ModelError, Precision, WeightsReader, WeightsWriter};
-use relscope_run::Event;
+use relscope_run::{Event, Mark};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    LearnError,
+    LearnError, Weights,
     network::Parameters,
     optimiser::Moments,
     weights::{self, VERSION, to_json},
 };
 
 const HISTORY: &str = "history";
+const PRETRAINED: &str = "pretrained";
 
 /// A run between two epochs. Going on from here gives the result of an unbroken run: random
 /// numbers follow from the seed and the step, so there is no other state.
@@ -19,6 +20,7 @@ const HISTORY: &str = "history";
 pub struct Checkpoint {
     pub(crate) stage: Stage,
     pub(crate) parameters: Parameters,
+    pub(crate) pretrained: Option<Weights>,
     pub(crate) moments: BTreeMap<String, Moments>,
 }
 
@@ -34,6 +36,9 @@ pub(crate) struct Stage {
     pub k: Option<usize>,
     /// The pool's last centres, from which the next k-means starts.
     pub clusters: Option<Vec<usize>>,
+    /// Whether each novel instance looks known.
+    #[serde(default)]
+    pub marks: Vec<Mark>,
     /// The first clusters under other seeds.
     #[serde(default)]
     pub reclusterings: Vec<Vec<usize>>,
@@ -53,6 +58,11 @@ impl Checkpoint {
         self.stage.trained
     }
 
+    /// The weights as they were before joint training, which [mark](Weights::marks) instances as known or new.
+    pub fn pretrained(&self) -> Option<&Weights> {
+        self.pretrained.as_ref()
+    }
+
     /// Makes the next k-means start from these `centres` of the pool's members, of which there are `k`.
     pub fn regroup(&mut self, centres: Vec<usize>, k: usize) {
         (self.stage.clusters, self.stage.k) = (Some(centres), Some(k));
@@ -68,6 +78,7 @@ impl Checkpoint {
             writer.add(&format!("adam.first.{name}"), &moments.first);
             writer.add(&format!("adam.second.{name}"), &moments.second);
         }
+        self.pretrained.iter().for_each(|weights| writer.add_bytes(PRETRAINED, weights.to_bytes(Precision::Full)));
         writer.add_bytes(HISTORY, to_json(&(&self.stage, events)).into_bytes());
         let adam_steps = self.moments.iter().map(|(name, moments)| (name.clone(), moments.steps)).collect();
         writer.finish(to_json(&Metadata { version: VERSION, adam_steps }))
@@ -85,6 +96,7 @@ impl Checkpoint {
             Ok((name, moments))
         };
         let moments = adam_steps.into_iter().map(moments).collect::<Result<_, ModelError>>()?;
-        Ok((Self { stage, parameters: weights::parameters(&reader)?, moments }, events))
+        let pretrained = reader.bytes(PRETRAINED).ok().map(Weights::from_bytes).transpose()?;
+        Ok((Self { stage, parameters: weights::parameters(&reader)?, pretrained, moments }, events))
     }
 }

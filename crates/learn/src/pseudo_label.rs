@@ -22,7 +22,7 @@ pub(crate) struct PseudoLabels {
 /// What [`PseudoLabels::new`] works from.
 pub(crate) struct Evidence<'a> {
     /// A relation vector for every novel instance.
-    pub vectors: &'a Matrix,
+    pub vectors: Matrix,
     /// The rows that are clustered. The rest only go to their nearest centre.
     pub pool: &'a [usize],
     /// The whitening by the known relations, if there is one.
@@ -40,7 +40,7 @@ impl PseudoLabels {
             Projection::fit(&vectors.select(pool), whitening, settings.components, rng)
                 .onto_sphere(settings.length as f32)
         });
-        let points = projection.as_ref().map_or_else(|| vectors.clone(), |projection| projection.apply(vectors));
+        let points = projection.iter().fold(vectors, |vectors, projection| projection.apply(&vectors));
         let pool_points = points.select(pool);
 
         let kmeans::Clustering { centres, clusters, .. } = match (previous, settings.first_centres) {

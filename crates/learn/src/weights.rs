@@ -52,7 +52,7 @@ pub struct Weights {
     pub whitening: Option<Whitening>,
     /// Where known ends and new begins, if there were enough known relations to measure that.
     pub bounds: Option<Bounds>,
-    /// After a discovery, the relation vectors of a sample of the pool. See [`Whitening::nearest`].
+    /// The relation vectors of a sample of a run's pool. See [`Whitening::nearest`].
     pub company: Option<Matrix>,
     /// The map from relation vectors into the space of the centres, if they are not in the same.
     pub projection: Option<Projection>,

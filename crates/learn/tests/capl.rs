@@ -163,7 +163,7 @@ fn saved_weights_open_whole_and_start_another_run() {
 
     let again = |settings| run(&split(), settings, Some(&trained), None).0.weights;
     let unclustered = |mut weights: Weights| {
-        (weights.company, weights.projection, weights.centres) = (None, None, None);
+        (weights.projection, weights.centres) = (None, None);
         weights
     };
     assert!(unclustered(again("epochs=0 pretrain_epochs=0")) == unclustered(trained.clone()));
@@ -185,6 +185,13 @@ fn pins_are_learnt_as_labels() {
         watcher.steps.last().unwrap().pins.unwrap() / weight
     };
     assert!(last_loss(1.0) < 0.7 * last_loss(1e-6));
+}
+
+#[test]
+fn joint_training_leaves_the_marks_alone() {
+    let [before, after] = ["epochs=0", "epochs=3"].map(|settings| run(&split(), settings, None, None).0);
+    assert!(before.probabilities != after.probabilities && before.findings.marks[0].nearest.is_some());
+    assert_eq!(before.findings.marks, after.findings.marks);
 }
 
 #[test]

@@ -26,6 +26,11 @@ pub enum Error {
         /// What is wrong and what to do.
         problem: String,
     },
+    /// Plain text was given where labels are needed.
+    #[error(
+        "{0:?} reads as plain text, which has no labels. Give a table or records with a text, two entities and a label"
+    )]
+    PlainText(String),
     /// Plain text gave no pair of entities.
     #[error(
         "no sentence of {input:?} has two entities. If it is a table or annotated text, give its --format. If it is in another language or field, give another --entity-model. {steps}"

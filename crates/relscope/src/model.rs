@@ -90,14 +90,14 @@ impl Model {
         weights.about.fits(&model.encoder).then_some(model).ok_or_else(other)
     }
 
-    /// Passes `instances` to `take` a chunk at a time, with their relation vectors under `block`. Nothing is stored.
-    pub fn each_chunk(
+    /// Passes `instances` to `take` a chunk at a time, with their relation vectors under each of `blocks`.
+    pub fn each_chunk<const BLOCKS: usize>(
         &self,
-        block: &Block,
+        blocks: [&Block; BLOCKS],
         instances: &[&Instance],
         settings: &Settings,
         context: &Context,
-        mut take: impl FnMut(&[&Instance], &Matrix) -> Result<(), Error>,
+        mut take: impl FnMut(&[&Instance], &[Matrix; BLOCKS]) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let encode = |instance: &&Instance| self.encoder.tokenizer.encode(&instance.unlabelled(), settings.max_pieces);
         let pieces: Vec<Pieces> = instances.iter().map(encode).collect::<Result<_, _>>()?;
@@ -107,11 +107,12 @@ impl Model {
             context.check_stop()?;
             let mut store = MemoryStore::default();
             let mut encoding = Encoding::new(&self.encoder, &mut store);
-            let vectors = block_on(async {
-                encoding.fill(chunk, &mut Vec::new()).await?;
-                encoding.vectors(block, &Vec::from_iter(chunk), &mut Vec::new()).await
-            })?;
-            if !vectors.is_finite() {
+            block_on(encoding.fill(chunk, &mut Vec::new()))?;
+            let mut vectors = blocks.map(|_| Matrix::zeros(0, 0));
+            for (vectors, block) in vectors.iter_mut().zip(blocks) {
+                *vectors = block_on(encoding.vectors(block, &Vec::from_iter(chunk), &mut Vec::new()))?;
+            }
+            if !vectors.iter().all(Matrix::is_finite) {
                 return Err(ModelError::NotFinite.into());
             }
             take(instances, &vectors)?;

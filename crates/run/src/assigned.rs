@@ -19,6 +19,9 @@ pub struct Assigned {
     pub cluster: usize,
     /// That cluster's name: the user's, or the suggested one.
     pub cluster_name: String,
+    /// Whether the name is the user's.
+    #[serde(skip)]
+    pub named: bool,
     /// Eq. 2, for each cluster.
     pub probabilities: Vec<f32>,
     /// Whether it looks known or new.
@@ -45,6 +48,7 @@ impl Assigned {
             record,
             cluster,
             cluster_name: findings.clusters[cluster].name.clone(),
+            named: findings.clusters[cluster].named,
             probabilities: placement.probabilities.row(row).to_vec(),
             status: mark.status,
             nearest_known,
@@ -54,12 +58,12 @@ impl Assigned {
         }
     }
 
-    /// The relation in words: the known one that it looks like, or else its cluster's name. A pin
-    /// overrules the status. `None` if it holds no relation.
+    /// The relation in words: the known one that it looks like, or else its cluster's name. The user's
+    /// pin or name overrules a likeness. `None` if it holds no relation.
     pub fn relation(&self) -> Option<String> {
         let relation = match (self.status, &self.nearest_known) {
             (Status::NoRelation, _) if !self.pinned => return None,
-            (Status::Known, Some(known)) if !self.pinned => relation_title(known),
+            (Status::Known, Some(known)) if !self.pinned && !self.named => relation_title(known),
             _ => self.cluster_name.clone(),
         };
         (LabelKind::of(&relation) != LabelKind::NoRelation).then_some(relation)

@@ -47,6 +47,11 @@ impl Sentence {
         split.novel.iter().zip(&split.held_out).map(|(instance, &held_out)| Self::of(instance, held_out)).collect()
     }
 
+    /// All that a model sees of it.
+    pub(crate) fn content(&self) -> (&str, [usize; 2], [usize; 2]) {
+        (&self.text, self.head, self.tail)
+    }
+
     /// The text of the head and of the tail.
     pub fn entities(&self) -> [String; 2] {
         [self.head, self.tail].map(|[start, end]| self.text.chars().take(end).skip(start).collect())

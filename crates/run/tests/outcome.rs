@@ -129,6 +129,30 @@ fn answers_name_the_cluster_that_holds_most_of_them() {
 }
 
 #[test]
+fn a_suggested_name_means_its_cluster_and_no_relation_names_none() {
+    let (mut outcome, records) = run();
+    let given = answers(&records, &[(1, "Works For"), (2, "works for"), (13, "job"), (25, "Other"), (26, "Other")]);
+    outcome.correct(&[given]).unwrap();
+    let corrections = &outcome.run().corrections;
+    assert_eq!(corrections.names, [(1, "Works For".into()), (3, "Other".into()), (4, "job".into())].into());
+    assert_eq!(corrections.pins, [(1, 1), (2, 1), (13, 4), (25, 3), (26, 3)].into());
+}
+
+#[test]
+fn equal_records_are_pinned_and_freed_together() {
+    let (outcome, _) = run();
+    let mut run = outcome.run().clone();
+    run.sentences[2] = relscope_run::Sentence { id: "r2".into(), ..run.sentences[1].clone() };
+    run.sentences[4].id = "r3".into();
+    let mut outcome = Outcome::open(run, outcome.geometry().clone()).unwrap();
+    outcome.correct(&[pin("r1", "2")]).unwrap();
+    assert_eq!(outcome.run().corrections.pins, [(1, 2), (2, 2)].into());
+    outcome.correct(&[Correction::Unpin("r2".into())]).unwrap();
+    assert!(outcome.run().corrections.pins.is_empty());
+    assert!(outcome.correct(&[pin("r3", "2")]).unwrap_err().to_string().contains("different records have the id"));
+}
+
+#[test]
 fn a_refused_correction_changes_nothing() {
     let (mut outcome, records) = run();
     let before = outcome.run().clone();
@@ -198,7 +222,7 @@ fn a_table_holds_no_formula_and_reads_back_whole() {
 }
 
 #[test]
-fn a_triple_has_the_known_relation_unless_it_is_pinned() {
+fn a_triple_has_the_known_relation_unless_the_user_has_said_otherwise() {
     let (mut outcome, records) = run();
     outcome.correct(&[pin("r13", "1"), name("2", "Other")]).unwrap();
     let (text, notes) = exported(&outcome, &records, Layout::Triples);
@@ -209,6 +233,8 @@ fn a_triple_has_the_known_relation_unless_it_is_pinned() {
         "{text}"
     );
     assert_eq!((text.lines().count(), notes[0].as_str()), (24, "13 instances hold no relation, and give no triple"));
+    outcome.correct(&[name("1", "job")]).unwrap();
+    assert!(exported(&outcome, &records, Layout::Triples).0.contains("Ada0\tjob\tKeld\tknown"));
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Estimates how many groups a set of points has, from the silhouette of its clusterings.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Matrix, Projection, Rng, kmeans, ward::Tree};
@@ -44,6 +46,9 @@ impl Curve {
         }
         let sample = Projection::narrow(points.select(&rng.sample(points.rows(), MAX_POINTS)), rng);
         let (tree, most) = (Tree::new(&sample), (sample.rows() / MIN_GROUP).clamp(2, MAX_GROUPS));
+        let distinct: HashSet<Vec<u32>> =
+            sample.iter().map(|row| row.iter().map(|value| value.to_bits()).collect()).collect();
+        let most = most.min(distinct.len());
         // Every count up to 20, and then steps of 5 to 10%.
         let counts = std::iter::successors(Some(2), |&k: &usize| Some(k + (k / 10).max(1))).take_while(|&k| k <= most);
         Self(counts.map(|k| (k, silhouette(&sample, &kmeans::from_clusters(&sample, &tree.cut(k), k)))).collect())
@@ -121,10 +126,10 @@ mod tests {
     }
 
     #[test]
-    fn tiny_and_degenerate_sets_get_a_count_that_fits() {
+    fn identical_points_are_one_group() {
         for n in [1, 2, 3, 40] {
             let best = Curve::of(&Matrix::zeros(n, 3), &mut Rng::new(0, "test")).count(0.035).best;
-            assert!((1..=n).contains(&best), "{best} of {n}");
+            assert_eq!(best, 1);
         }
     }
 }

@@ -148,7 +148,7 @@ fn read_file(
     match format {
         Some(Format::Text) => {
             out.found(Format::Text);
-            out.emit(Document::new(if name.is_empty() { "1" } else { name }.into(), text.to_owned()));
+            out.emit(Document::new(if matches!(name, "" | "-") { "1" } else { name }.into(), text.to_owned()));
             return Ok(());
         }
         Some(Format::Table) => table::read(text, out),

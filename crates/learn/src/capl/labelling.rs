@@ -2,11 +2,11 @@
 
 use relscope_model::Pieces;
 use relscope_run::{Event, Labelling, Place, counting};
-use relscope_stats::{Bounds, Matrix, Whitening, count::MAX_GROUPS, map, stability};
+use relscope_stats::{Bounds, MAX_COMPANY, Matrix, Whitening, count::MAX_GROUPS, map, stability};
 
 use super::{Capl, Reference};
 use crate::{
-    LearnError, Observer,
+    LearnError, Observer, Weights,
     pseudo_label::{Evidence, PseudoLabels},
 };
 
@@ -19,20 +19,20 @@ const MAX_VALUE: f32 = 1e6;
 
 impl Capl<'_> {
     /// The novel instances' relation vectors under the present weights, and what is known to compare
-    /// them with. That is only measured as far as this epoch needs it.
+    /// them with, as far as this epoch needs that.
     pub(super) async fn measure(
         &self,
-        last: bool,
         observer: &mut impl Observer,
     ) -> Result<(Matrix, Option<Reference>), LearnError> {
-        let refit = self.given.is_none() && (self.settings.whiten || last || self.stage.k.is_none());
+        let first = self.pretrained.is_none();
+        let refit = self.given.is_none() && (self.settings.whiten || first);
         let known = if refit { self.known_sample(MAX_WHITENING_SAMPLE) } else { Vec::new() };
         let instances = known.iter().map(|&index| &self.task.known[index]).chain(&self.task.novel);
         let vectors = self.vectors(&Vec::from_iter(instances), observer).await?;
         let rows: Vec<usize> = (0..vectors.rows()).collect();
         let (known_rows, novel_rows) = rows.split_at(known.len());
 
-        let reference = self.fit_reference(&known, &vectors.select(known_rows), last).or_else(|| self.given.clone());
+        let reference = self.fit_reference(&known, &vectors.select(known_rows), first).or_else(|| self.given.clone());
         if self.settings.whiten && reference.is_none() && self.stage.trained == 0 {
             let note = "No known relation has two different instances, so vectors are not whitened";
             observer.event(Event::Note(note.into())).await?;
@@ -40,10 +40,29 @@ impl Capl<'_> {
         Ok((vectors.select(novel_rows), reference))
     }
 
+    /// Marks each novel instance as known or new, and keeps the weights that do so. It comes before
+    /// joint training, which moves the block away from the known means and would make all look new.
+    pub(super) async fn judge(
+        &mut self,
+        vectors: &Matrix,
+        reference: Option<Reference>,
+        observer: &mut impl Observer,
+    ) -> Result<(), LearnError> {
+        let sample = self.rng("company", 0).sample(self.task.pool.len(), MAX_COMPANY);
+        let company = vectors.select(&Vec::from_iter(sample.into_iter().map(|member| self.task.pool[member])));
+        let weights = Weights { company: Some(company), ..self.weights(reference).await? };
+        if weights.bounds.is_none() {
+            let note = "Telling known from new takes three known relations with two instances each, so no instance is marked known";
+            observer.event(Event::Note(note.into())).await?;
+        }
+        (self.stage.marks, self.pretrained) = (weights.marks(vectors), Some(weights));
+        Ok(())
+    }
+
     /// Clusters the pool and reports the result. The first time, it estimates K if that was not given.
     pub(super) async fn label(
         &mut self,
-        vectors: &Matrix,
+        vectors: Matrix,
         whitening: Option<&Whitening>,
         observer: &mut impl Observer,
     ) -> Result<PseudoLabels, LearnError> {

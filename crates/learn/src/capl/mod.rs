@@ -6,7 +6,7 @@ mod training;
 
 use relscope_model::{Block, Pieces};
 use relscope_run::{Corrections, Event, Findings, Geometry, Placement, Settings};
-use relscope_stats::{Bounds, MAX_COMPANY, Matrix, Rng, Whitening, kmeans::Pin};
+use relscope_stats::{Bounds, Matrix, Rng, Whitening, kmeans::Pin};
 
 use crate::{
     About, Checkpoint, Encoding, LearnError, Network, Observer, Optimiser, Task, Weights, checkpoint::Stage,
@@ -32,7 +32,7 @@ pub struct Discovery {
     pub geometry: Geometry,
     /// Which instances look known. The clusters are not described yet, since that takes the text.
     pub findings: Findings,
-    /// All that is needed to place other sentences.
+    /// What gives other sentences their clusters. [`Checkpoint::pretrained`] gives them their marks.
     pub weights: Weights,
     /// The state after the last epoch.
     pub checkpoint: Checkpoint,
@@ -63,6 +63,8 @@ pub struct Capl<'a> {
     labels: Vec<usize>,
     /// What came with the block, unless it is pre-trained any further.
     given: Option<Reference>,
+    /// The weights as they were before joint training, once it has begun.
+    pretrained: Option<Weights>,
     corrections: Corrections,
     /// Their pins, as members of the pool.
     pins: Vec<Pin>,
@@ -119,6 +121,7 @@ impl<'a> Capl<'a> {
             classes,
             labels,
             given: given.filter(|_| pretrain_epochs == 0),
+            pretrained: None,
             corrections: Corrections::default(),
             pins: Vec::new(),
             pretrain_epochs,
@@ -131,7 +134,7 @@ impl<'a> Capl<'a> {
         let encoder = self.encoding.encoder;
         self.network = Network::load(&checkpoint.parameters, self.classes.len(), encoder)?;
         self.optimiser.restore(checkpoint.moments, &encoder.device);
-        self.stage = checkpoint.stage;
+        (self.stage, self.pretrained) = (checkpoint.stage, checkpoint.pretrained);
         self.notes.clear();
         Ok(())
     }
@@ -154,14 +157,14 @@ impl<'a> Capl<'a> {
         self.stage.k = self.stage.k.or(self.settings.clusters_for(self.task.pool.len())?);
         self.encode_and_pretrain(observer).await?;
         loop {
-            let done = self.stage.trained >= epochs;
-            let (vectors, reference) = self.measure(done, observer).await?;
-            let whitening = reference.as_ref().map(|reference| &reference.whitening);
-            let labels = self.label(&vectors, whitening, observer).await?;
-            if done {
-                return self.finish(labels, &vectors, reference, observer).await;
+            let (vectors, reference) = self.measure(observer).await?;
+            if self.pretrained.is_none() {
+                self.judge(&vectors, reference.clone(), observer).await?;
             }
-            drop(vectors);
+            let labels = self.label(vectors, reference.as_ref().map(|known| &known.whitening), observer).await?;
+            if self.stage.trained >= epochs {
+                return self.finish(labels, reference, observer).await;
+            }
             let last = self.stage.trained.saturating_add(refresh_epochs).min(epochs);
             self.train_jointly(self.stage.trained + 1..=last, &labels, observer).await?;
             self.stage.trained = last;
@@ -204,7 +207,6 @@ impl<'a> Capl<'a> {
     async fn finish(
         self,
         PseudoLabels { projection, geometry, pool_centres, .. }: PseudoLabels,
-        vectors: &Matrix,
         reference: Option<Reference>,
         observer: &mut impl Observer,
     ) -> Result<Discovery, LearnError> {
@@ -215,18 +217,13 @@ impl<'a> Capl<'a> {
                 .event(Event::Note(format!("{empty} of the {k} clusters are empty: too few instances differ")))
                 .await?;
         }
-        let (pool, centres) = (&self.task.pool, Some(geometry.centres.clone()));
-        let sample = self.rng("company", 0).sample(pool.len(), MAX_COMPANY);
-        let company = Some(vectors.select(&Vec::from_iter(sample.into_iter().map(|member| pool[member]))));
-        let weights = Weights { company, projection, centres, ..self.weights(reference).await? };
-        if weights.bounds.is_none() {
-            let note = "Telling known from new takes three known relations with two instances each, so no instance is marked known";
-            observer.event(Event::Note(note.into())).await?;
-        }
+        let before = self.pretrained.as_ref().expect("the first labelling has kept them");
+        let (centres, bounds) = (Some(geometry.centres.clone()), before.bounds);
+        let weights = Weights { projection, centres, bounds, ..self.weights(reference).await? };
         let Placement { clusters, probabilities } = self.corrections.place(&geometry, self.settings.alpha);
         let findings = Findings {
-            known: weights.about.whitening_classes.clone(),
-            marks: weights.marks(vectors),
+            known: before.about.whitening_classes.clone(),
+            marks: self.stage.marks.clone(),
             reclusterings: self.stage.reclusterings.clone(),
             clusters: Vec::new(),
         };
@@ -259,6 +256,7 @@ impl<'a> Capl<'a> {
         Ok(Checkpoint {
             stage: self.stage.clone(),
             parameters: self.network.read().await?,
+            pretrained: self.pretrained.clone(),
             moments: self.optimiser.read().await?,
         })
     }

@@ -19,9 +19,11 @@ const CLUSTERS: &str = "clusters.json";
 pub const ASSIGNMENTS: &str = "assignments.jsonl";
 pub const POINTS: &str = "points.safetensors";
 pub const WEIGHTS: &str = "weights.safetensors";
+pub const PRETRAINED: &str = "pretrained.safetensors";
 pub const CHECKPOINT: &str = "checkpoint.safetensors";
 pub const RUN_FILE: &str = "run.json";
-pub const FILES: [&str; 8] = [SETTINGS, METRICS, CLUSTERS, ASSIGNMENTS, POINTS, WEIGHTS, CHECKPOINT, RUN_FILE];
+pub const FILES: [&str; 9] =
+    [SETTINGS, METRICS, CLUSTERS, ASSIGNMENTS, POINTS, WEIGHTS, PRETRAINED, CHECKPOINT, RUN_FILE];
 
 /// A run as it is to be stored.
 pub struct Contents<'a> {
@@ -48,6 +50,7 @@ impl Contents<'_> {
         if let Some((weights, checkpoint)) = self.trained {
             staged.push(stage(SETTINGS, run.header.settings.to_toml().as_bytes())?);
             staged.push(stage(WEIGHTS, &weights.to_bytes(Precision::Full))?);
+            staged.push(stage(PRETRAINED, &checkpoint.pretrained().unwrap_or(weights).to_bytes(Precision::Full))?);
             staged.push(stage(CHECKPOINT, &checkpoint.to_bytes(&run.events))?);
         }
         staged.push(stage(RUN_FILE, &run.to_json())?);

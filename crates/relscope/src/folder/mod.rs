@@ -55,6 +55,7 @@ impl RunFolder {
         }
         let present: Vec<&str> = FILES.into_iter().filter(|name| self.path.join(name).exists()).collect();
         let holds = match fs::read(self.path.join(RUN_FILE)).map(|bytes| RunFile::from_json(&bytes)) {
+            Ok(Ok(_)) if self.id.is_none() => "already holds a run".into(),
             Ok(Ok(run)) if Some(run.header.id()) != self.id => {
                 "holds another run, with other data, settings, device or version".into()
             }

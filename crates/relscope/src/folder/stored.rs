@@ -6,13 +6,15 @@ use std::{
 
 use relscope_corpus::{Instance, read_records};
 use relscope_learn::{Checkpoint, Weights};
-use relscope_run::{ADDED_KEYS, Assigned, Correction, Outcome, RunFile, Sentence, sha256};
+use relscope_run::{ADDED_KEYS, Assigned, Correction, Event, Outcome, RunFile, Sentence, sha256};
 
 use super::{
     Contents,
-    contents::{ASSIGNMENTS, CHECKPOINT, POINTS, RUN_FILE, WEIGHTS, geometry_from_bytes},
+    contents::{ASSIGNMENTS, CHECKPOINT, POINTS, PRETRAINED, RUN_FILE, WEIGHTS, geometry_from_bytes},
 };
 use crate::{Context, Error, files::Staged};
+
+const FOREIGN: &str = "it is from another run. Put this run's own back";
 
 /// A finished run in its folder.
 #[derive(Clone, Debug)]
@@ -72,7 +74,7 @@ impl StoredRun {
         };
         let questions = self.outcome.questions(count);
         if questions.len() < count {
-            context.note(format!("There are only {} distinct instances left to ask about", questions.len()));
+            context.note(format!("Fewer instances than that are left to ask about: {}", questions.len()));
         }
         questions.into_iter().map(blank).collect()
     }
@@ -113,12 +115,20 @@ impl StoredRun {
         }) {
             Ok(weights)
         } else {
-            Err(damaged(&self.path, WEIGHTS, "they are from another run. Put this run's own back"))
+            Err(damaged(&self.path, WEIGHTS, FOREIGN))
         }
     }
 
+    pub(crate) fn pretrained(&self) -> Result<Weights, Error> {
+        parse(&self.path, PRETRAINED, Weights::from_bytes)
+    }
+
     pub(crate) fn checkpoint(&self) -> Result<Checkpoint, Error> {
-        Ok(parse(&self.path, CHECKPOINT, Checkpoint::from_bytes)?.0)
+        let (checkpoint, events) = parse(&self.path, CHECKPOINT, Checkpoint::from_bytes)?;
+        // Corrections change no step.
+        let is_step = |event: &&Event| matches!(event, Event::Step(_));
+        let same = events.iter().filter(is_step).eq(self.outcome.run().events.iter().filter(is_step));
+        same.then_some(checkpoint).ok_or_else(|| damaged(&self.path, CHECKPOINT, FOREIGN))
     }
 }
 

@@ -25,8 +25,8 @@ pub struct Input {
     pub name: String,
     /// What the content alone does not tell.
     pub options: ReadOptions,
-    /// The hub name or folder of the model that finds entities in plain text.
-    pub entity_model: String,
+    /// The hub name or folder of the model that finds entities in plain text. Without one, that is refused.
+    pub entity_model: Option<String>,
     /// Where that model runs.
     pub device: DeviceChoice,
 }
@@ -36,7 +36,7 @@ impl<Name: AsRef<str>> From<Name> for Input {
         Self {
             name: name.as_ref().into(),
             options: ReadOptions::default(),
-            entity_model: ENTITY_MODEL.into(),
+            entity_model: Some(ENTITY_MODEL.into()),
             device: DeviceChoice::Auto,
         }
     }

@@ -21,7 +21,7 @@ pub fn embed(input: &Input, mut settings: Settings, out: &mut dyn Write, context
         context.note("embed uses the untrained encoder, so the setting start has no effect");
     }
     let model = Model::load(&mut settings, true, context)?;
-    model.each_chunk(&model.block, &Vec::from_iter(&instances), &settings, context, |instances, vectors| {
+    model.each_chunk([&model.block], &Vec::from_iter(&instances), &settings, context, |instances, [vectors]| {
         let rows = instances.iter().zip(vectors.iter()).map(|(instance, vector)| Row { id: &instance.id, vector });
         files::write_lines(rows, out)
     })

@@ -24,12 +24,13 @@ pub fn predict(
 
     let mut placed = Vec::new();
     if !fresh.is_empty() {
-        let (weights, settings) = (stored.weights()?, &run.header.settings);
+        let (weights, pretrained, settings) = (stored.weights()?, stored.pretrained()?, &run.header.settings);
         let model = Model::reload(settings, &weights, reload, context)?;
         let merges = Corrections { pins: Default::default(), ..run.corrections.clone() };
-        model.each_chunk(&weights.block(&model.encoder)?, &fresh, settings, context, |records, vectors| {
+        let blocks = [&weights.block(&model.encoder)?, &pretrained.block(&model.encoder)?];
+        model.each_chunk(blocks, &fresh, settings, context, |records, [vectors, before]| {
             let geometry = Geometry { points: weights.points(vectors), centres: outcome.geometry().centres.clone() };
-            let (placement, marks) = (merges.place(&geometry, settings.alpha), weights.marks(vectors));
+            let (placement, marks) = (merges.place(&geometry, settings.alpha), pretrained.marks(before));
             let row =
                 |row: usize| Assigned::new(records[row].clone(), &placement, row, &marks[row], outcome.findings());
             placed.extend((0..records.len()).map(row));

@@ -116,7 +116,7 @@ impl Profile {
                 borderline: borderline.into_iter().map(example).collect(),
                 pairs: pairs(members, sentences),
                 nearest_known: nearest_known(members, marks),
-                stability: members.iter().map(|&member| firmness[centres[member]]).sum::<f32>()
+                stability: members.iter().fold(0.0, |sum, &member| sum + firmness[centres[member]])
                     / members.len().max(1) as f32,
                 wording,
             }

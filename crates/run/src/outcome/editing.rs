@@ -1,14 +1,14 @@
 //! Naming, merging and pinning.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use relscope_corpus::Instance;
+use relscope_corpus::{Instance, LabelKind};
 use relscope_stats::Matrix;
 
 use super::Outcome;
 use crate::findings::counts;
 
-/// One thing that a user says. A cluster is given by its number or by the user's name for it.
+/// One thing that a user says. A cluster is given by its number or its name, in any letter case.
 #[derive(Clone, Debug)]
 pub enum Correction {
     /// Names a cluster. An empty name takes the user's name away.
@@ -27,7 +27,7 @@ pub enum Correction {
         /// The cluster.
         cluster: String,
     },
-    /// Frees the instance with this id.
+    /// Frees the instances with this id. A cluster that their pins began stays.
     Unpin(String),
     /// Pins each labelled record to the cluster that its label gives. A name that no cluster has
     /// goes to the unnamed cluster that holds most of its records, or else starts a new one.
@@ -38,7 +38,7 @@ pub enum Correction {
 #[derive(Debug, thiserror::Error)]
 pub enum CorrectionError {
     /// No cluster has that number or name.
-    #[error("there is no cluster {0:?}. Give a number from 0 to {1}, or a name that you gave")]
+    #[error("there is no cluster {0:?}. Give a number from 0 to {1}, or its name")]
     NoCluster(String, usize),
     /// The name would be mistaken for a number.
     #[error("{0:?} cannot be a name, since numbers stand for clusters. Put a letter in it")]
@@ -52,9 +52,9 @@ pub enum CorrectionError {
     /// The run has no such instance.
     #[error("the run has no record with the id {0:?}. Take ids from its assignments")]
     NoId(String),
-    /// Several instances have the id.
-    #[error("{1} records have the id {0:?}. Give the whole record in a file, with --pins")]
-    SharedId(String, usize),
+    /// Different instances have the id.
+    #[error("different records have the id {0:?}. Give the whole record in a file, with --pins")]
+    SharedId(String),
     /// An answer is about a sentence that the run does not have.
     #[error("the run has no record with the text and entities of {0:?}. Change only the label of a record")]
     NoRecord(String),
@@ -82,16 +82,8 @@ impl Outcome {
             match correction {
                 Correction::Name { cluster, name } => changed.name(changed.cluster(cluster)?, name.trim())?,
                 Correction::Merge(clusters) => changed.merge(clusters, &mut notes)?,
-                Correction::Pin { id, cluster } => changed.pin(&[changed.with_id(id)?], cluster.trim(), &mut notes)?,
-                Correction::Unpin(id) => {
-                    let instance = changed.with_id(id)?;
-                    changed
-                        .run
-                        .corrections
-                        .pins
-                        .remove(&instance)
-                        .ok_or_else(|| CorrectionError::NotPinned(id.clone()))?;
-                }
+                Correction::Pin { id, cluster } => changed.pin_by_id(id, cluster.trim(), &mut notes)?,
+                Correction::Unpin(id) => changed.unpin(id)?,
                 Correction::Answers(records) => changed.answer(records, &mut notes)?,
             }
         }
@@ -101,31 +93,58 @@ impl Outcome {
     }
 
     fn cluster(&self, given: &str) -> Result<usize> {
-        let corrections = &self.run.corrections;
-        let found = match given.trim().parse::<usize>() {
+        let (corrections, name) = (&self.run.corrections, given.trim());
+        let suggested = || {
+            let mut profiles = self.findings().standing().filter(|profile| !profile.named);
+            profiles.find(|profile| same_name(&profile.name, name)).map(|profile| corrections.owner(profile.cluster))
+        };
+        let found = match name.parse::<usize>() {
             Ok(number) => (number < self.k()).then(|| corrections.owner(number)),
-            Err(_) => corrections.names.iter().find(|(_, name)| *name == given.trim()).map(|(&cluster, _)| cluster),
+            Err(_) => self.named(name).or_else(suggested),
         };
         found.ok_or_else(|| CorrectionError::NoCluster(given.into(), self.k() - 1))
     }
 
-    fn with_id(&self, id: &str) -> Result<usize> {
+    /// The cluster that the user has given this name.
+    fn named(&self, name: &str) -> Option<usize> {
+        self.run.corrections.names.iter().find(|(_, own)| same_name(own, name)).map(|(&cluster, _)| cluster)
+    }
+
+    fn with_id(&self, id: &str) -> Result<Vec<usize>> {
         let sentences = &self.run.sentences;
-        match Vec::from_iter((0..sentences.len()).filter(|&index| sentences[index].id == id))[..] {
-            [] => Err(CorrectionError::NoId(id.into())),
-            [only] => Ok(only),
-            ref several => Err(CorrectionError::SharedId(id.into(), several.len())),
-        }
+        let found = Vec::from_iter((0..sentences.len()).filter(|&index| sentences[index].id == id));
+        if found.is_empty() { Err(CorrectionError::NoId(id.into())) } else { Ok(found) }
+    }
+
+    /// These instances and all others of the pool with the same text and spans. They are pinned as one.
+    fn with_twins(&self, instances: &[usize]) -> Vec<usize> {
+        let sentences = &self.run.sentences;
+        let given: HashSet<_> = instances.iter().map(|&index| sentences[index].content()).collect();
+        self.pool().into_iter().filter(|&index| given.contains(&sentences[index].content())).collect()
     }
 
     fn name(&mut self, cluster: usize, name: &str) -> Result<()> {
-        match self.cluster(name) {
+        match self.named(name) {
             _ if name.is_empty() => self.run.corrections.names.remove(&cluster),
             _ if is_number(name) => return Err(CorrectionError::Numeric(name.into())),
-            Ok(other) if other != cluster => return Err(CorrectionError::Taken(name.into(), other)),
+            Some(other) if other != cluster => return Err(CorrectionError::Taken(name.into(), other)),
             _ => self.run.corrections.names.insert(cluster, name.into()),
         };
         Ok(())
+    }
+
+    fn pin_by_id(&mut self, id: &str, cluster: &str, notes: &mut Vec<String>) -> Result<()> {
+        let (instances, sentences) = (self.with_id(id)?, &self.run.sentences);
+        if instances.iter().any(|&other| sentences[other].content() != sentences[instances[0]].content()) {
+            return Err(CorrectionError::SharedId(id.into()));
+        }
+        self.pin(&instances, cluster, notes)
+    }
+
+    fn unpin(&mut self, id: &str) -> Result<()> {
+        let instances = self.with_twins(&self.with_id(id)?);
+        let freed = instances.iter().filter_map(|instance| self.run.corrections.pins.remove(instance)).count();
+        if freed > 0 { Ok(()) } else { Err(CorrectionError::NotPinned(id.into())) }
     }
 
     fn merge(&mut self, given: &[String], notes: &mut Vec<String>) -> Result<()> {
@@ -160,7 +179,12 @@ impl Outcome {
             }
             found => found?,
         };
-        self.run.corrections.pins.extend(instances.iter().map(|&instance| (instance, cluster)));
+        if !is_number(given) {
+            // A suggested name that the user has taken up must not change any more.
+            self.run.corrections.names.entry(cluster).or_insert_with(|| given.into());
+        }
+        let twins = self.with_twins(instances);
+        self.run.corrections.pins.extend(twins.into_iter().map(|instance| (instance, cluster)));
         Ok(())
     }
 
@@ -172,10 +196,17 @@ impl Outcome {
         );
 
         let clusters = self.placement().clusters;
-        for ((name, cluster), _) in counts(answers.iter().map(|&(instance, name)| (name, clusters[instance]))) {
-            if self.cluster(name).is_err() && !is_number(name) && !self.run.corrections.names.contains_key(&cluster) {
+        let meant = Vec::from_iter(
+            answers.iter().filter(|(_, name)| !is_number(name)).filter_map(|(_, name)| self.cluster(name).ok()),
+        );
+        for ((name, cluster), count) in counts(answers.iter().map(|&(instance, name)| (name, clusters[instance]))) {
+            // That some instances hold no relation says nothing of the rest of their cluster.
+            let is_fresh =
+                self.cluster(name).is_err() && !is_number(name) && LabelKind::of(name) == LabelKind::Relation;
+            if is_fresh && !self.run.corrections.names.contains_key(&cluster) && !meant.contains(&cluster) {
                 self.name(cluster, name)?;
-                notes.push(format!("Cluster {cluster} is now named {name:?}"));
+                let size = clusters.iter().filter(|&&other| other == cluster).count();
+                notes.push(format!("Cluster {cluster} is now named {name:?}, after {count} of its {size} instances"));
             }
         }
         for name in BTreeSet::from_iter(answers.iter().map(|&(_, name)| name)) {
@@ -193,7 +224,9 @@ impl Outcome {
             let instance = lookup(record).ok_or_else(|| CorrectionError::NoRecord(id()))?;
             match given.insert(instance, name) {
                 None => answers.push((instance, name)),
-                Some(other) if other != name => return Err(CorrectionError::Conflict(id(), other.into(), name.into())),
+                Some(other) if !same_name(other, name) => {
+                    return Err(CorrectionError::Conflict(id(), other.into(), name.into()));
+                }
                 Some(_) => {}
             }
         }
@@ -203,6 +236,10 @@ impl Outcome {
 
 fn label(record: &Instance) -> Option<&str> {
     record.gold().map(str::trim).filter(|label| !label.is_empty())
+}
+
+fn same_name(one: &str, other: &str) -> bool {
+    one.to_lowercase() == other.to_lowercase()
 }
 
 fn is_number(text: &str) -> bool {

@@ -72,7 +72,7 @@ impl Outcome {
         Guidance { centres: pool.iter().map(centre).collect(), corrections, notes }
     }
 
-    fn pool(&self) -> Vec<usize> {
+    pub(super) fn pool(&self) -> Vec<usize> {
         (0..self.run.sentences.len()).filter(|&index| !self.run.sentences[index].held_out).collect()
     }
 

@@ -94,12 +94,14 @@ pub enum Command {
         layout: Layout,
     },
     /// Name and merge a run's clusters, and pin records to them. Each flag may be repeated.
-    #[command(after_help = "A CLUSTER is a number, or a name that you gave.")]
+    #[command(after_help = "A CLUSTER is a number, or a name: yours, or the suggested one.")]
     Correct {
         /// The run folder.
         dir: PathBuf,
         #[command(flatten)]
         corrections: CorrectionFlags,
+        #[command(flatten)]
+        reading: ReadFlags,
     },
     /// Go on training a run, with its pins as labels. Clusters keep their numbers and names.
     Refine {

@@ -22,7 +22,7 @@ pub fn run(command: Command, out: &mut dyn Write, terminal: &Arc<Terminal>) -> a
             let settings = model.resolve(&[training.named(), discovery.named()].concat())?;
             let input = reading.input(file, settings.device);
             let options = ReadOptions { skip_bad: input.options.skip_bad, ..ReadOptions::default() };
-            let known = known.map(|name| Input { name, options, ..input.clone() });
+            let known = known.map(|name| Input { options, entity_model: None, ..name.into() });
             terminal.stop_on_ctrl_c()?;
             Some(summary::run(&jobs::discover(Discover { input, known, settings, out: &out, overwrite }, context)?))
         }
@@ -42,9 +42,9 @@ pub fn run(command: Command, out: &mut dyn Write, terminal: &Arc<Terminal>) -> a
         Command::Ask { dir, count, layout } => {
             jobs::export(&StoredRun::open(dir)?.questions(count, context), layout, out, context).map(|()| None)?
         }
-        Command::Correct { dir, corrections } => {
+        Command::Correct { dir, corrections, reading } => {
             let mut run = StoredRun::open(dir)?;
-            run.correct(&corrections.corrections(context)?, context)?;
+            run.correct(&corrections.corrections(reading, context)?, context)?;
             Some(summary::run(&run))
         }
         Command::Refine { dir, epochs, out, overwrite, model } => {

@@ -212,7 +212,7 @@ impl ReadFlags {
         };
         let Self { format, sheet, encoding, skip_bad, all_pairs, entity_model, .. } = self;
         let options = ReadOptions { format, columns, sheet, encoding, skip_bad, all_pairs };
-        Input { name, options, entity_model, device }
+        Input { name, options, entity_model: Some(entity_model), device }
     }
 }
 
@@ -224,7 +224,7 @@ impl From<ReloadFlags> for Reload {
 
 impl CorrectionFlags {
     /// In the order of the fields, so that a name can be used by the flags after it.
-    pub fn corrections(self, context: &relscope::Context) -> anyhow::Result<Vec<Correction>> {
+    pub fn corrections(self, reading: ReadFlags, context: &relscope::Context) -> anyhow::Result<Vec<Correction>> {
         let mut all = Vec::new();
         for pair in &self.name {
             let (cluster, name) = halves("name", pair, pair.split_once('='), "CLUSTER=NAME")?;
@@ -236,8 +236,9 @@ impl CorrectionFlags {
             let (id, cluster) = halves("pin", pair, pair.rsplit_once('='), "ID=CLUSTER")?;
             all.push(Correction::Pin { id, cluster });
         }
-        for file in self.pins {
-            all.push(Correction::Answers(relscope::load(file, context)?));
+        let manner = Input { entity_model: None, ..reading.input(String::new(), DeviceChoice::Cpu) };
+        for name in self.pins {
+            all.push(Correction::Answers(relscope::load(Input { name, ..manner.clone() }, context)?));
         }
         Ok(all)
     }

@@ -28,7 +28,7 @@ const INTERRUPTED: u8 = 130;
 fn main() -> ExitCode {
     quieten_mesa();
     let arguments = Arguments::parse();
-    let can_skip = !matches!(arguments.command, Command::Score { .. } | Command::Correct { .. });
+    let can_skip = !matches!(arguments.command, Command::Score { .. });
     let terminal = Arc::new(Terminal::default());
     let outcome = run(arguments, &terminal);
     terminal.clear();
