@@ -12,7 +12,7 @@ fn a_bad_row_stops_the_read_unless_it_may_be_skipped() {
     let sandbox = Sandbox::new();
     sandbox.write("mine.csv", TABLE);
     sandbox.refuses("convert mine.csv", &["mine.csv", "--text-column"]);
-    sandbox.refuses(&format!("convert mine.csv {COLUMNS}"), &["mine.csv", "line 3", "Nobody"]);
+    sandbox.refuses(&format!("convert mine.csv {COLUMNS}"), &["mine.csv", "line 3", "Nobody", "--skip-bad"]);
     let output = sandbox.ok(&format!("convert mine.csv {COLUMNS} --skip-bad"));
     assert!(lines(&output.stdout).iter().map(|record| &record["label"]).eq(["born_in", "Other"].iter()));
     assert!(output.stderr.contains("Left out mine.csv: line 3"), "{}", output.stderr);

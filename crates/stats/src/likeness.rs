@@ -40,14 +40,14 @@ impl Whitening {
 }
 
 impl Bounds {
-    /// Measures both on some of the labelled `vectors`, which must be in no order. Each is a known instance as it stands, and a
-    /// new one once its own relation is taken away. That takes three relations, and two instances of some.
+    /// Measures both on some of the labelled `vectors`, which should be shuffled. Each is a known instance as it
+    /// stands, and a new one once its own relation is taken away. That takes three relations, and two instances of some.
     pub fn fit(vectors: &Matrix, labels: &[usize], classes: usize) -> Option<Self> {
         let (mut seen, mut rest, mut probes) = (vec![0; classes], Vec::new(), Vec::new());
         for (row, &label) in labels.iter().enumerate() {
             seen[label] += 1;
-            if seen[label] % PROBE_EVERY == 2 && probes.len() < MAX_COMPANY { &mut probes } else { &mut rest }
-                .push(row);
+            let is_probe = seen[label] % PROBE_EVERY == 2 && probes.len() < MAX_COMPANY;
+            if is_probe { probes.push(row) } else { rest.push(row) }
         }
         if classes < 3 || probes.is_empty() {
             return None;

@@ -50,18 +50,18 @@ pub fn discover(job: Discover<'_>, context: &Context) -> Result<StoredRun, Error
     context.noting(&mut notes, |notes| {
         prepare::add_known(&mut split, known, &settings, notes)?;
         if input.options.skip_bad {
-            split
-                .retain(|instance| {
-                    let refusal = model.encoder.tokenizer.encode(&instance.unlabelled(), settings.max_pieces).err();
-                    refusal.map(|cause| notes.push(format!("Left out, since {cause}"))).is_none()
-                })
-                .map_err(prepare::PrepareError::from)?;
+            let usable = |instance: &Instance| {
+                let refusal = model.encoder.tokenizer.encode(&instance.unlabelled(), settings.max_pieces).err();
+                notes.extend(refusal.as_ref().map(|cause| format!("Left out, since {cause}")));
+                refusal.is_none()
+            };
+            split.retain(usable)?;
         }
         notes.extend(make_room(&mut split.novel).into_iter().chain(not_new(&split, &model)));
         if settings.start == Start::Shipped {
             notes.push("Starting from the shipped block, which was pre-trained on FewRel's 64 known relations".into());
         }
-        Ok::<_, Error>(())
+        Ok::<_, prepare::PrepareError>(())
     })?;
     let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
     let mut store = model.store(context);

@@ -45,11 +45,9 @@ fn main() -> ExitCode {
             ExitCode::from(INTERRUPTED)
         }
         _ => {
-            eprintln!("error: {error:#}");
-            if can_skip && matches!(error.downcast_ref(), Some(Error::Content { cause: ReadError::Record { .. }, .. }))
-            {
-                eprintln!("To leave such rows out and have them listed, pass --skip-bad.");
-            }
+            let is_row = matches!(error.downcast_ref(), Some(Error::Content { cause: ReadError::Record { .. }, .. }));
+            let hint = if is_row && can_skip { ". --skip-bad leaves such rows out and lists them" } else { "" };
+            eprintln!("error: {error:#}{hint}");
             ExitCode::FAILURE
         }
     }
