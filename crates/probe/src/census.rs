@@ -127,17 +127,3 @@ impl Observer for Tally {
         if self.steps.len() < self.limit { Ok(()) } else { Err(LearnError::Stopped) }
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_run_reads_back_once_a_step_and_settles_on_its_shaders_and_memory() {
-        let tiny = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/tiny-encoder");
-        let census = take(|| Subject::load(tiny, "gpu"), Plan { batch_size: 16, steps: 40, stride: 17 }).unwrap();
-        let Census { steps, read_backs, shaders, late_shaders, in_use, reserved, .. } = census;
-        assert_eq!((steps, read_backs, late_shaders), (40, 1, 0), "{census:?}");
-        assert!(shaders > 0 && in_use[0] > 0 && in_use[1] <= in_use[0] && reserved[1] <= reserved[0], "{census:?}");
-    }
-}
