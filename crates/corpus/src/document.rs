@@ -106,7 +106,8 @@ impl Document {
     /// One instance for each relation, in the sentence or the run of sentences that covers its pair.
     /// A lone one takes the document's id; several are numbered after it, as in `7/1` and `7/2`.
     pub fn instances(&self) -> impl Iterator<Item = Instance> {
-        let cut = (self.scope != Scope::Whole).then(|| (Offsets::new(&self.text), self.sentence_chars()));
+        let needs_sentences = self.scope != Scope::Whole && !self.relations.is_empty();
+        let cut = needs_sentences.then(|| (Offsets::new(&self.text), self.sentence_chars()));
         self.relations.iter().enumerate().map(move |(index, relation)| {
             let pair = [&self.entities[relation.head], &self.entities[relation.tail]];
             let (shift, text) = cut

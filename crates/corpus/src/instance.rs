@@ -15,7 +15,7 @@ pub(crate) fn raw(value: impl Serialize) -> Box<RawValue> {
 }
 
 /// A name for an extra key that is neither one of a record's own nor `taken`: `text` becomes `input_text`.
-pub(crate) fn spare_key(mut key: String, taken: impl Fn(&str) -> bool) -> String {
+pub fn spare_key(mut key: String, taken: impl Fn(&str) -> bool) -> String {
     while ["id", "text", "head", "tail", "label"].contains(&key.as_str()) || taken(&key) {
         key.insert_str(0, "input_");
     }

@@ -20,7 +20,7 @@ mod split;
 mod summary;
 
 pub use document::{Document, Entity, Relation, Scope};
-pub use instance::{Extra, Instance, Unlabelled};
+pub use instance::{Extra, Instance, Unlabelled, spare_key};
 pub use key::Key;
 pub use label::{LabelKind, NO_RELATION};
 pub use read::{

@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    io::{self, Write},
+    io::Write,
     path::{Path, PathBuf},
 };
 
@@ -55,9 +55,5 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
 
 /// Writes one line of JSON for each row.
 pub fn write_lines(rows: impl IntoIterator<Item = impl Serialize>, out: &mut dyn Write) -> Result<(), Error> {
-    let write = |row| -> io::Result<()> {
-        serde_json::to_writer(&mut *out, &row)?;
-        out.write_all(b"\n")
-    };
-    rows.into_iter().try_for_each(write).map_err(Error::Output)
+    relscope_run::export::json_lines(rows, out).map_err(Error::Output)
 }

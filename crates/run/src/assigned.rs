@@ -1,6 +1,6 @@
 //! Records together with what a run says of them.
 
-use relscope_corpus::{Instance, LabelKind};
+use relscope_corpus::{Instance, LabelKind, spare_key};
 use serde::Serialize;
 
 use crate::{Findings, Mark, Outcome, Placement, Status, relation_title};
@@ -88,10 +88,7 @@ impl Outcome {
 pub fn make_room(records: &mut [Instance]) -> Vec<String> {
     let mut notes = Vec::new();
     for key in ADDED_KEYS {
-        let mut kept_as = key.to_owned();
-        while records.iter().any(|record| record.extra.contains_key(&kept_as)) {
-            kept_as.insert_str(0, "input_");
-        }
+        let kept_as = spare_key(key.into(), |key| records.iter().any(|record| record.extra.contains_key(key)));
         if kept_as != key {
             notes.push(format!("The input has its own {key:?}, which is kept as {kept_as:?}"));
             for record in &mut *records {

@@ -2,7 +2,8 @@
 
 use std::{io, str::FromStr};
 
-use relscope_corpus::{Extra, formula};
+use relscope_corpus::{Extra, formula, spare_key};
+use serde::Serialize;
 use serde_json::value::RawValue;
 
 use crate::Assigned;
@@ -55,19 +56,21 @@ impl FromStr for Layout {
 /// Writes `rows`, and returns notes on whatever it changed or left out.
 pub fn write(rows: &[Assigned], layout: Layout, out: &mut dyn io::Write) -> io::Result<Vec<String>> {
     match layout {
-        Layout::JsonLines => {
-            for row in rows {
-                serde_json::to_writer(&mut *out, row)?;
-                out.write_all(b"\n")?;
-            }
-            Ok(Vec::new())
-        }
+        Layout::JsonLines => json_lines(rows, out).map(|()| Vec::new()),
         Layout::Csv => {
             out.write_all("\u{feff}".as_bytes())?;
             table(rows, Sheet::new(out, b','))
         }
         Layout::Triples => triples(rows, Sheet::new(out, b'\t')),
     }
+}
+
+/// Writes one line of JSON for each row.
+pub fn json_lines(rows: impl IntoIterator<Item = impl Serialize>, out: &mut dyn io::Write) -> io::Result<()> {
+    rows.into_iter().try_for_each(|row| {
+        serde_json::to_writer(&mut *out, &row)?;
+        out.write_all(b"\n")
+    })
 }
 
 fn table(rows: &[Assigned], mut sheet: Sheet<'_>) -> io::Result<Vec<String>> {
@@ -82,10 +85,7 @@ fn table(rows: &[Assigned], mut sheet: Sheet<'_>) -> io::Result<Vec<String>> {
     let (mut header, mut notes) = (COLUMNS.map(String::from).to_vec(), Vec::new());
     for (part, key) in &own {
         let wanted = format!("{}{key}", ["", "head_", "tail_"][*part]);
-        let mut name = wanted.clone();
-        while header.contains(&name) {
-            name.insert_str(0, "input_");
-        }
+        let name = spare_key(wanted.clone(), |name| header.iter().any(|taken| taken == name));
         notes.extend((name != wanted).then(|| format!("The input has its own {wanted:?}, which is kept as {name:?}")));
         header.push(name);
     }

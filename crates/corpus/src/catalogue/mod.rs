@@ -64,10 +64,3 @@ pub fn find(name: &str) -> Option<(&'static DataSet, Option<Part>)> {
         Some(_) => None,
     }
 }
-
-/// Every name that [`find`] accepts, for messages.
-pub fn names() -> String {
-    let spelt =
-        ALL.map(|DataSet { name, parts: [known, novel], .. }| format!("{name}, {name}:{known}, {name}:{novel}"));
-    spelt.join(", ")
-}

@@ -31,16 +31,20 @@ fn places(text: &str, name: &str, whole: bool) -> Vec<Range<usize>> {
     if name.is_empty() {
         return Vec::new();
     }
-    let joined = |at: usize| text[..at].ends_with(is_word) && text[at..].starts_with(is_word);
     let offsets = Offsets::new(text);
     let all = text.match_indices(name).map(|(start, _)| start..start + name.len());
-    all.filter(|bytes| !whole || !(joined(bytes.start) || joined(bytes.end)))
+    all.filter(|bytes| !whole || !cuts_a_word(text, bytes))
         .filter_map(|bytes| offsets.convert(&bytes, Unit::Bytes, Unit::Chars))
         .collect()
 }
 
+/// Whether these bytes of `text` start or end inside a word.
+pub fn cuts_a_word(text: &str, bytes: &Range<usize>) -> bool {
+    [bytes.start, bytes.end].into_iter().any(|at| text[..at].ends_with(is_word) && text[at..].starts_with(is_word))
+}
+
 /// Letters, digits and their accents, but not those of scripts that leave no space between words.
-pub fn is_word(character: char) -> bool {
+fn is_word(character: char) -> bool {
     match character {
         '\u{300}'..='\u{36F}' => true,
         '\u{E00}'..='\u{EFF}' | '\u{2E80}'..='\u{9FFF}' => false,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Stated, names::is_word};
+use super::{Stated, names::cuts_a_word};
 use crate::{
     Entity, Extra,
     offsets::{Offsets, Unit},
@@ -56,8 +56,8 @@ impl<'a> Spans<'a> {
         for span in stated.into_iter().filter(|entity| entity.name.is_none()).filter_map(|entity| entity.span.as_ref())
         {
             let Some(bytes) = self.offsets.convert(span, self.unit, Unit::Bytes) else { continue };
-            let joined = |at: usize| self.text[..at].ends_with(is_word) && self.text[at..].starts_with(is_word);
-            if let Some(covered) = self.text.get(bytes.clone()).filter(|_| joined(bytes.start) || joined(bytes.end)) {
+
+            if let Some(covered) = self.text.get(bytes.clone()).filter(|_| cuts_a_word(self.text, &bytes)) {
                 out.note("a span starts or ends inside a word. Check that its offsets count code points", covered);
             }
         }
