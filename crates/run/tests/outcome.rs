@@ -140,7 +140,8 @@ fn a_suggested_name_means_its_cluster_and_no_relation_names_none() {
 
 #[test]
 fn equal_records_are_pinned_and_freed_together() {
-    let (outcome, _) = run();
+    let (outcome, mut records) = run();
+    records[2] = Instance { id: "r2".into(), ..records[1].clone() };
     let mut run = outcome.run().clone();
     run.sentences[2] = relscope_run::Sentence { id: "r2".into(), ..run.sentences[1].clone() };
     run.sentences[4].id = "r3".into();
@@ -149,6 +150,8 @@ fn equal_records_are_pinned_and_freed_together() {
     assert_eq!(outcome.run().corrections.pins, [(1, 2), (2, 2)].into());
     outcome.correct(&[Correction::Unpin("r2".into())]).unwrap();
     assert!(outcome.run().corrections.pins.is_empty());
+    let conflict = outcome.correct(&[answers(&records, &[(1, "a"), (2, "b")])]);
+    assert!(conflict.unwrap_err().to_string().contains("both \"a\" and \"b\""));
     assert!(outcome.correct(&[pin("r3", "2")]).unwrap_err().to_string().contains("different records have the id"));
 }
 

@@ -64,7 +64,7 @@ pub enum CorrectionError {
     /// There is no pin to take away.
     #[error("{0:?} is not pinned. The assignments mark those that are")]
     NotPinned(String),
-    /// One instance was given two answers.
+    /// One instance, or two with the same text and spans, got two answers.
     #[error("{0:?} is labelled both {1:?} and {2:?}. Keep one")]
     Conflict(String, String, String),
     /// No record has a label.
@@ -222,7 +222,7 @@ impl Outcome {
         for (record, name) in records.iter().filter_map(|record| Some((record, label(record)?))) {
             let id = || record.id.to_string();
             let instance = lookup(record).ok_or_else(|| CorrectionError::NoRecord(id()))?;
-            match given.insert(instance, name) {
+            match given.insert(self.run.sentences[instance].content(), name) {
                 None => answers.push((instance, name)),
                 Some(other) if !same_name(other, name) => {
                     return Err(CorrectionError::Conflict(id(), other.into(), name.into()));
