@@ -1,11 +1,12 @@
 // The browser half of `cargo xtask bench`: the playground and transformers.js in turn, in one Chromium.
-// Prints one JSON object, with times in seconds.
+// Prints one JSON object, with times in seconds and the longest task in milliseconds.
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { launch, requireRealGpu, withPage } from "./chromium.js";
+import { timeMap, timeStop } from "./feel.js";
 import { MODEL, downloadModel } from "./model.js";
 import { timeOurs, warmOurs } from "./ours.js";
 import { serve } from "./server.js";
@@ -24,15 +25,15 @@ function readOptions() {
 }
 
 /**
- * The known and novel sentences of the page's default run.
+ * The known and novel sentences of the page's default run, and its recording.
  * @param {string} site
- * @returns {{sample: string, texts: string[]}}
+ * @returns {{sample: string, texts: string[], recording: object}}
  */
 function readSample(site) {
   const read = (path) => readFileSync(join(site, path), "utf8");
-  const [{ name, known, novel }] = JSON.parse(read("assets/manifest.json")).samples;
+  const [{ name, known, novel, recording }] = JSON.parse(read("assets/manifest.json")).samples;
   const lines = [known, novel].flatMap(({ path }) => read(path).split("\n").filter(Boolean));
-  return { sample: name, texts: lines.map((line) => JSON.parse(line).text) };
+  return { sample: name, texts: lines.map((line) => JSON.parse(line).text), recording: JSON.parse(read(recording.path)) };
 }
 
 /**
@@ -42,7 +43,7 @@ function readSample(site) {
  * @returns {Promise<object>}
  */
 async function measure(context, origin, { site, rounds, device, models }) {
-  const { sample, texts } = readSample(site);
+  const { sample, texts, recording } = readSample(site);
   const onOurPage = (work) => withPage(context, `${origin}/site/#device=${device}`, work);
   const onPeerPage = (work) => withPage(context, `${origin}/peer/`, work);
   const timePeer = (texts) =>
@@ -59,10 +60,12 @@ async function measure(context, origin, { site, rounds, device, models }) {
   for (let round = 1; round <= rounds; round++) {
     console.error(`Round ${round} of ${rounds}: relscope`);
     const ours = await onOurPage(timeOurs);
+    const stop = await onOurPage((page) => warmOurs(page).then(() => timeStop(page)));
+    const map = await onOurPage((page) => timeMap(page, recording));
     console.error(`Round ${round} of ${rounds}: ${name}`);
     const peer = await timePeer(texts);
     result.device = ours.device;
-    result.rounds.push({ ...ours.times, peer_encoding: peer.seconds });
+    result.rounds.push({ ...ours.times, stop, ...map, peer_encoding: peer.seconds });
   }
   return result;
 }

@@ -6,19 +6,27 @@
 const TIMEOUT = 1_800_000;
 
 /**
- * Runs in the page before Run is clicked. Notes when the click, each event and the end arrive.
+ * Runs in the page before Run is clicked. Notes when the click, each event and the end arrive,
+ * and the longest task. A browser reports none below 50 ms.
  * @returns {void}
  */
 function keepMarks() {
   window.marks = [];
   const mark = (kind, progress) => window.marks.push({ at: performance.now(), kind, progress });
+  window.longestTask = 0;
+  const keepLongest = (tasks) => (window.longestTask = Math.max(window.longestTask, ...tasks.getEntries().map(({ duration }) => duration)));
+  new PerformanceObserver(keepLongest).observe({ type: "longtask" });
   const main = document.querySelector("main");
   new MutationObserver(() => main.dataset.phase === "done" && mark("done")).observe(main, { attributeFilter: ["data-phase"] });
   addEventListener("click", () => mark("click"), { capture: true, once: true });
   window.Worker = class extends Worker {
     constructor(...args) {
       super(...args);
-      this.addEventListener("message", ({ data: { event } }) => event && mark(Object.keys(event)[0], event.progress));
+      // Only the start is looked at, so that this adds nothing to the page's own tasks.
+      this.addEventListener("message", ({ data: { json } }) => {
+        const kind = json.slice(0, 40).match(/^{"event":{"(\w+)"/)?.[1];
+        if (kind) mark(kind, kind === "progress" ? JSON.parse(json).event.progress : undefined);
+      });
     }
   };
 }
@@ -41,17 +49,16 @@ async function runUntil(page, phase) {
 }
 
 /**
- * Runs until the files are cached. Closing the page ends the run.
+ * Runs until the files are cached and the encoding has begun.
  * @param {Page} page
  * @returns {Promise<void>}
  */
 export const warmOurs = (page) => runUntil(page, "encoding");
 
 /**
- * One whole run, in seconds. Encoding lasts until the first clustering has all of its vectors,
- * less any pre-training in between.
+ * One whole run, in seconds. Encoding is the fill of the store, and the trained block's first pass.
  * @param {Page} page
- * @returns {Promise<{device: string, times: {first_points: number, done: number, encoding: number}}>}
+ * @returns {Promise<{device: string, times: {first_points: number, done: number, encoding: number, longest_task: number}}>}
  */
 export async function timeOurs(page) {
   await runUntil(page, "done");
@@ -59,18 +66,19 @@ export async function timeOurs(page) {
   const marks = await page.evaluate(() => window.marks);
   const first = (...kinds) => marks.find(({ kind }) => kinds.includes(kind));
   const early = marks.slice(0, marks.indexOf(first("labelled")));
-  const start = early.find(({ progress }) => progress?.phase === "encoding" && progress.total > 0);
-  const end = early.findLast(({ progress }) => progress?.phase === "labelling" && progress.done === progress.total);
-  if (!start || !end) throw new Error("The page's run did not report encoding any sentences.");
   const seconds = (from, to) => (to.at - from.at) / 1000;
-  const steps = early.filter(({ progress }) => progress?.phase === "pretraining");
-  const pretraining = steps.length ? seconds(steps[0], steps.at(-1)) : 0;
+  const lasted = (phase) => {
+    const own = early.filter(({ progress }) => progress?.phase === phase && progress.total > 0);
+    if (own.length < 2) throw new Error(`The page's run reported no ${phase}.`);
+    return seconds(own[0], own.at(-1));
+  };
   return {
     device: (await page.locator("#device").innerText()).trim(),
     times: {
       first_points: seconds(first("click"), first("sketch", "labelled")),
       done: seconds(first("click"), first("done")),
-      encoding: seconds(start, end) - pretraining,
+      encoding: lasted("encoding") + lasted("labelling"),
+      longest_task: await page.evaluate(() => window.longestTask),
     },
   };
 }

@@ -1,11 +1,9 @@
 // WebGPU against Flex, and the browser against the command line. SwiftShader stands in for a GPU.
 
 import assert from "node:assert/strict";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { test } from "node:test";
-import { TINY_ENCODER, TINY_SETTINGS, open, relscope, tinySite } from "./harness.js";
+import { open } from "./harness.js";
+import { eventsOf, tinySite } from "./sites.js";
 
 /** The losses and the last clusters of the tiny run in the browser. */
 async function inBrowser(t, link, device) {
@@ -15,16 +13,10 @@ async function inBrowser(t, link, device) {
   return { steps: await events("step"), last: (await events("labelled")).at(-1), said: await page.locator("#device").innerText() };
 }
 
-function onCommandLine(t) {
-  const cwd = mkdtempSync(join(tmpdir(), "relscope-"));
-  t.after(() => rmSync(cwd, { recursive: true }));
-  const files = tinySite();
-  for (const name of ["known.jsonl", "novel.jsonl"]) writeFileSync(join(cwd, name), files[`assets/${name}`]);
-  const settings = Object.entries(TINY_SETTINGS).flatMap((pair) => ["--set", pair.join("=")]);
-  const args = ["discover", "novel.jsonl", "--known", "known.jsonl", "--encoder", TINY_ENCODER, "--device", "cpu", "--out", "run"];
-  relscope([...args, ...settings], { cwd, env: { ...process.env, RELSCOPE_CACHE: cwd } });
-  const { events } = JSON.parse(readFileSync(join(cwd, "run/run.json"), "utf8"));
-  return { steps: events.map((event) => event.step).filter(Boolean), last: events.findLast((event) => event.labelled).labelled };
+/** The same from the tiny site's recording. */
+function onCommandLine() {
+  const run = JSON.parse(tinySite()["assets/run.json"]);
+  return { steps: eventsOf(run, "step"), last: eventsOf(run, "labelled").at(-1) };
 }
 
 function assertAgree(t, a, b) {
@@ -40,7 +32,7 @@ function assertAgree(t, a, b) {
 test("auto passes a software adapter over, and agrees with the command line", async (t) => {
   const auto = await inBrowser(t, "", "cpu");
   assert.match(auto.said, /CPU.*because.*software adapter/);
-  assertAgree(t, auto, onCommandLine(t));
+  assertAgree(t, auto, onCommandLine());
 });
 
 test("WebGPU agrees with Flex through encoding, pseudo-labelling and joint training", async (t) => {

@@ -1,97 +1,121 @@
-// Serves the built site on loopback under a sub-path, and opens it in Chromium.
-// `cargo xtask test browser` builds the site and sets the variables that are read here.
+// Serves a site on loopback under a sub-path, and opens it in Chromium.
 
-import { execFileSync } from "node:child_process";
-import { createHash } from "node:crypto";
+import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { extname, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
+import { SITE } from "./sites.js";
 
-const { RELSCOPE_SITE: SITE, RELSCOPE_BINARY: BINARY, CHROMIUM } = process.env;
 const BASE = "/some/path/";
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".wasm": "application/wasm", ".svg": "image/svg+xml" };
+/** A name for our own server that the browser does not take for localhost. */
+const INSECURE_HOST = "classroom.test";
+export const DESK = { width: 1440, height: 900 };
+export const PHONE = { width: 390, height: 844 };
+export const LONG = { timeout: 900_000 };
 
-export const TINY_ENCODER = fileURLToPath(new URL("../fixtures/tiny-encoder", import.meta.url));
-export const TINY_SETTINGS = { clusters: "4", batch_size: "16", pretrain_epochs: "1", epochs: "2" };
-
-export const builtManifest = () => JSON.parse(readFileSync(join(SITE, "assets/manifest.json"), "utf8"));
-export const relscope = (args, options) => execFileSync(BINARY, args, { encoding: "utf8", stdio: "pipe", ...options });
-
-/** Files that replace the site's model and data with the tiny encoder and 16 + 16 demo sentences. */
-export function tinySite(edit = (record) => record) {
-  const files = {};
-  const asset = (name, content) => {
-    const bytes = (files[`assets/${name}`] = Buffer.from(content));
-    return { path: `assets/${name}`, bytes: bytes.length, sha256: createHash("sha256").update(bytes).digest("hex") };
-  };
-  const [config, tokenizer, weights] = ["config.json", "tokenizer.json", "model.safetensors"].map((name) => asset(name, readFileSync(join(TINY_ENCODER, name))));
-  const [known, novel] = [["known", 30], ["novel", 33]].map(([part, step]) => {
-    const lines = relscope(["convert", `demo:${part}`]).trim().split("\n").filter((_, index) => index % step === 0);
-    return asset(`${part}.jsonl`, lines.map((line) => JSON.stringify(edit(JSON.parse(line)))).join("\n"));
-  });
-  files["assets/manifest.json"] = JSON.stringify({
-    version: 2,
-    encoder: { name: "tiny", layer: 2, config, tokenizer, weights, start: null },
-    samples: [{ name: "tiny", title: "Tiny", credit: "Fiction.", known, novel, label_names: {}, settings: TINY_SETTINGS }],
-  });
-  return files;
-}
-
-/**
- * Opens the page. `files` replace the site's own, and null removes one. With `webgpu`, Chromium
- * offers its software adapter; without, it has none. All of it is closed when test `t` ends.
- */
-export async function open(t, { files = {}, link = "", webgpu = false } = {}) {
+/** `files` replace the site's own. Null removes one, and a function answers for one. */
+async function serve(files) {
   const requests = [];
   const server = createServer((request, response) => {
     const { pathname } = new URL(request.url, "http://localhost");
     const name = pathname.slice(BASE.length) || "index.html";
-    requests.push(name);
     const built = () => (existsSync(join(SITE, name)) ? readFileSync(join(SITE, name)) : null);
     const body = !pathname.startsWith(BASE) ? null : name in files ? files[name] : built();
+    requests.push({ name, method: request.method, url: request.url });
+    if (typeof body === "function") return body(response);
     response.writeHead(body === null ? 404 : 200, { "content-type": TYPES[extname(name)] ?? "application/octet-stream" }).end(body);
   });
   await new Promise((listening) => server.listen(0, "127.0.0.1", listening));
-  const args = webgpu ? ["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader"] : ["--disable-gpu"];
-  const browser = await chromium.launch({ executablePath: CHROMIUM, args });
+  const close = () => {
+    server.close();
+    server.closeAllConnections();
+  };
+  return { requests, port: server.address().port, close };
+}
+
+/** Keeps the phases and costs that the page showed, and the events that its workers reported. */
+function watch() {
+  Object.assign(window, { phases: new Set(), costs: new Set(), events: [] });
+  new MutationObserver(() => {
+    window.phases.add(document.querySelector("main")?.dataset.phase);
+    window.costs.add(document.querySelector("#cost")?.textContent);
+  }).observe(document, { subtree: true, childList: true, characterData: true, attributeFilter: ["data-phase"] });
+  window.Worker = class extends Worker {
+    constructor(...args) {
+      super(...args);
+      this.addEventListener("message", ({ data }) => {
+        const { began, event } = JSON.parse(data.json);
+        if (began) window.events = [];
+        if (event) window.events.push(event);
+      });
+    }
+  };
+}
+
+/**
+ * Opens the page. With `webgpu`, Chromium offers its software adapter; without, it has none. The other options are
+ * Playwright's. When test `t` ends, the page must have raised no error and asked no other host for anything.
+ */
+export async function open(t, { files = {}, link = "", webgpu = false, insecure = false, path = "", waits = true, ...options } = {}) {
+  const server = await serve(files);
+  const gpu = webgpu ? ["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader"] : ["--disable-gpu"];
+  const args = [...gpu, `--host-resolver-rules=MAP ${INSECURE_HOST} 127.0.0.1`, "--no-proxy-server"];
+  const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args });
+  const origin = `http://${insecure ? INSECURE_HOST : "127.0.0.1"}:${server.port}`;
+  const [errors, foreign] = [[], []];
   t.after(async () => {
     await browser.close();
     server.close();
+    assert.deepEqual({ errors, foreign }, { errors: [], foreign: [] });
   });
 
-  const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
-  const errors = [];
+  const context = await browser.newContext({ viewport: DESK, reducedMotion: "reduce", ...options });
+  context.setDefaultTimeout(120_000);
+  context.on("request", (request) => request.url().includes(origin) || foreign.push(request.url()));
+  const page = await context.newPage();
   page.on("pageerror", (error) => errors.push(error.message));
-  await page.addInitScript(() => {
-    // Keeps the phases that the page showed, and what its last worker reported.
-    window.phases = new Set();
-    new MutationObserver(() => window.phases.add(document.querySelector("main")?.dataset.phase)).observe(document, { subtree: true, attributeFilter: ["data-phase"] });
-    window.Worker = class extends Worker {
-      constructor(...args) {
-        super(...args);
-        window.events = [];
-        this.addEventListener("message", ({ data }) => data.event && window.events.push(data.event));
-      }
-    };
-  });
-  await page.goto(`http://127.0.0.1:${server.address().port}${BASE}${link}`);
+  await page.addInitScript(watch);
+  await page.goto(origin + BASE + path + link);
+  if (waits) await page.locator("canvas").first().waitFor();
 
   const state = (name) => page.locator("main").getAttribute(`data-${name}`);
   const button = (name) => page.getByRole("button", { name, exact: true });
+  const text = (selector) => page.locator(selector).innerText();
+  /** Clicks a button that starts training, and waits for the end. Returns "done", or the message of a failure. */
+  const run = async (name = "Run") => {
+    await button(name).click();
+    await page.waitForSelector("main:is([data-phase=done], [data-phase=failed])", LONG);
+    return (await state("phase")) === "done" ? "done" : page.getByRole("alert").innerText();
+  };
   return {
-    page,
-    requests,
-    errors,
-    state,
-    button,
+    ...{ page, context, server, errors, origin, state, button, text, run },
+    field: (name) => page.getByLabel(name, { exact: true }),
+    fetched: (pattern) => server.requests.filter(({ name }) => pattern.test(name)).length,
     events: (kind) => page.evaluate((kind) => window.events.map((event) => event[kind]).filter(Boolean), kind),
-    /** Clicks Run and waits for the end. Returns "done", or the message of a failure. */
-    async run() {
-      await button("Run").click();
-      await page.waitForSelector("main:is([data-phase=done], [data-phase=failed])", { timeout: 900_000 });
-      return (await state("phase")) === "done" ? "done" : page.getByRole("alert").innerText();
+    /** Waits until the element shows this text. */
+    shows: (selector, hasText, options) => page.locator(selector).filter({ hasText }).first().waitFor(options),
+    /** The canvas as it is after the next two frames. */
+    picture: () =>
+      page.locator("canvas").first().evaluate(async (canvas) => {
+        for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
+        return canvas.toDataURL();
+      }),
+    /** Clicks an export's button, and returns the file's content. */
+    async save(name) {
+      const [download] = await Promise.all([page.waitForEvent("download"), button(`Save ${name}`).click()]);
+      return readFileSync(await download.path());
+    },
+    /** Waits until all that the page has begun to store is stored, and reloads it. */
+    async reload() {
+      await page.evaluate(async () => {
+        for (const { name } of await indexedDB.databases()) {
+          const { result } = await new Promise((done) => (indexedDB.open(name).onsuccess = ({ target }) => done(target)));
+          await new Promise((done) => (result.transaction("work", "readwrite").oncomplete = done));
+        }
+      });
+      await page.reload();
     },
     /** Saves a picture beside the site, for people to look at. */
     screenshot(name) {
@@ -99,4 +123,19 @@ export async function open(t, { files = {}, link = "", webgpu = false } = {}) {
       return page.screenshot({ path: join(SITE, "../screenshots", `${name}.png`), fullPage: true });
     },
   };
+}
+
+/** A file for an input of the page. */
+export const upload = (name, content) => ({ name, mimeType: "application/octet-stream", buffer: Buffer.from(content) });
+
+/** Moves the mouse over the map until a sentence is under it. Returns the position, and the sentence. */
+export async function findDot(page) {
+  const { x, y, width, height } = await page.locator("canvas").first().boundingBox();
+  for (let step = 0; step < 400; step++) {
+    const at = [x + width * ((0.3 + step * 0.618) % 1), y + height * ((0.4 + step * 0.414) % 1)].map(Math.round);
+    await page.mouse.move(...at);
+    const [text] = await page.getByRole("tooltip").allTextContents();
+    if (text) return { at, text };
+  }
+  assert.fail("the map has no dot");
 }

@@ -24,8 +24,8 @@ pub use instance::{Extra, Instance, Unlabelled, spare_key};
 pub use key::Key;
 pub use label::{LabelKind, NO_RELATION};
 pub use read::{
-    Assignment, Columns, Corpus, FileError, Files, Format, ReadError, ReadOptions, Report, read, read_assignments,
-    read_files, read_records,
+    Assignment, Columns, Corpus, FileError, Files, Format, Glance, ReadError, ReadOptions, Report, glance, read,
+    read_assignments, read_files, read_records,
 };
 pub use sentences::sentences;
 pub use split::{Split, SplitError, cap_per_label};

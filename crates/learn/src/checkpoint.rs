@@ -44,6 +44,12 @@ pub(crate) struct Stage {
     pub reclusterings: Vec<Vec<usize>>,
     /// The last map, from which the next one starts.
     pub map: Option<Vec<[f32; 2]>>,
+    /// The same for the map that also has known instances.
+    #[serde(default)]
+    pub known_map: Option<Vec<[f32; 2]>>,
+    /// The pool's clusters in the last baseline.
+    #[serde(default)]
+    pub baseline: Option<Vec<usize>>,
 }
 
 #[derive(Serialize, Deserialize)]

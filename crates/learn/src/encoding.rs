@@ -1,6 +1,8 @@
 use std::collections::HashMap;
 
-use relscope_model::{Batch, Block, Encoder, Pieces, Resident, States, Store, device::Device, tensor::read};
+use relscope_model::{
+    Batch, Block, Encoder, ModelError, Pieces, Resident, States, Store, device::Device, tensor::read,
+};
 use relscope_run::{Event, Phase};
 use relscope_stats::Matrix;
 
@@ -78,6 +80,21 @@ impl<'a> Encoding<'a> {
     pub fn batch(&self, instances: &[&Pieces], device: &Device) -> Result<Batch, LearnError> {
         let states = self.resident.as_ref().map_or(States::Stored(self.store), States::Resident);
         Ok(Batch::gather(instances, states, &self.encoder.config, device)?)
+    }
+
+    /// Each stored instance's mean head and mean tail as the frozen blocks leave them: `[n, 2 × width]`.
+    pub(crate) fn frozen_vectors(&self, instances: &[&Pieces]) -> Result<Matrix, LearnError> {
+        let width = self.encoder.config.hidden_size;
+        let mut vectors = Matrix::zeros(instances.len(), 2 * width);
+        for (vector, Pieces { ids, head, tail, .. }) in vectors.iter_mut().zip(instances) {
+            let states = self.store.get(ids).ok_or_else(|| ModelError::Store("the store lacks a sentence".into()))?;
+            for (mean, span) in vector.chunks_mut(width).zip([head, tail]) {
+                for state in states[span.start * width..span.end * width].chunks(width) {
+                    mean.iter_mut().zip(state).for_each(|(mean, value)| *mean += value.to_f32() / span.len() as f32);
+                }
+            }
+        }
+        Ok(vectors)
     }
 
     /// The relation vector of each stored instance under `block`, without dropout: `[n, 2 × width]`.

@@ -44,12 +44,6 @@ pub fn pinned(log_q: Tensor<2>, allowed: Matrix) -> Tensor<2> {
     -((log_q.exp() * allowed).sum_dim(1) + 1e-20).log().mean_dim(0)
 }
 
-/// ω(r) of eq. 6 for an `epoch` counted from 1. It stays at `lambda` from `ramp_epochs` on.
-pub fn ramp(epoch: usize, ramp_epochs: usize, lambda: f64) -> f64 {
-    let remaining = 1.0 - epoch.min(ramp_epochs) as f64 / ramp_epochs as f64;
-    lambda * (-5.0 * remaining * remaining).exp()
-}
-
 /// [`Projection::apply`] on the device, so that gradients pass through it to `vectors`.
 pub fn project(vectors: Tensor<2>, projection: &Projection) -> Tensor<2> {
     let [mean, map] = [&projection.mean, &projection.map].map(|matrix| upload(matrix.clone(), &vectors.device()));
@@ -67,15 +61,4 @@ pub fn squared_distance(a: Tensor<2>, b: Tensor<2>) -> Tensor<2> {
 
 fn mean_row_sum(terms: Tensor<2>) -> Tensor<2> {
     terms.sum_dim(1).mean_dim(0)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::ramp;
-
-    #[test]
-    fn the_ramp_rises_to_lambda_and_stays() {
-        assert!((ramp(2, 4, 3.0) - 0.859_514_39).abs() < 1e-7);
-        assert_eq!([ramp(4, 4, 3.0), ramp(9, 4, 3.0)], [3.0, 3.0]);
-    }
 }

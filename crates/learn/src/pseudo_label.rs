@@ -1,10 +1,10 @@
 //! From relation vectors to centres and soft labels. All of it runs on the host.
 
-use relscope_run::{FirstCentres, Geometry, Settings};
+use relscope_run::{FirstCentres, Geometry, Nearness, Settings};
 use relscope_stats::{
     Matrix, Projection, Rng, Whitening,
     kmeans::{self, Pin},
-    soft, ward,
+    neighbours, ward,
 };
 
 /// The clusters of one epoch, from which come the targets that training follows until the next.
@@ -29,13 +29,15 @@ pub(crate) struct Evidence<'a> {
     pub whitening: Option<&'a Whitening>,
     /// The pool's last centres, if this is not the first epoch.
     pub previous: Option<&'a [usize]>,
+    /// Its clusters in a baseline, whose numbers the first epoch's clusters take over.
+    pub earlier: Option<&'a [usize]>,
     /// The members of the pool that the user has pinned. There are none in the first epoch.
     pub pins: &'a [Pin],
 }
 
 impl PseudoLabels {
     pub fn new(evidence: Evidence<'_>, k: usize, settings: &Settings, rng: &mut Rng) -> Self {
-        let Evidence { vectors, pool, whitening, previous, pins } = evidence;
+        let Evidence { vectors, pool, whitening, previous, earlier, pins } = evidence;
         let projection = settings.whiten.then(|| {
             Projection::fit(&vectors.select(pool), whitening, settings.components, rng)
                 .onto_sphere(settings.length as f32)
@@ -43,30 +45,30 @@ impl PseudoLabels {
         let points = projection.iter().fold(vectors, |vectors, projection| projection.apply(&vectors));
         let pool_points = points.select(pool);
 
-        let kmeans::Clustering { centres, clusters, .. } = match (previous, settings.first_centres) {
+        let clustering = match (previous, settings.first_centres) {
             (Some(clusters), _) => kmeans::pinned(&pool_points, clusters, k, pins),
             (None, FirstCentres::Ward) => kmeans::from_centres(&pool_points, ward::centres(&pool_points, k, rng)),
             (None, FirstCentres::Kmeans) => kmeans::fit(&pool_points, k, settings.restarts, rng),
         };
+        let kmeans::Clustering { centres, clusters, .. } =
+            earlier.filter(|_| previous.is_none()).into_iter().fold(clustering, kmeans::Clustering::numbered_like);
         Self { projection, geometry: Geometry { points, centres }, pool_points, pool_centres: clusters }
     }
 
-    /// p of eq. 3 for each member of the pool, `[pool, k]`. A pinned one is sure of its centre.
-    pub fn targets(&self, pins: &[Pin], settings: &Settings, rng: &mut Rng) -> Matrix {
+    /// Relation `vectors` in the space of the centres.
+    pub fn points(&self, vectors: Matrix) -> Matrix {
+        self.projection.iter().fold(vectors, |vectors, projection| projection.apply(&vectors))
+    }
+
+    /// What the pool's targets follow from.
+    pub fn nearness(&self, pins: &[Pin], settings: &Settings, rng: &mut Rng) -> Nearness {
         let (points, centres) = (&self.pool_points, &self.geometry.centres);
-        let mut targets = soft::student_t(points, centres, settings.alpha as f32);
         // A neighbourhood as large as a cluster would give different clusters the same targets.
-        let neighbours = settings.neighbours.min(points.rows() / (2 * centres.rows()));
-        if neighbours > 1 {
-            targets = soft::smooth(&targets, points, neighbours, rng);
+        let count = settings.neighbours.min(points.rows() / (2 * centres.rows()));
+        Nearness {
+            distances: points.squared_distances(centres),
+            neighbours: if count > 1 { neighbours::nearest(points, count, rng) } else { Vec::new() },
+            pinned: pins.iter().map(|&Pin { point, .. }| [point, self.pool_centres[point]]).collect(),
         }
-        if settings.sharpen {
-            targets = soft::sharpen(&targets);
-        }
-        for &Pin { point, .. } in pins {
-            targets.row_mut(point).fill(0.0);
-            targets.row_mut(point)[self.pool_centres[point]] = 1.0;
-        }
-        targets
     }
 }

@@ -2,6 +2,7 @@ use std::collections::BTreeSet;
 
 use relscope_corpus::{Instance, LabelKind, NO_RELATION, Split};
 use relscope_model::{Pieces, Tokenizer};
+use relscope_run::prepare::PrepareError;
 
 use crate::LearnError;
 
@@ -44,6 +45,20 @@ impl Task {
             novel: encode(&split.novel)?,
             pool: (0..split.novel.len()).filter(|&index| !split.held_out[index]).collect(),
         })
+    }
+
+    /// Takes the instances that [`Self::new`] would refuse out of `split`, with a note for each.
+    pub fn leave_out_refused(
+        split: &mut Split,
+        tokenizer: &Tokenizer,
+        max_pieces: usize,
+        notes: &mut Vec<String>,
+    ) -> Result<(), PrepareError> {
+        Ok(split.retain(|instance| {
+            let refusal = tokenizer.encode(&instance.unlabelled(), max_pieces).err();
+            notes.extend(refusal.as_ref().map(|cause| format!("Left out, since {cause}")));
+            refusal.is_none()
+        })?)
     }
 
     /// The classes that are relations.

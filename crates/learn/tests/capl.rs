@@ -8,7 +8,8 @@ use futures::executor::block_on;
 use relscope_corpus::{Split, demo};
 use relscope_learn::{Capl, Checkpoint, Discovery, Encoding, LearnError, Observer, Origin, Task, Weights};
 use relscope_model::{MemoryStore, Precision, WeightsReader, device::Device};
-use relscope_run::{Corrections, Event, Losses, Overrides, Phase, Place};
+use relscope_run::{Corrections, Event, Losses, Moment, Overrides, Phase, Place, Recipe, Settings};
+use relscope_stats::{Scores, soft};
 
 #[derive(Default)]
 struct Watcher {
@@ -80,7 +81,9 @@ fn run_with(
 
 #[test]
 fn every_checkpoint_resumes_to_the_unbroken_result() {
-    for (settings, checkpoints) in [("clusters=auto", 5), ("recipe=paper refresh_epochs=2 train_centres=true", 4)] {
+    for (settings, checkpoints) in
+        [("clusters=auto explain=true", 5), ("recipe=paper refresh_epochs=2 train_centres=true", 4)]
+    {
         let (unbroken, watcher) = run(&split(), settings, None, None);
         assert_eq!(watcher.checkpoints.len(), checkpoints);
         for checkpoint in watcher.checkpoints {
@@ -102,6 +105,32 @@ fn a_sketch_grows_during_the_fill_and_changes_nothing() {
     let mut events = Vec::new();
     assert!(run_with(&split, "", None, None, Corrections::default(), &mut events) == sketched);
     assert!(!events.iter().any(|event| matches!(event, Event::Sketch(_))));
+}
+
+#[test]
+fn explaining_changes_only_the_clusters_numbers() {
+    let mut events = Vec::new();
+    let explained = run_with(&split(), "explain=true", None, None, Corrections::default(), &mut events);
+    let plain = run(&split(), "", None, None).0;
+    assert_eq!(Scores::of(plain.clusters.iter().zip(&explained.clusters)).unwrap().ari, 1.0);
+    let steps = [Moment::Encoded, Moment::Pretrained, Moment::Clustered, Moment::SoftLabelled];
+    assert!(events.iter().filter_map(Event::moment).eq(steps.into_iter().chain((1..=3).map(Moment::Trained))));
+}
+
+#[test]
+fn a_trace_gives_the_terms_that_training_minimises() {
+    // Without dropout, and with the whole pool in one batch, the first step must see just what was traced.
+    let mut events = Vec::new();
+    run_with(&split(), "explain=true dropout=0 batch_size=32", None, None, Corrections::default(), &mut events);
+    let mut later = events.into_iter().skip_while(|event| event.moment() != Some(Moment::SoftLabelled));
+    let Some(Event::Traced(trace)) = later.next() else { panic!("there is no trace") };
+    let trained = later.find_map(|event| if let Event::Step(losses) = event { losses.consistency } else { None });
+
+    let p = trace.nearness.targets(&Settings::of(Recipe::Default));
+    let q = soft::at_distances(trace.views.unwrap()[0].clone(), 10.0);
+    let traced = p.iter().zip(q.iter()).map(|(p, q)| soft::divergence(p, q)).sum::<f32>() / 32.0;
+    assert!(traced > 0.01 && (traced / trained.unwrap()[0] - 1.0).abs() < 1e-3, "{traced} {trained:?}");
+    assert!(trace.known.is_some_and(|known| known.accuracy.is_some() && known.map.len() == 64));
 }
 
 #[test]
@@ -149,7 +178,7 @@ fn held_out_instances_do_not_shape_the_run() {
 fn every_setting_of_the_method_changes_the_result() {
     let baseline = run(&split(), "", None, None).0.probabilities;
     let changes = "seed=1 dropout=0.2 lambda=3 ramp_epochs=1 alpha=5 refresh_epochs=2 train_centres=true first_centres=kmeans \
-                   whiten=false components=8 length=2 neighbours=1 sharpen=false";
+                   whiten=false components=8 length=2 neighbours=1 sharpen=false hard_labels=true known_weight=0";
     for change in changes.split_whitespace() {
         assert_ne!(run(&split(), change, None, None).0.probabilities, baseline, "{change}");
     }

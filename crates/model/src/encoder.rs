@@ -21,12 +21,20 @@ impl EncoderFiles<'_> {
         sha256([self.config, self.tokenizer, self.weights])
     }
 
-    /// A weights file with only the embeddings and the first `depth` blocks. The word
-    /// embeddings, which are most of it, are in 8 bits, and the rest is in 16.
+    /// A weights file with only the embeddings, the first `depth` blocks and a tagger's classifier.
+    /// The word embeddings, which are most of it, are in 8 bits, and the rest is in 16.
     pub fn pack(&self, depth: usize) -> Result<Vec<u8>, ModelError> {
+        let prefixes = (1..=depth).map(Block::name_prefix).chain(["embeddings.", "classifier."].map(String::from));
+        self.packed(&Vec::from_iter(prefixes), depth)
+    }
+
+    /// A weights file with only block `layer`, in 16 bits.
+    pub fn pack_block(&self, layer: usize) -> Result<Vec<u8>, ModelError> {
+        self.packed(&[Block::name_prefix(layer)], 1)
+    }
+
+    fn packed(&self, prefixes: &[String], blocks: usize) -> Result<Vec<u8>, ModelError> {
         let reader = WeightsReader::new(self.weights)?;
-        let mut prefixes: Vec<String> = (1..=depth).map(Block::name_prefix).collect();
-        prefixes.push("embeddings.".into());
         let needed = |name: &&str| {
             prefixes.iter().any(|prefix| name.starts_with(prefix)) && !name.ends_with("_ids") && !name.ends_with(SCALES)
         };
@@ -35,7 +43,7 @@ impl EncoderFiles<'_> {
             let add = if name.contains("word_embeddings") { WeightsWriter::add_quantised } else { WeightsWriter::add };
             add(&mut writer, name, &reader.any_matrix(name)?);
         }
-        Ok(writer.finish(format!(r#"{{"version":1,"blocks":{depth}}}"#)))
+        Ok(writer.finish(format!(r#"{{"version":1,"blocks":{blocks}}}"#)))
     }
 }
 

@@ -15,6 +15,8 @@ use crate::{
 
 /// How many sentences are tagged between two reports of progress.
 const GROUP: usize = 128;
+/// Pairs grow with the square of the entities, and a sentence with more than this is a list.
+const MAX_ENTITIES: usize = 30;
 
 /// An entity that a [`Tagger`] found.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,6 +58,30 @@ impl Tagger {
             encoder: Prefix::load(&mut source, &config, config.num_hidden_layers, device)?,
             tags: id2label.into_values().collect(),
         })
+    }
+
+    /// [Marks](Self::mark) plain texts, and pairs the entities that share a sentence. Returns what was
+    /// done, in words that call the model by its `name`.
+    pub async fn pair<E: From<ModelError>>(
+        &self,
+        documents: &mut [Document],
+        name: &str,
+        progress: impl FnMut(usize, usize) -> Result<(), E>,
+    ) -> Result<String, E> {
+        let sentences = self.mark(documents, progress).await?;
+        let crowded: usize = documents.iter_mut().map(|document| document.pair_within(MAX_ENTITIES)).sum();
+        let total = |of: fn(&Document) -> usize| documents.iter().map(of).sum::<usize>();
+        let (entities, pairs) = (total(|document| document.entities.len()), total(|document| document.relations.len()));
+        let mut steps = format!(
+            "The input is plain text. It was split into {sentences} sentences, {name} found {entities} entities in them, and those \
+             that share a sentence were made into {pairs} pairs, with the earlier one as the head. Such pairs may hold no relation"
+        );
+        if crowded > 0 {
+            steps += &format!(
+                ". Sentences with more than {MAX_ENTITIES} entities were taken for lists and not paired: {crowded}"
+            );
+        }
+        Ok(steps)
     }
 
     /// Adds the entities of each sentence to its document, and returns the number of sentences.

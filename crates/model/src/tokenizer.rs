@@ -1,6 +1,7 @@
 use std::ops::Range;
 
 use relscope_corpus::Unlabelled;
+use relscope_run::WordPieces;
 
 use crate::{Config, ModelError};
 
@@ -94,6 +95,12 @@ impl Tokenizer {
         }
         windows.iter_mut().for_each(|window| window.ids.push(self.last));
         Ok(windows)
+    }
+
+    /// An encoded instance as people read it.
+    pub fn spell(&self, Pieces { ids, head, tail, .. }: &Pieces) -> WordPieces {
+        let pieces = ids.iter().map(|&id| self.inner.id_to_token(id).unwrap_or_default()).collect();
+        WordPieces { pieces, head: [head.start, head.end], tail: [tail.start, tail.end] }
     }
 
     fn split(&self, text: &str) -> Result<tokenizers::Encoding, ModelError> {

@@ -20,7 +20,7 @@ pub struct Corrections {
 }
 
 /// A run's instances and centres, in the space where it clusters.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Geometry {
     /// `[instances, d]`.
     pub points: Matrix,

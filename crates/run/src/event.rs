@@ -4,6 +4,8 @@ use relscope_stats::{
 };
 use serde::{Deserialize, Serialize};
 
+use crate::{Moment, Trace, WordPieces};
+
 /// Something that a run reports. Progress bars, the page and the run file all follow these.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -42,6 +44,30 @@ pub enum Event {
         /// The scores.
         scores: Scores,
     },
+    /// The word pieces of each novel instance. Only a run with `explain` has this event and those below.
+    Tokenised(Vec<WordPieces>),
+    /// What plain k-means finds before the method's own clustering.
+    Baseline {
+        /// [`Moment::Encoded`] or [`Moment::Pretrained`].
+        moment: Moment,
+        /// The clusters.
+        labelling: Labelling,
+    },
+    /// A name from its wording for each of the last clusters. Only a [`Recorder`](crate::Recorder) makes these.
+    Named(Vec<String>),
+    /// The numbers behind the last clusters.
+    Traced(Box<Trace>),
+}
+
+impl Event {
+    /// The step of the method that this ends, in a run with `explain`.
+    pub fn moment(&self) -> Option<Moment> {
+        match self {
+            Self::Labelled(Labelling { epoch: 0, .. }) => Some(Moment::Clustered),
+            Self::Traced(trace) => Some(trace.moment),
+            _ => None,
+        }
+    }
 }
 
 /// The stretches of a run. Labelling and training alternate.

@@ -1,18 +1,20 @@
 //! What the command line and the playground share, free of Burn.
 //!
-//! [`Overrides`] resolve into [`Settings`]. A run reports [`Event`]s, a [`Scorer`] adds what gold
-//! labels say about them, and a [`RunFile`] keeps them. A finished run is an [`Outcome`], which
-//! explains its clusters, takes [`Correction`]s, and feeds [`export`] and the [`report()`]. [`site`] is
-//! what the page, its worker and the site's build tell each other.
+//! [`Overrides`] resolve into [`Settings`]. A run reports [`Event`]s, and a [`Recorder`] keeps them in a
+//! [`RunFile`] with what a [`Scorer`] says of them. A finished run is an [`Outcome`], which explains
+//! its clusters, takes [`Correction`]s, and feeds [`export`] and the [`report()`]. [`site`] is what
+//! the site's build offers the playground.
 
 mod assigned;
 mod corrections;
 pub mod counting;
 mod event;
+mod explanation;
 pub mod export;
 mod findings;
 mod outcome;
 pub mod prepare;
+mod recorder;
 mod report;
 mod run_file;
 mod scorer;
@@ -23,9 +25,11 @@ pub mod site;
 pub use assigned::{ADDED_KEYS, Assigned, make_room};
 pub use corrections::{Corrections, Geometry, Placement};
 pub use event::{DeviceInfo, Event, Labelling, Losses, Phase, Place};
+pub use explanation::{KnownView, Moment, Nearness, Trace, WordPieces, shown_known};
 pub use findings::{Evidence, Example, Findings, Mark, NearestKnown, Pair, Profile, Status, relation_title};
-pub use outcome::{Correction, CorrectionError, Guidance, Outcome};
-pub use report::{colour, report};
+pub use outcome::{Correction, CorrectionError, Guidance, Outcome, Sequel};
+pub use recorder::Recorder;
+pub use report::{Scale, colour, report, thin};
 pub use run_file::{Hashes, Header, RunFile, RunFileError};
 pub use scorer::Scorer;
 pub use sentence::{Part, Sentence};

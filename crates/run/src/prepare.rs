@@ -2,7 +2,7 @@
 
 use relscope_corpus::{Instance, LabelKind, Split, SplitError, cap_per_label};
 
-use crate::Settings;
+use crate::{Settings, make_room};
 
 /// Why there is nothing to run on.
 #[derive(Debug, thiserror::Error)]
@@ -18,6 +18,19 @@ pub enum PrepareError {
     /// No known instance says which relation it has.
     #[error("every known instance is labelled none of the above. Give --known a file that names its relations")]
     NoneNamed,
+}
+
+/// [`pool`] and [`add_known`] in one, with [room made](make_room) for the keys that a run adds.
+pub fn split(
+    known: Vec<Instance>,
+    novel: Vec<Instance>,
+    settings: &Settings,
+    notes: &mut Vec<String>,
+) -> Result<Split, PrepareError> {
+    let mut split = pool(novel, settings, notes)?;
+    add_known(&mut split, known, settings, notes)?;
+    notes.extend(make_room(&mut split.novel));
+    Ok(split)
 }
 
 /// Holds out the test set and scales the pool down. The split has no known instances yet.

@@ -6,8 +6,8 @@ use relscope_stats::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Corrections, DeviceChoice, DeviceInfo, Event, Findings, Labelling, Scorer, Sentence, Settings, Start, VERSION,
-    sha256,
+    Corrections, DeviceChoice, DeviceInfo, Event, Findings, Geometry, Labelling, Scorer, Sentence, Settings, Start,
+    VERSION, sha256, shown_known,
 };
 
 /// A run as one JSON document: what went in, and the events that came out.
@@ -20,6 +20,12 @@ pub struct RunFile {
     pub header: Header,
     /// The novel instances, in the order that events refer to.
     pub sentences: Vec<Sentence>,
+    /// Who made them and on what terms, if they are a public data set's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub credit: Option<String>,
+    /// The known instances that traces refer to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub known: Vec<Sentence>,
     /// Every event but progress and sketches.
     pub events: Vec<Event>,
     /// What the user has said since. The last labelling and the findings already follow it.
@@ -28,6 +34,9 @@ pub struct RunFile {
     /// The marks and the clusters' profiles, once the run has ended.
     #[serde(default)]
     pub findings: Option<Findings>,
+    /// The last points and centres of a run with `explain`, so that this file alone takes corrections.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub geometry: Option<Geometry>,
 }
 
 /// All that decides a run's result. Two runs with one [`Header::id`] are the same run.
@@ -93,13 +102,33 @@ impl RunFile {
 
     /// A run that has not begun.
     pub fn new(header: Header, split: &Split) -> Self {
+        let known = shown_known(split.known.len(), &header.settings);
         Self {
             version: Self::VERSION,
             header,
+            credit: None,
+            known: known.into_iter().map(|index| Sentence::of(&split.known[index], false)).collect(),
             sentences: Sentence::all(split),
             events: Vec::new(),
             corrections: Corrections::default(),
             findings: None,
+            geometry: None,
+        }
+    }
+
+    /// The run with its data's credit and its first events: the device, and `notes` on the data.
+    pub fn introduced(mut self, credit: Option<String>, notes: Vec<String>) -> Self {
+        self.events
+            .extend([Event::Device(self.header.device.clone())].into_iter().chain(notes.into_iter().map(Event::Note)));
+        Self { credit, ..self }
+    }
+
+    /// The run's own `records` as a split with no known instances, for further training.
+    pub fn split(&self, records: Vec<Instance>) -> Split {
+        Split {
+            known: Vec::new(),
+            novel: records,
+            held_out: self.sentences.iter().map(|sentence| sentence.held_out).collect(),
         }
     }
 
@@ -119,7 +148,8 @@ impl RunFile {
     fn checked(self) -> Result<Self, RunFileError> {
         let n = self.sentences.len();
         let k = self.findings.as_ref().map_or(n, |findings| findings.clusters.len());
-        let labelling_fits = |Labelling { clusters, confidence, map, .. }: &Labelling| {
+        let pool = self.sentences.iter().filter(|sentence| !sentence.held_out).count();
+        let labelling_fits = |Labelling { clusters, confidence, map, .. }: &Labelling, k| {
             [clusters.len(), confidence.len()] == [n; 2]
                 && clusters.iter().all(|&cluster| cluster < k)
                 && map.iter().all(|place| place.instance < n)
@@ -131,8 +161,15 @@ impl RunFile {
                 && reclusterings.iter().flatten().all(|&cluster| cluster < k)
                 && examples.all(|example| example.instance < n && example.rival < Some(k))
         };
-        let fits = self.sentences.iter().any(|sentence| !sentence.held_out)
-            && self.labellings().all(labelling_fits)
+        let event_fits = |event: &Event| match event {
+            Event::Labelled(labelling) => labelling_fits(labelling, k),
+            Event::Baseline { labelling, .. } => labelling_fits(labelling, n),
+            Event::Tokenised(pieces) => pieces.len() == n,
+            Event::Traced(trace) => trace.fits(pool),
+            _ => true,
+        };
+        let fits = pool > 0
+            && self.events.iter().all(event_fits)
             && self.findings.iter().all(findings_fit)
             && self.corrections.fits(n, k);
         if fits {
@@ -145,13 +182,6 @@ impl RunFile {
     /// The run as it is stored.
     pub fn to_json(&self) -> Vec<u8> {
         serde_json::to_vec(self).expect("a run file has only string keys")
-    }
-
-    /// Keeps `event`, unless it only tells of progress.
-    pub fn record(&mut self, event: &Event) {
-        if !matches!(event, Event::Progress { .. } | Event::Sketch(_)) {
-            self.events.push(event.clone());
-        }
     }
 
     /// The clusters after each epoch.

@@ -41,9 +41,17 @@ impl Scorer {
         let Event::Labelled(labelling) = event else {
             return None;
         };
-        let scored = self.gold.iter().filter(|(_, label)| Self::counts(label));
-        let scores = Scores::of(scored.map(|(index, label)| (label, labelling.clusters[*index])))?;
-        Some(Event::Scored { epoch: labelling.epoch, scores })
+        Some(Event::Scored { epoch: labelling.epoch, scores: self.score(&labelling.clusters)? })
+    }
+
+    /// The scores of these clusters of the novel instances, if there are labels.
+    pub fn score(&self, clusters: &[usize]) -> Option<Scores> {
+        Scores::of(self.scored().map(|(index, label)| (label, clusters[index])))
+    }
+
+    /// The instances that are scored, with their labels.
+    pub fn scored(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.gold.iter().map(|(index, label)| (*index, label.as_str())).filter(|(_, label)| Self::counts(label))
     }
 
     /// How well likeness tells instances of known relations from those of new ones, if the labels

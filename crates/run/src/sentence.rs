@@ -1,4 +1,4 @@
-use relscope_corpus::{Instance, Split};
+use relscope_corpus::{Entity, Extra, Instance, Split};
 use serde::{Deserialize, Serialize};
 
 /// A novel instance as run files, reports and the playground hold it.
@@ -40,6 +40,13 @@ impl Sentence {
             label: instance.gold().map(str::to_owned),
             held_out,
         }
+    }
+
+    /// It as a record, unless an entity lies outside its text.
+    pub fn record(&self) -> Option<Instance> {
+        let [head, tail] = [self.head, self.tail].map(|[start, end]| Entity::at(&self.text, start..end));
+        let (id, label) = (self.id.clone().into(), self.label.clone().map(Into::into));
+        Some(Instance { id, text: self.text.clone(), head: head?, tail: tail?, label, extra: Extra::new() })
     }
 
     /// The novel instances of `split`.

@@ -18,6 +18,17 @@ pub struct Clustering {
     pub inertia: f64,
 }
 
+impl Clustering {
+    /// The same clusters, numbered so that most points keep the number that they had `earlier`.
+    pub fn numbered_like(self, earlier: &[usize]) -> Self {
+        let numbers = crate::renumbering(&self.clusters, self.centres.rows(), earlier);
+        let mut order: Vec<usize> = (0..numbers.len()).collect();
+        order.sort_by_key(|&centre| numbers[centre]);
+        let clusters = self.clusters.iter().map(|&cluster| numbers[cluster]).collect();
+        Self { centres: self.centres.select(&order), clusters, ..self }
+    }
+}
+
 /// A point that may only go to some of the centres.
 #[derive(Clone, Debug)]
 pub struct Pin {

@@ -5,6 +5,7 @@
 //! judged by [`Scores`]. Without labels, [`count`] says how many clusters there are, [`stability`] how
 //! firm each is, and [`Bounds`] which vectors look known. Every random choice draws from [`Rng`].
 
+mod confusion;
 pub mod count;
 pub mod groups;
 pub mod kmeans;
@@ -20,6 +21,7 @@ pub mod stability;
 pub mod ward;
 mod whitening;
 
+pub use confusion::{Confusion, renumbering};
 pub use likeness::{Bounds, MAX_COMPANY};
 pub use matrix::Matrix;
 pub use metrics::{Scores, auroc};

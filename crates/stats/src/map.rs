@@ -7,22 +7,41 @@ const MAX_DIMENSIONS: usize = 48;
 /// t-SNE needs a few neighbours for each point. Smaller sets get two principal components.
 const MIN_POINTS: usize = 16;
 
-/// A place for each point. Given the `previous` places of the same points, it only adjusts them.
-pub fn layout(points: &Matrix, previous: Option<&[[f32; 2]]>, rng: &mut Rng) -> Vec<[f32; 2]> {
+/// What a layout begins with.
+#[derive(Clone, Copy, Debug)]
+pub enum Start<'a> {
+    /// Nothing.
+    Fresh,
+    /// Places that the same points had in another space. Only their rough arrangement is kept.
+    Like(&'a [[f32; 2]]),
+    /// Places that the same points had a moment ago, which are only adjusted.
+    From(&'a [[f32; 2]]),
+}
+
+impl<'a> Start<'a> {
+    /// The start from `previous` places, if there are any.
+    pub fn of(previous: Option<&'a [[f32; 2]]>, same_space: bool) -> Self {
+        previous.map_or(Self::Fresh, if same_space { Self::From } else { Self::Like })
+    }
+}
+
+/// A place for each point.
+pub fn layout(points: &Matrix, start: Start<'_>, rng: &mut Rng) -> Vec<[f32; 2]> {
     let n = points.rows();
     let reduced = Projection::fit(points, None, MAX_DIMENSIONS, rng).apply(points);
     let plane = || reduced.iter().map(|row| [0, 1].map(|axis| row.get(axis).copied().unwrap_or(0.0)));
     if n < MIN_POINTS {
         return plane().collect();
     }
-    let (start, iterations, exaggerated) = match previous {
-        Some(places) => (places.concat(), 120, 0),
-        None => {
-            let extent = plane().flatten().fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs()));
-            // The jitter parts points that coincide.
-            let shrunk = plane().flatten().map(|value| value / extent * 1e-3 + rng.within(1e-5));
-            (shrunk.collect(), 450, 150)
-        }
+    let mut afresh = |places: &[[f32; 2]]| {
+        let extent = places.iter().flatten().fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs()));
+        // The jitter parts points that coincide.
+        (places.iter().flatten().map(|value| value / extent * 1e-3 + rng.within(1e-5)).collect(), 450, 150)
+    };
+    let (start, iterations, exaggerated) = match start {
+        Start::Fresh => afresh(&Vec::from_iter(plane())),
+        Start::Like(places) => afresh(places),
+        Start::From(places) => (places.concat(), 120, 0),
     };
     let rows: Vec<&[f32]> = reduced.iter().collect();
     let fit = || {
@@ -46,17 +65,43 @@ pub fn layout(points: &Matrix, previous: Option<&[[f32; 2]]>, rng: &mut Rng) -> 
     if places.iter().all(|value| value.is_finite()) { places.as_chunks().0.to_vec() } else { plane().collect() }
 }
 
+/// `places` about their mean and at a mean square radius of 1. Given the `earlier` places of the same
+/// points, they are also turned or mirrored to lie as near to those as they can (Procrustes).
+pub fn steady(places: &[[f32; 2]], earlier: &[[f32; 2]]) -> Vec<[f32; 2]> {
+    let n = places.len() as f32;
+    let [x0, y0] = [0, 1].map(|axis| places.iter().map(|place| place[axis]).sum::<f32>() / n);
+    let radius = (places.iter().map(|[x, y]| (x - x0).powi(2) + (y - y0).powi(2)).sum::<f32>() / n).sqrt().max(1e-20);
+    let centred = |mirror: f32| places.iter().map(move |[x, y]| [(x - x0) / radius, mirror * (y - y0) / radius]);
+    let turn = |mirror| {
+        let sum =
+            |[cos, sin]: [f32; 2], ([x, y], [u, v]): ([f32; 2], &[f32; 2])| [cos + x * u + y * v, sin + x * v - y * u];
+        let [cos, sin] = centred(mirror).zip(earlier).fold([0.0; 2], sum);
+        (cos.hypot(sin), sin.atan2(cos), mirror)
+    };
+    let [straight, mirrored] = [1.0, -1.0].map(turn);
+    let (_, angle, mirror) = if mirrored.0 > straight.0 { mirrored } else { straight };
+    let (sin, cos) = angle.sin_cos();
+    centred(mirror).map(|[x, y]| [x * cos - y * sin, x * sin + y * cos]).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::matrix::blobs;
 
     #[test]
+    fn a_map_that_was_moved_turned_and_mirrored_comes_back() {
+        let first = steady(&[[0.0, 0.0], [4.0, 0.0], [0.0, 1.0], [3.0, 5.0]], &[]);
+        let moved = Vec::from_iter(first.iter().map(|[x, y]| [3.0 * x + 4.0 * y + 7.0, 4.0 * x - 3.0 * y]));
+        assert!(steady(&moved, &first).iter().zip(&first).all(|(back, place)| distance(back, place) < 1e-5));
+    }
+
+    #[test]
     fn neighbours_stay_together_and_a_second_map_holds_still() {
         let (points, labels) = blobs(4, 40);
         let mut rng = Rng::new(0, "test");
-        let first = layout(&points, None, &mut rng);
-        let second = layout(&points, Some(&first), &mut rng);
+        let first = layout(&points, Start::Fresh, &mut rng);
+        let second = layout(&points, Start::From(&first), &mut rng);
         for (point, place) in second.iter().enumerate() {
             let gap = |other: &usize| distance(place, &first[*other]);
             let nearest = (0..first.len()).filter(|&other| other != point).min_by(|a, b| gap(a).total_cmp(&gap(b)));
@@ -69,7 +114,7 @@ mod tests {
         let (points, _) = blobs(4, 40);
         let on = |threads| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            pool.install(|| layout(&points, None, &mut Rng::new(0, "test")))
+            pool.install(|| layout(&points, Start::Fresh, &mut Rng::new(0, "test")))
         };
         assert!(on(1) == on(8));
     }
@@ -77,7 +122,7 @@ mod tests {
     #[test]
     fn tiny_and_degenerate_sets_get_places() {
         for n in [1, 2, 16, 40] {
-            let places = layout(&Matrix::zeros(n, 3), None, &mut Rng::new(0, "test"));
+            let places = layout(&Matrix::zeros(n, 3), Start::Fresh, &mut Rng::new(0, "test"));
             assert_eq!(places.len(), n);
             assert!(places.concat().iter().all(|value| value.is_finite()));
         }

@@ -1,12 +1,34 @@
 use nalgebra::{DMatrix, DMatrixView};
 use relscope_kernels::{View, product};
+use serde::{Deserialize, Serialize};
 
 /// A row-major matrix in host memory. A set of vectors has one in each row.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Unchecked")]
 pub struct Matrix {
     rows: usize,
     columns: usize,
     values: Vec<f32>,
+}
+
+/// A matrix as a file has it.
+#[derive(Deserialize)]
+struct Unchecked {
+    rows: usize,
+    columns: usize,
+    values: Vec<f32>,
+}
+
+impl TryFrom<Unchecked> for Matrix {
+    type Error = String;
+
+    fn try_from(Unchecked { rows, columns, values }: Unchecked) -> Result<Self, String> {
+        if columns > 0 && rows.checked_mul(columns) == Some(values.len()) {
+            Ok(Self { rows, columns, values })
+        } else {
+            Err(format!("a matrix of {rows} by {columns} has {} values", values.len()))
+        }
+    }
 }
 
 impl Matrix {
@@ -85,6 +107,11 @@ impl Matrix {
         let mut values = Vec::with_capacity(rows.len() * self.columns);
         rows.iter().for_each(|&row| values.extend_from_slice(self.row(row)));
         Self::new(rows.len(), self.columns, values)
+    }
+
+    /// Its rows, and then those of `other`, which must be as wide.
+    pub fn above(&self, other: &Self) -> Self {
+        Self::new(self.rows + other.rows, self.columns, [self.values(), other.values()].concat())
     }
 
     /// Rows and columns swapped.

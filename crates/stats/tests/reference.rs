@@ -47,5 +47,6 @@ fn whitening_ward_and_targets_match_numpy() {
 
     let labels = soft::student_t(&points, &points.group_means(&case.ward, 6), 10.0);
     assert_close(&labels, &case.soft);
-    assert_close(&soft::sharpen(&soft::smooth(&labels, &points, 10, &mut Rng::new(0, "test"))), &case.targets);
+    let near = relscope_stats::neighbours::nearest(&points, 10, &mut Rng::new(0, "test"));
+    assert_close(&soft::sharpen(&soft::smooth(&labels, &near)), &case.targets);
 }

@@ -1,38 +1,74 @@
-//! Fetches the site's files, checks them, and keeps them in the browser's cache.
+//! A job's files. Those of the site are fetched, checked, and kept in the browser's cache.
 
 use js_sys::{Reflect, Uint8Array};
-use relscope_run::{Event, Phase, sha256, site::Asset};
+use relscope_corpus::{Instance, read_records};
+use relscope_run::{
+    Event, Phase, sha256,
+    site::{Asset, Model},
+};
+use relscope_wire::{ASSET_CACHE, Files, Report, Source, explain, line};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Cache, ReadableStreamDefaultReader, Response};
+use web_sys::{Cache, CacheQueryOptions, ReadableStreamDefaultReader, Response};
 
-use crate::{
-    job::JobError,
-    page::{post_event, scope},
-};
+use crate::fault::JobError;
 
-const CACHE_NAME: &str = "relscope-assets-v1";
+/// Progress is reported each time that this many more bytes have arrived.
+const STRIDE: usize = 1 << 18;
 
-/// Loads files one after another, and reports progress over all of them.
+/// Loads files one after another, and reports progress over all of the site's.
 pub struct Loader {
-    /// An insecure page has no cache, and a full one refuses files. Neither stops a run.
+    files: Files,
+    /// An insecure page has no cache, and a full one refuses files. Neither stops a job.
     cache: Option<Cache>,
     done: usize,
     total: usize,
 }
 
 impl Loader {
-    /// `total` is the size of all that will be loaded.
-    pub async fn new(total: usize) -> Self {
-        let storage = scope().caches().ok().filter(|storage| !storage.is_undefined());
+    /// `total` is the size of all that may be loaded from the site.
+    pub async fn new(files: Files, total: usize) -> Self {
+        let storage = line::scope().caches().ok().filter(|storage| !storage.is_undefined());
         let cache = match storage {
-            Some(storage) => JsFuture::from(storage.open(CACHE_NAME)).await.ok().map(JsCast::unchecked_into),
+            Some(storage) => JsFuture::from(storage.open(ASSET_CACHE)).await.ok().map(JsCast::unchecked_into),
             None => None,
         };
-        Self { cache, done: 0, total }
+        Self { files, cache, done: 0, total }
     }
 
-    pub async fn load(&mut self, asset: &Asset) -> Result<Vec<u8>, JobError> {
+    /// Whether this file came with the job.
+    pub fn has(&self, name: &str) -> bool {
+        self.files.contains_key(name)
+    }
+
+    /// A file that came with the job.
+    pub async fn file(&self, name: &str) -> Result<Vec<u8>, JobError> {
+        let failed = |cause| JobError::File { name: name.into(), cause };
+        relscope_wire::bytes(self.files.get(name).ok_or_else(|| failed("it is missing".into()))?).await.map_err(failed)
+    }
+
+    pub async fn source(&mut self, source: &Source) -> Result<Vec<u8>, JobError> {
+        match source {
+            Source::Site(asset) => self.asset(asset).await,
+            Source::Parcel(name) => self.file(name).await,
+        }
+    }
+
+    pub async fn records(&mut self, source: &Source) -> Result<Vec<Instance>, JobError> {
+        Ok(read_records(&self.source(source).await?)?.instances().collect())
+    }
+
+    /// A checkpoint's configuration, tokeniser and weights.
+    pub async fn model(&mut self, model: &Model) -> Result<[Vec<u8>; 3], JobError> {
+        let (config, tokenizer) = (self.asset(&model.config).await?, self.asset(&model.tokenizer).await?);
+        let mut weights = Vec::with_capacity(model.weights.iter().map(|part| part.bytes).sum());
+        for part in &model.weights {
+            weights.extend(self.asset(part).await?);
+        }
+        Ok([config, tokenizer, weights])
+    }
+
+    pub async fn asset(&mut self, asset: &Asset) -> Result<Vec<u8>, JobError> {
         let bytes = match self.cached(asset).await {
             Some(bytes) => bytes,
             None => self.download(asset).await?,
@@ -43,52 +79,67 @@ impl Loader {
     }
 
     async fn cached(&self, asset: &Asset) -> Option<Vec<u8>> {
-        let response: Response =
-            JsFuture::from(self.cache.as_ref()?.match_with_str(&asset.path)).await.ok()?.dyn_into().ok()?;
-        let buffer = JsFuture::from(response.array_buffer().ok()?).await.ok()?;
+        let found = JsFuture::from(self.cache.as_ref()?.match_with_str(&asset.address())).await.ok()?;
+        let buffer = JsFuture::from(found.dyn_into::<Response>().ok()?.array_buffer().ok()?).await.ok()?;
         Some(Uint8Array::new(&buffer).to_vec()).filter(|bytes| sha256([bytes]) == asset.sha256)
     }
 
     async fn download(&self, asset: &Asset) -> Result<Vec<u8>, JobError> {
         let failed = |cause: String| JobError::Download { path: asset.path.clone(), cause };
-        let broken = |error: JsValue| failed(js_sys::Error::from(error).message().as_string().unwrap_or_default());
-        // The hash in the address keeps an HTTP cache from answering with an older build's file.
-        let request = scope().fetch_with_str(&format!("{}?sha256={}", asset.path, asset.sha256));
-        let response: Response = JsFuture::from(request).await.map_err(broken)?.unchecked_into();
-        if !response.ok() {
-            return Err(failed(format!("the server answered {}", response.status())));
+        let broken = |error: JsValue| failed(format!("the connection failed ({})", explain(&error)));
+        let mut address = asset.address();
+        // Damaged bytes may have come from an HTTP cache, which would give them again under the same address.
+        for _ in 0..2 {
+            let response: Response =
+                JsFuture::from(line::scope().fetch_with_str(&address)).await.map_err(broken)?.unchecked_into();
+            if !response.ok() {
+                return Err(failed(format!("the server answered {}", response.status())));
+            }
+            let mut bytes = self.read_body(&response, asset.bytes).await.map_err(broken)?;
+            if sha256([&bytes]) == asset.sha256 {
+                if self.keep(asset, &mut bytes).await.is_err() {
+                    line::post(Report::NoRoom(asset.path.clone()));
+                }
+                return Ok(bytes);
+            }
+            address = format!("{address}&again={}", js_sys::Date::now());
         }
-        let mut bytes = self.read_body(&response, asset.bytes).await.map_err(broken)?;
-        if sha256([&bytes]) != asset.sha256 {
-            return Err(failed("it arrived damaged".into()));
-        }
-        if let (Some(cache), Ok(copy)) = (&self.cache, Response::new_with_opt_u8_array(Some(&mut bytes)))
-            && JsFuture::from(cache.put_with_str(&asset.path, &copy)).await.is_err()
-        {
-            post_event(Event::Note(format!(
-                "The browser's storage has no room for {}, so it will be downloaded again next time",
-                asset.path
-            )));
-        }
-        Ok(bytes)
+        Err(failed("it arrived damaged".into()))
     }
 
+    /// Puts a file in the cache, in place of any other build's.
+    async fn keep(&self, asset: &Asset, bytes: &mut [u8]) -> Result<(), JsValue> {
+        let Some(cache) = &self.cache else { return Ok(()) };
+        let any_build = CacheQueryOptions::new();
+        any_build.set_ignore_search(true);
+        JsFuture::from(cache.delete_with_str_and_options(&asset.path, &any_build)).await?;
+        JsFuture::from(cache.put_with_str(&asset.address(), &Response::new_with_opt_u8_array(Some(bytes))?))
+            .await
+            .map(drop)
+    }
+
+    /// It ends early if the body is longer than `size`.
     async fn read_body(&self, response: &Response, size: usize) -> Result<Vec<u8>, JsValue> {
         let mut bytes = Vec::with_capacity(size);
         let Some(body) = response.body() else {
             return Ok(bytes);
         };
         let reader: ReadableStreamDefaultReader = body.get_reader().unchecked_into();
-        while let Ok(chunk) =
-            Reflect::get(&JsFuture::from(reader.read()).await?, &"value".into())?.dyn_into::<Uint8Array>()
+        while bytes.len() <= size
+            && let Ok(chunk) =
+                Reflect::get(&JsFuture::from(reader.read()).await?, &"value".into())?.dyn_into::<Uint8Array>()
         {
+            let before = bytes.len();
             bytes.extend(chunk.to_vec());
-            self.report(bytes.len().min(size));
+            if bytes.len() / STRIDE > before / STRIDE {
+                self.report(bytes.len().min(size));
+            }
         }
         Ok(bytes)
     }
 
     fn report(&self, of_this_file: usize) {
-        post_event(Event::Progress { phase: Phase::Loading, done: self.done + of_this_file, total: self.total });
+        let done = (self.done + of_this_file).min(self.total);
+        line::post(Report::Event(Event::Progress { phase: Phase::Loading, done, total: self.total }));
     }
 }

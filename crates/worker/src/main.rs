@@ -1,20 +1,26 @@
-//! The Web Worker that runs one job for the playground, off the page's thread.
+//! The Web Worker that runs the model for the playground, off the page's thread.
 //!
-//! It reports that it is ready, receives a [`Job`](relscope_run::site::Job), and posts
-//! [`Report`](relscope_run::site::Report)s until it is done. The page starts a new worker for each
-//! run and stops one by terminating it, which also frees its memory and its GPU device.
+//! It takes one [`Job`](relscope_wire::Job) at a time, and keeps the last model and its store for
+//! the next. The page stops a job by terminating the worker, which also frees its memory and its GPU.
 
 #[cfg(target_arch = "wasm32")]
 mod assets;
 #[cfg(target_arch = "wasm32")]
-mod job;
+mod fault;
 #[cfg(target_arch = "wasm32")]
-mod page;
+mod gate;
+#[cfg(target_arch = "wasm32")]
+mod jobs;
+#[cfg(target_arch = "wasm32")]
+mod model;
+#[cfg(target_arch = "wasm32")]
+mod training;
 
 #[cfg(target_arch = "wasm32")]
 fn main() {
     run_constructors();
-    page::listen(job::run);
+    fault::watch_gpu();
+    relscope_wire::line::listen(jobs::receive, fault::of_device);
 }
 
 /// The worker only exists in a browser. This lets the workspace build natively as a whole.

@@ -22,9 +22,16 @@ enum Task {
         /// The port to listen on.
         #[arg(long, default_value_t = 8080)]
         port: u16,
+        /// Leave out BERT-base and the entity finder, which are large downloads.
+        #[arg(long)]
+        small: bool,
     },
     /// Build the optimised static site in dist/.
-    Dist,
+    Dist {
+        /// Leave out BERT-base and the entity finder, which are most of its size.
+        #[arg(long)]
+        small: bool,
+    },
     /// Run every check, or only those that are named.
     Test {
         #[arg(value_enum)]
@@ -39,8 +46,8 @@ fn main() -> ExitCode {
     let outcome = Shell::new().and_then(|mut shell| {
         setup::rust(&mut shell)?;
         match task {
-            Task::Serve { port } => site::serve(&mut shell, port),
-            Task::Dist => site::optimised(&mut shell, "dist".as_ref()),
+            Task::Serve { port, small } => site::serve(&mut shell, port, small),
+            Task::Dist { small } => site::optimised(&mut shell, "dist".as_ref(), small),
             Task::Bench(options) => bench::run(&mut shell, options),
             Task::Test { only } => checks::run(&mut shell, &only),
         }

@@ -1,9 +1,11 @@
 //! What the user may say about a file.
 
+use serde::{Deserialize, Serialize};
+
 use super::Format;
 
 /// How to read. By default everything is told from the content, and a bad row stops the read.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ReadOptions {
     /// The format, in place of the one that the content suggests.
     pub format: Option<Format>,
@@ -20,7 +22,7 @@ pub struct ReadOptions {
 }
 
 /// Each is a header's name, or a column's number from 1. One that is left out is found by its usual names.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Columns {
     /// The sentence.
     pub text: Option<String>,

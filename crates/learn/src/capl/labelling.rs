@@ -2,7 +2,11 @@
 
 use relscope_model::Pieces;
 use relscope_run::{Event, Labelling, Place, counting};
-use relscope_stats::{Bounds, MAX_COMPANY, Matrix, Whitening, count::MAX_GROUPS, map, stability};
+use relscope_stats::{
+    Bounds, MAX_COMPANY, Matrix, Whitening,
+    count::{Count, Curve, MAX_GROUPS},
+    map, stability,
+};
 
 use super::{Capl, Reference};
 use crate::{
@@ -12,8 +16,6 @@ use crate::{
 
 /// Each epoch refits the whitening on about this many known instances at most.
 const MAX_WHITENING_SAMPLE: usize = 8192;
-/// The map shows at most this many instances of the pool.
-const MAX_MAP_POINTS: usize = 2000;
 /// A block ends in LayerNorm, so a healthy one gives values far below this.
 const MAX_VALUE: f32 = 1e6;
 
@@ -71,28 +73,36 @@ impl Capl<'_> {
             Some(k) => k,
             None => self.count(&vectors.select(pool), whitening, observer).await?,
         };
-        let evidence =
-            Evidence { vectors, pool, whitening, previous: self.stage.clusters.as_deref(), pins: &self.pins };
+        let (previous, earlier) = (self.stage.clusters.as_deref(), self.stage.baseline.as_deref());
+        let evidence = Evidence { vectors, pool, whitening, previous, earlier, pins: &self.pins };
         let labels = PseudoLabels::new(evidence, k, self.settings, &mut self.rng("clustering", epoch));
 
         if self.stage.reclusterings.is_empty() {
             self.stage.reclusterings = stability::recluster(&labels.geometry.points, k, &self.rng("stability", 0));
         }
 
-        let shown = self.shown();
-        let places =
-            map::layout(&labels.pool_points.select(&shown), self.stage.map.as_deref(), &mut self.rng("map", epoch));
-        let placement = self.corrections.place(&labels.geometry, self.settings.alpha);
-        let labelling = Labelling {
-            epoch,
-            confidence: placement.confidence(),
-            clusters: placement.clusters,
-            map: shown.iter().zip(&places).map(|(&member, &at)| Place { instance: pool[member], at }).collect(),
-        };
-        (self.stage.k, self.stage.clusters, self.stage.map) =
-            (Some(k), Some(labels.pool_centres.clone()), Some(places));
+        let labelling = self.present(&labels);
+        (self.stage.k, self.stage.clusters) = (Some(k), Some(labels.pool_centres.clone()));
         observer.event(Event::Labelled(labelling)).await?;
         Ok(labels)
+    }
+
+    /// Places and maps the instances. The next map starts from this one.
+    pub(super) fn present(&mut self, labels: &PseudoLabels) -> Labelling {
+        let (shown, epoch) = (self.shown(), self.stage.trained);
+        let start = map::Start::of(self.stage.map.as_deref(), self.stage.clusters.is_some());
+        let places = map::layout(&labels.pool_points.select(&shown), start, &mut self.rng("map", epoch));
+        let map =
+            shown.iter().zip(&places).map(|(&member, &at)| Place { instance: self.task.pool[member], at }).collect();
+        self.stage.map = Some(places);
+        let placement = self.corrections.place(&labels.geometry, self.settings.alpha);
+        Labelling { epoch, confidence: placement.confidence(), clusters: placement.clusters, map }
+    }
+
+    /// The estimate of K from the relation vectors of the `pool`.
+    pub(super) fn estimate(&self, pool: &Matrix, whitening: Option<&Whitening>) -> (Count, Curve) {
+        let curve = counting::curve(pool, whitening, self.settings, &mut self.rng("count", 0));
+        (curve.count(self.settings.cluster_penalty), curve)
     }
 
     async fn count(
@@ -101,8 +111,7 @@ impl Capl<'_> {
         whitening: Option<&Whitening>,
         observer: &mut impl Observer,
     ) -> Result<usize, LearnError> {
-        let curve = counting::curve(pool, whitening, self.settings, &mut self.rng("count", 0));
-        let count = curve.count(self.settings.cluster_penalty);
+        let (count, curve) = self.estimate(pool, whitening);
         let most = curve.0.last().map(|&(k, _)| k).filter(|&most| count.plausible[1] >= most);
         observer.event(Event::Counted { count, curve }).await?;
         if let Some(most) = most {
@@ -116,7 +125,7 @@ impl Capl<'_> {
 
     /// The members of the pool that the map shows.
     pub(super) fn shown(&self) -> Vec<usize> {
-        self.rng("map sample", 0).sample(self.task.pool.len(), MAX_MAP_POINTS)
+        self.rng("map sample", 0).sample(self.task.pool.len(), self.settings.map_points)
     }
 
     /// The relation vectors under the present weights, checked for divergence.

@@ -1,11 +1,13 @@
-//! The loop, in the paper's order. [`training`] has its steps and [`labelling`] its clustering.
+//! The loop, in the paper's order. [`training`] has its steps, [`labelling`] its clustering, and
+//! [`explaining`] what it reports for teaching.
 
+mod explaining;
 mod labelling;
 mod sketch;
 mod training;
 
 use relscope_model::{Block, Pieces};
-use relscope_run::{Corrections, Event, Findings, Geometry, Placement, Settings};
+use relscope_run::{Corrections, Event, Findings, Geometry, Moment, Placement, Settings};
 use relscope_stats::{Bounds, Matrix, Rng, Whitening, kmeans::Pin};
 
 use crate::{
@@ -153,20 +155,33 @@ impl<'a> Capl<'a> {
 
     /// The whole method: pre-trains, then alternates pseudo-labelling and joint training.
     pub async fn discover(mut self, observer: &mut impl Observer) -> Result<Discovery, LearnError> {
-        let Settings { epochs, refresh_epochs, .. } = *self.settings;
+        let Settings { epochs, refresh_epochs, explain, .. } = *self.settings;
         self.stage.k = self.stage.k.or(self.settings.clusters_for(self.task.pool.len())?);
-        self.encode_and_pretrain(observer).await?;
+        self.encode(observer).await?;
+        if explain && self.stage.baseline.is_none() {
+            self.explain_encoding(observer).await?;
+        }
+        self.learn_known(observer).await?;
         loop {
             let (vectors, reference) = self.measure(observer).await?;
             if self.pretrained.is_none() {
                 self.judge(&vectors, reference.clone(), observer).await?;
+                if explain {
+                    self.baseline(Moment::Pretrained, vectors.clone(), observer).await?;
+                }
             }
             let labels = self.label(vectors, reference.as_ref().map(|known| &known.whitening), observer).await?;
-            if self.stage.trained >= epochs {
-                return self.finish(labels, reference, observer).await;
+            let trained = self.stage.trained;
+            let nearness = (explain || trained < epochs)
+                .then(|| labels.nearness(&self.pins, self.settings, &mut self.rng("neighbours", trained + 1)));
+            if let Some(nearness) = nearness.as_ref().filter(|_| explain) {
+                self.trace(Moment::after(trained), &labels, nearness.clone(), observer).await?;
             }
-            let last = self.stage.trained.saturating_add(refresh_epochs).min(epochs);
-            self.train_jointly(self.stage.trained + 1..=last, &labels, observer).await?;
+            let Some(nearness) = nearness.filter(|_| trained < epochs) else {
+                return self.finish(labels, reference, observer).await;
+            };
+            let last = trained.saturating_add(refresh_epochs).min(epochs);
+            self.train_jointly(trained + 1..=last, &labels, &nearness.targets(self.settings), observer).await?;
             self.stage.trained = last;
             self.offer_checkpoint(observer).await?;
         }
@@ -178,7 +193,8 @@ impl<'a> Capl<'a> {
         if self.task.known.is_empty() {
             return Err(LearnError::TooFewKnown(0));
         }
-        self.encode_and_pretrain(observer).await?;
+        self.encode(observer).await?;
+        self.learn_known(observer).await?;
         let known = self.known_sample(usize::MAX);
         let vectors =
             self.vectors(&Vec::from_iter(known.iter().map(|&index| &self.task.known[index])), observer).await?;
@@ -186,7 +202,7 @@ impl<'a> Capl<'a> {
         Ok((weights, self.vectors(&Vec::from_iter(&self.task.novel), observer).await?))
     }
 
-    async fn encode_and_pretrain<O: Observer>(&mut self, observer: &mut O) -> Result<(), LearnError> {
+    async fn encode<O: Observer>(&mut self, observer: &mut O) -> Result<(), LearnError> {
         for note in std::mem::take(&mut self.notes) {
             observer.event(Event::Note(note)).await?;
         }
@@ -195,7 +211,10 @@ impl<'a> Capl<'a> {
             self.sketch(&mut filling, observer).await?;
         }
         self.encoding.fill_some(self.task.all(), &mut filling, observer).await?;
-        self.encoding.keep_on_device(self.task.all())?;
+        self.encoding.keep_on_device(self.task.all())
+    }
+
+    async fn learn_known(&mut self, observer: &mut impl Observer) -> Result<(), LearnError> {
         while self.stage.pretrained < self.pretrain_epochs {
             self.pretrain_epoch(self.stage.pretrained + 1, observer).await?;
             self.stage.pretrained += 1;

@@ -11,8 +11,8 @@ use crate::{LearnError, Observer, encoding::Filling};
 const GROUP: usize = 64;
 
 impl Capl<'_> {
-    /// Encodes the instances that the map will show ahead of the rest, and reports where they lie on
-    /// the first group's two principal components. This changes nothing in the run.
+    /// Encodes the instances that the map will show ahead of the rest, and reports where the frozen blocks
+    /// put them on the first group's two principal components. This changes nothing in the run.
     pub(super) async fn sketch(
         &mut self,
         filling: &mut Filling,
@@ -24,9 +24,8 @@ impl Capl<'_> {
         for group in order.chunks(GROUP) {
             let instances: Vec<&Pieces> = group.iter().map(|&index| &task.novel[index]).collect();
             self.encoding.fill_some(instances.iter().copied(), filling, observer).await?;
-            let vectors = self.vectors(&instances, &mut Vec::new()).await?;
-            let whitening = self.given.as_ref().map(|given| &given.whitening);
-            let points = plane.get_or_insert_with(|| Projection::fit(&vectors, whitening, 2, &mut rng)).apply(&vectors);
+            let vectors = self.encoding.frozen_vectors(&instances)?;
+            let points = plane.get_or_insert_with(|| Projection::fit(&vectors, None, 2, &mut rng)).apply(&vectors);
             let at = |row: &[f32]| [0, 1].map(|axis| row.get(axis).copied().unwrap_or(0.0));
             places.extend(group.iter().zip(points.iter()).map(|(&instance, row)| Place { instance, at: at(row) }));
             observer.event(Event::Sketch(places.clone())).await?;

@@ -8,7 +8,7 @@ use relscope_model::{
     tensor::{read, upload},
 };
 use relscope_run::{Event, Losses, Phase};
-use relscope_stats::Matrix;
+use relscope_stats::{Matrix, soft};
 
 use super::Capl;
 use crate::{LearnError, Network, Observer, loss, network::CENTRES, pseudo_label::PseudoLabels};
@@ -51,11 +51,11 @@ impl Capl<'_> {
         &mut self,
         epochs: RangeInclusive<usize>,
         labels: &PseudoLabels,
+        targets: &Matrix,
         observer: &mut impl Observer,
     ) -> Result<(), LearnError> {
         let settings = self.settings;
         let steps = self.task.pool.len().div_ceil(settings.batch_size);
-        let targets = labels.targets(&self.pins, settings, &mut self.rng("neighbours", *epochs.start()));
         self.network.centres =
             settings.train_centres.then(|| upload(labels.geometry.centres.clone(), &self.encoding.encoder.device));
         for epoch in epochs {
@@ -65,7 +65,7 @@ impl Capl<'_> {
                 total: settings.epochs * steps,
             };
             observer.event(progress(0)).await?;
-            let ramp = loss::ramp(epoch, settings.ramp_epochs, settings.lambda);
+            let ramp = soft::ramp(epoch, settings.ramp_epochs, settings.lambda);
             let order = self.rng("pool order", epoch).permutation(self.task.pool.len());
             for (step, members) in order.chunks(settings.batch_size).enumerate() {
                 let known = self.rng("known batch", epoch).at(step).few(self.task.known.len(), settings.batch_size);
@@ -153,11 +153,13 @@ impl Capl<'_> {
         Terms { supervised, consistency, pins }: Terms,
         epoch: usize,
     ) -> Result<Losses, LearnError> {
+        let has_known = !self.task.known.is_empty();
+        let known_weight = if has_known { self.settings.known_weight } else { 1.0 };
         let mut total = supervised.clone();
         let mut shown = vec![supervised];
         if let Some(([a, b, c], ramp)) = consistency.clone() {
             shown.extend([a.clone(), b.clone(), c.clone()]);
-            total = total + (a + b + c) * ramp;
+            total = total * known_weight + (a + b + c) * ramp;
         }
         if let Some(pins) = pins {
             shown.push(pins.clone());
@@ -173,7 +175,6 @@ impl Capl<'_> {
             let phase = if consistency.is_some() { "joint training" } else { "pre-training" };
             return Err(LearnError::Diverged(format!("the loss is NaN or infinite in epoch {epoch} of {phase}")));
         }
-        let has_known = !self.task.known.is_empty();
         Ok(Losses {
             epoch,
             total: values[0],

@@ -5,7 +5,7 @@ use relscope_corpus::{
     catalogue::{FEWREL, Part},
 };
 use relscope_learn::{Capl, Encoding, Task};
-use relscope_run::{Clusters, Event, Header, RunFile, Scorer, Settings, Start, make_room, prepare};
+use relscope_run::{Clusters, Header, RunFile, Scorer, Settings, Start, make_room, prepare};
 
 use super::recorder;
 use crate::{
@@ -50,12 +50,7 @@ pub fn discover(job: Discover<'_>, context: &Context) -> Result<StoredRun, Error
     context.noting(&mut notes, |notes| {
         prepare::add_known(&mut split, known, &settings, notes)?;
         if input.options.skip_bad {
-            let usable = |instance: &Instance| {
-                let refusal = model.encoder.tokenizer.encode(&instance.unlabelled(), settings.max_pieces).err();
-                notes.extend(refusal.as_ref().map(|cause| format!("Left out, since {cause}")));
-                refusal.is_none()
-            };
-            split.retain(usable)?;
+            Task::leave_out_refused(&mut split, &model.encoder.tokenizer, settings.max_pieces, notes)?;
         }
         notes.extend(make_room(&mut split.novel).into_iter().chain(not_new(&split, &model)));
         if settings.start == Start::Shipped {
@@ -73,8 +68,7 @@ pub fn discover(job: Discover<'_>, context: &Context) -> Result<StoredRun, Error
     if finished {
         context.note(format!("{out:?} already holds this run"));
     } else {
-        let mut run = RunFile::new(header, &split);
-        run.events.extend([Event::Device(model.device.clone())].into_iter().chain(notes.into_iter().map(Event::Note)));
+        let run = RunFile::new(header, &split).introduced(input.credit(), notes);
         let (outcome, weights, checkpoint) = recorder::train(capl, run, &folder.unfinished, context)?;
         folder.finish(&Contents {
             outcome: &outcome,

@@ -1,13 +1,12 @@
 use futures::executor::block_on;
 use relscope_learn::{Capl, Checkpoint, Discovery, LearnError, Observer, Weights};
-use relscope_run::{Event, Outcome, RunFile, Scorer};
+use relscope_run::{Event, Outcome, Recorder, RunFile};
 
 use crate::{Context, Error, folder::Unfinished};
 
-/// Scores and records a run's events, and saves its checkpoints.
-struct Recorder<'a> {
-    run: RunFile,
-    scorer: Scorer,
+/// Records a run's events, tells the monitor of them, and saves its checkpoints.
+struct Keeper<'a> {
+    recorder: Recorder,
     unfinished: &'a Unfinished,
     context: &'a Context,
 }
@@ -23,29 +22,27 @@ pub fn train(
         capl.resume(checkpoint)?;
         run.events = events;
     }
-    let mut recorder = Recorder { scorer: Scorer::new(&run.sentences), run, unfinished, context };
-    let Discovery { geometry, findings, weights, checkpoint, .. } = block_on(capl.discover(&mut recorder))
-        .inspect_err(|error| {
+    let mut keeper = Keeper { recorder: Recorder::new(run), unfinished, context };
+    let Discovery { geometry, findings, weights, checkpoint, .. } =
+        block_on(capl.discover(&mut keeper)).inspect_err(|error| {
             if matches!(error, LearnError::Diverged(_)) {
                 unfinished.remove();
             }
         })?;
-    Ok((Outcome::new(recorder.run, geometry, findings), weights, checkpoint))
+    Ok((Outcome::new(keeper.recorder.run, geometry, findings), weights, checkpoint))
 }
 
-impl Observer for Recorder<'_> {
+impl Observer for Keeper<'_> {
     const KEEPS_CHECKPOINTS: bool = true;
 
     async fn event(&mut self, event: Event) -> Result<(), LearnError> {
-        let scored = self.scorer.follow(&event);
-        for event in [event].iter().chain(&scored) {
-            self.run.record(event);
-            self.context.monitor.event(event);
-        }
+        self.recorder.record(event).iter().for_each(|event| self.context.monitor.event(event));
         self.context.check_stop()
     }
 
     async fn checkpoint(&mut self, checkpoint: Checkpoint) -> Result<(), LearnError> {
-        self.unfinished.save(&checkpoint, &self.run.events).map_err(|error| LearnError::Observer(error.to_string()))
+        self.unfinished
+            .save(&checkpoint, &self.recorder.run.events)
+            .map_err(|error| LearnError::Observer(error.to_string()))
     }
 }

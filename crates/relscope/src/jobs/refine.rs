@@ -1,8 +1,7 @@
 use std::path::Path;
 
-use relscope_corpus::Split;
 use relscope_learn::{Capl, Encoding, Origin, Task};
-use relscope_run::{Event, Guidance, sha256};
+use relscope_run::{Sequel, sha256};
 
 use super::recorder;
 use crate::{
@@ -39,36 +38,19 @@ impl Default for Refine<'_> {
 ///
 /// The known instances are not needed: the anchor holds the block near where the run left it.
 pub fn refine(stored: &StoredRun, job: Refine<'_>, context: &Context) -> Result<StoredRun, Error> {
-    let (mut run, mut checkpoint, weights) = (stored.outcome().run().clone(), stored.checkpoint()?, stored.weights()?);
-    let model = Model::reload(&run.header.settings, &weights, &job.model, context)?;
-    let mut settings = run.header.settings.clone();
-    settings.epochs = checkpoint.epochs().saturating_add(job.epochs);
+    let (outcome, mut checkpoint, weights) = (stored.outcome(), stored.checkpoint()?, stored.weights()?);
+    let model = Model::reload(&outcome.run().header.settings, &weights, &job.model, context)?;
+    let Sequel { run, settings, centres, notes } = outcome.sequel(checkpoint.epochs(), job.epochs, &model.device.name);
+    checkpoint.regroup(centres, outcome.findings().clusters.len());
+    notes.into_iter().for_each(|note| context.note(note));
 
-    let Guidance { centres, corrections, mut notes } = stored.outcome().guidance();
-    checkpoint.regroup(centres, stored.outcome().findings().clusters.len());
-    let (pins, first) = (corrections.pins.len(), checkpoint.epochs());
-    notes.insert(
-        0,
-        format!(
-            "After epoch {first}, training went on for {} more with {pins} pins as labels, on {}",
-            job.epochs, model.device.name
-        ),
-    );
-    if pins > 0 && run.scores().is_some() && !run.sentences.iter().any(|sentence| sentence.held_out) {
-        notes.push("There is no test set, so the pinned instances count towards the scores".into());
-    }
-    notes.iter().skip(1).for_each(|note| context.note(note));
-    run.events.extend(notes.into_iter().map(Event::Note));
-    run.corrections = corrections.clone();
-
-    let held_out = run.sentences.iter().map(|sentence| sentence.held_out).collect();
-    let split = Split { known: Vec::new(), novel: stored.records().to_vec(), held_out };
+    let split = run.split(stored.records().to_vec());
     let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
     let mut store = model.store(context);
     let origin = Origin::Pretrained(Box::new(weights));
     let mut capl = Capl::new(Encoding::new(&model.encoder, &mut store), origin, &task, &settings)?;
     capl.resume(checkpoint)?;
-    capl.follow(corrections);
+    capl.follow(run.corrections.clone());
 
     let id = &sha256([stored.hash(), &job.epochs.to_string(), &model.device.name])[..16];
     let elsewhere = job.out.filter(|out| out.canonicalize().ok() != stored.path().canonicalize().ok());

@@ -4,6 +4,8 @@ mod profile;
 mod titles;
 mod wording;
 
+use std::collections::HashSet;
+
 pub(crate) use profile::counts;
 pub use profile::{Example, NearestKnown, Pair, Profile};
 use serde::{Deserialize, Serialize};
@@ -91,6 +93,17 @@ impl Findings {
     pub fn tally(&self) -> String {
         tally(|status| self.marks.iter().filter(|mark| mark.status == status).count())
     }
+}
+
+/// A name for each list of `members`, as their profiles would suggest.
+pub(crate) fn suggest_names(sentences: &[Sentence], members: &[Vec<usize>]) -> Vec<String> {
+    let (mut taken, all) = (HashSet::new(), wording::distinctive(sentences, members));
+    all.iter().enumerate().map(|(cluster, wording)| suggest_name(cluster, wording, &mut taken)).collect()
+}
+
+/// The first phrase of a cluster's `wording` that no other cluster has taken.
+fn suggest_name(cluster: usize, wording: &[String], taken: &mut HashSet<String>) -> String {
+    wording.iter().find(|&phrase| taken.insert(phrase.clone())).cloned().unwrap_or_else(|| format!("cluster {cluster}"))
 }
 
 fn tally(count: impl Fn(Status) -> usize) -> String {

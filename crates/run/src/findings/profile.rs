@@ -103,11 +103,10 @@ impl Profile {
             let borderline =
                 least(members.iter().copied().filter(|member| !typical.contains(member)), sentences, margin);
             let given = corrections.names.get(&cluster).cloned();
-            let suggested = || wording.iter().find(|phrase| taken.insert((*phrase).clone())).cloned();
             Self {
                 cluster,
                 named: given.is_some(),
-                name: given.or_else(suggested).unwrap_or_else(|| format!("cluster {cluster}")),
+                name: given.unwrap_or_else(|| super::suggest_name(cluster, &wording, &mut taken)),
                 merged_into: corrections.merged.get(&cluster).copied(),
                 size: members.len(),
                 pins: corrections.pins.values().filter(|&&pinned| pinned == cluster).count(),

@@ -3,7 +3,6 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use relscope_corpus::{Instance, LabelKind};
-use relscope_stats::Matrix;
 
 use super::Outcome;
 use crate::findings::counts;
@@ -171,8 +170,7 @@ impl Outcome {
         let cluster = match self.cluster(given) {
             Err(_) if !given.is_empty() && !is_number(given) => {
                 let (cluster, geometry) = (self.k(), &mut self.geometry);
-                let values = [geometry.centres.values(), geometry.points.select(instances).mean().values()].concat();
-                geometry.centres = Matrix::new(cluster + 1, geometry.centres.columns(), values);
+                geometry.centres = geometry.centres.above(&geometry.points.select(instances).mean());
                 self.run.corrections.names.insert(cluster, given.into());
                 notes.push(format!("{given:?} is a new cluster, number {cluster}"));
                 cluster

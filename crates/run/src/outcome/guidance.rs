@@ -6,7 +6,7 @@
 use relscope_stats::{groups, kmeans};
 
 use super::Outcome;
-use crate::{Corrections, findings::counts};
+use crate::{Corrections, Event, RunFile, Settings, findings::counts};
 
 /// A member is typical if it is in this part of its group that is nearest to the centre.
 const TYPICAL_PART: usize = 4;
@@ -24,7 +24,35 @@ pub struct Guidance {
     pub notes: Vec<String>,
 }
 
+/// A finished run, made ready for more epochs.
+#[derive(Clone, Debug)]
+pub struct Sequel {
+    /// The run file to go on with. It has the guidance's corrections, and notes on them.
+    pub run: RunFile,
+    /// The run's settings, with the new number of epochs.
+    pub settings: Settings,
+    /// The centre of each member of the pool.
+    pub centres: Vec<usize>,
+    /// Those of the notes that tell the user something new.
+    pub notes: Vec<String>,
+}
+
 impl Outcome {
+    /// What to train on for `epochs` more on `device`, after the `first` that are done.
+    pub fn sequel(&self, first: usize, epochs: usize, device: &str) -> Sequel {
+        let (mut run, Guidance { centres, corrections, mut notes }) = (self.run.clone(), self.guidance());
+        let pins = corrections.pins.len();
+        if pins > 0 && run.scores().is_some() && !run.sentences.iter().any(|sentence| sentence.held_out) {
+            notes.push("There is no test set, so the pinned instances count towards the scores".into());
+        }
+        let went_on =
+            format!("After epoch {first}, training went on for {epochs} more with {pins} pins as labels, on {device}");
+        run.events.extend([went_on].into_iter().chain(notes.clone()).map(Event::Note));
+        run.corrections = corrections;
+        let settings = Settings { epochs: first.saturating_add(epochs), ..run.header.settings.clone() };
+        Sequel { run, settings, centres, notes }
+    }
+
     /// Up to `count` instances whose labels would tell most, the most useful first. They lie
     /// in parts of the pool that no pin speaks for yet.
     pub fn questions(&self, count: usize) -> Vec<usize> {

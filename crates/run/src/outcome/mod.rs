@@ -6,7 +6,7 @@ mod guidance;
 use std::collections::HashMap;
 
 pub use editing::{Correction, CorrectionError};
-pub use guidance::Guidance;
+pub use guidance::{Guidance, Sequel};
 use relscope_corpus::Instance;
 use relscope_stats::Rng;
 
@@ -37,6 +37,12 @@ impl Outcome {
         } else {
             Err(RunFileError::Inconsistent("its findings do not match the stored points"))
         }
+    }
+
+    /// Takes up a run file that holds its own points, as that of a finished run with `explain` does.
+    pub fn whole(run: RunFile) -> Result<Self, RunFileError> {
+        let geometry = run.geometry.clone().ok_or(RunFileError::Inconsistent("it has no points"))?;
+        Self::open(run, geometry)
     }
 
     /// The run file, with every correction so far.
@@ -95,6 +101,7 @@ impl Outcome {
             settings: &run.header.settings,
         };
         run.findings.iter_mut().for_each(|findings| findings.describe(evidence));
+        run.geometry = run.header.settings.explain.then(|| self.geometry.clone());
     }
 
     fn k(&self) -> usize {

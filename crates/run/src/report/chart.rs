@@ -18,6 +18,7 @@ pub struct Scale {
 }
 
 impl Scale {
+    /// From the least of `values` at the first end of `onto` to the greatest at the second.
     pub fn new(values: impl Iterator<Item = f64>, onto: [f64; 2]) -> Self {
         let [least, most] =
             values.fold([f64::MAX, f64::MIN], |[least, most], value| [least.min(value), most.max(value)]);
@@ -31,7 +32,7 @@ impl Scale {
     }
 
     /// A few round values in the range, at least `finest` apart, each with its text.
-    fn ticks(&self, finest: f64) -> Vec<(f64, String)> {
+    pub fn ticks(&self, finest: f64) -> Vec<(f64, String)> {
         let rough = ((self.from[1] - self.from[0]) / 6.0).max(finest);
         let unit = 10f64.powf(rough.log10().floor());
         let step =
@@ -97,7 +98,8 @@ impl Chart<'_> {
     }
 }
 
-fn thin(points: &[[f64; 2]]) -> Vec<[f64; 2]> {
+/// A series of at least one point, averaged down to as many as a chart can show.
+pub fn thin(points: &[[f64; 2]]) -> Vec<[f64; 2]> {
     let mean =
         |chunk: &[[f64; 2]]| [0, 1].map(|axis| chunk.iter().map(|point| point[axis]).sum::<f64>() / chunk.len() as f64);
     points.chunks(points.len().div_ceil(MAX_POINTS)).map(mean).collect()

@@ -6,6 +6,7 @@ mod clusters;
 mod curves;
 mod map;
 
+pub use chart::{Scale, thin};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::{Event, Outcome, RunFile, Scorer};

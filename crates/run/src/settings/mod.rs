@@ -129,8 +129,20 @@ pub struct Settings {
     /// Without known instances, the weight of the block's squared distance from its start.
     pub anchor: f64,
     /// The weight of the pinned instances' cross-entropy, when a corrected run is trained further.
-    #[serde(default = "pin_weight")]
+    #[serde(default = "one")]
     pub pin_weight: f64,
+    /// The weight of eq. 1 in joint training.
+    #[serde(default = "one")]
+    pub known_weight: f64,
+    /// Whether each target gives everything to the nearest centre.
+    #[serde(default)]
+    pub hard_labels: bool,
+    /// The map shows at most this many instances of the pool.
+    #[serde(default = "map_points")]
+    pub map_points: usize,
+    /// Whether the run also reports the numbers that the playground teaches with.
+    #[serde(default)]
+    pub explain: bool,
 }
 
 /// From `relscope calibrate fewrel`: see `docs/results.md`.
@@ -138,8 +150,12 @@ fn cluster_penalty() -> f64 {
     0.065
 }
 
-fn pin_weight() -> f64 {
+fn one() -> f64 {
     1.0
+}
+
+fn map_points() -> usize {
+    2000
 }
 
 /// Why settings were refused. Each message names the setting and the remedy.
@@ -216,7 +232,11 @@ impl Settings {
             neighbours: 1,
             sharpen: false,
             anchor: 0.1,
-            pin_weight: pin_weight(),
+            pin_weight: one(),
+            known_weight: one(),
+            hard_labels: false,
+            map_points: map_points(),
+            explain: false,
         };
         match recipe {
             Recipe::Paper => paper,
@@ -264,6 +284,7 @@ impl Settings {
             ("restarts", Some(self.restarts), 1),
             ("components", Some(self.components), 2),
             ("neighbours", Some(self.neighbours), 1),
+            ("map_points", Some(self.map_points), 1),
         ] {
             let value = value.unwrap_or(least);
             require(value >= least, key, &value, &format!("it must be at least {least}"))?;
@@ -273,7 +294,12 @@ impl Settings {
         for (key, value) in [("alpha", self.alpha), ("length", self.length)] {
             require((1e-3..=1e4).contains(&value), key, &value, "it must be from 0.001 to 10000")?;
         }
-        for (key, value) in [("lambda", self.lambda), ("anchor", self.anchor), ("pin_weight", self.pin_weight)] {
+        for (key, value) in [
+            ("lambda", self.lambda),
+            ("anchor", self.anchor),
+            ("pin_weight", self.pin_weight),
+            ("known_weight", self.known_weight),
+        ] {
             require(value.is_finite() && value >= 0.0, key, &value, "it must be 0 or more")?;
         }
         let penalty = self.cluster_penalty;

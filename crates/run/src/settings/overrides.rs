@@ -41,6 +41,14 @@ impl Overrides {
         self
     }
 
+    /// Sets each pair in turn.
+    pub fn with<'a>(mut self, pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        for (key, text) in pairs {
+            self.set(key, text);
+        }
+        self
+    }
+
     /// Lays these values over their recipe, and checks the result.
     pub fn resolve(&self) -> Result<Settings, SettingsError> {
         let refuse = |key: &str, value: &Value, rule: String| SettingsError::Value {

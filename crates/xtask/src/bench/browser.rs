@@ -35,13 +35,19 @@ struct Round {
     done: f64,
     encoding: f64,
     peer_encoding: f64,
+    stop: f64,
+    /// In milliseconds.
+    longest_task: f64,
+    /// In frames a second.
+    small_map: f64,
+    large_map: f64,
 }
 
 pub fn run(bench: &mut Bench<'_>) -> Result<()> {
     let site = bench.scratch.path().join("site");
-    site::optimised(bench.shell, &site)?;
+    site::optimised(bench.shell, &site, true)?;
     let manifest: Value = serde_json::from_slice(&fs::read(site.join("assets/manifest.json"))?)?;
-    let encoder = &manifest["encoder"];
+    let encoder = &manifest["encoders"][0];
     let measured = bench.peer("The timing in Chromium", |Bench { shell, options, .. }| {
         let (chromium, folder) = (setup::chromium(shell)?, setup::transformers_js(shell)?);
         let mut command =
@@ -63,8 +69,10 @@ pub fn run(bench: &mut Bench<'_>) -> Result<()> {
     let worker =
         ["relscope-worker_bg.wasm", "relscope-worker.js", "worker-loader.js"].map(|name| gzipped(&site.join(name)));
     table.single("the worker, gzipped", worker.into_iter().sum::<Result<f64>>()? / 1e6, " MB", Target::AtMost(4.0));
-    let bytes =
-        ["config", "tokenizer", "weights", "start"].into_iter().filter_map(|part| encoder[part]["bytes"].as_f64());
+    let model = &encoder["model"];
+    let weights = model["weights"].as_array().into_iter().flatten();
+    let assets = [&model["config"], &model["tokenizer"], &encoder["shipped"]].into_iter().chain(weights);
+    let bytes = assets.filter_map(|asset| asset["bytes"].as_f64());
     table.single("the encoder, with the shipped block", bytes.sum::<f64>() / 1e6, " MB", Target::AtMost(30.0));
     Ok(())
 }
@@ -86,6 +94,17 @@ fn show(Measured { browser, peer, peer_threads, device, sample, sentences, round
         Target::AtMost(5.0),
     );
     table.figure("from Run to done", &Series::of(rounds, |round| round.done), " s", Target::AtMost(60.0));
+    let longest = Series::of(rounds, |round| round.longest_task);
+    table.figure("the page's longest task meanwhile, or 0 if below 50", &longest, " ms", Target::AtMost(100.0));
+    table.figure("from Stop to an idle page", &Series::of(rounds, |round| round.stop), " s", Target::AtMost(1.0));
+    table.figure(
+        "the recording's map in motion",
+        &Series::of(rounds, |round| round.small_map),
+        " frames/s",
+        Target::None,
+    );
+    let large = Series::of(rounds, |round| round.large_map);
+    table.figure("a map of 10,000 points in motion", &large, " frames/s", Target::AtLeast(30.0));
     table
 }
 

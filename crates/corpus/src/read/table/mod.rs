@@ -7,11 +7,12 @@ mod workbook;
 use std::borrow::Cow;
 
 use layout::{Layout, Misfit, SAMPLE};
-pub use workbook::{is_workbook, read as read_workbook};
+pub use workbook::{is_workbook, read as read_workbook, top as workbook_top};
 
 use super::{
     Columns, Format, Output, ReadError,
     error::{check_size, excerpt},
+    glance,
     locate::{self, Stated},
     roles::Role,
     text,
@@ -78,6 +79,19 @@ pub fn read(text: &str, out: &mut Output<'_>) -> Result<(), ReadError> {
         reader.row(&row, out)?;
     }
     Ok(())
+}
+
+/// The first rows from the header on. If there is no layout, the delimiter is the one that gives most cells in each.
+pub fn top(text: &str, columns: &Columns) -> Vec<Vec<String>> {
+    if let Ok((layout, rows)) = arrange(text, columns) {
+        return first_cells(rows.skip(layout.titles));
+    }
+    let tables = DELIMITERS.into_iter().rev().map(|delimiter| first_cells(split::rows(text, 1, delimiter)));
+    tables.max_by_key(|rows| rows.iter().map(Vec::len).min()).unwrap_or_default()
+}
+
+fn first_cells<'a>(rows: impl Iterator<Item = Row<'a>>) -> Vec<Vec<String>> {
+    rows.take(glance::ROWS).map(|row| row.cells.into_iter().take(MAX_COLUMNS).map(Cow::into_owned).collect()).collect()
 }
 
 /// The layout and the rows, under the delimiter that suits the first rows best or that a `sep=` line gives.

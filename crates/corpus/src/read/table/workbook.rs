@@ -8,10 +8,10 @@ use std::{
 
 use calamine::{Data, Reader as _, SheetType, SheetVisible, Sheets};
 
-use super::{Layout, Reader, Row, SAMPLE};
+use super::{Layout, Reader, Row, SAMPLE, first_cells};
 use crate::{
     limits::{MAX_COLUMNS, MAX_SHEET_CELLS, MAX_UNPACKED_BYTES},
-    read::{Format, Output, ReadError},
+    read::{Format, Output, ReadError, ReadOptions},
 };
 
 const ZIP: &[u8] = b"PK\x03\x04";
@@ -26,15 +26,35 @@ pub fn is_workbook(bytes: &[u8]) -> bool {
 
 /// Reads the sheet that the user named, or else the only one that holds a table of relations.
 pub fn read(bytes: &[u8], out: &mut Output<'_>) -> Result<(), ReadError> {
-    if bytes.starts_with(ZIP) {
-        check_unpacked_size(bytes)?;
-    }
-    let mut workbook = calamine::open_workbook_auto_from_rs(Cursor::new(bytes))
-        .map_err(|_| ReadError::Binary("an archive, another kind of document, or a locked or damaged workbook"))?;
+    let mut workbook = open(bytes)?;
     let (sheet, layout) = choose(&mut workbook, out)?;
     out.found(Format::Workbook);
     let mut reader = Reader::new(layout);
     each_row(&mut workbook, &sheet, usize::MAX, &mut |row| reader.row(&row, out))
+}
+
+/// The sheets' names, and the first rows of the one that would be read, or else of the one named or the first.
+pub fn top(bytes: &[u8], options: &ReadOptions) -> Option<(Vec<String>, Vec<Vec<String>>)> {
+    let mut workbook = open(bytes).ok()?;
+    let (sheets, mut rows) = (workbook.sheet_names(), Vec::new());
+    let (sheet, titles) = match choose(&mut workbook, &mut Output::new(options, &mut drop)) {
+        Ok((sheet, layout)) => (sheet, layout.titles),
+        Err(_) => (options.sheet.clone().or_else(|| sheets.first().cloned())?, 0),
+    };
+    let mut keep = |row| {
+        rows.push(row);
+        Ok(())
+    };
+    each_row(&mut workbook, &sheet, SAMPLE, &mut keep).ok()?;
+    Some((sheets, first_cells(rows.into_iter().skip(titles))))
+}
+
+fn open(bytes: &[u8]) -> Result<Workbook<'_>, ReadError> {
+    if bytes.starts_with(ZIP) {
+        check_unpacked_size(bytes)?;
+    }
+    calamine::open_workbook_auto_from_rs(Cursor::new(bytes))
+        .map_err(|_| ReadError::Binary("an archive, another kind of document, or a locked or damaged workbook"))
 }
 
 /// What an archive says of its size may be false, so it is also unpacked once, into nothing.

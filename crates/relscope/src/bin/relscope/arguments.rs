@@ -186,5 +186,8 @@ pub enum Command {
         /// The site's folder.
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
+        /// Leave out BERT-base and the entity finder.
+        #[arg(long)]
+        small: bool,
     },
 }

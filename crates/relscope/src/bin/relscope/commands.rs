@@ -84,8 +84,8 @@ pub fn run(command: Command, out: &mut dyn Write, terminal: &Arc<Terminal>) -> a
             let scores = jobs::score(&file, context)?;
             Some((summary::scores(scores.named()), json!(scores)))
         }
-        Command::Site { out } => {
-            let manifest = jobs::site(&out, context)?;
+        Command::Site { out, small } => {
+            let manifest = jobs::site(&out, small, context)?;
             let names: Vec<&str> = manifest.samples.iter().map(|sample| sample.name.as_str()).collect();
             Some((format!("The site offers: {}", names.join(", ")), json!(manifest)))
         }

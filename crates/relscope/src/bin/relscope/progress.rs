@@ -107,7 +107,7 @@ impl Monitor for Terminal {
             Event::Device(device) => self.say(&format!("device: {device}")),
             Event::Note(note) => self.say(&format!("note: {note}")),
             Event::Progress { phase, done, total } => self.advance(*phase, *done, *total),
-            Event::Sketch(_) => {}
+            Event::Sketch(_) | Event::Tokenised(_) | Event::Baseline { .. } | Event::Named(_) | Event::Traced(_) => {}
             Event::Step(losses) => lock(&self.losses).push(losses.total),
             Event::Counted { count, .. } => self.say(&count.to_string()),
             Event::Labelled(labelling) => {

@@ -1,0 +1,63 @@
+//! The top of a table as it stands, for a user who has to say which column is which.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::{Output, ReadOptions, error::excerpt, table, text};
+
+/// How many rows are shown.
+pub(super) const ROWS: usize = 4;
+
+/// A file's columns, whether or not it can be read. It is empty for a file that has none.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Glance {
+    /// What to give [`Columns`](super::Columns) for each column, and the starts of its first cells.
+    pub columns: Vec<(String, Vec<String>)>,
+    /// A workbook's sheets.
+    pub sheets: Vec<String>,
+}
+
+/// Looks at the first rows of a table or a workbook, or at the first of some JSON records.
+pub fn glance(bytes: &[u8], options: &ReadOptions) -> Glance {
+    if table::is_workbook(bytes) {
+        let (sheets, rows) = table::workbook_top(bytes, options).unwrap_or_default();
+        return Glance { columns: numbered(&rows), sheets };
+    }
+    let decoded = text::decode(bytes, &mut Output::new(options, &mut drop)).unwrap_or_default();
+    let text = text::content(&decoded);
+    let first = text.trim_start().trim_start_matches('[');
+    let columns = match serde_json::Deserializer::from_str(first).into_iter::<Map<String, Value>>().next() {
+        Some(Ok(record)) => {
+            let cell = |value: &Value| excerpt(&value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+            record.iter().map(|(key, value)| (key.clone(), vec![key.clone(), cell(value)])).collect()
+        }
+        _ => numbered(&table::top(text, &options.columns)),
+    };
+    Glance { columns, sheets: Vec::new() }
+}
+
+fn numbered(rows: &[Vec<String>]) -> Vec<(String, Vec<String>)> {
+    let cells = |column| {
+        rows.iter()
+            .map(|row: &Vec<String>| row.get(column).map_or_else(String::new, |cell: &String| excerpt(cell)))
+            .collect()
+    };
+    (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(|column| ((column + 1).to_string(), cells(column))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn columns(text: &str) -> Vec<String> {
+        let found = glance(text.as_bytes(), &ReadOptions::default()).columns;
+        found.iter().map(|(name, cells)| format!("{name}: {}", cells.join("/"))).collect()
+    }
+
+    #[test]
+    fn a_table_that_cannot_be_read_still_shows_its_columns() {
+        assert_eq!(columns("a;b\nx, y;z\n"), ["1: a/x, y", "2: b/z"]);
+        assert_eq!(columns("[{\"says\": \"Hi\", \"n\": 2}]"), ["says: says/Hi", "n: n/2"]);
+        assert!(columns("").is_empty() && columns("PK\u{3}\u{4}").is_empty());
+    }
+}

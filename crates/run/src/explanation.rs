@@ -1,0 +1,117 @@
+//! What a run with the setting `explain` reports besides its result, so that it can be taught from.
+
+use relscope_stats::{Matrix, Rng, soft};
+use serde::{Deserialize, Serialize};
+
+use crate::Settings;
+
+/// At most this many known instances are classified and mapped.
+const MAX_KNOWN: usize = 200;
+
+/// The end of one step of the method. They are ordered as they happen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Moment {
+    /// The frozen blocks have run.
+    Encoded,
+    /// The trained block has learnt the known relations.
+    Pretrained,
+    /// The pool has its first clusters.
+    Clustered,
+    /// It has its first soft labels.
+    SoftLabelled,
+    /// This epoch of joint training is over, and the pool is clustered and labelled anew.
+    Trained(usize),
+}
+
+impl Moment {
+    /// When the soft labels that follow `epoch` epochs of joint training are ready.
+    pub fn after(epoch: usize) -> Self {
+        if epoch == 0 { Self::SoftLabelled } else { Self::Trained(epoch) }
+    }
+}
+
+/// A novel instance as the encoder reads it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WordPieces {
+    /// Each piece as the vocabulary spells it, the two special ones included.
+    pub pieces: Vec<String>,
+    /// The head's first piece, and one past its last.
+    pub head: [usize; 2],
+    /// Likewise for the tail.
+    pub tail: [usize; 2],
+}
+
+/// All that the pool's soft labels and targets follow from. Rows and lists are by member of the pool.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Nearness {
+    /// The squared distance to each centre, `[pool, k]`.
+    pub distances: Matrix,
+    /// The members that each one's target is averaged over. Empty if targets are not averaged.
+    pub neighbours: Vec<Vec<usize>>,
+    /// Each pinned member with its centre.
+    pub pinned: Vec<[usize; 2]>,
+}
+
+impl Nearness {
+    /// p of eq. 3, `[pool, k]`, under the α and the other choices of `settings`.
+    pub fn targets(&self, settings: &Settings) -> Matrix {
+        let mut targets = soft::at_distances(self.distances.clone(), settings.alpha as f32);
+        if settings.hard_labels {
+            targets = soft::harden(&targets);
+        } else {
+            if !self.neighbours.is_empty() {
+                targets = soft::smooth(&targets, &self.neighbours);
+            }
+            if settings.sharpen {
+                targets = soft::sharpen(&targets);
+            }
+        }
+        for &[member, centre] in &self.pinned {
+            targets.row_mut(member).fill(0.0);
+            targets.row_mut(member)[centre] = 1.0;
+        }
+        targets
+    }
+}
+
+/// The numbers behind the clusters that were reported last. Distances have five significant digits.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trace {
+    /// When it was taken.
+    pub moment: Moment,
+    /// The pool without dropout.
+    pub nearness: Nearness,
+    /// Its squared distances under two dropout masks. A baseline has none.
+    pub views: Option<[Matrix; 2]>,
+    /// The [known instances that are shown](shown_known), if the run has any.
+    pub known: Option<KnownView>,
+}
+
+/// Known instances at one moment of a run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct KnownView {
+    /// The share that the classifier of eq. 1 gets right. Training sees these instances too.
+    pub accuracy: Option<f32>,
+    /// One map of both kinds: first the instances of the pool's own map, then the known ones.
+    pub map: Vec<[f32; 2]>,
+}
+
+impl Trace {
+    /// Whether it can belong to a pool of this size.
+    pub(crate) fn fits(&self, pool: usize) -> bool {
+        let Nearness { distances, neighbours, pinned } = &self.nearness;
+        let [rows, k] = distances.shape();
+        rows == pool
+            && k > 0
+            && self.views.iter().flatten().all(|view| view.shape() == [rows, k])
+            && [0, pool].contains(&neighbours.len())
+            && neighbours.iter().all(|near| !near.is_empty() && near.iter().all(|&member| member < pool))
+            && pinned.iter().all(|&[member, centre]| member < pool && centre < k)
+    }
+}
+
+/// Which of `count` known instances a run explains.
+pub fn shown_known(count: usize, settings: &Settings) -> Vec<usize> {
+    Rng::new(settings.seed.into(), "known sample").sample(count, if settings.explain { MAX_KNOWN } else { 0 })
+}

@@ -1,0 +1,75 @@
+//! The encoder that the worker holds between jobs.
+
+use relscope_learn::{Origin, Weights};
+use relscope_model::{Block, Encoder, EncoderFiles, MemoryStore, WeightsReader, device, word_piece_tokenizer};
+use relscope_run::{DeviceChoice, DeviceInfo, Event, site::SiteEncoder};
+use relscope_wire::{Report, Setup, file, line};
+
+use crate::{assets::Loader, fault::JobError};
+
+pub struct Loaded {
+    /// What it was loaded for. The page starts a new worker for another model folder.
+    asked: (Option<SiteEncoder>, DeviceChoice),
+    pub encoder: Encoder,
+    pub store: MemoryStore,
+    pub device: DeviceInfo,
+    pub hash: String,
+    /// A model folder's trained block. The site has its own in a file apart.
+    block: Option<Block>,
+}
+
+impl Loaded {
+    /// The model of `setup`, which is loaded into `slot` unless that has it already.
+    pub async fn get<'a>(
+        slot: &'a mut Option<Self>,
+        setup: &Setup,
+        loader: &mut Loader,
+    ) -> Result<&'a mut Self, JobError> {
+        let asked = (setup.encoder.clone(), setup.settings.device);
+        let loaded = match slot.take().filter(|loaded| loaded.asked == asked) {
+            Some(loaded) => loaded,
+            None => Self::load(asked, loader).await?,
+        };
+        line::post(Report::Event(Event::Device(loaded.device.clone())));
+        Ok(slot.insert(loaded))
+    }
+
+    async fn load(asked: (Option<SiteEncoder>, DeviceChoice), loader: &mut Loader) -> Result<Self, JobError> {
+        let mut selected = device::select(asked.1).await?;
+        if selected.info.fallback.is_some() && !line::scope().is_secure_context() {
+            selected.info.fallback = Some("WebGPU needs a page that is served over HTTPS or from localhost".into());
+        }
+        let [config, tokenizer, weights] = match &asked.0 {
+            Some(site) => loader.model(&site.model).await?,
+            None => folder(loader).await?,
+        };
+        let files = EncoderFiles { config: &config, tokenizer: &tokenizer, weights: &weights };
+        let layer = asked.0.as_ref().map(|site| site.layer);
+        let encoder = Encoder::load(files, layer, &selected.device).map_err(JobError::Encoder)?;
+        let block = asked.0.is_none().then(|| encoder.block(&WeightsReader::new(&weights)?));
+        let block = block.transpose().map_err(JobError::Encoder)?;
+        Ok(Self { asked, encoder, store: MemoryStore::default(), device: selected.info, hash: files.hash(), block })
+    }
+
+    /// The trained block's first weights.
+    pub async fn origin(&self, setup: &Setup, loader: &mut Loader) -> Result<Origin, JobError> {
+        if let Some(shipped) = setup.shipped() {
+            return Ok(Origin::Pretrained(Box::new(Weights::from_bytes(&loader.asset(shipped).await?)?)));
+        }
+        Ok(Origin::Encoder(Box::new(match &setup.encoder {
+            Some(site) => self.encoder.block(&WeightsReader::new(&loader.asset(&site.block).await?)?)?,
+            None => self.block.clone().expect("a folder's block is loaded with it"),
+        })))
+    }
+}
+
+async fn folder(loader: &Loader) -> Result<[Vec<u8>; 3], JobError> {
+    let [vocabulary, options] = file::VOCABULARY;
+    let tokenizer = if loader.has(file::TOKENIZER) {
+        loader.file(file::TOKENIZER).await?
+    } else {
+        word_piece_tokenizer(&loader.file(vocabulary).await?, &loader.file(options).await?)
+            .map_err(JobError::Encoder)?
+    };
+    Ok([loader.file(file::CONFIG).await?, tokenizer, loader.file(file::MODEL).await?])
+}

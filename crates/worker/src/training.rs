@@ -1,0 +1,158 @@
+//! The jobs that train: a run, more epochs for it, and a rehearsal.
+
+use relscope_corpus::{Instance, Split};
+use relscope_learn::{Capl, Checkpoint, Discovery, Encoding, LearnError, Observer, Origin, Task, Weights};
+use relscope_model::Precision;
+use relscope_run::{Event, Header, Moment, Outcome, Recorder, RunFile, Sequel, Settings, export, prepare};
+use relscope_wire::{Data, Files, Parcel, Report, Setup, Source, blob, file, line};
+
+use crate::{assets::Loader, fault::JobError, gate, model::Loaded};
+
+/// Returns the run's files, if it is `kept`.
+pub async fn discover(
+    setup: &Setup,
+    data: Data,
+    kept: bool,
+    model: &mut Loaded,
+    loader: &mut Loader,
+) -> Result<Files, JobError> {
+    let mut settings = setup.settings.clone();
+    settings.layer = Some(model.encoder.layer);
+    let (origin, (split, notes)) = (model.origin(setup, loader).await?, split(&data, &settings, model, loader).await?);
+    let start = setup.shipped().map(|asset| asset.sha256.clone());
+    let header = Header::new(model.device.clone(), settings.clone(), &split, model.hash.clone(), start);
+    let mut run = RunFile::new(header, &split).introduced(data.credit, notes);
+
+    let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
+    let mut capl = Capl::new(Encoding::new(&model.encoder, &mut model.store), origin, &task, &settings)?;
+    if loader.has(file::CHECKPOINT) {
+        if RunFile::from_json(&loader.file(file::RUN).await?)?.header.hashes != run.header.hashes {
+            return Err(JobError::Changed);
+        }
+        let (checkpoint, events) = Checkpoint::from_bytes(&loader.file(file::CHECKPOINT).await?)?;
+        let note = format!("The run went on from its last finished epoch, on {}", model.device.name);
+        run.events = events.into_iter().chain([Event::Note(note)]).collect();
+        capl.resume(checkpoint)?;
+    }
+    let mut reporter = Reporter::new(run, &settings, kept);
+    let found = capl.discover(&mut reporter).await?;
+    Ok(if kept { files(reporter.recorder.run, found, &split.novel) } else { Files::new() })
+}
+
+/// Trains a corrected run further, as `relscope refine` does, and returns its new files.
+pub async fn refine(epochs: usize, model: &mut Loaded, loader: &mut Loader) -> Result<Files, JobError> {
+    let outcome = Outcome::whole(RunFile::from_json(&loader.file(file::RUN).await?)?)?;
+    let (mut checkpoint, _) = Checkpoint::from_bytes(&loader.file(file::CHECKPOINT).await?)?;
+    let origin = Origin::Pretrained(Box::new(Weights::from_bytes(&loader.file(file::WEIGHTS).await?)?));
+    let Sequel { run, settings, centres, .. } = outcome.sequel(checkpoint.epochs(), epochs, &model.device.name);
+    checkpoint.regroup(centres, outcome.findings().clusters.len());
+
+    let split = run.split(loader.records(&Source::Parcel(file::RECORDS.into())).await?);
+    let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
+    let mut capl = Capl::new(Encoding::new(&model.encoder, &mut model.store), origin, &task, &settings)?;
+    capl.resume(checkpoint)?;
+    capl.follow(run.corrections.clone());
+    let mut reporter = Reporter::new(run, &settings, false);
+    let found = capl.discover(&mut reporter).await?;
+    Ok(files(reporter.recorder.run, found, &split.novel))
+}
+
+/// Loads what a run needs. A GPU also goes through one epoch, so that its shaders are compiled.
+pub async fn rehearse(setup: &Setup, data: &Data, model: &mut Loaded, loader: &mut Loader) -> Result<(), JobError> {
+    let mut settings = setup.settings.clone();
+    (settings.epochs, settings.pretrain_epochs, settings.explain) = (1, 0, false);
+    let (origin, (split, _)) = (model.origin(setup, loader).await?, split(data, &settings, model, loader).await?);
+    if model.device.gpu {
+        let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
+        let capl = Capl::new(Encoding::new(&model.encoder, &mut model.store), origin, &task, &settings)?;
+        capl.discover(&mut Progress).await?;
+    }
+    Ok(())
+}
+
+/// The split, and the notes that the run file begins with.
+async fn split(
+    data: &Data,
+    settings: &Settings,
+    model: &Loaded,
+    loader: &mut Loader,
+) -> Result<(Split, Vec<String>), JobError> {
+    let mut notes = Vec::from_iter(data.credit.iter().chain(&data.notes).cloned());
+    let known = match &data.known {
+        Some(known) => loader.records(known).await?,
+        None => Vec::new(),
+    };
+    let mut split = prepare::split(known, loader.records(&data.novel).await?, settings, &mut notes)?;
+    if data.skip_bad {
+        Task::leave_out_refused(&mut split, &model.encoder.tokenizer, settings.max_pieces, &mut notes)?;
+    }
+    settings.clusters_for(split.pool_size()).map_err(LearnError::from)?;
+    Ok((split, notes))
+}
+
+fn files(
+    run: RunFile,
+    Discovery { geometry, findings, weights, checkpoint, .. }: Discovery,
+    records: &[Instance],
+) -> Files {
+    let mut lines = Vec::new();
+    export::json_lines(records, &mut lines).expect("records are valid JSON");
+    let mut files = saved(Outcome::new(run, geometry, findings).run(), &checkpoint);
+    files.insert(file::WEIGHTS.into(), blob(&weights.to_bytes(Precision::Full)));
+    files.insert(file::RECORDS.into(), blob(&lines));
+    files
+}
+
+fn saved(run: &RunFile, checkpoint: &Checkpoint) -> Files {
+    let checkpoint = blob(&checkpoint.to_bytes(&run.events));
+    Files::from([(file::RUN.into(), blob(&run.to_json())), (file::CHECKPOINT.into(), checkpoint)])
+}
+
+/// Records and posts each event, and waits whenever the page says so.
+struct Reporter {
+    recorder: Recorder,
+    sends_checkpoints: bool,
+    reached: Option<Moment>,
+    /// The run does not wait once it is here, since no step is left.
+    end: Moment,
+}
+
+impl Reporter {
+    fn new(run: RunFile, settings: &Settings, sends_checkpoints: bool) -> Self {
+        line::post(Report::Began(Box::new(run.clone())));
+        Self { recorder: Recorder::new(run), sends_checkpoints, reached: None, end: Moment::after(settings.epochs) }
+    }
+}
+
+impl Observer for Reporter {
+    const KEEPS_CHECKPOINTS: bool = true;
+    const WANTS_SKETCH: bool = true;
+
+    async fn event(&mut self, event: Event) -> Result<(), LearnError> {
+        self.reached = event.moment().or(self.reached);
+        self.recorder.record(event).into_iter().map(Report::Event).for_each(line::post);
+        if self.reached < Some(self.end) {
+            gate::pass(self.reached).await;
+        }
+        Ok(())
+    }
+
+    async fn checkpoint(&mut self, checkpoint: Checkpoint) -> Result<(), LearnError> {
+        if self.sends_checkpoints {
+            line::post(Parcel { message: Report::Saved, files: saved(&self.recorder.run, &checkpoint) });
+        }
+        Ok(())
+    }
+}
+
+/// Posts only how far the work has come.
+struct Progress;
+
+impl Observer for Progress {
+    async fn event(&mut self, event: Event) -> Result<(), LearnError> {
+        if matches!(event, Event::Progress { .. }) {
+            line::post(Report::Event(event));
+        }
+        Ok(())
+    }
+}

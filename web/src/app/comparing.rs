@@ -1,0 +1,96 @@
+//! Side by side: recorded pairs of runs, and live ones.
+
+use relscope_run::{
+    Event, RunFile,
+    site::{BASE, Track, VARIANTS},
+};
+
+use super::{App, Slot, Task, Trouble};
+use crate::{
+    browser,
+    story::{
+        comparison::{Comparison, Pair},
+        view::Panel,
+    },
+};
+
+impl App {
+    /// Fetches the recorded runs of the view's variant, if the plan's sample has them.
+    pub(super) fn want_comparison(&mut self) {
+        let (plan, variant) = (&self.link.plan, self.link.view.variant);
+        let wanted = Some((plan.data.clone(), variant));
+        let recording = self.takes.get(&Slot::Recording(plan.nearest_sample(&self.manifest).name.clone()));
+        let is_due = self.link.view.panel == Panel::Compare && self.asked.1 != wanted;
+        let Some(cast) = recording.filter(|_| is_due).map(|take| take.film.cast.clone()) else { return };
+        let tracks = |key| plan.sample(&self.manifest)?.tracks.get(key).cloned();
+        let assets = tracks(BASE).zip(tracks(VARIANTS[variant].key));
+        if matches!(self.busy.as_ref().map(|busy| &busy.task), Some(Task::Side { .. })) {
+            self.stop();
+        }
+        (self.asked.1, self.comparison, self.pair) = (wanted.clone(), None, 0);
+        let Some((usual, changed)) = assets else { return };
+        let fetch = async |asset| {
+            serde_json::from_slice::<Vec<Track>>(&browser::fetch_asset(asset).await?).map_err(|error| error.to_string())
+        };
+        self.spawn(futures::future::try_join(fetch(usual), fetch(changed)), move |app, tracks| match tracks {
+            _ if app.asked.1 != wanted || app.comparison.is_some() => {}
+            Ok((usual, changed)) => {
+                let pairs = usual.into_iter().zip(changed).map(|tracks| Pair::new(tracks.into(), &cast)).collect();
+                app.comparison = Some(Comparison { cast, variant, live: false, pairs });
+            }
+            Err(cause) => app.trouble = Some(Trouble::Recording(cause)),
+        });
+    }
+
+    /// The next pair of live runs: with the plan's seed, or the one after the last.
+    pub fn next_pair(&self) -> Task {
+        let last =
+            self.comparison.iter().filter(|comparison| comparison.live).flat_map(|comparison| &comparison.pairs).last();
+        let seed = last.map_or(self.settings.seed, |pair| pair.seed.wrapping_add(1));
+        Task::Side { variant: self.link.view.variant, seed, usual: None }
+    }
+
+    pub(super) fn begin_side(&mut self, run: RunFile) {
+        let Some(busy) = &mut self.busy else { return };
+        busy.begun = true;
+        if !self.comparison.as_ref().is_some_and(|comparison| comparison.live) {
+            let (cast, variant) = (self.film_of(run).cast, self.link.view.variant);
+            self.comparison = Some(Comparison { cast, variant, live: true, pairs: Vec::new() });
+        }
+        self.link.view.at = None;
+        self.show_side();
+    }
+
+    pub(super) fn follow_side(&mut self, event: Event) {
+        self.quiet = !matches!(event, Event::Named(_) | Event::Traced(_));
+        self.busy.iter_mut().zip([event]).for_each(|(busy, event)| busy.track.follow(event));
+        if !self.quiet {
+            self.show_side();
+        }
+    }
+
+    /// A run that diverges is a result like any other.
+    pub(super) fn end_side(&mut self, failure: Option<String>) {
+        self.busy.iter_mut().for_each(|busy| busy.track.failure.clone_from(&failure));
+        self.show_side();
+        let Some(busy) = self.busy.take() else { return };
+        match busy.task {
+            Task::Side { variant, seed, usual: None } => {
+                self.perform(Task::Side { variant, seed, usual: Some(busy.track) })
+            }
+            _ => self.rest(),
+        }
+    }
+
+    fn show_side(&mut self) {
+        let (Some(busy), Some(comparison)) = (&self.busy, &mut self.comparison) else { return };
+        let Task::Side { seed, usual, .. } = &busy.task else { return };
+        let tracks = match usual {
+            Some(usual) => [usual.clone(), busy.track.clone()],
+            None => [busy.track.clone(), Track::default()],
+        };
+        comparison.pairs.retain(|pair| pair.seed != *seed);
+        self.pair = comparison.pairs.len();
+        comparison.pairs.push(Pair { seed: *seed, ..Pair::new(tracks, &comparison.cast) });
+    }
+}

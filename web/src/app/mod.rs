@@ -1,0 +1,239 @@
+//! The page's state. Each file here adds the actions of one concern to [`App`].
+
+mod comparing;
+mod exporting;
+mod jobs;
+mod navigating;
+mod reports;
+mod showing;
+mod takes;
+mod uploading;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    rc::Rc,
+};
+
+pub use exporting::Export;
+use gloo::timers::callback::{Interval, Timeout};
+pub use jobs::{Busy, Task};
+pub use navigating::{SHORTCUTS, Step};
+use relscope_run::{DeviceInfo, Recipe, Settings, site::Manifest};
+use relscope_wire::{Cause, Fault};
+use showing::Showing;
+pub use takes::Slot;
+use takes::Take;
+pub use uploading::{Draft, KNOWN, NOVEL};
+use uploading::{Folder, Upload};
+use yew::Callback;
+
+use crate::{
+    browser::{self, worker::Line},
+    story::{
+        comparison::Comparison,
+        guest::Guest,
+        link::Link,
+        marking::Marking,
+        view::{Control, Panel, View},
+    },
+};
+
+/// A change to the state. The page is drawn again after each.
+pub type Action = Box<dyn FnOnce(&mut App)>;
+/// A button's name, and what it does.
+pub type Way = (&'static str, fn(&mut App));
+
+/// What has failed. It stays until the visitor takes a way on.
+pub enum Trouble {
+    Link(String),
+    Recording(String),
+    Job(Task, Fault),
+}
+
+/// Something to know that stops nothing.
+#[derive(Clone)]
+pub struct Notice {
+    pub text: String,
+    pub way: Option<Way>,
+}
+
+/// The table's page, from 0, and its order.
+#[derive(Default)]
+pub struct Paging {
+    pub page: usize,
+    pub doubtful_first: bool,
+}
+
+/// What a link for somebody else has in place of the visitor's own view.
+#[derive(Default)]
+pub struct Sharing {
+    pub hidden: BTreeSet<Control>,
+    /// The last panel that showed a run.
+    panel: Panel,
+}
+
+pub struct App {
+    pub manifest: Rc<Manifest>,
+    pub link: Link,
+    /// Those of the link's plan.
+    pub settings: Settings,
+    pub takes: BTreeMap<Slot, Take>,
+    pub showing: Showing,
+    pub busy: Option<Busy>,
+    pub trouble: Option<Trouble>,
+    pub notices: Vec<Notice>,
+    /// Why the last correction or setting was refused, beside the name of its control.
+    pub refusal: Option<(&'static str, String)>,
+    pub table: Paging,
+    pub sharing: Sharing,
+    /// The typed sentence, and where it has landed.
+    pub marking: Marking,
+    pub guest: Option<Guest>,
+    pub comparison: Option<Comparison>,
+    /// Which of its pairs is on the maps.
+    pub pair: usize,
+    /// At [`KNOWN`] and [`NOVEL`].
+    pub uploads: [Option<Upload>; 2],
+    pub draft: Option<Draft>,
+    pub folder: Option<Folder>,
+    /// The device of the last job.
+    pub device: Option<DeviceInfo>,
+    /// See [`browser::rate`].
+    pub rate: Option<f64>,
+    /// The hashes of the site's files that need no download.
+    pub cached: Vec<String>,
+    /// The element that gets the keyboard's focus once it is drawn.
+    pub focus: Option<&'static str>,
+    pub replay: Option<Interval>,
+    /// The recording and the comparison that were last asked for.
+    asked: (Option<String>, Option<(String, usize)>),
+    /// The link as the address has it, and the write that is to come.
+    written: (Link, Option<Timeout>),
+    /// Whether the last action changed nothing but progress.
+    quiet: bool,
+    worker: Option<Line>,
+    send: Callback<Action>,
+}
+
+impl App {
+    pub fn new(manifest: Rc<Manifest>, send: Callback<Action>) -> Self {
+        let link = Link::usual(&manifest);
+        let mut app = Self {
+            manifest,
+            written: (link.clone(), None),
+            link,
+            settings: Settings::of(Recipe::Default),
+            takes: BTreeMap::new(),
+            showing: Showing::default(),
+            busy: None,
+            trouble: None,
+            notices: Vec::new(),
+            refusal: None,
+            table: Paging::default(),
+            sharing: Sharing::default(),
+            marking: Marking::default(),
+            guest: None,
+            comparison: None,
+            pair: 0,
+            uploads: [None, None],
+            draft: None,
+            folder: None,
+            device: None,
+            rate: None,
+            cached: Vec::new(),
+            focus: None,
+            replay: None,
+            asked: (None, None),
+            quiet: false,
+            worker: None,
+            send,
+        };
+        app.follow_link();
+        app.restore();
+        app.restore_uploads();
+        app.check_cache();
+        app.spawn(browser::rate(), |app, rate| app.rate = Some(rate));
+        if !gloo::utils::window().is_secure_context() {
+            app.notify(
+                "This page is not served over HTTPS, so the browser withholds WebGPU and its cache. Training runs on the \
+                 CPU, and the page cannot work offline",
+                None,
+            );
+        }
+        app.refresh();
+        app
+    }
+
+    /// Brings all that follows from the state up to date.
+    pub fn refresh(&mut self) {
+        if !std::mem::take(&mut self.quiet) {
+            self.want_recording();
+            self.want_comparison();
+            let showing = self.show();
+            if showing.chosen != self.showing.chosen {
+                self.table.page = 0;
+            }
+            if ![Panel::Data, Panel::Settings, Panel::Share].contains(&self.link.view.panel) {
+                self.sharing.panel = self.link.view.panel;
+            }
+            self.showing = showing;
+            self.write_link();
+        }
+    }
+
+    /// A callback that acts on the state with its event.
+    pub fn on<E: 'static>(&self, act: impl Fn(&mut Self, E) + 'static) -> Callback<E> {
+        let act = Rc::new(act);
+        self.send.reform(move |event| {
+            let act = act.clone();
+            Box::new(move |app: &mut Self| act(app, event)) as Action
+        })
+    }
+
+    /// One that has no use for its event.
+    pub fn act<E: 'static>(&self, act: impl Fn(&mut Self) + 'static) -> Callback<E> {
+        self.on(move |app, _| act(app))
+    }
+
+    /// One that only changes the view.
+    pub fn look<E: 'static>(&self, change: impl Fn(&mut View) + 'static) -> Callback<E> {
+        self.act(move |app| change(&mut app.link.view))
+    }
+
+    fn spawn<T: 'static>(&self, work: impl Future<Output = T> + 'static, then: impl FnOnce(&mut Self, T) + 'static) {
+        let send = self.send.clone();
+        wasm_bindgen_futures::spawn_local(async move {
+            let result = work.await;
+            send.emit(Box::new(|app| then(app, result)));
+        });
+    }
+
+    fn notify(&mut self, text: impl Into<String>, way: Option<Way>) {
+        let text = text.into();
+        self.notices.retain(|notice| notice.text != text);
+        self.notices.push(Notice { text, way });
+    }
+
+    /// The trouble's message, and the ways on from it.
+    pub fn ways_on(&self) -> Option<(String, Vec<Way>)> {
+        Some(match self.trouble.as_ref()? {
+            Trouble::Link(fault) => (
+                format!("this link is damaged, so none of it is used: {fault}"),
+                vec![("Go on without it", Self::drop_link)],
+            ),
+            Trouble::Recording(cause) => (cause.clone(), vec![("Try again", Self::fetch_again)]),
+            Trouble::Job(task, Fault { cause, message }) => {
+                let on_gpu = *cause == Cause::Device
+                    || (*cause == Cause::Crash && self.device.as_ref().is_some_and(|device| device.gpu));
+                let again = if *task == Task::Resume { "Go on from the last epoch" } else { "Try again" };
+                let ways: [Option<Way>; 4] = [
+                    on_gpu.then_some(("Use the CPU", Self::retry_on_cpu)),
+                    (*cause != Cause::Input).then_some((again, Self::retry)),
+                    (*cause == Cause::Input).then_some(("Open the settings", Self::open_settings)),
+                    Some(("Show the recording", Self::back_to_recording)),
+                ];
+                (message.clone(), ways.into_iter().flatten().collect())
+            }
+        })
+    }
+}

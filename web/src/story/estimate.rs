@@ -1,0 +1,68 @@
+//! How long a run takes on this computer's CPU, from its arithmetic and a measured rate.
+
+use relscope_run::{Settings, Start, site::Amount};
+
+/// Of FewRel under BERT's vocabulary: code points in a word piece, and pieces in the two entities.
+const PIECE_CHARS: f64 = 4.4;
+const ENTITY_PIECES: f64 = 6.0;
+/// A run reaches about this share of the rate of a bare matrix product.
+const EFFICIENCY: f64 = 0.7;
+/// What one point costs in one round of t-SNE, and a whitening for each cube of the vectors' size, as operations.
+const MAP_COST: f64 = 9e4;
+const WHITENING_COST: f64 = 90.0;
+
+/// The shape of an encoder.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    pub width: usize,
+    /// The trained block, from 1.
+    pub layer: usize,
+}
+
+impl Shape {
+    /// Of a model folder, by its `config.json`.
+    pub fn from_config(json: &[u8]) -> Option<Self> {
+        let config: serde_json::Value = serde_json::from_slice(json).ok()?;
+        let size = |keys: [&str; 2]| keys.iter().find_map(|key| config[key].as_u64()).map(|size| size as usize);
+        Some(Self {
+            width: size(["hidden_size", "dim"])?,
+            layer: size(["num_hidden_layers", "n_layers"])?.saturating_mul(2).div_ceil(3),
+        })
+    }
+}
+
+/// In seconds, at `rate` operations a second.
+pub fn seconds([known, novel]: [Amount; 2], shape: Shape, settings: &Settings, rate: f64) -> f64 {
+    let (k, n) = (known.instances as f64, novel.instances as f64);
+    let pieces = (known.characters + novel.characters) as f64 / PIECE_CHARS / (k + n) + 2.0;
+    let square = (shape.width as f64).powi(2);
+    let encoding = (k + n) * pieces * 24.0 * square * (shape.layer as f64 - 1.0);
+    // The trained block has keys and values for every piece, and the rest for the entities in each view.
+    let pass = |views: f64| (4.0 * pieces + 20.0 * ENTITY_PIECES * views) * square;
+    let (epochs, batch) = (settings.epochs as f64, settings.batch_size as f64);
+    let known_passes = k * settings.pretrain_epochs as f64 + epochs * (n / batch).ceil() * k.min(batch);
+    let training = 3.0 * (known_passes * pass(1.0) + epochs * n * pass(2.0));
+
+    let labellings = epochs / settings.refresh_epochs as f64 + 1.0;
+    let refits = k > 0.0 && (settings.pretrain_epochs > 0 || settings.start == Start::Hub);
+    let whitening = if refits { k * pass(1.0) + WHITENING_COST * (2.0 * shape.width as f64).powi(3) } else { 0.0 };
+    let labelling = labellings * (n * (pass(1.0) + pass(2.0)) + k.min(200.0) * pass(1.0) + whitening);
+    let mapped = n.min(settings.map_points as f64) * if k > 0.0 { 2.0 } else { 1.0 } + k.min(200.0);
+    let maps = mapped * MAP_COST * (3.0 * 450.0 + 120.0 * (labellings - 1.0));
+    (encoding + training + labelling + maps) / (rate * EFFICIENCY)
+}
+
+/// A time, no more exactly than an estimate deserves.
+pub fn roughly(seconds: f64) -> String {
+    match seconds {
+        ..85.0 => format!("{} s", (seconds / 10.0).round().max(1.0) * 10.0),
+        ..5400.0 => format!("{} min", (seconds / 60.0).round().max(2.0)),
+        _ => format!("{} h", (seconds / 3600.0).round()),
+    }
+}
+
+/// A size for people.
+pub fn megabytes(bytes: usize) -> String {
+    let size = bytes as f64 / 1e6;
+    if size < 10.0 { format!("{size:.1} MB") } else { format!("{size:.0} MB") }
+}

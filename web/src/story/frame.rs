@@ -1,0 +1,87 @@
+//! A run's clusters at one point of its timeline, ready to be drawn.
+
+use relscope_run::{Labelling, Moment, Scorer, Trace};
+use relscope_stats::{Scores, map::steady};
+
+pub type Point = [f32; 2];
+
+#[derive(Clone, Debug)]
+pub struct Frame {
+    /// The first epoch's frame is `Clustered`, and also serves `SoftLabelled`.
+    pub moment: Moment,
+    pub labelling: Labelling,
+    /// The places of `labelling.map`, turned to lie like those of the frame before.
+    pub places: Vec<Point>,
+    /// The instances of each cluster, the most confident first.
+    pub members: Vec<Vec<usize>>,
+    pub scores: Option<Scores>,
+    /// How many optimiser steps came before it.
+    pub steps: usize,
+    pub names: Vec<String>,
+    pub trace: Option<Box<Trace>>,
+    /// `places` on the map that also has known instances, and then those.
+    pub wide: Option<Vec<Point>>,
+}
+
+impl Frame {
+    pub fn new(moment: Moment, labelling: Labelling, scorer: &Scorer, before: Option<&Self>) -> Self {
+        let places = Vec::from_iter(labelling.map.iter().map(|place| place.at));
+        Self {
+            moment,
+            places: steady(&places, before.map_or(&[], |before| &before.places)),
+            members: labelling.members(),
+            scores: scorer.score(&labelling.clusters),
+            labelling,
+            steps: 0,
+            names: before.filter(|_| moment > Moment::Clustered).map(|before| before.names.clone()).unwrap_or_default(),
+            trace: None,
+            wide: None,
+        }
+    }
+
+    /// The frame of the labelling that follows some epochs of joint training.
+    pub fn of_epoch(labelling: Labelling, scorer: &Scorer, before: Option<&Self>) -> Self {
+        let moment = if labelling.epoch == 0 { Moment::Clustered } else { Moment::Trained(labelling.epoch) };
+        Self::new(moment, labelling, scorer, before)
+    }
+
+    pub fn name(&self, cluster: usize) -> String {
+        self.names.get(cluster).cloned().unwrap_or_else(|| format!("cluster {cluster}"))
+    }
+
+    /// The clusters that have members.
+    pub fn clusters(&self) -> impl Iterator<Item = usize> {
+        (0..self.members.len()).filter(|&cluster| !self.members[cluster].is_empty())
+    }
+
+    pub fn accuracy(&self) -> Option<f32> {
+        self.trace.as_ref()?.known.as_ref()?.accuracy
+    }
+}
+
+/// Where most of these places lie, and the radius that holds half of them. A plain mean could fall
+/// between two parts of a cluster.
+pub fn heart(mut places: Vec<Point>) -> (Point, f32) {
+    let mean =
+        |places: &[Point]| [0, 1].map(|axis| places.iter().map(|at| at[axis]).sum::<f32>() / places.len() as f32);
+    let (mut centre, half) = (mean(&places), places.len() / 2);
+    for _ in 0..4 {
+        places.select_nth_unstable_by(half, |a, b| distance(*a, centre).total_cmp(&distance(*b, centre)));
+        centre = mean(&places[..=half]);
+    }
+    (centre, distance(places[half], centre))
+}
+
+pub fn distance([x, y]: Point, [u, v]: Point) -> f32 {
+    ((x - u).powi(2) + (y - v).powi(2)).sqrt()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_heart_of_a_split_cluster_lies_in_its_larger_part() {
+        assert_eq!(heart([vec![[0.0, 0.0]; 6], vec![[9.0, 9.0]; 4]].concat()), ([0.0, 0.0], 0.0));
+    }
+}

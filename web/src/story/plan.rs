@@ -1,0 +1,142 @@
+//! What Run would start.
+
+use std::collections::BTreeMap;
+
+use relscope_run::{
+    DeviceChoice, Overrides, Settings, Start,
+    site::{Manifest, Sample, SiteEncoder},
+};
+use serde::{Deserialize, Serialize};
+
+/// The name of the visitor's own data, and of their own model.
+pub const OWN: &str = "own";
+/// Settings that the page decides.
+const FIXED: [&str; 2] = ["layer", "explain"];
+/// Known relations that the starting block has not met get this many epochs of pre-training.
+const PRETRAINING: &str = "2";
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Plan {
+    /// A sample's name, or [`OWN`].
+    pub data: String,
+    /// An encoder's key, or [`OWN`].
+    pub encoder: String,
+    /// The settings that the visitor has changed, as text.
+    pub changes: BTreeMap<String, String>,
+}
+
+impl Plan {
+    /// The site's first sample and encoder, as they were recorded.
+    pub fn usual(manifest: &Manifest) -> Self {
+        let (data, encoder) = (manifest.samples[0].name.clone(), manifest.encoders[0].key.clone());
+        Self { data, encoder, changes: BTreeMap::new() }
+    }
+
+    pub fn sample<'a>(&self, manifest: &'a Manifest) -> Option<&'a Sample> {
+        manifest.samples.iter().find(|sample| sample.name == self.data)
+    }
+
+    /// Its sample. For the visitor's own data, the one that lends its recording and its known relations.
+    pub fn nearest_sample<'a>(&self, manifest: &'a Manifest) -> &'a Sample {
+        self.sample(manifest).unwrap_or(&manifest.samples[0])
+    }
+
+    pub fn site_encoder<'a>(&self, manifest: &'a Manifest) -> Option<&'a SiteEncoder> {
+        manifest.encoders.iter().find(|encoder| encoder.key == self.encoder)
+    }
+
+    /// The plan with these settings changed.
+    pub fn with<'a>(&self, changes: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        let mut plan = self.clone();
+        plan.changes.extend(changes.into_iter().map(|(key, value)| (key.replace('-', "_"), value.to_owned())));
+        plan
+    }
+
+    /// What holds unless the visitor changes it.
+    pub fn presets(&self, manifest: &Manifest) -> BTreeMap<String, String> {
+        let mut presets = self.nearest_sample(manifest).settings.clone();
+        let shipped = self.site_encoder(manifest).is_some_and(|encoder| encoder.shipped.is_some());
+        if self.data == OWN {
+            presets.insert("clusters".into(), "auto".into());
+        }
+        if self.data == OWN || (!shipped && presets.get("pretrain_epochs").is_some_and(|epochs| epochs == "0")) {
+            presets.insert("pretrain_epochs".into(), PRETRAINING.into());
+        }
+        presets.insert("start".into(), if shipped { "shipped" } else { "hub" }.into());
+        presets
+    }
+
+    pub fn settings(&self, manifest: &Manifest) -> Result<Settings, String> {
+        let encoder = self.site_encoder(manifest);
+        for (kind, name, found) in
+            [("data", &self.data, self.sample(manifest).is_some()), ("encoder", &self.encoder, encoder.is_some())]
+        {
+            if !found && name != OWN {
+                return Err(format!("this site has no {kind} named {name:?}"));
+            }
+        }
+        if let Some(key) = FIXED.iter().find(|&&key| self.changes.contains_key(key)) {
+            return Err(format!("the page decides the setting {key} itself"));
+        }
+        let presets = self.presets(manifest);
+        let pairs = presets.iter().chain(&self.changes).map(|(key, value)| (key.as_str(), value.as_str()));
+        let mut settings = Overrides::default().with(pairs).resolve().map_err(|error| error.to_string())?;
+        let has_shipped = encoder.is_some_and(|encoder| encoder.shipped.is_some());
+        if settings.start != Start::Hub && !(settings.start == Start::Shipped && has_shipped) {
+            return Err("the start must be \"hub\", or \"shipped\" for an encoder that has such a block".into());
+        }
+        (settings.encoder, settings.layer) = encoder.map(|encoder| (encoder.model.name.clone(), encoder.layer)).unzip();
+        settings.explain = true;
+        Ok(settings)
+    }
+
+    /// How its result may differ from its sample's recording, as `key = value`.
+    pub fn departures(&self, manifest: &Manifest) -> Vec<String> {
+        let usual = Self { data: self.data.clone(), ..Self::usual(manifest) };
+        let differs = |(key, value): &(&String, &String)| {
+            *key != "device"
+                && usual.with([(key.as_str(), value.as_str())]).settings(manifest) != usual.settings(manifest)
+        };
+        let encoder = (self.encoder != usual.encoder).then(|| format!("encoder = {}", self.encoder));
+        encoder
+            .into_iter()
+            .chain(self.changes.iter().filter(differs).map(|(key, value)| format!("{key} = {value}")))
+            .collect()
+    }
+
+    /// A settings file for the command line, under a comment with the command that runs it on all of the data.
+    pub fn toml(&self, manifest: &Manifest, own_known: bool) -> Result<String, String> {
+        let mut settings = self.settings(manifest)?;
+        (settings.explain, settings.device) = (false, DeviceChoice::Auto);
+        // A sample's K is not the whole data set's.
+        settings.clusters = settings.clusters.filter(|_| self.changes.contains_key("clusters"));
+        let data = match (self.data.as_str(), own_known) {
+            (OWN, true) => "YOUR-FILE --known YOUR-KNOWN-FILE",
+            (OWN, false) => "YOUR-FILE",
+            (name, _) => name,
+        };
+        let encoder = if self.encoder == OWN { " --encoder YOUR-MODEL-FOLDER" } else { "" };
+        Ok(format!("# relscope discover {data}{encoder} --settings relscope.toml --out run\n{}", settings.to_toml()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{super::fixtures::manifest, *};
+
+    #[test]
+    fn only_changes_that_matter_are_departures() {
+        let plan = Plan::usual(&manifest()).with([("device", "cpu"), ("seed", "0"), ("epochs", "2"), ("alpha", "3")]);
+        assert_eq!(plan.departures(&manifest()), ["alpha = 3"]);
+    }
+
+    #[test]
+    fn the_file_for_the_command_line_leaves_the_samples_k_behind() {
+        let read =
+            |plan: Plan| Overrides::from_toml(&plan.toml(&manifest(), false).unwrap()).unwrap().resolve().unwrap();
+        let usual = Plan::usual(&manifest());
+        let (plain, chosen) = (read(usual.with([("alpha", "3")])), read(usual.with([("clusters", "5")])));
+        assert_eq!((plain.clusters, plain.alpha, plain.epochs, plain.explain), (None, 3.0, 2, false));
+        assert_eq!(chosen.clusters.and_then(|clusters| clusters.count()), Some(5));
+    }
+}

@@ -1,0 +1,59 @@
+//! What stands beside the map.
+
+mod clusters;
+mod curves;
+mod data;
+mod scores;
+mod sentence;
+mod settings;
+mod share;
+mod table;
+mod typing;
+
+use yew::prelude::*;
+
+use super::controls::{Icon, icon_button, toggle};
+use crate::{app::App, story::view::Panel};
+
+const TABS: [(Panel, &str); 6] = [
+    (Panel::Clusters, "Clusters"),
+    (Panel::Sentence, "Sentence"),
+    (Panel::Curves, "Curves"),
+    (Panel::Scores, "Scores"),
+    (Panel::Table, "Table"),
+    (Panel::Type, "Type one"),
+];
+
+pub fn panel(app: &App) -> Html {
+    let open = app.link.view.panel;
+    let waiting = || html! { <p class="empty">{ "There are no clusters yet." }</p> };
+    let with_frame =
+        |draw: fn(&App, _, _) -> Html| app.frame().map_or_else(waiting, |(film, frame)| draw(app, film, frame));
+    let (title, body) = match open {
+        Panel::Clusters | Panel::Compare => ("Clusters", with_frame(clusters::clusters)),
+        Panel::Sentence => ("One sentence followed through", with_frame(sentence::sentence)),
+        Panel::Curves => ("Curves", with_frame(curves::curves)),
+        Panel::Scores => ("Scores", with_frame(scores::scores)),
+        Panel::Table => ("Table", with_frame(table::table)),
+        Panel::Type => ("Type a sentence", with_frame(typing::typing)),
+        Panel::Data => ("Your data", data::data(app)),
+        Panel::Settings => ("Settings", settings::settings(app)),
+        Panel::Share => ("Share and export", share::share(app)),
+    };
+    let tab =
+        |(panel, name): (Panel, &'static str)| toggle(name, panel == open, app.look(move |view| view.panel = panel));
+    let is_tab = TABS.iter().any(|(panel, _)| *panel == open);
+    html! {
+        <section class={classes!("panel", "card", (!is_tab).then_some("drawer"))} aria-labelledby="panel-title">
+            <div class="tabs">
+                <h2 id="panel-title" tabindex="-1" class={classes!(is_tab.then_some("unseen"))}>{ title }</h2>
+                if is_tab {
+                    { for TABS.map(tab) }
+                } else {
+                    { icon_button("Close", Icon::Close, Some(app.look(|view| view.panel = Panel::Clusters))) }
+                }
+            </div>
+            <div class="pages"><div key={title} id="panel" class="page" tabindex="0" role="group" aria-label={title}>{ body }</div></div>
+        </section>
+    }
+}

@@ -1,0 +1,66 @@
+//! The link, and the exports.
+
+use relscope_run::export::Layout;
+use yew::prelude::*;
+
+use crate::{
+    app::{App, Export, Slot},
+    story::view::Control,
+    views::{controls::checkbox, text},
+};
+
+const EXPORTS: [(Export, &str); 9] = [
+    (Export::Report, "A hand-in: map, curves, scores, settings"),
+    (Export::Run, "Opens here again"),
+    (Export::Png, "The map as it is now"),
+    (Export::Svg, "The same, to edit"),
+    (Export::Assignments(Layout::Csv), "Each sentence with its cluster"),
+    (Export::Assignments(Layout::JsonLines), "The same, with soft labels"),
+    (Export::Assignments(Layout::Triples), "Head, relation, tail"),
+    (Export::Weights, "A live run's trained block"),
+    (Export::Toml, "For the command line, at full scale"),
+];
+
+pub fn share(app: &App) -> Html {
+    let link = app.shared_link();
+    let hide = |(control, name): (Control, &'static str)| {
+        let flip = app.act(move |app| app.sharing.hidden = &app.sharing.hidden ^ &[control].into());
+        checkbox(name, app.sharing.hidden.contains(&control), flip)
+    };
+    let export = |(what, about): (Export, &'static str)| {
+        html! {
+            <button aria-label={format!("Save {}", what.title())} disabled={!app.can_export(what)} onclick={app.act(move |app| app.export(what))}>
+                <strong>{ what.file_name() }</strong><small>{ about }</small>
+            </button>
+        }
+    };
+    let frame = format!(
+        "<iframe src=\"{}\" title=\"relscope\" width=\"100%\" height=\"720\"></iframe>",
+        link.replace('&', "&amp;")
+    );
+    html! {
+        <>
+            <div class="row joined">
+                <label class="field"><span>{ "A link to these settings, this step and this selection" }</span><input id="link" readonly=true value={link.clone()} /></label>
+                <button class="primary" onclick={app.act(move |app| app.copy(link.clone()))}>{ "Copy" }</button>
+            </div>
+            <details>
+                <summary>{ "Hide controls, or embed it" }</summary>
+                <fieldset class="fields small"><legend>{ "Hidden from whoever opens it" }</legend>{ for Control::ALL.map(hide) }</fieldset>
+                <label class="field"><span>{ "For a course page" }</span><input readonly=true value={frame} /></label>
+            </details>
+            <h3>{ "Export" }</h3>
+            <div class="exports">{ for EXPORTS.map(export) }</div>
+            { text::refusal(app, "export") }
+            if app.take().is_some_and(|take| take.name().is_some() && take.outcome.is_none()) {
+                <p class="muted">{ "This run's assignments and weights are in its folder." }</p>
+            }
+            if !matches!(app.slot(), Slot::Recording(_)) && app.busy.is_none() {
+                <div class="row">
+                    <p class="spacer muted">{ "This result is saved in this browser." }</p>
+                    <button onclick={app.act(App::discard)}>{ "Delete it" }</button>
+                </div>
+            }
+        </>
+    }
+}
