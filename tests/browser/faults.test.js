@@ -74,7 +74,7 @@ test("with full storage the run still ends, and can be exported", async (t) => {
   await shows("#notices", "no room for the model");
   await shows("#notices", "will not survive a reload");
   await button("Export it").click();
-  assert.equal(JSON.parse(await save("the result file")).sentences.length, 16);
+  assert.equal(JSON.parse(await save("run.json")).sentences.length, 16);
   await button("Settings").click();
   await button("Get ready").click();
   await shows("[role=alert]", "will not work offline");

@@ -72,7 +72,7 @@ export async function open(t, { files = {}, link = "", webgpu = false, insecure 
   });
 
   const context = await browser.newContext({ viewport: DESK, reducedMotion: "reduce", ...options });
-  context.setDefaultTimeout(120_000);
+  context.setDefaultTimeout(20_000);
   context.on("request", (request) => request.url().includes(origin) || foreign.push(request.url()));
   const page = await context.newPage();
   page.on("pageerror", (error) => errors.push(error.message));
@@ -104,7 +104,7 @@ export async function open(t, { files = {}, link = "", webgpu = false, insecure 
       }),
     /** Clicks an export's button, and returns the file's content. */
     async save(name) {
-      const [download] = await Promise.all([page.waitForEvent("download"), button(`Save ${name}`).click()]);
+      const [download] = await Promise.all([page.waitForEvent("download"), page.locator(".exports button", { hasText: name }).click()]);
       return readFileSync(await download.path());
     },
     /** Waits until all that the page has begun to store is stored, and reloads it. */

@@ -31,8 +31,9 @@ test("the demo corpus is credited as fiction wherever its sentences are", async 
 test("the step on hard labels shows a birth that the hard label gets wrong", async (t) => {
   const { page, text } = await open(t, { link: "#lesson=5" });
   assert.match(await text("#selection"), /gold: born_(in_place|on_date)/);
-  const [first, second] = await page.locator("#soft-label .number").allInnerTexts();
-  assert.ok(Number(second) > 0.1 && (await text(".lesson strong")).includes(Number(first).toFixed(2)));
+  const [names, shares] = await Promise.all([".cluster", ".number"].map((part) => page.locator(`#soft-label ${part}`).allInnerTexts()));
+  assert.ok(!/born|birth/.test(names[0]) && /born|birth/.test(names[1]), names.join());
+  assert.match(await text(".lesson strong"), new RegExp(`of 130 births.*“${names[0]}”.*${Number(shares[1]).toFixed(2)}.*“${names[1]}”`));
 });
 
 test("each recorded change stands beside the usual run, with three seeds and what came of it", async (t) => {

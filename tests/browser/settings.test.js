@@ -24,7 +24,7 @@ test("each setting reaches the run, and a wrong one is refused by name", async (
 
   assert.equal(await run(), "done");
   await button("Share").click();
-  const { settings } = JSON.parse(await save("the result file"));
+  const { settings } = JSON.parse(await save("run.json"));
   const wanted = { recipe: "paper", device: "cpu", clusters: "auto", alpha: 3, lambda: 0.5, ramp_epochs: 2, learning_rate: 0.002, epochs: 1, pretrain_epochs: 2, seed: 7 };
   assert.deepEqual(settings, { ...settings, ...wanted });
   await button("Close").click();

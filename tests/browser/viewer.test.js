@@ -56,7 +56,7 @@ test("the exports open again here and on the command line", async (t) => {
   assert.ok(paths === 16 && svg.includes("Fiction."));
   assert.deepEqual([String(png.subarray(1, 4)), png.readUInt32BE(16), png.readUInt32BE(20)], ["PNG", 2400, 1600]);
 
-  const json = await save("the result file");
+  const json = await save("run.json");
   await button("Your data").click();
   await field("Choose files").setInputFiles(upload("mine.json", json));
   await shows("#source", "mine.json");

@@ -1,6 +1,8 @@
 //! A 2-D map of vectors by t-SNE, which holds still from one epoch to the next.
 
-use crate::{Matrix, Projection, Rng, matrix::distance};
+use bhtsne::Neighbor;
+
+use crate::{Matrix, Projection, Rng, matrix::distance, neighbours};
 
 /// Wider vectors are first reduced to this many principal components.
 const MAX_DIMENSIONS: usize = 48;
@@ -44,16 +46,23 @@ pub fn layout(points: &Matrix, start: Start<'_>, rng: &mut Rng) -> Vec<[f32; 2]>
         Start::From(places) => (places.concat(), 120, 0),
     };
     let rows: Vec<&[f32]> = reduced.iter().collect();
+    // bhtsne's own search is unseeded, and would order equally near points anew each time.
+    let perplexity = ((n - 1) / 3).min(30);
+    let around = |(point, near): (usize, Vec<usize>)| {
+        let others = near.into_iter().filter(|&other| other != point).take(3 * perplexity);
+        others.map(|index| Neighbor { index, distance: distance(rows[point], rows[index]) }).collect()
+    };
+    let near: Vec<Vec<_>> = neighbours::nearest(&reduced, 3 * perplexity + 1, rng).into_iter().enumerate().map(around).collect();
     let fit = || {
         bhtsne::tSNE::<f32, &[f32], 2>::new(&rows)
-            .perplexity(((n - 1) / 3).min(30) as f32)
+            .perplexity(perplexity as f32)
             .learning_rate((n as f32 / 12.0).max(50.0))
             .initial_embedding(start)
             .epochs(iterations)
             .early_exaggeration(if exaggerated > 0 { 12.0 } else { 1.0 })
             .stop_lying_epoch(exaggerated)
             .momentum_switch_epoch(exaggerated)
-            .barnes_hut(0.5, |a, b| distance(a, b))
+            .barnes_hut_with_neighbors(0.5, &near)
             .embedding()
     };
     // On several threads its sums come out in any order, and a seed would not repeat its map.
@@ -111,7 +120,9 @@ mod tests {
 
     #[test]
     fn a_seed_repeats_its_map_on_any_number_of_threads() {
-        let (points, _) = blobs(4, 40);
+        // Each point is there twice, so that distances tie.
+        let points = blobs(4, 20).0;
+        let points = points.above(&points);
         let on = |threads| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             pool.install(|| layout(&points, Start::Fresh, &mut Rng::new(0, "test")))

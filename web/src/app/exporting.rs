@@ -32,10 +32,6 @@ pub enum Export {
 }
 
 impl Export {
-    pub fn title(self) -> &'static str {
-        if self == Self::Run { "the result file" } else { self.file_name() }
-    }
-
     pub fn file_name(self) -> &'static str {
         match self {
             Self::Run => "run.json",

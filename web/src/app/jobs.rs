@@ -1,5 +1,7 @@
 //! Gives the model's worker its jobs, and steers them.
 
+use std::collections::BTreeMap;
+
 use relscope_run::{
     Phase, Sentence,
     site::{Amount, Asset, Track, VARIANTS},
@@ -134,8 +136,13 @@ impl App {
 
     /// Why `task` cannot start, or else the bytes that it has to download.
     pub fn download(&self, task: &Task) -> Result<usize, String> {
-        let (_, job, _) = self.job(task)?;
-        Ok(job.assets().iter().filter(|asset| !self.cached.contains(&asset.sha256)).map(|asset| asset.bytes).sum())
+        self.download_all(std::slice::from_ref(task))
+    }
+
+    pub fn download_all(&self, tasks: &[Task]) -> Result<usize, String> {
+        let jobs = tasks.iter().map(|task| self.job(task)).collect::<Result<Vec<_>, _>>()?;
+        let lacking = jobs.iter().flat_map(|(_, job, _)| job.assets()).filter(|asset| !self.cached.contains(&asset.sha256));
+        Ok(BTreeMap::from_iter(lacking.map(|asset| (&asset.sha256, asset.bytes))).values().sum())
     }
 
     /// About how many seconds a run takes on this computer's CPU.

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     browser::offline,
-    story::{guest::Guest, view::Show},
+    story::{guest::Guest, view::{Panel, Show}},
 };
 
 impl App {
@@ -96,7 +96,11 @@ impl App {
             });
         }
         self.turn_to(Show::Live);
-        self.link.view.sentence = sentence;
+        let view = &mut self.link.view;
+        view.sentence = sentence;
+        if view.panel == Panel::Compare {
+            view.panel = Panel::Clusters;
+        }
     }
 
     fn finish(&mut self, files: Files) {

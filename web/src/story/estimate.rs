@@ -66,3 +66,8 @@ pub fn megabytes(bytes: usize) -> String {
     let size = bytes as f64 / 1e6;
     if size < 10.0 { format!("{size:.1} MB") } else { format!("{size:.0} MB") }
 }
+
+/// The size of a job's files, and of the worker. The benchmark holds that to 4 MB once it is compressed.
+pub fn first_download(bytes: usize) -> String {
+    format!("{}, and 4 MB of code", megabytes(bytes))
+}

@@ -10,7 +10,7 @@ use super::{
 
 pub const SIZE: Point = [1200.0, 800.0];
 /// The map's top left corner, and its size.
-const MAP: [Point; 2] = [[50.0, 110.0], [1100.0, 590.0]];
+const MAP: [Point; 2] = [[50.0, 125.0], [1100.0, 575.0]];
 const LINE_CHARS: usize = 170;
 
 /// `notes` stand below the map.
@@ -18,7 +18,7 @@ pub fn figure(scene: &Scene, title: &str, subtitle: &str, notes: &[&str]) -> Str
     let place = |at: Point| [0, 1].map(|axis| MAP[0][axis] + at[axis] * MAP[1][axis]);
     let radius = (scene.radius(MAP[1]) * 10.0).round() / 10.0;
     let boxes =
-        Vec::from_iter(scene.labels.iter().map(|label| (place(label.at), [width(&label.text, 15.0) + 36.0, 26.0])));
+        Vec::from_iter(scene.labels.iter().map(|label| (place([label.at[0], label.at[1] - label.rise]), [width(&label.text, 15.0) + 36.0, 26.0])));
     let mut left = MAP[0][0];
     let keys = scene.legend.iter().map(|(ink, text)| {
         left += width(text, 13.0) + 36.0;
@@ -34,7 +34,8 @@ pub fn figure(scene: &Scene, title: &str, subtitle: &str, notes: &[&str]) -> Str
             text x=(MAP[0][0]) y="44" font-size="22" font-weight="bold" { (printable(title)) }
             text x=(MAP[0][0]) y="68" font-size="14" fill="#555d70" { (printable(subtitle)) }
             @for dot in &scene.dots { (mark(dot.ink, place(dot.at), radius, dot.opacity)) }
-            @for ((label, (centre, [width, height])), [x, y]) in scene.labels.iter().zip(&boxes).zip(arrange(&boxes, SIZE)) {
+            @for ((label, (_, [width, height])), [x, y]) in scene.labels.iter().zip(&boxes).zip(arrange(&boxes, SIZE)) {
+                @let centre = place(label.at);
                 g opacity=(if label.faded { 0.3 } else { 1.0 }) {
                     circle cx=(centre[0]) cy=(centre[1]) r="6" fill="white" stroke=(label.ink.colour(false)) stroke-width="3" {}
                     rect x=(x) y=(y) width=(width) height=(height) rx="13" fill="white" fill-opacity="0.92" stroke=(label.ink.colour(false)) {}

@@ -8,6 +8,9 @@ use super::frame::Point;
 const LEVELS: [[&str; 5]; 2] =
     [["#d6336c", "#e8730c", "#a39a1a", "#3f9c8c", "#2b4c9b"], ["#ff6b9d", "#ffa04d", "#d9d05a", "#5cc4b2", "#7da2ff"]];
 
+/// The report's first colours, as bright as a dark page needs them.
+const BRIGHT: [&str; 8] = ["#66a3ff", "#ff9a47", "#45cc8f", "#ff7088", "#b691ff", "#36c9e0", "#e0c63f", "#f27ddb"];
+
 /// For each shape but the disc: its corners, the radii that they take in turn, and where the first one points, in turns.
 const SHAPES: [(usize, &[f32], f32); 8] = [
     (3, &[1.35], -0.25),
@@ -38,7 +41,9 @@ impl Ink {
     pub fn colour(self, dark: bool) -> String {
         match self {
             Self::Known | Self::Plain => if dark { "#98a1b3" } else { "#6b7385" }.into(),
-            Self::Group(group) if dark => format!("color-mix(in oklab, {}, white 28%)", relscope_run::colour(group)),
+            Self::Group(group) if dark => {
+                BRIGHT.get(group).map_or_else(|| format!("hsl({} 55% 66%)", group * 137 % 360), |&colour| colour.into())
+            }
             Self::Group(group) => relscope_run::colour(group),
             Self::Level(level) => LEVELS[usize::from(dark)][level].into(),
         }

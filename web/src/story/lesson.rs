@@ -60,22 +60,20 @@ pub const STEPS: [Step; 8] = [
     },
     Step {
         title: "Why a hard label misleads",
-        text: "“Born in a place” and “born on a date” share most of their words. A hard label names the nearest centre \
-               and drops the doubt, so training on it would teach a near miss as a certainty. A soft label keeps the doubt.",
-        task: "Drag α to the right until this soft label is as good as hard.",
+        text: "A hard label names the nearest centre and drops the doubt, so training on it teaches a near miss as a \
+               certainty. The paper's example is “born in a place” against “born on a date”, which share most of their words.",
+        task: "Drag α to the right until this soft label is as good as hard. What has it lost?",
         data: Some("demo"),
-        link: "step=encode&panel=sentence&gold=1",
-        pick: doubtful_birth,
+        link: "step=pretrain&panel=sentence&gold=1",
+        pick: |film| Some(Births::of(film)?.near_miss?.0),
         finding: |film| {
-            let (sentence, frame) = (doubtful_birth(film)?, film.frame(Moment::Encoded)?);
-            let Workings { order, soft, .. } = Workings::of(&film.cast, frame, sentence, None)?;
-            let [first, second] = [order[0], *order.get(1)?];
+            let (Births { swapped, all, near_miss }, frame) = (Births::of(film)?, film.frame(Moment::Pretrained)?);
+            let (sentence, home) = near_miss?;
+            let share = *Workings::of(&film.cast, frame, sentence, None)?.soft.get(home)?;
+            let (wrong, right) = (frame.name(frame.labelling.clusters[sentence]), frame.name(home));
             Some(format!(
-                "Here the hard label says “{}” and nothing else. The soft one gives that {:.2}, and “{}” {:.2}.",
-                frame.name(first),
-                soft[first],
-                frame.name(second),
-                soft[second]
+                "This model takes {swapped} of {all} births for the other kind. But its hard label puts this one under \
+                 “{wrong}”, where the soft label keeps {share:.2} for the right cluster, “{right}”."
             ))
         },
     },
@@ -90,9 +88,9 @@ pub const STEPS: [Step; 8] = [
     },
     Step {
         title: "Does it matter? Change one thing",
-        text: "Both runs begin with the same clusters; one trains on soft labels and one on hard ones. The paper finds \
+        text: "Each pair of runs differs in one thing, first of all in soft against hard labels. The paper finds \
                soft labels clearly better. A small run may not agree, so there are several seeds.",
-        task: "Try each change. Which one matters most, and which does nothing?",
+        task: "Go through the changes. Which one matters most, and which does nothing?",
         link: "panel=compare&compare=hard",
         ..PLAIN
     },
@@ -114,23 +112,33 @@ fn change(film: &Film, from: Moment, to: Moment) -> Option<String> {
     Some(format!("The score goes from {:.2} to {:.2}.", average(film, from)?, average(film, to)?))
 }
 
-/// The sentence about a birth that lies nearest to the other kind's cluster, compared with its own kind's.
-fn doubtful_birth(film: &Film) -> Option<usize> {
-    let (cast, frame) = (&film.cast, film.frame(Moment::Encoded)?);
-    let (confusion, distances) = (cast.confusion(frame), &frame.trace.as_ref()?.nearness.distances);
-    let kinds = BIRTHS.map(|birth| cast.labels.iter().position(|label| label == birth));
-    let home = |kind: usize| {
-        (0..frame.members.len()).max_by_key(|&cluster| kinds[kind].map(|label| confusion.row(label)[cluster]))
-    };
-    let homes = [home(0)?, home(1)?];
-    let leaning = |(row, &sentence): (&[f32], &usize)| {
-        let kind = kinds.iter().position(|&label| label.is_some() && label == cast.gold(sentence))?;
-        Some((sentence, row.get(homes[kind])? / row.get(homes[1 - kind])?))
-    };
-    distances
-        .iter()
-        .zip(&cast.pool)
-        .filter_map(leaning)
-        .max_by(|a, b| a.1.total_cmp(&b.1))
-        .map(|(sentence, _)| sentence)
+/// How the pre-trained block sorts the two kinds of birth. Each kind's home is the cluster that has most of it.
+struct Births {
+    all: usize,
+    /// How many are in the other kind's home.
+    swapped: usize,
+    /// Of those that are away from home, the one that is nearest to it, with that home.
+    near_miss: Option<(usize, usize)>,
+}
+
+impl Births {
+    fn of(film: &Film) -> Option<Self> {
+        let (cast, frame) = (&film.cast, film.frame(Moment::Pretrained)?);
+        let (confusion, distances) = (cast.confusion(frame), &frame.trace.as_ref()?.nearness.distances);
+        let [one, other] = BIRTHS.map(|birth| cast.labels.iter().position(|label| label == birth));
+        let labels = [one?, other?];
+        let [one, other] = labels.map(|label| frame.clusters().max_by_key(|&cluster| confusion.row(label)[cluster]));
+        let homes = [one?, other?];
+        let stray = |(row, &sentence): (&[f32], &usize)| {
+            let home = homes[labels.iter().position(|&label| Some(label) == cast.gold(sentence))?];
+            let cluster = Some(frame.labelling.clusters[sentence]).filter(|&cluster| cluster != home)?;
+            Some(((sentence, home), row.get(home)? / row.get(cluster)?))
+        };
+        let nearest = distances.iter().zip(&cast.pool).filter_map(stray).min_by(|a, b| a.1.total_cmp(&b.1));
+        Some(Self {
+            all: labels.iter().flat_map(|&label| confusion.row(label)).sum(),
+            swapped: confusion.row(labels[0])[homes[1]] + confusion.row(labels[1])[homes[0]],
+            near_miss: nearest.map(|(miss, _)| miss),
+        })
+    }
 }

@@ -6,7 +6,7 @@ use relscope_run::{Moment, Place};
 
 use super::{
     film::Cast,
-    frame::{Frame, Point, heart},
+    frame::{Frame, Point, distance, heart},
     ink::Ink,
     view::{Colouring, View},
 };
@@ -14,6 +14,7 @@ use super::{
 /// More labels than this would hide the dots, so only the largest groups get one.
 const MAX_LABELS: usize = 24;
 const MAX_LABEL_CHARS: usize = 28;
+const MAX_RISE: f32 = 0.1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Item {
@@ -37,6 +38,8 @@ pub struct Label {
     pub at: Point,
     /// How far half of the group reaches.
     pub reach: f32,
+    /// How far above the centre most of the group ends, which is where its name goes.
+    pub rise: f32,
     pub ink: Ink,
     /// The cluster, unless it is a gold label.
     pub cluster: Option<usize>,
@@ -121,13 +124,15 @@ impl Scene {
         groups.truncate(MAX_LABELS);
         groups.sort_by_key(|(group, _)| *group);
         let label = |(group, (members, stands_out)): (usize, (Vec<Point>, bool))| {
-            let (at, reach) = heart(members);
+            let (at, reach) = heart(members.clone());
+            let near = members.iter().filter(|&&member| distance(member, at) <= 2.2 * reach);
+            let rise = near.map(|member| at[1] - member[1]).fold(0.0, f32::max).min(MAX_RISE);
             let (text, ink) = match view.colouring {
                 Colouring::Cluster => (frame.name(group), Ink::Group(group)),
                 Colouring::Confidence => (frame.name(group), Ink::Plain),
                 Colouring::Gold => (cast.title(&cast.labels[group]), gold_inks[group]),
             };
-            Label { text: shortened(&text), at, reach, ink, cluster: (!by_gold).then_some(group), faded: !stands_out }
+            Label { text: shortened(&text), at, reach, rise, ink, cluster: (!by_gold).then_some(group), faded: !stands_out }
         };
 
         let bound = |level: usize| chance + (1.0 - chance) * level as f32 / Ink::LEVELS as f32;
@@ -198,7 +203,7 @@ pub fn arrange(boxes: &[(Point, Point)], room: Point) -> Vec<Point> {
             };
             corners.iter().zip(boxes).all(apart)
         };
-        let tries = [-1.6, 0.6, -2.2, 1.2, -2.8, 1.8, -3.9, 2.9].map(corner);
+        let tries = [-1.35, -1.9, -0.6, -2.5, 0.6, 1.2, -3.6, 2.3].map(corner);
         corners.push(tries.into_iter().find(is_clear).unwrap_or(tries[0]));
     }
     corners
@@ -229,6 +234,6 @@ mod tests {
     #[test]
     fn labels_at_one_place_do_not_cover_each_other() {
         let corners = arrange(&[([5.0, 100.0], [60.0, 20.0]); 2], [200.0, 200.0]);
-        assert_eq!(corners, [[2.0, 68.0], [2.0, 112.0]]);
+        assert_eq!(corners, [[2.0, 73.0], [2.0, 50.0]]);
     }
 }

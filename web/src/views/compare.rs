@@ -14,7 +14,7 @@ use crate::{
     app::{App, Task},
     story::{
         comparison::{Comparison, Pair, Side, verdict},
-        estimate::megabytes,
+        estimate::first_download,
         scene::{Scene, Shot},
         view::{Control, Panel, View},
     },
@@ -143,13 +143,15 @@ fn table(app: &App, Comparison { pairs, .. }: &Comparison) -> Html {
 
 fn live_button(app: &App) -> Html {
     let task = app.next_pair();
+    // The changed side may start from another block.
+    let changed = Task::Side { variant: app.link.view.variant, seed: 0, usual: Some(Default::default()) };
     let (download, more) = (
-        app.download(&task),
+        app.download_all(&[task.clone(), changed]),
         app.comparison.as_ref().is_some_and(|comparison| comparison.live && !comparison.pairs.is_empty()),
     );
     let cost = match &download {
         Ok(0) => "With your data and settings.".into(),
-        Ok(bytes) => format!("With your data and settings. Downloads {} or more.", megabytes(*bytes)),
+        Ok(bytes) => format!("With your data and settings. Downloads {}.", first_download(*bytes)),
         Err(cause) => text::sentence_case(cause),
     };
     html! {

@@ -12,7 +12,7 @@ use crate::{
     app::{App, Busy, Slot, Step, Task, Trouble},
     browser,
     story::{
-        estimate::{megabytes, roughly},
+        estimate::{first_download, megabytes, roughly},
         view::{Control, Panel},
         workings,
     },
@@ -81,10 +81,10 @@ fn cost(app: &App, bytes: usize) -> String {
     let size = if bytes == 0 {
         "Nothing to download".into()
     } else {
-        format!("Downloads {} and the worker once", megabytes(bytes))
+        format!("Downloads {}", first_download(bytes))
     };
     let device =
-        if browser::has_webgpu() { "this CPU; a GPU is used if it can be" } else { "this CPU (no WebGPU here)" };
+        if browser::has_webgpu() { "this CPU, if there is no GPU to use" } else { "this CPU (no WebGPU here)" };
     let time = app.seconds().map(|seconds| format!(" About {} on {device}.", roughly(seconds))).unwrap_or_default();
     let replaces = app.takes.get(&Slot::Live).is_some_and(|take| take.is_corrected());
     format!("{size}.{time}{}", if replaces { " It replaces your corrected run." } else { "" })
@@ -127,17 +127,14 @@ fn step(app: &App, (step, name, does): (Step, &'static str, &'static str)) -> Ht
     let score = scored.and_then(|moment| film?.frame(moment)?.scores).map(|scores| format!("{:.2}", scores.average));
     let does = if let Some(Moment::Trained(epoch)) = reached { format!("epoch {epoch}") } else { does.into() };
     html! {
-        <li class={classes!(reached.is_some().then_some("reached"))}>
+        <li class={classes!(reached.map(|_| "reached"), current.map(|_| "current"))}>
             <button
-                aria-label={name}
                 aria-current={current.map(|_| "step")}
                 disabled={target.is_none()}
                 onclick={app.act(move |app| target.into_iter().for_each(|moment| app.go_to(moment)))}
-            >
-                <span class="name">{ name }</span>
-                <span class="does">{ does }</span>
-                <span class="score" title="The average score after this step">{ score }</span>
-            </button>
+            >{ name }</button>
+            <span class="does">{ does }</span>
+            <span class="score">if let Some(score) = score { <span class="unseen">{ "score " }</span>{ score } }</span>
         </li>
     }
 }

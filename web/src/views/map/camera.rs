@@ -3,8 +3,9 @@
 use crate::story::frame::{Point, distance};
 
 const MAX_ZOOM: f32 = 40.0;
-/// Room around the dots, in pixels: at the sides, and above and below.
-const MARGIN: Point = [28.0, 26.0];
+/// Room around the dots, in pixels: at the sides, and above and below. The top takes more of that, for labels.
+const MARGIN: Point = [28.0, 28.0];
+const DROP: f32 = 12.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Camera {
@@ -25,7 +26,7 @@ impl Camera {
     }
 
     pub fn pixel(&self, at: Point) -> Point {
-        [0, 1].map(|axis| self.size[axis] / 2.0 + (at[axis] - self.centre[axis]) * self.scale(axis))
+        [0, 1].map(|axis| self.middle()[axis] + (at[axis] - self.centre[axis]) * self.scale(axis))
     }
 
     /// Whether a pixel is on the canvas, or within `slack` of it.
@@ -36,7 +37,7 @@ impl Camera {
     /// Zooms by `factor`, and brings what was under the pixel `from` to the pixel `to`, as far as the edges allow.
     pub fn shift(&mut self, from: Point, to: Point, factor: f32) {
         let offset =
-            |camera: &Self, pixel: Point, axis: usize| (pixel[axis] - camera.size[axis] / 2.0) / camera.scale(axis);
+            |camera: &Self, pixel: Point, axis: usize| (pixel[axis] - camera.middle()[axis]) / camera.scale(axis);
         let held = [0, 1].map(|axis| self.centre[axis] + offset(self, from, axis));
         self.zoom = (self.zoom * factor).clamp(1.0, MAX_ZOOM);
         let edge = 0.5 / self.zoom;
@@ -44,7 +45,7 @@ impl Camera {
     }
 
     pub fn middle(&self) -> Point {
-        self.size.map(|side| side / 2.0)
+        [self.size[0] / 2.0, self.size[1] / 2.0 + DROP]
     }
 }
 

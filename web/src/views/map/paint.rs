@@ -8,7 +8,7 @@ use super::camera::Camera;
 use crate::story::{
     frame::Point,
     ink::Ink,
-    scene::{Scene, arrange},
+    scene::{Label, Scene, arrange},
 };
 
 /// With more dots than this in view, each is a square. They are too small to have a shape, and squares are far quicker.
@@ -84,7 +84,7 @@ impl Painter<'_> {
         for (label, &[x, y]) in glowing.filter(|_| self.camera.zoom < 2.0 && self.dots.len() <= MAX_SHAPED) {
             let [wide, high] =
                 [0, 1].map(|axis| f64::from(label.reach.clamp(0.02, 0.09) * 2.4 * self.camera.scale(axis)));
-            let colour = label.ink.colour(false);
+            let colour = label.ink.colour(self.dark);
             self.pen.save();
             drop(self.pen.transform(wide, 0.0, 0.0, high, x.into(), y.into()));
             if let Ok(glow) = self.pen.create_radial_gradient(0.0, 0.0, 0.0, 0.0, 0.0, 1.0) {
@@ -92,7 +92,7 @@ impl Painter<'_> {
                     glow.add_color_stop(0.0, &colour)
                         .and(glow.add_color_stop(1.0, &format!("rgb(from {colour} r g b / 0)"))),
                 );
-                self.pen.set_global_alpha(if self.dark { 0.26 } else { 0.16 });
+                self.pen.set_global_alpha(0.16);
                 self.pen.set_fill_style_canvas_gradient(&glow);
                 self.pen.fill_rect(-1.0, -1.0, 2.0, 2.0);
             }
@@ -184,15 +184,18 @@ impl Painter<'_> {
         let height = self.font_size * 1.75;
         let seen =
             Vec::from_iter(self.scene.labels.iter().zip(self.centres).filter(|(_, at)| self.camera.sees(**at, 0.0)));
-        let boxes = Vec::from_iter(
-            seen.iter().map(|&(label, &at)| (at, [self.text_width(&label.text) + 1.4 * height, height])),
-        );
+        let above = |&(label, &[x, y]): &(&Label, &Point)| {
+            let rise = label.rise * self.camera.scale(1) / self.camera.zoom;
+            ([x, y - rise], [self.text_width(&label.text) + 1.4 * height, height])
+        };
+        let boxes = Vec::from_iter(seen.iter().map(above));
         let corners = arrange(&boxes, self.camera.size);
         let mut drawn = Vec::new();
-        for (((label, _), (centre, size)), corner @ [x, y]) in seen.into_iter().zip(boxes).zip(corners) {
+        for (((label, &centre), (_, size)), corner @ [x, y]) in seen.into_iter().zip(boxes).zip(corners) {
             let colour = label.ink.colour(self.dark);
+            self.pen.set_global_alpha(if label.faded { 0.1 } else { 0.45 });
+            self.line(centre, [centre[0], centre[1].clamp(y, y + height)], &colour, 1.0);
             self.pen.set_global_alpha(if label.faded { 0.3 } else { 0.94 });
-            self.line(centre, [centre[0], centre[1].clamp(y, y + height)], &colour, 1.2);
             self.mark(&[], centre, 5.0, self.paper(), (&colour, 3.0));
             self.pill(corner, size, self.paper(), &colour);
             self.mark(

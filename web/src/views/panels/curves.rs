@@ -81,7 +81,7 @@ pub fn curves(_: &App, film: &Film, frame: &Frame) -> Html {
         ),
         steps("Ramp", vec![("weight ω", term(|losses| losses.ramp))]),
         stages(
-            "Known relations and confidence",
+            "Accuracy, confidence",
             false,
             vec![
                 ("known accuracy", along(&|frame| frame.accuracy().map(f64::from))),

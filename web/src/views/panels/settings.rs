@@ -7,7 +7,7 @@ use yew::prelude::*;
 use crate::{
     app::{App, NOVEL, SHORTCUTS, Task},
     story::{
-        estimate::{megabytes, roughly},
+        estimate::{first_download, megabytes, roughly},
         link,
         plan::{OWN, Plan},
         view::Control,
@@ -124,7 +124,7 @@ fn offline(app: &App) -> Html {
     });
     let cost = match &download {
         Ok(0) => "Keeps the page, the recordings and the model in this browser.".into(),
-        Ok(bytes) => format!("Downloads {} and the workers, and keeps the page in this browser.", megabytes(*bytes)),
+        Ok(bytes) => format!("Downloads {}, and keeps it all in this browser.", first_download(*bytes)),
         Err(cause) => text::sentence_case(cause),
     };
     html! {

@@ -29,7 +29,7 @@ pub fn share(app: &App) -> Html {
     };
     let export = |(what, about): (Export, &'static str)| {
         html! {
-            <button aria-label={format!("Save {}", what.title())} disabled={!app.can_export(what)} onclick={app.act(move |app| app.export(what))}>
+            <button disabled={!app.can_export(what)} onclick={app.act(move |app| app.export(what))}>
                 <strong>{ what.file_name() }</strong><small>{ about }</small>
             </button>
         }

@@ -5,7 +5,7 @@ use yew::prelude::*;
 
 use crate::{
     app::{App, Task},
-    story::{estimate::megabytes, film::Film, frame::Frame, guest::Guest, ink::Ink, marking::Marking},
+    story::{estimate::first_download, film::Film, frame::Frame, guest::Guest, ink::Ink, marking::Marking},
     views::{
         controls::{toggle, value_of},
         text,
@@ -33,7 +33,7 @@ pub fn typing(app: &App, film: &Film, _: &Frame) -> Html {
     });
     let cost = match download {
         Ok(0) => None,
-        Ok(bytes) => Some(format!("The first one downloads {} and the worker.", megabytes(bytes))),
+        Ok(bytes) => Some(format!("The first one downloads {}.", first_download(bytes))),
         Err(cause) => Some(text::sentence_case(&cause)),
     };
     html! {
