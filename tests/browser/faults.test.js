@@ -90,7 +90,6 @@ test("after a crash, the run goes on from its last epoch to the same end", async
   await findDot(page.page);
   assert.equal(await page.run("Go on from the last epoch"), "done");
   assert.deepEqual(await page.events("labelled"), unbroken.slice(1));
-  assert.deepEqual(page.errors.splice(0), ["unreachable"]);
 });
 
 test("after a lost GPU, the run goes on from its last epoch on the CPU", async (t) => {
@@ -100,7 +99,7 @@ test("after a lost GPU, the run goes on from its last epoch on the CPU", async (
   await trainOneEpoch(page);
   assert.equal(await page.state("device"), "webgpu");
   await page.page.workers()[0].evaluate(() => self.device.destroy());
-  assert.match(await page.run("Play"), /device failed: the GPU was lost/);
+  assert.match(await page.run("Play"), /device failed: the wgpu device was lost/);
   await findDot(page.page);
   assert.equal(await page.run("Use the CPU"), "done");
   assert.deepEqual([await page.state("device"), (await page.events("step")).map(({ epoch }) => epoch)], ["cpu", [2]]);

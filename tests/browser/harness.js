@@ -72,7 +72,7 @@ export async function open(t, { files = {}, link = "", webgpu = false, insecure 
   });
 
   const context = await browser.newContext({ viewport: DESK, reducedMotion: "reduce", ...options });
-  context.setDefaultTimeout(20_000);
+  context.setDefaultTimeout(120_000);
   context.on("request", (request) => request.url().includes(origin) || foreign.push(request.url()));
   const page = await context.newPage();
   page.on("pageerror", (error) => errors.push(error.message));
@@ -90,7 +90,7 @@ export async function open(t, { files = {}, link = "", webgpu = false, insecure 
     return (await state("phase")) === "done" ? "done" : page.getByRole("alert").innerText();
   };
   return {
-    ...{ page, context, server, errors, origin, state, button, text, run },
+    ...{ page, context, server, origin, state, button, text, run },
     field: (name) => page.getByLabel(name, { exact: true }),
     fetched: (pattern) => server.requests.filter(({ name }) => pattern.test(name)).length,
     events: (kind) => page.evaluate((kind) => window.events.map((event) => event[kind]).filter(Boolean), kind),

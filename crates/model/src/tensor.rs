@@ -24,10 +24,12 @@ pub async fn read(tensor: Tensor<2>) -> Result<Matrix, ModelError> {
     let [rows, columns] = tensor.dims();
     // A GPU that failed its check must not take down the CPU that the run fell back to.
     let on_gpu = !device::is_cpu(&tensor.device());
-    let data = tensor.into_data_async().await.map_err(|error| ModelError::Device(error.to_string()))?;
-    let values = data.try_into_vec::<f32>().map_err(|error| ModelError::Device(error.to_string()))?;
-    match device::fault().filter(|_| on_gpu) {
-        Some(fault) => Err(ModelError::Device(fault)),
-        None => Ok(Matrix::new(rows, columns, values)),
+    let data = tensor.into_data_async().await;
+    // A fault that was reported comes first, since a failed read only follows from it.
+    if let Some(fault) = device::fault().filter(|_| on_gpu) {
+        return Err(ModelError::Device(fault));
     }
+    let data = data.map_err(|error| ModelError::Device(error.to_string()))?;
+    let values = data.try_into_vec::<f32>().map_err(|error| ModelError::Device(error.to_string()))?;
+    Ok(Matrix::new(rows, columns, values))
 }

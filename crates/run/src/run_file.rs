@@ -124,7 +124,7 @@ impl RunFile {
     }
 
     /// The run's own `records` as a split with no known instances, for further training.
-    pub fn split(&self, records: Vec<Instance>) -> Split {
+    pub fn own_split(&self, records: Vec<Instance>) -> Split {
         Split {
             known: Vec::new(),
             novel: records,

@@ -52,7 +52,8 @@ pub fn layout(points: &Matrix, start: Start<'_>, rng: &mut Rng) -> Vec<[f32; 2]>
         let others = near.into_iter().filter(|&other| other != point).take(3 * perplexity);
         others.map(|index| Neighbor { index, distance: distance(rows[point], rows[index]) }).collect()
     };
-    let near: Vec<Vec<_>> = neighbours::nearest(&reduced, 3 * perplexity + 1, rng).into_iter().enumerate().map(around).collect();
+    let near: Vec<Vec<_>> =
+        neighbours::nearest(&reduced, 3 * perplexity + 1, rng).into_iter().enumerate().map(around).collect();
     let fit = || {
         bhtsne::tSNE::<f32, &[f32], 2>::new(&rows)
             .perplexity(perplexity as f32)

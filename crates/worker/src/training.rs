@@ -47,7 +47,7 @@ pub async fn refine(epochs: usize, model: &mut Loaded, loader: &mut Loader) -> R
     let Sequel { run, settings, centres, .. } = outcome.sequel(checkpoint.epochs(), epochs, &model.device.name);
     checkpoint.regroup(centres, outcome.findings().clusters.len());
 
-    let split = run.split(loader.records(&Source::Parcel(file::RECORDS.into())).await?);
+    let split = run.own_split(loader.records(&Source::Parcel(file::RECORDS.into())).await?);
     let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
     let mut capl = Capl::new(Encoding::new(&model.encoder, &mut model.store), origin, &task, &settings)?;
     capl.resume(checkpoint)?;

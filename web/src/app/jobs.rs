@@ -141,7 +141,8 @@ impl App {
 
     pub fn download_all(&self, tasks: &[Task]) -> Result<usize, String> {
         let jobs = tasks.iter().map(|task| self.job(task)).collect::<Result<Vec<_>, _>>()?;
-        let lacking = jobs.iter().flat_map(|(_, job, _)| job.assets()).filter(|asset| !self.cached.contains(&asset.sha256));
+        let lacking =
+            jobs.iter().flat_map(|(_, job, _)| job.assets()).filter(|asset| !self.cached.contains(&asset.sha256));
         Ok(BTreeMap::from_iter(lacking.map(|asset| (&asset.sha256, asset.bytes))).values().sum())
     }
 

@@ -9,7 +9,10 @@ use super::{
 };
 use crate::{
     browser::offline,
-    story::{guest::Guest, view::{Panel, Show}},
+    story::{
+        guest::Guest,
+        view::{Panel, Show},
+    },
 };
 
 impl App {

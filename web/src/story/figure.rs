@@ -17,8 +17,12 @@ const LINE_CHARS: usize = 170;
 pub fn figure(scene: &Scene, title: &str, subtitle: &str, notes: &[&str]) -> String {
     let place = |at: Point| [0, 1].map(|axis| MAP[0][axis] + at[axis] * MAP[1][axis]);
     let radius = (scene.radius(MAP[1]) * 10.0).round() / 10.0;
-    let boxes =
-        Vec::from_iter(scene.labels.iter().map(|label| (place([label.at[0], label.at[1] - label.rise]), [width(&label.text, 15.0) + 36.0, 26.0])));
+    let boxes = Vec::from_iter(
+        scene
+            .labels
+            .iter()
+            .map(|label| (place([label.at[0], label.at[1] - label.rise]), [width(&label.text, 15.0) + 36.0, 26.0])),
+    );
     let mut left = MAP[0][0];
     let keys = scene.legend.iter().map(|(ink, text)| {
         left += width(text, 13.0) + 36.0;

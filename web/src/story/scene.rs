@@ -132,7 +132,15 @@ impl Scene {
                 Colouring::Confidence => (frame.name(group), Ink::Plain),
                 Colouring::Gold => (cast.title(&cast.labels[group]), gold_inks[group]),
             };
-            Label { text: shortened(&text), at, reach, rise, ink, cluster: (!by_gold).then_some(group), faded: !stands_out }
+            Label {
+                text: shortened(&text),
+                at,
+                reach,
+                rise,
+                ink,
+                cluster: (!by_gold).then_some(group),
+                faded: !stands_out,
+            }
         };
 
         let bound = |level: usize| chance + (1.0 - chance) * level as f32 / Ink::LEVELS as f32;

@@ -78,11 +78,7 @@ fn launcher(app: &App) -> Html {
 }
 
 fn cost(app: &App, bytes: usize) -> String {
-    let size = if bytes == 0 {
-        "Nothing to download".into()
-    } else {
-        format!("Downloads {}", first_download(bytes))
-    };
+    let size = if bytes == 0 { "Nothing to download".into() } else { format!("Downloads {}", first_download(bytes)) };
     let device =
         if browser::has_webgpu() { "this CPU, if there is no GPU to use" } else { "this CPU (no WebGPU here)" };
     let time = app.seconds().map(|seconds| format!(" About {} on {device}.", roughly(seconds))).unwrap_or_default();

@@ -103,9 +103,6 @@ async fn start() -> Result<Selected, String> {
     let started = Device::wgpu_options().init_with_setup_async().await;
     let (device, setup): (Device, WgpuSetup) = started.map_err(|error| format!("the GPU did not start ({error})"))?;
     setup.device.on_uncaptured_error(Arc::new(|error| report_fault(error.to_string())));
-    // Natively this would replace CubeCL's own callback. A browser calls both.
-    #[cfg(target_arch = "wasm32")]
-    setup.device.set_device_lost_callback(|_, message| report_fault(format!("the GPU was lost ({message})")));
     let limits = setup.device.limits();
     BUFFER_BYTES.get_or_init(|| limits.max_storage_buffer_binding_size.min(limits.max_buffer_size));
     let info = setup.adapter.get_info();

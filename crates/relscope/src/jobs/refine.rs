@@ -44,7 +44,7 @@ pub fn refine(stored: &StoredRun, job: Refine<'_>, context: &Context) -> Result<
     checkpoint.regroup(centres, outcome.findings().clusters.len());
     notes.into_iter().for_each(|note| context.note(note));
 
-    let split = run.split(stored.records().to_vec());
+    let split = run.own_split(stored.records().to_vec());
     let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
     let mut store = model.store(context);
     let origin = Origin::Pretrained(Box::new(weights));

@@ -66,6 +66,9 @@ pub enum Input {
     Arrow(Point),
 }
 
+/// What follows the canvas's size, its callback, and what follows the wheel.
+type Watchers = (ResizeObserver, Closure<dyn Fn()>, EventListener);
+
 pub struct Map {
     canvas: NodeRef,
     camera: Camera,
@@ -79,7 +82,7 @@ pub struct Map {
     pointers: BTreeMap<i32, Point>,
     tap: Option<Point>,
     frame: Option<AnimationFrame>,
-    watchers: Option<(ResizeObserver, Closure<dyn Fn()>, EventListener)>,
+    watchers: Option<Watchers>,
 }
 
 impl Component for Map {
