@@ -69,3 +69,17 @@ test("a live comparison says so when a change does nothing", async (t) => {
   assert.deepEqual(await page.locator("#seeds td:last-child").allInnerTexts(), ["+0.000", "+0.000"]);
   assert.match(await text(".findings"), /Live runs/);
 });
+
+test("a live comparison can move to the CPU, and ends with the plan that it was made for", async (t) => {
+  const { page, button, field, shows, state } = await open(t, { files: tinySite(), link: "#panel=compare&device=gpu", waits: false });
+  await button("Train both live").click();
+  await button("Use the CPU").click();
+  await shows("#seeds", "Seed 0", LONG);
+  await button("Add a seed").click();
+  await button("Settings").click();
+  await field("Recipe").selectOption("paper");
+  assert.equal(await state("phase"), "idle");
+  await button("Side by side").click();
+  await button("Train both live").waitFor();
+  assert.equal(await page.locator("#seeds").count(), 0);
+});

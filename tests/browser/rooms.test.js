@@ -119,6 +119,10 @@ test("after Get ready it opens, reads a file and trains with the server gone", a
   await button("Get ready").click();
   await shows("#notices", "without a network", LONG);
   server.close();
+  // Pressing it again must not spoil the copy.
+  await button("Dismiss").click();
+  await button("Get ready").click();
+  await shows("#notices", "without a network");
   await page.reload();
   await shows("#source", "Recorded run");
   assert.equal(await run(), "done");

@@ -24,6 +24,12 @@ test("a native run's file opens, with or without explanations, and a damaged one
   assert.equal(await text("#score"), eventsOf(native, "scored").at(-1).scores.average.toFixed(2));
   assert.deepEqual(await page.locator("#clusters .cluster").allInnerTexts(), native.findings.clusters.map(({ name }) => name));
   assert.ok(await button("Encode").isDisabled());
+  await button("Scores").click();
+  await button("Reveal them").click();
+  const cell = page.locator("#confusion button").first();
+  await cell.click();
+  assert.equal(await page.locator("#cell .quote").count(), Number(await cell.innerText()), "a cell opens only the test set that it counts");
+  await page.keyboard.press("Escape");
   await button("Sentence").click();
   assert.match(await text("#panel"), /--set explain=true/);
 

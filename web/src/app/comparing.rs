@@ -24,9 +24,7 @@ impl App {
         let Some(cast) = recording.filter(|_| is_due).map(|take| take.film.cast.clone()) else { return };
         let tracks = |key| plan.sample(&self.manifest)?.tracks.get(key).cloned();
         let assets = tracks(BASE).zip(tracks(VARIANTS[variant].key));
-        if matches!(self.busy.as_ref().map(|busy| &busy.task), Some(Task::Side { .. })) {
-            self.stop();
-        }
+        self.drop_live_comparison();
         (self.asked.1, self.comparison, self.pair) = (wanted.clone(), None, 0);
         let Some((usual, changed)) = assets else { return };
         let fetch = async |asset| {
@@ -40,6 +38,15 @@ impl App {
             }
             Err(cause) => app.trouble = Some(Trouble::Recording(cause)),
         });
+    }
+
+    /// Live pairs say nothing of other data or other settings, so they go when those change.
+    pub(super) fn drop_live_comparison(&mut self) {
+        self.stop_if(|task| matches!(task, Task::Side { .. }));
+        self.trouble.take_if(|trouble| matches!(trouble, Trouble::Job(Task::Side { .. }, _)));
+        if self.comparison.take_if(|comparison| comparison.live).is_some() {
+            self.asked.1 = None;
+        }
     }
 
     /// The next pair of live runs: with the plan's seed, or the one after the last.

@@ -139,11 +139,11 @@ impl App {
     fn toml(&self) -> Option<String> {
         match self.take() {
             Some(take) if take.name().is_some() => Some(take.film.cast.header.settings.to_toml()),
-            take => take
-                .and_then(|take| take.plan())
-                .unwrap_or(&self.link.plan)
-                .toml(&self.manifest, self.uploads[KNOWN].is_some())
-                .ok(),
+            take => {
+                let plan = take.and_then(|take| take.plan()).unwrap_or(&self.link.plan);
+                let lent = self.borrows_known(plan).then_some(self.manifest.samples[0].name.as_str());
+                plan.toml(&self.manifest, self.uploads[KNOWN].as_ref().map(|_| "YOUR-KNOWN-FILE").or(lent)).ok()
+            }
         }
     }
 

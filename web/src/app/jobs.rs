@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// How many epochs "Train on" adds.
-const FURTHER_EPOCHS: usize = 3;
+pub const FURTHER_EPOCHS: usize = 3;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Task {
@@ -112,10 +112,19 @@ impl App {
             Task::Side { seed, .. } => {
                 let live = self.comparison.iter_mut().filter(|comparison| comparison.live);
                 live.for_each(|comparison| comparison.pairs.retain(|pair| pair.seed != seed));
+                if self.comparison.take_if(|comparison| comparison.pairs.is_empty()).is_some() {
+                    self.asked.1 = None;
+                }
             }
             _ => {}
         }
         self.check_cache();
+    }
+
+    pub(super) fn stop_if(&mut self, is_void: impl Fn(&Task) -> bool) {
+        if self.busy.as_ref().is_some_and(|busy| is_void(&busy.task)) {
+            self.stop();
+        }
     }
 
     pub(super) fn retry(&mut self) {
@@ -175,7 +184,7 @@ impl App {
     }
 
     /// Whether the visitor's data needs the first sample's known relations, as an untrained block does.
-    fn borrows_known(&self, plan: &Plan) -> bool {
+    pub(super) fn borrows_known(&self, plan: &Plan) -> bool {
         self.uploads[KNOWN].is_none()
             && plan.settings(&self.manifest).is_ok_and(|settings| settings.start == relscope_run::Start::Hub)
     }

@@ -94,6 +94,7 @@ pub struct App {
     pub pair: usize,
     /// At [`KNOWN`] and [`NOVEL`].
     pub uploads: [Option<Upload>; 2],
+    pub pasted: String,
     pub draft: Option<Draft>,
     pub folder: Option<Folder>,
     /// The device of the last job.
@@ -136,6 +137,7 @@ impl App {
             comparison: None,
             pair: 0,
             uploads: [None, None],
+            pasted: String::new(),
             draft: None,
             folder: None,
             device: None,

@@ -4,7 +4,7 @@ use gloo::timers::callback::{Interval, Timeout};
 use relscope_run::Moment;
 use relscope_wire::Goal;
 
-use super::{App, Slot, Task, Trouble};
+use super::{App, Slot, Task, Trouble, jobs::FURTHER_EPOCHS};
 use crate::{
     browser,
     story::{
@@ -69,9 +69,8 @@ impl App {
                 if plan.data != self.link.plan.data && !self.busy.as_ref().is_some_and(|busy| busy.task.trains()) {
                     self.turn_to(Show::Recording);
                 }
-                // Live pairs of one plan say nothing of another.
-                if plan != self.link.plan && self.comparison.as_ref().is_some_and(|comparison| comparison.live) {
-                    self.asked.1 = None;
+                if plan.with([("device", "")]) != self.link.plan.with([("device", "")]) {
+                    self.drop_live_comparison();
                 }
                 (self.link.plan, self.settings, self.refusal) = (plan, settings, None);
             }
@@ -113,13 +112,15 @@ impl App {
         let Some(film) = self.film() else { return Vec::new() };
         let mut moments = film.moments();
         if self.is_training() {
-            let settings = &film.cast.header.settings;
+            let (settings, before) = (&film.cast.header.settings, self.take().and_then(|take| take.outcome.as_ref()));
+            let done = before.and_then(|outcome| outcome.run().labellings().next_back()).map(|last| last.epoch);
+            let (first, end) = done.map_or((0, settings.epochs), |done| (done, done + FURTHER_EPOCHS));
             let epochs =
-                (1..=settings.epochs).filter(|epoch| epoch % settings.refresh_epochs == 0 || *epoch == settings.epochs);
-            let first = [Moment::Encoded, Moment::Pretrained, Moment::Clustered, Moment::SoftLabelled];
+                (first + 1..=end).filter(|&epoch| (epoch - first) % settings.refresh_epochs == 0 || epoch == end);
+            let steps = [Moment::Encoded, Moment::Pretrained, Moment::Clustered, Moment::SoftLabelled];
             let last = moments.last().copied();
             moments.extend(
-                first.into_iter().chain(epochs.take(1000).map(Moment::Trained)).filter(|&moment| Some(moment) > last),
+                steps.into_iter().chain(epochs.take(1000).map(Moment::Trained)).filter(|&moment| Some(moment) > last),
             );
         }
         moments

@@ -5,7 +5,7 @@ use relscope_wire::{Files, Parcel, blob, bytes, file};
 use serde::{Deserialize, Serialize};
 use web_sys::Blob;
 
-use super::{App, Trouble};
+use super::{App, Task, Trouble};
 use crate::{
     browser::{self, storage},
     story::{
@@ -53,6 +53,8 @@ pub struct Take {
     /// Once the run has ended, if it has its points.
     pub outcome: Option<Outcome>,
     pub files: Files,
+    /// Whether the browser has it for the next visit.
+    pub saved: bool,
 }
 
 impl Take {
@@ -89,7 +91,10 @@ impl App {
     }
 
     pub fn turn_to(&mut self, show: Show) {
+        self.stop_if(|task| matches!(task, Task::Place(_)));
         self.link.view.turn_to(show);
+        // A recording that failed to arrive is asked for again.
+        self.asked.0.take_if(|_| show == Show::Recording);
         (self.guest, self.replay, self.refusal) = (None, None, None);
     }
 
@@ -100,7 +105,7 @@ impl App {
 
     pub(super) fn take_of(&self, origin: Origin, run: RunFile, files: Files) -> Take {
         let outcome = run.geometry.is_some().then(|| Outcome::whole(run.clone()).ok()).flatten();
-        Take { origin, film: self.film_of(run), outcome, files }
+        Take { origin, film: self.film_of(run), outcome, files, saved: false }
     }
 
     pub(super) fn want_recording(&mut self) {
@@ -133,16 +138,20 @@ impl App {
     /// Shows a run file from the command line, or one that this page has exported.
     pub fn open_run(&mut self, name: String, json: Blob) {
         let files = Files::from([(file::RUN.into(), json)]);
-        self.spawn(read_run(files.clone()), move |app, run| match run {
-            Ok(run) => {
-                app.takes.insert(Slot::File, app.take_of(Origin::File(name), run, files));
-                app.turn_to(Show::File);
-                app.link.view.panel = Panel::Clusters;
-                app.store(&Slot::File);
-            }
-            Err(cause) => {
-                app.link.view.panel = Panel::Data;
-                app.refusal = Some(("open", format!("{name} cannot be opened: {cause}")));
+        let is_free = !self.takes.get(&Slot::File).is_some_and(|take| take.is_corrected());
+        let taken = "it would replace the file that you have corrected. Export and delete that one under “Share” first";
+        self.spawn(read_run(files.clone()), move |app, run| {
+            match run.and_then(|run| is_free.then_some(run).ok_or(taken.into())) {
+                Ok(run) => {
+                    app.takes.insert(Slot::File, app.take_of(Origin::File(name), run, files));
+                    app.turn_to(Show::File);
+                    app.link.view.panel = Panel::Clusters;
+                    app.store(&Slot::File);
+                }
+                Err(cause) => {
+                    app.link.view.panel = Panel::Data;
+                    app.refusal = Some(("open", format!("{name} cannot be opened: {cause}")));
+                }
             }
         });
     }
@@ -176,16 +185,21 @@ impl App {
     /// Drops the run on show from the page and from the browser's storage. A recording comes back uncorrected.
     pub fn discard(&mut self) {
         let slot = self.slot();
-        self.takes.remove(&slot);
-        self.store(&slot);
-        self.asked.0 = None;
+        // A live run that never reached a checkpoint has not replaced the stored one.
+        if self.takes.remove(&slot).is_some_and(|take| !take.files.is_empty()) {
+            self.store(&slot);
+        }
         self.turn_to(Show::Recording);
     }
 
     pub(super) fn store(&self, slot: &Slot) {
         let parcel =
             self.takes.get(slot).map(|take| Parcel { message: take.origin.clone(), files: take.files.clone() });
-        self.spawn(storage::put(slot.key(), parcel), Self::stored);
+        let slot = slot.clone();
+        self.spawn(storage::put(slot.key(), parcel), move |app, done| {
+            app.takes.entry(slot).and_modify(|take| take.saved = done);
+            app.stored(done);
+        });
     }
 
     pub(super) fn stored(&mut self, done: bool) {
@@ -206,7 +220,9 @@ impl App {
             self.spawn(read, move |app, found| match found {
                 // The visitor may have been quicker than the storage.
                 Ok(Some(_)) if !matches!(slot, Slot::Recording(_)) && app.takes.contains_key(&slot) => {}
-                Ok(Some((origin, run, files))) => drop(app.takes.insert(slot, app.take_of(origin, run, files))),
+                Ok(Some((origin, run, files))) => {
+                    drop(app.takes.insert(slot, Take { saved: true, ..app.take_of(origin, run, files) }))
+                }
                 Ok(None)
                     if matches!((app.link.view.show, slot), (Show::Live, Slot::Live) | (Show::File, Slot::File)) =>
                 {

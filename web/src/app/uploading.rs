@@ -87,7 +87,7 @@ impl App {
 
     /// Reads the draft with other options.
     pub fn reread(&mut self, change: impl FnOnce(&mut ReadOptions)) {
-        self.stop_tagging();
+        self.stop_if(|task| *task == Task::Tag);
         let report = self.on(|app, Parcel { message, files }| {
             let reading = match message {
                 Report::Read(reading) => *reading,
@@ -108,14 +108,8 @@ impl App {
     }
 
     pub fn drop_draft(&mut self) {
-        self.stop_tagging();
+        self.stop_if(|task| *task == Task::Tag);
         self.draft = None;
-    }
-
-    fn stop_tagging(&mut self) {
-        if self.busy.as_ref().is_some_and(|busy| busy.task == Task::Tag) {
-            self.stop();
-        }
     }
 
     pub(super) fn tagged(&mut self, tagged: Reading, files: Files) {
@@ -140,6 +134,7 @@ impl App {
         let parcel = upload.as_ref().map(|upload| Parcel { message: upload.about.clone(), files: files(upload) });
         self.spawn(storage::put(KEYS[role].into(), parcel), Self::stored);
         self.uploads[role] = upload;
+        self.drop_live_comparison();
         if self.uploads[NOVEL].is_none() && self.link.plan.data == OWN {
             self.change_plan(Plan { data: Plan::usual(&self.manifest).data, ..self.link.plan.clone() });
         }
@@ -178,6 +173,7 @@ impl App {
             self.spawn(async move { bytes(&config).await.ok() }, |app, config| {
                 // The worker would go on with the folder that it has loaded.
                 app.stop();
+                app.drop_live_comparison();
                 app.worker = None;
                 app.folder = Some(Folder { name, files, shape: config.and_then(|config| Shape::from_config(&config)) });
                 app.choose_encoder(OWN.into());

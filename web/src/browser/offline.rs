@@ -1,12 +1,12 @@
 //! The browser's caches: what the worker has put in them, and the page's own files for use without a network.
 
 use gloo::utils::{document, window};
-use js_sys::Array;
+use js_sys::{Array, Reflect};
 use relscope_run::site::{Asset, MANIFEST_PATH, Manifest};
 use relscope_wire::explain;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Cache, CacheStorage, Element, ServiceWorkerRegistration};
+use web_sys::{Cache, CacheStorage, Element, ServiceWorkerRegistration, Url};
 
 use super::worker;
 
@@ -46,10 +46,19 @@ pub async fn keep(files: Vec<String>) -> Result<(), String> {
         let registration: ServiceWorkerRegistration =
             JsFuture::from(workers.register("offline.js")).await?.unchecked_into();
         let name = format!("relscope-page {}", registration.scope());
-        // An older build's files go first, or the service worker could answer with them.
-        JsFuture::from(caches.delete(&name)).await?;
         let cache: Cache = JsFuture::from(caches.open(&name)).await?.unchecked_into();
         JsFuture::from(cache.add_all_with_str_sequence(&files.iter().map(JsValue::from).collect::<Array>())).await?;
+        // Only now may an older build's files go, since a failure above must leave a page that works.
+        let wanted = Vec::from_iter(
+            files.iter().filter_map(|file| Url::new_with_base(file, &super::address()).ok()).map(|url| url.href()),
+        );
+        for request in Array::from(&JsFuture::from(cache.keys()).await?) {
+            if let Some(address) =
+                Reflect::get(&request, &"url".into())?.as_string().filter(|url| !wanted.contains(url))
+            {
+                JsFuture::from(cache.delete_with_str(&address)).await?;
+            }
+        }
         JsFuture::from(workers.ready()?).await
     };
     work.await.map(drop).map_err(|error: JsValue| explain(&error))

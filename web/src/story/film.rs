@@ -48,9 +48,12 @@ impl Cast {
     /// The sentences that the view's cluster, label and search leave.
     pub fn chosen(&self, frame: Option<&Frame>, view: &View) -> Vec<usize> {
         let wanted = view.search.trim().to_lowercase();
+        // A cell of the confusion matrix counts only the test set, if there is one.
+        let only_test = view.label.is_some() && view.cluster.is_some() && self.pool.len() < self.sentences.len();
         let fits = |&index: &usize| {
-            let Sentence { text, label, .. } = &self.sentences[index];
+            let Sentence { text, label, held_out, .. } = &self.sentences[index];
             view.cluster.is_none_or(|cluster| frame.is_some_and(|frame| frame.labelling.clusters[index] == cluster))
+                && (*held_out || !only_test)
                 && (view.label.is_none() || *label == view.label)
                 && (wanted.is_empty() || text.to_lowercase().contains(&wanted))
         };
@@ -159,6 +162,11 @@ impl Film {
     /// Whether this is the frame that the findings and the corrections are about.
     pub fn ends_with(&self, frame: &Frame) -> bool {
         self.findings.is_some() && self.frames.last().is_some_and(|last| last.moment == frame.moment)
+    }
+
+    /// Whether the visitor's merges or pins bear on its last clusters.
+    pub fn is_steered(&self) -> bool {
+        !self.corrections.merged.is_empty() || !self.corrections.pins.is_empty()
     }
 
     /// A cluster's sentence to show first: the shortest of its most confident few.

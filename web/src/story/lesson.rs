@@ -83,7 +83,10 @@ pub const STEPS: [Step; 8] = [
                other, while the known relations stay in the loss. Then the clusters are drawn anew.",
         task: "Press Train jointly a few times. Does the score rise as much as the confidence?",
         link: "step=soft-label&panel=curves&colour=confidence",
-        finding: |film| change(film, Moment::Clustered, film.moment(None)?),
+        finding: |film| {
+            let caveat = if film.is_steered() { " That includes your corrections." } else { "" };
+            Some(change(film, Moment::Clustered, film.moment(None)?)? + caveat)
+        },
         ..PLAIN
     },
     Step {

@@ -105,16 +105,14 @@ impl Plan {
     }
 
     /// A settings file for the command line, under a comment with the command that runs it on all of the data.
-    pub fn toml(&self, manifest: &Manifest, own_known: bool) -> Result<String, String> {
+    /// `known` is what to give that command beside the visitor's own data.
+    pub fn toml(&self, manifest: &Manifest, known: Option<&str>) -> Result<String, String> {
         let mut settings = self.settings(manifest)?;
         (settings.explain, settings.device) = (false, DeviceChoice::Auto);
         // A sample's K is not the whole data set's.
         settings.clusters = settings.clusters.filter(|_| self.changes.contains_key("clusters"));
-        let data = match (self.data.as_str(), own_known) {
-            (OWN, true) => "YOUR-FILE --known YOUR-KNOWN-FILE",
-            (OWN, false) => "YOUR-FILE",
-            (name, _) => name,
-        };
+        let known = known.map(|known| format!(" --known {known}")).unwrap_or_default();
+        let data = if self.data == OWN { format!("YOUR-FILE{known}") } else { self.data.clone() };
         let encoder = if self.encoder == OWN { " --encoder YOUR-MODEL-FOLDER" } else { "" };
         Ok(format!("# relscope discover {data}{encoder} --settings relscope.toml --out run\n{}", settings.to_toml()))
     }
@@ -133,7 +131,7 @@ mod tests {
     #[test]
     fn the_file_for_the_command_line_leaves_the_samples_k_behind() {
         let read =
-            |plan: Plan| Overrides::from_toml(&plan.toml(&manifest(), false).unwrap()).unwrap().resolve().unwrap();
+            |plan: Plan| Overrides::from_toml(&plan.toml(&manifest(), None).unwrap()).unwrap().resolve().unwrap();
         let usual = Plan::usual(&manifest());
         let (plain, chosen) = (read(usual.with([("alpha", "3")])), read(usual.with([("clusters", "5")])));
         assert_eq!((plain.clusters, plain.alpha, plain.epochs, plain.explain), (None, 3.0, 2, false));

@@ -30,6 +30,8 @@ const STEPS: [(Step, &str, &str); 5] = [
 pub fn deck(app: &App) -> Html {
     let view = &app.link.view;
     let [run, steps, timeline] = [Control::Run, Control::Steps, Control::Timeline].map(|control| view.has(control));
+    // Other jobs need their progress and their Stop too.
+    let run = run || app.busy.is_some();
     let [steps, timeline] = [steps, timeline].map(|shown| shown && view.panel != Panel::Compare);
     html! {
         if run || steps || timeline {
@@ -57,7 +59,9 @@ fn launcher(app: &App) -> Html {
     html! {
         <div class="launcher">
             <div class="row">
-                <button id="run" class="primary large" disabled={barred} aria-describedby="cost" onclick={start(Goal::End)}>{ "Run" }</button>
+                if app.link.view.has(Control::Run) {
+                    <button id="run" class="primary large" disabled={barred} aria-describedby="cost" onclick={start(Goal::End)}>{ "Run" }</button>
+                }
                 if app.busy.is_some() {
                     <button class="large" onclick={app.act(App::stop)}>{ super::controls::icon(Icon::Stop) }{ "Stop" }</button>
                 } else if can_resume {

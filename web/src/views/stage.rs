@@ -19,8 +19,6 @@ use crate::{
     },
 };
 
-const NEW_CLUSTER: &str = "new";
-
 pub fn stage(app: &App) -> Html {
     let Some(film) = app.film() else {
         let words = if app.trouble.is_some() {
@@ -28,7 +26,7 @@ pub fn stage(app: &App) -> Html {
         } else {
             "Loading a recorded run…"
         };
-        return html! { <section class="atlas card" aria-label="Map"><p class="empty">{ words }</p></section> };
+        return html! { <section class="atlas card" aria-label="Map"><div class="toolbar">{ source(app) }</div><p class="empty">{ words }</p></section> };
     };
     let scene = &app.showing.scene;
     let empty = if app.busy.is_some() {
@@ -151,13 +149,13 @@ fn score(app: &App, film: &Film, frame: &Frame) -> Html {
     let gain = first
         .and_then(|first| Some(frame.scores?.average - first.scores?.average))
         .filter(|_| frame.moment > Moment::Encoded);
-    let at = app.link.view.at;
+    let (at, corrected) = (app.link.view.at, film.ends_with(frame) && film.is_steered());
     html! {
         <div class="headline">
             if let Some(scores) = frame.scores {
                 <strong id="score">{ format!("{:.2}", scores.average) }</strong>
                 <span>
-                    { "agreement with gold labels" }
+                    { "agreement with gold labels" }{ corrected.then_some(", as you corrected it") }
                     <small>{ gain.map_or("which training never sees".into(), |gain| format!("{gain:+.2} on the frozen encoder")) }</small>
                 </span>
             } else {
@@ -207,15 +205,17 @@ fn pin(app: &App, film: &Film, frame: &Frame, sentence: usize) -> Html {
     let standing = film.findings.iter().flat_map(|findings| findings.standing());
     let mut options = vec![(String::new(), "Not pinned".to_owned())];
     options.extend(standing.map(|profile| (profile.cluster.to_string(), format!("Pin to {}", profile.name))));
-    options.push((NEW_CLUSTER.into(), "Pin to a new cluster".into()));
     let (id, fresh) = (film.cast.sentences[sentence].id.clone(), format!("new cluster {}", frame.names.len()));
+    // Not among the options, where an arrow key would make a cluster that cannot be unmade.
+    let found = Correction::Pin { id: id.clone(), cluster: fresh };
     let onchange = app.on(move |app, cluster: String| {
-        let correction = match cluster.as_str() {
-            "" => Correction::Unpin(id.clone()),
-            NEW_CLUSTER => Correction::Pin { id: id.clone(), cluster: fresh.clone() },
-            _ => Correction::Pin { id: id.clone(), cluster },
-        };
-        app.correct("pin", correction);
+        let id = id.clone();
+        app.correct("pin", if cluster.is_empty() { Correction::Unpin(id) } else { Correction::Pin { id, cluster } });
     });
-    html! { <Select label="Pin this sentence" bare=true value={pinned.map(usize::to_string).unwrap_or_default()} {options} {onchange} /> }
+    html! {
+        <>
+            <Select label="Pin this sentence" bare=true value={pinned.map(usize::to_string).unwrap_or_default()} {options} {onchange} />
+            { icon_button("Pin it to a new cluster", Icon::Plus, Some(app.act(move |app| app.correct("pin", found.clone())))) }
+        </>
+    }
 }

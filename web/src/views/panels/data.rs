@@ -32,7 +32,6 @@ const MAIN_COLUMNS: usize = 4;
 const MAX_SHOWN: usize = 40;
 
 pub fn data(app: &App) -> Html {
-    let paste = app.on(|app, text: String| app.offer(Files::from([("pasted text".into(), blob(text.as_bytes()))])));
     html! {
         if let Some(draft) = &app.draft {
             { preview(app, draft) }
@@ -44,31 +43,25 @@ pub fn data(app: &App) -> Html {
                 <div class="row">{ picker(app, "Choose files", false, App::offer) }{ picker(app, "Choose a folder", true, App::offer) }</div>
             </div>
             { text::refusal(app, "open") }
-            <Paste {paste} />
+            { paste(app) }
             <p class="muted">{ "Everything is read and trained in this browser, and nothing is sent anywhere. Labels are optional, and only score." }</p>
         }
     }
 }
 
-#[derive(PartialEq, Properties)]
-struct PasteProps {
-    paste: Callback<String>,
-}
-
-#[component]
-fn Paste(PasteProps { paste }: &PasteProps) -> Html {
-    let pasted = use_state(String::new);
-    let (typing, text) = (pasted.setter(), (*pasted).clone());
+/// The text stays after a preview, so that a bad row can be mended.
+fn paste(app: &App) -> Html {
+    let preview = app.act(|app| app.offer(Files::from([("pasted text".into(), blob(app.pasted.as_bytes()))])));
     html! {
         <>
             <label class="field">
                 <span>{ "Or paste rows from a spreadsheet" }</span>
                 <textarea
                     rows="5" spellcheck="false" placeholder={"text, head, tail\nThe Arle flows into Lake Orm., Arle, Lake Orm"}
-                    value={text.clone()} oninput={move |event: InputEvent| typing.set(value_of(&event))}
+                    value={app.pasted.clone()} oninput={app.on(|app, event: InputEvent| app.pasted = value_of(&event))}
                 />
             </label>
-            <div class="row"><button disabled={text.trim().is_empty()} onclick={paste.reform(move |_| text.clone())}>{ "Preview" }</button></div>
+            <div class="row"><button disabled={app.pasted.trim().is_empty()} onclick={preview}>{ "Preview" }</button></div>
         </>
     }
 }

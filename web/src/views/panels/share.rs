@@ -57,7 +57,7 @@ pub fn share(app: &App) -> Html {
             }
             if !matches!(app.slot(), Slot::Recording(_)) && app.busy.is_none() {
                 <div class="row">
-                    <p class="spacer muted">{ "This result is saved in this browser." }</p>
+                    <p class="spacer muted">{ if app.take().is_some_and(|take| take.saved) { "This result is saved in this browser." } else { "This result is not saved." } }</p>
                     <button onclick={app.act(App::discard)}>{ "Delete it" }</button>
                 </div>
             }
