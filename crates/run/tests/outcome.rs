@@ -3,8 +3,8 @@
 
 use relscope_corpus::{Instance, Split, read};
 use relscope_run::{
-    Correction, DeviceInfo, Event, Findings, Geometry, Header, Labelling, Mark, Outcome, Place, Recipe, RunFile,
-    Settings, Status,
+    Correction, DeviceInfo, Event, Findings, Geometry, Header, Labelling, Mark, Moment, Nearness, Outcome, Place,
+    Recipe, RunFile, Settings, Status, Trace,
     export::{self, Layout},
     report,
 };
@@ -258,4 +258,30 @@ fn a_run_file_that_points_outside_itself_is_refused() {
     assert!(
         RunFile::from_json(&run.to_json()).unwrap_err().to_string().contains("instances or clusters that it lacks")
     );
+}
+
+#[test]
+fn a_run_file_with_explanations_takes_corrections_alone_and_is_checked() {
+    let (outcome, _) = run();
+    let mut run = outcome.run().clone();
+    run.header.settings.explain = true;
+    let nearness = Nearness { distances: Matrix::zeros(35, 3), neighbours: vec![vec![34]; 35], pinned: vec![[0, 2]] };
+    run.events.push(Event::Traced(Box::new(Trace {
+        moment: Moment::SoftLabelled,
+        nearness,
+        views: None,
+        known: None,
+    })));
+    let json = Outcome::new(run, outcome.geometry().clone(), outcome.findings().clone()).run().to_json();
+
+    let mut opened = Outcome::whole(RunFile::from_json(&json).unwrap()).unwrap();
+    opened.correct(&[pin("r1", "a new one")]).unwrap();
+    assert_eq!(opened.run().geometry.as_ref().unwrap().centres.rows(), 4);
+    assert!(Outcome::whole(outcome.run().clone()).is_err());
+
+    for (whole, damaged) in [("[34]", "[35]"), ("[34]", "[]"), ("[[0,2]]", "[[0,3]]"), (r#""rows":35"#, r#""rows":34"#)]
+    {
+        let json = String::from_utf8(json.clone()).unwrap().replacen(whole, damaged, 1);
+        assert!(RunFile::from_json(json.as_bytes()).is_err(), "{damaged}");
+    }
 }
