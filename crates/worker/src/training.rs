@@ -130,7 +130,15 @@ impl Observer for Reporter {
 
     async fn event(&mut self, event: Event) -> Result<(), LearnError> {
         self.reached = event.moment().or(self.reached);
-        self.recorder.record(event).into_iter().map(Report::Event).for_each(line::post);
+        for event in self.recorder.record(event) {
+            match event {
+                // All at once, those of a large pool would hold the page up.
+                Event::Tokenised(all) => {
+                    all.chunks(1000).for_each(|some| line::post(Report::Event(Event::Tokenised(some.into()))))
+                }
+                event => line::post(Report::Event(event)),
+            }
+        }
         if self.reached < Some(self.end) {
             gate::pass(self.reached).await;
         }

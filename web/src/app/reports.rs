@@ -45,7 +45,7 @@ impl App {
             Report::Began(run) if task.trains() => self.begin(*run),
             Report::Began(run) => self.begin_side(*run),
             Report::Event(event) if task.trains() => {
-                self.quiet = matches!(event, Event::Step(_));
+                self.quiet = matches!(event, Event::Step(_) | Event::Tokenised(_) | Event::Scored { .. });
                 self.takes.entry(Slot::Live).and_modify(|take| take.film.follow(event));
             }
             Report::Event(event) => self.follow_side(event),

@@ -57,12 +57,13 @@ impl App {
         let (mut scene, mut workings) = (Scene::sketch(&film.sketch), None);
         if let Some((frame, moment)) = frame.zip(moment) {
             scene = Scene::of(Shot { cast: &film.cast, frames: &film.frames, frame, moment, view, chosen: &chosen });
-            workings = selected.and_then(|sentence| Workings::of(&film.cast, frame, sentence, view.alpha));
+            // They take the whole pool's targets, so they are only worked out to be shown.
+            let wanted = view.panel == Panel::Sentence || moment == Moment::SoftLabelled;
+            workings =
+                selected.filter(|_| wanted).and_then(|sentence| Workings::of(&film.cast, frame, sentence, view.alpha));
         }
         scene.selected = selected;
-        if let Some(Workings { soft, .. }) =
-            workings.as_ref().filter(|_| view.panel == Panel::Sentence || moment == Some(Moment::SoftLabelled))
-        {
+        if let Some(Workings { soft, .. }) = &workings {
             scene.spokes = soft.iter().copied().enumerate().filter(|(_, share)| *share >= LEAST_SPOKE).collect();
         }
         if let Some(guest) = self.guest.as_ref().filter(|_| view.panel == Panel::Type) {

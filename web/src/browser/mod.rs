@@ -97,12 +97,12 @@ pub async fn fetch_asset(asset: Asset) -> Result<Vec<u8>, String> {
     Err(format!("{} could not be downloaded: it arrived damaged", asset.path))
 }
 
-/// This computer's operations a second in a matrix product. The first rounds run before the browser has optimised it.
+/// This computer's operations a second in a matrix product. Single rounds vary threefold, so the best counts.
 pub async fn rate() -> f64 {
     const SIZE: usize = 384;
     let (matrix, mut fastest) = (Matrix::from_fn(SIZE, SIZE, |row, column| (row + column) as f32), f64::MAX);
-    for _ in 0..6 {
-        gloo::timers::future::TimeoutFuture::new(60).await;
+    for _ in 0..24 {
+        gloo::timers::future::TimeoutFuture::new(30).await;
         let start = now();
         std::hint::black_box(matrix.times(&matrix));
         fastest = fastest.min((now() - start).max(1.0));

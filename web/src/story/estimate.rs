@@ -5,8 +5,8 @@ use relscope_run::{Settings, Start, site::Amount};
 /// Of FewRel under BERT's vocabulary: code points in a word piece, and pieces in the two entities.
 const PIECE_CHARS: f64 = 4.4;
 const ENTITY_PIECES: f64 = 6.0;
-/// A run reaches about this share of the rate of a bare matrix product.
-const EFFICIENCY: f64 = 0.7;
+/// The default run was measured at about this many times the rate of the small product that the page times.
+const PACE: f64 = 1.2;
 /// What one point costs in one round of t-SNE, and a whitening for each cube of the vectors' size, as operations.
 const MAP_COST: f64 = 9e4;
 const WHITENING_COST: f64 = 90.0;
@@ -49,7 +49,7 @@ pub fn seconds([known, novel]: [Amount; 2], shape: Shape, settings: &Settings, r
     let labelling = labellings * (n * (pass(1.0) + pass(2.0)) + k.min(200.0) * pass(1.0) + whitening);
     let mapped = n.min(settings.map_points as f64) * if k > 0.0 { 2.0 } else { 1.0 } + k.min(200.0);
     let maps = mapped * MAP_COST * (3.0 * 450.0 + 120.0 * (labellings - 1.0));
-    (encoding + training + labelling + maps) / (rate * EFFICIENCY)
+    (encoding + training + labelling + maps) / (rate * PACE)
 }
 
 /// A time, no more exactly than an estimate deserves.

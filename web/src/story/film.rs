@@ -118,7 +118,7 @@ impl Film {
             Event::Sketch(places) => self.sketch = places,
             Event::Step(losses) => self.steps.push(losses),
             Event::Counted { count, curve } => self.estimate = Some((count, curve)),
-            Event::Tokenised(pieces) => self.pieces = pieces,
+            Event::Tokenised(pieces) => self.pieces.extend(pieces),
             Event::Baseline { moment, labelling } => self.add(Frame::new(moment, labelling, scorer, last)),
             Event::Labelled(labelling) => self.add(Frame::of_epoch(labelling, scorer, last)),
             Event::Named(names) => self.frames.last_mut().into_iter().for_each(|frame| frame.names.clone_from(&names)),
