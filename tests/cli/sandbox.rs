@@ -137,8 +137,8 @@ impl Sandbox {
         command.args(arguments.split_whitespace()).current_dir(self.folder.path());
         command.env_remove("RELSCOPE_DATA").env("RELSCOPE_CACHE", self.path("cache")).envs(&self.environment);
         // Results must not depend on whether this machine has a GPU.
-        if !arguments.contains("--device")
-            && ["discover", "pretrain", "embed"].iter().any(|name| arguments.starts_with(name))
+        if !["--device", "--gpus"].iter().any(|flag| arguments.contains(flag))
+            && ["discover", "pretrain", "embed", "experiment"].iter().any(|name| arguments.starts_with(name))
         {
             command.args(["--device", "cpu"]);
         }

@@ -82,6 +82,11 @@ impl Entity {
         self.extra.extend(kind.map(|kind| ("type".to_owned(), raw(kind))));
         self
     }
+
+    /// Its type, if its file gave one.
+    pub fn kind(&self) -> Option<String> {
+        serde_json::from_str(self.extra.get("type")?.get()).ok().filter(|kind: &String| !kind.is_empty())
+    }
 }
 
 impl Relation {

@@ -1,8 +1,6 @@
 use std::collections::HashMap;
 
-use relscope_model::{
-    Batch, Block, Encoder, ModelError, Pieces, Resident, States, Store, device::Device, tensor::read,
-};
+use relscope_model::{Batch, Encoder, ModelError, Pieces, Resident, States, Store, Top, device::Device, tensor::read};
 use relscope_run::{Event, Phase};
 use relscope_stats::Matrix;
 
@@ -79,16 +77,17 @@ impl<'a> Encoding<'a> {
     /// Packs stored instances for the trained block, on the encoder's device with or without autodiff.
     pub fn batch(&self, instances: &[&Pieces], device: &Device) -> Result<Batch, LearnError> {
         let states = self.resident.as_ref().map_or(States::Stored(self.store), States::Resident);
-        Ok(Batch::gather(instances, states, &self.encoder.config, device)?)
+        let gather = if self.encoder.trained.len() > 1 { Batch::gather_deep } else { Batch::gather };
+        Ok(gather(instances, states, &self.encoder.config, device)?)
     }
 
-    /// Each stored instance's mean head and mean tail as the frozen blocks leave them: `[n, 2 × width]`.
+    /// Each stored instance's relation vector as the frozen blocks leave it.
     pub(crate) fn frozen_vectors(&self, instances: &[&Pieces]) -> Result<Matrix, LearnError> {
         let width = self.encoder.config.hidden_size;
-        let mut vectors = Matrix::zeros(instances.len(), 2 * width);
-        for (vector, Pieces { ids, head, tail, .. }) in vectors.iter_mut().zip(instances) {
+        let mut vectors = Matrix::zeros(instances.len(), self.encoder.vector_size());
+        for (vector, pieces @ Pieces { ids, .. }) in vectors.iter_mut().zip(instances) {
             let states = self.store.get(ids).ok_or_else(|| ModelError::Store("the store lacks a sentence".into()))?;
-            for (mean, span) in vector.chunks_mut(width).zip([head, tail]) {
+            for (mean, span) in vector.chunks_mut(width).zip(pieces.spans()) {
                 for state in states[span.start * width..span.end * width].chunks(width) {
                     mean.iter_mut().zip(state).for_each(|(mean, value)| *mean += value.to_f32() / span.len() as f32);
                 }
@@ -97,11 +96,11 @@ impl<'a> Encoding<'a> {
         Ok(vectors)
     }
 
-    /// The relation vector of each stored instance under `block`, without dropout: `[n, 2 × width]`.
+    /// The relation vector of each stored instance under `block`, without dropout.
     /// Progress is reported as labelling.
     pub async fn vectors(
         &self,
-        block: &Block,
+        block: &Top,
         instances: &[&Pieces],
         observer: &mut impl Observer,
     ) -> Result<Matrix, LearnError> {
@@ -111,7 +110,7 @@ impl<'a> Encoding<'a> {
             (0..instances.len()).map(|index| *firsts.entry(instances[index]).or_insert(index)).collect();
         let mut order: Vec<usize> = (0..instances.len()).filter(|&index| first[index] == index).collect();
         let total = order.len();
-        let mut vectors = Matrix::zeros(instances.len(), 2 * block.width());
+        let mut vectors = Matrix::zeros(instances.len(), self.encoder.vector_size());
         // Chunks of like length leave attention little padding.
         order.sort_by_key(|&index| instances[index].ids.len());
         for (number, chunk) in order.chunks(CHUNK).enumerate() {

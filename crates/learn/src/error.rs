@@ -21,7 +21,7 @@ pub enum LearnError {
     Diverged(String),
     /// A pre-trained block is for another encoder or another layer.
     #[error(
-        "the starting weights are block {layer} of {encoder}, which is not this run's. Choose that encoder and layer, or the start \"hub\""
+        "the starting weights are block {layer} of {encoder}, which is not this run's. Choose the encoder, layer and recipe that they were made with, or the start \"hub\""
     )]
     ForeignStart {
         /// The encoder that they were trained on.

@@ -4,7 +4,10 @@
 //! A [`Task`] holds the tokenised instances. [`Capl`] pre-trains on the known ones, then alternates
 //! pseudo-labelling and joint training, and tells an [`Observer`] of every step. It ends in a
 //! [`Discovery`], whose [`Weights`] can place other sentences. Equation numbers are the paper's.
+//!
+//! The methods that it is compared with are in [`baselines`].
 
+pub mod baselines;
 mod capl;
 mod checkpoint;
 mod encoding;
@@ -24,6 +27,6 @@ pub use encoding::Encoding;
 pub use error::LearnError;
 pub use network::Network;
 pub use observer::Observer;
-pub use optimiser::Optimiser;
+pub use optimiser::{Optimiser, Trainable};
 pub use task::Task;
 pub use weights::{About, Weights};

@@ -1,11 +1,18 @@
 use std::collections::BTreeMap;
 
-use burn::tensor::Tensor;
-use relscope_model::{Block, Encoder, Linear, ModelError, tensor::read};
+use burn::tensor::{Device, Tensor};
+use relscope_model::{
+    Encoder, Linear, ModelError, Top,
+    tensor::{read, upload},
+};
 use relscope_stats::{Matrix, Rng};
+
+use crate::Trainable;
 
 pub(crate) const CLASSIFIER: &str = "classifier";
 pub(crate) const CENTRES: &str = "centres";
+/// What the names of a baseline's own tensors begin with.
+pub(crate) const HEAD: &str = "head.";
 
 /// Parameters in host memory, under their checkpoint names and in PyTorch's layout.
 pub(crate) type Parameters = BTreeMap<String, Matrix>;
@@ -14,7 +21,7 @@ pub(crate) type Parameters = BTreeMap<String, Matrix>;
 #[derive(Clone, Debug)]
 pub struct Network {
     /// The encoder's trained block.
-    pub block: Block,
+    pub block: Top,
     /// φ of eq. 1, if there are known relations.
     pub classifier: Option<Linear>,
     /// The cluster centres, `[k, d]`, while they are being trained.
@@ -24,55 +31,63 @@ pub struct Network {
 impl Network {
     /// Puts saved parameters on the encoder's device. With no `classes` there is no classifier.
     pub(crate) fn load(parameters: &Parameters, classes: usize, encoder: &Encoder) -> Result<Self, ModelError> {
-        let mut source = |name: &str, expected| match parameters.get(name) {
-            Some(matrix) if matrix.shape() == expected => Ok(matrix.clone()),
-            Some(matrix) => Err(ModelError::Shape { name: name.into(), expected, found: matrix.shape().into() }),
-            None => Err(ModelError::MissingTensor(name.into())),
-        };
-        let block = Block::load(&mut source, &encoder.config, encoder.layer, &encoder.device)?;
-        let classifier =
-            (classes > 0).then(|| Linear::load(&mut source, CLASSIFIER, [2 * block.width(), classes], &encoder.device));
+        let mut source = |name: &str, expected| lookup(parameters, name, expected);
+        let block = encoder.top(&mut source)?;
+        let classifier = (classes > 0)
+            .then(|| Linear::load(&mut source, CLASSIFIER, [encoder.vector_size(), classes], &encoder.device));
         Ok(Self { classifier: classifier.transpose()?, block, centres: None })
     }
 
-    /// Gives the network a new classifier, drawn as PyTorch draws a linear layer.
-    pub(crate) fn reset_classifier(
-        &mut self,
-        classes: usize,
-        encoder: &Encoder,
-        rng: &mut Rng,
-    ) -> Result<(), ModelError> {
-        let inputs = 2 * self.block.width();
-        let bound = (inputs as f32).sqrt().recip();
-        let mut source =
-            |_: &str, [rows, columns]: [usize; 2]| Ok(Matrix::from_fn(rows, columns, |_, _| rng.within(bound)));
-        self.classifier = Some(Linear::load(&mut source, CLASSIFIER, [inputs, classes], &encoder.device)?);
-        Ok(())
-    }
-
-    /// Every parameter under its name.
-    pub fn parameters(&mut self) -> impl Iterator<Item = (String, &mut Tensor<2>)> {
-        let classifier = self.classifier.iter_mut().flat_map(|classifier| classifier.parameters(CLASSIFIER));
-        let centres = self.centres.iter_mut().map(|centres| (CENTRES.to_owned(), centres));
-        self.block.parameters().chain(classifier).chain(centres)
-    }
-
-    /// A copy on the autodiff device whose parameters gather gradients, for one step.
-    pub fn tracked(&self) -> Self {
-        let mut copy = self.clone();
-        for (_, parameter) in copy.parameters() {
-            *parameter = Tensor::from_inner(parameter.clone()).require_grad();
-        }
-        copy
+    /// Gives the network a new classifier.
+    pub(crate) fn reset_classifier(&mut self, classes: usize, encoder: &Encoder, rng: &mut Rng) {
+        self.classifier = Some(fresh_linear([encoder.vector_size(), classes], rng, &encoder.device));
     }
 
     /// Reads the block and the classifier back from the device.
     pub(crate) async fn read(&self) -> Result<Parameters, ModelError> {
-        let mut saved = Parameters::new();
-        for (name, parameter) in (Self { centres: None, ..self.clone() }).parameters() {
-            let matrix = read(parameter.clone()).await?;
-            saved.insert(name, if matrix.rows() > 1 { matrix.transposed() } else { matrix });
-        }
-        Ok(saved)
+        save(&Self { centres: None, ..self.clone() }).await
     }
+}
+
+/// Reads every parameter back from the device.
+pub(crate) async fn save(net: &impl Trainable) -> Result<Parameters, ModelError> {
+    let mut saved = Parameters::new();
+    for (name, parameter) in net.clone().parameters() {
+        let matrix = read(parameter.clone()).await?;
+        saved.insert(name, if matrix.rows() > 1 { matrix.transposed() } else { matrix });
+    }
+    Ok(saved)
+}
+
+/// Gives every parameter the value that [`save`] read from a net of the same shape.
+pub(crate) fn restore(net: &mut impl Trainable, saved: &Parameters) -> Result<(), ModelError> {
+    for (name, parameter) in net.parameters() {
+        let [rows, columns] = parameter.dims();
+        let matrix = lookup(saved, &name, if rows > 1 { [columns, rows] } else { [rows, columns] })?;
+        *parameter = upload(if rows > 1 { matrix.transposed() } else { matrix }, &parameter.device());
+    }
+    Ok(())
+}
+
+fn lookup(parameters: &Parameters, name: &str, expected: [usize; 2]) -> Result<Matrix, ModelError> {
+    match parameters.get(name) {
+        Some(matrix) if matrix.shape() == expected => Ok(matrix.clone()),
+        Some(matrix) => Err(ModelError::Shape { name: name.into(), expected, found: matrix.shape().into() }),
+        None => Err(ModelError::MissingTensor(name.into())),
+    }
+}
+
+impl Trainable for Network {
+    fn parameters(&mut self) -> impl Iterator<Item = (String, &mut Tensor<2>)> {
+        let classifier = self.classifier.iter_mut().flat_map(|classifier| classifier.parameters(CLASSIFIER));
+        let centres = self.centres.iter_mut().map(|centres| (CENTRES.to_owned(), centres));
+        self.block.parameters().chain(classifier).chain(centres)
+    }
+}
+
+/// A layer that is drawn as PyTorch draws one.
+pub(crate) fn fresh_linear([inputs, outputs]: [usize; 2], rng: &mut Rng, device: &Device) -> Linear {
+    let bound = (inputs as f32).sqrt().recip();
+    let mut draw = |rows, columns| Matrix::from_fn(rows, columns, |_, _| rng.within(bound));
+    Linear { weight: upload(draw(outputs, inputs).transposed(), device), bias: upload(draw(1, outputs), device) }
 }

@@ -1,7 +1,7 @@
 //! Applies trained weights to sentences: a run's own at its end, and new ones later.
 
 use relscope_corpus::NO_RELATION;
-use relscope_model::{Block, Encoder};
+use relscope_model::{Encoder, Top};
 use relscope_run::{Mark, Status};
 use relscope_stats::{Bounds, Matrix};
 
@@ -9,7 +9,7 @@ use crate::{LearnError, Network, Weights, network::CLASSIFIER};
 
 impl Weights {
     /// Their block, on top of `encoder`, which must be the one that it was trained on.
-    pub fn block(&self, encoder: &Encoder) -> Result<Block, LearnError> {
+    pub fn block(&self, encoder: &Encoder) -> Result<Top, LearnError> {
         Ok(self.network(encoder)?.block)
     }
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
     LearnError,
-    network::{CENTRES, Parameters},
+    network::{CENTRES, HEAD, Parameters},
 };
 
 /// The version of the weights and checkpoint formats that this build reads and writes.
@@ -28,10 +28,17 @@ pub struct About {
     pub lineage: String,
     /// The trained block, counted from 1.
     pub layer: usize,
+    /// How many token states make a relation vector.
+    #[serde(default = "head_and_tail")]
+    pub parts: usize,
     /// The classifier's relations, in the order of its outputs.
     pub classes: Vec<String>,
     /// The relations that the whitening was fitted on, in the order of its class means.
     pub whitening_classes: Vec<String>,
+}
+
+fn head_and_tail() -> usize {
+    2
 }
 
 impl About {
@@ -90,8 +97,9 @@ impl Weights {
         let reader = WeightsReader::new(bytes)?;
         let about: About = metadata(&reader)?;
         let parameters = parameters(&reader)?;
-        let size =
-            2 * parameters.iter().find(|(name, _)| name.ends_with("query.bias")).map_or(0, |(_, bias)| bias.columns());
+        let width =
+            parameters.iter().find(|(name, _)| name.ends_with("query.bias")).map_or(0, |(_, bias)| bias.columns());
+        let size = about.parts.saturating_mul(width);
         let optional = |name| reader.has(name).then(|| reader.any_matrix(name)).transpose();
         let whitening = reader.has(WHITENING[0]).then(|| {
             let class_means = reader.matrix(WHITENING[1], [about.whitening_classes.len(), size])?;
@@ -114,9 +122,10 @@ impl Weights {
     }
 }
 
-/// The block's and the classifier's tensors in a file.
+/// The trained tensors in a file.
 pub(crate) fn parameters(reader: &WeightsReader<'_>) -> Result<Parameters, ModelError> {
-    let names = reader.names().filter(|name| name.starts_with("encoder.") || name.starts_with("classifier."));
+    let names =
+        reader.names().filter(|name| ["encoder.", "classifier.", HEAD].iter().any(|prefix| name.starts_with(prefix)));
     names.map(|name| Ok((name.to_owned(), reader.any_matrix(name)?))).collect()
 }
 

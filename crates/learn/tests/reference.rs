@@ -6,7 +6,7 @@ mod tiny;
 
 use burn::tensor::Tensor;
 use futures::executor::block_on;
-use relscope_learn::{Encoding, Network, Optimiser, loss};
+use relscope_learn::{Encoding, Network, Optimiser, Trainable, loss};
 use relscope_model::{
     Linear, MemoryStore, Pieces, WeightsReader,
     device::Device,

@@ -1,7 +1,7 @@
 use std::ops::Range;
 
 use burn::tensor::{Device, Tensor};
-use relscope_kernels::{Extent, Pool};
+use relscope_kernels::Extent;
 
 use crate::{Config, ModelError, Pieces, States, device, shapes};
 
@@ -18,12 +18,12 @@ pub struct Batch {
 pub(crate) struct Part {
     /// The stored state of every token, `[tokens, width]`.
     pub states: Tensor<2>,
-    /// The rows of `states` that are *wanted*, because they lie in an entity.
+    /// The rows of `states` that are *wanted*, because they lie in an entity or are a prompt's mask.
     pub wanted: Vec<usize>,
     /// Each instance's number of wanted rows, and of all rows.
     pub sentences: Vec<Extent>,
-    /// Averages wanted rows into each instance's head and then its tail.
-    pub entities: Pool,
+    /// Each instance's [spans](Pieces::spans), among the wanted rows.
+    pub spans: Vec<Range<usize>>,
 }
 
 impl Batch {
@@ -42,6 +42,24 @@ impl Batch {
         Self::within(device::buffer_values(device), instances, states, config, device)
     }
 
+    /// The same for a top of several blocks, in which every token has a row of the widest layer.
+    pub fn gather_deep(
+        instances: &[&Pieces],
+        states: States<'_>,
+        config: &Config,
+        device: &Device,
+    ) -> Result<Self, ModelError> {
+        let longest = instances.iter().map(|pieces| shapes::key_slots(pieces.ids.len())).max().unwrap_or(0);
+        let widest = config.intermediate_size.max(config.num_attention_heads * longest);
+        Self::within(
+            device::buffer_values(device) / widest.div_ceil(config.hidden_size),
+            instances,
+            states,
+            config,
+            device,
+        )
+    }
+
     /// With no tensor of more than `limit` values, unless a single instance needs that.
     pub(crate) fn within(
         limit: usize,
@@ -52,7 +70,7 @@ impl Batch {
     ) -> Result<Self, ModelError> {
         let most = |count: fn(&Pieces) -> usize| instances.iter().map(|pieces| count(pieces)).max().unwrap_or(0);
         let keys = shapes::key_slots(most(|pieces| pieces.ids.len()));
-        let queries = shapes::query_slots(most(|pieces| pieces.head.len() + pieces.tail.len()));
+        let queries = shapes::query_slots(most(|pieces| pieces.spans().map(|span| span.len()).sum()));
         let widest = config.intermediate_size.max(config.hidden_size).max(config.num_attention_heads * keys);
         // `shapes::rows` adds up to a quarter, at any size near a device's limit.
         let each = (keys * config.hidden_size).max(Self::VIEWS * queries * widest) * 5 / 4;
@@ -67,18 +85,19 @@ impl Part {
     pub fn new(instances: &[&Pieces], states: Tensor<2>) -> Self {
         let (mut wanted, mut sentences, mut spans) = (Vec::new(), Vec::new(), Vec::new());
         let mut first_token = 0;
-        for Pieces { ids, head, tail, .. } in instances {
-            let positions: Vec<usize> = (0..ids.len()).filter(|at| head.contains(at) || tail.contains(at)).collect();
-            let among_wanted = |span: &Range<usize>| {
+        for pieces @ Pieces { ids, .. } in instances {
+            let positions: Vec<usize> =
+                (0..ids.len()).filter(|at| pieces.spans().any(|span| span.contains(at))).collect();
+            let among_wanted = |span: Range<usize>| {
                 let start = wanted.len() + positions.partition_point(|&at| at < span.start);
                 start..start + span.len()
             };
-            spans.extend([head, tail].map(among_wanted));
+            spans.extend(pieces.spans().map(among_wanted));
             wanted.extend(positions.iter().map(|position| first_token + position));
             sentences.push(Extent { queries: positions.len(), keys: ids.len() });
             first_token += ids.len();
         }
-        Self { states, wanted, sentences, entities: Pool { spans } }
+        Self { states, wanted, sentences, spans }
     }
 }
 

@@ -1,5 +1,8 @@
+use burn::tensor::Tensor;
 use relscope_kernels::Mask;
 use relscope_stats::Rng;
+
+use crate::ops;
 
 /// Dropout with masks from our own generator, so that a seed gives the same masks on every device.
 ///
@@ -20,6 +23,11 @@ impl Dropout {
     /// Drops nothing.
     pub fn off() -> Self {
         Self::new(0.0, Rng::new(0, "unused"))
+    }
+
+    /// `input` under a new mask.
+    pub fn apply(&mut self, input: Tensor<2>) -> Tensor<2> {
+        ops::dropped(self.mask(), input)
     }
 
     /// A new mask.

@@ -1,8 +1,13 @@
+use std::ops::Range;
+
 use burn::tensor::Device;
 use half::f16;
-use relscope_run::sha256;
+use relscope_run::{Pooling, Shape, sha256};
 
-use crate::{Block, Config, ModelError, Precision, Prefix, Tokenizer, WeightsReader, WeightsWriter, weights::SCALES};
+use crate::{
+    Config, ModelError, Precision, Prefix, Source, Tokenizer, Top, WeightsReader, WeightsWriter, bert::Block,
+    weights::SCALES,
+};
 
 /// The contents of a checkpoint's three files.
 #[derive(Clone, Copy)]
@@ -47,29 +52,34 @@ impl EncoderFiles<'_> {
     }
 }
 
-/// A checkpoint cut at its trained block. The blocks above that one are never read.
+/// A checkpoint cut at its trained blocks. Those above them are never read.
 pub struct Encoder {
-    /// Its shape.
+    /// Its sizes.
     pub config: Config,
-    /// The trained block, counted from 1.
+    /// What it was loaded for.
+    pub shape: Shape,
+    /// The block that is read, counted from 1.
     pub layer: usize,
+    /// The trained blocks, of which that is the last.
+    pub trained: Range<usize>,
     /// Its tokeniser.
     pub tokenizer: Tokenizer,
     /// Everything below the trained block.
     pub prefix: Prefix,
     /// Tells whether a pre-trained block belongs on this prefix. It is a hash of the prefix's biases,
     /// norms and position embeddings in 16 bits: a packed or renamed copy keeps it, a fine-tuned one does not.
+    /// Markers, a prompt and max pooling each change it too.
     pub lineage: String,
     /// Where its tensors are.
     pub device: Device,
 }
 
 impl Encoder {
-    /// Loads everything below block `layer` (see [`Config::layer`]).
-    pub fn load(files: EncoderFiles<'_>, layer: Option<usize>, device: &Device) -> Result<Self, ModelError> {
+    /// Loads everything below the blocks that `shape` trains.
+    pub fn load(files: EncoderFiles<'_>, shape: Shape, device: &Device) -> Result<Self, ModelError> {
         let config = Config::from_json(files.config)?;
-        let layer = config.layer(layer)?;
-        let tokenizer = Tokenizer::new(files.tokenizer, &config)?;
+        let trained = config.trained(&shape)?;
+        let tokenizer = Tokenizer::new(files.tokenizer, &config)?.shaped(&shape)?;
         let reader = WeightsReader::new(files.weights)?;
         let mut traits = Vec::new();
         let mut source = |name: &str, shape| {
@@ -82,14 +92,28 @@ impl Encoder {
             }
             Ok(matrix)
         };
-        let prefix = Prefix::load(&mut source, &config, layer - 1, device)?;
+        let prefix = Prefix::load(&mut source, &config, trained.start - 1, device)?;
         traits.sort();
+        if shape.markers || shape.prompt.is_some() || shape.pooling != Pooling::Mean {
+            let reading = serde_json::json!([shape.markers, shape.prompt, shape.pooling]);
+            traits.push((String::new(), reading.to_string().into_bytes()));
+        }
         let lineage = sha256(traits.iter().map(|(_, bytes)| bytes));
-        Ok(Self { config, layer, tokenizer, prefix, lineage, device: device.clone() })
+        Ok(Self { config, shape, layer: trained.end - 1, trained, tokenizer, prefix, lineage, device: device.clone() })
     }
 
-    /// Loads the trained block from the checkpoint's weights, or from a file that relscope wrote.
-    pub fn block(&self, weights: &WeightsReader<'_>) -> Result<Block, ModelError> {
-        Block::load(&mut |name, shape| weights.matrix(name, shape), &self.config, self.layer, &self.device)
+    /// The length of a relation vector.
+    pub fn vector_size(&self) -> usize {
+        self.shape.parts() * self.config.hidden_size
+    }
+
+    /// Loads the trained blocks from the checkpoint's weights, or from a file that relscope wrote.
+    pub fn block(&self, weights: &WeightsReader<'_>) -> Result<Top, ModelError> {
+        self.top(&mut |name, shape| weights.matrix(name, shape))
+    }
+
+    /// Loads the trained blocks from any source of tensors.
+    pub fn top(&self, source: &mut Source<'_>) -> Result<Top, ModelError> {
+        Top::load(source, &self.config, self.trained.clone(), self.shape.pooling, &self.device)
     }
 }

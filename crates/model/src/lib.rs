@@ -1,9 +1,9 @@
-//! A BERT-family encoder in Burn, cut for training one block.
+//! A BERT-family encoder in Burn, cut for training its top.
 //!
 //! 1. A [`Tokenizer`] turns an instance into [`Pieces`].
 //! 2. The [`Prefix`] (the embeddings and the frozen blocks) runs once for each sentence, and its
 //!    output goes into a [`Store`].
-//! 3. A [`Batch`] packs stored states, and the trained [`Block`] turns them into one vector for
+//! 3. A [`Batch`] packs stored states, and the trained [`Top`] turns them into one vector for
 //!    each instance, computing only the entity tokens' rows.
 //!
 //! [`Encoder::load`] reads all three from a checkpoint's bytes, onto a device from
@@ -16,6 +16,7 @@ pub mod device;
 mod dropout;
 mod encoder;
 mod error;
+mod layout;
 pub mod ops;
 mod sample;
 mod shapes;
@@ -28,7 +29,7 @@ mod vocabulary;
 mod weights;
 
 pub use batch::Batch;
-pub use bert::{Block, Config, Linear, Prefix};
+pub use bert::{Config, Linear, Prefix, Source, Top};
 pub use dropout::Dropout;
 pub use encoder::{Encoder, EncoderFiles};
 pub use error::ModelError;

@@ -2,15 +2,16 @@
 
 use burn::tensor::Device;
 use half::f16;
+use relscope_run::Pooling;
 use relscope_stats::{Matrix, Rng};
 
-use crate::{Block, Config, MemoryStore, Pieces, Store};
+use crate::{Config, MemoryStore, Pieces, Store, Top};
 
 const WIDTH: usize = 32;
 
 pub struct Sample {
     pub config: Config,
-    pub block: Block,
+    pub block: Top,
     pub pieces: [Pieces; 2],
     pub store: MemoryStore,
 }
@@ -31,10 +32,10 @@ impl Sample {
         let mut rng = Rng::new(0, "sample block");
         let mut source =
             |_: &str, [rows, columns]: [usize; 2]| Ok(Matrix::from_fn(rows, columns, |_, _| rng.within(0.5)));
-        let block = Block::load(&mut source, &config, 1, device).expect("the source cannot fail");
+        let block = Top::load(&mut source, &config, 1..2, Pooling::Mean, device).expect("the source cannot fail");
         let pieces = [
-            Pieces { ids: vec![0; 8], head: 1..3, tail: 5..7, cut: false },
-            Pieces { ids: vec![0; 5], head: 3..4, tail: 1..2, cut: false },
+            Pieces { ids: vec![0; 8], head: 1..3, tail: 5..7, masks: Vec::new(), cut: false },
+            Pieces { ids: vec![0; 5], head: 3..4, tail: 1..2, masks: Vec::new(), cut: false },
         ];
         let mut store = MemoryStore::default();
         for Pieces { ids, .. } in &pieces {

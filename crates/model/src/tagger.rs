@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, ops::Range};
 
 use burn::tensor::Device;
 use relscope_corpus::{Document, Entity, sentences};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     Config, EncoderFiles, Linear, ModelError, Prefix, Tokenizer, WeightsReader,
@@ -19,7 +19,7 @@ const GROUP: usize = 128;
 const MAX_ENTITIES: usize = 30;
 
 /// An entity that a [`Tagger`] found.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mention {
     /// Its code points in the sentence.
     pub chars: Range<usize>,

@@ -11,6 +11,11 @@ pub fn upload(matrix: Matrix, device: &Device) -> Tensor<2> {
     Tensor::from_data(TensorData::new(matrix.into_values(), shape), device)
 }
 
+/// These rows of a tensor.
+pub fn rows(tensor: Tensor<2>, rows: &[usize]) -> Tensor<2> {
+    pick(tensor, rows.iter().copied(), rows.len())
+}
+
 /// These rows of a tensor, and then its first one again until there are `count`.
 pub(crate) fn pick(tensor: Tensor<2>, rows: impl IntoIterator<Item = usize>, count: usize) -> Tensor<2> {
     let rows = rows.into_iter().chain(std::iter::repeat(0)).take(count).map(|row| row as i32);

@@ -1,9 +1,9 @@
 use std::ops::Range;
 
 use relscope_corpus::Unlabelled;
-use relscope_run::WordPieces;
+use relscope_run::{Shape, WordPieces};
 
-use crate::{Config, ModelError};
+use crate::{Config, ModelError, layout::Layout};
 
 const FILE: &str = "tokenizer.json";
 
@@ -16,11 +16,18 @@ pub struct Pieces {
     pub head: Range<usize>,
     /// The positions in `ids` of the pieces that overlap the tail.
     pub tail: Range<usize>,
+    /// The positions in `ids` of the prompt's masks.
+    pub masks: Vec<usize>,
     /// Whether part of the sentence was left out to make it fit.
     pub cut: bool,
 }
 
 impl Pieces {
+    /// The stretches that make the relation vector: the head, the tail, and each mask.
+    pub fn spans(&self) -> impl Iterator<Item = Range<usize>> {
+        [self.head.clone(), self.tail.clone()].into_iter().chain(self.masks.iter().map(|&mask| mask..mask + 1))
+    }
+
     /// A note for the user that counts the cut ones among `instances`, if there are any.
     pub fn cut_note<'a>(instances: impl IntoIterator<Item = &'a Self>) -> Option<String> {
         let (cut, all) =
@@ -49,6 +56,7 @@ pub struct Tokenizer {
     first: u32,
     last: u32,
     positions: usize,
+    layout: Layout,
 }
 
 impl Tokenizer {
@@ -72,7 +80,17 @@ impl Tokenizer {
         }
         .filter(|&(first, last)| (first.max(last) as usize) < config.vocab_size)
         .ok_or_else(|| ModelError::damaged(FILE, "it has no pieces that begin and end a sentence"))?;
-        Ok(Self { first, last, positions: config.max_pieces(), inner })
+        Ok(Self { first, last, positions: config.max_pieces(), layout: Layout::default(), inner })
+    }
+
+    /// The same tokeniser, adding the markers and the prompt that `shape` asks for.
+    pub(crate) fn shaped(self, shape: &Shape) -> Result<Self, ModelError> {
+        Ok(Self { layout: Layout::new(shape, &self.inner, self.last)?, ..self })
+    }
+
+    /// The ids of a word, as it would be split after a space.
+    pub fn ids(&self, word: &str) -> Result<Vec<u32>, ModelError> {
+        Ok(self.split(&format!(" {word}"))?.get_ids().into())
     }
 
     /// A whole sentence, in as many windows as the model's length needs.
@@ -108,6 +126,7 @@ impl Tokenizer {
     }
 
     /// Encodes an instance in at most `max_pieces` pieces, or as many as the model has positions.
+    /// Markers and a prompt come on top of `max_pieces`.
     pub fn encode(&self, instance: &Unlabelled<'_>, max_pieces: usize) -> Result<Pieces, ModelError> {
         let encoding = self.split(instance.text)?;
         let locate = |role, chars: &Range<usize>| {
@@ -119,7 +138,8 @@ impl Tokenizer {
         };
         let (head, tail) = (locate("head", &instance.head_chars)?, locate("tail", &instance.tail_chars)?);
 
-        let room = max_pieces.min(self.positions).saturating_sub(2);
+        let added = self.layout.length([head.len(), tail.len()]);
+        let room = max_pieces.min(self.positions.saturating_sub(added)).saturating_sub(2);
         let kept = window(encoding.len(), &head, &tail, room).map_err(|needed| ModelError::LongEntities {
             id: instance.id.into(),
             needed,
@@ -130,12 +150,16 @@ impl Tokenizer {
             start..start + span.len()
         };
         let inside = kept.iter().map(|&piece| encoding.get_ids()[piece]);
-        Ok(Pieces {
-            ids: [self.first].into_iter().chain(inside).chain([self.last]).collect(),
+        let mut pieces = Pieces {
+            ids: [self.first].into_iter().chain(inside).collect(),
             head: shifted(head),
             tail: shifted(tail),
+            masks: Vec::new(),
             cut: kept.len() < encoding.len(),
-        })
+        };
+        self.layout.apply(&mut pieces);
+        pieces.ids.push(self.last);
+        Ok(pieces)
     }
 }
 

@@ -8,18 +8,19 @@ use burn::tensor::Tensor;
 use futures::executor::block_on;
 use relscope_corpus::Unlabelled;
 use relscope_model::{
-    Batch, Block, Config, Dropout, Encoder, EncoderFiles, MemoryStore, Pieces, States, Store, Tokenizer, WeightsReader,
+    Batch, Config, Dropout, Encoder, EncoderFiles, MemoryStore, Pieces, States, Store, Tokenizer, Top, WeightsReader,
     device::Device,
     tensor::{read, upload},
     word_piece_tokenizer,
 };
+use relscope_run::Shape;
 use relscope_stats::{Matrix, Rng};
 
 fn values(tensor: Tensor<2>) -> Matrix {
     block_on(read(tensor)).unwrap()
 }
 
-fn stored_batch() -> (Block, Vec<Pieces>, MemoryStore, Batch) {
+fn stored_batch() -> (Top, Vec<Pieces>, MemoryStore, Batch) {
     let (encoder, block) = tiny::load(&Device::flex());
     let encode = |instance: &relscope_corpus::Instance| encoder.tokenizer.encode(&instance.unlabelled(), 128).unwrap();
     let pieces: Vec<Pieces> = tiny::sentences().iter().map(encode).collect();
@@ -139,7 +140,8 @@ fn an_invisible_entity_is_refused() {
 #[test]
 fn a_packed_encoder_keeps_its_lineage_and_lacks_the_upper_blocks() {
     let packed = tiny::FILES.pack(1).unwrap();
-    let encoder = Encoder::load(EncoderFiles { weights: &packed, ..tiny::FILES }, Some(2), &Device::flex()).unwrap();
+    let encoder =
+        Encoder::load(EncoderFiles { weights: &packed, ..tiny::FILES }, Shape::at(Some(2)), &Device::flex()).unwrap();
     assert_eq!(encoder.lineage, tiny::load(&Device::flex()).0.lineage);
     let error = encoder.block(&WeightsReader::new(&packed).unwrap()).unwrap_err();
     assert!(error.to_string().contains("encoder.layer.1.attention.self.query.weight"));

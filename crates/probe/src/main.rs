@@ -66,7 +66,10 @@ fn main() -> Result<()> {
             fs::create_dir_all(&folder)?;
             fs::write(folder.join("config.json"), files.config)?;
             fs::write(folder.join("tokenizer.json"), files.tokenizer)?;
-            fs::write(folder.join("model.safetensors"), files.pack(Config::from_json(files.config)?.layer(None)?)?)?;
+            fs::write(
+                folder.join("model.safetensors"),
+                files.pack(Config::from_json(files.config)?.trained(&relscope::run::Shape::at(None))?.start)?,
+            )?;
             json!({})
         }
     };

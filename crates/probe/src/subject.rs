@@ -5,18 +5,18 @@ use futures::executor::block_on;
 use relscope::{
     Context, ModelFiles,
     corpus::{Instance, Split},
-    run::{Overrides, Recipe, Settings},
+    run::{Overrides, Recipe, Settings, Shape},
 };
 use relscope_learn::{Capl, Encoding, LearnError, Observer, Origin, Task};
 use relscope_model::{
-    Block, Encoder, Pieces, Store, WeightsReader,
+    Encoder, Pieces, Store, Top, WeightsReader,
     device::{self, Selected},
 };
 
 pub struct Subject {
     pub name: String,
     pub encoder: Encoder,
-    pub block: Block,
+    pub block: Top,
 }
 
 /// The device for `auto`, `gpu` or `cpu`.
@@ -27,7 +27,7 @@ pub fn select(device: &str) -> Result<Selected> {
 impl Subject {
     pub fn load(name: &str, device: &str) -> Result<Self> {
         let files = ModelFiles::open(name, &Context::from_environment())?;
-        let encoder = Encoder::load(files.contents(), None, &select(device)?.device)?;
+        let encoder = Encoder::load(files.contents(), Shape::at(None), &select(device)?.device)?;
         let block = encoder.block(&WeightsReader::new(files.contents().weights)?)?;
         Ok(Self { name: name.into(), encoder, block })
     }

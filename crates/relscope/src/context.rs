@@ -3,6 +3,8 @@ use std::{env, path::PathBuf, sync::Arc};
 use relscope_learn::{LearnError, Observer};
 use relscope_run::{Event, Phase};
 
+use crate::Error;
+
 /// Hears of a job's progress, and may stop it.
 pub trait Monitor: Send + Sync {
     /// Called with every event, from any thread.
@@ -49,6 +51,11 @@ impl Context {
                 .is_some_and(|value| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str())),
             monitor: Arc::new(()),
         }
+    }
+
+    /// Fails, with an error that [is a stop](Error::is_stop), if the monitor has asked for one.
+    pub fn stop_if_asked(&self) -> Result<(), Error> {
+        Ok(self.check_stop()?)
     }
 
     pub(crate) fn note(&self, note: impl Into<String>) {

@@ -4,6 +4,7 @@ use std::{
 };
 
 use relscope_corpus::ReadError;
+use relscope_experiment::{ComparisonError, PlanError, TaskError};
 use relscope_learn::LearnError;
 use relscope_model::ModelError;
 use relscope_run::{CorrectionError, SettingsError, prepare::PrepareError};
@@ -110,6 +111,64 @@ pub enum Error {
         /// What the run called its own.
         own: String,
     },
+    /// A run has no model to use again.
+    #[error(
+        "a run of {0} keeps no model, so it can neither place new instances nor be trained further. Use a recipe of CaPL, such as default"
+    )]
+    NoModel(&'static str),
+    /// An experiment is neither a file nor built in.
+    #[error("there is no file {name:?}. Give a plan's file, or one of: {known}")]
+    NoSuchPlan {
+        /// What was asked for.
+        name: String,
+        /// The built-in plans.
+        known: String,
+    },
+    /// An experiment's plan is wrong.
+    #[error("cannot use the plan {name:?}: {cause}")]
+    Plan {
+        /// Its file or name.
+        name: String,
+        /// What is wrong with it.
+        cause: PlanError,
+    },
+    /// A worker was given a run that the plan lacks.
+    #[error(
+        "there is no run {number}: the plan has {count}, numbered from 0. Has it changed since the work was handed out?"
+    )]
+    NoSuchRun {
+        /// What was asked for.
+        number: usize,
+        /// How many there are.
+        count: usize,
+    },
+    /// One of an experiment's runs failed.
+    #[error("in the run {name}: {cause}")]
+    InRun {
+        /// Its task, scale, row and seed.
+        name: String,
+        /// Why.
+        cause: Box<Error>,
+    },
+    /// A page has no place for a table.
+    #[error("{page:?} has no place for the table. Give it the lines <!-- {name} --> and <!-- /{name} -->")]
+    NoMarks {
+        /// The page.
+        page: PathBuf,
+        /// The table's name.
+        name: String,
+    },
+    /// A file of scores is wrong.
+    #[error("cannot compare the systems in {path:?}: {cause}")]
+    Comparison {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: ComparisonError,
+    },
+    /// A task's data does not serve.
+    #[error(transparent)]
+    Task(#[from] TaskError),
     /// A report would replace some other file.
     #[error("{0:?} exists and is not a report. Choose another --out")]
     NotAReport(PathBuf),

@@ -1,16 +1,18 @@
-//! Reading by memory map, and writing so that a file is whole or absent.
+//! Reading by memory map, writing so that a file is whole or absent, and locks between processes.
 
 use std::{
     fs,
     io::Write,
     path::{Path, PathBuf},
+    thread,
+    time::Duration,
 };
 
 use memmap2::Mmap;
 use serde::Serialize;
 use tempfile::NamedTempFile;
 
-use crate::Error;
+use crate::{Context, Error};
 
 /// Maps a file for reading.
 #[allow(unsafe_code)]
@@ -56,4 +58,31 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
 /// Writes one line of JSON for each row.
 pub fn write_lines(rows: impl IntoIterator<Item = impl Serialize>, out: &mut dyn Write) -> Result<(), Error> {
     relscope_run::export::json_lines(rows, out).map_err(Error::Output)
+}
+
+/// Takes the lock at `path`, unless another process has it. It ends with the file, or with the process.
+pub fn try_lock(path: &Path) -> Result<Option<fs::File>, Error> {
+    let take = || {
+        path.parent().map(fs::create_dir_all).transpose()?;
+        let file = fs::File::create(path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(file)),
+            Err(fs::TryLockError::WouldBlock) => Ok(None),
+            Err(fs::TryLockError::Error(cause)) => Err(cause),
+        }
+    };
+    take().map_err(Error::writing(path))
+}
+
+/// Takes the lock at `path`, and says so if another process first has to finish some `work`.
+pub fn wait_for_lock(path: &Path, work: &str, context: &Context) -> Result<fs::File, Error> {
+    let mut note = Some(format!("Waiting for another process, which is doing {work}"));
+    loop {
+        if let Some(lock) = try_lock(path)? {
+            return Ok(lock);
+        }
+        note.take().into_iter().for_each(|note| context.note(note));
+        context.check_stop()?;
+        thread::sleep(Duration::from_millis(200));
+    }
 }

@@ -24,5 +24,7 @@ pub use hub::ModelFiles;
 pub use input::{ENTITY_MODEL, Input, load};
 pub use model::{BERT_BASE, MINILM, Reload};
 pub use relscope_corpus as corpus;
+pub use relscope_experiment as experiment;
+pub use relscope_model::device::choose_gpu;
 pub use relscope_run as run;
 pub use relscope_stats::Scores;

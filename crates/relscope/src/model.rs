@@ -5,8 +5,8 @@ use std::fs;
 use futures::executor::block_on;
 use relscope_corpus::Instance;
 use relscope_learn::{Encoding, Origin, Weights};
-use relscope_model::{Block, Encoder, MemoryStore, ModelError, Pieces, WeightsReader, device};
-use relscope_run::{DeviceChoice, DeviceInfo, Event, Phase, Settings, Start, sha256};
+use relscope_model::{Encoder, MemoryStore, ModelError, Pieces, Top, WeightsReader, device};
+use relscope_run::{DeviceChoice, DeviceInfo, Event, Phase, Settings, Shape, Start, sha256};
 use relscope_stats::Matrix;
 
 use crate::{Context, Error, ModelFiles, store::MappedStore};
@@ -36,7 +36,7 @@ pub(crate) struct Model {
     pub encoder: Encoder,
     pub device: DeviceInfo,
     /// The encoder's own block.
-    pub block: Block,
+    pub block: Top,
     pub encoder_hash: String,
     /// The pre-trained block to start from instead, and its hash.
     pub start: Option<(Weights, String)>,
@@ -64,7 +64,7 @@ impl Model {
         let selected = block_on(device::select(settings.device))?;
         let files = ModelFiles::open(&name, context)?;
         let load = || {
-            let encoder = Encoder::load(files.contents(), layer, &selected.device)?;
+            let encoder = Encoder::load(files.contents(), Shape { layer, ..settings.shape() }, &selected.device)?;
             let block = encoder.block(&WeightsReader::new(files.contents().weights)?)?;
             Ok((encoder, block))
         };
@@ -93,7 +93,7 @@ impl Model {
     /// Passes `instances` to `take` a chunk at a time, with their relation vectors under each of `blocks`.
     pub fn each_chunk<const BLOCKS: usize>(
         &self,
-        blocks: [&Block; BLOCKS],
+        blocks: [&Top; BLOCKS],
         instances: &[&Instance],
         settings: &Settings,
         context: &Context,
@@ -121,6 +121,11 @@ impl Model {
         Ok(())
     }
 
+    /// The hash of the pre-trained start, if there is one.
+    pub fn start_hash(&self) -> Option<String> {
+        self.start.as_ref().map(|(_, hash)| hash.clone())
+    }
+
     /// The trained block's first weights.
     pub fn origin(&self) -> Origin {
         match &self.start {
@@ -131,7 +136,7 @@ impl Model {
 
     /// This model's store. Devices round differently, so each has its own.
     pub fn store(&self, context: &Context) -> MappedStore {
-        let key = format!("{}\n{}\n{}", self.encoder_hash, self.encoder.layer, self.device.name);
+        let key = format!("{}\n{}\n{}", self.encoder_hash, self.encoder.trained.start, self.device.name);
         MappedStore::open(&key, self.encoder.config.hidden_size, context)
     }
 }

@@ -33,7 +33,10 @@ pub use report::{Scale, colour, report, thin};
 pub use run_file::{Hashes, Header, RunFile, RunFileError};
 pub use scorer::Scorer;
 pub use sentence::{Part, Sentence};
-pub use settings::{Clusters, DeviceChoice, FirstCentres, Overrides, Recipe, Settings, SettingsError, Start};
+pub use settings::{
+    About, Clusters, DeviceChoice, FirstCentres, Kind, Overrides, Pooling, Prompt, PromptPart, Recipe, Settings,
+    SettingsError, Shape, Start,
+};
 use sha2::{Digest, Sha256};
 
 /// The version of relscope.

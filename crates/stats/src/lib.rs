@@ -3,13 +3,16 @@
 //! Vectors are the rows of a [`Matrix`]. They are damped by a [`Whitening`], reduced by a
 //! [`Projection`], grouped by [`ward`] and [`kmeans`], labelled by [`soft`], drawn by [`map`] and
 //! judged by [`Scores`]. Without labels, [`count`] says how many clusters there are, [`stability`] how
-//! firm each is, and [`Bounds`] which vectors look known. Every random choice draws from [`Rng`].
+//! firm each is, and [`Bounds`] which vectors look known. [`aso`] compares the scores of systems.
+//! Every random choice draws from [`Rng`].
 
+pub mod aso;
 mod confusion;
 pub mod count;
 pub mod groups;
 pub mod kmeans;
 mod likeness;
+pub mod louvain;
 pub mod map;
 mod matrix;
 mod metrics;

@@ -114,6 +114,35 @@ impl Matrix {
         Self::new(self.rows + other.rows, self.columns, [self.values(), other.values()].concat())
     }
 
+    /// Each row of the first of `blocks`, followed by the same row of the others.
+    pub fn side_by_side(blocks: &[Self]) -> Self {
+        let rows = blocks.first().map_or(0, Self::rows);
+        let values = (0..rows).flat_map(|row| blocks.iter().flat_map(move |block| block.row(row))).copied();
+        Self::new(rows, blocks.iter().map(Self::columns).sum(), values.collect())
+    }
+
+    /// For each bag, the sum of the rows that it names, each times its weight.
+    pub fn weighted_sums(&self, bags: &[Vec<(usize, f32)>]) -> Self {
+        let mut sums = Self::zeros(bags.len(), self.columns);
+        for (sum, bag) in sums.iter_mut().zip(bags) {
+            for &(row, weight) in bag {
+                sum.iter_mut().zip(self.row(row)).for_each(|(sum, value)| *sum += weight * value);
+            }
+        }
+        sums
+    }
+
+    /// Σ `weights`·|a − b| from each row to each row of `others`.
+    pub fn weighted_distances(&self, others: &Self, weights: &[f32]) -> Self {
+        let (mut distances, columns) = (Self::zeros(self.rows, others.rows), others.transposed());
+        for (distances, row) in distances.iter_mut().zip(self.iter()) {
+            for ((value, weight), column) in row.iter().zip(weights).zip(columns.iter()) {
+                distances.iter_mut().zip(column).for_each(|(sum, other)| *sum += weight * (value - other).abs());
+            }
+        }
+        distances
+    }
+
     /// Rows and columns swapped.
     pub fn transposed(&self) -> Self {
         // A few rows at a time, so that both sides are read and written in whole cache lines.

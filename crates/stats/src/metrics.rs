@@ -65,18 +65,15 @@ impl Scores {
         Some(Self { b3_precision, b3_recall, b3_f1, homogeneity, completeness, v_measure, ari, average })
     }
 
-    /// Each score beside the name that it has in files.
+    /// The name that each score has in files.
+    pub const KEYS: [&str; 8] =
+        ["b3_precision", "b3_recall", "b3_f1", "homogeneity", "completeness", "v_measure", "ari", "average"];
+
+    /// Each score beside its [key](Self::KEYS).
     pub fn named(&self) -> [(&'static str, f64); 8] {
-        [
-            ("b3_precision", self.b3_precision),
-            ("b3_recall", self.b3_recall),
-            ("b3_f1", self.b3_f1),
-            ("homogeneity", self.homogeneity),
-            ("completeness", self.completeness),
-            ("v_measure", self.v_measure),
-            ("ari", self.ari),
-            ("average", self.average),
-        ]
+        let Self { b3_precision, b3_recall, b3_f1, homogeneity, completeness, v_measure, ari, average } = *self;
+        let scores = [b3_precision, b3_recall, b3_f1, homogeneity, completeness, v_measure, ari, average];
+        std::array::from_fn(|index| (Self::KEYS[index], scores[index]))
     }
 }
 

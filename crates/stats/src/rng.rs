@@ -35,6 +35,11 @@ impl Rng {
         (self.unit() * 2.0 - 1.0) as f32 * bound
     }
 
+    /// Standard normal.
+    pub fn normal(&mut self) -> f32 {
+        ((-2.0 * (1.0 - self.unit()).ln()).sqrt() * (std::f64::consts::TAU * self.unit()).cos()) as f32
+    }
+
     /// Uniform in `0..n`.
     pub fn below(&mut self, n: usize) -> usize {
         ((u128::from(self.bits()) * n as u128) >> 64) as usize

@@ -37,13 +37,18 @@ impl Tree {
             roots[merge.cluster1] = roots[n + index];
             roots[merge.cluster2] = roots[n + index];
         }
-        let mut ids = std::collections::HashMap::new();
-        let number = |root: &usize| {
-            let next = ids.len();
-            *ids.entry(*root).or_insert(next)
-        };
-        roots[..n].iter().map(number).collect()
+        by_first_appearance(&roots[..n])
     }
+}
+
+/// The same clusters, numbered from 0 in the order in which they first appear.
+pub fn by_first_appearance(clusters: &[usize]) -> Vec<usize> {
+    let mut ids = std::collections::HashMap::new();
+    let number = |cluster: &usize| {
+        let next = ids.len();
+        *ids.entry(*cluster).or_insert(next)
+    };
+    clusters.iter().map(number).collect()
 }
 
 #[cfg(test)]

@@ -21,6 +21,8 @@ pub enum JobError {
     Saved(#[from] RunFileError),
     #[error("the data or the model has changed since this run began, so it cannot go on. Start a new one")]
     Changed,
+    #[error("the recipe {0} with these settings runs only on the command line. Choose another recipe")]
+    NativeOnly(&'static str),
     #[error("the encoder cannot be used: {0}")]
     Encoder(ModelError),
     #[error(transparent)]

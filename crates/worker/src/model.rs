@@ -1,8 +1,8 @@
 //! The encoder that the worker holds between jobs.
 
 use relscope_learn::{Origin, Weights};
-use relscope_model::{Block, Encoder, EncoderFiles, MemoryStore, WeightsReader, device, word_piece_tokenizer};
-use relscope_run::{DeviceChoice, DeviceInfo, Event, site::SiteEncoder};
+use relscope_model::{Encoder, EncoderFiles, MemoryStore, Top, WeightsReader, device, word_piece_tokenizer};
+use relscope_run::{DeviceChoice, DeviceInfo, Event, Kind, Shape, site::SiteEncoder};
 use relscope_wire::{Report, Setup, file, line};
 
 use crate::{assets::Loader, fault::JobError};
@@ -15,7 +15,7 @@ pub struct Loaded {
     pub device: DeviceInfo,
     pub hash: String,
     /// A model folder's trained block. The site has its own in a file apart.
-    block: Option<Block>,
+    block: Option<Top>,
 }
 
 impl Loaded {
@@ -25,6 +25,10 @@ impl Loaded {
         setup: &Setup,
         loader: &mut Loader,
     ) -> Result<&'a mut Self, JobError> {
+        let (recipe, shape) = (setup.settings.recipe, setup.settings.shape());
+        if recipe.about().kind != Kind::Capl || shape != Shape::at(shape.layer) {
+            return Err(JobError::NativeOnly(recipe.name()));
+        }
         let asked = (setup.encoder.clone(), setup.settings.device);
         let loaded = match slot.take().filter(|loaded| loaded.asked == asked) {
             Some(loaded) => loaded,
@@ -45,7 +49,7 @@ impl Loaded {
         };
         let files = EncoderFiles { config: &config, tokenizer: &tokenizer, weights: &weights };
         let layer = asked.0.as_ref().map(|site| site.layer);
-        let encoder = Encoder::load(files, layer, &selected.device).map_err(JobError::Encoder)?;
+        let encoder = Encoder::load(files, Shape::at(layer), &selected.device).map_err(JobError::Encoder)?;
         let block = asked.0.is_none().then(|| encoder.block(&WeightsReader::new(&weights)?));
         let block = block.transpose().map_err(JobError::Encoder)?;
         Ok(Self { asked, encoder, store: MemoryStore::default(), device: selected.info, hash: files.hash(), block })

@@ -6,8 +6,8 @@ mod labelling;
 mod sketch;
 mod training;
 
-use relscope_model::{Block, Pieces};
-use relscope_run::{Corrections, Event, Findings, Geometry, Moment, Placement, Settings};
+use relscope_model::{Pieces, Top};
+use relscope_run::{Corrections, Event, Findings, Geometry, Kind, Moment, Placement, Settings, SettingsError};
 use relscope_stats::{Bounds, Matrix, Rng, Whitening, kmeans::Pin};
 
 use crate::{
@@ -18,7 +18,7 @@ use crate::{
 /// Where the trained block's first weights come from.
 pub enum Origin {
     /// The encoder's own block.
-    Encoder(Box<Block>),
+    Encoder(Box<Top>),
     /// A block that relscope has trained, with its classifier and whitening.
     Pretrained(Box<Weights>),
 }
@@ -58,7 +58,7 @@ pub struct Capl<'a> {
     optimiser: Optimiser,
     stage: Stage,
     /// The block as it began, which the anchor term holds it near.
-    first_block: Block,
+    first_block: Top,
     /// The classifier's relations.
     classes: Vec<String>,
     /// For each known instance, an index into `classes`.
@@ -85,6 +85,10 @@ impl<'a> Capl<'a> {
         settings: &'a Settings,
     ) -> Result<Self, LearnError> {
         settings.check()?;
+        if settings.recipe.about().kind != Kind::Capl {
+            let rule = "it is another system than CaPL, and only discover and experiment run those";
+            return Err(SettingsError::value("recipe", settings.recipe.name(), rule).into());
+        }
         let encoder = encoding.encoder;
         let (mut network, mut classes, given) = match origin {
             Origin::Encoder(block) => (Network { block: *block, classifier: None, centres: None }, Vec::new(), None),
@@ -102,14 +106,14 @@ impl<'a> Capl<'a> {
             Some(outputs) => task.labels.iter().map(|&label| outputs[label]).collect(),
             None => {
                 classes.clone_from(&task.classes);
-                network.reset_classifier(classes.len(), encoder, &mut Rng::new(settings.seed.into(), "classifier"))?;
+                network.reset_classifier(classes.len(), encoder, &mut Rng::new(settings.seed.into(), "classifier"));
                 task.labels.clone()
             }
         };
         let pretrain_epochs = if task.known.is_empty() { 0 } else { settings.pretrain_epochs };
 
         let mut notes = Vec::from_iter(Pieces::cut_note(task.all()));
-        if task.known.is_empty() {
+        if task.known.is_empty() && settings.epochs > 0 {
             notes.push("There are no labelled sentences for eq. 1, so a term that holds the block near its start takes that place".into());
         }
         Ok(Self {
@@ -138,6 +142,14 @@ impl<'a> Capl<'a> {
         self.optimiser.restore(checkpoint.moments, &encoder.device);
         (self.stage, self.pretrained) = (checkpoint.stage, checkpoint.pretrained);
         self.notes.clear();
+        Ok(())
+    }
+
+    /// Begins with what [`Self::learn`] gave, in place of its own pre-training.
+    pub fn after(&mut self, pretraining: Checkpoint) -> Result<(), LearnError> {
+        let notes = std::mem::take(&mut self.notes);
+        self.resume(pretraining)?;
+        self.notes = notes;
         Ok(())
     }
 
@@ -202,6 +214,15 @@ impl<'a> Capl<'a> {
         Ok((weights, self.vectors(&Vec::from_iter(&self.task.novel), observer).await?))
     }
 
+    /// Eq. 1 alone. Any run with the same known instances, encoder and [`Settings::pretraining`] can
+    /// begin [after](Self::after) the result, and ends as it would have without it.
+    pub async fn learn(mut self, observer: &mut impl Observer) -> Result<Checkpoint, LearnError> {
+        self.encoding.fill(&self.task.known, observer).await?;
+        self.encoding.keep_on_device(&self.task.known)?;
+        self.learn_known(observer).await?;
+        self.checkpoint().await
+    }
+
     async fn encode<O: Observer>(&mut self, observer: &mut O) -> Result<(), LearnError> {
         for note in std::mem::take(&mut self.notes) {
             observer.event(Event::Note(note)).await?;
@@ -257,6 +278,7 @@ impl<'a> Capl<'a> {
             encoder: self.settings.encoder.clone().unwrap_or_default(),
             lineage: self.encoding.encoder.lineage.clone(),
             layer: self.encoding.encoder.layer,
+            parts: self.encoding.encoder.shape.parts(),
             classes: self.classes.clone(),
             whitening_classes: whitening_classes.unwrap_or_default(),
         };

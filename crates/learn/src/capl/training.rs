@@ -7,11 +7,11 @@ use relscope_model::{
     Batch, Dropout, Pieces,
     tensor::{read, upload},
 };
-use relscope_run::{Event, Losses, Phase};
+use relscope_run::{Event, Losses, Phase, Settings};
 use relscope_stats::{Matrix, soft};
 
 use super::Capl;
-use crate::{LearnError, Network, Observer, loss, network::CENTRES, pseudo_label::PseudoLabels};
+use crate::{LearnError, Network, Observer, Trainable, loss, network::CENTRES, pseudo_label::PseudoLabels};
 
 /// The terms of one step's loss, still on the device.
 struct Terms {
@@ -154,12 +154,18 @@ impl Capl<'_> {
         epoch: usize,
     ) -> Result<Losses, LearnError> {
         let has_known = !self.task.known.is_empty();
-        let known_weight = if has_known { self.settings.known_weight } else { 1.0 };
+        let Settings { known_weight, target_views, match_views, .. } = *self.settings;
         let mut total = supervised.clone();
         let mut shown = vec![supervised];
-        if let Some(([a, b, c], ramp)) = consistency.clone() {
-            shown.extend([a.clone(), b.clone(), c.clone()]);
-            total = total * known_weight + (a + b + c) * ramp;
+        if let Some((terms, ramp)) = consistency.clone() {
+            shown.extend(terms.clone());
+            let used = terms.into_iter().zip([target_views > 0, target_views > 1, match_views]);
+            let sum = used.filter_map(|(term, used)| used.then_some(term)).reduce(|sum, term| sum + term);
+            total = total * if has_known { known_weight } else { 1.0 };
+            // Without the term, its backward pass is saved too.
+            if let Some(sum) = sum.filter(|_| ramp > 0.0) {
+                total = total + sum * ramp;
+            }
         }
         if let Some(pins) = pins {
             shown.push(pins.clone());

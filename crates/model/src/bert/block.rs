@@ -2,7 +2,7 @@ use burn::tensor::{Device, Tensor};
 use relscope_kernels::{Attention, Extent, Mask};
 
 use super::{Config, Linear, Source, layers::Norm};
-use crate::{Batch, Dropout, ModelError, batch::Part, ops, shapes, tensor::pick};
+use crate::{ModelError, batch::Part, ops, shapes, tensor::pick};
 
 const QUERY: &str = "attention.self.query";
 const KEY: &str = "attention.self.key";
@@ -77,47 +77,37 @@ impl Block {
     /// The whole block without dropout, over sentences of these `lengths` that lie end to end.
     /// `[tokens, width]` in and out.
     pub fn forward(&self, states: Tensor<2>, lengths: &[usize]) -> Tensor<2> {
+        self.every_row(states, lengths, Default::default())
+    }
+
+    /// The same under dropout masks for the attention weights and the two sublayers.
+    pub(super) fn every_row(&self, states: Tensor<2>, lengths: &[usize], [mask, masks @ ..]: [Mask; 3]) -> Tensor<2> {
         let sentences = lengths.iter().map(|&length| Extent { queries: length, keys: length }).collect();
-        let attention = Attention { sentences, heads: self.heads, views: 1, mask: Mask::default() };
+        let attention = Attention { sentences, heads: self.heads, views: 1, mask };
         let inputs = [&self.query, &self.key, &self.value].map(|layer| layer.forward(states.clone()));
-        self.after_attention(ops::attend(attention, inputs), states, Default::default())
+        self.after_attention(ops::attend(attention, inputs), states, masks)
     }
 
-    /// `VIEWS` relation vectors of each instance under different dropout masks, each
-    /// `[instances, 2 × width]`: its mean head beside its mean tail (eq. 7 and 8).
+    /// The output at the part's wanted rows in each view, `[wanted, views × width]`.
     ///
-    /// Only keys and values are computed for every token. All else is computed for the entity
-    /// tokens alone, which is exact, since no other row is read. The views share everything up to
+    /// Only keys and values are computed for every token. All else is computed for the wanted
+    /// rows alone, which is exact, since no other row is read. The views share everything up to
     /// the first mask: keys, values, queries and attention weights.
-    pub fn views<const VIEWS: usize>(&self, batch: &Batch, dropout: &mut Dropout) -> [Tensor<2>; VIEWS] {
-        let mut masks = std::array::from_fn(|_| dropout.mask());
-        let entities = |part: &Part| {
-            let means = self.entities(part, VIEWS, masks);
-            masks = masks.map(|mask| mask.skip(part.wanted.len() * VIEWS));
-            means
-        };
-        let means = Tensor::cat(batch.parts.iter().map(entities).collect(), 0);
-        let (instances, width) = (means.dims()[0] / 2, self.width());
-        std::array::from_fn(|view| means.clone().narrow(1, view * width, width).reshape([instances, 2 * width]))
-    }
-
-    /// The relation vector of each instance, without dropout.
-    pub fn vectors(&self, batch: &Batch) -> Tensor<2> {
-        let [vectors] = self.views(batch, &mut Dropout::off());
-        vectors
-    }
-
-    /// Each entity's mean in each view, `[2 × instances, views × width]`.
-    fn entities(&self, part: &Part, views: usize, [mask, masks @ ..]: [Mask; 3]) -> Tensor<2> {
-        let Part { states, wanted, sentences, entities } = part;
+    pub(super) fn wanted_rows(
+        &self,
+        part: &Part,
+        states: Tensor<2>,
+        views: usize,
+        [mask, masks @ ..]: [Mask; 3],
+    ) -> Tensor<2> {
+        let Part { wanted, sentences, .. } = part;
         let rows = shapes::rows(wanted.len(), &states.device());
         let repeated =
             |times| pick(states.clone(), wanted.iter().flat_map(|&row| std::iter::repeat_n(row, times)), rows * times);
         let inputs =
             [self.query.forward(repeated(1)), self.key.forward(states.clone()), self.value.forward(states.clone())];
         let context = ops::attend(Attention { sentences: sentences.clone(), heads: self.heads, views, mask }, inputs);
-        let output = self.after_attention(context, repeated(views), masks);
-        ops::pool(entities.clone(), output.reshape([rows, views * self.width()]))
+        self.after_attention(context, repeated(views), masks).reshape([rows, views * self.width()])
     }
 
     /// The output projection and the feed-forward layer, which treat each row by itself.

@@ -1,3 +1,6 @@
+use std::ops::Range;
+
+use relscope_run::Shape;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -92,11 +95,14 @@ impl Config {
         self.max_position_embeddings.saturating_sub(self.first_position)
     }
 
-    /// The block to train, counted from 1. The default lies two thirds of the way up: the
-    /// paper's block 8 of BERT-base, and block 4 of MiniLM.
-    pub fn layer(&self, asked: Option<usize>) -> Result<usize, ModelError> {
+    /// The blocks that `shape` trains, counted from 1. The last of them is read.
+    pub fn trained(&self, shape: &Shape) -> Result<Range<usize>, ModelError> {
         let blocks = self.num_hidden_layers;
-        let layer = asked.unwrap_or((2 * blocks).div_ceil(3));
-        if (1..=blocks).contains(&layer) { Ok(layer) } else { Err(ModelError::NoSuchLayer { layer, blocks }) }
+        let layer = shape.layer_of(blocks);
+        if (1..=blocks).contains(&layer) {
+            Ok(layer + 1 - shape.trained_blocks.min(layer)..layer + 1)
+        } else {
+            Err(ModelError::NoSuchLayer { layer, blocks })
+        }
     }
 }

@@ -4,15 +4,17 @@ mod block;
 mod config;
 mod layers;
 mod prefix;
+mod top;
 
-pub use block::Block;
+pub(crate) use block::Block;
 pub use config::Config;
 pub(crate) use config::FILE as CONFIG_FILE;
 pub use layers::Linear;
 pub use prefix::Prefix;
 use relscope_stats::Matrix;
+pub use top::Top;
 
 use crate::ModelError;
 
 /// Supplies a tensor by its name and its shape in PyTorch's layout.
-pub(crate) type Source<'a> = dyn FnMut(&str, [usize; 2]) -> Result<Matrix, ModelError> + 'a;
+pub type Source<'a> = dyn FnMut(&str, [usize; 2]) -> Result<Matrix, ModelError> + 'a;

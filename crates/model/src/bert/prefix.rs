@@ -50,6 +50,11 @@ impl Prefix {
         })
     }
 
+    /// The table of word pieces, `[vocabulary, width]`.
+    pub fn words(&self) -> &Matrix {
+        &self.words
+    }
+
     /// The distinct sentences of `instances` that `store` lacks, in chunks for [`Self::fill`].
     pub fn missing<'a>(
         &self,

@@ -5,6 +5,7 @@ mod check;
 use std::sync::{Arc, OnceLock};
 
 pub use burn::tensor::Device;
+use burn::tensor::DeviceKind;
 use burn_wgpu::WgpuSetup;
 use futures::lock::Mutex;
 use relscope_run::{DeviceChoice, DeviceInfo};
@@ -24,6 +25,7 @@ pub struct Selected {
 
 /// Burn starts wgpu only once in a process, so the outcome is kept.
 static GPU: Mutex<Option<Result<Selected, String>>> = Mutex::new(None);
+static CHOSEN: OnceLock<usize> = OnceLock::new();
 static BUFFER_BYTES: OnceLock<u64> = OnceLock::new();
 static FAULT: OnceLock<String> = OnceLock::new();
 
@@ -40,6 +42,12 @@ pub async fn select(choice: DeviceChoice) -> Result<Selected, ModelError> {
         DeviceChoice::Gpu => gpu(true).await.map_err(ModelError::NoGpu),
         DeviceChoice::Auto => Ok(gpu(false).await.unwrap_or_else(|reason| cpu(Some(reason)))),
     }
+}
+
+/// Makes this process use the GPU of this `number`, from 0, and not the most powerful. It must come
+/// before the first [`select`], and only the first call counts.
+pub fn choose_gpu(number: usize) {
+    CHOSEN.get_or_init(|| number);
 }
 
 /// Marks the GPU as failed, so that no later result from it is used.
@@ -68,7 +76,7 @@ pub(crate) fn buffer_values(device: &Device) -> usize {
 
 /// The GPU, or why there is none to use.
 async fn gpu(accept_software: bool) -> Result<Selected, String> {
-    let adapter = probe().await?;
+    let (adapter, kind) = probe().await?;
     let info = adapter.get_info();
     if is_software(&info) && !accept_software {
         return Err(format!("the only GPU on offer is {}, which is far slower", describe(&info)));
@@ -80,12 +88,12 @@ async fn gpu(accept_software: bool) -> Result<Selected, String> {
     let mut started = GPU.lock().await;
     match &*started {
         Some(outcome) => outcome.clone(),
-        None => started.insert(start().await).clone(),
+        None => started.insert(start(kind).await).clone(),
     }
 }
 
 /// Looks at the adapter that Burn would take, without starting Burn on it.
-async fn probe() -> Result<wgpu::Adapter, String> {
+async fn probe() -> Result<(wgpu::Adapter, DeviceKind), String> {
     #[cfg(target_arch = "wasm32")]
     if !wgpu::util::is_browser_webgpu_supported().await {
         return Err("this browser offers no WebGPU adapter".into());
@@ -96,11 +104,29 @@ async fn probe() -> Result<wgpu::Adapter, String> {
     };
     let options =
         wgpu::RequestAdapterOptions { power_preference: wgpu::PowerPreference::HighPerformance, ..Default::default() };
-    wgpu::Instance::new(descriptor).request_adapter(&options).await.map_err(|_| "no GPU adapter was found".into())
+    let instance = wgpu::Instance::new(descriptor);
+    let best = instance.request_adapter(&options).await.map_err(|_| "no GPU adapter was found")?;
+    let Some(&number) = CHOSEN.get() else { return Ok((best, DeviceKind::DefaultDevice)) };
+    // One card may be on offer under several interfaces.
+    let all = instance.enumerate_adapters(best.get_info().backend.into()).await;
+    let Some(adapter) = all.get(number) else {
+        let listed = all.iter().enumerate().map(|(number, adapter)| format!("{number} is {}", adapter.get_info().name));
+        return Err(format!("there is no GPU {number} ({})", Vec::from_iter(listed).join(", ")));
+    };
+    // Burn numbers the adapters of each type apart.
+    let sort = adapter.get_info().device_type;
+    let place = all[..number].iter().filter(|other| other.get_info().device_type == sort).count();
+    let kind = match sort {
+        wgpu::DeviceType::IntegratedGpu => DeviceKind::IntegratedGpu(place),
+        wgpu::DeviceType::VirtualGpu => DeviceKind::VirtualGpu(place),
+        wgpu::DeviceType::Cpu => DeviceKind::Cpu,
+        wgpu::DeviceType::DiscreteGpu | wgpu::DeviceType::Other => DeviceKind::DiscreteGpu(place),
+    };
+    Ok((adapter.clone(), kind))
 }
 
-async fn start() -> Result<Selected, String> {
-    let started = Device::wgpu_options().init_with_setup_async().await;
+async fn start(kind: DeviceKind) -> Result<Selected, String> {
+    let started = Device::wgpu_options().device_kind(kind).init_with_setup_async().await;
     let (device, setup): (Device, WgpuSetup) = started.map_err(|error| format!("the GPU did not start ({error})"))?;
     setup.device.on_uncaptured_error(Arc::new(|error| report_fault(error.to_string())));
     let limits = setup.device.limits();

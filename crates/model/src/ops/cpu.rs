@@ -5,7 +5,7 @@ use burn::{
     optim::{AdamState, AdaptiveMomentumState},
     tensor::Tensor,
 };
-use relscope_kernels::{Adam, AddNorm, Attention, Pool, View, column_sums, gelu, product};
+use relscope_kernels::{Adam, AddNorm, Attention, MaxPool, Pool, View, column_sums, gelu, product};
 
 use super::bridge::{Input, Kernel, unwrap};
 
@@ -68,6 +68,16 @@ impl Kernel<1> for Pool {
 
     fn backward(&self, [input]: [Input<'_>; 1], gradient: Input<'_>, _: [bool; 1]) -> [Vec<f32>; 1] {
         [self.backward(input.shape, gradient.values)]
+    }
+}
+
+impl Kernel<1> for MaxPool {
+    fn forward(&self, [input]: [Input<'_>; 1]) -> (Vec<f32>, usize) {
+        (self.forward(input.values, input.shape[1]), input.shape[1])
+    }
+
+    fn backward(&self, [input]: [Input<'_>; 1], gradient: Input<'_>, _: [bool; 1]) -> [Vec<f32>; 1] {
+        [self.backward(input.values, input.shape[1], gradient.values)]
     }
 }
 

@@ -10,8 +10,11 @@ mod plain;
 #[cfg(test)]
 mod tests;
 
+use std::ops::Range;
+
 use burn::{optim::AdamState, tensor::Tensor};
-use relscope_kernels::{Adam, AddNorm, Attention, Pool};
+pub(crate) use plain::dropped;
+use relscope_kernels::{Adam, AddNorm, Attention, MaxPool, Pool};
 
 use crate::device::is_cpu;
 
@@ -37,6 +40,11 @@ pub(crate) fn attend(attention: Attention, inputs: [Tensor<2>; 3]) -> Tensor<2> 
 /// See [`Pool`].
 pub(crate) fn pool(pool: Pool, input: Tensor<2>) -> Tensor<2> {
     if is_cpu(&input.device()) { bridge::apply(pool, [input]) } else { plain::pool(&pool, input) }
+}
+
+/// Each column's largest value in each of the `spans` of rows, none of which is empty.
+pub fn max_pool(spans: Vec<Range<usize>>, input: Tensor<2>) -> Tensor<2> {
+    if is_cpu(&input.device()) { bridge::apply(MaxPool { spans }, [input]) } else { plain::max_pool(&spans, input) }
 }
 
 /// A parameter and its state after one step of Adam with PyTorch's constants. The CPU works in

@@ -6,7 +6,7 @@ use burn::{
     optim::{AdamConfig, AdamState, Optimizer},
     tensor::{Tensor, activation::softmax, module::layer_norm},
 };
-use relscope_kernels::{Adam, AddNorm, Attention, Pool};
+use relscope_kernels::{Adam, AddNorm, Attention, Mask, Pool};
 use relscope_stats::Matrix;
 
 use crate::{
@@ -21,14 +21,18 @@ pub fn linear([input, weight, bias]: [Tensor<2>; 3]) -> Tensor<2> {
     input.matmul(weight) + bias
 }
 
-pub fn add_norm(AddNorm { mask, epsilon }: AddNorm, [mut update, residual, weight, bias]: [Tensor<2>; 4]) -> Tensor<2> {
-    if mask.drops() {
-        let [rows, width] = update.dims();
-        let mut factors = Matrix::zeros(rows, width);
-        factors.iter_mut().enumerate().for_each(|(row, factors)| mask.fill(row, 0, factors));
-        update = upload(factors, &update.device()) * update;
+pub fn dropped(mask: Mask, input: Tensor<2>) -> Tensor<2> {
+    if !mask.drops() {
+        return input;
     }
-    layer_norm(update + residual, weight.squeeze_dim(0), Some(bias.squeeze_dim(0)), epsilon.into())
+    let [rows, width] = input.dims();
+    let mut factors = Matrix::zeros(rows, width);
+    factors.iter_mut().enumerate().for_each(|(row, factors)| mask.fill(row, 0, factors));
+    upload(factors, &input.device()) * input
+}
+
+pub fn add_norm(AddNorm { mask, epsilon }: AddNorm, [update, residual, weight, bias]: [Tensor<2>; 4]) -> Tensor<2> {
+    layer_norm(dropped(mask, update) + residual, weight.squeeze_dim(0), Some(bias.squeeze_dim(0)), epsilon.into())
 }
 
 /// Moves the rows into a padded rectangle, attends there, and moves them back.
@@ -71,6 +75,14 @@ pub fn pool(pool: &Pool, input: Tensor<2>) -> Tensor<2> {
     let mut shares = Matrix::zeros(pool.spans.len(), input.dims()[0]);
     pool.shares().for_each(|(span, row, share)| shares.row_mut(span)[row] = share);
     upload(shares, &input.device()).matmul(input)
+}
+
+/// A short span repeats its last row.
+pub fn max_pool(spans: &[Range<usize>], input: Tensor<2>) -> Tensor<2> {
+    let (slots, width) = (shapes::query_slots(spans.iter().map(Range::len).max().unwrap_or(1)), input.dims()[1]);
+    let sources = spans.iter().flat_map(|rows| (0..slots).map(|slot| rows.start + slot.min(rows.len() - 1)));
+    let padded = pick(input, sources, spans.len() * slots).reshape([spans.len(), slots, width]);
+    padded.max_dim(1).reshape([spans.len(), width])
 }
 
 pub fn adam(

@@ -2,7 +2,7 @@
 
 use burn::tensor::{Device, Tensor, activation};
 use futures::executor::block_on;
-use relscope_kernels::{Adam, AddNorm, Attention, Extent, Mask, Pool};
+use relscope_kernels::{Adam, AddNorm, Attention, Extent, Mask, MaxPool, Pool};
 use relscope_stats::{Matrix, Rng};
 
 use super::{bridge, cpu, plain};
@@ -81,6 +81,12 @@ fn attention() {
 fn pool() {
     let pool = Pool { spans: vec![0..3, 2..4, 6..7, 0..3] };
     agrees([[8, 21]], 1.0, |inputs| bridge::apply(pool.clone(), inputs), |[input]| plain::pool(&pool, input));
+}
+
+#[test]
+fn max_pool() {
+    let pool = MaxPool { spans: vec![0..3, 2..4, 6..7, 0..3] };
+    agrees([[8, 21]], 1.0, |inputs| bridge::apply(pool.clone(), inputs), |[input]| plain::max_pool(&pool.spans, input));
 }
 
 #[test]

@@ -25,13 +25,26 @@ pub const RUN_FILE: &str = "run.json";
 pub const FILES: [&str; 9] =
     [SETTINGS, METRICS, CLUSTERS, ASSIGNMENTS, POINTS, WEIGHTS, PRETRAINED, CHECKPOINT, RUN_FILE];
 
+/// The files that only a run of CaPL has.
+pub const MODEL_FILES: [&str; 3] = [WEIGHTS, PRETRAINED, CHECKPOINT];
+
+/// What training made.
+#[derive(Clone, Copy)]
+pub enum Trained<'a> {
+    /// The folder has that already.
+    Earlier,
+    /// CaPL's model.
+    Model(&'a Weights, &'a Checkpoint),
+    /// Clusters alone, as another system gives.
+    NoModel,
+}
+
 /// A run as it is to be stored.
 pub struct Contents<'a> {
     pub outcome: &'a Outcome,
     /// The novel instances, with no key that the run adds.
     pub records: &'a [Instance],
-    /// What training made, unless the folder has it already.
-    pub trained: Option<(&'a Weights, &'a Checkpoint)>,
+    pub trained: Trained<'a>,
 }
 
 impl Contents<'_> {
@@ -47,8 +60,10 @@ impl Contents<'_> {
             stage(ASSIGNMENTS, &assignments)?,
             stage(POINTS, &geometry_to_bytes(self.outcome.geometry()))?,
         ];
-        if let Some((weights, checkpoint)) = self.trained {
+        if !matches!(self.trained, Trained::Earlier) {
             staged.push(stage(SETTINGS, run.header.settings.to_toml().as_bytes())?);
+        }
+        if let Trained::Model(weights, checkpoint) = self.trained {
             staged.push(stage(WEIGHTS, &weights.to_bytes(Precision::Full))?);
             staged.push(stage(PRETRAINED, &checkpoint.pretrained().unwrap_or(weights).to_bytes(Precision::Full))?);
             staged.push(stage(CHECKPOINT, &checkpoint.to_bytes(&run.events))?);

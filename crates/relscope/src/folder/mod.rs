@@ -9,9 +9,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub use contents::Contents;
-use contents::{FILES, RUN_FILE};
-use relscope_run::{Header, RunFile};
+pub use contents::{Contents, Trained};
+use contents::{FILES, MODEL_FILES, RUN_FILE};
+use relscope_run::{Header, Kind, RunFile};
 pub use stored::StoredRun;
 pub use unfinished::Unfinished;
 
@@ -54,12 +54,16 @@ impl RunFolder {
             return Ok(false);
         }
         let present: Vec<&str> = FILES.into_iter().filter(|name| self.path.join(name).exists()).collect();
+        let is_whole = |run: &RunFile| {
+            let has_model = run.header.settings.recipe.about().kind == Kind::Capl;
+            FILES.iter().all(|name| present.contains(name) || (!has_model && MODEL_FILES.contains(name)))
+        };
         let holds = match fs::read(self.path.join(RUN_FILE)).map(|bytes| RunFile::from_json(&bytes)) {
             Ok(Ok(_)) if self.id.is_none() => "already holds a run".into(),
             Ok(Ok(run)) if Some(run.header.id()) != self.id => {
                 "holds another run, with other data, settings, device or version".into()
             }
-            Ok(Ok(_)) if present.len() == FILES.len() => return Ok(true),
+            Ok(Ok(run)) if is_whole(&run) => return Ok(true),
             Ok(Ok(run)) if run.corrections == Default::default() => return Ok(false),
             Ok(Ok(_)) => "lacks some of this run's files, and making them again would lose its corrections".into(),
             Ok(Err(cause)) => format!("has a {RUN_FILE}, but {cause}"),
@@ -76,6 +80,9 @@ impl RunFolder {
         // Another process may have finished a run here meanwhile.
         self.check_vacant()?;
         fs::remove_file(self.path.join(RUN_FILE)).ok();
+        if matches!(contents.trained, Trained::NoModel) {
+            MODEL_FILES.iter().for_each(|name| drop(fs::remove_file(self.path.join(name))));
+        }
         staged.into_iter().try_for_each(Staged::commit)?;
         self.unfinished.remove();
         Ok(())

@@ -6,10 +6,10 @@ use std::{
 
 use relscope_corpus::{Instance, read_records};
 use relscope_learn::{Checkpoint, Weights};
-use relscope_run::{ADDED_KEYS, Assigned, Correction, Event, Outcome, RunFile, Sentence, sha256};
+use relscope_run::{ADDED_KEYS, Assigned, Correction, Event, Kind, Outcome, RunFile, Sentence, sha256};
 
 use super::{
-    Contents,
+    Contents, Trained,
     contents::{ASSIGNMENTS, CHECKPOINT, POINTS, PRETRAINED, RUN_FILE, WEIGHTS, geometry_from_bytes},
 };
 use crate::{Context, Error, files::Staged};
@@ -83,7 +83,7 @@ impl StoredRun {
     pub fn correct(&mut self, corrections: &[Correction], context: &Context) -> Result<(), Error> {
         let mut outcome = self.outcome.clone();
         let notes = outcome.correct(corrections)?;
-        self.replace(&Contents { outcome: &outcome, records: &self.records, trained: None })?;
+        self.replace(&Contents { outcome: &outcome, records: &self.records, trained: Trained::Earlier })?;
         notes.into_iter().for_each(|note| context.note(note));
         (self.hash, self.outcome) = (sha256([outcome.run().to_json()]), outcome);
         Ok(())
@@ -106,7 +106,13 @@ impl StoredRun {
         &self.hash
     }
 
+    fn require_model(&self) -> Result<(), Error> {
+        let recipe = self.outcome.run().header.settings.recipe;
+        (recipe.about().kind == Kind::Capl).then_some(()).ok_or(Error::NoModel(recipe.name()))
+    }
+
     pub(crate) fn weights(&self) -> Result<Weights, Error> {
+        self.require_model()?;
         let weights = parse(&self.path, WEIGHTS, Weights::from_bytes)?;
         let (stored, trained) = (&self.outcome.geometry().centres, weights.centres.as_ref());
         // Corrections only ever add centres.
@@ -124,6 +130,7 @@ impl StoredRun {
     }
 
     pub(crate) fn checkpoint(&self) -> Result<Checkpoint, Error> {
+        self.require_model()?;
         let (checkpoint, events) = parse(&self.path, CHECKPOINT, Checkpoint::from_bytes)?;
         // Corrections change no step.
         let is_step = |event: &&Event| matches!(event, Event::Step(_));

@@ -14,11 +14,11 @@ const PREFIX: &str = "unfinished-";
 pub struct Unfinished(PathBuf);
 
 impl Unfinished {
-    pub(super) fn new(folder: &Path, id: &str) -> Self {
+    pub fn new(folder: &Path, id: &str) -> Self {
         Self(folder.join(format!("{PREFIX}{id}.safetensors")))
     }
 
-    pub(super) fn exists(&self) -> bool {
+    pub fn exists(&self) -> bool {
         self.0.exists()
     }
 

@@ -3,6 +3,7 @@
 pub(crate) mod fewrel;
 mod plain;
 mod source;
+mod types;
 
 pub use plain::ENTITY_MODEL;
 use relscope_corpus::{
@@ -12,6 +13,7 @@ use relscope_corpus::{
 };
 use relscope_run::DeviceChoice;
 pub(crate) use source::{Source, bytes};
+pub(crate) use types::surfaces;
 
 use crate::{Context, Error};
 

@@ -4,13 +4,13 @@ use relscope_corpus::{
     Instance, Split,
     catalogue::{FEWREL, Part},
 };
-use relscope_learn::{Capl, Encoding, Task};
-use relscope_run::{Clusters, Header, RunFile, Scorer, Settings, Start, make_room, prepare};
+use relscope_learn::{Task, baselines::Baseline};
+use relscope_run::{Clusters, Header, Kind, RunFile, Scorer, Settings, Start, make_room, prepare};
 
-use super::recorder;
+use super::fit::Fit;
 use crate::{
-    Context, Error, Input, StoredRun,
-    folder::{Contents, RunFolder},
+    Context, ENTITY_MODEL, Error, Input, StoredRun,
+    folder::{Contents, RunFolder, Trained},
     model::Model,
 };
 
@@ -28,21 +28,28 @@ pub struct Discover<'a> {
     pub overwrite: bool,
 }
 
-/// Runs CaPL and writes the run folder. If the folder holds this very run, it goes on from there.
+/// Runs CaPL, or another system that the recipe names, and writes the run folder. If the folder holds this very run, it goes on from there.
 pub fn discover(job: Discover<'_>, context: &Context) -> Result<StoredRun, Error> {
     let Discover { input, known, mut settings, out, overwrite } = job;
     settings.check()?;
-    let known = known.or(follow_protocol(&input, &mut settings));
+    let is_capl = settings.recipe.about().kind == Kind::Capl;
+    if known.is_some() && !is_capl && !settings.uses_known() {
+        context.note(format!("{} has no use for known relations, so they are not read", settings.recipe.name()));
+    }
+    let known = known.or(follow_protocol(&input, &mut settings)).filter(|_| is_capl || settings.uses_known());
     // The run file keeps the data's credit, and what the monitor is told of the data.
     let mut notes = Vec::from_iter(input.credit());
     let known = known.map(|known| known.load(Some(Part::Known), &mut notes, context)).transpose()?;
     let novel = input.load(Some(Part::Novel), &mut notes, context)?;
     let mut split = context.noting(&mut notes, |notes| prepare::pool(novel, &settings, notes))?;
     settings.clusters_for(split.pool_size())?;
+    if !is_capl {
+        Baseline::check(&settings, split.pool_size())?;
+    }
 
-    let model = Model::load(&mut settings, known.is_some(), context)?;
+    let model = Model::load(&mut settings, known.is_some() || !is_capl, context)?;
     let known = match known {
-        None if settings.start == Start::Hub => Input::from(FEWREL.name)
+        None if settings.start == Start::Hub && settings.uses_known() => Input::from(FEWREL.name)
             .load(Some(Part::Known), &mut notes, context)
             .map_err(|cause| Error::NoKnown(Box::new(cause)))?,
         known => known.unwrap_or_default(),
@@ -59,22 +66,20 @@ pub fn discover(job: Discover<'_>, context: &Context) -> Result<StoredRun, Error
         Ok::<_, prepare::PrepareError>(())
     })?;
     let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
-    let mut store = model.store(context);
-    let capl = Capl::new(Encoding::new(&model.encoder, &mut store), model.origin(), &task, &settings)?;
 
-    let start_hash = model.start.as_ref().map(|(_, hash)| hash.clone());
-    let header = Header::new(model.device.clone(), settings.clone(), &split, model.encoder_hash.clone(), start_hash);
+    let header = Header::new(model.device.clone(), settings, &split, model.encoder_hash.clone(), model.start_hash());
     let (folder, finished) = RunFolder::open(out, &header, overwrite)?;
     if finished {
         context.note(format!("{out:?} already holds this run"));
     } else {
         let run = RunFile::new(header, &split).introduced(input.credit(), notes);
-        let (outcome, weights, checkpoint) = recorder::train(capl, run, &folder.unfinished, context)?;
-        folder.finish(&Contents {
-            outcome: &outcome,
-            records: &split.novel,
-            trained: Some((&weights, &checkpoint)),
-        })?;
+        let (unfinished, entity_model) = (&folder.unfinished, input.entity_model.as_deref().unwrap_or(ENTITY_MODEL));
+        let fit =
+            Fit { model: &model, split: &split, task: &task, unfinished, entity_model, shares_pretraining: false };
+        let (outcome, trained) = fit.run(run, context)?;
+        let trained =
+            trained.as_ref().map_or(Trained::NoModel, |(weights, checkpoint)| Trained::Model(weights, checkpoint));
+        folder.finish(&Contents { outcome: &outcome, records: &split.novel, trained })?;
     }
     StoredRun::open(out)
 }

@@ -1,10 +1,13 @@
 //! One function for each command. Each blocks until it is done. `ask` and `correct` are methods of
-//! [`StoredRun`](crate::StoredRun).
+//! [`StoredRun`](crate::StoredRun), and `experiment` is those of [`Experiment`].
 
 mod calibrate;
+mod compare;
 mod describe;
 mod discover;
 mod embed;
+mod experiment;
+mod fit;
 mod output;
 mod predict;
 mod pretrain;
@@ -14,9 +17,11 @@ mod score;
 mod site;
 
 pub use calibrate::{Calibrated, calibrate};
+pub use compare::compare;
 pub use describe::{Catalogue, Inspection, Listed, datasets, inspect};
 pub use discover::{Discover, discover};
 pub use embed::embed;
+pub use experiment::Experiment;
 pub use output::{convert, export, report};
 pub use predict::predict;
 pub use pretrain::pretrain;

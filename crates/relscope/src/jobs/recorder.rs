@@ -5,7 +5,7 @@ use relscope_run::{Event, Outcome, Recorder, RunFile};
 use crate::{Context, Error, folder::Unfinished};
 
 /// Records a run's events, tells the monitor of them, and saves its checkpoints.
-struct Keeper<'a> {
+pub struct Keeper<'a> {
     recorder: Recorder,
     unfinished: &'a Unfinished,
     context: &'a Context,
@@ -14,22 +14,32 @@ struct Keeper<'a> {
 /// Takes `capl` to its end, from the `unfinished` checkpoint if there is one, and adds its events to `run`.
 pub fn train(
     mut capl: Capl<'_>,
-    mut run: RunFile,
+    run: RunFile,
     unfinished: &Unfinished,
     context: &Context,
 ) -> Result<(Outcome, Weights, Checkpoint), Error> {
-    if let Some((checkpoint, events)) = unfinished.load(context) {
-        capl.resume(checkpoint)?;
-        run.events = events;
+    let (mut keeper, resumed) = Keeper::open(run, unfinished, context);
+    resumed.map(|checkpoint| capl.resume(checkpoint)).transpose()?;
+    let found = block_on(capl.discover(&mut keeper));
+    let (run, Discovery { geometry, findings, weights, checkpoint, .. }) = keeper.close(found)?;
+    Ok((Outcome::new(run, geometry, findings), weights, checkpoint))
+}
+
+impl<'a> Keeper<'a> {
+    /// Also returns the checkpoint to go on from, if there is one. Its events then replace those of `run`.
+    pub fn open(mut run: RunFile, unfinished: &'a Unfinished, context: &'a Context) -> (Self, Option<Checkpoint>) {
+        let (checkpoint, events) = unfinished.load(context).unzip();
+        run.events = events.unwrap_or(run.events);
+        (Self { recorder: Recorder::new(run), unfinished, context }, checkpoint)
     }
-    let mut keeper = Keeper { recorder: Recorder::new(run), unfinished, context };
-    let Discovery { geometry, findings, weights, checkpoint, .. } =
-        block_on(capl.discover(&mut keeper)).inspect_err(|error| {
-            if matches!(error, LearnError::Diverged(_)) {
-                unfinished.remove();
-            }
-        })?;
-    Ok((Outcome::new(keeper.recorder.run, geometry, findings), weights, checkpoint))
+
+    /// The run with all its events, beside what the loop has `found`.
+    pub fn close<T>(self, found: Result<T, LearnError>) -> Result<(RunFile, T), Error> {
+        if matches!(found, Err(LearnError::Diverged(_))) {
+            self.unfinished.remove();
+        }
+        Ok((self.recorder.run, found?))
+    }
 }
 
 impl Observer for Keeper<'_> {

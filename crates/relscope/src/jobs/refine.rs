@@ -6,7 +6,7 @@ use relscope_run::{Sequel, sha256};
 use super::recorder;
 use crate::{
     Context, Error, StoredRun,
-    folder::{Contents, RunFolder},
+    folder::{Contents, RunFolder, Trained},
     model::{Model, Reload},
 };
 
@@ -57,7 +57,8 @@ pub fn refine(stored: &StoredRun, job: Refine<'_>, context: &Context) -> Result<
     let out = elsewhere.unwrap_or(stored.path());
     let folder = RunFolder::open_for_refining(out, id, job.overwrite || elsewhere.is_none())?;
     let (outcome, weights, checkpoint) = recorder::train(capl, run, &folder.unfinished, context)?;
-    let contents = Contents { outcome: &outcome, records: &split.novel, trained: Some((&weights, &checkpoint)) };
+    let contents =
+        Contents { outcome: &outcome, records: &split.novel, trained: Trained::Model(&weights, &checkpoint) };
     if elsewhere.is_some() {
         folder.finish(&contents)?;
     } else {

@@ -2,21 +2,14 @@
 
 mod clusters;
 mod overrides;
+mod recipes;
+mod shape;
 
 pub use clusters::Clusters;
 pub use overrides::Overrides;
+pub use recipes::{About, Kind, Recipe};
 use serde::{Deserialize, Serialize};
-
-/// A named set of settings.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Recipe {
-    /// CaPL with whitening by the known relations, a Ward start and sharpened targets.
-    #[default]
-    Default,
-    /// The paper's equations as they are written.
-    Paper,
-}
+pub use shape::{Pooling, Prompt, PromptPart, Shape};
 
 /// Where the arithmetic should run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -71,8 +64,23 @@ pub struct Settings {
     pub recipe: Recipe,
     /// A hub name or a folder. Unset, the front end chooses.
     pub encoder: Option<String>,
-    /// The trained block, counted from 1. Unset, two thirds of the way up.
+    /// The block that is trained and read, counted from 1. Unset, `height` decides.
     pub layer: Option<usize>,
+    /// How far up the encoder that block lies, as a share of its blocks.
+    #[serde(default = "height")]
+    pub height: f64,
+    /// How many blocks are trained: that one and those below it, as far as there are any.
+    #[serde(default = "one_block")]
+    pub trained_blocks: usize,
+    /// How an entity's tokens become one vector.
+    #[serde(default)]
+    pub pooling: Pooling,
+    /// Whether markers surround the entities and stand for them.
+    #[serde(default)]
+    pub markers: bool,
+    /// Words that follow each sentence.
+    #[serde(default)]
+    pub prompt: Option<Prompt>,
     /// The trained block's first weights.
     pub start: Start,
     /// Where the arithmetic runs.
@@ -137,6 +145,12 @@ pub struct Settings {
     /// Whether each target gives everything to the nearest centre.
     #[serde(default)]
     pub hard_labels: bool,
+    /// How many of the two dropout views are held to the targets: eq. 3's first two terms.
+    #[serde(default = "both_views")]
+    pub target_views: usize,
+    /// Whether the views are held to each other: eq. 3's third term.
+    #[serde(default = "yes")]
+    pub match_views: bool,
     /// The map shows at most this many instances of the pool.
     #[serde(default = "map_points")]
     pub map_points: usize,
@@ -152,6 +166,22 @@ fn cluster_penalty() -> f64 {
 
 fn one() -> f64 {
     1.0
+}
+
+fn height() -> f64 {
+    2.0 / 3.0
+}
+
+fn one_block() -> usize {
+    1
+}
+
+fn both_views() -> usize {
+    2
+}
+
+fn yes() -> bool {
+    true
 }
 
 fn map_points() -> usize {
@@ -194,17 +224,29 @@ pub enum SettingsError {
     },
 }
 
+impl SettingsError {
+    /// The setting `key` cannot be `value`, by this `rule`.
+    pub fn value(key: &str, value: impl ToString, rule: impl Into<String>) -> Self {
+        Self::Value { key: key.into(), value: value.to_string(), rule: rule.into() }
+    }
+}
+
 impl Settings {
     /// The version of the settings format that this build reads and writes.
     pub const VERSION: u32 = 1;
 
-    /// A recipe's settings.
-    pub fn of(recipe: Recipe) -> Self {
-        let paper = Self {
+    /// The paper's settings, from which the recipes start.
+    fn paper() -> Self {
+        Self {
             version: Self::VERSION,
-            recipe,
+            recipe: Recipe::Paper,
             encoder: None,
             layer: None,
+            height: height(),
+            trained_blocks: one_block(),
+            pooling: Pooling::Mean,
+            markers: false,
+            prompt: None,
             start: Start::Auto,
             device: DeviceChoice::Auto,
             seed: 0,
@@ -235,19 +277,10 @@ impl Settings {
             pin_weight: one(),
             known_weight: one(),
             hard_labels: false,
+            target_views: both_views(),
+            match_views: yes(),
             map_points: map_points(),
             explain: false,
-        };
-        match recipe {
-            Recipe::Paper => paper,
-            Recipe::Default => Self {
-                whiten: true,
-                alpha: 10.0,
-                first_centres: FirstCentres::Ward,
-                neighbours: 10,
-                sharpen: true,
-                ..paper
-            },
         }
     }
 
@@ -261,6 +294,20 @@ impl Settings {
         }
     }
 
+    /// Whether known instances would change the clusters.
+    pub fn uses_known(&self) -> bool {
+        match self.recipe.about().kind {
+            Kind::Capl => self.pretrain_epochs > 0 || self.epochs > 0 || self.whiten,
+            Kind::Supervised => true,
+            Kind::Unsupervised | Kind::Typed => false,
+        }
+    }
+
+    /// Those that decide what pre-training gives, besides the encoder and the known instances.
+    pub fn pretraining(&self) -> impl Serialize {
+        (self.seed, self.max_pieces, self.batch_size, self.learning_rate, self.dropout, self.pretrain_epochs)
+    }
+
     /// The settings as a file that [`Overrides::from_toml`] reads back.
     pub fn to_toml(&self) -> String {
         toml::to_string(self).expect("settings are a flat table of scalars")
@@ -269,11 +316,11 @@ impl Settings {
     /// Refuses values that are out of range.
     pub fn check(&self) -> Result<(), SettingsError> {
         let require = |holds: bool, key: &str, value: &dyn ToString, rule: &str| {
-            let refusal = || SettingsError::Value { key: key.into(), value: value.to_string(), rule: rule.into() };
-            holds.then_some(()).ok_or_else(refusal)
+            holds.then_some(()).ok_or_else(|| SettingsError::value(key, value.to_string(), rule))
         };
         for (key, value, least) in [
             ("layer", self.layer, 1),
+            ("trained_blocks", Some(self.trained_blocks), 1),
             ("clusters", self.clusters.and_then(Clusters::count), 1),
             ("max_pieces", Some(self.max_pieces), 4),
             ("known_per_relation", self.known_per_relation, 1),
@@ -301,6 +348,13 @@ impl Settings {
             ("known_weight", self.known_weight),
         ] {
             require(value.is_finite() && value >= 0.0, key, &value, "it must be 0 or more")?;
+        }
+        require(self.height > 0.0 && self.height <= 1.0, "height", &self.height, "it must be above 0 and at most 1")?;
+        require(self.target_views <= 2, "target_views", &self.target_views, "it must be 0, 1 or 2")?;
+        if self.recipe.about().kind != Kind::Capl {
+            let only = format!("only CaPL has that, and not {}", self.recipe.name());
+            require(matches!(self.start, Start::Auto | Start::Hub), "start", &"pre-trained", &only)?;
+            require(!self.explain, "explain", &true, &only)?;
         }
         let penalty = self.cluster_penalty;
         require((-1.0..=1.0).contains(&penalty), "cluster_penalty", &penalty, "it must be from -1 to 1")?;

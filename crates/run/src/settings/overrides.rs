@@ -10,13 +10,23 @@ pub struct Overrides(Map<String, Value>);
 impl Overrides {
     /// Reads a settings file, which may leave out any key.
     pub fn from_toml(text: &str) -> Result<Self, SettingsError> {
-        let table: toml::Table = toml::from_str(text).map_err(|error| SettingsError::Toml(error.to_string()))?;
+        Ok(Self::from_table(&toml::from_str(text).map_err(|error| SettingsError::Toml(error.to_string()))?))
+    }
+
+    /// Takes settings from a table in some other TOML file.
+    pub fn from_table(table: &toml::Table) -> Self {
         // JSON has no NaN or infinity. As text they are refused by name, where null would unset a key.
         let convert = |value: &toml::Value| match serde_json::to_value(value) {
             Ok(Value::Null) | Err(_) => Value::from(value.to_string()),
             Ok(value) => value,
         };
-        Ok(Self(table.iter().map(|(key, value)| (key.clone(), convert(value))).collect()))
+        Self(table.iter().map(|(key, value)| (key.clone(), convert(value))).collect())
+    }
+
+    /// These values, with those of `later` in place of any that both have.
+    pub fn under(mut self, later: &Self) -> Self {
+        self.0.extend(later.0.clone());
+        self
     }
 
     /// Sets one value from its text, as in a flag or a link.
@@ -25,7 +35,7 @@ impl Overrides {
     /// as most are in a run's `settings.toml`.
     pub fn set(&mut self, key: &str, text: &str) -> &mut Self {
         let value = match (key, text.parse::<u64>(), text.parse::<f64>(), text.parse::<bool>()) {
-            ("encoder" | "start", ..) => text.into(),
+            ("encoder" | "start" | "prompt", ..) => text.into(),
             (_, Ok(whole), ..) => whole.into(),
             (_, _, Ok(number), _) if number.is_finite() => number.into(),
             (.., Ok(truth)) => truth.into(),
@@ -51,11 +61,7 @@ impl Overrides {
 
     /// Lays these values over their recipe, and checks the result.
     pub fn resolve(&self) -> Result<Settings, SettingsError> {
-        let refuse = |key: &str, value: &Value, rule: String| SettingsError::Value {
-            key: key.into(),
-            value: value.to_string(),
-            rule,
-        };
+        let refuse = |key: &str, value: &Value, rule: String| SettingsError::value(key, value, rule);
         if let Some(version) = self.0.get("version").filter(|version| **version != Settings::VERSION) {
             let rule = format!("this relscope reads version {}. Update relscope", Settings::VERSION);
             return Err(refuse("version", version, rule));
@@ -130,13 +136,23 @@ mod tests {
     }
 
     #[test]
+    fn every_recipe_is_valid_and_found_by_its_name() {
+        for &recipe in Recipe::ALL {
+            let settings = Overrides::default().set("recipe", recipe.name()).resolve().unwrap();
+            assert_eq!(settings.recipe, recipe);
+            assert_eq!(Overrides::from_toml(&settings.to_toml()).unwrap().resolve().unwrap(), settings);
+        }
+    }
+
+    #[test]
     fn refusals_name_the_setting_and_the_rule() {
         assert_eq!(refusal("dropout", "1"), "the setting dropout cannot be 1: it must be from 0 to below 1");
         assert_eq!(refusal("epochs", "2.5"), "the setting epochs cannot be 2.5: it must be a whole number");
         assert!(refusal("clusters", "some").ends_with("it must be a whole number or auto"));
         assert!(refusal("alpha", "nan").contains("finite number"));
         assert!(refusal("length", "1e20").contains("from 0.001 to 10000"));
-        assert!(refusal("recipe", "best").contains("`default` or `paper`"));
+        assert!(refusal("recipe", "worst").contains("`default`, `paper`, `frozen`"));
+        assert!(refusal("prompt", "{head} is {tail}.").contains("each with spaces round it"));
         assert!(refusal("version", "2").contains("Update relscope"));
         assert!(refusal("epoch", "2").contains("pretrain_epochs, epochs"));
         assert!(Overrides::from_toml("clusters = nan").unwrap().resolve().is_err());

@@ -8,7 +8,10 @@ use relscope::{
     run::{DeviceChoice, export::Layout},
 };
 
-use crate::flags::{self, CorrectionFlags, DiscoveryFlags, ModelFlags, ReadFlags, ReloadFlags, TrainingFlags};
+use crate::{
+    experiment::ExperimentFlags,
+    flags::{self, CorrectionFlags, DiscoveryFlags, ModelFlags, ReadFlags, ReloadFlags, TrainingFlags},
+};
 
 /// Finds relation types in text that nobody has labelled yet.
 ///
@@ -179,6 +182,22 @@ pub enum Command {
     Score {
         /// JSON Lines, such as a run's assignments.jsonl.
         file: PathBuf,
+    },
+    /// Run systems on tasks over several seeds, and write the tables. The same command resumes it.
+    #[command(
+        after_help = "Examples:\n  relscope experiment table1 --scale smoke --out results\n  relscope experiment consistency --scale full --gpus 0,1 --out results\n  relscope experiment mine.toml --slurm --sbatch=--time=8:00:00 --out results"
+    )]
+    Experiment(ExperimentFlags),
+    /// Test which systems are better than which others, by almost stochastic order (ASO).
+    Compare {
+        /// JSON such as {"a": [0.71, 0.74], "b": [0.69, 0.70]}, or an experiment's TASK-SCALE.json.
+        file: PathBuf,
+        /// The score to compare by, where the file has runs with several.
+        #[arg(long, value_name = "KEY", default_value = "average")]
+        score: String,
+        /// For all pairs together. Bonferroni's correction shares the rest among them.
+        #[arg(long, value_name = "P", default_value_t = 0.95)]
+        confidence: f64,
     },
     /// Write the playground's model and data. `cargo xtask serve` and `dist` call this.
     #[command(hide = true)]

@@ -84,6 +84,14 @@ pub fn run(command: Command, out: &mut dyn Write, terminal: &Arc<Terminal>) -> a
             let scores = jobs::score(&file, context)?;
             Some((summary::scores(scores.named()), json!(scores)))
         }
+        Command::Experiment(flags) => {
+            terminal.stop_on_ctrl_c()?;
+            flags.run(context)?
+        }
+        Command::Compare { file, score, confidence } => {
+            let comparison = jobs::compare(&file, &score, confidence, context)?;
+            Some((summary::comparison(&comparison), json!(comparison.bounds)))
+        }
         Command::Site { out, small } => {
             let manifest = jobs::site(&out, small, context)?;
             let names: Vec<&str> = manifest.samples.iter().map(|sample| sample.name.as_str()).collect();

@@ -97,7 +97,7 @@ pub struct DiscoveryFlags {
     /// How many relations to find [default: auto, which estimates it. demo and fewrel bring their own]
     #[arg(short = 'k', long, value_name = "N|auto", allow_negative_numbers = true)]
     clusters: Option<String>,
-    /// default, or paper for the literal equations [default: default].
+    /// default, paper for the literal equations, or another system, such as rocore. A wrong name lists all.
     #[arg(long, value_name = "NAME")]
     recipe: Option<String>,
     /// Passes over the pool in joint training.
@@ -159,15 +159,7 @@ impl ModelFlags {
             None => Overrides::default(),
         };
         let own = [("encoder", &self.encoder), ("layer", &self.layer), ("device", &self.device), ("seed", &self.seed)];
-        for (key, value) in own.iter().chain(others) {
-            if let Some(value) = value {
-                overrides.set(key, value);
-            }
-        }
-        for pair in &self.set {
-            let (key, value) = halves("set", pair, pair.split_once('='), "KEY=VALUE")?;
-            overrides.set(key.trim(), value.trim());
-        }
+        apply(&mut overrides, &[&own[..], others].concat(), &self.set)?;
         Ok(overrides.resolve()?)
     }
 }
@@ -242,6 +234,20 @@ impl CorrectionFlags {
         }
         Ok(all)
     }
+}
+
+/// Sets the settings that flags stand for, and then the pairs of `--set`.
+pub fn apply(overrides: &mut Overrides, named: &[(&str, &Option<String>)], pairs: &[String]) -> anyhow::Result<()> {
+    for (key, value) in named {
+        if let Some(value) = value {
+            overrides.set(key, value);
+        }
+    }
+    for pair in pairs {
+        let (key, value) = halves("set", pair, pair.split_once('='), "KEY=VALUE")?;
+        overrides.set(key.trim(), value.trim());
+    }
+    Ok(())
 }
 
 fn halves(flag: &str, pair: &str, split: Option<(&str, &str)>, form: &str) -> anyhow::Result<(String, String)> {

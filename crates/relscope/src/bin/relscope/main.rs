@@ -2,9 +2,11 @@
 
 mod arguments;
 mod commands;
+mod experiment;
 mod flags;
 mod progress;
 mod summary;
+mod workers;
 
 use std::{
     io::{self, BufWriter, ErrorKind, Write},
@@ -28,7 +30,7 @@ const INTERRUPTED: u8 = 130;
 fn main() -> ExitCode {
     quieten_mesa();
     let arguments = Arguments::parse();
-    let can_skip = !matches!(arguments.command, Command::Score { .. });
+    let can_skip = !matches!(arguments.command, Command::Score { .. } | Command::Experiment(_));
     let terminal = Arc::new(Terminal::default());
     let outcome = run(arguments, &terminal);
     terminal.clear();
@@ -40,7 +42,7 @@ fn main() -> ExitCode {
         Some(Error::Output(cause)) if cause.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Some(error) if error.is_stop() => {
             eprintln!(
-                "Stopped. The same command reuses the encoded sentences, and discover and refine their finished epochs."
+                "Stopped. The same command reuses the encoded sentences, and discover, refine and experiment their finished epochs."
             );
             ExitCode::from(INTERRUPTED)
         }
@@ -64,6 +66,10 @@ fn quieten_mesa() {
 }
 
 fn run(Arguments { command, json }: Arguments, terminal: &Arc<Terminal>) -> anyhow::Result<()> {
+    if let Some(gpu) = std::env::var(workers::GPU_VARIABLE).ok().filter(|gpu| !gpu.is_empty()) {
+        let refusal = |_| anyhow::anyhow!("{} cannot be {gpu:?}: it must be a number from 0", workers::GPU_VARIABLE);
+        relscope::choose_gpu(gpu.parse().map_err(refusal)?);
+    }
     let mut out = BufWriter::new(io::stdout());
     let result = commands::run(command, &mut out, terminal)?;
     terminal.clear();

@@ -8,7 +8,7 @@ use std::path::Path;
 use relscope_learn::Weights;
 use relscope_model::{Config, EncoderFiles};
 use relscope_run::{
-    sha256,
+    Shape, sha256,
     site::{self, Asset, MANIFEST_PATH, Manifest, Model, SiteEncoder},
 };
 
@@ -60,7 +60,7 @@ fn encoder(
     hub: EncoderFiles<'_>,
 ) -> Result<(SiteEncoder, [Vec<u8>; 2]), Error> {
     let config = Config::from_json(hub.config)?;
-    let layer = config.layer(None)?;
+    let layer = Shape::at(None).layer_of(config.num_hidden_layers);
     let (frozen, block) = (hub.pack(layer - 1)?, hub.pack_block(layer)?);
     let encoder = SiteEncoder {
         key: key.into(),

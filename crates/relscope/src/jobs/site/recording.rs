@@ -4,9 +4,10 @@ use std::{env, fs, path::PathBuf};
 
 use futures::executor::block_on;
 use relscope_learn::{Capl, Discovery, Encoding, LearnError, Observer, Origin, Task, Weights};
-use relscope_model::{Block, Encoder, EncoderFiles, MemoryStore, Precision, WeightsReader, device};
+use relscope_model::{Encoder, EncoderFiles, MemoryStore, Precision, Top, WeightsReader, device};
 use relscope_run::{
-    DeviceChoice, DeviceInfo, Event, Header, Outcome, Overrides, Recorder, RunFile, Start, prepare, sha256, site::Track,
+    DeviceChoice, DeviceInfo, Event, Header, Outcome, Overrides, Recorder, RunFile, Shape, Start, prepare, sha256,
+    site::Track,
 };
 
 use super::samples::Draft;
@@ -20,7 +21,7 @@ pub struct Studio<'a> {
     encoder: Encoder,
     hash: String,
     device: DeviceInfo,
-    block: Block,
+    block: Top,
     shipped: Weights,
     store: MemoryStore,
     /// The folder of this program's recordings.
@@ -31,7 +32,7 @@ pub struct Studio<'a> {
 impl<'a> Studio<'a> {
     pub fn new(frozen: EncoderFiles<'_>, block: &[u8], shipped: Weights, context: &'a Context) -> Result<Self, Error> {
         let selected = block_on(device::select(DeviceChoice::Cpu))?;
-        let encoder = Encoder::load(frozen, Some(shipped.about.layer), &selected.device)?;
+        let encoder = Encoder::load(frozen, Shape::at(Some(shipped.about.layer)), &selected.device)?;
         let program = env::current_exe().and_then(fs::read).map_err(Error::reading("this program".as_ref()))?;
         let shelves = context.cache.join("recordings");
         let shelf = shelves.join(&sha256([program])[..16]);

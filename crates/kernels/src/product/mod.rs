@@ -1,6 +1,9 @@
 //! Matrix products. Both sides are copied into panels that the innermost loop reads straight
 //! through, while a tile of the result stays in registers.
 
+#[cfg(target_arch = "x86_64")]
+mod wide;
+
 use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
@@ -22,7 +25,8 @@ const BLOCK: [usize; 2] = [144, 384];
 
 /// One row of a panel of the right side. A load from it never straddles cache lines.
 #[derive(Clone, Copy, Default)]
-#[repr(align(32))]
+#[cfg_attr(target_arch = "wasm32", repr(align(32)))]
+#[cfg_attr(not(target_arch = "wasm32"), repr(align(64)))]
 struct Line([f32; COLUMNS]);
 
 /// `left × right`, with `bias` added to each row.
@@ -145,7 +149,16 @@ impl Block<'_> {
             let span = first..left.columns.min(first + step);
             tiles.resize(left.rows.div_ceil(ROWS) * span.len(), [0.0; ROWS]);
             pack(left.columns(span.clone()).transposed(), tiles, |line| line);
-            for (column, panel) in (0..columns).step_by(COLUMNS).zip(panels.chunks_exact(left.columns)) {
+            #[cfg(target_arch = "x86_64")]
+            let done = if S::F32_LANES == 8 {
+                let shape = [left.rows, columns];
+                wide::Pass { tiles, panels, depth: left.columns, span: span.clone(), shape, stride }.run(result)
+            } else {
+                0
+            };
+            #[cfg(not(target_arch = "x86_64"))]
+            let done = 0;
+            for (column, panel) in (0..columns).step_by(COLUMNS).zip(panels.chunks_exact(left.columns)).skip(done) {
                 for (row, rows) in (0..left.rows).step_by(ROWS).zip(tiles.chunks_exact(span.len())) {
                     let sums = tile::<S, VECTORS>(simd, rows, &panel[span.clone()]);
                     let corner = &mut result[row * stride + column..];
@@ -251,6 +264,16 @@ mod tests {
         Block { left, panels: &panels, columns: 19, result: &mut result, stride: 19, tiles: &mut Vec::new() }
             .with_simd(pulp::Scalar::new());
         assert_eq!(result, product(left, right, None));
+    }
+
+    /// Narrow products never take the AVX-512 path, and wide ones do where there is one.
+    #[test]
+    fn a_column_does_not_depend_on_other_columns() {
+        let [a, b] = [20 * 500, 500 * 150].map(|count| Vec::from_iter((0..count).map(|index| (index as f32).sin())));
+        let (left, right) = (View::new(&a, [20, 500]), View::new(&b, [500, 150]));
+        let wide = product(left, right, None);
+        let expected = Vec::from_iter(wide.chunks(150).flat_map(|row| row[60..70].to_vec()));
+        assert_eq!(product(left, right.columns(60..70), None), expected);
     }
 
     #[test]

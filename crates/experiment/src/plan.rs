@@ -1,0 +1,227 @@
+//! An experiment's file, and the runs that it asks for.
+
+use std::collections::{BTreeMap, HashSet};
+
+use relscope_run::{Kind, Overrides, Settings, SettingsError};
+use serde::Deserialize;
+
+use crate::{Request, Scale, Task};
+
+macro_rules! built_in {
+    ($($name:literal),*) => {
+        &[$(($name, include_str!(concat!("../plans/", $name, ".toml")))),*]
+    };
+}
+
+/// Tasks × rows × seeds. `docs/experiments.md` describes the file.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Plan {
+    /// The version of this format.
+    #[serde(default = "version")]
+    version: u32,
+    /// What it shows.
+    pub title: String,
+    /// How many seeds each row gets, from 0.
+    #[serde(default = "seeds")]
+    pub seeds: u32,
+    #[serde(default)]
+    settings: toml::Table,
+    /// Each gives one table.
+    #[serde(rename = "task")]
+    pub tasks: Vec<Task>,
+    /// The systems.
+    #[serde(rename = "row")]
+    pub rows: Vec<Row>,
+}
+
+fn version() -> u32 {
+    1
+}
+
+fn seeds() -> u32 {
+    3
+}
+
+/// One system. Plans whose rows have the same name and settings share those rows' runs.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Row {
+    /// Its name in file names.
+    pub name: String,
+    /// Its name in a table. Unset, that is its recipe's.
+    pub title: Option<String>,
+    #[serde(default)]
+    settings: toml::Table,
+    /// At most so many seeds, for a costly system.
+    pub seeds: Option<u32>,
+    /// For each task, the published scores in the order of [`Scores::named`](relscope_stats::Scores::named).
+    #[serde(default)]
+    pub paper: BTreeMap<String, [f64; 8]>,
+    /// For each task, what is wrong with those.
+    #[serde(default)]
+    pub slip: BTreeMap<String, String>,
+    /// Whether its runs also lay out some known and some novel relations on one map.
+    #[serde(default)]
+    pub map: bool,
+}
+
+/// What a command changes about a plan.
+#[derive(Clone, Debug)]
+pub struct Variation {
+    /// How large the runs are.
+    pub scale: Scale,
+    /// These replace the plan's settings, but not a row's own.
+    pub settings: Overrides,
+    /// Replaces the plan's number of seeds.
+    pub seeds: Option<u32>,
+    /// Only these tasks, if any are named.
+    pub tasks: Vec<String>,
+    /// Only these rows, if any are named.
+    pub rows: Vec<String>,
+}
+
+/// One row on one task with one seed.
+#[derive(Clone, Debug)]
+pub struct Run<'a> {
+    /// The task.
+    pub task: &'a Task,
+    /// The row.
+    pub row: &'a Row,
+    /// The scale.
+    pub scale: Scale,
+    /// The settings, before the data and the encoder fill in theirs.
+    pub settings: Settings,
+}
+
+/// Why a plan was refused.
+#[derive(Debug, thiserror::Error)]
+pub enum PlanError {
+    /// The file is wrong.
+    #[error("{0}")]
+    Invalid(String),
+    /// A row's settings are wrong.
+    #[error("in the row {0:?}, {1}")]
+    Settings(String, SettingsError),
+    /// A task or a row was named that the plan lacks.
+    #[error("it has no {kind} {name:?}. It has: {known}")]
+    Unknown {
+        /// "task" or "row".
+        kind: &'static str,
+        /// What was asked for.
+        name: String,
+        /// What there is.
+        known: String,
+    },
+}
+
+impl Plan {
+    /// The name and the file of each plan that comes with relscope.
+    pub const BUILT_IN: &[(&str, &str)] = built_in![
+        "table1",
+        "pseudo-labels",
+        "consistency",
+        "cross-domain",
+        "open-domains",
+        "map",
+        "long-tail",
+        "held-out"
+    ];
+    const MAX_SEEDS: u32 = 1000;
+
+    /// Reads a plan's file.
+    pub fn from_toml(text: &str) -> Result<Self, PlanError> {
+        let plan: Self = toml::from_str(text).map_err(|error| PlanError::Invalid(error.to_string()))?;
+        require(plan.version == version(), || format!("it has version {}. Update relscope", plan.version))?;
+        for (kind, names) in [("task", plan.task_names()), ("row", plan.row_names())] {
+            require(!names.is_empty(), || format!("it has no [[{kind}]]"))?;
+            let mut seen = HashSet::new();
+            for name in names {
+                let is_plain = |char: char| char.is_ascii_lowercase() || char.is_ascii_digit() || char == '-';
+                require(!name.is_empty() && name.chars().all(is_plain), || {
+                    format!("the {kind} name {name:?} goes into file names, so it may only have a to z, digits and -")
+                })?;
+                require(seen.insert(name), || format!("it has two of the {kind} {name:?}. Rename one"))?;
+            }
+        }
+        for task in &plan.tasks {
+            let share = task.test_share;
+            require((0.0..1.0).contains(&share), || {
+                format!("test_share cannot be {share}: it must be from 0 to below 1")
+            })?;
+        }
+        for row in &plan.rows {
+            among("task", &plan.task_names(), row.paper.keys().chain(row.slip.keys()))?;
+        }
+        Ok(plan)
+    }
+
+    /// Every run, task by task and seed by seed, so that a table fills evenly.
+    pub fn runs(&self, variation: &Variation) -> Result<Vec<Run<'_>>, PlanError> {
+        let Variation { scale, settings, seeds, tasks, rows } = variation;
+        among("task", &self.task_names(), tasks)?;
+        among("row", &self.row_names(), rows)?;
+        let seeds = seeds.unwrap_or(if *scale == Scale::Smoke { 1 } else { self.seeds });
+        for count in self.rows.iter().filter_map(|row| row.seeds).chain([seeds]) {
+            require((1..=Self::MAX_SEEDS).contains(&count), || {
+                format!("seeds cannot be {count}: it must be from 1 to {}", Self::MAX_SEEDS)
+            })?;
+        }
+        let mut resolved = Vec::new();
+        for row in self.rows.iter().filter(|row| rows.is_empty() || rows.contains(&row.name)) {
+            let overrides =
+                Overrides::from_table(&self.settings).under(settings).under(&Overrides::from_table(&row.settings));
+            let mut settings = overrides.resolve().map_err(|cause| PlanError::Settings(row.name.clone(), cause))?;
+            require(!row.map || settings.recipe.about().kind == Kind::Capl, || {
+                format!("the row {:?} asks for a map, which only CaPL's recipes can draw", row.name)
+            })?;
+            scale.limit(&mut settings);
+            resolved.push((row, settings));
+        }
+        let mut runs = Vec::new();
+        for task in self.tasks.iter().filter(|task| tasks.is_empty() || tasks.contains(&task.name)) {
+            for number in 0..seeds {
+                for (row, settings) in resolved.iter().filter(|(row, _)| row.seeds.is_none_or(|most| number < most)) {
+                    let mut settings = settings.clone();
+                    settings.seed = settings.seed.wrapping_add(number);
+                    runs.push(Run { task, row, scale: *scale, settings });
+                }
+            }
+        }
+        Ok(runs)
+    }
+
+    fn task_names(&self) -> Vec<&str> {
+        self.tasks.iter().map(|task| task.name.as_str()).collect()
+    }
+
+    fn row_names(&self) -> Vec<&str> {
+        self.rows.iter().map(|row| row.name.as_str()).collect()
+    }
+}
+
+impl Run<'_> {
+    /// The name that the runs of one task at one scale share: `fewrel-full`.
+    pub fn group(&self) -> String {
+        format!("{}-{}", self.task.name, self.scale)
+    }
+
+    /// Its name within that group: `paper-0`.
+    pub fn name(&self) -> String {
+        format!("{}-{}", self.row.name, self.settings.seed)
+    }
+
+    /// What a record must have been asked for, to stand for this run.
+    pub fn request(&self) -> Request {
+        Request::new(self.task, &self.settings, self.row.map)
+    }
+}
+
+fn require(holds: bool, problem: impl FnOnce() -> String) -> Result<(), PlanError> {
+    holds.then_some(()).ok_or_else(|| PlanError::Invalid(problem()))
+}
+
+fn among<'a>(kind: &'static str, known: &[&str], names: impl IntoIterator<Item = &'a String>) -> Result<(), PlanError> {
+    let unknown = names.into_iter().find(|name| !known.contains(&name.as_str()));
+    unknown.map_or(Ok(()), |name| Err(PlanError::Unknown { kind, name: name.clone(), known: known.join(", ") }))
+}

@@ -1,0 +1,166 @@
+//! What is kept of one run.
+
+use relscope_corpus::Split;
+use relscope_run::{DeviceChoice, Event, Hashes, RunFile, Settings};
+use relscope_stats::Scores;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::{Run, Task};
+
+/// One run's result, as a small JSON file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    /// The version of this format.
+    pub version: u32,
+    /// The version of relscope.
+    pub relscope: String,
+    /// The row's name.
+    pub row: String,
+    /// The seed.
+    pub seed: u32,
+    /// After the last epoch.
+    pub scores: Scores,
+    /// The average score at each labelling. It is there to be looked at, and chooses nothing.
+    pub curve: Vec<(usize, f64)>,
+    /// How much data there was, and how many clusters.
+    pub sizes: Sizes,
+    /// The encoder's name.
+    pub encoder: String,
+    /// The device's name.
+    pub device: String,
+    /// What the run was asked to be.
+    pub request: Request,
+    /// A hash of all of the task's data.
+    pub data: String,
+    /// The instances and weights that it used.
+    pub hashes: Hashes,
+    /// What it said of its data.
+    pub notes: Vec<String>,
+    /// The map, if the row asks for one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub map: Vec<Cloud>,
+}
+
+/// All that a plan and a command decide about a run, but for the device.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    task: Task,
+    settings: Settings,
+    map: bool,
+}
+
+/// Counts of instances, and of clusters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub struct Sizes {
+    pub known: usize,
+    pub pool: usize,
+    pub test: usize,
+    pub clusters: usize,
+}
+
+/// The instances of one relation on a map.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Cloud {
+    /// The gold label.
+    pub relation: String,
+    /// Whether that is a known relation.
+    pub known: bool,
+    /// Where each instance lies.
+    pub places: Vec<[f32; 2]>,
+}
+
+/// Why a record could not be opened.
+#[derive(Debug, thiserror::Error)]
+pub enum RecordError {
+    /// It is something else, or damaged.
+    #[error("it is not a whole record of a run ({0}). Delete it to make that run again")]
+    Damaged(#[from] serde_json::Error),
+    /// A later relscope wrote it.
+    #[error("it has version {0} of the record format, and this relscope reads version {ours}. Update relscope", ours = Record::VERSION)]
+    Version(u32),
+}
+
+impl Request {
+    pub(crate) fn new(task: &Task, settings: &Settings, map: bool) -> Self {
+        let (task, mut settings) = (Task { title: None, optional: false, ..task.clone() }, settings.clone());
+        settings.device = DeviceChoice::Auto;
+        Self { task, settings, map }
+    }
+
+    /// Each setting, or other part, in which this differs from `other`.
+    pub fn differences(&self, other: &Self) -> Vec<String> {
+        let (own, others) = (json!(self.settings), json!(other.settings));
+        let settings = own.as_object().into_iter().flatten().filter(|&(key, value)| others[key] != *value);
+        let rest = [("the task", self.task != other.task), ("map", self.map != other.map)];
+        let rest = rest.into_iter().filter(|(_, differs)| *differs).map(|(name, _)| name.to_owned());
+        settings.map(|(key, _)| key.clone()).chain(rest).collect()
+    }
+}
+
+impl Sizes {
+    /// Of a run that sorts `split` into so many `clusters`.
+    pub fn of(split: &Split, clusters: usize) -> Self {
+        let pool = split.pool_size();
+        Self { known: split.known.len(), pool, test: split.novel.len() - pool, clusters }
+    }
+}
+
+impl Record {
+    /// The version of the record format that this build reads and writes.
+    pub const VERSION: u32 = 1;
+
+    /// Sums up the finished `file` of `run`. `None` if that has no scores.
+    pub fn new(run: &Run<'_>, file: &RunFile, data: String, sizes: Sizes, map: Vec<Cloud>) -> Option<Self> {
+        let (mut curve, mut notes) = (Vec::new(), Vec::new());
+        for event in &file.events {
+            match event {
+                Event::Scored { epoch, scores } => curve.push((*epoch, scores.average)),
+                Event::Note(note) => notes.push(note.clone()),
+                _ => {}
+            }
+        }
+        Some(Self {
+            version: Self::VERSION,
+            relscope: file.header.relscope.clone(),
+            row: run.row.name.clone(),
+            seed: run.settings.seed,
+            scores: file.scores()?,
+            curve,
+            sizes,
+            encoder: file.header.settings.encoder.clone().unwrap_or_default(),
+            device: file.header.device.name.clone(),
+            request: run.request(),
+            data,
+            hashes: file.header.hashes.clone(),
+            notes,
+            map,
+        })
+    }
+
+    /// Opens a stored record.
+    pub fn from_json(bytes: &[u8]) -> Result<Self, RecordError> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        match serde_json::from_slice::<Versioned>(bytes)?.version {
+            Self::VERSION => Ok(serde_json::from_slice(bytes)?),
+            other => Err(RecordError::Version(other)),
+        }
+    }
+}
+
+/// Maps each row to its runs, each with its `seed` and its scores.
+pub fn summary<'a>(records: impl IntoIterator<Item = &'a Record>) -> Value {
+    let mut records = Vec::from_iter(records);
+    records.sort_by_key(|record| (&record.row, record.seed));
+    let run = |record: &&Record| {
+        let scores = record.scores.named().map(|(key, score)| (key, json!(score)));
+        Value::from_iter([("seed", json!(record.seed))].into_iter().chain(scores))
+    };
+    let rows =
+        records.chunk_by(|a, b| a.row == b.row).map(|runs| (runs[0].row.clone(), runs.iter().map(run).collect()));
+    Map::from_iter(rows).into()
+}

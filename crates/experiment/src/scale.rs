@@ -1,0 +1,57 @@
+use std::{fmt, str::FromStr};
+
+use relscope_run::Settings;
+
+/// How much of an experiment's data and training is used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scale {
+    /// Just enough to see that everything runs. Its scores mean nothing.
+    Smoke,
+    /// 70 instances of each known relation, 150 of each novel one in the pool, and the whole test set.
+    Medium,
+    /// Everything.
+    Full,
+}
+
+impl Scale {
+    const SMOKE_TEST_SIZE: usize = 160;
+
+    /// Lowers whatever in `settings` is above this scale.
+    pub(crate) fn limit(self, settings: &mut Settings) {
+        let [known, pool] = match self {
+            Self::Smoke => [8, 12],
+            Self::Medium => [70, 150],
+            Self::Full => return,
+        };
+        for (limit, most) in [(&mut settings.known_per_relation, known), (&mut settings.pool_per_relation, pool)] {
+            *limit = Some(limit.map_or(most, |limit| limit.min(most)));
+        }
+        if self == Self::Smoke {
+            (settings.pretrain_epochs, settings.epochs) = (settings.pretrain_epochs.min(1), settings.epochs.min(1));
+        }
+    }
+
+    /// The size of a test set that is `full` at full scale.
+    pub(crate) fn test_size(self, full: usize) -> usize {
+        if self == Self::Smoke { full.min(Self::SMOKE_TEST_SIZE) } else { full }
+    }
+}
+
+impl fmt::Display for Scale {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Smoke => "smoke",
+            Self::Medium => "medium",
+            Self::Full => "full",
+        })
+    }
+}
+
+impl FromStr for Scale {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        let mut all = [Self::Smoke, Self::Medium, Self::Full].into_iter();
+        all.find(|scale| scale.to_string() == name).ok_or("choose smoke, medium or full")
+    }
+}

@@ -1,0 +1,137 @@
+//! One task's results beside the published ones.
+
+mod plot;
+mod text;
+
+use std::collections::BTreeSet;
+
+pub use text::splice;
+
+use crate::{Record, Run};
+
+/// The heading of each score, in the order of [`Scores::named`](relscope_stats::Scores::named).
+const HEADINGS: [&str; 8] = ["B³ P", "B³ R", "B³ F1", "Hom.", "Comp.", "V", "ARI", "Average"];
+const AVERAGE: usize = 7;
+
+/// The rows of one task at one scale.
+#[derive(Clone, Debug)]
+pub struct Table {
+    /// The runs' [group](Run::group).
+    pub group: String,
+    /// The plan's title and the task's.
+    pub title: String,
+    /// The command that makes it.
+    pub command: String,
+    lines: Vec<Line>,
+}
+
+#[derive(Clone, Debug)]
+struct Line {
+    name: String,
+    title: String,
+    /// How many seeds were asked for.
+    seeds: usize,
+    records: Vec<Record>,
+    paper: Option<[f64; 8]>,
+    /// Substitutes and slips.
+    remarks: Vec<String>,
+}
+
+/// A mean over seeds, and the sample's standard deviation if there are several.
+#[derive(Clone, Copy, Debug)]
+struct Spread {
+    mean: f64,
+    deviation: Option<f64>,
+}
+
+impl Line {
+    fn new(run: &Run<'_>) -> Self {
+        let (about, row) = (run.settings.recipe.about(), run.row);
+        let substitutes = Some(about.substitutes.to_owned()).filter(|text| !text.is_empty());
+        Self {
+            name: row.name.clone(),
+            title: row.title.clone().unwrap_or_else(|| about.title.into()),
+            seeds: 0,
+            records: Vec::new(),
+            paper: row.paper.get(&run.task.name).copied(),
+            remarks: substitutes.into_iter().chain(row.slip.get(&run.task.name).cloned()).collect(),
+        }
+    }
+
+    fn scores(&self, column: usize) -> impl Iterator<Item = f64> {
+        self.records.iter().map(move |record| record.scores.named()[column].1)
+    }
+
+    fn spread(&self, column: usize) -> Option<Spread> {
+        let n = self.records.len() as f64;
+        let mean = self.scores(column).sum::<f64>() / n;
+        let squares: f64 = self.scores(column).map(|score| (score - mean).powi(2)).sum();
+        (n > 0.0).then(|| Spread { mean, deviation: (n > 1.0).then(|| (squares / (n - 1.0)).sqrt()) })
+    }
+}
+
+impl Table {
+    /// A table for each task of `runs`, which come with their records if they have finished.
+    pub fn all<'a>(
+        plan_title: &str,
+        command: &str,
+        runs: impl IntoIterator<Item = (&'a Run<'a>, Option<Record>)>,
+    ) -> Vec<Self> {
+        let mut tables = Vec::<Self>::new();
+        for (run, record) in runs {
+            let table = find_or_add(
+                &mut tables,
+                |table| table.group == run.group(),
+                || {
+                    let task = run.task.title.as_ref().unwrap_or(&run.task.name);
+                    let title = format!("{plan_title}: {task}, {} scale", run.scale);
+                    Self { group: run.group(), title, command: command.into(), lines: Vec::new() }
+                },
+            );
+            let line = find_or_add(&mut table.lines, |line| line.name == run.row.name, || Line::new(run));
+            line.seeds += 1;
+            line.records.extend(record);
+        }
+        tables
+    }
+
+    /// The finished runs.
+    pub fn records(&self) -> impl Iterator<Item = &Record> {
+        self.lines.iter().flat_map(|line| &line.records)
+    }
+
+    /// How to read it, and what it was measured on.
+    fn caption(&self) -> String {
+        let span = |of: fn(&Record) -> usize| match (self.records().map(of).min(), self.records().map(of).max()) {
+            (Some(least), Some(most)) if least < most => format!("{least} to {most}"),
+            (least, _) => least.unwrap_or(0).to_string(),
+        };
+        let each = |of: fn(&Record) -> &str| Vec::from_iter(BTreeSet::from_iter(self.records().map(of))).join(", ");
+        let mut caption = "Mean ± standard deviation over seeds, after the last epoch.".to_owned();
+        if let Some(known) = self.records().map(|record| record.sizes.known).max() {
+            caption += &format!(
+                " Instances: {known} known, {} in the pool, {} in the test set. Encoder: {}. Device: {}.",
+                span(|record| record.sizes.pool),
+                span(|record| record.sizes.test),
+                each(|record| &record.encoder),
+                each(|record| &record.device),
+            );
+        }
+        if self.has_paper() {
+            caption += " The paper's figures are for all of the data.";
+        }
+        caption
+    }
+
+    fn has_paper(&self) -> bool {
+        self.lines.iter().any(|line| line.paper.is_some())
+    }
+}
+
+fn find_or_add<T>(items: &mut Vec<T>, is: impl Fn(&T) -> bool, new: impl FnOnce() -> T) -> &mut T {
+    let index = items.iter().position(is).unwrap_or_else(|| {
+        items.push(new());
+        items.len() - 1
+    });
+    &mut items[index]
+}

@@ -1,0 +1,173 @@
+//! Which instances a run learns from, sorts and is scored on.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use relscope_corpus::{Instance, Split};
+use relscope_run::{
+    Clusters, Scorer, Settings, make_room,
+    prepare::{self, PrepareError},
+};
+use relscope_stats::Rng;
+use serde::{Deserialize, Serialize};
+
+use crate::Scale;
+
+/// A protocol: known relations, novel ones, and a test set.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Task {
+    /// Its name in file names.
+    pub name: String,
+    /// Its name above a table. Unset, that is `name`.
+    #[serde(default, skip_serializing)]
+    pub title: Option<String>,
+    /// The labelled instances.
+    pub known: Pick,
+    /// The pool and the test set.
+    pub novel: Pick,
+    /// How many novel instances are held out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub test_size: Option<usize>,
+    /// Or else what share of them.
+    #[serde(default = "test_share")]
+    pub test_share: f64,
+    /// Whether the pool keeps only 1/r of the relation of rank r, in a seeded order. The test set stays whole.
+    #[serde(default)]
+    pub long_tail: bool,
+    /// Whether it is left out, with a note, if its data is not at hand.
+    #[serde(default, skip_serializing)]
+    pub optional: bool,
+}
+
+fn test_share() -> f64 {
+    0.15
+}
+
+/// Some of the relations of a file or a data set.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pick {
+    /// Anything that `relscope discover` reads.
+    pub data: String,
+    /// Keeps these relations alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub only: Option<Relations>,
+    /// Leaves these relations out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub without: Option<Relations>,
+}
+
+/// A set of relations.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "a number of relations, or a list of their names")]
+pub enum Relations {
+    /// The first so many in a shuffle that is the same for every run.
+    Count(usize),
+    /// These.
+    Named(Vec<String>),
+}
+
+/// Why a task's data does not serve.
+#[derive(Debug, thiserror::Error)]
+pub enum TaskError {
+    /// A relation was named that the data lacks.
+    #[error("{data} has no relation {name:?}. `relscope inspect {data}` lists those that it has")]
+    NoSuchRelation {
+        /// The data.
+        data: String,
+        /// The relation.
+        name: String,
+    },
+    /// Fewer than two relations are left, or more were asked for than there are.
+    #[error("{data} has {found} labelled relations, which is too few for the task. At least two must be left")]
+    TooFew {
+        /// The data.
+        data: String,
+        /// How many it has.
+        found: usize,
+    },
+    /// It cannot be split as asked.
+    #[error(transparent)]
+    Split(#[from] PrepareError),
+}
+
+fn relations(instances: &[Instance]) -> Vec<&str> {
+    let labels = instances.iter().filter_map(Instance::gold).filter(|label| Scorer::counts(label));
+    Vec::from_iter(BTreeSet::from_iter(labels))
+}
+
+impl Pick {
+    /// Those of the data's instances that have one of the picked relations.
+    fn apply(&self, instances: &[Instance], notes: &mut Vec<String>) -> Result<Vec<Instance>, TaskError> {
+        let (all, data) = (relations(instances), || self.data.clone());
+        let too_few = || TaskError::TooFew { data: data(), found: all.len() };
+        let order = Rng::new(0, "relations").permutation(all.len());
+        let mut kept = BTreeSet::from_iter(all.iter().copied());
+        for (set, stays) in [(&self.only, true), (&self.without, false)] {
+            let members: Vec<&str> = match set {
+                None => continue,
+                Some(Relations::Count(count)) => {
+                    order.get(..*count).ok_or_else(too_few)?.iter().map(|&index| all[index]).collect()
+                }
+                Some(Relations::Named(names)) => names.iter().map(String::as_str).collect(),
+            };
+            if let Some(&name) = members.iter().find(|name| !all.contains(name)) {
+                return Err(TaskError::NoSuchRelation { data: data(), name: name.into() });
+            }
+            kept.retain(|name| members.contains(name) == stays);
+        }
+        if kept.len() < 2 {
+            return Err(too_few());
+        }
+        let unrelated = instances.iter().filter(|instance| !instance.gold().is_some_and(Scorer::counts)).count();
+        notes.extend(
+            (unrelated > 0).then(|| format!("{unrelated} instances of {} name no relation, and are left out", data())),
+        );
+        Ok(instances
+            .iter()
+            .filter(|instance| instance.gold().is_some_and(|label| kept.contains(label)))
+            .cloned()
+            .collect())
+    }
+}
+
+impl Task {
+    /// Splits the instances of the `known` and the `novel` data for one run. Where the settings are
+    /// silent it fills in the test size, and K as the number of novel relations.
+    pub fn split(
+        &self,
+        [known, novel]: [&[Instance]; 2],
+        scale: Scale,
+        settings: &mut Settings,
+        notes: &mut Vec<String>,
+    ) -> Result<Split, TaskError> {
+        let (known, novel) = (self.known.apply(known, notes)?, self.novel.apply(novel, notes)?);
+        let (known_relations, novel_relations) = (relations(&known), relations(&novel));
+        let shared = novel_relations.iter().filter(|name| known_relations.contains(name)).count();
+        notes.extend((shared > 0).then(|| format!("{shared} of the novel relations are known ones too")));
+        settings.clusters.get_or_insert(Clusters::Count(novel_relations.len()));
+        let share = (self.test_share * novel.len() as f64).round() as usize;
+        settings.test_size = Some(scale.test_size(settings.test_size.or(self.test_size).unwrap_or(share)));
+
+        let mut split = prepare::pool(novel, settings, notes)?;
+        if self.long_tail {
+            thin_by_rank(&mut split, Rng::new(settings.seed.into(), "long tail"));
+        }
+        prepare::add_known(&mut split, known, settings, notes)?;
+        notes.extend(make_room(&mut split.novel));
+        Ok(split)
+    }
+}
+
+fn thin_by_rank(split: &mut Split, mut rng: Rng) {
+    let mut members = BTreeMap::<Option<&str>, Vec<usize>>::new();
+    for index in rng.permutation(split.novel.len()).into_iter().filter(|&index| !split.held_out[index]) {
+        members.entry(split.novel[index].gold()).or_default().push(index);
+    }
+    let mut keep = split.held_out.clone();
+    for (members, rank) in members.values().zip(rng.permutation(members.len())) {
+        members[..members.len().div_ceil(rank + 1)].iter().for_each(|&index| keep[index] = true);
+    }
+    let all = std::mem::take(&mut split.novel).into_iter().zip(std::mem::take(&mut split.held_out));
+    (split.novel, split.held_out) = all.zip(keep).filter_map(|(pair, kept)| kept.then_some(pair)).unzip();
+}

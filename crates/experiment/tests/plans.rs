@@ -1,0 +1,152 @@
+//! From a plan to its runs, their splits and their tables.
+#![allow(clippy::unwrap_used)]
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use relscope_corpus::{Instance, Split, demo};
+use relscope_experiment::{Plan, Record, Run, Scale, Sizes, Table, Variation, splice, summary};
+use relscope_run::{Clusters, DeviceInfo, Event, Header, Overrides, RunFile};
+use relscope_stats::Scores;
+
+const PLAN: &str = r#"
+title = "Trial"
+settings = { epochs = 7, alpha = 2 }
+[[task]]
+name = "demo"
+known = { data = "demo:novel", without = 3 }
+novel = { data = "demo:novel", only = 3 }
+[[row]]
+name = "a"
+title = "=<b>_50%|"
+settings = { epochs = 2 }
+paper.demo = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8]
+slip.demo = "Misprinted"
+[[row]]
+name = "b"
+seeds = 1
+"#;
+
+fn at(scale: Scale) -> Variation {
+    Variation { scale, settings: Overrides::default(), seeds: None, tasks: Vec::new(), rows: Vec::new() }
+}
+
+fn split(run: &Run<'_>) -> Result<(Split, Option<Clusters>), String> {
+    let (all, mut settings) = (Vec::from_iter(demo::novel().instances()), run.settings.clone());
+    let split = run.task.split([&all, &all], run.scale, &mut settings, &mut Vec::new());
+    Ok((split.map_err(|error| error.to_string())?, settings.clusters))
+}
+
+fn refusal(old: &str, new: &str) -> String {
+    let plan = Plan::from_toml(&PLAN.replacen(old, new, 1)).map_err(|error| error.to_string());
+    plan.and_then(|plan| split(&plan.runs(&at(Scale::Full)).map_err(|error| error.to_string())?[0])).unwrap_err()
+}
+
+#[test]
+fn built_in_plans_agree_on_each_run_that_they_share() {
+    let mut requests = BTreeMap::new();
+    for (name, text) in Plan::BUILT_IN {
+        let plan = Plan::from_toml(text).unwrap();
+        for run in plan.runs(&at(Scale::Medium)).unwrap() {
+            assert_eq!(*requests.entry((run.group(), run.name())).or_insert(run.request()), run.request(), "{name}");
+        }
+    }
+    assert!(requests.contains_key(&("tacred-medium".into(), "paper-2".into())));
+}
+
+#[test]
+fn every_published_figure_follows_from_its_neighbours_or_is_marked() {
+    for (_, text) in Plan::BUILT_IN {
+        for row in Plan::from_toml(text).unwrap().rows {
+            for (task, [_, _, f1, homogeneity, completeness, v, ari, average]) in &row.paper {
+                assert!(((f1 + v + ari) / 3.0 - average).abs() < 0.002, "{} on {task}", row.name);
+                // A mean over seeds need not be the harmonic mean of the means, but it is never above it.
+                let is_possible = *v < 2.0 * homogeneity * completeness / (homogeneity + completeness) + 0.002;
+                assert!(is_possible || row.slip.contains_key(task), "{} on {task}", row.name);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_row_beats_the_flags_which_beat_the_plan_and_the_scale_caps_all() {
+    let plan = Plan::from_toml(PLAN).unwrap();
+    let describe = |variation| {
+        let line = |run: Run<'_>| format!("{} {} {}", run.name(), run.settings.epochs, run.settings.alpha);
+        Vec::from_iter(plan.runs(&variation).unwrap().into_iter().map(line))
+    };
+    let settings = Overrides::default().with([("epochs", "4")]);
+    assert_eq!(describe(Variation { settings, ..at(Scale::Full) }), ["a-0 2 2", "b-0 4 2", "a-1 2 2", "a-2 2 2"]);
+    assert_eq!(describe(at(Scale::Smoke)), ["a-0 1 2", "b-0 1 2"]);
+}
+
+#[test]
+fn picks_part_the_relations_the_same_way_for_every_seed() {
+    let labels =
+        |side: &[Instance]| BTreeSet::from_iter(side.iter().map(|instance| instance.gold().unwrap().to_owned()));
+    let plan = Plan::from_toml(PLAN).unwrap();
+    let runs = plan.runs(&at(Scale::Full)).unwrap();
+    let [(first, k), (last, _)] = [&runs[0], &runs[3]].map(|run| split(run).unwrap());
+    assert_eq!((labels(&first.known).len(), labels(&first.novel).len(), k), (5, 3, Some(Clusters::Count(3))));
+    assert!(labels(&first.known).is_disjoint(&labels(&first.novel)) && labels(&first.novel) == labels(&last.novel));
+    assert!(first.held_out != last.held_out);
+    assert_eq!(Sizes::of(&first, 0).test, 29, "15% of 195");
+}
+
+#[test]
+fn a_long_tail_thins_the_pool_by_rank_and_spares_the_test_set() {
+    let text = PLAN.replace("[[task]]", "[[task]]\nlong_tail = true").replace("alpha = 2", "pool_per_relation = 36");
+    let plan = Plan::from_toml(&text).unwrap();
+    let (split, _) = split(&plan.runs(&at(Scale::Full)).unwrap()[0]).unwrap();
+    let mut sizes = BTreeMap::<_, usize>::new();
+    for (instance, _) in split.novel.iter().zip(&split.held_out).filter(|(_, held_out)| !**held_out) {
+        *sizes.entry(instance.gold()).or_default() += 1;
+    }
+    assert_eq!((BTreeSet::from_iter(sizes.into_values()), Sizes::of(&split, 0).test), ([12, 18, 36].into(), 29));
+}
+
+#[test]
+fn a_wrong_plan_is_refused_by_its_cause() {
+    for (old, new, words) in [
+        ("name = \"b\"", "name = \"../b\"", "only have a to z"),
+        ("name = \"b\"", "name = \"a\"", "two of the row"),
+        ("paper.demo", "paper.other", "no task \"other\""),
+        ("epochs = 2", "epoch = 2", "in the row \"a\", there is no setting"),
+        ("seeds = 1", "seeds = 0", "from 1 to"),
+        ("seeds = 1", "map = true\nsettings.recipe = \"vae\"", "asks for a map"),
+        ("title = \"Trial\"", "title = \"Trial\"\nversion = 2", "Update relscope"),
+        ("only = 3", "only = 9", "has 8 labelled relations"),
+        ("only = 3", "only = [\"nonesuch\"]", "no relation \"nonesuch\""),
+    ] {
+        assert!(refusal(old, new).contains(words), "{}", refusal(old, new));
+    }
+}
+
+#[test]
+fn a_table_has_means_and_deviations_and_its_titles_stay_text() {
+    let plan = Plan::from_toml(PLAN).unwrap();
+    let runs = plan.runs(&at(Scale::Full)).unwrap();
+    let record = |run: &Run<'_>, average| {
+        let (split, device) = (split(run).unwrap().0, DeviceInfo { gpu: false, name: "CPU".into(), fallback: None });
+        let mut file = RunFile::new(Header::new(device, run.settings.clone(), &split, String::new(), None), &split);
+        file.events.push(Event::Scored { epoch: 0, scores: Scores { average, ..Scores::of([(0, 0)]).unwrap() } });
+        let record = Record::new(run, &file, String::new(), Sizes::of(&split, 3), Vec::new()).unwrap();
+        Record::from_json(&serde_json::to_vec(&record).unwrap()).unwrap()
+    };
+    let found = runs
+        .iter()
+        .zip([Some(0.5), None, Some(0.7), None])
+        .map(|(run, score)| (run, score.map(|score| record(run, score))));
+    let table = &Table::all(&plan.title, "relscope experiment trial.toml", found)[0];
+
+    let markdown = table.markdown();
+    for part in
+        [r"=\<b\>\_50%\| (1)", "2 of 3", "0.600 ± 0.141", "0.300 / 0.600 / 0.700 / 0.800", "not run", "1. Misprinted."]
+    {
+        assert!(markdown.contains(part), "{part} in {markdown}");
+    }
+    assert!(table.latex().contains(r"=$<$b$>$\_50\%$|$ (1) & 2 of 3 &"));
+    assert!(String::from_utf8(table.csv()).unwrap().contains("a,'=<b>_50%|,2,"));
+    assert!(table.plot().contains("=&lt;b&gt;_50%|"));
+    assert_eq!(summary(table.records())["a"][1]["average"], 0.7);
+    assert_eq!(splice("x <!-- t -->old<!-- /t --> y", "t", "new\n").unwrap(), "x <!-- t -->\nnew\n<!-- /t --> y");
+}

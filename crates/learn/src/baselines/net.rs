@@ -1,0 +1,83 @@
+//! A baseline's parameters: perhaps the encoder's trained blocks, and tensors of its own by name.
+
+use std::collections::BTreeMap;
+
+use burn::tensor::{Device, Tensor};
+use relscope_model::{Linear, Top, tensor::upload};
+use relscope_stats::{Matrix, Rng};
+
+use crate::{
+    Trainable,
+    network::{HEAD, fresh_linear},
+};
+
+#[derive(Clone)]
+pub struct Net {
+    top: Option<Top>,
+    tensors: BTreeMap<String, Tensor<2>>,
+    /// Where its tensors are, and where the data for them goes.
+    device: Device,
+}
+
+impl Net {
+    pub fn new(top: Option<Top>, device: &Device) -> Self {
+        Self { top, tensors: BTreeMap::new(), device: device.clone() }
+    }
+
+    pub fn top(&self) -> &Top {
+        self.top.as_ref().expect("a system that asks for the blocks has given them")
+    }
+
+    pub fn set(&mut self, name: &str, values: Matrix) {
+        self.tensors.insert(name.into(), upload(values, &self.device));
+    }
+
+    pub fn get(&self, name: &str) -> Tensor<2> {
+        self.tensors[name].clone()
+    }
+
+    pub fn set_layer(&mut self, name: &str, mut layer: Linear) {
+        self.tensors.extend(layer.parameters(name).map(|(name, tensor)| (name, tensor.clone())));
+    }
+
+    /// A new dense layer of `[inputs, outputs]`.
+    pub fn draw_layer(&mut self, name: &str, shape: [usize; 2], rng: &mut Rng) {
+        self.set_layer(name, fresh_linear(shape, rng, &self.device));
+    }
+
+    pub fn layer(&self, name: &str) -> Linear {
+        Linear { weight: self.get(&format!("{name}.weight")), bias: self.get(&format!("{name}.bias")) }
+    }
+
+    /// Data for this net, which gathers no gradient.
+    pub fn input(&self, values: Matrix) -> Tensor<2> {
+        upload(values, &self.device)
+    }
+
+    /// Like [`Trainable::tracked`], and its inputs go to the autodiff device too.
+    pub fn for_step(&self) -> Self {
+        Self { device: self.device.clone().autodiff(), ..self.tracked() }
+    }
+}
+
+impl Trainable for Net {
+    fn parameters(&mut self) -> impl Iterator<Item = (String, &mut Tensor<2>)> {
+        let own = self.tensors.iter_mut().map(|(name, tensor)| (format!("{HEAD}{name}"), tensor));
+        self.top.iter_mut().flat_map(Top::parameters).chain(own)
+    }
+}
+
+/// The same values, through which no gradient flows.
+pub fn constant(tensor: Tensor<2>) -> Tensor<2> {
+    Tensor::from_inner(tensor.inner())
+}
+
+/// The mean of all values, `[1, 1]`.
+pub fn mean(tensor: Tensor<2>) -> Tensor<2> {
+    tensor.mean_dim(1).mean_dim(0)
+}
+
+/// The sum of all values, `[1, 1]`.
+pub fn sum(tensor: Tensor<2>) -> Tensor<2> {
+    tensor.sum_dim(1).sum_dim(0)
+}

@@ -1,0 +1,71 @@
+//! What the baselines' loops share: steps, progress, and a checkpoint after each epoch.
+
+use std::ops::RangeInclusive;
+
+use burn::tensor::Tensor;
+use relscope_model::tensor::read;
+use relscope_run::{Event, Losses, Phase};
+
+use super::{Baseline, net::Net};
+use crate::{Checkpoint, LearnError, Observer, Optimiser, checkpoint::Stage, network};
+
+/// A net under training. Random numbers must follow from the epoch, or a resumed run would differ.
+pub struct Training {
+    pub net: Net,
+    pub optimiser: Optimiser,
+    /// Finished epochs, and finished steps of the next.
+    done: [usize; 2],
+    /// Epochs, and steps in each.
+    total: [usize; 2],
+}
+
+impl Baseline<'_> {
+    /// Begins to train `net` for `[epochs, steps]`, or takes it up where the checkpoint left it.
+    pub(super) fn train(&mut self, net: Net, optimiser: Optimiser, total: [usize; 2]) -> Result<Training, LearnError> {
+        let mut training = Training { net, optimiser, done: [0, 0], total };
+        if let Some(Checkpoint { stage, parameters, moments, .. }) = self.resumed.take() {
+            network::restore(&mut training.net, &parameters)?;
+            training.optimiser.restore(moments, &self.encoding.encoder.device);
+            training.done[0] = stage.trained;
+        }
+        Ok(training)
+    }
+}
+
+impl Training {
+    /// The epochs that are left, counted from 1.
+    pub fn epochs(&self) -> RangeInclusive<usize> {
+        self.done[0] + 1..=self.total[0]
+    }
+
+    /// One step down the gradient of `loss`, which was computed from `tracked`.
+    pub async fn step(
+        &mut self,
+        tracked: Net,
+        loss: Tensor<2>,
+        observer: &mut impl Observer,
+    ) -> Result<(), LearnError> {
+        let (epoch, shown) = (self.done[0] + 1, loss.clone().inner());
+        self.optimiser.step(&mut self.net, tracked, loss);
+        let total = read(shown).await?.values()[0];
+        if !total.is_finite() {
+            return Err(LearnError::Diverged(format!("the loss is NaN or infinite in epoch {epoch}")));
+        }
+        self.done[1] += 1;
+        observer.event(Event::Step(Losses { epoch, total, ..Losses::default() })).await?;
+        let ([done, step], [epochs, steps]) = (self.done, self.total);
+        observer
+            .event(Event::Progress { phase: Phase::Training, done: done * steps + step, total: epochs * steps })
+            .await
+    }
+
+    pub async fn end_epoch<O: Observer>(&mut self, observer: &mut O) -> Result<(), LearnError> {
+        self.done = [self.done[0] + 1, 0];
+        if O::KEEPS_CHECKPOINTS {
+            let (parameters, moments) = (network::save(&self.net).await?, self.optimiser.read().await?);
+            let stage = Stage { trained: self.done[0], ..Stage::default() };
+            observer.checkpoint(Checkpoint { stage, parameters, pretrained: None, moments }).await?;
+        }
+        Ok(())
+    }
+}

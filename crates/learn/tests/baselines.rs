@@ -1,0 +1,112 @@
+//! The other systems, on the tiny encoder and a slice of the demo corpus.
+#![allow(clippy::unwrap_used)]
+
+#[allow(dead_code, reason = "each system cuts the encoder its own way")]
+#[path = "../../../tests/fixtures/tiny.rs"]
+mod tiny;
+
+use futures::executor::block_on;
+use relscope_corpus::{Instance, Split, demo};
+use relscope_learn::{
+    Checkpoint, Encoding, LearnError, Observer, Task,
+    baselines::{Baseline, Surface},
+};
+use relscope_model::{Encoder, MemoryStore, WeightsReader, device::Device};
+use relscope_run::{Event, Geometry, Overrides};
+use relscope_stats::Scores;
+
+#[derive(Default)]
+struct Watcher {
+    losses: Vec<f32>,
+    clusters: Vec<usize>,
+    checkpoints: Vec<Checkpoint>,
+}
+
+impl Observer for Watcher {
+    const KEEPS_CHECKPOINTS: bool = true;
+
+    async fn event(&mut self, event: Event) -> Result<(), LearnError> {
+        match event {
+            Event::Step(losses) => self.losses.push(losses.total),
+            Event::Labelled(labelling) => self.clusters = labelling.clusters,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    async fn checkpoint(&mut self, checkpoint: Checkpoint) -> Result<(), LearnError> {
+        self.checkpoints.push(Checkpoint::from_bytes(&checkpoint.to_bytes(&[]))?.0);
+        Ok(())
+    }
+}
+
+/// Four novel relations.
+fn split() -> Split {
+    let novel = demo::novel().instances().take(4 * 65).step_by(5).collect();
+    Split::new(demo::known().instances().step_by(15).collect(), novel, 8, 0).unwrap()
+}
+
+/// Here the types give the relation away, so a system that follows them can find it.
+fn surface(instance: &Instance) -> Surface {
+    Surface::new(&instance.unlabelled(), ["thing", instance.gold().unwrap()].map(String::from))
+}
+
+fn run(recipe: &str, epochs: &str, split: &Split, resume: Option<Checkpoint>) -> (Geometry, Watcher) {
+    let pairs = [("recipe", recipe), ("epochs", epochs), ("clusters", "4"), ("batch_size", "16"), ("restarts", "2")];
+    let settings = Overrides::default().with(pairs).resolve().unwrap();
+    let encoder = Encoder::load(tiny::FILES, settings.shape(), &Device::flex()).unwrap();
+    let block = encoder.block(&WeightsReader::new(tiny::FILES.weights).unwrap()).unwrap();
+    let (task, surfaces) =
+        (Task::new(split, &encoder.tokenizer, 120).unwrap(), Vec::from_iter(split.novel.iter().map(surface)));
+    let (mut store, mut watcher) = (MemoryStore::default(), Watcher::default());
+    let mut baseline = Baseline::new(Encoding::new(&encoder, &mut store), block, &task, &surfaces, &settings).unwrap();
+    resume.into_iter().for_each(|checkpoint| baseline.resume(checkpoint));
+    (block_on(baseline.discover(&mut watcher)).unwrap().0, watcher)
+}
+
+#[test]
+fn each_trained_system_resumes_to_the_unbroken_result() {
+    for recipe in ["vae", "etype-plus", "selfore", "rsn", "rsn-bert", "rocore"] {
+        let (unbroken, watcher) = run(recipe, "2", &split(), None);
+        let (resumed, seen) = run(recipe, "2", &split(), watcher.checkpoints.iter().nth_back(1).cloned());
+        assert!(!seen.losses.is_empty() && seen.losses.len() < watcher.losses.len(), "{recipe}");
+        assert!(watcher.losses.ends_with(&seen.losses) && resumed == unbroken, "{recipe}");
+    }
+}
+
+#[test]
+fn no_system_learns_from_the_test_set() {
+    let (whole, mut other) = (split(), split());
+    let corpus = demo::novel();
+    let strangers = corpus.instances().skip(4 * 65).step_by(7);
+    let held_out = other.novel.iter_mut().zip(&whole.held_out).filter(|(_, held_out)| **held_out);
+    held_out.zip(strangers).for_each(|((instance, _), stranger)| *instance = stranger);
+    for recipe in ["vae", "rw-hac", "etype-plus", "selfore", "rsn", "rsn-bert", "rocore"] {
+        let [a, b] = [&whole, &other].map(|split| run(recipe, "1", split, None).1);
+        let pool = |watcher: &Watcher| {
+            Vec::from_iter(watcher.clusters.iter().zip(&whole.held_out).filter(|pair| !pair.1).map(|pair| *pair.0))
+        };
+        assert_eq!(pool(&a), pool(&b), "{recipe}");
+    }
+}
+
+#[test]
+fn the_typed_systems_find_relations_that_the_types_give_away() {
+    let split = split();
+    let average = |recipe| {
+        let clusters = run(recipe, "10", &split, None).1.clusters;
+        Scores::of(split.novel.iter().map(Instance::gold).zip(clusters)).unwrap().average
+    };
+    assert_eq!(average("etype"), 1.0);
+    assert!(average("rw-hac") > 0.5, "{}", average("rw-hac"));
+}
+
+#[test]
+fn training_lowers_each_loss() {
+    for recipe in ["vae", "etype-plus", "rsn"] {
+        let losses = run(recipe, "12", &split(), None).1.losses;
+        let third = losses.len() / 3;
+        let [first, last] = [&losses[..third], &losses[losses.len() - third..]].map(|part| part.iter().sum::<f32>());
+        assert!(last < first, "{recipe}: {losses:?}");
+    }
+}

@@ -1,0 +1,97 @@
+//! Entity types, for the systems that sort by them.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+};
+
+use futures::executor::block_on;
+use relscope_corpus::{Entity, Instance};
+use relscope_learn::baselines::Surface;
+use relscope_model::{Mention, Tagger, device};
+use relscope_run::{DeviceChoice, Event, Phase, sha256};
+
+use crate::{Context, Error, ModelFiles, files};
+
+/// How many sentences are tagged between two reports of progress.
+const GROUP: usize = 128;
+/// The type of an entity in which the tagger sees none.
+const NO_TYPE: &str = "O";
+
+/// The mentions in each sentence, by the sentence's hash.
+type Tagged = BTreeMap<String, Vec<Mention>>;
+
+/// Each instance's words and types. An entity with no type of its own gets that of the mention,
+/// as `entity_model` finds them, which it overlaps most. Then `events` gets a note of that.
+pub fn surfaces(
+    instances: &[Instance],
+    entity_model: &str,
+    device: DeviceChoice,
+    events: &mut Vec<Event>,
+    context: &Context,
+) -> Result<Vec<Surface>, Error> {
+    let is_untyped = |instance: &&Instance| instance.head.kind().is_none() || instance.tail.kind().is_none();
+    let untyped = Vec::from_iter(instances.iter().filter(is_untyped).map(|instance| instance.text.as_str()));
+    let mut tagged = Tagged::new();
+    if !untyped.is_empty() {
+        let note = format!("{} instances lack entity types, so {entity_model} supplies them", untyped.len());
+        context.note(&note);
+        events.push(Event::Note(note));
+        tagged = tag(&untyped, entity_model, device, context)?;
+    }
+    let surface = |instance: &Instance| {
+        let mentions = tagged.get(&key(&instance.text)).map_or(&[][..], Vec::as_slice);
+        let types =
+            [&instance.head, &instance.tail].map(|entity| entity.kind().unwrap_or_else(|| kind(entity, mentions)));
+        Surface::new(&instance.unlabelled(), types)
+    };
+    Ok(instances.iter().map(surface).collect())
+}
+
+fn kind(entity: &Entity, mentions: &[Mention]) -> String {
+    let overlap =
+        |Mention { chars, .. }: &&Mention| chars.end.min(entity.end).saturating_sub(chars.start.max(entity.start));
+    let best = mentions.iter().filter(|mention| overlap(mention) > 0).max_by_key(overlap);
+    best.map_or(NO_TYPE, |mention| &mention.kind).into()
+}
+
+fn key(text: &str) -> String {
+    sha256([text])[..24].into()
+}
+
+/// Tags whichever of `texts` the cache lacks. What was done is kept if it is stopped.
+fn tag(texts: &[&str], name: &str, device: DeviceChoice, context: &Context) -> Result<Tagged, Error> {
+    let model = ModelFiles::open(name, context)?;
+    let path = context.cache.join("entities").join(format!("{}.json", &model.contents().hash()[..24]));
+    let mut tagged: Tagged =
+        fs::read(&path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
+    let missing =
+        Vec::from_iter(BTreeSet::from_iter(texts.iter().copied().filter(|text| !tagged.contains_key(&key(text)))));
+    if missing.is_empty() {
+        return Ok(tagged);
+    }
+    let tagger = Tagger::load(model.contents(), &block_on(device::select(device))?.device)
+        .map_err(|cause| Error::Encoder { name: name.into(), cause })?;
+    let outcome = missing.chunks(GROUP).enumerate().try_for_each(|(number, group)| {
+        context.progress(Phase::Encoding, number * GROUP, missing.len());
+        context.check_stop()?;
+        tagged.extend(group.iter().map(|text| key(text)).zip(block_on(tagger.find(group))?));
+        Ok::<_, Error>(())
+    });
+    files::write(&path, serde_json::json!(tagged).to_string().as_bytes())?;
+    outcome?;
+    context.progress(Phase::Encoding, missing.len(), missing.len());
+    Ok(tagged)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_entity_takes_the_type_that_it_overlaps_most() {
+        let mentions = [(0..3, "PER"), (4..12, "ORG")].map(|(chars, kind)| Mention { chars, kind: kind.into() });
+        let kind = |chars| kind(&Entity::at("Ada Orl Bank lends", chars).unwrap(), &mentions);
+        assert_eq!([kind(0..5), kind(0..12), kind(13..18)], ["PER", "ORG", NO_TYPE]);
+    }
+}

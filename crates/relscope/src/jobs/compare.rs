@@ -1,0 +1,13 @@
+use std::path::Path;
+
+use relscope_experiment::Comparison;
+
+use crate::{Context, Error, input};
+
+/// Tests which of the systems in a JSON file are better than which others. See [`Comparison::of`].
+pub fn compare(path: &Path, key: &str, confidence: f64, context: &Context) -> Result<Comparison, Error> {
+    let comparison = Comparison::of(&input::bytes(path)?, key, confidence)
+        .map_err(|cause| Error::Comparison { path: path.into(), cause })?;
+    comparison.warning.iter().for_each(|warning| context.note(warning));
+    Ok(comparison)
+}

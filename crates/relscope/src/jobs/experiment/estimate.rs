@@ -1,0 +1,74 @@
+//! How long runs will take: their passes, times what a pass is measured to take here.
+
+use std::{
+    collections::{HashMap, HashSet, hash_map::Entry},
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use futures::executor::block_on;
+use relscope_corpus::Instance;
+use relscope_experiment::{Sizes, cost::Passes};
+use relscope_learn::Encoding;
+use relscope_model::{MemoryStore, Pieces};
+use relscope_run::{Kind, Recipe, Settings};
+use serde_json::json;
+
+use super::{Experiment, Prepared};
+use crate::{Context, Error, model::Model};
+
+/// How many sentences are timed. As many again go first, to warm the device up.
+const SAMPLE: usize = 48;
+
+#[derive(Clone, Copy)]
+struct Pace {
+    blocks: usize,
+    seconds_per_pass: f64,
+}
+
+impl Experiment {
+    /// Roughly how long these runs take on this machine, one after another and with nothing in the cache.
+    /// It also finds most of what would make one of them fail.
+    pub fn estimate(&self, numbers: &[usize], context: &Context) -> Result<Duration, Error> {
+        let (runs, mut seconds) = (self.runs(), 0.0);
+        let (mut paces, mut shared) = (HashMap::new(), HashSet::new());
+        let quiet = Context { monitor: Arc::new(()), ..context.clone() };
+        for run in numbers.iter().filter_map(|&number| runs.get(number)) {
+            context.check_stop()?;
+            let within =
+                |cause: Error| Error::InRun { name: format!("{}/{}", run.group(), run.name()), cause: cause.into() };
+            let Prepared { split, settings, .. } = self.data.prepare(run, context).map_err(within)?;
+            let Pace { blocks, seconds_per_pass } = match paces.entry(settings.encoder.clone()) {
+                Entry::Occupied(entry) => *entry.get(),
+                Entry::Vacant(entry) => *entry.insert(pace(&settings, &split.novel, &quiet)?),
+            };
+            let Passes { encoding, pretraining, own } = Passes::of(&settings, Sizes::of(&split, 0), blocks);
+            // With limits per relation, each seed draws other instances.
+            let draw = settings.pool_per_relation.map(|_| settings.seed);
+            let is_typed = settings.recipe.about().kind == Kind::Typed;
+            let states = format!("{:?}", (run.group(), &settings.encoder, settings.shape(), is_typed, draw));
+            let start = format!("{states}{}", json!(settings.pretraining()));
+            let unshared =
+                [(states, encoding), (start, pretraining)].into_iter().filter(|(key, _)| shared.insert(key.clone()));
+            seconds += seconds_per_pass * (own + unshared.map(|(_, passes)| passes).sum::<f64>());
+        }
+        Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+    }
+}
+
+fn pace(settings: &Settings, instances: &[Instance], context: &Context) -> Result<Pace, Error> {
+    let mut plain = Settings::of(Recipe::Paper);
+    (plain.encoder, plain.start, plain.device) = (settings.encoder.clone(), settings.start.clone(), settings.device);
+    let Model { encoder, .. } = Model::load(&mut plain, true, context)?;
+    let encode = |instance: &Instance| encoder.tokenizer.encode(&instance.unlabelled(), settings.max_pieces);
+    let sample: Vec<Pieces> =
+        instances.iter().step_by(instances.len().div_ceil(SAMPLE)).map(encode).collect::<Result<_, _>>()?;
+    let mut taken = Duration::ZERO;
+    for _ in 0..2 {
+        let (mut store, began) = (MemoryStore::default(), Instant::now());
+        block_on(Encoding::new(&encoder, &mut store).fill(&sample, &mut Vec::new()))?;
+        taken = began.elapsed();
+    }
+    let passes = sample.len() * (encoder.trained.start - 1).max(1);
+    Ok(Pace { blocks: encoder.config.num_hidden_layers, seconds_per_pass: taken.as_secs_f64() / passes as f64 })
+}

@@ -1,0 +1,52 @@
+//! The paper's Figure 3: a few known and a few novel relations, as a trained model places them.
+
+use std::collections::BTreeMap;
+
+use relscope_corpus::{Instance, Split};
+use relscope_experiment::Cloud;
+use relscope_learn::Weights;
+use relscope_run::Settings;
+use relscope_stats::{Matrix, Rng, map};
+
+use crate::{Context, Error, model::Model};
+
+/// How many relations of each side are shown, and how many instances of each at most.
+const RELATIONS: usize = 5;
+const INSTANCES: usize = 250;
+
+pub fn draw(
+    model: &Model,
+    weights: &Weights,
+    split: &Split,
+    settings: &Settings,
+    context: &Context,
+) -> Result<Vec<Cloud>, Error> {
+    let (mut rng, mut shown) = (Rng::new(settings.seed.into(), "figure"), Vec::new());
+    for (known, side) in [(true, &split.known), (false, &split.novel)] {
+        let mut relations = BTreeMap::<&str, Vec<&Instance>>::new();
+        side.iter()
+            .for_each(|instance| relations.entry(instance.gold().unwrap_or_default()).or_default().push(instance));
+        let relations = Vec::from_iter(relations);
+        for (name, all) in rng.sample(relations.len(), RELATIONS).into_iter().map(|index| &relations[index]) {
+            shown.push((
+                *name,
+                known,
+                Vec::from_iter(rng.sample(all.len(), INSTANCES).into_iter().map(|index| all[index])),
+            ));
+        }
+    }
+    let instances = Vec::from_iter(shown.iter().flat_map(|(.., members)| members.iter().copied()));
+    let mut rows = Vec::new();
+    model.each_chunk([&weights.block(&model.encoder)?], &instances, settings, context, |_, [vectors]| {
+        rows.extend(vectors.iter().map(<[f32]>::to_vec));
+        Ok(())
+    })?;
+    let vectors = Matrix::from_fn(rows.len(), model.encoder.vector_size(), |row, column| rows[row][column]);
+    let mut places = map::layout(&vectors, map::Start::Fresh, &mut rng).into_iter();
+    let cloud = |(name, known, members): (&str, bool, Vec<_>)| Cloud {
+        relation: name.into(),
+        known,
+        places: places.by_ref().take(members.len()).collect(),
+    };
+    Ok(shown.into_iter().map(cloud).collect())
+}

@@ -1,0 +1,163 @@
+//! Carries out a plan: finds what is left to do, does it, and writes the tables.
+
+mod data;
+mod estimate;
+mod map;
+mod results;
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use data::{Data, Prepared};
+use relscope_experiment::{Plan, Record, Run, Scale, Sizes, Table, Variation, splice};
+use relscope_learn::Task;
+use relscope_run::{Header, RunFile, Start};
+use results::Results;
+
+use super::fit::Fit;
+use crate::{Context, ENTITY_MODEL, Error, MINILM, files, folder::Unfinished, model::Model};
+
+/// A plan with its variation, and the folder that its results go to.
+///
+/// Runs go by number, from 0. Any number of processes may work on one folder at once.
+pub struct Experiment {
+    /// Whether a result that was made with other settings or data may be replaced.
+    pub overwrite: bool,
+    /// The model that gives entities their types, where a system needs them and the data has none.
+    pub entity_model: String,
+    name: String,
+    plan: Plan,
+    variation: Variation,
+    results: Results,
+    data: Data,
+}
+
+impl Experiment {
+    /// Reads the plan in the file `name`, or else the built-in one of that name.
+    pub fn open(name: &str, variation: Variation, out: impl Into<PathBuf>) -> Result<Self, Error> {
+        let path = Path::new(name);
+        let text = match Plan::BUILT_IN.iter().find(|(own, _)| *own == name) {
+            _ if path.is_file() => fs::read_to_string(path).map_err(Error::reading(path))?,
+            Some((_, text)) => (*text).into(),
+            None => {
+                let known = Vec::from_iter(Plan::BUILT_IN.iter().map(|(name, _)| *name)).join(", ");
+                return Err(Error::NoSuchPlan { name: name.into(), known });
+            }
+        };
+        let plan = Plan::from_toml(&text).and_then(|plan| plan.runs(&variation).map(drop).map(|()| plan));
+        Ok(Self {
+            overwrite: false,
+            entity_model: ENTITY_MODEL.into(),
+            plan: plan.map_err(|cause| Error::Plan { name: name.into(), cause })?,
+            name: path.file_stem().unwrap_or_default().to_string_lossy().into(),
+            variation,
+            results: Results(out.into()),
+            data: Data::default(),
+        })
+    }
+
+    /// The runs that have no result yet. Notes tell of the others, and of tasks that are left out.
+    pub fn pending(&self, context: &Context) -> Result<Vec<usize>, Error> {
+        let (mut pending, mut done, mut absent) = (Vec::new(), 0, Vec::new());
+        for (number, run) in self.runs().iter().enumerate() {
+            match data::lack(run.task, context) {
+                Some(lack) if self.may_leave_out(run) => {
+                    absent.push(format!("Leaving out the task {}: {lack}", run.task.name))
+                }
+                _ if self.is_done(run, context)? => done += 1,
+                _ => pending.push(number),
+            }
+        }
+        absent.dedup();
+        absent.into_iter().for_each(|note| context.note(note));
+        context.note(format!("{done} of {} runs are done", done + pending.len()));
+        Ok(pending)
+    }
+
+    /// Makes each of these runs, unless it is done or another process is at it.
+    pub fn run(&self, numbers: &[usize], context: &Context) -> Result<(), Error> {
+        let runs = self.runs();
+        for (place, &number) in numbers.iter().enumerate() {
+            let run = runs.get(number).ok_or(Error::NoSuchRun { number, count: runs.len() })?;
+            let (work, name) = (self.results.work(run), format!("{}/{}", run.group(), run.name()));
+            let Some(_lock) = files::try_lock(&work.join("lock"))? else {
+                context.note(format!("Another process is at {name}"));
+                continue;
+            };
+            if !self.is_done(run, context)? {
+                context.note(format!("Run {} of {}: {name}", place + 1, numbers.len()));
+                let within =
+                    |cause: Error| if cause.is_stop() { cause } else { Error::InRun { name, cause: cause.into() } };
+                self.results.put(run, &self.make(run, &work, context).map_err(within)?)?;
+            }
+            self.results.tidy(run);
+        }
+        Ok(())
+    }
+
+    /// Writes a table for each task from the results so far, which say that `command` made them.
+    /// It needs neither data nor a model.
+    pub fn tables(&self, command: &str) -> Result<Vec<Table>, Error> {
+        let (runs, mut found) = (self.runs(), Vec::new());
+        for run in &runs {
+            found.push((run, self.results.get(run, None, self.overwrite)?));
+        }
+        let mut tables = Table::all(&self.plan.title, command, found);
+        let is_optional = |table: &Table| runs.iter().any(|run| run.group() == table.group && self.may_leave_out(run));
+        tables.retain(|table| table.records().next().is_some() || !is_optional(table));
+        tables.iter().try_for_each(|table| self.results.publish(&self.stem(table), table))?;
+        Ok(tables)
+    }
+
+    /// Puts each of `tables` between its marks in a Markdown `page`, which must have them.
+    pub fn insert(&self, tables: &[Table], page: &Path) -> Result<(), Error> {
+        let mut text = fs::read_to_string(page).map_err(Error::reading(page))?;
+        for table in tables {
+            let name = self.stem(table);
+            text = splice(&text, &name, &table.markdown()).ok_or(Error::NoMarks { page: page.into(), name })?;
+        }
+        files::write(page, text.as_bytes())
+    }
+
+    fn runs(&self) -> Vec<Run<'_>> {
+        let mut runs = self.plan.runs(&self.variation).expect("`open` has checked them");
+        for Run { settings, .. } in runs.iter_mut().filter(|run| run.scale == Scale::Smoke) {
+            if matches!(settings.start, Start::Auto | Start::Hub) {
+                settings.encoder.get_or_insert_with(|| MINILM.into());
+            }
+        }
+        runs
+    }
+
+    fn stem(&self, table: &Table) -> String {
+        format!("{}-{}", self.name, table.group)
+    }
+
+    fn may_leave_out(&self, run: &Run<'_>) -> bool {
+        run.task.optional && self.variation.tasks.is_empty()
+    }
+
+    fn is_done(&self, run: &Run<'_>, context: &Context) -> Result<bool, Error> {
+        Ok(self.results.get(run, Some(&self.data.hash(run.task, context)?), self.overwrite)?.is_some())
+    }
+
+    fn make(&self, run: &Run<'_>, work: &Path, context: &Context) -> Result<Record, Error> {
+        let Prepared { split, mut settings, notes } = self.data.prepare(run, context)?;
+        let model = Model::load(&mut settings, true, context)?;
+        let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
+        let header =
+            Header::new(model.device.clone(), settings, &split, model.encoder_hash.clone(), model.start_hash());
+        let (unfinished, entity_model) = (&Unfinished::new(work, &header.id()), &self.entity_model);
+        let fit = Fit { model: &model, split: &split, task: &task, unfinished, entity_model, shares_pretraining: true };
+        let (outcome, trained) = fit.run(RunFile::new(header, &split).introduced(None, notes), context)?;
+
+        let map = match trained.filter(|_| run.row.map) {
+            Some((weights, _)) => map::draw(&model, &weights, &split, &run.settings, context)?,
+            None => Vec::new(),
+        };
+        let (sizes, data) = (Sizes::of(&split, outcome.findings().clusters.len()), self.data.hash(run.task, context)?);
+        Ok(Record::new(run, outcome.run(), data, sizes, map).expect("a task keeps only labelled instances"))
+    }
+}

@@ -1,0 +1,77 @@
+//! Runs whichever system the settings name.
+
+use futures::executor::block_on;
+use relscope_corpus::Split;
+use relscope_learn::{Capl, Checkpoint, Encoding, Task, Weights, baselines::Baseline};
+use relscope_run::{Event, Kind, Outcome, Recipe, RunFile, VERSION, sha256};
+use serde_json::json;
+
+use super::recorder::{self, Keeper};
+use crate::{Context, Error, files, folder::Unfinished, input::surfaces, model::Model};
+
+/// A run that is ready to begin.
+pub struct Fit<'a> {
+    pub model: &'a Model,
+    pub split: &'a Split,
+    pub task: &'a Task,
+    pub unfinished: &'a Unfinished,
+    /// The model that gives entities their types, where a system needs them and the data has none.
+    pub entity_model: &'a str,
+    /// Whether CaPL takes its pre-training from the cache, as other systems always do.
+    pub shares_pretraining: bool,
+}
+
+impl Fit<'_> {
+    /// Takes `run` to its end. Only CaPL leaves a model.
+    pub fn run(&self, mut run: RunFile, context: &Context) -> Result<(Outcome, Option<(Weights, Checkpoint)>), Error> {
+        let Self { model, task, unfinished, .. } = *self;
+        let settings = run.header.settings.clone();
+        let kind = settings.recipe.about().kind;
+        let pretrains = settings.pretrain_epochs > 0 && !self.split.known.is_empty();
+        let shares = pretrains && (kind != Kind::Capl || (self.shares_pretraining && !unfinished.exists()));
+        let start = shares.then(|| self.pretraining(&mut run, context)).transpose()?;
+
+        let mut store = model.store(context);
+        let encoding = Encoding::new(&model.encoder, &mut store);
+        if kind == Kind::Capl {
+            let mut capl = Capl::new(encoding, model.origin(), task, &settings)?;
+            start.map(|start| capl.after(start)).transpose()?;
+            let (outcome, weights, checkpoint) = recorder::train(capl, run, unfinished, context)?;
+            return Ok((outcome, Some((weights, checkpoint))));
+        }
+        let surfaces = match kind {
+            Kind::Typed => surfaces(&self.split.novel, self.entity_model, settings.device, &mut run.events, context)?,
+            _ => Vec::new(),
+        };
+        let mut baseline = Baseline::new(encoding, model.block.clone(), task, &surfaces, &settings)?;
+        start.map(|start| baseline.after(&start)).transpose()?;
+        let (mut keeper, resumed) = Keeper::open(run, unfinished, context);
+        resumed.into_iter().for_each(|checkpoint| baseline.resume(checkpoint));
+        let found = block_on(baseline.discover(&mut keeper));
+        let (run, (geometry, findings)) = keeper.close(found)?;
+        Ok((Outcome::new(run, geometry, findings), None))
+    }
+
+    /// Eq. 1 for `run`, done once for all runs that would do the same. Its steps join the run's events.
+    fn pretraining(&self, run: &mut RunFile, context: &Context) -> Result<Checkpoint, Error> {
+        let (model, header) = (self.model, &run.header);
+        let (encoder, hashes, mut settings) = (&model.encoder, &header.hashes, header.settings.clone());
+        settings.recipe = Recipe::Paper;
+        let weights = json!([hashes.encoder, hashes.start, encoder.lineage, encoder.trained]);
+        let key = json!([VERSION, header.device.name, weights, hashes.known, settings.pretraining()]);
+        let folder = context.cache.join("pretraining").join(&sha256([key.to_string()])[..24]);
+        let _lock = files::wait_for_lock(&folder.join("lock"), "this run's pre-training", context)?;
+
+        let (kept, mut store) = (Unfinished::new(&folder, "pretraining"), model.store(context));
+        if kept.exists() {
+            context.note("The cache has pre-training that this run can share");
+        }
+        let mut capl = Capl::new(Encoding::new(encoder, &mut store), model.origin(), self.task, &settings)?;
+        let (mut keeper, resumed) = Keeper::open(RunFile { events: Vec::new(), ..run.clone() }, &kept, context);
+        resumed.map(|checkpoint| capl.resume(checkpoint)).transpose()?;
+        let learnt = block_on(capl.learn(&mut keeper));
+        let (RunFile { events, .. }, checkpoint) = keeper.close(learnt)?;
+        run.events.extend(events.into_iter().filter(|event| matches!(event, Event::Step(_))));
+        Ok(checkpoint)
+    }
+}

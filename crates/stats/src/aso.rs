@@ -1,0 +1,85 @@
+//! The test of almost stochastic order (del Barrio et al. 2018; Dror, Shlomov and Reichart 2019).
+
+use std::f64::consts::SQRT_2;
+
+use crate::Rng;
+
+/// Quantile functions are compared at the inner ends of this many equal steps.
+const STEPS: usize = 200;
+const BOOTSTRAP_ROUNDS: usize = 1000;
+
+/// The share of the squared distance between two quantile functions that lies where `b` is above `a`.
+/// It is 0 if `a` is nowhere below `b`, 1 if it is nowhere above, and 0.5 if they are the same.
+pub fn violation(a: &[f64], b: &[f64]) -> f64 {
+    let [a, b] = [a, b].map(|scores| {
+        let mut sorted = scores.to_vec();
+        sorted.sort_by(f64::total_cmp);
+        sorted
+    });
+    let quantile = |sorted: &[f64], step: usize| sorted[(sorted.len() * step).div_ceil(STEPS) - 1];
+    let gaps = (1..STEPS).map(|step| quantile(&b, step) - quantile(&a, step));
+    let (against, all) = gaps.fold((0.0, 0.0), |(against, all), gap| (against + gap.max(0.0).powi(2), all + gap * gap));
+    if all > 0.0 { against / all } else { 0.5 }
+}
+
+/// ε_min: a bound on the [`violation`] that fails with probability `alpha`. Below 0.5, `a` is almost
+/// stochastically larger than `b`. Neither may be empty.
+pub fn bound(a: &[f64], b: &[f64], alpha: f64, rng: &mut Rng) -> f64 {
+    let mut draw = |scores: &[f64]| Vec::from_iter(scores.iter().map(|_| scores[rng.below(scores.len())]));
+    let ratios = Vec::from_iter((0..BOOTSTRAP_ROUNDS).map(|_| violation(&draw(a), &draw(b))));
+    let mean = ratios.iter().sum::<f64>() / ratios.len() as f64;
+    let spread = (ratios.iter().map(|ratio| (ratio - mean).powi(2)).sum::<f64>() / ratios.len() as f64).sqrt();
+    (violation(a, b) + upper_quantile(alpha) * spread).clamp(0.0, 1.0)
+}
+
+/// Bonferroni's `alpha` for each pair, when every two of `systems` are compared at this overall `confidence`.
+pub fn corrected_alpha(confidence: f64, systems: usize) -> f64 {
+    (1.0 - confidence) / (systems * systems.saturating_sub(1) / 2).max(1) as f64
+}
+
+/// The chance that each of `n` scores beats each of `m` others although all come from one system.
+/// No exact test on so many scores gives a lower p.
+pub fn least_p(n: usize, m: usize) -> f64 {
+    (1..=n).map(|count| count as f64 / (m + count) as f64).product()
+}
+
+/// The value that a standard normal variable exceeds with probability `alpha`.
+pub fn upper_quantile(alpha: f64) -> f64 {
+    let halve = |[low, high]: [f64; 2], _| {
+        let middle = low.midpoint(high);
+        if libm::erfc(middle / SQRT_2) / 2.0 > alpha { [middle, high] } else { [low, middle] }
+    };
+    (0..64).fold([-40.0, 40.0], halve)[0]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_violation_weighs_gaps_by_their_squares() {
+        assert_eq!([violation(&[3., 4.], &[1., 2.]), violation(&[1., 2.], &[3., 4.])], [0.0, 1.0]);
+        assert_eq!(violation(&[1., 2.], &[2., 1.]), 0.5);
+        // b leads by 1 on 100 grid points, and trails by 2 on 99.
+        assert_eq!(violation(&[0., 4.], &[1., 2.]), 100.0 / (100.0 + 99.0 * 4.0));
+    }
+
+    #[test]
+    fn six_systems_share_their_alpha_among_fifteen_pairs() {
+        assert!((upper_quantile(corrected_alpha(0.95, 2)) - 1.644_853_6).abs() < 1e-6);
+        assert!((upper_quantile(corrected_alpha(0.95, 6)) - 2.713_052).abs() < 1e-5);
+    }
+
+    #[test]
+    fn the_bound_grows_with_the_confidence() {
+        let (a, b) = ([0.70, 0.74, 0.75, 0.78, 0.80, 0.81], [0.68, 0.69, 0.72, 0.73, 0.75, 0.79]);
+        let [loose, strict] = [0.05, 0.001].map(|alpha| bound(&a, &b, alpha, &mut Rng::new(0, "test")));
+        assert!(violation(&a, &b) < loose && loose < strict, "{loose} {strict}");
+        assert_eq!(bound(&[3., 4.], &[1., 2.], 0.001, &mut Rng::new(0, "test")), 0.0);
+    }
+
+    #[test]
+    fn three_seeds_a_side_cannot_go_below_a_twentieth() {
+        assert!((least_p(3, 3) - 0.05).abs() < 1e-12 && (least_p(5, 2) - 1.0 / 21.0).abs() < 1e-12);
+    }
+}
