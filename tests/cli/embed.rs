@@ -60,3 +60,18 @@ fn cut_sentences_are_counted() {
     let output = Sandbox::new().ok("embed sentences.jsonl --encoder tiny-encoder --set max_pieces=60");
     assert!(output.stderr.contains("keeps both entities: 1 of 6 sentences"), "{}", output.stderr);
 }
+
+#[test]
+fn more_trained_blocks_start_from_the_same_vectors_and_a_prompt_adds_a_part() {
+    let sandbox = Sandbox::new();
+    sandbox.write("prompt.toml", "prompt = '{head} {mask} {tail} .'\nmarkers = true\ntrained_blocks = 2");
+    let embed = |flags| lines(&sandbox.ok(&format!("embed sentences.jsonl --encoder tiny-encoder {flags}")).stdout);
+    for (one, two) in embed("").iter().zip(embed("--set trained_blocks=2")) {
+        assert!(largest_gap(&one["vector"], &two["vector"]) < 0.01);
+    }
+    assert_eq!(embed("--settings prompt.toml")[0]["vector"].as_array().unwrap().len(), 3 * 32);
+
+    sandbox.ok(&format!("discover novel.jsonl {} --settings prompt.toml --out run", crate::sandbox::QUICK));
+    assert_eq!(lines(&sandbox.ok("predict run sentences.jsonl").stdout).len(), 6);
+    sandbox.refuses("discover novel.jsonl -k 4 --start run/weights.safetensors --out other", &["block"]);
+}

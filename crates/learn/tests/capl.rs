@@ -249,3 +249,17 @@ fn without_known_instances_the_anchor_holds_the_block_near_its_start() {
     };
     assert!(drift(10.0) < 0.2 * drift(1e-4));
 }
+
+#[test]
+fn each_term_of_the_consistency_loss_can_be_left_out() {
+    for (settings, used) in [
+        ("target_views=0", [0.0, 0.0, 1.0]),
+        ("target_views=1 match_views=false", [1.0, 0.0, 0.0]),
+        ("match_views=false", [1.0, 1.0, 0.0]),
+    ] {
+        let last = run(&split(), &format!("{settings} epochs=1 ramp_epochs=1"), None, None).1.steps.pop().unwrap();
+        let consistency: f32 = last.consistency.unwrap().iter().zip(used).map(|(term, used)| term * used).sum();
+        assert!(last.consistency.unwrap().iter().all(|&term| term > 1e-3), "{last:?}");
+        assert!((last.total - last.cross_entropy.unwrap() - consistency).abs() < 1e-5, "{settings}: {last:?}");
+    }
+}
