@@ -48,7 +48,11 @@ fn rows_share_their_pretraining_and_score_as_discover_does() {
 fn finished_runs_are_skipped_and_never_replaced_in_silence() {
     let sandbox = sandbox();
     let command = format!("{COMMAND} --row paper --seeds 1");
+    assert!(sandbox.ok(&format!("{COMMAND} --tables")).stdout.contains("not run"));
     sandbox.ok(&command);
+    assert!(
+        sandbox.path("out/plan-demo-full-part.md").exists() && !sandbox.read("out/plan-demo-full.md").contains("1 of")
+    );
     let before = sandbox.snapshot("out/runs/demo-full");
     let again = sandbox.ok(&command).stderr;
     assert!(again.contains("1 of 1 runs are done") && !again.contains("Run 1"));
@@ -67,6 +71,15 @@ fn finished_runs_are_skipped_and_never_replaced_in_silence() {
         page.contains("1 of 2") && page.contains("not run") && !page.contains("stale") && page.ends_with("Below\n")
     );
     sandbox.refuses(&format!("{COMMAND} --tables --into plan.toml"), &["<!-- plan-demo-full -->"]);
+}
+
+#[test]
+fn a_failed_run_holds_up_no_other_and_a_start_may_not_know_the_novel_relations() {
+    let sandbox = sandbox();
+    sandbox.ok("pretrain novel.jsonl --encoder tiny-encoder --pretrain-epochs 1 --out leaky");
+    sandbox.write("plan.toml", PLAN.replace("recipe = \"paper\"", "start = \"leaky\""));
+    sandbox.refuses(&format!("{COMMAND} --seeds 1"), &["in the run demo-full/paper-0", "no start that has seen it"]);
+    assert_eq!(Vec::from_iter(sandbox.snapshot("out/runs/demo-full").into_keys()), ["default-0.json"]);
 }
 
 #[test]
@@ -158,12 +171,15 @@ fn compare_gives_each_pair_its_bound_and_names_what_is_wrong() {
     );
     for (content, words) in [
         (r#"{"a": [1, 2]}"#, "two systems"),
-        (r#"{"a": [1, 2], "b": [1]}"#, "\"b\" has 1"),
+        (r#"{"a": [1, 2], "b": [1]}"#, "it has 1"),
         (r#"{"a": [1, 2], "b": [1, "x"]}"#, "entry 2 of \"b\""),
         ("[1, 2]", "not of the form"),
     ] {
         sandbox.write("bad.json", content);
         sandbox.refuses("compare bad.json", &["bad.json", words]);
     }
+    sandbox.write("three.json", r#"{"a": [1, 2], "b": [1], "c": [3, 4], "d": [5, 6]}"#);
+    let output = sandbox.ok("compare three.json --only a,b,c --json");
+    assert!(output.stderr.contains("\"b\" is left out") && lines(&output.stdout)[0]["c"] == json!({"a": 0.0}));
     sandbox.refuses("experiment table9 --out out", &["table9", "table1, "]);
 }

@@ -14,8 +14,8 @@ pub struct Comparison {
     pub bounds: IndexMap<String, IndexMap<String, f64>>,
     /// The error rate that each pair is allowed.
     pub alpha: f64,
-    /// Why not to trust it, if there are too few scores.
-    pub warning: Option<String>,
+    /// Where there are too few scores.
+    pub warnings: Vec<String>,
 }
 
 /// Why systems could not be compared.
@@ -25,11 +25,11 @@ pub enum ComparisonError {
     #[error(r#"it is not of the form {{"system": [score, ...], ...}}: {0}"#)]
     Shape(#[from] serde_json::Error),
     /// There is no pair.
-    #[error("it takes two systems to compare, and there are {0}")]
+    #[error("it takes two systems with at least two scores each, and it has {0}. Run more seeds, or more systems")]
     Alone(usize),
-    /// One score has no spread.
-    #[error("the test needs at least two scores of each system, and {0:?} has {1}. Run more seeds")]
-    TooFew(String, usize),
+    /// A system was asked for that the file lacks.
+    #[error("it has no system {0:?}. It has: {1}")]
+    Unknown(String, String),
     /// An entry is no score.
     #[error("entry {number} of {system:?} is neither a number nor a run with a number as its {key:?}")]
     NoScore {
@@ -48,13 +48,18 @@ pub enum ComparisonError {
 impl Comparison {
     /// Compares the systems of a JSON object, which maps each to its scores, or to runs that have
     /// their score under `key`. Higher is better. `confidence` holds for all pairs together.
-    pub fn of(json: &[u8], key: &str, confidence: f64) -> Result<Self, ComparisonError> {
+    /// If `only` names any systems, the others are left out.
+    pub fn of(json: &[u8], only: &[String], key: &str, confidence: f64) -> Result<Self, ComparisonError> {
         if !(0.5..1.0).contains(&confidence) {
             return Err(ComparisonError::Confidence(confidence));
         }
         let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
-        let mut systems = Vec::new();
-        for (system, runs) in serde_json::from_slice::<IndexMap<String, Vec<Value>>>(json)? {
+        let all: IndexMap<String, Vec<Value>> = serde_json::from_slice(json)?;
+        if let Some(name) = only.iter().find(|&name| !all.contains_key(name)) {
+            return Err(ComparisonError::Unknown(name.clone(), Vec::from_iter(all.into_keys()).join(", ")));
+        }
+        let (mut systems, mut warnings) = (Vec::new(), Vec::new());
+        for (system, runs) in all.into_iter().filter(|(system, _)| only.is_empty() || only.contains(system)) {
             let score = |(index, run): (usize, &Value)| {
                 let missing =
                     || ComparisonError::NoScore { system: system.clone(), number: index + 1, key: key.into() };
@@ -62,9 +67,11 @@ impl Comparison {
             };
             let scores: Vec<f64> = runs.iter().enumerate().map(score).collect::<Result<_, _>>()?;
             if scores.len() < 2 {
-                return Err(ComparisonError::TooFew(system, scores.len()));
+                warnings
+                    .push(format!("Too few seeds: {system:?} is left out, since it takes two scores to have a spread"));
+            } else {
+                systems.push((system, scores));
             }
-            systems.push((system, scores));
         }
         if systems.len() < 2 {
             return Err(ComparisonError::Alone(systems.len()));
@@ -79,14 +86,14 @@ impl Comparison {
         };
         let least = systems.iter().map(|(_, scores)| scores.len()).min().unwrap_or(0);
         let enough = (FEW..).find(|&seeds| aso::least_p(seeds, seeds) <= alpha).unwrap_or(FEW);
-        let warning = (least < enough).then(|| {
+        warnings.extend((least < enough).then(|| {
             format!(
                 "Too few seeds: with {least} a side, one of two equal systems wins every time with a chance of {:.2}%, and \
                  each pair is allowed {:.2}%. Use at least {enough} seeds before you trust an ε_min of 0",
                 100.0 * aso::least_p(least, least),
                 100.0 * alpha
             )
-        });
-        Ok(Self { bounds: systems.iter().map(row).collect(), alpha, warning })
+        }));
+        Ok(Self { bounds: systems.iter().map(row).collect(), alpha, warnings })
     }
 }

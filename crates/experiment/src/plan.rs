@@ -175,6 +175,16 @@ impl Plan {
             require(!row.map || settings.recipe.about().kind == Kind::Capl, || {
                 format!("the row {:?} asks for a map, which only CaPL's recipes can draw", row.name)
             })?;
+            let usual = Settings::of(settings.recipe);
+            for (key, usual, epochs) in [
+                ("pretrain_epochs", usual.pretrain_epochs, &mut settings.pretrain_epochs),
+                ("epochs", usual.epochs, &mut settings.epochs),
+            ] {
+                // A phase that a system lacks would make it another system, so only its own row may add one.
+                if usual == 0 && !row.settings.contains_key(key) {
+                    *epochs = 0;
+                }
+            }
             scale.limit(&mut settings);
             resolved.push((row, settings));
         }

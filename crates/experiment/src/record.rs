@@ -4,7 +4,7 @@ use relscope_corpus::Split;
 use relscope_run::{DeviceChoice, Event, Hashes, RunFile, Settings};
 use relscope_stats::Scores;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::{Run, Task};
 
@@ -31,7 +31,7 @@ pub struct Record {
     pub device: String,
     /// What the run was asked to be.
     pub request: Request,
-    /// A hash of all of the task's data.
+    /// A hash of all of the task's data, and of the models that the request only names.
     pub data: String,
     /// The instances and weights that it used.
     pub hashes: Hashes,
@@ -139,6 +139,12 @@ impl Record {
         })
     }
 
+    /// Whether the two differ by their seeds alone.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        (&self.row, &self.data) == (&other.row, &other.data)
+            && self.request.differences(&other.request).iter().all(|key| key == "seed")
+    }
+
     /// Opens a stored record.
     pub fn from_json(bytes: &[u8]) -> Result<Self, RecordError> {
         #[derive(Deserialize)]
@@ -152,15 +158,21 @@ impl Record {
     }
 }
 
-/// Maps each row to its runs, each with its `seed` and its scores.
+/// Maps each row to its runs, each with its `seed` and its scores. Runs that share a row's name but not
+/// its settings or data stand apart, under `row (2)` and so on.
 pub fn summary<'a>(records: impl IntoIterator<Item = &'a Record>) -> Value {
     let mut records = Vec::from_iter(records);
     records.sort_by_key(|record| (&record.row, record.seed));
-    let run = |record: &&Record| {
+    let mut systems = Vec::<(&Record, String, Vec<Value>)>::new();
+    for record in records {
         let scores = record.scores.named().map(|(key, score)| (key, json!(score)));
-        Value::from_iter([("seed", json!(record.seed))].into_iter().chain(scores))
-    };
-    let rows =
-        records.chunk_by(|a, b| a.row == b.row).map(|runs| (runs[0].row.clone(), runs.iter().map(run).collect()));
-    Map::from_iter(rows).into()
+        let run = Value::from_iter([("seed", json!(record.seed))].into_iter().chain(scores));
+        let namesakes = systems.iter().filter(|(first, ..)| first.row == record.row).count();
+        match systems.iter_mut().find(|(first, ..)| first.is_like(record)) {
+            Some((.., runs)) => runs.push(run),
+            None if namesakes == 0 => systems.push((record, record.row.clone(), vec![run])),
+            None => systems.push((record, format!("{} ({})", record.row, namesakes + 1), vec![run])),
+        }
+    }
+    systems.into_iter().map(|(_, name, runs)| (name, runs)).collect()
 }

@@ -86,6 +86,11 @@ pub enum TaskError {
         /// How many it has.
         found: usize,
     },
+    /// Training would see the labels of a relation that is to be discovered.
+    #[error(
+        "the novel relation {0:?} is among those that are learnt from. Take it out of the known ones with `without`, and use no start that has seen it"
+    )]
+    NotNovel(String),
     /// It cannot be split as asked.
     #[error(transparent)]
     Split(#[from] PrepareError),
@@ -143,8 +148,9 @@ impl Task {
     ) -> Result<Split, TaskError> {
         let (known, novel) = (self.known.apply(known, notes)?, self.novel.apply(novel, notes)?);
         let (known_relations, novel_relations) = (relations(&known), relations(&novel));
-        let shared = novel_relations.iter().filter(|name| known_relations.contains(name)).count();
-        notes.extend((shared > 0).then(|| format!("{shared} of the novel relations are known ones too")));
+        if let Some(&name) = novel_relations.iter().find(|name| known_relations.contains(name)) {
+            return Err(TaskError::NotNovel(name.into()));
+        }
         settings.clusters.get_or_insert(Clusters::Count(novel_relations.len()));
         let share = (self.test_share * novel.len() as f64).round() as usize;
         settings.test_size = Some(scale.test_size(settings.test_size.or(self.test_size).unwrap_or(share)));

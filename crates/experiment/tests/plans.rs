@@ -76,6 +76,8 @@ fn a_row_beats_the_flags_which_beat_the_plan_and_the_scale_caps_all() {
     };
     let settings = Overrides::default().with([("epochs", "4")]);
     assert_eq!(describe(Variation { settings, ..at(Scale::Full) }), ["a-0 2 2", "b-0 4 2", "a-1 2 2", "a-2 2 2"]);
+    let frozen = Overrides::default().with([("recipe", "frozen")]);
+    assert_eq!(describe(Variation { settings: frozen, ..at(Scale::Smoke) }), ["a-0 1 2", "b-0 0 2"]);
     assert_eq!(describe(at(Scale::Smoke)), ["a-0 1 2", "b-0 1 2"]);
 }
 
@@ -114,6 +116,7 @@ fn a_wrong_plan_is_refused_by_its_cause() {
         ("seeds = 1", "seeds = 0", "from 1 to"),
         ("seeds = 1", "map = true\nsettings.recipe = \"vae\"", "asks for a map"),
         ("title = \"Trial\"", "title = \"Trial\"\nversion = 2", "Update relscope"),
+        ("without = 3", "without = 2", "among those that are learnt from"),
         ("only = 3", "only = 9", "has 8 labelled relations"),
         ("only = 3", "only = [\"nonesuch\"]", "no relation \"nonesuch\""),
     ] {
@@ -148,5 +151,7 @@ fn a_table_has_means_and_deviations_and_its_titles_stay_text() {
     assert!(String::from_utf8(table.csv()).unwrap().contains("a,'=<b>_50%|,2,"));
     assert!(table.plot().contains("=&lt;b&gt;_50%|"));
     assert_eq!(summary(table.records())["a"][1]["average"], 0.7);
+    let stale = Record { data: "other".into(), ..record(&runs[3], 0.9) };
+    assert_eq!(summary(table.records().chain([&stale]))["a (2)"][0]["seed"], 2);
     assert_eq!(splice("x <!-- t -->old<!-- /t --> y", "t", "new\n").unwrap(), "x <!-- t -->\nnew\n<!-- /t --> y");
 }

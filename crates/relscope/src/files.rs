@@ -71,7 +71,8 @@ pub fn try_lock(path: &Path) -> Result<Option<fs::File>, Error> {
             Err(fs::TryLockError::Error(cause)) => Err(cause),
         }
     };
-    take().map_err(Error::writing(path))
+    // The lock's last holder may be removing its folder.
+    take().or_else(|_| take()).map_err(Error::writing(path))
 }
 
 /// Takes the lock at `path`, and says so if another process first has to finish some `work`.

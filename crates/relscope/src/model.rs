@@ -3,10 +3,10 @@
 use std::fs;
 
 use futures::executor::block_on;
-use relscope_corpus::Instance;
+use relscope_corpus::{Instance, Split};
 use relscope_learn::{Encoding, Origin, Weights};
 use relscope_model::{Encoder, MemoryStore, ModelError, Pieces, Top, WeightsReader, device};
-use relscope_run::{DeviceChoice, DeviceInfo, Event, Phase, Settings, Shape, Start, sha256};
+use relscope_run::{DeviceChoice, DeviceInfo, Event, Header, Kind, Phase, Settings, Shape, Start, sha256};
 use relscope_stats::Matrix;
 
 use crate::{Context, Error, ModelFiles, store::MappedStore};
@@ -121,9 +121,13 @@ impl Model {
         Ok(())
     }
 
-    /// The hash of the pre-trained start, if there is one.
-    pub fn start_hash(&self) -> Option<String> {
-        self.start.as_ref().map(|(_, hash)| hash.clone())
+    /// The header of a run of this model on `split`.
+    pub fn header(&self, settings: Settings, split: &Split, entity_model: &str) -> Header {
+        let (is_typed, start) =
+            (settings.recipe.about().kind == Kind::Typed, self.start.as_ref().map(|(_, hash)| hash.clone()));
+        let mut header = Header::new(self.device.clone(), settings, split, self.encoder_hash.clone(), start);
+        header.hashes.entity_model = is_typed.then(|| entity_model.into());
+        header
     }
 
     /// The trained block's first weights.

@@ -63,6 +63,9 @@ pub struct Hashes {
     pub encoder: String,
     /// The pre-trained block that the run started from, if any.
     pub start: Option<String>,
+    /// The name of the model that supplies entity types, for a system that needs them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub entity_model: Option<String>,
 }
 
 /// Why a run file could not be opened.
@@ -84,7 +87,12 @@ impl Header {
     pub fn new(device: DeviceInfo, settings: Settings, split: &Split, encoder: String, start: Option<String>) -> Self {
         let line = |instance: &Instance| serde_json::to_string(instance).expect("a record is valid JSON") + "\n";
         let [known, novel] = [&split.known, &split.novel].map(|instances| sha256(instances.iter().map(line)));
-        Self { relscope: VERSION.into(), device, settings, hashes: Hashes { known, novel, encoder, start } }
+        Self {
+            relscope: VERSION.into(),
+            device,
+            settings,
+            hashes: Hashes { known, novel, encoder, start, entity_model: None },
+        }
     }
 
     /// A short name that only this run has. It does not depend on how the model was named or the

@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 /// The name of the visitor's own data, and of their own model.
 pub const OWN: &str = "own";
 /// Settings that the page decides.
-const FIXED: [&str; 2] = ["layer", "explain"];
+const FIXED: [&str; 7] = ["layer", "height", "trained_blocks", "pooling", "markers", "prompt", "explain"];
+/// The recipes that the page can run, with their titles.
+pub const RECIPES: [(&str, &str); 2] = [("default", "default"), ("paper", "paper, as written")];
 /// Known relations that the starting block has not met get this many epochs of pre-training.
 const PRETRAINING: &str = "2";
 
@@ -77,6 +79,13 @@ impl Plan {
         }
         if let Some(key) = FIXED.iter().find(|&&key| self.changes.contains_key(key)) {
             return Err(format!("the page decides the setting {key} itself"));
+        }
+        if let Some(recipe) = self.changes.get("recipe").filter(|recipe| RECIPES.iter().all(|(name, _)| name != recipe))
+        {
+            return Err(format!(
+                "the page runs the recipes {}, and not {recipe:?}",
+                RECIPES.map(|(name, _)| name).join(" and ")
+            ));
         }
         let presets = self.presets(manifest);
         let pairs = presets.iter().chain(&self.changes).map(|(key, value)| (key.as_str(), value.as_str()));

@@ -92,6 +92,12 @@ impl Table {
             line.seeds += 1;
             line.records.extend(record);
         }
+        for line in tables.iter_mut().flat_map(|table| &mut table.lines) {
+            if !line.records.iter().all(|record| record.is_like(&line.records[0])) {
+                line.remarks
+                    .push("The data or a model changed between these seeds. Run the command with --overwrite".into());
+            }
+        }
         tables
     }
 

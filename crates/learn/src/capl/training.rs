@@ -154,16 +154,14 @@ impl Capl<'_> {
         epoch: usize,
     ) -> Result<Losses, LearnError> {
         let has_known = !self.task.known.is_empty();
-        let Settings { known_weight, target_views, match_views, .. } = *self.settings;
+        let Settings { known_weight, .. } = *self.settings;
         let mut total = supervised.clone();
         let mut shown = vec![supervised];
         if let Some((terms, ramp)) = consistency.clone() {
             shown.extend(terms.clone());
-            let used = terms.into_iter().zip([target_views > 0, target_views > 1, match_views]);
-            let sum = used.filter_map(|(term, used)| used.then_some(term)).reduce(|sum, term| sum + term);
             total = total * if has_known { known_weight } else { 1.0 };
             // Without the term, its backward pass is saved too.
-            if let Some(sum) = sum.filter(|_| ramp > 0.0) {
+            if let Some(sum) = self.settings.consistency(terms).filter(|_| ramp > 0.0) {
                 total = total + sum * ramp;
             }
         }

@@ -108,7 +108,8 @@ async fn probe() -> Result<(wgpu::Adapter, DeviceKind), String> {
     let best = instance.request_adapter(&options).await.map_err(|_| "no GPU adapter was found")?;
     let Some(&number) = CHOSEN.get() else { return Ok((best, DeviceKind::DefaultDevice)) };
     // One card may be on offer under several interfaces.
-    let all = instance.enumerate_adapters(best.get_info().backend.into()).await;
+    let mut all = instance.enumerate_adapters(best.get_info().backend.into()).await;
+    all.retain(|adapter| is_software(&best.get_info()) || !is_software(&adapter.get_info()));
     let Some(adapter) = all.get(number) else {
         let listed = all.iter().enumerate().map(|(number, adapter)| format!("{number} is {}", adapter.get_info().name));
         return Err(format!("there is no GPU {number} ({})", Vec::from_iter(listed).join(", ")));

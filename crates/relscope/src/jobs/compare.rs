@@ -5,9 +5,15 @@ use relscope_experiment::Comparison;
 use crate::{Context, Error, input};
 
 /// Tests which of the systems in a JSON file are better than which others. See [`Comparison::of`].
-pub fn compare(path: &Path, key: &str, confidence: f64, context: &Context) -> Result<Comparison, Error> {
-    let comparison = Comparison::of(&input::bytes(path)?, key, confidence)
+pub fn compare(
+    path: &Path,
+    only: &[String],
+    key: &str,
+    confidence: f64,
+    context: &Context,
+) -> Result<Comparison, Error> {
+    let comparison = Comparison::of(&input::bytes(path)?, only, key, confidence)
         .map_err(|cause| Error::Comparison { path: path.into(), cause })?;
-    comparison.warning.iter().for_each(|warning| context.note(warning));
+    comparison.warnings.iter().for_each(|warning| context.note(warning));
     Ok(comparison)
 }

@@ -5,7 +5,7 @@ use relscope_corpus::{
     catalogue::{FEWREL, Part},
 };
 use relscope_learn::{Task, baselines::Baseline};
-use relscope_run::{Clusters, Header, Kind, RunFile, Scorer, Settings, Start, make_room, prepare};
+use relscope_run::{Clusters, Kind, RunFile, Scorer, Settings, Start, make_room, prepare};
 
 use super::fit::Fit;
 use crate::{
@@ -67,15 +67,19 @@ pub fn discover(job: Discover<'_>, context: &Context) -> Result<StoredRun, Error
     })?;
     let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
 
-    let header = Header::new(model.device.clone(), settings, &split, model.encoder_hash.clone(), model.start_hash());
+    let header = model.header(settings, &split, input.entity_model.as_deref().unwrap_or(ENTITY_MODEL));
     let (folder, finished) = RunFolder::open(out, &header, overwrite)?;
     if finished {
         context.note(format!("{out:?} already holds this run"));
     } else {
         let run = RunFile::new(header, &split).introduced(input.credit(), notes);
-        let (unfinished, entity_model) = (&folder.unfinished, input.entity_model.as_deref().unwrap_or(ENTITY_MODEL));
-        let fit =
-            Fit { model: &model, split: &split, task: &task, unfinished, entity_model, shares_pretraining: false };
+        let fit = Fit {
+            model: &model,
+            split: &split,
+            task: &task,
+            unfinished: &folder.unfinished,
+            shares_pretraining: false,
+        };
         let (outcome, trained) = fit.run(run, context)?;
         let trained =
             trained.as_ref().map_or(Trained::NoModel, |(weights, checkpoint)| Trained::Model(weights, checkpoint));

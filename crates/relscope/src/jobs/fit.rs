@@ -15,8 +15,6 @@ pub struct Fit<'a> {
     pub split: &'a Split,
     pub task: &'a Task,
     pub unfinished: &'a Unfinished,
-    /// The model that gives entities their types, where a system needs them and the data has none.
-    pub entity_model: &'a str,
     /// Whether CaPL takes its pre-training from the cache, as other systems always do.
     pub shares_pretraining: bool,
 }
@@ -39,9 +37,9 @@ impl Fit<'_> {
             let (outcome, weights, checkpoint) = recorder::train(capl, run, unfinished, context)?;
             return Ok((outcome, Some((weights, checkpoint))));
         }
-        let surfaces = match kind {
-            Kind::Typed => surfaces(&self.split.novel, self.entity_model, settings.device, &mut run.events, context)?,
-            _ => Vec::new(),
+        let surfaces = match &run.header.hashes.entity_model {
+            Some(name) => surfaces(&self.split.novel, name, settings.device, &mut run.events, context)?,
+            None => Vec::new(),
         };
         let mut baseline = Baseline::new(encoding, model.block.clone(), task, &surfaces, &settings)?;
         start.map(|start| baseline.after(&start)).transpose()?;

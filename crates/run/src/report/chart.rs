@@ -22,7 +22,12 @@ impl Scale {
     pub fn new(values: impl Iterator<Item = f64>, onto: [f64; 2]) -> Self {
         let [least, most] =
             values.fold([f64::MAX, f64::MIN], |[least, most], value| [least.min(value), most.max(value)]);
-        Self { from: if most - least > 1e-9 { [least, most] } else { [least - 0.5, least + 0.5] }, onto }
+        let from = match most - least {
+            ..0.0 => [0.0, 1.0],
+            ..1e-9 => [least - 0.5, least + 0.5],
+            _ => [least, most],
+        };
+        Self { from, onto }
     }
 
     /// To a tenth of a pixel, which keeps the page small.
@@ -117,5 +122,6 @@ mod tests {
         assert_eq!(texts([0.71, 0.93], 0.0), ["0.75", "0.80", "0.85", "0.90"]);
         assert_eq!(texts([0.0, 2.0], 1.0), ["0", "1", "2"]);
         assert_eq!(texts([3.0, 3.0], 1.0), ["3"]);
+        assert_eq!(Scale::new(std::iter::empty(), [0.0, 1.0]).ticks(1.0).len(), 2);
     }
 }

@@ -27,7 +27,7 @@ fn count(run: &RunFile) -> Option<Chart<'static>> {
 }
 
 fn losses(run: &RunFile) -> Chart<'static> {
-    let term = |of: fn(&Losses) -> Option<f32>| {
+    let term = |of: &dyn Fn(&Losses) -> Option<f32>| {
         let steps =
             run.events.iter().filter_map(|event| if let Event::Step(losses) = event { Some(losses) } else { None });
         steps.zip(1..).filter_map(|(losses, step)| Some([f64::from(step), of(losses)?.into()])).collect()
@@ -37,10 +37,11 @@ fn losses(run: &RunFile) -> Chart<'static> {
         caption: "The terms of each step. Consistency is shown before its ramp.".into(),
         x_name: "step",
         series: vec![
-            ("known relations", term(|losses| losses.cross_entropy)),
-            ("consistency", term(|losses| Some(losses.consistency?.iter().sum()))),
-            ("anchor", term(|losses| losses.anchor)),
-            ("pins", term(|losses| losses.pins)),
+            ("known relations", term(&|losses| losses.cross_entropy)),
+            ("consistency", term(&|losses| run.header.settings.consistency(losses.consistency?))),
+            ("all", term(&|losses| Some(losses.total).filter(|_| losses.cross_entropy.or(losses.anchor).is_none()))),
+            ("anchor", term(&|losses| losses.anchor)),
+            ("pins", term(&|losses| losses.pins)),
         ],
         marker: None,
     }

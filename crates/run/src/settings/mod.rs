@@ -294,6 +294,12 @@ impl Settings {
         }
     }
 
+    /// The sum of those of eq. 3's three `terms` that training uses.
+    pub fn consistency<T: std::ops::Add<Output = T>>(&self, terms: [T; 3]) -> Option<T> {
+        let used = terms.into_iter().zip([self.target_views > 0, self.target_views > 1, self.match_views]);
+        used.filter_map(|(term, used)| used.then_some(term)).reduce(|sum, term| sum + term)
+    }
+
     /// Whether known instances would change the clusters.
     pub fn uses_known(&self) -> bool {
         match self.recipe.about().kind {

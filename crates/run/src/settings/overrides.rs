@@ -3,7 +3,8 @@ use serde_json::{Map, Value};
 
 use super::{Recipe, Settings, SettingsError};
 
-/// Settings that a user gave, from a TOML file, flags or a link. Later ones replace earlier ones.
+/// Settings that a user gave, from a TOML file, flags or a link. Later ones replace earlier ones,
+/// and a later `height` an earlier `layer`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Overrides(Map<String, Value>);
 
@@ -25,6 +26,7 @@ impl Overrides {
 
     /// These values, with those of `later` in place of any that both have.
     pub fn under(mut self, later: &Self) -> Self {
+        self.0.retain(|key, _| key != "layer" || !later.0.contains_key("height"));
         self.0.extend(later.0.clone());
         self
     }
@@ -46,6 +48,9 @@ impl Overrides {
         {
             let its_own = fields(&Settings::of(earlier));
             self.0.retain(|key, value| its_own.get(key) != Some(value));
+        }
+        if key == "height" {
+            self.0.remove("layer");
         }
         self.0.insert(key.replace('-', "_"), value);
         self
@@ -124,6 +129,14 @@ mod tests {
         let saved = Overrides::default().set("neighbours", "3").resolve().unwrap().to_toml();
         let settings = Overrides::from_toml(&saved).unwrap().set("recipe", "paper").resolve().unwrap();
         assert_eq!(settings, Settings { neighbours: 3, ..Settings::of(Recipe::Paper) });
+    }
+
+    #[test]
+    fn a_later_height_replaces_a_layer() {
+        let (mut earlier, later) =
+            (Overrides::from_toml("layer = 8").unwrap(), Overrides::default().with([("height", "1")]));
+        assert_eq!(earlier.clone().under(&later).resolve().unwrap().layer, None);
+        assert_eq!(earlier.set("height", "1").resolve().unwrap().layer, None);
     }
 
     #[test]

@@ -157,7 +157,7 @@ fn views(film: &Film, frame: &Frame, workings: &Workings, training: &Training) -
 
 fn loss(film: &Film, &Training { terms, epoch, ramp, .. }: &Training) -> Html {
     let term = |(name, value): (&str, f32)| html! { <div><dt>{ name }</dt><dd>{ format!("{value:.4}") }</dd></div> };
-    let sum: f32 = terms.iter().sum();
+    let sum = film.cast.header.settings.consistency(terms).unwrap_or(0.0);
     let when = if film.frames.last().is_some_and(|last| epoch > last.labelling.epoch) && film.findings.is_some() {
         "would have"
     } else {

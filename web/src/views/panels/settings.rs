@@ -9,7 +9,7 @@ use crate::{
     story::{
         estimate::{first_download, megabytes, roughly},
         link,
-        plan::{OWN, Plan},
+        plan::{OWN, Plan, RECIPES},
         view::Control,
     },
     views::{
@@ -29,7 +29,6 @@ const FIELDS: [(&str, &str); 8] = [
     ("pretrain_epochs", "Pre-training epochs"),
     ("seed", "Seed"),
 ];
-const RECIPES: [(&str, &str); 2] = [("default", "default"), ("paper", "paper, as written")];
 const DEVICES: [(&str, &str); 3] = [("auto", "GPU if there is one"), ("gpu", "GPU"), ("cpu", "CPU")];
 
 pub fn settings(app: &App) -> Html {

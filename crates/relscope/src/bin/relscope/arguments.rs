@@ -192,6 +192,9 @@ pub enum Command {
     Compare {
         /// JSON such as {"a": [0.71, 0.74], "b": [0.69, 0.70]}, or an experiment's TASK-SCALE.json.
         file: PathBuf,
+        /// Only these systems. Fewer pairs need less correction.
+        #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+        only: Vec<String>,
         /// The score to compare by, where the file has runs with several.
         #[arg(long, value_name = "KEY", default_value = "average")]
         score: String,

@@ -88,8 +88,8 @@ pub fn run(command: Command, out: &mut dyn Write, terminal: &Arc<Terminal>) -> a
             terminal.stop_on_ctrl_c()?;
             flags.run(context)?
         }
-        Command::Compare { file, score, confidence } => {
-            let comparison = jobs::compare(&file, &score, confidence, context)?;
+        Command::Compare { file, only, score, confidence } => {
+            let comparison = jobs::compare(&file, &only, &score, confidence, context)?;
             Some((summary::comparison(&comparison), json!(comparison.bounds)))
         }
         Command::Site { out, small } => {

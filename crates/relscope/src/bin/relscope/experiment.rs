@@ -95,11 +95,17 @@ impl ExperimentFlags {
             }
             context.monitor.event(&Event::Note(text));
             if self.slurm {
-                return workers::submit(&self.for_workers(), &pending, &self.sbatch, &self.out).map(Some);
+                return workers::submit(
+                    &self.for_workers(workers::keep_plan(&self.plan, &self.out)?),
+                    &pending,
+                    &self.sbatch,
+                    &self.out,
+                )
+                .map(Some);
             }
             worked = match self.gpus.as_slice() {
                 [] => experiment.run(&pending, context).map_err(Into::into),
-                gpus => workers::on_gpus(&self.for_workers(), &pending, gpus, context),
+                gpus => workers::on_gpus(&self.for_workers(self.plan.clone()), &pending, gpus, context),
             };
         }
         // Whatever has finished is written up, even if a later run failed.
@@ -140,9 +146,9 @@ impl ExperimentFlags {
         ["relscope", "experiment", &self.plan].map(String::from).into_iter().chain(words).collect()
     }
 
-    /// The arguments that other processes get.
-    fn for_workers(&self) -> Vec<String> {
-        let mut arguments = self.command().split_off(1);
+    /// The arguments that other processes get, who find the `plan` under that name.
+    fn for_workers(&self, plan: String) -> Vec<String> {
+        let mut arguments = [vec!["experiment".into(), plan], self.command().split_off(3)].concat();
         arguments.extend(self.overwrite.then(|| "--overwrite".into()));
         arguments.extend(self.device.iter().map(|device| format!("--device={device}")));
         arguments.extend(self.into.iter().map(|page| format!("--into={}", page.display())));

@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context as _, Result, bail, ensure};
-use relscope::{Context, experiment::slurm};
+use relscope::{Context, experiment::slurm, run::sha256};
 use serde_json::{Value, json};
 
 /// Names the GPU that a process uses.
@@ -36,6 +36,19 @@ pub fn on_gpus(arguments: &[String], runs: &[usize], gpus: &[usize], context: &C
         "the work on GPU {failed} failed, as it says above. The same command makes the runs that are left"
     );
     Ok(())
+}
+
+/// A name for the `plan` as it is now, so that editing its file does not change jobs that are waiting.
+pub fn keep_plan(plan: &str, out: &Path) -> Result<String> {
+    let Some((name, bytes)) = Path::new(plan).file_name().zip(fs::read(plan).ok()) else { return Ok(plan.into()) };
+    let folder = out.join("slurm").join(&sha256([&bytes])[..8]);
+    let copy = folder.join(name);
+    if !fs::read(&copy).is_ok_and(|kept| kept == bytes) {
+        fs::create_dir_all(&folder)
+            .and_then(|()| fs::write(&copy, bytes))
+            .with_context(|| format!("cannot write {copy:?}"))?;
+    }
+    Ok(copy.to_string_lossy().into())
 }
 
 /// Submits `runs` as a job array with these `options`, and a job that writes the tables when that has ended.

@@ -1,16 +1,23 @@
 //! The tasks' data, each read once.
 
-use std::{cell::RefCell, collections::HashMap, rc::Rc};
+use std::{cell::RefCell, collections::HashMap, path::Path, rc::Rc};
 
 use relscope_corpus::{Instance, Split};
 use relscope_experiment::{Run, Task};
 use relscope_learn::baselines::Baseline;
-use relscope_run::{Kind, Settings, sha256};
+use relscope_run::{Kind, Settings, Start, sha256};
 
-use crate::{Context, Error, Input, input::Source};
+use crate::{
+    Context, Error, Input, ModelFiles,
+    input::{self, Source},
+};
 
 #[derive(Default)]
-pub struct Data(RefCell<HashMap<String, Rc<Loaded>>>);
+pub struct Data {
+    loaded: RefCell<HashMap<String, Rc<Loaded>>>,
+    /// The hash of each model's folder and each start's file.
+    weights: RefCell<HashMap<String, String>>,
+}
 
 struct Loaded {
     instances: Vec<Instance>,
@@ -32,16 +39,34 @@ pub fn lack(task: &Task, context: &Context) -> Option<Error> {
 }
 
 impl Data {
-    /// A short hash of all of a task's data.
-    pub fn hash(&self, task: &Task, context: &Context) -> Result<String, Error> {
-        Ok(sha256(self.of(task, context)?.iter().map(|loaded| &loaded.hash))[..16].into())
+    /// A short hash of what decides a run besides its request: the data, the entity model if it needs one, and
+    /// any weights that lie on disk.
+    pub fn hash(&self, run: &Run<'_>, entity_model: &str, context: &Context) -> Result<String, Error> {
+        let mut parts = Vec::from_iter(self.of(run.task, context)?.map(|loaded| loaded.hash.clone()));
+        let Settings { recipe, encoder, start, .. } = &run.settings;
+        let entity_model = (recipe.about().kind == Kind::Typed).then_some(entity_model);
+        let start = if let Start::File(path) = start { Some(path.as_str()) } else { None };
+        for name in [encoder.as_deref(), start, entity_model].into_iter().flatten() {
+            if !self.weights.borrow().contains_key(name) {
+                let hash = match Path::new(name) {
+                    path if path.is_dir() => ModelFiles::open(name, context)?.contents().hash(),
+                    path if path.is_file() => sha256([input::bytes(path)?]),
+                    _ => name.into(),
+                };
+                self.weights.borrow_mut().insert(name.into(), hash);
+            }
+            parts.push(self.weights.borrow()[name].clone());
+        }
+        Ok(sha256(parts)[..16].into())
     }
 
     /// Splits the data for `run`, and checks that its settings can be followed on that.
     pub fn prepare(&self, run: &Run<'_>, context: &Context) -> Result<Prepared, Error> {
         let ([known, novel], mut settings) = (self.of(run.task, context)?, run.settings.clone());
         let mut notes = [known.notes.as_slice(), &novel.notes].concat();
-        let mut split = run.task.split([&known.instances, &novel.instances], run.scale, &mut settings, &mut notes)?;
+        let mut split = context.noting(&mut notes, |notes| {
+            run.task.split([&known.instances, &novel.instances], run.scale, &mut settings, notes)
+        })?;
         if !settings.uses_known() && !run.row.map {
             split.known.clear();
         }
@@ -57,13 +82,13 @@ impl Data {
     }
 
     fn load(&self, name: &str, context: &Context) -> Result<Rc<Loaded>, Error> {
-        if let Some(loaded) = self.0.borrow().get(name) {
+        if let Some(loaded) = self.loaded.borrow().get(name) {
             return Ok(loaded.clone());
         }
         let input = Input { entity_model: None, ..name.into() };
         let mut notes = Vec::from_iter(input.credit());
         let instances = input.load(None, &mut notes, context)?;
         let hash = sha256(instances.iter().flat_map(serde_json::to_vec));
-        Ok(self.0.borrow_mut().entry(name.into()).or_insert(Rc::new(Loaded { instances, hash, notes })).clone())
+        Ok(self.loaded.borrow_mut().entry(name.into()).or_insert(Rc::new(Loaded { instances, hash, notes })).clone())
     }
 }

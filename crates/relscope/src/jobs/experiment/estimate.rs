@@ -11,7 +11,7 @@ use relscope_corpus::Instance;
 use relscope_experiment::{Sizes, cost::Passes};
 use relscope_learn::Encoding;
 use relscope_model::{MemoryStore, Pieces};
-use relscope_run::{Kind, Recipe, Settings};
+use relscope_run::{DeviceChoice, Kind, Recipe, Settings};
 use serde_json::json;
 
 use super::{Experiment, Prepared};
@@ -37,7 +37,7 @@ impl Experiment {
             context.check_stop()?;
             let within =
                 |cause: Error| Error::InRun { name: format!("{}/{}", run.group(), run.name()), cause: cause.into() };
-            let Prepared { split, settings, .. } = self.data.prepare(run, context).map_err(within)?;
+            let Prepared { split, settings, .. } = self.data.prepare(run, &quiet).map_err(within)?;
             let Pace { blocks, seconds_per_pass } = match paces.entry(settings.encoder.clone()) {
                 Entry::Occupied(entry) => *entry.get(),
                 Entry::Vacant(entry) => *entry.insert(pace(&settings, &split.novel, &quiet)?),
@@ -59,6 +59,10 @@ impl Experiment {
 fn pace(settings: &Settings, instances: &[Instance], context: &Context) -> Result<Pace, Error> {
     let mut plain = Settings::of(Recipe::Paper);
     (plain.encoder, plain.start, plain.device) = (settings.encoder.clone(), settings.start.clone(), settings.device);
+    // The runs may be meant for other machines than this one.
+    if plain.device == DeviceChoice::Gpu {
+        plain.device = DeviceChoice::Auto;
+    }
     let Model { encoder, .. } = Model::load(&mut plain, true, context)?;
     let encode = |instance: &Instance| encoder.tokenizer.encode(&instance.unlabelled(), settings.max_pieces);
     let sample: Vec<Pieces> =

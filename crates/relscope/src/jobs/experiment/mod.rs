@@ -11,9 +11,9 @@ use std::{
 };
 
 use data::{Data, Prepared};
-use relscope_experiment::{Plan, Record, Run, Scale, Sizes, Table, Variation, splice};
+use relscope_experiment::{Plan, Record, Run, Scale, Sizes, Table, TaskError, Variation, splice};
 use relscope_learn::Task;
-use relscope_run::{Header, RunFile, Start};
+use relscope_run::{RunFile, Start};
 use results::Results;
 
 use super::fit::Fit;
@@ -76,25 +76,23 @@ impl Experiment {
         Ok(pending)
     }
 
-    /// Makes each of these runs, unless it is done or another process is at it.
+    /// Makes each of these runs, unless it is done or another process is at it. If one fails the others
+    /// go on, and the first failure is returned at the end.
     pub fn run(&self, numbers: &[usize], context: &Context) -> Result<(), Error> {
-        let runs = self.runs();
+        let (runs, mut failure) = (self.runs(), None);
         for (place, &number) in numbers.iter().enumerate() {
             let run = runs.get(number).ok_or(Error::NoSuchRun { number, count: runs.len() })?;
-            let (work, name) = (self.results.work(run), format!("{}/{}", run.group(), run.name()));
-            let Some(_lock) = files::try_lock(&work.join("lock"))? else {
-                context.note(format!("Another process is at {name}"));
-                continue;
-            };
-            if !self.is_done(run, context)? {
-                context.note(format!("Run {} of {}: {name}", place + 1, numbers.len()));
-                let within =
-                    |cause: Error| if cause.is_stop() { cause } else { Error::InRun { name, cause: cause.into() } };
-                self.results.put(run, &self.make(run, &work, context).map_err(within)?)?;
+            let name = format!("{}/{}", run.group(), run.name());
+            match self.attempt(run, &format!("Run {} of {}: {name}", place + 1, numbers.len()), context) {
+                Err(cause) if cause.is_stop() => return Err(cause),
+                Err(cause) => {
+                    context.note(format!("The run {name} failed: {cause}"));
+                    failure.get_or_insert(Error::InRun { name, cause: cause.into() });
+                }
+                Ok(()) => {}
             }
-            self.results.tidy(run);
         }
-        Ok(())
+        failure.map_or(Ok(()), Err)
     }
 
     /// Writes a table for each task from the results so far, which say that `command` made them.
@@ -112,9 +110,10 @@ impl Experiment {
     }
 
     /// Puts each of `tables` between its marks in a Markdown `page`, which must have them.
+    /// A table with no result at all leaves the page as it is.
     pub fn insert(&self, tables: &[Table], page: &Path) -> Result<(), Error> {
         let mut text = fs::read_to_string(page).map_err(Error::reading(page))?;
-        for table in tables {
+        for table in tables.iter().filter(|table| table.records().next().is_some()) {
             let name = self.stem(table);
             text = splice(&text, &name, &table.markdown()).ok_or(Error::NoMarks { page: page.into(), name })?;
         }
@@ -132,7 +131,10 @@ impl Experiment {
     }
 
     fn stem(&self, table: &Table) -> String {
-        format!("{}-{}", self.name, table.group)
+        // Some of the rows or seeds must not take the place of the whole table.
+        let is_whole =
+            self.variation.rows.is_empty() && self.variation.seeds.is_none_or(|seeds| seeds >= self.plan.seeds);
+        format!("{}-{}{}", self.name, table.group, if is_whole { "" } else { "-part" })
     }
 
     fn may_leave_out(&self, run: &Run<'_>) -> bool {
@@ -140,24 +142,46 @@ impl Experiment {
     }
 
     fn is_done(&self, run: &Run<'_>, context: &Context) -> Result<bool, Error> {
-        Ok(self.results.get(run, Some(&self.data.hash(run.task, context)?), self.overwrite)?.is_some())
+        Ok(self.results.get(run, Some(&self.data.hash(run, &self.entity_model, context)?), self.overwrite)?.is_some())
+    }
+
+    fn attempt(&self, run: &Run<'_>, announcement: &str, context: &Context) -> Result<(), Error> {
+        if self.is_done(run, context)? {
+            return Ok(());
+        }
+        let work = self.results.work(run);
+        let Some(_lock) = files::try_lock(&work.join("lock"))? else {
+            context.note(format!("Another process is at {}", run.name()));
+            return Ok(());
+        };
+        // It may have finished just now.
+        if !self.is_done(run, context)? {
+            context.note(announcement);
+            self.results.put(run, &self.make(run, &work, context)?)?;
+        }
+        self.results.tidy(run);
+        Ok(())
     }
 
     fn make(&self, run: &Run<'_>, work: &Path, context: &Context) -> Result<Record, Error> {
         let Prepared { split, mut settings, notes } = self.data.prepare(run, context)?;
         let model = Model::load(&mut settings, true, context)?;
+        let mut learnt = model.start.iter().flat_map(|(weights, _)| &weights.about.classes);
+        if let Some(name) = learnt.find(|name| split.novel.iter().any(|one| one.gold() == Some(name))) {
+            return Err(TaskError::NotNovel(name.clone()).into());
+        }
         let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
-        let header =
-            Header::new(model.device.clone(), settings, &split, model.encoder_hash.clone(), model.start_hash());
-        let (unfinished, entity_model) = (&Unfinished::new(work, &header.id()), &self.entity_model);
-        let fit = Fit { model: &model, split: &split, task: &task, unfinished, entity_model, shares_pretraining: true };
+        let header = model.header(settings, &split, &self.entity_model);
+        let unfinished = &Unfinished::new(work, &header.id());
+        let fit = Fit { model: &model, split: &split, task: &task, unfinished, shares_pretraining: true };
         let (outcome, trained) = fit.run(RunFile::new(header, &split).introduced(None, notes), context)?;
 
         let map = match trained.filter(|_| run.row.map) {
             Some((weights, _)) => map::draw(&model, &weights, &split, &run.settings, context)?,
             None => Vec::new(),
         };
-        let (sizes, data) = (Sizes::of(&split, outcome.findings().clusters.len()), self.data.hash(run.task, context)?);
+        let (sizes, data) =
+            (Sizes::of(&split, outcome.findings().clusters.len()), self.data.hash(run, &self.entity_model, context)?);
         Ok(Record::new(run, outcome.run(), data, sizes, map).expect("a task keeps only labelled instances"))
     }
 }

@@ -16,7 +16,7 @@ impl Results {
         let path = self.record(run);
         let Some(record) = read(path.clone())? else { return Ok(None) };
         let mut differences = record.request.differences(&run.request());
-        differences.extend(data.filter(|&data| data != record.data).map(|_| "the data".into()));
+        differences.extend(data.filter(|&data| data != record.data).map(|_| "the data or a model".into()));
         match differences.is_empty() {
             true => Ok(Some(record)),
             false if overwrite => Ok(None),
