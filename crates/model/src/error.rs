@@ -12,6 +12,9 @@ pub enum ModelError {
     /// The model is of a kind that is not implemented.
     #[error("its {0} is not supported. Choose a BERT, DistilBERT, RoBERTa or XLM-R checkpoint")]
     Unsupported(String),
+    /// The vocabulary lacks what a setting needs: for what, and which setting.
+    #[error("its vocabulary has no word piece to {0}. Choose another encoder, or do without the setting {1}")]
+    NoPiece(&'static str, &'static str),
     /// The model was not trained to find entities.
     #[error("it does not classify tokens. Choose a model that finds entities, such as dslim/bert-base-NER")]
     NoTagger,

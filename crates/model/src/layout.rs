@@ -7,6 +7,10 @@ use crate::{ModelError, Pieces};
 /// A prompt repeats at most this many pieces of an entity.
 const MAX_REPEATED: usize = 16;
 
+/// The first four of these that a vocabulary has are its markers.
+const MARKERS: [&str; 14] =
+    ["[unused1]", "[unused2]", "[unused3]", "[unused4]", "<", ">", "{", "}", "(", ")", "-", ";", "'", ","];
+
 enum Slot {
     Head,
     Tail,
@@ -25,13 +29,9 @@ pub(crate) struct Layout {
 impl Layout {
     /// `last` is the piece that ends a sentence.
     pub fn new(shape: &Shape, tokenizer: &tokenizers::Tokenizer, last: u32) -> Result<Self, ModelError> {
-        let lacking = |what: &str| ModelError::Unsupported(format!("a vocabulary with no {what}"));
-        let all =
-            |pieces: [&str; 4]| pieces.iter().map(|piece| tokenizer.token_to_id(piece)).collect::<Option<Vec<_>>>();
         let markers = || {
-            let spare = all(["[unused1]", "[unused2]", "[unused3]", "[unused4]"]);
-            let found = spare.or_else(|| all(["<", ">", "{", "}"])).or_else(|| all(["(", ")", "-", ";"]));
-            found.and_then(|ids| ids.try_into().ok()).ok_or_else(|| lacking("pieces to mark entities with"))
+            let found = MARKERS.iter().filter_map(|piece| tokenizer.token_to_id(piece)).take(4);
+            Vec::from_iter(found).try_into().map_err(|_| ModelError::NoPiece("mark entities with", "markers"))
         };
         let slot = |part: PromptPart<'_>| match part {
             PromptPart::Head => Ok(Slot::Head),
@@ -39,7 +39,7 @@ impl Layout {
             PromptPart::Separator => Ok(Slot::Text(vec![last])),
             PromptPart::Mask => {
                 let mask = ["[MASK]", "<mask>"].into_iter().find_map(|piece| tokenizer.token_to_id(piece));
-                mask.map(Slot::Mask).ok_or_else(|| lacking("mask for the prompt"))
+                mask.map(Slot::Mask).ok_or(ModelError::NoPiece("stand for {mask}", "prompt"))
             }
             PromptPart::Word(word) => match tokenizer.encode(format!(" {word}"), false) {
                 Ok(encoding) => Ok(Slot::Text(encoding.get_ids().into())),
