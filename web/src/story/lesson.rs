@@ -73,7 +73,7 @@ pub const STEPS: [Step; 8] = [
             let (wrong, right) = (frame.name(frame.labelling.clusters[sentence]), frame.name(home));
             Some(format!(
                 "This model takes {swapped} of {all} births for the other kind. But its hard label puts this one under \
-                 “{wrong}”, where the soft label keeps {share:.2} for the right cluster, “{right}”."
+                 “{wrong}”, where the soft label keeps {share:.3} for the right cluster, “{right}”."
             ))
         },
     },
