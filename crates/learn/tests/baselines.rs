@@ -13,7 +13,7 @@ use relscope_learn::{
 };
 use relscope_model::{Encoder, MemoryStore, WeightsReader, device::Device};
 use relscope_run::{Event, Geometry, Overrides};
-use relscope_stats::Scores;
+use relscope_stats::{Scores, ward::by_first_appearance};
 
 #[derive(Default)]
 struct Watcher {
@@ -86,7 +86,8 @@ fn no_system_learns_from_the_test_set() {
         let pool = |watcher: &Watcher| {
             Vec::from_iter(watcher.clusters.iter().zip(&whole.held_out).filter(|pair| !pair.1).map(|pair| *pair.0))
         };
-        assert_eq!(pool(&a), pool(&b), "{recipe}");
+        assert_eq!(a.losses, b.losses, "{recipe}");
+        assert_eq!(by_first_appearance(&pool(&a)), by_first_appearance(&pool(&b)), "{recipe}");
     }
 }
 

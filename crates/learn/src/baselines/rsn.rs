@@ -33,9 +33,9 @@ impl Baseline<'_> {
         let (encoder, mut rng) = (self.encoding.encoder, self.rng("weights", 0));
         let used = std::collections::BTreeSet::from_iter(self.task.all().flat_map(|pieces| pieces.ids.iter().copied()));
         let table = encoder.prefix.words();
-        let words = Projection::fit(table, None, WORD_SIZE, &mut rng)
-            .apply(&table.select(&Vec::from_iter(used.iter().map(|&id| id as usize))));
-        let squares = words.values().iter().map(|value| value * value).sum::<f32>() / words.values().len() as f32;
+        let table = Projection::fit(table, None, WORD_SIZE, &mut rng).apply(table);
+        let words = table.select(&Vec::from_iter(used.iter().map(|&id| id as usize)));
+        let squares = table.values().iter().map(|value| value * value).sum::<f32>() / table.values().len() as f32;
         let ([count, width], scale) = (words.shape(), WORD_SCALE / squares.sqrt().max(f32::EPSILON));
 
         let mut net = Net::new(None, &encoder.device);
