@@ -121,6 +121,11 @@ impl Model {
         Ok(())
     }
 
+    /// The relations that the start was pre-trained on.
+    pub fn learnt(&self) -> impl Iterator<Item = &str> {
+        self.start.iter().flat_map(|(weights, _)| &weights.about.classes).map(String::as_str)
+    }
+
     /// The header of a run of this model on `split`.
     pub fn header(&self, settings: Settings, split: &Split, entity_model: &str) -> Header {
         let (is_typed, start) =

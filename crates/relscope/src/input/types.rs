@@ -8,7 +8,7 @@ use std::{
 use futures::executor::block_on;
 use relscope_corpus::{Entity, Instance};
 use relscope_learn::baselines::Surface;
-use relscope_model::{Mention, Tagger, device};
+use relscope_model::Mention;
 use relscope_run::{DeviceChoice, Event, Phase, sha256};
 
 use crate::{Context, Error, ModelFiles, files};
@@ -70,8 +70,7 @@ fn tag(texts: &[&str], name: &str, device: DeviceChoice, context: &Context) -> R
     if missing.is_empty() {
         return Ok(tagged);
     }
-    let tagger = Tagger::load(model.contents(), &block_on(device::select(device))?.device)
-        .map_err(|cause| Error::Encoder { name: name.into(), cause })?;
+    let tagger = super::plain::tagger(&model, name, device)?;
     let outcome = missing.chunks(GROUP).enumerate().try_for_each(|(number, group)| {
         context.progress(Phase::Encoding, number * GROUP, missing.len());
         context.check_stop()?;

@@ -4,7 +4,7 @@ use relscope_corpus::{
     Instance, Split,
     catalogue::{FEWREL, Part},
 };
-use relscope_learn::{Task, baselines::Baseline};
+use relscope_learn::Task;
 use relscope_run::{Clusters, Kind, RunFile, Scorer, Settings, Start, make_room, prepare};
 
 use super::fit::Fit;
@@ -28,7 +28,8 @@ pub struct Discover<'a> {
     pub overwrite: bool,
 }
 
-/// Runs CaPL, or another system that the recipe names, and writes the run folder. If the folder holds this very run, it goes on from there.
+/// Runs CaPL, or another system that the recipe names, and writes the run folder.
+/// If the folder holds this very run, it goes on from there.
 pub fn discover(job: Discover<'_>, context: &Context) -> Result<StoredRun, Error> {
     let Discover { input, known, mut settings, out, overwrite } = job;
     settings.check()?;
@@ -42,10 +43,7 @@ pub fn discover(job: Discover<'_>, context: &Context) -> Result<StoredRun, Error
     let known = known.map(|known| known.load(Some(Part::Known), &mut notes, context)).transpose()?;
     let novel = input.load(Some(Part::Novel), &mut notes, context)?;
     let mut split = context.noting(&mut notes, |notes| prepare::pool(novel, &settings, notes))?;
-    settings.clusters_for(split.pool_size())?;
-    if !is_capl {
-        Baseline::check(&settings, split.pool_size())?;
-    }
+    Fit::check(&settings, &split)?;
 
     let model = Model::load(&mut settings, known.is_some() || !is_capl, context)?;
     let known = match known {
@@ -102,8 +100,7 @@ fn follow_protocol(input: &Input, settings: &mut Settings) -> Option<Input> {
 
 /// A warning, if the labels say that some relations to be found are known ones.
 fn not_new(split: &Split, model: &Model) -> Option<String> {
-    let learnt = model.start.iter().flat_map(|(weights, _)| &weights.about.classes).map(String::as_str);
-    let known: HashSet<&str> = split.known.iter().filter_map(Instance::gold).chain(learnt).collect();
+    let known: HashSet<&str> = split.known.iter().filter_map(Instance::gold).chain(model.learnt()).collect();
     let count = split
         .novel
         .iter()

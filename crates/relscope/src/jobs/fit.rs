@@ -3,7 +3,7 @@
 use futures::executor::block_on;
 use relscope_corpus::Split;
 use relscope_learn::{Capl, Checkpoint, Encoding, Task, Weights, baselines::Baseline};
-use relscope_run::{Event, Kind, Outcome, Recipe, RunFile, VERSION, sha256};
+use relscope_run::{Event, Kind, Outcome, Recipe, RunFile, Settings, SettingsError, VERSION, sha256};
 use serde_json::json;
 
 use super::recorder::{self, Keeper};
@@ -20,6 +20,15 @@ pub struct Fit<'a> {
 }
 
 impl Fit<'_> {
+    /// Refuses settings that their system cannot follow on `split`. It needs no model, so it can come before one is loaded.
+    pub fn check(settings: &Settings, split: &Split) -> Result<(), SettingsError> {
+        settings.clusters_for(split.pool_size())?;
+        match settings.recipe.about().kind {
+            Kind::Capl => Ok(()),
+            _ => Baseline::check(settings, split.pool_size()),
+        }
+    }
+
     /// Takes `run` to its end. Only CaPL leaves a model.
     pub fn run(&self, mut run: RunFile, context: &Context) -> Result<(Outcome, Option<(Weights, Checkpoint)>), Error> {
         let Self { model, task, unfinished, .. } = *self;

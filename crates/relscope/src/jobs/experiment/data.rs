@@ -4,12 +4,12 @@ use std::{cell::RefCell, collections::HashMap, path::Path, rc::Rc};
 
 use relscope_corpus::{Instance, Split};
 use relscope_experiment::{Run, Task};
-use relscope_learn::baselines::Baseline;
 use relscope_run::{Kind, Settings, Start, sha256};
 
 use crate::{
     Context, Error, Input, ModelFiles,
     input::{self, Source},
+    jobs::fit::Fit,
 };
 
 #[derive(Default)]
@@ -70,10 +70,7 @@ impl Data {
         if !settings.uses_known() && !run.row.map {
             split.known.clear();
         }
-        settings.clusters_for(split.pool_size())?;
-        if settings.recipe.about().kind != Kind::Capl {
-            Baseline::check(&settings, split.pool_size())?;
-        }
+        Fit::check(&settings, &split)?;
         Ok(Prepared { split, settings, notes })
     }
 

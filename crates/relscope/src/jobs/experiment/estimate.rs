@@ -14,7 +14,7 @@ use relscope_model::{MemoryStore, Pieces};
 use relscope_run::{DeviceChoice, Kind, Recipe, Settings};
 use serde_json::json;
 
-use super::{Experiment, Prepared};
+use super::{Experiment, Prepared, full_name};
 use crate::{Context, Error, model::Model};
 
 /// How many sentences are timed. As many again go first, to warm the device up.
@@ -35,8 +35,7 @@ impl Experiment {
         let quiet = Context { monitor: Arc::new(()), ..context.clone() };
         for run in numbers.iter().filter_map(|&number| runs.get(number)) {
             context.check_stop()?;
-            let within =
-                |cause: Error| Error::InRun { name: format!("{}/{}", run.group(), run.name()), cause: cause.into() };
+            let within = |cause: Error| Error::InRun { name: full_name(run), cause: cause.into() };
             let Prepared { split, settings, .. } = self.data.prepare(run, &quiet).map_err(within)?;
             let Pace { blocks, seconds_per_pass } = match paces.entry(settings.encoder.clone()) {
                 Entry::Occupied(entry) => *entry.get(),

@@ -36,12 +36,12 @@ pub fn draw(
         }
     }
     let instances = Vec::from_iter(shown.iter().flat_map(|(.., members)| members.iter().copied()));
-    let mut rows = Vec::new();
+    let mut values = Vec::new();
     model.each_chunk([&weights.block(&model.encoder)?], &instances, settings, context, |_, [vectors]| {
-        rows.extend(vectors.iter().map(<[f32]>::to_vec));
+        values.extend_from_slice(vectors.values());
         Ok(())
     })?;
-    let vectors = Matrix::from_fn(rows.len(), model.encoder.vector_size(), |row, column| rows[row][column]);
+    let vectors = Matrix::new(instances.len(), model.encoder.vector_size(), values);
     let mut places = map::layout(&vectors, map::Start::Fresh, &mut rng).into_iter();
     let cloud = |(name, known, members): (&str, bool, Vec<_>)| Cloud {
         relation: name.into(),

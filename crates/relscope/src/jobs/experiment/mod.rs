@@ -82,7 +82,7 @@ impl Experiment {
         let (runs, mut failure) = (self.runs(), None);
         for (place, &number) in numbers.iter().enumerate() {
             let run = runs.get(number).ok_or(Error::NoSuchRun { number, count: runs.len() })?;
-            let name = format!("{}/{}", run.group(), run.name());
+            let name = full_name(run);
             match self.attempt(run, &format!("Run {} of {}: {name}", place + 1, numbers.len()), context) {
                 Err(cause) if cause.is_stop() => return Err(cause),
                 Err(cause) => {
@@ -166,9 +166,8 @@ impl Experiment {
     fn make(&self, run: &Run<'_>, work: &Path, context: &Context) -> Result<Record, Error> {
         let Prepared { split, mut settings, notes } = self.data.prepare(run, context)?;
         let model = Model::load(&mut settings, true, context)?;
-        let mut learnt = model.start.iter().flat_map(|(weights, _)| &weights.about.classes);
-        if let Some(name) = learnt.find(|name| split.novel.iter().any(|one| one.gold() == Some(name))) {
-            return Err(TaskError::NotNovel(name.clone()).into());
+        if let Some(name) = model.learnt().find(|&name| split.novel.iter().any(|one| one.gold() == Some(name))) {
+            return Err(TaskError::NotNovel(name.into()).into());
         }
         let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
         let header = model.header(settings, &split, &self.entity_model);
@@ -184,4 +183,9 @@ impl Experiment {
             (Sizes::of(&split, outcome.findings().clusters.len()), self.data.hash(run, &self.entity_model, context)?);
         Ok(Record::new(run, outcome.run(), data, sizes, map).expect("a task keeps only labelled instances"))
     }
+}
+
+/// What messages call a run: `fewrel-full/paper-0`.
+fn full_name(run: &Run<'_>) -> String {
+    format!("{}/{}", run.group(), run.name())
 }
