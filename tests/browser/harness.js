@@ -80,9 +80,11 @@ export async function open(t, { files = {}, link = "", webgpu = false, insecure 
   await page.goto(origin + BASE + path + link);
   if (waits) await page.locator("canvas").first().waitFor();
 
-  const state = (name) => page.locator("main").getAttribute(`data-${name}`);
+  /** After a slow render Yew goes on from a timer. Timers fire in order, so this waits for it. */
+  const drawn = () => page.evaluate(() => new Promise((done) => setTimeout(() => setTimeout(done))));
+  const state = (name) => drawn().then(() => page.locator("main").getAttribute(`data-${name}`));
   const button = (name) => page.getByRole("button", { name, exact: true });
-  const text = (selector) => page.locator(selector).innerText();
+  const text = (selector) => drawn().then(() => page.locator(selector).innerText());
   /** Clicks a button that starts training, and waits for the end. Returns "done", or the message of a failure. */
   const run = async (name = "Run") => {
     await button(name).click();
@@ -90,7 +92,7 @@ export async function open(t, { files = {}, link = "", webgpu = false, insecure 
     return (await state("phase")) === "done" ? "done" : page.getByRole("alert").innerText();
   };
   return {
-    ...{ page, context, server, origin, state, button, text, run },
+    ...{ page, context, server, origin, drawn, state, button, text, run },
     field: (name) => page.getByLabel(name, { exact: true }),
     fetched: (pattern) => server.requests.filter(({ name }) => pattern.test(name)).length,
     events: (kind) => page.evaluate((kind) => window.events.map((event) => event[kind]).filter(Boolean), kind),

@@ -63,7 +63,9 @@ test("the theme can be chosen, and presenter mode enlarges the type and the map"
 });
 
 test("the keyboard moves along the timeline and over the map", async (t) => {
-  const { page, button, text } = await open(t);
+  const { page, context, button, text } = await open(t);
+  // On a slow machine keys come faster than the page is drawn.
+  await (await context.newCDPSession(page)).send("Emulation.setCPUThrottlingRate", { rate: 6 });
   for (const [key, moment] of [["j", "After epoch 3"], ["l", "After epoch 4"], ["b", "Frozen encoder + k-means"], ["b", "After epoch 4"]]) {
     await page.keyboard.press(key);
     assert.equal(await text("#moment"), moment);

@@ -69,9 +69,15 @@ impl Component for Page {
                 let typing = "textarea, select, input:not([type=range], [type=checkbox])";
                 let target = event.target().and_then(|target| target.dyn_into::<Element>().ok());
                 let is_typing = target.is_some_and(|target| target.matches(typing).unwrap_or(false));
-                if !(is_typing || event.ctrl_key() || event.meta_key() || event.alt_key()) {
+                if is_typing || event.ctrl_key() || event.meta_key() || event.alt_key() {
+                    return;
+                }
+                if event.key() == "/" {
                     // Some browsers search the page on this key, and the others would type it.
-                    (event.key() == "/").then(|| event.prevent_default());
+                    event.prevent_default();
+                    // At once: after a slow render Yew lets further keys in before it goes on.
+                    browser::focus("#search[aria-keyshortcuts]");
+                } else {
                     on_key.emit(event.key());
                 }
             }),

@@ -194,7 +194,6 @@ impl App {
             "b" if moves => view.at = view.at.is_none().then_some(Moment::Encoded),
             "g" if view.has(Control::Gold) => view.reveal(!view.gold),
             "p" => view.present ^= true,
-            "/" => self.focus = Some("#search"),
             "escape" => {
                 view.widen();
                 view.sentence = None;

@@ -73,6 +73,7 @@ fn toolbar(app: &App, film: &Film) -> Html {
             if view.has(Control::Search) {
                 <input
                     id="search" type="search" aria-label="Search the sentences" placeholder="Search" value={view.search.clone()}
+                    aria-keyshortcuts={view.has(Control::Shortcuts).then_some("/")}
                     oninput={app.on(|app, event: InputEvent| app.link.view.search = value_of(&event))}
                 />
             }
