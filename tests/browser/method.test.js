@@ -82,6 +82,25 @@ test("every loss term, the ramp, each score and known accuracy has a curve with 
   assert.equal(await page.locator("#curves figure").count(), 5);
 });
 
+test("the known relations come with their scores for each label and their confusion matrix", async (t) => {
+  const { page, button, text, shows } = await open(t);
+  await button("Known relations").click();
+  const run = recording();
+  const { predicted, accuracy } = eventsOf(run, "traced").at(-1).known;
+  const gold = run.known.map(({ label }) => label);
+  const count = (holds) => gold.filter((_, at) => holds(gold[at], predicted[at])).length;
+  const labels = [...new Set([...gold, ...predicted])].sort();
+  const f1 = labels.map((label) => (2 * count((a, b) => a === label && b === label)) / (count((a) => a === label) + count((_, b) => b === label)));
+  const shown = (await text("#known-scores")).match(/\d\.\d+/g).map(Number);
+  assert.ok(Math.abs(shown[0] - f1.reduce((sum, one) => sum + one) / f1.length) < 6e-4 && Math.abs(shown[2] - accuracy) < 6e-4, `${shown}`);
+  const column = await page.locator("#known-labels td:last-child").allTextContents();
+  assert.deepEqual(column.map((cell, at) => Math.abs(cell - f1[at]) < 6e-4), labels.map(() => true));
+  const cells = await page.locator("#known-confusion td").allTextContents();
+  assert.deepEqual(cells.map(Number), labels.flatMap((row) => labels.map((other) => count((a, b) => a === row && b === other))));
+  await page.keyboard.press("b");
+  await shows("#panel", "from pre-training on");
+});
+
 test("a cell of the confusion matrix opens its sentences", async (t) => {
   const { page, button, text } = await open(t, { link: "#panel=scores&step=encode" });
   await button("Reveal them").click();

@@ -15,6 +15,7 @@ const VIEWS = {
   sentence: ["#panel=sentence&step=soft-label&sentence=7", "#terms"],
   curves: ["#panel=curves&colour=confidence", "#curves"],
   scores: ["#panel=scores&colour=gold", "#confusion"],
+  known: ["#panel=scores&known=1&step=pretrain", "#known-confusion"],
   table: ["#panel=table&gold=1", "#table"],
   type: ["#panel=type", "textarea"],
   data: ["#panel=data", ".dropzone"],

@@ -1,7 +1,9 @@
 //! The `relscope` binary, run as a user runs it.
 #![allow(clippy::unwrap_used)]
 
+mod audit;
 mod bad_input;
+mod classify;
 mod corrections;
 mod devices;
 mod discover;

@@ -59,15 +59,20 @@ pub fn lines(text: &str) -> Vec<Value> {
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
-/// The user's folder of data sets, if it has FewRel. Says so if a test has to be skipped.
-pub fn fewrel_data() -> Option<String> {
-    let found =
-        std::env::var("RELSCOPE_DATA").ok().filter(|data| Path::new(data).join("fewrel/val_wiki.json").exists());
+/// The user's folder of data sets, if it has these `files`. Says so if a test has to be skipped.
+pub fn data_with(files: &[&str]) -> Option<String> {
+    let has_all = |data: &String| files.iter().all(|file| Path::new(data).join(file).exists());
+    let found = std::env::var("RELSCOPE_DATA").ok().filter(has_all);
     if found.is_none() {
         // Written past the harness, which hides what passing tests print.
-        std::io::Write::write_all(&mut std::io::stderr(), b"SKIPPED: a test needs FewRel in $RELSCOPE_DATA\n").unwrap();
+        let message = format!("SKIPPED: a test needs {files:?} in $RELSCOPE_DATA\n");
+        std::io::Write::write_all(&mut std::io::stderr(), message.as_bytes()).unwrap();
     }
     found
+}
+
+pub fn fewrel_data() -> Option<String> {
+    data_with(&["fewrel/val_wiki.json"])
 }
 
 impl Sandbox {
@@ -138,7 +143,9 @@ impl Sandbox {
         command.env_remove("RELSCOPE_DATA").env("RELSCOPE_CACHE", self.path("cache")).envs(&self.environment);
         // Results must not depend on whether this machine has a GPU.
         if !["--device", "--gpus"].iter().any(|flag| arguments.contains(flag))
-            && ["discover", "pretrain", "embed", "experiment"].iter().any(|name| arguments.starts_with(name))
+            && ["discover", "pretrain", "embed", "experiment", "classify"]
+                .iter()
+                .any(|name| arguments.starts_with(name))
         {
             command.args(["--device", "cpu"]);
         }

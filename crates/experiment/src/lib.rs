@@ -2,20 +2,31 @@
 //!
 //! A [`Plan`] crosses [`Task`]s, rows and seeds into [`Run`]s at some [`Scale`]. Each run leaves a
 //! [`Record`], and the records of a task make a [`Table`]. A [`Comparison`] tests whether one row
-//! is better than another.
+//! is better than another. A [`Study`] does the same for supervised classifiers.
+
+macro_rules! built_in {
+    ($($name:literal),*) => {
+        &[$(($name, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/plans/", $name, ".toml")))),*]
+    };
+}
 
 mod comparison;
 pub mod cost;
+mod grid;
+mod pictures;
 mod plan;
 mod record;
 mod scale;
 pub mod slurm;
+mod study;
 mod table;
 mod task;
 
 pub use comparison::{Comparison, ComparisonError};
+pub use grid::{Grid, splice};
 pub use plan::{Plan, PlanError, Row, Run, Variation};
 pub use record::{Cloud, Record, RecordError, Request, Sizes, summary};
 pub use scale::Scale;
-pub use table::{Table, splice};
+pub use study::{Mix, Question, Science, Study, StudyRecord, StudyRow, SubDomain, Trial, study_summary};
+pub use table::Table;
 pub use task::{Pick, Relations, Task, TaskError};

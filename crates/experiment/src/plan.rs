@@ -7,12 +7,6 @@ use serde::Deserialize;
 
 use crate::{Request, Scale, Task};
 
-macro_rules! built_in {
-    ($($name:literal),*) => {
-        &[$(($name, include_str!(concat!("../plans/", $name, ".toml")))),*]
-    };
-}
-
 /// Tasks × rows × seeds. `docs/experiments.md` describes the file.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -35,11 +29,11 @@ pub struct Plan {
     pub rows: Vec<Row>,
 }
 
-fn version() -> u32 {
+pub(crate) fn version() -> u32 {
     1
 }
 
-fn seeds() -> u32 {
+pub(crate) fn seeds() -> u32 {
     3
 }
 
@@ -133,17 +127,8 @@ impl Plan {
     pub fn from_toml(text: &str) -> Result<Self, PlanError> {
         let plan: Self = toml::from_str(text).map_err(|error| PlanError::Invalid(error.to_string()))?;
         require(plan.version == version(), || format!("it has version {}. Update relscope", plan.version))?;
-        for (kind, names) in [("task", plan.task_names()), ("row", plan.row_names())] {
-            require(!names.is_empty(), || format!("it has no [[{kind}]]"))?;
-            let mut seen = HashSet::new();
-            for name in names {
-                let is_plain = |char: char| char.is_ascii_lowercase() || char.is_ascii_digit() || char == '-';
-                require(!name.is_empty() && name.chars().all(is_plain), || {
-                    format!("the {kind} name {name:?} goes into file names, so it may only have a to z, digits and -")
-                })?;
-                require(seen.insert(name), || format!("it has two of the {kind} {name:?}. Rename one"))?;
-            }
-        }
+        check_names("task", plan.task_names())?;
+        check_names("row", plan.row_names())?;
         for task in &plan.tasks {
             let share = task.test_share;
             require((0.0..1.0).contains(&share), || {
@@ -227,7 +212,21 @@ impl Run<'_> {
     }
 }
 
-fn require(holds: bool, problem: impl FnOnce() -> String) -> Result<(), PlanError> {
+/// Fails unless there are `names` of this `kind`, each fit for a file name and used once.
+pub(crate) fn check_names(kind: &str, names: Vec<&str>) -> Result<(), PlanError> {
+    require(!names.is_empty(), || format!("it has no [[{kind}]]"))?;
+    let mut seen = HashSet::new();
+    for name in names {
+        let is_plain = |char: char| char.is_ascii_lowercase() || char.is_ascii_digit() || char == '-';
+        require(!name.is_empty() && name.chars().all(is_plain), || {
+            format!("the {kind} name {name:?} goes into file names, so it may only have a to z, digits and -")
+        })?;
+        require(seen.insert(name), || format!("it has two of the {kind} {name:?}. Rename one"))?;
+    }
+    Ok(())
+}
+
+pub(crate) fn require(holds: bool, problem: impl FnOnce() -> String) -> Result<(), PlanError> {
     holds.then_some(()).ok_or_else(|| PlanError::Invalid(problem()))
 }
 

@@ -91,11 +91,9 @@ impl Request {
 
     /// Each setting, or other part, in which this differs from `other`.
     pub fn differences(&self, other: &Self) -> Vec<String> {
-        let (own, others) = (json!(self.settings), json!(other.settings));
-        let settings = own.as_object().into_iter().flatten().filter(|&(key, value)| others[key] != *value);
         let rest = [("the task", self.task != other.task), ("map", self.map != other.map)];
         let rest = rest.into_iter().filter(|(_, differs)| *differs).map(|(name, _)| name.to_owned());
-        settings.map(|(key, _)| key.clone()).chain(rest).collect()
+        relscope_run::differences(&self.settings, &other.settings).into_iter().chain(rest).collect()
     }
 }
 
@@ -147,14 +145,7 @@ impl Record {
 
     /// Opens a stored record.
     pub fn from_json(bytes: &[u8]) -> Result<Self, RecordError> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: u32,
-        }
-        match serde_json::from_slice::<Versioned>(bytes)?.version {
-            Self::VERSION => Ok(serde_json::from_slice(bytes)?),
-            other => Err(RecordError::Version(other)),
-        }
+        relscope_run::versioned(bytes, Self::VERSION)?.map_err(RecordError::Version)
     }
 }
 

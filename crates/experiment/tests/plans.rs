@@ -141,13 +141,13 @@ fn a_table_has_means_and_deviations_and_its_titles_stay_text() {
         .map(|(run, score)| (run, score.map(|score| record(run, score))));
     let table = &Table::all(&plan.title, "relscope experiment trial.toml", found)[0];
 
-    let markdown = table.markdown();
+    let markdown = table.grid().markdown();
     for part in
         [r"=\<b\>\_50%\| (1)", "2 of 3", "0.600 ± 0.141", "0.300 / 0.600 / 0.700 / 0.800", "not run", "1. Misprinted."]
     {
         assert!(markdown.contains(part), "{part} in {markdown}");
     }
-    assert!(table.latex().contains(r"=$<$b$>$\_50\%$|$ (1) & 2 of 3 &"));
+    assert!(table.grid().latex().contains(r"=$<$b$>$\_50\%$|$ (1) & 2 of 3 &"));
     assert!(String::from_utf8(table.csv()).unwrap().contains("a,'=<b>_50%|,2,"));
     assert!(table.plot().contains("=&lt;b&gt;_50%|"));
     assert_eq!(summary(table.records())["a"][1]["average"], 0.7);

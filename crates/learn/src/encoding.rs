@@ -1,6 +1,11 @@
 use std::collections::HashMap;
 
-use relscope_model::{Batch, Encoder, ModelError, Pieces, Resident, States, Store, Top, device::Device, tensor::read};
+use half::{f16, slice::HalfFloatSliceExt};
+use relscope_model::{
+    Batch, Encoder, ModelError, Pieces, Resident, States, Store, Top,
+    device::Device,
+    tensor::{read, upload},
+};
 use relscope_run::{Event, Phase};
 use relscope_stats::Matrix;
 
@@ -81,12 +86,26 @@ impl<'a> Encoding<'a> {
         Ok(gather(instances, states, &self.encoder.config, device)?)
     }
 
+    fn stored(&self, ids: &[u32]) -> Result<&[f16], ModelError> {
+        self.store.get(ids).ok_or_else(|| ModelError::Store("the store lacks a sentence".into()))
+    }
+
+    /// The state of every piece of these stored `sentences` under `block`, end to end.
+    pub(crate) async fn every_state(&self, block: &Top, sentences: &[&[u32]]) -> Result<Matrix, LearnError> {
+        let (mut values, lengths) = (Vec::new(), Vec::from_iter(sentences.iter().map(|ids| ids.len())));
+        for ids in sentences {
+            values.extend(self.stored(ids)?.to_f32_vec());
+        }
+        let states = Matrix::new(lengths.iter().sum(), block.width(), values);
+        Ok(read(block.forward(upload(states, &self.encoder.device), &lengths)).await?)
+    }
+
     /// Each stored instance's relation vector as the frozen blocks leave it.
     pub(crate) fn frozen_vectors(&self, instances: &[&Pieces]) -> Result<Matrix, LearnError> {
         let width = self.encoder.config.hidden_size;
         let mut vectors = Matrix::zeros(instances.len(), self.encoder.vector_size());
         for (vector, pieces @ Pieces { ids, .. }) in vectors.iter_mut().zip(instances) {
-            let states = self.store.get(ids).ok_or_else(|| ModelError::Store("the store lacks a sentence".into()))?;
+            let states = self.stored(ids)?;
             for (mean, span) in vector.chunks_mut(width).zip(pieces.spans()) {
                 for state in states[span.start * width..span.end * width].chunks(width) {
                     mean.iter_mut().zip(state).for_each(|(mean, value)| *mean += value.to_f32() / span.len() as f32);

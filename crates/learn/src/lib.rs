@@ -5,20 +5,23 @@
 //! pseudo-labelling and joint training, and tells an [`Observer`] of every step. It ends in a
 //! [`Discovery`], whose [`Weights`] can place other sentences. Equation numbers are the paper's.
 //!
-//! The methods that it is compared with are in [`baselines`].
+//! The methods that it is compared with are in [`baselines`], and supervised ones in [`classifier`].
 
 pub mod baselines;
 mod capl;
 mod checkpoint;
+pub mod classifier;
 mod encoding;
 mod error;
 pub mod loss;
+mod net;
 mod network;
 mod observer;
 mod optimiser;
 mod placing;
 mod pseudo_label;
 mod task;
+mod training;
 mod weights;
 
 pub use capl::{Capl, Discovery, Origin};

@@ -12,6 +12,14 @@ pub fn cross_entropy(logits: Tensor<2>, labels: &[usize]) -> Tensor<2> {
     -mean_row_sum(log_softmax(logits, 1) * truth)
 }
 
+/// The same with a weight for each class. As in PyTorch, the sum is divided by that of the weights.
+pub fn weighted_cross_entropy(logits: Tensor<2>, labels: &[usize], weights: &[f32]) -> Tensor<2> {
+    let total: f32 = labels.iter().map(|&label| weights[label]).sum();
+    let share = |row: usize, class| if labels[row] == class { weights[class] / total } else { 0.0 };
+    let truth = upload(Matrix::from_fn(labels.len(), weights.len(), share), &logits.device());
+    -(log_softmax(logits, 1) * truth).sum_dim(1).sum_dim(0)
+}
+
 /// The logarithm of eq. 2: the Student-t assignment of `points`, `[n, d]`, to `centres`, `[k, d]`.
 pub fn log_soft_assign(points: Tensor<2>, centres: Tensor<2>, alpha: f64) -> Tensor<2> {
     let norms = points.clone().square().sum_dim(1) + centres.clone().square().sum_dim(1).transpose();

@@ -11,7 +11,7 @@ use crate::Trainable;
 
 pub(crate) const CLASSIFIER: &str = "classifier";
 pub(crate) const CENTRES: &str = "centres";
-/// What the names of a baseline's own tensors begin with.
+/// What the names of a baseline's or a classifier's own tensors begin with.
 pub(crate) const HEAD: &str = "head.";
 
 /// Parameters in host memory, under their checkpoint names and in PyTorch's layout.

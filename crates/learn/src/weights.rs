@@ -131,16 +131,9 @@ pub(crate) fn parameters(reader: &WeightsReader<'_>) -> Result<Parameters, Model
 
 /// Parses a file's metadata, once its version is known to be ours.
 pub(crate) fn metadata<T: DeserializeOwned>(reader: &WeightsReader<'_>) -> Result<T, LearnError> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        version: u32,
-    }
     let json = reader.metadata().ok_or_else(|| LearnError::ForeignFile("it has no metadata".into()))?;
     let foreign = |error: serde_json::Error| LearnError::ForeignFile(error.to_string());
-    match serde_json::from_str::<Versioned>(json).map_err(foreign)?.version {
-        VERSION => serde_json::from_str(json).map_err(foreign),
-        other => Err(LearnError::Version(other)),
-    }
+    relscope_run::versioned(json.as_bytes(), VERSION).map_err(foreign)?.map_err(LearnError::Version)
 }
 
 pub(crate) fn to_json(value: &impl Serialize) -> String {

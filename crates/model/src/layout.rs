@@ -4,12 +4,30 @@ use relscope_run::{Prompt, PromptPart, Shape};
 
 use crate::{ModelError, Pieces};
 
-/// A prompt repeats at most this many pieces of an entity.
-const MAX_REPEATED: usize = 16;
+/// A prompt or an [`Arrangement`] repeats at most this many pieces of an entity.
+pub(crate) const MAX_REPEATED: usize = 16;
 
 /// The first four of these that a vocabulary has are its markers.
 const MARKERS: [&str; 14] =
     ["[unused1]", "[unused2]", "[unused3]", "[unused4]", "<", ">", "{", "}", "(", ")", "-", ";", "'", ","];
+
+/// The inputs of Bassignana and Plank's Appendix E. Their fifth is `Sentence` with markers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arrangement {
+    /// `head [SEP] tail`.
+    Entities,
+    /// The sentence alone.
+    Sentence,
+    /// `head [SEP] tail [SEP] sentence`.
+    Both,
+    /// `head [MARK] tail [SEP] sentence`.
+    BothMarked,
+}
+
+pub(crate) fn markers(tokenizer: &tokenizers::Tokenizer) -> Result<[u32; 4], ModelError> {
+    let found = MARKERS.iter().filter_map(|piece| tokenizer.token_to_id(piece)).take(4);
+    Vec::from_iter(found).try_into().map_err(|_| ModelError::NoPiece("mark entities with", "markers"))
+}
 
 enum Slot {
     Head,
@@ -29,10 +47,6 @@ pub(crate) struct Layout {
 impl Layout {
     /// `last` is the piece that ends a sentence.
     pub fn new(shape: &Shape, tokenizer: &tokenizers::Tokenizer, last: u32) -> Result<Self, ModelError> {
-        let markers = || {
-            let found = MARKERS.iter().filter_map(|piece| tokenizer.token_to_id(piece)).take(4);
-            Vec::from_iter(found).try_into().map_err(|_| ModelError::NoPiece("mark entities with", "markers"))
-        };
         let slot = |part: PromptPart<'_>| match part {
             PromptPart::Head => Ok(Slot::Head),
             PromptPart::Tail => Ok(Slot::Tail),
@@ -47,7 +61,7 @@ impl Layout {
             },
         };
         Ok(Self {
-            markers: shape.markers.then(markers).transpose()?,
+            markers: shape.markers.then(|| markers(tokenizer)).transpose()?,
             prompt: shape.prompt.iter().flat_map(Prompt::parts).map(slot).collect::<Result<_, _>>()?,
         })
     }

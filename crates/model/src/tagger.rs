@@ -13,6 +13,9 @@ use crate::{
     tokenizer::{Window, Word},
 };
 
+/// How the note of [`Tagger::pair`] begins.
+pub const FOUND_ENTITIES: &str = "The input is plain text";
+
 /// How many sentences are tagged between two reports of progress.
 const GROUP: usize = 128;
 /// Pairs grow with the square of the entities, and a sentence with more than this is a list.
@@ -73,7 +76,7 @@ impl Tagger {
         let total = |of: fn(&Document) -> usize| documents.iter().map(of).sum::<usize>();
         let (entities, pairs) = (total(|document| document.entities.len()), total(|document| document.relations.len()));
         let mut steps = format!(
-            "The input is plain text. It was split into {sentences} sentences, {name} found {entities} entities in them, and those \
+            "{FOUND_ENTITIES}. It was split into {sentences} sentences, {name} found {entities} entities in them, and those \
              that share a sentence were made into {pairs} pairs, with the earlier one as the head. Such pairs may hold no relation"
         );
         if crowded > 0 {

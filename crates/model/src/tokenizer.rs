@@ -3,7 +3,10 @@ use std::ops::Range;
 use relscope_corpus::Unlabelled;
 use relscope_run::{Shape, WordPieces};
 
-use crate::{Config, ModelError, layout::Layout};
+use crate::{
+    Config, ModelError,
+    layout::{Arrangement, Layout, MAX_REPEATED, markers},
+};
 
 const FILE: &str = "tokenizer.json";
 
@@ -128,6 +131,38 @@ impl Tokenizer {
     /// Encodes an instance in at most `max_pieces` pieces, or as many as the model has positions.
     /// Markers and a prompt come on top of `max_pieces`.
     pub fn encode(&self, instance: &Unlabelled<'_>, max_pieces: usize) -> Result<Pieces, ModelError> {
+        Ok(self.encode_words(instance, max_pieces)?.0)
+    }
+
+    /// Encodes an instance for a classifier that reads only the first piece, which stands for both entities.
+    pub fn arrange(
+        &self,
+        instance: &Unlabelled<'_>,
+        max_pieces: usize,
+        arrangement: Arrangement,
+    ) -> Result<Pieces, ModelError> {
+        let most = MAX_REPEATED.min(self.positions / 8).max(1);
+        let added = if arrangement == Arrangement::Sentence { 0 } else { 2 * most + 2 };
+        let Pieces { ids, head, tail, cut, .. } =
+            self.encode(instance, max_pieces.min(self.positions.saturating_sub(added)))?;
+        let [head, tail] = [head, tail].map(|span| &ids[span.start..span.end.min(span.start + most)]);
+        let entities = |between| [&[self.first], head, &[between], tail, &[self.last]].concat();
+        let (ids, cut) = match arrangement {
+            Arrangement::Entities => (entities(self.last), false),
+            Arrangement::Both => ([&entities(self.last), &ids[1..]].concat(), cut),
+            Arrangement::BothMarked => ([&entities(markers(&self.inner)?[0]), &ids[1..]].concat(), cut),
+            Arrangement::Sentence => (ids, cut),
+        };
+        Ok(Pieces { ids, head: 0..1, tail: 0..1, masks: Vec::new(), cut })
+    }
+
+    /// Like [`Self::encode`], with the positions at which a word or an entity begins. They hold only
+    /// if the encoder was loaded without markers.
+    pub fn encode_words(
+        &self,
+        instance: &Unlabelled<'_>,
+        max_pieces: usize,
+    ) -> Result<(Pieces, Vec<usize>), ModelError> {
         let encoding = self.split(instance.text)?;
         let locate = |role, chars: &Range<usize>| {
             let overlaps = |&(start, end): &(usize, usize)| start < chars.end && chars.start < end;
@@ -157,9 +192,12 @@ impl Tokenizer {
             masks: Vec::new(),
             cut: kept.len() < encoding.len(),
         };
+        let word = |at: usize| encoding.get_word_ids()[kept[at - 1]];
+        let begins = |&at: &usize| [1, pieces.head.start, pieces.tail.start].contains(&at) || word(at) != word(at - 1);
+        let firsts = (1..=kept.len()).filter(begins).collect();
         self.layout.apply(&mut pieces);
         pieces.ids.push(self.last);
-        Ok(pieces)
+        Ok((pieces, firsts))
     }
 }
 

@@ -22,7 +22,15 @@ struct Options {
 }
 
 /// The `tokenizer.json` that goes with a `vocab.txt` and its `tokenizer_config.json`.
+///
+/// Without that file (pass no bytes) text is lower-cased, unless the vocabulary has capitals.
 pub fn word_piece_tokenizer(vocabulary: &[u8], options: &[u8]) -> Result<Vec<u8>, ModelError> {
+    let has_capitals = |piece: &[u8]| !piece.starts_with(b"[") && piece.iter().any(u8::is_ascii_uppercase);
+    let options: &[u8] = match options {
+        [] if vocabulary.split(|&byte| byte == b'\n').any(has_capitals) => br#"{"do_lower_case": false}"#,
+        [] => b"{}",
+        given => given,
+    };
     let options: Options =
         serde_json::from_slice(options).map_err(|error| ModelError::damaged("tokenizer_config.json", error))?;
     let is_plain = |class: &String| class.starts_with("BertTokenizer") || class.starts_with("DistilBertTokenizer");

@@ -3,6 +3,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use relscope_audit::MappingError;
+use relscope_classify::{DataError, VectorsError};
 use relscope_corpus::ReadError;
 use relscope_experiment::{ComparisonError, PlanError, TaskError};
 use relscope_learn::LearnError;
@@ -88,8 +90,57 @@ pub enum Error {
     #[error("cannot calibrate: {0}")]
     Calibration(String),
     /// A folder holds no finished run.
-    #[error("{0:?} holds no finished run. Give the --out folder of `relscope discover`, once that has ended")]
+    #[error(
+        "{0:?} holds no finished run. Give the --out folder of `relscope discover` or `classify`, once that has ended"
+    )]
     NoRun(PathBuf),
+    /// A classifier's folder was given where clusters are needed.
+    #[error("{0:?} holds a classifier, which has no clusters. Its test sets' labels are in its predictions.jsonl")]
+    NoClusters(PathBuf),
+    /// A discovery has no labels to learn from yet.
+    #[error("no cluster of {0:?} has been named, so it has no labels. Name some with `relscope correct --name`")]
+    Unnamed(String),
+    /// Labelled data cannot be learnt from or scored.
+    #[error(transparent)]
+    Data(#[from] DataError),
+    /// A mapping is neither a file nor built in.
+    #[error("there is no file {0:?}. Give a mapping's TOML file, science, or none")]
+    NoSuchMapping(PathBuf),
+    /// A mapping is wrong.
+    #[error("cannot use the mapping {path:?}: {cause}")]
+    Mapping {
+        /// Its file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: MappingError,
+    },
+    /// Word vectors are not at hand.
+    #[error(
+        "there is no file {0:?}. Give a fastText or GloVe text file, or put one .vec or .txt file in a folder of that name in $RELSCOPE_DATA"
+    )]
+    NoSuchVectors(String),
+    /// A file of word vectors is wrong.
+    #[error("cannot use the vectors in {path:?}: {cause}")]
+    Vectors {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: VectorsError,
+    },
+    /// A CNN's weights do not belong on these vectors.
+    #[error(
+        "{given:?}, of width {width}, is not the file of width {expected} that the run was trained on. Give --vectors the place of {own:?} as it was then"
+    )]
+    OtherVectors {
+        /// The file that was loaded.
+        given: String,
+        /// What the run called its own.
+        own: String,
+        /// The width of the first.
+        width: usize,
+        /// That of the second.
+        expected: usize,
+    },
     /// One of a run's files is wrong.
     #[error("cannot use {path:?}: {cause}")]
     RunFolder {

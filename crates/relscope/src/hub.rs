@@ -7,22 +7,22 @@ use hf_hub::{
     HFClient, HFError,
     progress::{DownloadEvent, ProgressEvent, ProgressHandler},
 };
-use memmap2::Mmap;
 use relscope_model::{EncoderFiles, word_piece_tokenizer};
 use relscope_run::Phase;
 
-use crate::{Context, Error, error::root_cause, files};
+use crate::{Context, Error, error::root_cause, files, pickled};
 
 const CONFIG: &str = "config.json";
 const TOKENIZER: &str = "tokenizer.json";
 const VOCABULARY: [&str; 2] = ["vocab.txt", "tokenizer_config.json"];
 const WEIGHTS: &str = "model.safetensors";
+pub const PICKLED: &str = "pytorch_model.bin";
 
 /// A checkpoint's files, from a folder or the Hugging Face hub.
 pub struct ModelFiles {
     config: Vec<u8>,
     tokenizer: Vec<u8>,
-    weights: Mmap,
+    weights: Box<dyn AsRef<[u8]> + Send + Sync>,
 }
 
 impl ModelFiles {
@@ -31,24 +31,46 @@ impl ModelFiles {
     pub fn open(name: &str, context: &Context) -> Result<Self, Error> {
         let find =
             |file, ask| locate(name, file, ask, context).map_err(|problem| Error::Hub { name: name.into(), problem });
-        let read = |file, ask| find(file, ask).and_then(|path| fs::read(&path).map_err(Error::reading(&path)));
+        let bytes = |path: PathBuf| fs::read(&path).map_err(Error::reading(&path));
         let wrong = |cause| Error::Encoder { name: name.into(), cause };
-        let config = read(CONFIG, Ask::Hub)?;
+        let config = bytes(find(CONFIG, Ask::Hub)?)?;
         // Refused before its weights are downloaded.
         relscope_model::Config::from_json(&config).map_err(wrong)?;
-        let tokenizer = |ask| {
-            read(TOKENIZER, ask).or_else(|error| match read(VOCABULARY[0], ask) {
-                Ok(vocabulary) => word_piece_tokenizer(&vocabulary, &read(VOCABULARY[1], ask)?).map_err(wrong),
-                Err(_) => Err(error),
-            })
+        // A file that the model has, but that cannot be fetched, must not pass for one that it lacks.
+        let if_there = |file| match find(file, Ask::Hub) {
+            Err(Error::Hub { problem, .. }) if problem == lacks(file) => Ok(None),
+            found => found.map(Some),
         };
-        let tokenizer = tokenizer(Ask::Cache).or_else(|_| tokenizer(Ask::Hub))?;
-        Ok(Self { config, tokenizer, weights: files::map(&find(WEIGHTS, Ask::Hub)?)? })
+        let either = |[first, second]: [&'static str; 2]| {
+            let cached = [first, second].into_iter().find_map(|file| Some((file, find(file, Ask::Cache).ok()?)));
+            cached.map_or_else(
+                || match if_there(first)? {
+                    Some(path) => Ok((first, path)),
+                    None => Ok((second, if_there(second)?.map_or_else(|| find(first, Ask::Hub), Ok)?)),
+                },
+                Ok::<_, Error>,
+            )
+        };
+        let tokenizer = match either([TOKENIZER, VOCABULARY[0]])? {
+            (TOKENIZER, path) => bytes(path)?,
+            (_, path) => {
+                // With the weights at hand, the options were fetched before if there are any.
+                let is_fetched = [WEIGHTS, PICKLED].iter().any(|file| find(file, Ask::Cache).is_ok());
+                let options = if is_fetched { find(VOCABULARY[1], Ask::Cache).ok() } else { if_there(VOCABULARY[1])? };
+                word_piece_tokenizer(&bytes(path)?, &options.map(bytes).transpose()?.unwrap_or_default())
+                    .map_err(wrong)?
+            }
+        };
+        let weights: Box<dyn AsRef<[u8]> + Send + Sync> = match either([WEIGHTS, PICKLED])? {
+            (WEIGHTS, path) => Box::new(files::map(&path)?),
+            (_, path) => Box::new(pickled::to_safetensors(&path).map_err(wrong)?),
+        };
+        Ok(Self { config, tokenizer, weights })
     }
 
     /// Their contents.
     pub fn contents(&self) -> EncoderFiles<'_> {
-        EncoderFiles { config: &self.config, tokenizer: &self.tokenizer, weights: &self.weights }
+        EncoderFiles { config: &self.config, tokenizer: &self.tokenizer, weights: (*self.weights).as_ref() }
     }
 }
 
@@ -87,18 +109,16 @@ fn locate(name: &str, file: &str, ask: Ask, context: &Context) -> Result<PathBuf
             "its {file} is not in the hub's cache, and HF_HUB_OFFLINE forbids downloads. Unset that, or give a model's folder"
         ));
     }
-    if file == WEIGHTS {
-        context.note(format!("Downloading {name}"));
+    let is_large = [WEIGHTS, PICKLED].contains(&file);
+    if is_large {
+        context.note(format!("Downloading {name}'s {file}"));
     }
-    let progress = (file == WEIGHTS).then(|| Download(context.clone()));
+    let progress = is_large.then(|| Download(context.clone()));
     repository.download_file().filename(file).maybe_progress(progress).send().map_err(|error| explain(&error, file))
 }
 
 fn lacks(file: &str) -> String {
-    format!(
-        "it has no {file}. A model needs {CONFIG}, {WEIGHTS}, and {TOKENIZER} or else {}",
-        VOCABULARY.join(" with ")
-    )
+    format!("it has no {file}. A model needs {CONFIG}, {WEIGHTS} or {PICKLED}, and {TOKENIZER} or {}", VOCABULARY[0])
 }
 
 fn explain(error: &HFError, file: &str) -> String {

@@ -6,7 +6,9 @@ use futures::executor::block_on;
 use relscope_corpus::{Instance, Split};
 use relscope_learn::{Encoding, Origin, Weights};
 use relscope_model::{Encoder, MemoryStore, ModelError, Pieces, Top, WeightsReader, device};
-use relscope_run::{DeviceChoice, DeviceInfo, Event, Header, Kind, Phase, Settings, Shape, Start, sha256};
+use relscope_run::{
+    DeviceChoice, DeviceInfo, Event, Header, Kind, Phase, Settings, SettingsError, Shape, Start, sha256,
+};
 use relscope_stats::Matrix;
 
 use crate::{Context, Error, ModelFiles, store::MappedStore};
@@ -27,6 +29,8 @@ const CHUNK: usize = 512;
 pub struct Reload {
     /// Where the same encoder is now.
     pub encoder: Option<String>,
+    /// Where the same word vectors are now, for a CNN that was trained on some.
+    pub vectors: Option<String>,
     /// Where to run.
     pub device: Option<DeviceChoice>,
 }
@@ -81,6 +85,9 @@ impl Model {
 
     /// Loads the encoder that a finished run's `weights` belong on.
     pub fn reload(settings: &Settings, weights: &Weights, reload: &Reload, context: &Context) -> Result<Self, Error> {
+        if let Some(vectors) = &reload.vectors {
+            return Err(SettingsError::value("vectors", vectors, "only a classifier's CNN reads those").into());
+        }
         let mut settings = settings.clone();
         settings.encoder = reload.encoder.clone().or(settings.encoder);
         (settings.start, settings.device) = (Start::Hub, reload.device.unwrap_or(settings.device));

@@ -3,7 +3,7 @@
 use relscope_corpus::{Instance, LabelKind, spare_key};
 use serde::Serialize;
 
-use crate::{Findings, Mark, Outcome, Placement, Status, relation_title};
+use crate::{Findings, Mark, Outcome, Placement, Status, export::Row, relation_title};
 
 /// The keys that a run adds to a record.
 pub const ADDED_KEYS: [&str; 8] =
@@ -70,6 +70,34 @@ impl Assigned {
     }
 }
 
+impl Row for Assigned {
+    const COLUMNS: &[&str] =
+        &["cluster", "cluster_name", "probability", "status", "nearest_known", "likeness", "pinned", "held_out"];
+    const AFTER_TRIPLE: &[&str] = &["status", "cluster_name"];
+
+    fn record(&self) -> &Instance {
+        &self.record
+    }
+
+    fn cells(&self) -> Vec<String> {
+        vec![
+            self.cluster.to_string(),
+            self.cluster_name.clone(),
+            format!("{:.4}", self.probabilities[self.cluster]),
+            self.status.name().into(),
+            self.nearest_known.clone().unwrap_or_default(),
+            self.likeness.map(|likeness| format!("{likeness:.4}")).unwrap_or_default(),
+            self.pinned.to_string(),
+            self.held_out.unwrap_or(false).to_string(),
+        ]
+    }
+
+    fn triple(&self) -> Option<(String, Vec<String>)> {
+        let status = if self.pinned { "pinned" } else { self.status.name() };
+        Some((self.relation()?, vec![status.into(), self.cluster_name.clone()]))
+    }
+}
+
 impl Outcome {
     /// The run's own `records`, in its order, with their clusters. See [`make_room`].
     pub fn assigned(&self, records: &[Instance]) -> Vec<Assigned> {
@@ -86,8 +114,13 @@ impl Outcome {
 
 /// Renames the records' own keys that a run would overwrite, and returns a note for each.
 pub fn make_room(records: &mut [Instance]) -> Vec<String> {
+    make_room_for(&ADDED_KEYS, records)
+}
+
+/// The same for any `keys`.
+pub fn make_room_for(keys: &[&str], records: &mut [Instance]) -> Vec<String> {
     let mut notes = Vec::new();
-    for key in ADDED_KEYS {
+    for &key in keys {
         let kept_as = spare_key(key.into(), |key| records.iter().any(|record| record.extra.contains_key(key)));
         if kept_as != key {
             notes.push(format!("The input has its own {key:?}, which is kept as {kept_as:?}"));

@@ -57,6 +57,13 @@ pub enum Event {
     Named(Vec<String>),
     /// The numbers behind the last clusters.
     Traced(Box<Trace>),
+    /// A classifier was scored on its dev set.
+    Validated {
+        /// After this many epochs.
+        epoch: usize,
+        /// From 0 to 1.
+        macro_f1: f64,
+    },
 }
 
 impl Event {

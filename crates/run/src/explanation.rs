@@ -93,6 +93,9 @@ pub struct Trace {
 pub struct KnownView {
     /// The share that the classifier of eq. 1 gets right. Training sees these instances too.
     pub accuracy: Option<f32>,
+    /// The relation that it gives each of them, if there is an accuracy.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub predicted: Vec<String>,
     /// One map of both kinds: first the instances of the pool's own map, then the known ones.
     pub map: Vec<[f32; 2]>,
 }

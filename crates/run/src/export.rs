@@ -1,33 +1,10 @@
-//! Assigned records as JSON Lines, as a table for a spreadsheet, or as triples.
+//! Records with their clusters or predicted labels, as JSON Lines, as a table for a spreadsheet, or as triples.
 
 use std::{io, str::FromStr};
 
-use relscope_corpus::{Extra, formula, spare_key};
+use relscope_corpus::{Extra, Instance, formula, spare_key};
 use serde::Serialize;
 use serde_json::value::RawValue;
-
-use crate::Assigned;
-
-/// The columns that every table begins with.
-const COLUMNS: [&str; 17] = [
-    "id",
-    "text",
-    "head",
-    "tail",
-    "label",
-    "cluster",
-    "cluster_name",
-    "probability",
-    "status",
-    "nearest_known",
-    "likeness",
-    "pinned",
-    "held_out",
-    "head_start",
-    "head_end",
-    "tail_start",
-    "tail_end",
-];
 
 /// What to write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +13,7 @@ pub enum Layout {
     JsonLines,
     /// CSV in UTF-8 with a byte-order mark, without which Excel guesses another encoding.
     Csv,
-    /// Tab-separated `head`, `relation` and `tail`, then `status`, `cluster_name` and `id`.
+    /// Tab-separated `head`, `relation` and `tail`, then [more](Row::AFTER_TRIPLE), and `id`.
     Triples,
 }
 
@@ -53,8 +30,25 @@ impl FromStr for Layout {
     }
 }
 
+/// A record with what a model says of it.
+pub trait Row: Serialize {
+    /// A table's columns for that, between the record's label and its offsets.
+    const COLUMNS: &[&str];
+    /// The columns that follow a triple, before its id.
+    const AFTER_TRIPLE: &[&str];
+
+    /// The user's record.
+    fn record(&self) -> &Instance;
+
+    /// A cell for each of [`Self::COLUMNS`].
+    fn cells(&self) -> Vec<String>;
+
+    /// Its relation and a cell for each of [`Self::AFTER_TRIPLE`], unless it holds none.
+    fn triple(&self) -> Option<(String, Vec<String>)>;
+}
+
 /// Writes `rows`, and returns notes on whatever it changed or left out.
-pub fn write(rows: &[Assigned], layout: Layout, out: &mut dyn io::Write) -> io::Result<Vec<String>> {
+pub fn write(rows: &[impl Row], layout: Layout, out: &mut dyn io::Write) -> io::Result<Vec<String>> {
     match layout {
         Layout::JsonLines => json_lines(rows, out).map(|()| Vec::new()),
         Layout::Csv => {
@@ -73,7 +67,7 @@ pub fn json_lines(rows: impl IntoIterator<Item = impl Serialize>, out: &mut dyn 
     })
 }
 
-fn table(rows: &[Assigned], mut sheet: Sheet<'_>) -> io::Result<Vec<String>> {
+fn table<R: Row>(rows: &[R], mut sheet: Sheet<'_>) -> io::Result<Vec<String>> {
     let mut own = Vec::<(usize, &str)>::new();
     for (part, extra) in rows.iter().flat_map(|row| extras(row).into_iter().enumerate()) {
         for key in extra.keys() {
@@ -82,7 +76,9 @@ fn table(rows: &[Assigned], mut sheet: Sheet<'_>) -> io::Result<Vec<String>> {
             }
         }
     }
-    let (mut header, mut notes) = (COLUMNS.map(String::from).to_vec(), Vec::new());
+    let offsets = ["head_start", "head_end", "tail_start", "tail_end"];
+    let columns = [&["id", "text", "head", "tail", "label"], R::COLUMNS, &offsets].concat();
+    let (mut header, mut notes) = (Vec::from_iter(columns.into_iter().map(String::from)), Vec::new());
     for (part, key) in &own {
         let wanted = format!("{}{key}", ["", "head_", "tail_"][*part]);
         let name = spare_key(wanted.clone(), |name| header.iter().any(|taken| taken == name));
@@ -91,31 +87,25 @@ fn table(rows: &[Assigned], mut sheet: Sheet<'_>) -> io::Result<Vec<String>> {
     }
     sheet.row(header)?;
 
-    let optional = |value: Option<String>| value.unwrap_or_default();
-    for row @ Assigned { record, .. } in rows {
+    for row in rows {
+        let record = row.record();
         let cells = [
             record.id.to_string(),
             record.text.clone(),
             record.head.text.clone(),
             record.tail.text.clone(),
             record.gold().unwrap_or_default().into(),
-            row.cluster.to_string(),
-            row.cluster_name.clone(),
-            format!("{:.4}", row.probabilities[row.cluster]),
-            row.status.name().into(),
-            optional(row.nearest_known.clone()),
-            optional(row.likeness.map(|likeness| format!("{likeness:.4}"))),
-            row.pinned.to_string(),
-            row.held_out.unwrap_or(false).to_string(),
         ];
         let offsets = [record.head.start, record.head.end, record.tail.start, record.tail.end].map(|at| at.to_string());
-        let theirs = own.iter().map(|&(part, key)| optional(extras(row)[part].get(key).map(|value| cell(value))));
-        sheet.row(cells.into_iter().chain(offsets).chain(theirs))?;
+        let theirs =
+            own.iter().map(|&(part, key)| extras(row)[part].get(key).map(|value| cell(value)).unwrap_or_default());
+        sheet.row(cells.into_iter().chain(row.cells()).chain(offsets).chain(theirs))?;
     }
     sheet.finish(notes)
 }
 
-fn extras(Assigned { record, .. }: &Assigned) -> [&Extra; 3] {
+fn extras(row: &impl Row) -> [&Extra; 3] {
+    let record = row.record();
     [&record.extra, &record.head.extra, &record.tail.extra]
 }
 
@@ -124,19 +114,15 @@ fn cell(value: &RawValue) -> String {
     serde_json::from_str::<Option<String>>(value.get()).map_or_else(|_| value.get().into(), Option::unwrap_or_default)
 }
 
-fn triples(rows: &[Assigned], mut sheet: Sheet<'_>) -> io::Result<Vec<String>> {
-    sheet.row(["head", "relation", "tail", "status", "cluster_name", "id"].map(String::from))?;
+fn triples<R: Row>(rows: &[R], mut sheet: Sheet<'_>) -> io::Result<Vec<String>> {
+    sheet.row([&["head", "relation", "tail"], R::AFTER_TRIPLE, &["id"]].concat().into_iter().map(String::from))?;
     let mut unrelated = 0;
-    for row @ Assigned { record, status, .. } in rows {
-        match row.relation() {
-            Some(relation) => sheet.row([
-                record.head.text.clone(),
-                relation,
-                record.tail.text.clone(),
-                if row.pinned { "pinned" } else { status.name() }.into(),
-                row.cluster_name.clone(),
-                record.id.to_string(),
-            ])?,
+    for row in rows {
+        let Instance { id, head, tail, .. } = row.record();
+        match row.triple() {
+            Some((relation, more)) => sheet.row(
+                [head.text.clone(), relation, tail.text.clone()].into_iter().chain(more).chain([id.to_string()]),
+            )?,
             None => unrelated += 1,
         }
     }

@@ -15,14 +15,14 @@ mod findings;
 mod outcome;
 pub mod prepare;
 mod recorder;
-mod report;
+pub mod report;
 mod run_file;
 mod scorer;
 mod sentence;
 mod settings;
 pub mod site;
 
-pub use assigned::{ADDED_KEYS, Assigned, make_room};
+pub use assigned::{ADDED_KEYS, Assigned, make_room, make_room_for};
 pub use corrections::{Corrections, Geometry, Placement};
 pub use event::{DeviceInfo, Event, Labelling, Losses, Phase, Place};
 pub use explanation::{KnownView, Moment, Nearness, Trace, WordPieces, shown_known};
@@ -33,6 +33,7 @@ pub use report::{Scale, colour, report, thin};
 pub use run_file::{Hashes, Header, RunFile, RunFileError};
 pub use scorer::Scorer;
 pub use sentence::{Part, Sentence};
+use serde::{Deserialize, de::DeserializeOwned};
 pub use settings::{
     About, Clusters, DeviceChoice, FirstCentres, Kind, Overrides, Pooling, Prompt, PromptPart, Recipe, Settings,
     SettingsError, Shape, Start,
@@ -49,4 +50,23 @@ pub fn sha256(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
         hasher.update(part);
     }
     hex::encode(hasher.finalize())
+}
+
+/// Parses a stored JSON object once its `version` is known to be `ours`. Otherwise the inner error is that version.
+pub fn versioned<T: DeserializeOwned>(json: &[u8], ours: u32) -> serde_json::Result<Result<T, u32>> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+    match serde_json::from_slice::<Versioned>(json)?.version {
+        version if version == ours => serde_json::from_slice(json).map(Ok),
+        other => Ok(Err(other)),
+    }
+}
+
+/// The names of the fields in which two values of one type differ.
+pub fn differences<T: serde::Serialize>(own: &T, other: &T) -> Vec<String> {
+    let [own, other] = [own, other].map(|value| serde_json::json!(value));
+    let differing = own.as_object().into_iter().flatten().filter(|&(key, value)| other[key] != *value);
+    differing.map(|(key, _)| key.clone()).collect()
 }

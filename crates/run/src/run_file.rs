@@ -142,14 +142,7 @@ impl RunFile {
 
     /// Opens a stored run.
     pub fn from_json(bytes: &[u8]) -> Result<Self, RunFileError> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: u32,
-        }
-        match serde_json::from_slice::<Versioned>(bytes)?.version {
-            Self::VERSION => serde_json::from_slice::<Self>(bytes)?.checked(),
-            other => Err(RunFileError::Version(other)),
-        }
+        crate::versioned::<Self>(bytes, Self::VERSION)?.map_err(RunFileError::Version)?.checked()
     }
 
     /// Refuses a file that points at instances or clusters which it does not have.

@@ -4,11 +4,12 @@
 //! [`Projection`], grouped by [`ward`] and [`kmeans`], labelled by [`soft`], drawn by [`map`] and
 //! judged by [`Scores`]. Without labels, [`count`] says how many clusters there are, [`stability`] how
 //! firm each is, and [`Bounds`] which vectors look known. [`aso`] compares the scores of systems.
-//! Every random choice draws from [`Rng`].
+//! [`LabelScores`] judge a classifier. Every random choice draws from [`Rng`].
 
 pub mod aso;
 mod confusion;
 pub mod count;
+mod f1;
 pub mod groups;
 pub mod kmeans;
 mod likeness;
@@ -20,14 +21,17 @@ pub mod neighbours;
 mod projection;
 mod rng;
 pub mod soft;
+mod spread;
 pub mod stability;
 pub mod ward;
 mod whitening;
 
 pub use confusion::{Confusion, renumbering};
+pub use f1::{LabelScore, LabelScores};
 pub use likeness::{Bounds, MAX_COMPANY};
 pub use matrix::Matrix;
 pub use metrics::{Scores, auroc};
 pub use projection::Projection;
 pub use rng::Rng;
+pub use spread::Spread;
 pub use whitening::Whitening;

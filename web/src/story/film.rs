@@ -2,12 +2,13 @@
 
 use std::{collections::BTreeMap, rc::Rc};
 
+use relscope_corpus::{LabelKind, NO_RELATION};
 use relscope_run::{
     Corrections, DeviceInfo, Event, Findings, Header, Losses, Moment, Place, RunFile, Scorer, Sentence, WordPieces,
     relation_title,
 };
 use relscope_stats::{
-    Confusion,
+    Confusion, LabelScores,
     count::{Count, Curve},
     map::steady,
 };
@@ -58,6 +59,17 @@ impl Cast {
                 && (wanted.is_empty() || text.to_lowercase().contains(&wanted))
         };
         (0..self.sentences.len()).filter(fits).collect()
+    }
+
+    /// How the classifier of eq. 1 does on the known sentences, once there is one.
+    pub fn known_scores(&self, frame: &Frame) -> Option<LabelScores> {
+        let predicted = &frame.trace.as_ref()?.known.as_ref()?.predicted;
+        let gold = self.known.iter().map(|sentence| match sentence.label.as_deref() {
+            Some(label) if LabelKind::of(label) != LabelKind::NoRelation => label,
+            _ => NO_RELATION,
+        });
+        let pairs = Vec::from_iter(gold.zip(predicted).map(|(gold, predicted)| [gold, predicted]));
+        (!pairs.is_empty()).then(|| LabelScores::of(&pairs, NO_RELATION))
     }
 
     /// The scored sentences by gold label and cluster.
@@ -114,7 +126,7 @@ impl Film {
             Event::Device(device) => self.device = device,
             Event::Note(note) if self.cast.credit.as_ref() == Some(&note) => {}
             Event::Note(note) => self.notes.push(note),
-            Event::Progress { .. } | Event::Scored { .. } => {}
+            Event::Progress { .. } | Event::Scored { .. } | Event::Validated { .. } => {}
             Event::Sketch(places) => self.sketch = places,
             Event::Step(losses) => self.steps.push(losses),
             Event::Counted { count, curve } => self.estimate = Some((count, curve)),

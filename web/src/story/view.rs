@@ -138,6 +138,14 @@ impl View {
         }
     }
 
+    /// Their scores come up with them.
+    pub fn toggle_known(&mut self) {
+        self.known ^= true;
+        if self.known {
+            self.panel = Panel::Scores;
+        }
+    }
+
     pub fn narrows(&self) -> bool {
         self.cluster.is_some() || self.label.is_some() || !self.search.trim().is_empty()
     }

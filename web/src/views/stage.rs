@@ -81,7 +81,7 @@ fn toolbar(app: &App, film: &Film) -> Html {
                 label="Colour by" bare=true value={link::name(view.colouring)} onchange={on_colour}
                 options={Vec::from_iter(offered.map(|(by, name)| (link::name(by), name.into())))}
             />
-            if !film.cast.known.is_empty() { { toggle("Known relations", view.known, app.look(|view| view.known ^= true)) } }
+            if !film.cast.known.is_empty() { { toggle("Known relations", view.known, app.look(|view| view.toggle_known())) } }
             if has_gold && view.has(Control::Gold) { { toggle("Gold labels", view.gold, app.look(|view| view.reveal(!view.gold))) } }
         </div>
     }

@@ -5,7 +5,7 @@ mod text;
 
 use std::collections::BTreeSet;
 
-pub use text::splice;
+use relscope_stats::Spread;
 
 use crate::{Record, Run};
 
@@ -37,13 +37,6 @@ struct Line {
     remarks: Vec<String>,
 }
 
-/// A mean over seeds, and the sample's standard deviation if there are several.
-#[derive(Clone, Copy, Debug)]
-struct Spread {
-    mean: f64,
-    deviation: Option<f64>,
-}
-
 impl Line {
     fn new(run: &Run<'_>) -> Self {
         let (about, row) = (run.settings.recipe.about(), run.row);
@@ -63,10 +56,7 @@ impl Line {
     }
 
     fn spread(&self, column: usize) -> Option<Spread> {
-        let n = self.records.len() as f64;
-        let mean = self.scores(column).sum::<f64>() / n;
-        let squares: f64 = self.scores(column).map(|score| (score - mean).powi(2)).sum();
-        (n > 0.0).then(|| Spread { mean, deviation: (n > 1.0).then(|| (squares / (n - 1.0)).sqrt()) })
+        Spread::of(self.scores(column))
     }
 }
 

@@ -1,19 +1,10 @@
 //! A table's pictures, as SVG files.
 
-use maud::{Markup, html};
-use relscope_run::{Scale, colour, relation_title};
+use maud::html;
+use relscope_run::{Scale, colour};
 
 use super::{AVERAGE, Table};
-use crate::Cloud;
-
-const WIDTH: f64 = 820.0;
-const MARGIN: f64 = 16.0;
-/// Room for the title and the key.
-const TOP: f64 = 64.0;
-const LINE: f64 = 26.0;
-/// Room for names, beside the plot.
-const NAMES: f64 = 290.0;
-const MAP: f64 = WIDTH - NAMES;
+use crate::pictures::{LINE, MARGIN, NAMES, TOP, WIDTH, map, picture, printable};
 
 impl Table {
     /// Each row's average score: every seed, their mean, and the paper's figure.
@@ -57,41 +48,7 @@ impl Table {
                 "{}, seed {}. t-SNE, by gold label. Rings: known relations. Dots: novel ones.",
                 line.title, record.seed
             );
-            Some((line.name.as_str(), picture(&self.title, &key, TOP + MAP, map(&record.map))))
+            Some((line.name.as_str(), map(&self.title, &key, &record.map)))
         })
     }
-}
-
-fn map(clouds: &[Cloud]) -> Markup {
-    let along = |axis: usize| clouds.iter().flat_map(|cloud| &cloud.places).map(move |place| f64::from(place[axis]));
-    let (x, y) = (Scale::new(along(0), [MARGIN, MAP - MARGIN]), Scale::new(along(1), [TOP, TOP + MAP - MARGIN]));
-    html! {
-        @for (index, cloud) in clouds.iter().enumerate() {
-            @let (tint, row) = (colour(index), TOP + LINE * (index as f64 + 0.5));
-            g stroke=(tint) fill=(if cloud.known { "none" } else { &tint }) {
-                @for [a, b] in &cloud.places { circle cx=(x.at((*a).into())) cy=(y.at((*b).into())) r="2.2" {} }
-                circle cx=(MAP + MARGIN) cy=(row) r="5" stroke-width="2" {}
-            }
-            text x=(MAP + 2.0 * MARGIN) y=(row + 4.0) { (printable(&relation_title(&cloud.relation))) }
-        }
-    }
-}
-
-fn picture(title: &str, key: &str, height: f64, body: Markup) -> String {
-    let svg = html! {
-        svg xmlns="http://www.w3.org/2000/svg" width=(WIDTH) height=(height) viewBox={ "0 0 " (WIDTH) " " (height) }
-            font-family="sans-serif" font-size="13" fill="#222" role="img" {
-            title { (printable(title)) }
-            rect width="100%" height="100%" fill="#fff" {}
-            text x=(MARGIN) y="26" font-size="15" font-weight="bold" { (printable(title)) }
-            text x=(MARGIN) y="46" fill="#555" { (printable(key)) }
-            (body)
-        }
-    };
-    svg.into_string() + "\n"
-}
-
-/// XML has no way to write most control characters.
-fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }

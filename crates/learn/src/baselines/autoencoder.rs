@@ -4,8 +4,8 @@ use burn::tensor::{Tensor, activation::leaky_relu};
 use relscope_model::tensor::read;
 use relscope_stats::{Matrix, Rng};
 
-use super::net::{Net, mean, sum};
 use crate::LearnError;
+use crate::net::{Net, mean, sum};
 
 const LAYERS: usize = 3;
 const HALVES: [&str; 2] = ["encode", "decode"];

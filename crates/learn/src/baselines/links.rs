@@ -7,12 +7,11 @@ use burn::tensor::{
 use relscope_model::tensor::{read, rows};
 use relscope_stats::{Matrix, Rng};
 
-use super::{
-    Baseline, Sorted, Surface,
+use super::{Baseline, Sorted, Surface, surface::Numbering};
+use crate::{
+    LearnError, Observer, Optimiser,
     net::{Net, mean, sum},
-    surface::Numbering,
 };
-use crate::{LearnError, Observer, Optimiser};
 
 /// The size of an entity's vector.
 const SIZE: usize = 10;

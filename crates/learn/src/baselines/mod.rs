@@ -5,13 +5,11 @@
 
 mod autoencoder;
 mod links;
-mod net;
 mod rocore;
 mod rsn;
 mod selfore;
 mod siamese;
 mod surface;
-mod training;
 mod types;
 
 use relscope_model::{Batch, Linear, Pieces, Top};
@@ -21,7 +19,7 @@ use relscope_run::{
 use relscope_stats::{Matrix, Rng, map, stability};
 pub use surface::Surface;
 
-use crate::{Checkpoint, Encoding, LearnError, Network, Observer, Task};
+use crate::{Checkpoint, Encoding, LearnError, Network, Observer, Optimiser, Task, net::Net, training::Training};
 
 /// A run of one of the systems.
 pub struct Baseline<'a> {
@@ -149,6 +147,11 @@ impl<'a> Baseline<'a> {
     /// A batch for a training step.
     fn batch(&self, instances: &[&Pieces]) -> Result<Batch, LearnError> {
         self.encoding.batch(instances, &self.encoding.encoder.device.clone().autodiff())
+    }
+
+    /// Begins to train `net` for `[epochs, steps]`, or takes it up where the checkpoint left it.
+    fn train(&mut self, net: Net, optimiser: Optimiser, total: [usize; 2]) -> Result<Training, LearnError> {
+        Training::new(net, optimiser, total, self.resumed.take())
     }
 
     fn rng(&self, purpose: &str, epoch: usize) -> Rng {

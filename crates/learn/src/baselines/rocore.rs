@@ -7,11 +7,11 @@ use burn::tensor::{
 use relscope_model::{Dropout, tensor::read};
 use relscope_stats::{Matrix, kmeans};
 
-use super::{
-    Baseline, Sorted, autoencoder,
+use super::{Baseline, Sorted, autoencoder};
+use crate::{
+    LearnError, Observer, Optimiser, loss,
     net::{Net, constant, mean},
 };
-use crate::{LearnError, Observer, Optimiser, loss};
 
 /// Epochs in which only the autoencoder learns. They come before the settings' own.
 const WARM_UP: usize = 10;

@@ -10,8 +10,8 @@ use relscope_model::{
 };
 use relscope_stats::{Matrix, Projection};
 
-use super::{Baseline, Sorted, net::Net, siamese::Tower, surface::Numbering};
-use crate::{LearnError, Observer};
+use super::{Baseline, Sorted, siamese::Tower, surface::Numbering};
+use crate::{LearnError, Observer, net::Net};
 
 const WORD_SIZE: usize = 50;
 /// The root mean square that word vectors are given, which is about GloVe's.

@@ -4,8 +4,8 @@ use relscope_model::{Dropout, tensor::read};
 use relscope_run::{Event, Phase};
 use relscope_stats::{Matrix, Rng, kmeans, soft};
 
-use super::{Baseline, Sorted, autoencoder, net::Net};
-use crate::{LearnError, Observer, Optimiser, loss};
+use super::{Baseline, Sorted, autoencoder};
+use crate::{LearnError, Observer, Optimiser, loss, net::Net};
 
 const CODE: [usize; 3] = [500, 500, 200];
 /// Passes over the pool: for the autoencoder, for its clusters, and for the classifier while the encoder is frozen.

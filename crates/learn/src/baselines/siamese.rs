@@ -10,11 +10,11 @@ use relscope_model::{
 };
 use relscope_stats::{Matrix, Rng, louvain, ward::by_first_appearance};
 
-use super::{
-    Baseline, Sorted,
+use super::{Baseline, Sorted};
+use crate::{
+    LearnError, Observer, Optimiser,
     net::{Net, constant, mean},
 };
-use crate::{LearnError, Observer, Optimiser};
 
 /// Of every hundred labelled pairs, this many have one relation.
 const SAME_PERCENT: usize = 6;

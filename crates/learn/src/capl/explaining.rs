@@ -75,22 +75,23 @@ impl Capl<'_> {
     async fn known_view(&mut self, moment: Moment, labels: &PseudoLabels) -> Result<Option<KnownView>, LearnError> {
         let shown = shown_known(self.task.known.len(), self.settings);
         let instances: Vec<&Pieces> = shown.iter().map(|&index| &self.task.known[index]).collect();
-        let (vectors, accuracy) = match &self.network.classifier {
+        let (vectors, answers) = match &self.network.classifier {
             _ if shown.is_empty() => return Ok(None),
             Some(classifier) if moment > Moment::Encoded => {
                 let vectors = self.vectors(&instances, &mut Vec::new()).await?;
                 let scores = read(classifier.forward(upload(vectors.clone(), &self.encoding.encoder.device))).await?;
-                let answers = scores.largest_in_rows().into_iter().zip(&shown);
-                let right = answers.filter(|&(answer, &index)| answer == self.labels[index]).count();
-                (vectors, Some(right as f32 / shown.len() as f32))
+                (vectors, scores.largest_in_rows())
             }
-            _ => (self.encoding.frozen_vectors(&instances)?, None),
+            _ => (self.encoding.frozen_vectors(&instances)?, Vec::new()),
         };
+        let right = answers.iter().zip(&shown).filter(|&(&answer, &index)| answer == self.labels[index]).count();
+        let accuracy = (!answers.is_empty()).then(|| right as f32 / shown.len() as f32);
+        let predicted = answers.into_iter().map(|answer| self.classes[answer].clone()).collect();
         let points = labels.pool_points.select(&self.shown()).above(&labels.points(vectors));
         let start = map::Start::of(self.stage.known_map.as_deref(), matches!(moment, Moment::Trained(_)));
         let map = map::layout(&points, start, &mut self.rng("known map", self.stage.trained));
         self.stage.known_map = Some(map.clone());
-        Ok(Some(KnownView { accuracy, map }))
+        Ok(Some(KnownView { accuracy, predicted, map }))
     }
 }
 

@@ -66,11 +66,11 @@ impl Prefix {
         )
     }
 
-    /// The distinct `sentences`, in chunks for [`Self::forward`].
+    /// The distinct `sentences`, in chunks that go through a block at once.
     ///
     /// On the CPU a sentence's states do not depend on the rest of its chunk. On a GPU their
     /// rounding may, and a chunk holds only sentences that are padded to one length.
-    pub(crate) fn chunks<'a>(&self, mut sentences: Vec<&'a [u32]>) -> Vec<Vec<&'a [u32]>> {
+    pub fn chunks<'a>(&self, mut sentences: Vec<&'a [u32]>) -> Vec<Vec<&'a [u32]>> {
         sentences.sort_unstable_by_key(|ids| (ids.len(), *ids));
         sentences.dedup();
         let on_cpu = device::is_cpu(&self.device);

@@ -13,8 +13,8 @@ use crate::{
     files::{self, Staged},
 };
 
-const SETTINGS: &str = "settings.toml";
-const METRICS: &str = "metrics.json";
+pub const SETTINGS: &str = "settings.toml";
+pub const METRICS: &str = "metrics.json";
 const CLUSTERS: &str = "clusters.json";
 pub const ASSIGNMENTS: &str = "assignments.jsonl";
 pub const POINTS: &str = "points.safetensors";
@@ -24,6 +24,11 @@ pub const CHECKPOINT: &str = "checkpoint.safetensors";
 pub const RUN_FILE: &str = "run.json";
 pub const FILES: [&str; 9] =
     [SETTINGS, METRICS, CLUSTERS, ASSIGNMENTS, POINTS, WEIGHTS, PRETRAINED, CHECKPOINT, RUN_FILE];
+
+pub const PREDICTIONS: &str = "predictions.jsonl";
+pub const CLASSIFIER: &str = "classifier.json";
+/// The files of a classifier's run.
+pub const CLASSIFIER_FILES: [&str; 5] = [SETTINGS, METRICS, WEIGHTS, PREDICTIONS, CLASSIFIER];
 
 /// The files that only a run of CaPL has.
 pub const MODEL_FILES: [&str; 3] = [WEIGHTS, PRETRAINED, CHECKPOINT];

@@ -1,5 +1,6 @@
 //! The run folder. Nothing in it is replaced until a run has finished.
 
+mod classifier;
 mod contents;
 mod stored;
 mod unfinished;
@@ -9,8 +10,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub use classifier::{ClassifierFolder, StoredClassifier};
+use contents::{CLASSIFIER, FILES, MODEL_FILES, PREDICTIONS, RUN_FILE};
 pub use contents::{Contents, Trained};
-use contents::{FILES, MODEL_FILES, RUN_FILE};
 use relscope_run::{Header, Kind, RunFile};
 pub use stored::StoredRun;
 pub use unfinished::Unfinished;
@@ -67,6 +69,7 @@ impl RunFolder {
             Ok(Ok(run)) if run.corrections == Default::default() => return Ok(false),
             Ok(Ok(_)) => "lacks some of this run's files, and making them again would lose its corrections".into(),
             Ok(Err(cause)) => format!("has a {RUN_FILE}, but {cause}"),
+            Err(_) if StoredClassifier::is_at(&self.path) => "holds a classifier".into(),
             // With this run's checkpoint beside them, such files are from its interrupted last step.
             Err(_) if present.is_empty() || self.unfinished.exists() => return Ok(false),
             Err(_) => format!("already has a {}", present[0]),
@@ -80,6 +83,9 @@ impl RunFolder {
         // Another process may have finished a run here meanwhile.
         self.check_vacant()?;
         fs::remove_file(self.path.join(RUN_FILE)).ok();
+        if StoredClassifier::is_at(&self.path) {
+            [CLASSIFIER, PREDICTIONS].iter().for_each(|name| drop(fs::remove_file(self.path.join(name))));
+        }
         if matches!(contents.trained, Trained::NoModel) {
             MODEL_FILES.iter().for_each(|name| drop(fs::remove_file(self.path.join(name))));
         }

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{Context, Error, files::Staged};
 
-const FOREIGN: &str = "it is from another run. Put this run's own back";
+pub(super) const FOREIGN: &str = "it is from another run. Put this run's own back";
 
 /// A finished run in its folder.
 #[derive(Clone, Debug)]
@@ -27,11 +27,17 @@ pub struct StoredRun {
 }
 
 impl StoredRun {
+    /// Whether a folder holds one.
+    pub fn is_at(path: &Path) -> bool {
+        path.join(RUN_FILE).exists()
+    }
+
     /// Opens a run folder. The weights are not read yet.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        if !path.join(RUN_FILE).exists() {
-            return Err(Error::NoRun(path.into()));
+        if !Self::is_at(path) {
+            let error = if super::StoredClassifier::is_at(path) { Error::NoClusters } else { Error::NoRun };
+            return Err(error(path.into()));
         }
         let (run, hash) = parse(path, RUN_FILE, |bytes| RunFile::from_json(bytes).map(|run| (run, sha256([bytes]))))?;
         let geometry = parse(path, POINTS, geometry_from_bytes)?;
@@ -139,11 +145,15 @@ impl StoredRun {
     }
 }
 
-fn parse<T, E: Display>(folder: &Path, name: &str, parse: impl FnOnce(&[u8]) -> Result<T, E>) -> Result<T, Error> {
+pub(super) fn parse<T, E: Display>(
+    folder: &Path,
+    name: &str,
+    parse: impl FnOnce(&[u8]) -> Result<T, E>,
+) -> Result<T, Error> {
     let path = folder.join(name);
     parse(&fs::read(&path).map_err(Error::reading(&path))?).map_err(|cause| damaged(folder, name, cause))
 }
 
-fn damaged(folder: &Path, name: &str, cause: impl Display) -> Error {
+pub(super) fn damaged(folder: &Path, name: &str, cause: impl Display) -> Error {
     Error::RunFolder { path: folder.join(name), cause: cause.to_string() }
 }

@@ -1,10 +1,12 @@
 //! From what the user named to documents and instances.
 
 pub(crate) mod fewrel;
+mod labelled;
 mod plain;
 mod source;
 mod types;
 
+pub(crate) use labelled::mapping;
 pub use plain::ENTITY_MODEL;
 use relscope_corpus::{
     Document, Format, Instance, ReadOptions, Report,

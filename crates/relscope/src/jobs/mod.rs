@@ -1,7 +1,9 @@
 //! One function for each command. Each blocks until it is done. `ask` and `correct` are methods of
-//! [`StoredRun`](crate::StoredRun), and `experiment` is those of [`Experiment`].
+//! [`StoredRun`](crate::StoredRun), and `experiment` is those of [`Experiment`] and [`StudyJob`].
 
+mod audit;
 mod calibrate;
+mod classify;
 mod compare;
 mod describe;
 mod discover;
@@ -16,13 +18,15 @@ mod refine;
 mod score;
 mod site;
 
+pub use audit::audit;
 pub use calibrate::{Calibrated, calibrate};
+pub use classify::{Classify, classify, predict_labels};
 pub use compare::compare;
 pub use describe::{Catalogue, Inspection, Listed, datasets, inspect};
 pub use discover::{Discover, discover};
 pub use embed::embed;
-pub use experiment::Experiment;
-pub use output::{convert, export, report};
+pub use experiment::{Experiment, Published, StudyJob};
+pub use output::{convert, export, report, report_classifier};
 pub use predict::predict;
 pub use pretrain::pretrain;
 pub use refine::{Refine, refine};

@@ -54,9 +54,13 @@ impl Scale {
 
 /// Named series over an axis of whole numbers.
 pub struct Chart<'a> {
+    /// Its heading.
     pub title: &'a str,
+    /// What stands below it.
     pub caption: String,
+    /// What the horizontal axis counts.
     pub x_name: &'a str,
+    /// Each line's name and points.
     pub series: Vec<(&'a str, Vec<[f64; 2]>)>,
     /// A value of x to point out.
     pub marker: Option<f64>,

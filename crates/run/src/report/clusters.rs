@@ -1,7 +1,7 @@
 use maud::{Markup, html};
 
-use super::badge;
-use crate::{Example, Findings, Profile, RunFile, Sentence, relation_title};
+use super::{badge, marked};
+use crate::{Example, Findings, Profile, RunFile, relation_title};
 
 /// One row for each cluster, the largest first.
 pub fn overview(findings: &Findings) -> Markup {
@@ -75,12 +75,4 @@ pub fn card(profile: &Profile, run: &RunFile, findings: &Findings) -> Markup {
 
 fn name(profile: &Profile) -> Markup {
     html! { bdi.suggested[!profile.named] { (profile.name) } }
-}
-
-fn marked(sentence: &Sentence) -> Markup {
-    html! {
-        @for part in sentence.parts() {
-            @if part.in_head || part.in_tail { mark.head[part.in_head].tail[part.in_tail] { (part.text) } } @else { (part.text) }
-        }
-    }
 }

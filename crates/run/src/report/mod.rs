@@ -1,15 +1,15 @@
 //! A run as one HTML page that needs nothing else. It has no script, and every piece of the
-//! user's text goes through maud's escaping.
+//! user's text goes through maud's escaping. Other reports are made of the same parts.
 
 mod chart;
 mod clusters;
 mod curves;
 mod map;
 
-pub use chart::{Scale, thin};
+pub use chart::{Chart, Scale, thin};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use crate::{Event, Outcome, RunFile, Scorer};
+use crate::{Event, Outcome, RunFile, Scorer, Sentence};
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
@@ -22,6 +22,33 @@ pub fn colour(cluster: usize) -> String {
 /// The page, under this `title`.
 pub fn report(outcome: &Outcome, title: &str) -> String {
     let (run, findings) = (outcome.run(), outcome.findings());
+    let body = html! {
+        p.lead {
+            (run.sentences.len()) " instances in " (findings.standing().count()) " clusters"
+            @if let Some((count, _)) = run.estimate() { ", from an estimate of " (count.best) }
+            ". Beside the known relations they look: " (findings.tally()) "."
+        }
+        (notes(run))
+        div.pair {
+            section { h2 { "Map" } (map::map(run, findings)) }
+            section { h2 { "Clusters" } (clusters::overview(findings)) }
+        }
+        h2 { "Each cluster" }
+        p.muted {
+            "Names in italics are suggested by the wording. No gold label is used here. Entities are marked as "
+            mark.head { "head" } " and " mark.tail { "tail" } "."
+        }
+        div.cards { @for profile in findings.standing() { (clusters::card(profile, run, findings)) } }
+        h2 { "Curves" }
+        div.cards { (curves::all(run)) }
+        (scores(run))
+        (provenance(run))
+    };
+    page(title, body)
+}
+
+/// Any report's page: its `title` as the heading, and then its `body`.
+pub fn page(title: &str, body: Markup) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -32,32 +59,19 @@ pub fn report(outcome: &Outcome, title: &str) -> String {
                 title { (title) " · relscope" }
                 style { (PreEscaped(include_str!("style.css"))) }
             }
-            body { main {
-                h1 { (title) }
-                p.lead {
-                    (run.sentences.len()) " instances in " (findings.standing().count()) " clusters"
-                    @if let Some((count, _)) = run.estimate() { ", from an estimate of " (count.best) }
-                    ". Beside the known relations they look: " (findings.tally()) "."
-                }
-                (notes(run))
-                div.pair {
-                    section { h2 { "Map" } (map::map(run, findings)) }
-                    section { h2 { "Clusters" } (clusters::overview(findings)) }
-                }
-                h2 { "Each cluster" }
-                p.muted {
-                    "Names in italics are suggested by the wording. No gold label is used here. Entities are marked as "
-                    mark.head { "head" } " and " mark.tail { "tail" } "."
-                }
-                div.cards { @for profile in findings.standing() { (clusters::card(profile, run, findings)) } }
-                h2 { "Curves" }
-                div.cards { (curves::all(run)) }
-                (scores(run))
-                (provenance(run))
-            } }
+            body { main { h1 { (title) } (body) } }
         }
     };
     page.into_string()
+}
+
+/// A sentence with its entities marked.
+pub fn marked(sentence: &Sentence) -> Markup {
+    html! {
+        @for part in sentence.parts() {
+            @if part.in_head || part.in_tail { mark.head[part.in_head].tail[part.in_tail] { (part.text) } } @else { (part.text) }
+        }
+    }
 }
 
 fn notes(run: &RunFile) -> Markup {

@@ -1,4 +1,4 @@
-use serde::Deserialize;
+use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
 use super::{Recipe, Settings, SettingsError};
@@ -37,23 +37,40 @@ impl Overrides {
     /// as most are in a run's `settings.toml`.
     pub fn set(&mut self, key: &str, text: &str) -> &mut Self {
         let value = match (key, text.parse::<u64>(), text.parse::<f64>(), text.parse::<bool>()) {
-            ("encoder" | "start" | "prompt", ..) => text.into(),
+            ("encoder" | "start" | "prompt" | "vectors" | "mapping", ..) => text.into(),
             (_, Ok(whole), ..) => whole.into(),
             (_, _, Ok(number), _) if number.is_finite() => number.into(),
             (.., Ok(truth)) => truth.into(),
             _ => text.into(),
         };
         if key == "recipe"
-            && let Some(Ok(earlier)) = self.0.get(key).map(Recipe::deserialize)
+            && let Ok(Some(earlier)) = self.get(key)
         {
-            let its_own = fields(&Settings::of(earlier));
-            self.0.retain(|key, value| its_own.get(key) != Some(value));
+            self.forget(&Settings::of(earlier));
         }
         if key == "height" {
             self.0.remove("layer");
         }
         self.0.insert(key.replace('-', "_"), value);
         self
+    }
+
+    /// Drops the values that `preset` has too.
+    pub fn forget(&mut self, preset: &impl Serialize) {
+        let its_own = fields(preset);
+        self.0.retain(|key, value| its_own.get(key) != Some(value));
+    }
+
+    /// Takes one value away.
+    pub fn unset(&mut self, key: &str) {
+        self.0.remove(key);
+    }
+
+    /// The value of one key, if it is set.
+    pub fn get<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>, SettingsError> {
+        let parse =
+            |value: &Value| T::deserialize(value).map_err(|error| SettingsError::value(key, value, error.to_string()));
+        self.0.get(key).map(parse).transpose()
     }
 
     /// Sets each pair in turn.
@@ -66,15 +83,17 @@ impl Overrides {
 
     /// Lays these values over their recipe, and checks the result.
     pub fn resolve(&self) -> Result<Settings, SettingsError> {
+        let settings = self.over(Settings::of(self.get::<Recipe>("recipe")?.unwrap_or_default()), Settings::VERSION)?;
+        settings.check()?;
+        Ok(settings)
+    }
+
+    /// Lays these values over any flat table of `settings`, whose format has this `version`.
+    pub fn over<T: Serialize + DeserializeOwned>(&self, mut settings: T, version: u32) -> Result<T, SettingsError> {
         let refuse = |key: &str, value: &Value, rule: String| SettingsError::value(key, value, rule);
-        if let Some(version) = self.0.get("version").filter(|version| **version != Settings::VERSION) {
-            let rule = format!("this relscope reads version {}. Update relscope", Settings::VERSION);
-            return Err(refuse("version", version, rule));
+        if let Some(other) = self.0.get("version").filter(|other| **other != version) {
+            return Err(refuse("version", other, format!("this relscope reads version {version}. Update relscope")));
         }
-        let mut settings = Settings::of(match self.0.get("recipe") {
-            Some(name) => Recipe::deserialize(name).map_err(|error| refuse("recipe", name, error.to_string()))?,
-            None => Recipe::default(),
-        });
         // One key at a time, so that a refusal can name its key.
         for (key, value) in &self.0 {
             let mut fields = fields(&settings);
@@ -83,14 +102,13 @@ impl Overrides {
                 return Err(SettingsError::Unknown { key: key.clone(), known });
             }
             fields.insert(key.clone(), value.clone());
-            settings = Settings::deserialize(fields).map_err(|error| refuse(key, value, plain(&error)))?;
+            settings = T::deserialize(fields).map_err(|error| refuse(key, value, plain(&error)))?;
         }
-        settings.check()?;
         Ok(settings)
     }
 }
 
-fn fields(settings: &Settings) -> Map<String, Value> {
+fn fields(settings: &impl Serialize) -> Map<String, Value> {
     let Ok(Value::Object(fields)) = serde_json::to_value(settings) else { unreachable!("settings are a table") };
     fields
 }

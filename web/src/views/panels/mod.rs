@@ -3,6 +3,7 @@
 mod clusters;
 mod curves;
 mod data;
+mod known;
 mod scores;
 mod sentence;
 mod settings;

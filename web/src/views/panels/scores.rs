@@ -14,16 +14,23 @@ const MAX_COLUMNS: usize = 64;
 const MAX_OPENED: usize = 30;
 
 pub fn scores(app: &App, film: &Film, frame: &Frame) -> Html {
+    let shows_known = app.link.view.known && !film.cast.known.is_empty();
+    html! { <>if shows_known { { super::known::known(film, frame) } }{ novel(app, film, frame) }</> }
+}
+
+pub(super) fn tiles(id: &'static str, named: &[(&str, f64)]) -> Html {
+    let tile = |&(name, value): &(&str, f64)| html! { <div><dt>{ name }</dt><dd>{ format!("{value:.3}") }</dd></div> };
+    html! { <dl {id} class="tiles">{ for named.iter().map(tile) }</dl> }
+}
+
+fn novel(app: &App, film: &Film, frame: &Frame) -> Html {
     let Some(scores) = frame.scores else {
         return html! { <p class="empty">{ "These sentences have no gold labels, so there is nothing to score by." }</p> };
     };
     let view = &app.link.view;
-    let tile = |(name, value): (&str, f64)| html! { <div><dt>{ name }</dt><dd>{ format!("{value:.3}") }</dd></div> };
     html! {
         <>
-            <dl id="scores" class="tiles">
-                { for [("B³ F1", scores.b3_f1), ("V-measure", scores.v_measure), ("ARI", scores.ari), ("Their mean", scores.average)].map(tile) }
-            </dl>
+            { tiles("scores", &[("B³ F1", scores.b3_f1), ("V-measure", scores.v_measure), ("ARI", scores.ari), ("Their mean", scores.average)]) }
             if view.gold {
                 { matrix(app, film, frame) }
                 if view.label.is_some() { { opened(app, film) } }
@@ -89,7 +96,7 @@ fn matrix(app: &App, film: &Film, frame: &Frame) -> Html {
                 <td>
                     if count > 0 {
                         <button
-                            class={classes!((matched[row] != Some(cluster)).then_some("wrong"))} style={format!("--share:{}%", 8 + 40 * count / size)}
+                            class={classes!("count", (matched[row] != Some(cluster)).then_some("wrong"))} style={format!("--share:{}%", 8 + 40 * count / size)}
                             aria-pressed={open.to_string()} aria-label={format!("{count} of {title} in {}", frame.name(cluster))} {onclick}
                         >{ count }</button>
                     }
@@ -102,7 +109,7 @@ fn matrix(app: &App, film: &Film, frame: &Frame) -> Html {
     html! {
         <>
             <div class="scroll">
-                <table id="confusion" aria-label="Gold labels by cluster. A cell opens its sentences.">
+                <table id="confusion" class="confusion" aria-label="Gold labels by cluster. A cell opens its sentences.">
                     <thead><tr><th scope="col">{ "Gold label" }</th>{ for columns.iter().map(heading) }</tr></thead>
                     <tbody>{ for cast.labels.iter().enumerate().map(row) }</tbody>
                 </table>

@@ -9,6 +9,7 @@ use relscope::{
 };
 
 use crate::{
+    classify::{AuditFlags, ClassifyFlags},
     experiment::ExperimentFlags,
     flags::{self, CorrectionFlags, DiscoveryFlags, ModelFlags, ReadFlags, ReloadFlags, TrainingFlags},
 };
@@ -55,7 +56,7 @@ pub enum Command {
         #[command(flatten)]
         reading: ReadFlags,
     },
-    /// Write a run's map, clusters and curves as one HTML page.
+    /// Write a run's clusters, or a classifier's scores, as one HTML page.
     Report {
         /// The run folder.
         dir: PathBuf,
@@ -71,7 +72,7 @@ pub enum Command {
         #[arg(long = "as", alias = "format", value_name = "jsonl|csv|triples", default_value = "jsonl")]
         layout: Layout,
     },
-    /// Print each instance of a file with the cluster that a finished run gives it.
+    /// Print each instance of a file with the cluster or the label that a finished run gives it.
     Predict {
         /// The run folder.
         dir: PathBuf,
@@ -122,6 +123,16 @@ pub enum Command {
         #[command(flatten)]
         model: ReloadFlags,
     },
+    /// Train a classifier on labelled instances, score it, and write a run folder.
+    #[command(
+        after_help = "Examples:\n  relscope classify --train scierc:train --test scierc:test --out classifier\n  relscope classify --train scierc:train --test scierc:test semeval2018:test --mapping science --seeds 3 --out classifier\n  relscope classify --train run --out classifier"
+    )]
+    Classify(Box<ClassifyFlags>),
+    /// Show how two labelled corpora overlap and disagree, and what leaks from the first into the second.
+    #[command(
+        after_help = "Examples:\n  relscope audit semeval2018 scierc --out audit.html\n  relscope audit train.csv test.csv"
+    )]
+    Audit(AuditFlags),
     /// Describe a file: its format, counts, labels, lengths and problems.
     Inspect {
         /// The file to read.

@@ -3,7 +3,7 @@
 use std::{io::Write, sync::Arc};
 
 use relscope::{
-    Context, Input, Reload, StoredRun,
+    Context, Input, Reload, StoredClassifier, StoredRun,
     corpus::ReadOptions,
     jobs::{self, Discover, Refine},
     run::DeviceChoice,
@@ -27,11 +27,25 @@ pub fn run(command: Command, out: &mut dyn Write, terminal: &Arc<Terminal>) -> a
             Some(summary::run(&jobs::discover(Discover { input, known, settings, out: &out, overwrite }, context)?))
         }
         Command::Report { dir, out } => {
-            let path = jobs::report(&StoredRun::open(dir)?, out.as_deref())?;
+            let path = match StoredClassifier::is_at(&dir) {
+                true => jobs::report_classifier(&StoredClassifier::open(dir)?, out.as_deref())?,
+                false => jobs::report(&StoredRun::open(dir)?, out.as_deref())?,
+            };
             Some((format!("The report is in {}", path.display()), json!({"out": path.to_string_lossy()})))
         }
         Command::Export { dir, layout } => {
             jobs::export(&StoredRun::open(dir)?.assigned(), layout, out, context).map(|()| None)?
+        }
+        Command::Classify(flags) => {
+            terminal.stop_on_ctrl_c()?;
+            Some(flags.run(context)?)
+        }
+        Command::Audit(flags) => Some(flags.run(context)?),
+        Command::Predict { dir, file, layout, model, reading } if StoredClassifier::is_at(&dir) => {
+            let (run, reload) = (StoredClassifier::open(dir)?, Reload::from(model));
+            let input = reading.input(file, reload.device.unwrap_or(run.run().header.settings.device));
+            let rows = jobs::predict_labels(&run, relscope::load(input, context)?, &reload, context)?;
+            jobs::export(&rows, layout, out, context).map(|()| None)?
         }
         Command::Predict { dir, file, layout, model, reading } => {
             let (run, reload) = (StoredRun::open(dir)?, Reload::from(model));

@@ -7,8 +7,8 @@ use clap::Args;
 use indicatif::HumanDuration;
 use relscope::{
     Context, ENTITY_MODEL,
-    experiment::{Scale, Table, Variation, summary},
-    jobs::Experiment,
+    experiment::{Scale, Variation},
+    jobs::{Experiment, Published, StudyJob},
     run::{Event, Overrides},
 };
 use serde_json::{Value, json};
@@ -18,7 +18,7 @@ use crate::{flags, workers};
 #[derive(Args)]
 pub struct ExperimentFlags {
     /// A plan's TOML file, or a built-in plan: table1, pseudo-labels, consistency, cross-domain, open-domains,
-    /// map, long-tail, held-out.
+    /// map, long-tail, held-out, science-mixes, science-systems, science-layouts, science-domains, science-dev.
     #[arg(value_name = "NAME|FILE")]
     plan: String,
     /// The folder for results and tables. Plans may share one, and then share their runs.
@@ -74,24 +74,36 @@ pub struct ExperimentFlags {
     run: Vec<usize>,
 }
 
+enum Job {
+    Plan(Experiment),
+    Study(StudyJob),
+}
+
 impl ExperimentFlags {
     pub fn run(&self, context: &Context) -> Result<Option<(String, Value)>> {
-        let mut experiment = Experiment::open(&self.plan, self.variation()?, &self.out)?;
-        (experiment.overwrite, experiment.entity_model) = (self.overwrite, self.entity_model.clone());
+        let job = self.job()?;
+        let run = |numbers: &[usize]| match &job {
+            Job::Plan(plan) => plan.run(numbers, context),
+            Job::Study(study) => study.run(numbers, context),
+        };
         if !self.run.is_empty() {
-            return Ok(experiment.run(&self.run, context).map(|()| None)?);
+            return Ok(run(&self.run).map(|()| None)?);
         }
-        let pending = if self.tables { Vec::new() } else { experiment.pending(context)? };
+        let pending = match &job {
+            _ if self.tables => Vec::new(),
+            Job::Plan(plan) => plan.pending(context)?,
+            Job::Study(study) => study.pending(context)?,
+        };
         let mut worked = Ok(());
         if !pending.is_empty() || self.estimate {
-            let time = experiment.estimate(&pending, context)?;
-            let text = format!(
-                "The {} runs that are left take roughly {}, one after another on this machine and with nothing in the cache",
-                pending.len(),
-                HumanDuration(time)
-            );
+            let (count, machine) = (pending.len(), "one after another on this machine and with nothing in the cache");
+            let time = if let Job::Plan(plan) = &job { Some(plan.estimate(&pending, context)?) } else { None };
+            let text = match time {
+                Some(time) => format!("The {count} runs that are left take roughly {}, {machine}", HumanDuration(time)),
+                None => format!("Rows that are left to run: {count}. A study's time is not estimated"),
+            };
             if self.estimate {
-                return Ok(Some((text, json!({"runs": pending.len(), "seconds": time.as_secs_f64()}))));
+                return Ok(Some((text, json!({"runs": count, "seconds": time.map(|time| time.as_secs_f64())}))));
             }
             context.monitor.event(&Event::Note(text));
             if self.slurm {
@@ -104,17 +116,32 @@ impl ExperimentFlags {
                 .map(Some);
             }
             worked = match self.gpus.as_slice() {
-                [] => experiment.run(&pending, context).map_err(Into::into),
+                [] => run(&pending).map_err(Into::into),
                 gpus => workers::on_gpus(&self.for_workers(self.plan.clone()), &pending, gpus, context),
             };
         }
         // Whatever has finished is written up, even if a later run failed.
-        let tables = experiment.tables(&shlex::try_join(self.command().iter().map(String::as_str))?);
-        let tables = worked.and(tables.map_err(Into::into))?;
-        self.into.iter().try_for_each(|page| experiment.insert(&tables, page))?;
-        let text = Vec::from_iter(tables.iter().map(Table::markdown)).join("\n");
-        let results = tables.iter().map(|table| (table.group.clone(), summary(table.records())));
-        Ok(Some((format!("{text}\nThe tables and plots are in {}", self.out.display()), Value::from_iter(results))))
+        let command = shlex::try_join(self.command().iter().map(String::as_str))?;
+        let tables = match &job {
+            Job::Plan(plan) => plan.tables(&command),
+            Job::Study(study) => study.tables(&command, context).map(|(table, results)| (vec![table], results)),
+        };
+        let (tables, results) = worked.and(tables.map_err(Into::into))?;
+        self.into.iter().try_for_each(|page| Published::insert(&tables, page))?;
+        let text = Vec::from_iter(tables.into_iter().map(|table| table.markdown)).join("\n");
+        Ok(Some((format!("{text}\nThe tables and plots are in {}", self.out.display()), results)))
+    }
+
+    fn job(&self) -> Result<Job> {
+        Ok(if StudyJob::is_named(&self.plan) {
+            let mut study = StudyJob::open(&self.plan, self.variation()?, &self.out)?;
+            study.overwrite = self.overwrite;
+            Job::Study(study)
+        } else {
+            let mut plan = Experiment::open(&self.plan, self.variation()?, &self.out)?;
+            (plan.overwrite, plan.entity_model) = (self.overwrite, self.entity_model.clone());
+            Job::Plan(plan)
+        })
     }
 
     fn variation(&self) -> Result<Variation> {

@@ -66,6 +66,9 @@ pub struct ReloadFlags {
     /// Where the run's encoder is now, if it has moved.
     #[arg(long, value_name = "NAME")]
     encoder: Option<String>,
+    /// Where a CNN's word vectors are now, if they have moved.
+    #[arg(long, value_name = "FILE")]
+    vectors: Option<String>,
     /// Where to run [default: as the run did].
     #[arg(long, value_name = "auto|gpu|cpu", value_parser = device)]
     device: Option<DeviceChoice>,
@@ -114,7 +117,7 @@ pub struct ModelFlags {
     /// A BERT, DistilBERT, RoBERTa or XLM-R model's hub name or folder [default: google-bert/bert-base-uncased, or the start's own].
     #[arg(long, value_name = "NAME")]
     encoder: Option<String>,
-    /// The block to train and read, from 1 [default: two thirds of the way up].
+    /// The block to train and read, from 1 [default: two thirds of the way up, or as the recipe or system has it].
     #[arg(long, value_name = "N")]
     layer: Option<String>,
     /// auto takes a real GPU if there is one; gpu also accepts a software adapter [default: auto].
@@ -151,16 +154,21 @@ pub struct TrainingFlags {
 impl ModelFlags {
     /// The settings file, then these flags and `others`, then `--set`.
     pub fn resolve(&self, others: &[(&str, &Option<String>)]) -> anyhow::Result<Settings> {
-        let mut overrides = match &self.settings {
-            Some(path) => {
-                let read = || anyhow::Ok(Overrides::from_toml(&fs::read_to_string(path)?)?);
-                read().with_context(|| format!("cannot read the settings in {path:?}"))?
-            }
-            None => Overrides::default(),
-        };
+        Ok(self.over(self.file()?, others)?.resolve()?)
+    }
+
+    /// What the settings file says.
+    pub fn file(&self) -> anyhow::Result<Overrides> {
+        let Some(path) = &self.settings else { return Ok(Overrides::default()) };
+        let read = || anyhow::Ok(Overrides::from_toml(&fs::read_to_string(path)?)?);
+        read().with_context(|| format!("cannot read the settings in {path:?}"))
+    }
+
+    /// These flags and `others`, and then `--set`, over the file's `overrides`.
+    pub fn over(&self, mut overrides: Overrides, others: &[(&str, &Option<String>)]) -> anyhow::Result<Overrides> {
         let own = [("encoder", &self.encoder), ("layer", &self.layer), ("device", &self.device), ("seed", &self.seed)];
         apply(&mut overrides, &[&own[..], others].concat(), &self.set)?;
-        Ok(overrides.resolve()?)
+        Ok(overrides)
     }
 }
 
@@ -209,8 +217,8 @@ impl ReadFlags {
 }
 
 impl From<ReloadFlags> for Reload {
-    fn from(ReloadFlags { encoder, device }: ReloadFlags) -> Self {
-        Self { encoder, device }
+    fn from(ReloadFlags { encoder, vectors, device }: ReloadFlags) -> Self {
+        Self { encoder, vectors, device }
     }
 }
 

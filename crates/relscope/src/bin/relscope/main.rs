@@ -1,6 +1,7 @@
 //! The `relscope` command. Results go to standard output, progress and notes to standard error.
 
 mod arguments;
+mod classify;
 mod commands;
 mod experiment;
 mod flags;
@@ -42,7 +43,7 @@ fn main() -> ExitCode {
         Some(Error::Output(cause)) if cause.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Some(error) if error.is_stop() => {
             eprintln!(
-                "Stopped. The same command reuses the encoded sentences, and discover, refine and experiment their finished epochs."
+                "Stopped. The same command reuses the encoded sentences, and discover, refine, classify and experiment their finished epochs."
             );
             ExitCode::from(INTERRUPTED)
         }

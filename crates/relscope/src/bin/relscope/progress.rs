@@ -114,6 +114,9 @@ impl Monitor for Terminal {
                 let confidence = labelling.confidence.iter().sum::<f32>() / labelling.confidence.len() as f32;
                 self.say(&format!("epoch {}: mean confidence {confidence:.3}{}", labelling.epoch, self.last_loss()));
             }
+            Event::Validated { epoch, macro_f1 } => {
+                self.say(&format!("epoch {epoch}: macro-F1 on the dev set {macro_f1:.4}{}", self.last_loss()));
+            }
             Event::Scored { scores, .. } => self.say(&format!(
                 "         B³ {:.3}, V-measure {:.3}, ARI {:.3}, average {:.3}",
                 scores.b3_f1, scores.v_measure, scores.ari, scores.average

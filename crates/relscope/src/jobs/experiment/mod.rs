@@ -1,20 +1,26 @@
 //! Carries out a plan: finds what is left to do, does it, and writes the tables.
 
+mod common;
 mod data;
 mod estimate;
 mod map;
 mod results;
+mod study;
 
 use std::{
     fs,
     path::{Path, PathBuf},
 };
 
+pub use common::Published;
+use common::{plan_text, run_each};
 use data::{Data, Prepared};
-use relscope_experiment::{Plan, Record, Run, Scale, Sizes, Table, TaskError, Variation, splice};
+use relscope_experiment::{Plan, Record, Run, Scale, Sizes, Table, TaskError, Variation, summary};
 use relscope_learn::Task;
 use relscope_run::{RunFile, Start};
 use results::Results;
+use serde_json::Value;
+pub use study::StudyJob;
 
 use super::fit::Fit;
 use crate::{Context, ENTITY_MODEL, Error, MINILM, files, folder::Unfinished, model::Model};
@@ -37,21 +43,13 @@ pub struct Experiment {
 impl Experiment {
     /// Reads the plan in the file `name`, or else the built-in one of that name.
     pub fn open(name: &str, variation: Variation, out: impl Into<PathBuf>) -> Result<Self, Error> {
-        let path = Path::new(name);
-        let text = match Plan::BUILT_IN.iter().find(|(own, _)| *own == name) {
-            _ if path.is_file() => fs::read_to_string(path).map_err(Error::reading(path))?,
-            Some((_, text)) => (*text).into(),
-            None => {
-                let known = Vec::from_iter(Plan::BUILT_IN.iter().map(|(name, _)| *name)).join(", ");
-                return Err(Error::NoSuchPlan { name: name.into(), known });
-            }
-        };
+        let (stem, text) = plan_text(name)?;
         let plan = Plan::from_toml(&text).and_then(|plan| plan.runs(&variation).map(drop).map(|()| plan));
         Ok(Self {
             overwrite: false,
             entity_model: ENTITY_MODEL.into(),
             plan: plan.map_err(|cause| Error::Plan { name: name.into(), cause })?,
-            name: path.file_stem().unwrap_or_default().to_string_lossy().into(),
+            name: stem,
             variation,
             results: Results(out.into()),
             data: Data::default(),
@@ -79,25 +77,14 @@ impl Experiment {
     /// Makes each of these runs, unless it is done or another process is at it. If one fails the others
     /// go on, and the first failure is returned at the end.
     pub fn run(&self, numbers: &[usize], context: &Context) -> Result<(), Error> {
-        let (runs, mut failure) = (self.runs(), None);
-        for (place, &number) in numbers.iter().enumerate() {
-            let run = runs.get(number).ok_or(Error::NoSuchRun { number, count: runs.len() })?;
-            let name = full_name(run);
-            match self.attempt(run, &format!("Run {} of {}: {name}", place + 1, numbers.len()), context) {
-                Err(cause) if cause.is_stop() => return Err(cause),
-                Err(cause) => {
-                    context.note(format!("The run {name} failed: {cause}"));
-                    failure.get_or_insert(Error::InRun { name, cause: cause.into() });
-                }
-                Ok(()) => {}
-            }
-        }
-        failure.map_or(Ok(()), Err)
+        run_each(&self.runs(), numbers, full_name, context, |run, announcement| {
+            self.attempt(run, announcement, context)
+        })
     }
 
     /// Writes a table for each task from the results so far, which say that `command` made them.
-    /// It needs neither data nor a model.
-    pub fn tables(&self, command: &str) -> Result<Vec<Table>, Error> {
+    /// It needs neither data nor a model. Also returns each task's runs as JSON.
+    pub fn tables(&self, command: &str) -> Result<(Vec<Published>, Value), Error> {
         let (runs, mut found) = (self.runs(), Vec::new());
         for run in &runs {
             found.push((run, self.results.get(run, None, self.overwrite)?));
@@ -106,18 +93,13 @@ impl Experiment {
         let is_optional = |table: &Table| runs.iter().any(|run| run.group() == table.group && self.may_leave_out(run));
         tables.retain(|table| table.records().next().is_some() || !is_optional(table));
         tables.iter().try_for_each(|table| self.results.publish(&self.stem(table), table))?;
-        Ok(tables)
-    }
-
-    /// Puts each of `tables` between its marks in a Markdown `page`, which must have them.
-    /// A table with no result at all leaves the page as it is.
-    pub fn insert(&self, tables: &[Table], page: &Path) -> Result<(), Error> {
-        let mut text = fs::read_to_string(page).map_err(Error::reading(page))?;
-        for table in tables.iter().filter(|table| table.records().next().is_some()) {
-            let name = self.stem(table);
-            text = splice(&text, &name, &table.markdown()).ok_or(Error::NoMarks { page: page.into(), name })?;
-        }
-        files::write(page, text.as_bytes())
+        let published = |table: &Table| Published {
+            name: self.stem(table),
+            markdown: table.grid().markdown(),
+            has_results: table.records().next().is_some(),
+        };
+        let results = tables.iter().map(|table| (table.group.clone(), summary(table.records())));
+        Ok((tables.iter().map(published).collect(), results.collect()))
     }
 
     fn runs(&self) -> Vec<Run<'_>> {
@@ -149,7 +131,7 @@ impl Experiment {
         if self.is_done(run, context)? {
             return Ok(());
         }
-        let work = self.results.work(run);
+        let work = self.results.work(&run.group(), &run.name());
         let Some(_lock) = files::try_lock(&work.join("lock"))? else {
             context.note(format!("Another process is at {}", run.name()));
             return Ok(());
@@ -157,9 +139,9 @@ impl Experiment {
         // It may have finished just now.
         if !self.is_done(run, context)? {
             context.note(announcement);
-            self.results.put(run, &self.make(run, &work, context)?)?;
+            self.results.put(&run.group(), &run.name(), &self.make(run, &work, context)?)?;
         }
-        self.results.tidy(run);
+        fs::remove_dir_all(work).ok();
         Ok(())
     }
 

@@ -2,73 +2,85 @@
 
 use std::{fs, io::ErrorKind, path::PathBuf};
 
-use relscope_experiment::{Record, Run, Table, summary};
-use serde_json::json;
+use relscope_experiment::{Record, RecordError, Run, Table, summary};
+use serde::Serialize;
+use serde_json::{Value, json};
 
 use crate::{Error, files};
+
+type Parse<R> = fn(&[u8]) -> Result<R, RecordError>;
 
 pub struct Results(pub PathBuf);
 
 impl Results {
-    /// The record of `run`, if there is one. One of other settings, or of other `data` if that is given, is
-    /// refused, or passed over if it may be overwritten.
+    /// The record of `run`, if there is one of its settings, and of this `data` if that is given.
     pub fn get(&self, run: &Run<'_>, data: Option<&str>, overwrite: bool) -> Result<Option<Record>, Error> {
-        let path = self.record(run);
-        let Some(record) = read(path.clone())? else { return Ok(None) };
-        let mut differences = record.request.differences(&run.request());
-        differences.extend(data.filter(|&data| data != record.data).map(|_| "the data or a model".into()));
-        match differences.is_empty() {
-            true => Ok(Some(record)),
-            false if overwrite => Ok(None),
-            false => {
-                Err(Error::Occupied { path, holds: format!("holds a run that differs in {}", differences.join(", ")) })
-            }
+        let differences = |record: &Record| {
+            let mut differences = record.request.differences(&run.request());
+            differences.extend(data.filter(|&data| data != record.data).map(|_| "the data or a model".into()));
+            differences
+        };
+        Self::current(self.record(&run.group(), &run.name()), Record::from_json, differences, overwrite)
+    }
+
+    /// The record at `path`, if there is one. One with `differences` is refused, or passed over if it may be overwritten.
+    pub fn current<R>(
+        path: PathBuf,
+        parse: Parse<R>,
+        differences: impl Fn(&R) -> Vec<String>,
+        overwrite: bool,
+    ) -> Result<Option<R>, Error> {
+        let Some(record) = read(path.clone(), parse)? else { return Ok(None) };
+        match differences(&record).join(", ") {
+            differences if differences.is_empty() => Ok(Some(record)),
+            _ if overwrite => Ok(None),
+            differences => Err(Error::Occupied { path, holds: format!("holds a run that differs in {differences}") }),
         }
     }
 
-    pub fn put(&self, run: &Run<'_>, record: &Record) -> Result<(), Error> {
-        files::write(&self.record(run), format!("{}\n", json!(record)).as_bytes())
+    pub fn put(&self, group: &str, name: &str, record: &impl Serialize) -> Result<(), Error> {
+        files::write(&self.record(group, name), format!("{}\n", json!(record)).as_bytes())
     }
 
     /// The folder for a run's lock and checkpoint.
-    pub fn work(&self, run: &Run<'_>) -> PathBuf {
-        self.0.join("work").join(format!("{}-{}", run.group(), run.name()))
+    pub fn work(&self, group: &str, name: &str) -> PathBuf {
+        self.0.join("work").join(format!("{group}-{name}"))
     }
 
-    /// Removes that folder, once the run has its record.
-    pub fn tidy(&self, run: &Run<'_>) {
-        fs::remove_dir_all(self.work(run)).ok();
+    pub fn write(&self, name: &str, bytes: &[u8]) -> Result<(), Error> {
+        files::write(&self.0.join(name), bytes)
     }
 
     /// Writes `table` in each form, under the name `stem`, and sums up every run of its group.
     pub fn publish(&self, stem: &str, table: &Table) -> Result<(), Error> {
-        let write = |name: String, bytes: &[u8]| files::write(&self.0.join(name), bytes);
-        write(format!("{stem}.md"), table.markdown().as_bytes())?;
-        write(format!("{stem}.tex"), table.latex().as_bytes())?;
-        write(format!("{stem}.csv"), &table.csv())?;
-        write(format!("{stem}.svg"), table.plot().as_bytes())?;
-        table.maps().try_for_each(|(row, map)| write(format!("{stem}-{row}.svg"), map.as_bytes()))?;
+        self.write(&format!("{stem}.md"), table.grid().markdown().as_bytes())?;
+        self.write(&format!("{stem}.tex"), table.grid().latex().as_bytes())?;
+        self.write(&format!("{stem}.csv"), &table.csv())?;
+        self.write(&format!("{stem}.svg"), table.plot().as_bytes())?;
+        table.maps().try_for_each(|(row, map)| self.write(&format!("{stem}-{row}.svg"), map.as_bytes()))?;
+        self.sum_up(&table.group, Record::from_json, |records| summary(records))
+    }
 
-        let entries = fs::read_dir(self.0.join("runs").join(&table.group)).into_iter().flatten().flatten();
+    /// Writes the `summary` of every record of a `group`.
+    pub fn sum_up<R>(&self, group: &str, parse: Parse<R>, summary: fn(&[R]) -> Value) -> Result<(), Error> {
+        let entries = fs::read_dir(self.0.join("runs").join(group)).into_iter().flatten().flatten();
         let paths = entries.map(|entry| entry.path()).filter(|path| path.extension().is_some_and(|end| end == "json"));
-        let records: Vec<Option<Record>> = paths.map(read).collect::<Result<_, _>>()?;
-        write(format!("{}.json", table.group), format!("{:#}\n", summary(records.iter().flatten())).as_bytes())?;
+        let records: Vec<R> = paths.filter_map(|path| read(path, parse).transpose()).collect::<Result<_, _>>()?;
+        self.write(&format!("{group}.json"), format!("{:#}\n", summary(&records)).as_bytes())?;
         // It goes only if no run is under way or broken off.
         fs::remove_dir(self.0.join("work")).ok();
         Ok(())
     }
 
-    fn record(&self, run: &Run<'_>) -> PathBuf {
-        self.0.join("runs").join(run.group()).join(format!("{}.json", run.name()))
+    pub fn record(&self, group: &str, name: &str) -> PathBuf {
+        self.0.join("runs").join(group).join(format!("{name}.json"))
     }
 }
 
-fn read(path: PathBuf) -> Result<Option<Record>, Error> {
+fn read<R>(path: PathBuf, parse: Parse<R>) -> Result<Option<R>, Error> {
     match fs::read(&path) {
         Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
         Err(cause) => Err(Error::Read { path, cause }),
-        Ok(bytes) => {
-            Record::from_json(&bytes).map(Some).map_err(|cause| Error::RunFolder { path, cause: cause.to_string() })
-        }
+        Ok(bytes) => parse(&bytes).map(Some).map_err(|cause| Error::RunFolder { path, cause: cause.to_string() }),
     }
 }

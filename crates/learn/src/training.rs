@@ -1,4 +1,4 @@
-//! What the baselines' loops share: steps, progress, and a checkpoint after each epoch.
+//! What the loops of the baselines and the classifiers share: steps, progress, and a checkpoint after each epoch.
 
 use std::ops::RangeInclusive;
 
@@ -6,8 +6,7 @@ use burn::tensor::Tensor;
 use relscope_model::tensor::read;
 use relscope_run::{Event, Losses, Phase};
 
-use super::{Baseline, net::Net};
-use crate::{Checkpoint, LearnError, Observer, Optimiser, checkpoint::Stage, network};
+use crate::{Checkpoint, LearnError, Observer, Optimiser, checkpoint::Stage, net::Net, network};
 
 /// A net under training. Random numbers must follow from the epoch, or a resumed run would differ.
 pub struct Training {
@@ -19,20 +18,23 @@ pub struct Training {
     total: [usize; 2],
 }
 
-impl Baseline<'_> {
+impl Training {
     /// Begins to train `net` for `[epochs, steps]`, or takes it up where the checkpoint left it.
-    pub(super) fn train(&mut self, net: Net, optimiser: Optimiser, total: [usize; 2]) -> Result<Training, LearnError> {
-        let mut training = Training { net, optimiser, done: [0, 0], total };
-        if let Some(Checkpoint { stage, parameters, moments, .. }) = self.resumed.take() {
+    pub fn new(
+        net: Net,
+        optimiser: Optimiser,
+        total: [usize; 2],
+        resumed: Option<Checkpoint>,
+    ) -> Result<Self, LearnError> {
+        let mut training = Self { net, optimiser, done: [0, 0], total };
+        if let Some(Checkpoint { stage, parameters, moments, .. }) = resumed {
             network::restore(&mut training.net, &parameters)?;
-            training.optimiser.restore(moments, &self.encoding.encoder.device);
+            training.optimiser.restore(moments, &training.net.device);
             training.done[0] = stage.trained;
         }
         Ok(training)
     }
-}
 
-impl Training {
     /// The epochs that are left, counted from 1.
     pub fn epochs(&self) -> RangeInclusive<usize> {
         self.done[0] + 1..=self.total[0]

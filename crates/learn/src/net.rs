@@ -1,4 +1,4 @@
-//! A baseline's parameters: perhaps the encoder's trained blocks, and tensors of its own by name.
+//! A baseline's or a classifier's parameters: perhaps the encoder's trained blocks, and tensors of its own by name.
 
 use std::collections::BTreeMap;
 
@@ -16,7 +16,7 @@ pub struct Net {
     top: Option<Top>,
     tensors: BTreeMap<String, Tensor<2>>,
     /// Where its tensors are, and where the data for them goes.
-    device: Device,
+    pub device: Device,
 }
 
 impl Net {

@@ -1,0 +1,26 @@
+//! How two corpora overlap and disagree, after Bassignana and Plank (2022).
+//!
+//! A [`Mapping`] brings their labels together. An [`Audit`] then finds the texts that both have, however
+//! each was tokenised, and compares what each marks in them. Nothing here touches a file system.
+
+mod agreement;
+mod alignment;
+mod audit;
+mod mapping;
+mod marked;
+mod page;
+mod text;
+
+use std::collections::BTreeMap;
+
+pub use agreement::{Agreement, conflicts};
+pub use audit::{Audit, Disagreement, Example, Leaks, Side};
+pub use mapping::{Mapping, MappingError};
+pub use marked::{Link, Marked};
+pub use text::{squeezed, vocabulary};
+
+fn tally<T: Ord>(items: impl Iterator<Item = T>) -> BTreeMap<T, usize> {
+    let mut counts = BTreeMap::new();
+    items.for_each(|item| *counts.entry(item).or_default() += 1);
+    counts
+}

@@ -1,0 +1,119 @@
+//! Texts by their letters and digits alone, so that spacing and punctuation do not part them.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    ops::Range,
+};
+
+use relscope_corpus::{Document, Entity};
+use unicode_segmentation::UnicodeSegmentation;
+
+use crate::{Mapping, mapping::gold};
+
+/// Code points, from the first to one past the last.
+pub type Span = [usize; 2];
+
+/// A text's letters and digits, in lower case.
+pub fn squeezed(text: &str) -> String {
+    text.chars().flat_map(squeeze).collect()
+}
+
+fn squeeze(character: char) -> impl Iterator<Item = char> {
+    character.to_lowercase().filter(|character| character.is_alphanumeric())
+}
+
+/// The distinct words of the documents, in lower case.
+pub fn vocabulary<'a>(documents: impl IntoIterator<Item = &'a Document>) -> BTreeSet<String> {
+    documents.into_iter().flat_map(|document| document.text.unicode_words()).map(str::to_lowercase).collect()
+}
+
+/// A relation under the mapping. Those that it drops are here too.
+pub struct Tie {
+    pub ends: [Span; 2],
+    pub label: String,
+    /// The index of its document, and its index there.
+    pub origin: [usize; 2],
+}
+
+/// All documents of one corpus that have the very same text, as rows of a table may.
+pub struct Text<'a> {
+    pub first: &'a Document,
+    pub documents: usize,
+    pub letters: String,
+    /// For each code point and the end, how many bytes of `letters` come before it.
+    places: Vec<usize>,
+    pub entities: BTreeMap<Span, &'a Entity>,
+    /// Sorted by where the earlier entity begins.
+    ties: Vec<Tie>,
+    pub sentences: Vec<Range<usize>>,
+}
+
+impl<'a> Text<'a> {
+    pub fn all(documents: &'a [Document], mapping: &Mapping) -> Vec<Self> {
+        let (mut texts, mut numbers) = (Vec::new(), HashMap::new());
+        for (index, document) in documents.iter().enumerate() {
+            let number = *numbers.entry(&document.text).or_insert(texts.len());
+            if number == texts.len() {
+                texts.push(Self::new(document));
+            }
+            let (text, span) = (&mut texts[number], |entity: &Entity| [entity.start, entity.end]);
+            text.documents += 1;
+            text.entities.extend(document.entities.iter().map(|entity| (span(entity), entity)));
+            for (place, relation) in document.relations.iter().map(|relation| mapping.changed(relation)).enumerate() {
+                let ends = [relation.head, relation.tail].map(|entity| span(&document.entities[entity]));
+                text.ties.push(Tie { ends, label: gold(&relation).unwrap_or_default().into(), origin: [index, place] });
+            }
+        }
+        texts.iter_mut().for_each(|text| text.ties.sort_by_key(Tie::start));
+        texts
+    }
+
+    fn new(first: &'a Document) -> Self {
+        let (mut letters, mut places) = (String::new(), vec![0]);
+        for character in first.text.chars() {
+            letters.extend(squeeze(character));
+            places.push(letters.len());
+        }
+        let (entities, ties) = Default::default();
+        Self { first, documents: 0, letters, places, entities, ties, sentences: first.sentence_chars() }
+    }
+
+    pub fn relations(&self) -> &[Tie] {
+        &self.ties
+    }
+
+    /// Where a code point lies among the letters.
+    pub fn place(&self, char: usize) -> usize {
+        self.places[char.min(self.places.len() - 1)]
+    }
+
+    /// The letters of these code points.
+    pub fn letters_of(&self, chars: &Range<usize>) -> &str {
+        &self.letters[self.place(chars.start)..self.place(chars.end)]
+    }
+
+    /// The code points that hold these `letters`, with the punctuation that follows them.
+    pub fn chars_of(&self, letters: Range<usize>) -> Range<usize> {
+        let last_before = |place| self.places.partition_point(|&other| other <= place) - 1;
+        let (first, end) = (last_before(letters.start), last_before(letters.end));
+        // An opening bracket or quote belongs to the sentence that follows it.
+        let opens = |at: usize| {
+            let next = self.sentences.partition_point(|sentence| self.place(sentence.start) < self.place(at));
+            self.sentences.get(next).map_or(at, |sentence| sentence.start.min(at))
+        };
+        opens(first)..opens(end).max(first)
+    }
+
+    /// The relations that lie within these code points.
+    pub fn ties_in(&self, chars: Range<usize>) -> impl Iterator<Item = &Tie> {
+        let rest = &self.ties[self.ties.partition_point(|tie| tie.start() < chars.start)..];
+        let begun = rest.iter().take_while(move |tie| tie.start() < chars.end);
+        begun.filter(move |tie| tie.ends.iter().all(|[start, _]| *start < chars.end))
+    }
+}
+
+impl Tie {
+    fn start(&self) -> usize {
+        self.ends[0][0].min(self.ends[1][0])
+    }
+}

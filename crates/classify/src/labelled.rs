@@ -1,0 +1,118 @@
+//! One input, from documents to instances that each have a class.
+
+use std::collections::{BTreeMap, HashSet};
+
+use indexmap::IndexMap;
+use relscope_audit::Mapping;
+use relscope_corpus::{Document, Instance, LabelKind, NO_RELATION, Relation};
+use serde::{Deserialize, Serialize};
+
+use crate::{DataError, Direction, NONE_OF_THE_ABOVE, NoRelation, NoneOfTheAbove, Set, Settings};
+
+/// Where an input's entities and labels come from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Origin {
+    /// Whether a model found the entities.
+    pub found_entities: bool,
+    /// Whether the labels are the names of a discovery's clusters.
+    pub discovered_labels: bool,
+}
+
+/// An input as it was read.
+#[derive(Clone, Debug)]
+pub struct Labelled {
+    /// What the user called it.
+    pub name: String,
+    /// Its documents.
+    pub documents: Vec<Document>,
+    /// Where their marks come from.
+    pub origin: Origin,
+}
+
+impl Labelled {
+    /// Documents whose entities and labels were given.
+    pub fn new(name: impl Into<String>, documents: Vec<Document>) -> Self {
+        Self { name: name.into(), documents, origin: Origin::default() }
+    }
+
+    /// Its instances as `mapping` and `settings` treat them. `notes` gets what was added or left out.
+    pub(crate) fn into_set(
+        self,
+        mapping: &Mapping,
+        settings: &Settings,
+        notes: &mut Vec<String>,
+    ) -> Result<Set, DataError> {
+        let Self { name, documents, origin } = self;
+        // Taken first, so that a pair whose label the mapping drops does not pass for unrelated.
+        let negatives = if settings.identify { unrelated(&documents, mapping, settings.direction) } else { Vec::new() };
+        let (mut instances, mut left_out) = (Vec::new(), BTreeMap::<String, usize>::new());
+        for mut document in documents {
+            let given = std::mem::take(&mut document.relations);
+            document.relations = given.iter().map(|relation| mapping.changed(relation)).collect();
+            for (mut instance, relation) in document.instances().zip(&given) {
+                let Some(label) = instance.gold() else {
+                    return Err(DataError::Unlabelled { set: name, id: instance.id.to_string() });
+                };
+                match class(label, settings).filter(|_| !mapping.drops(relation)) {
+                    Some(class) => {
+                        if class != label {
+                            instance.label = Some(class.into());
+                        }
+                        instances.push(instance);
+                    }
+                    None => *left_out.entry(label.into()).or_default() += 1,
+                }
+            }
+        }
+        notes.extend((!left_out.is_empty()).then(|| format!("Left out of {name}: {}", listed(&left_out))));
+        notes.extend(settings.identify.then(|| {
+            format!("Entity pairs of {name} that no relation joins, taken as {NO_RELATION}: {}", negatives.len())
+        }));
+        instances.extend(negatives);
+        Ok(Set { name, instances, origin })
+    }
+}
+
+/// As `A (3), B (1)`.
+pub(crate) fn listed(counts: &BTreeMap<String, usize>) -> String {
+    Vec::from_iter(counts.iter().map(|(label, count)| format!("{label} ({count})"))).join(", ")
+}
+
+/// The class of a label, unless its instances are left out.
+fn class<'a>(label: &'a str, settings: &Settings) -> Option<&'a str> {
+    match (LabelKind::of(label), settings.none_of_the_above) {
+        (LabelKind::Relation, _) => Some(label),
+        (LabelKind::NoneOfTheAbove, NoneOfTheAbove::Class) => Some(NONE_OF_THE_ABOVE),
+        (LabelKind::NoneOfTheAbove, NoneOfTheAbove::Drop) => None,
+        _ => (settings.no_relation == NoRelation::Class).then_some(NO_RELATION),
+    }
+}
+
+/// The pairs of one sentence that no relation joins. Rows with the same text count as one document.
+///
+/// Where direction counts, both orders of a pair are candidates. If only the order of the text were,
+/// a head after its tail would give a relation away.
+fn unrelated(documents: &[Document], mapping: &Mapping, direction: Direction) -> Vec<Instance> {
+    let mut texts = IndexMap::<&str, (Document, HashSet<_>)>::new();
+    for document in documents {
+        let bare = || (Document { entities: Vec::new(), relations: Vec::new(), ..document.clone() }, HashSet::new());
+        let (merged, related) = texts.entry(&document.text).or_insert_with(bare);
+        merged.entities.extend(document.entities.iter().cloned());
+        let relations = document.relations.iter().map(|relation| mapping.changed(relation));
+        related.extend(relations.map(|one| [one.head, one.tail].map(|entity| document.entities[entity].chars())));
+    }
+    let mut instances = Vec::new();
+    for (mut merged, related) in texts.into_values() {
+        merged.pair_all();
+        let is_free = |pair: &[usize; 2]| !related.contains(&pair.map(|entity| merged.entities[entity].chars()));
+        let free = merged.relations.iter().flat_map(|&Relation { head, tail, .. }| {
+            let free = Vec::from_iter([[head, tail], [tail, head]].into_iter().filter(is_free));
+            let count = if direction == Direction::Given { free.len() } else { free.len() / 2 };
+            free.into_iter().take(count)
+        });
+        merged.relations = free.map(|[head, tail]| Relation::new(head, tail, Some(NO_RELATION.into()))).collect();
+        merged.id = format!("{}/unrelated", merged.id).into();
+        instances.extend(merged.instances());
+    }
+    instances
+}

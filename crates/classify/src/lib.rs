@@ -1,0 +1,23 @@
+//! Supervised relation classification, free of Burn and of files.
+//!
+//! [`Settings`] choose a system. [`Data`] holds labelled instances as those settings treat them, and
+//! [`WordVectors`] what a CNN may read in place of an encoder. What each seed predicts goes into a
+//! [`RunFile`], which states its set-up, scores itself and writes its report.
+
+mod data;
+mod labelled;
+mod predicted;
+mod report;
+mod run_file;
+mod settings;
+mod vectors;
+
+pub use data::{Data, DataError, Set};
+pub use labelled::{Labelled, Origin};
+pub use predicted::{PREDICTED_KEYS, Predicted};
+pub use run_file::{Header, RunFile, RunFileError, SeedRun, Summary, Test};
+pub use settings::{Direction, NoRelation, NoneOfTheAbove, Settings, System, UnknownLabels};
+pub use vectors::{VectorsError, WordVectors, Words};
+
+/// The one name that all spellings of none-of-the-above get.
+pub const NONE_OF_THE_ABOVE: &str = "none_of_the_above";

@@ -1,0 +1,239 @@
+//! What a classifier's run keeps, and the scores that follow from it.
+
+use std::collections::BTreeMap;
+
+use relscope_audit::Mapping;
+use relscope_corpus::NO_RELATION;
+use relscope_run::{DeviceChoice, DeviceInfo, Sentence, VERSION, sha256};
+use relscope_stats::{LabelScores, Spread};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::{Data, Direction, NONE_OF_THE_ABOVE, NoRelation, NoneOfTheAbove, Origin, Settings};
+
+/// A finished run: `classifier.json`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunFile {
+    /// The version of this format.
+    pub version: u32,
+    /// What decides its results.
+    pub header: Header,
+    /// The label mapping as it was read.
+    pub mapping: Mapping,
+    /// The classes, sorted, each with its number of training instances.
+    pub classes: BTreeMap<String, usize>,
+    /// The training inputs.
+    pub train: Vec<(String, Origin)>,
+    /// The test sets.
+    pub tests: Vec<Test>,
+    /// Each seed's results. The first one's weights are kept.
+    pub runs: Vec<SeedRun>,
+    /// What was added, left out or noticed, and who made the data.
+    pub notes: Vec<String>,
+}
+
+/// What decides a run's results.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Header {
+    /// The version of relscope.
+    pub relscope: String,
+    /// The device.
+    pub device: DeviceInfo,
+    /// The settings, with nothing left to a default.
+    pub settings: Settings,
+    /// The [hash](Data::hash) of the data.
+    pub data: String,
+    /// The hash of the encoder or the vectors.
+    pub model: String,
+}
+
+/// A test set.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Test {
+    /// What the user called it.
+    pub name: String,
+    /// Where its marks come from.
+    pub origin: Origin,
+    /// Its instances, with their labels after the mapping.
+    pub sentences: Vec<Sentence>,
+}
+
+/// One seed's results.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SeedRun {
+    /// The seed.
+    pub seed: u32,
+    /// Each epoch's mean loss.
+    pub losses: Vec<f64>,
+    /// Each epoch's macro-F1 on the dev set, if there is one.
+    pub dev: Vec<f64>,
+    /// For each test set, the index of each instance's predicted class.
+    pub predicted: Vec<Vec<usize>>,
+}
+
+/// One test set's scores over the seeds.
+#[derive(Clone, Debug)]
+pub struct Summary {
+    /// Macro-F1, micro-F1 and accuracy.
+    pub means: [Spread; 3],
+    /// Each seed's scores.
+    pub seeds: Vec<LabelScores>,
+    /// The scores of all seeds' predictions together.
+    pub pooled: LabelScores,
+}
+
+/// Why a run file could not be opened.
+#[derive(Debug, thiserror::Error)]
+pub enum RunFileError {
+    /// It is not whole.
+    #[error("it is damaged: {0}. Run classify again, with --overwrite")]
+    Damaged(String),
+    /// A later relscope wrote it.
+    #[error("it has version {0} of its format, and this relscope reads version {ours}. Update relscope", ours = RunFile::VERSION)]
+    Version(u32),
+}
+
+impl Header {
+    /// Of a run on `data` with the encoder or vectors whose hash is `model`.
+    pub fn new(device: DeviceInfo, settings: Settings, data: &Data, model: String) -> Self {
+        Self { relscope: VERSION.into(), device, settings, data: data.hash(), model }
+    }
+
+    /// The same for runs that give the same results, wherever their files lie.
+    pub fn id(&self) -> String {
+        let (encoder, vectors, mapping) = Default::default();
+        let settings = Settings { encoder, vectors, mapping, device: DeviceChoice::Auto, ..self.settings.clone() };
+        sha256([json!([self.relscope, self.device.name, settings, self.data, self.model]).to_string()])[..16].into()
+    }
+}
+
+impl RunFile {
+    /// The version of the format that this build reads and writes.
+    pub const VERSION: u32 = 1;
+
+    /// A run on `data` that has no seed's results yet.
+    pub fn new(header: Header, data: &Data, mapping: Mapping) -> Self {
+        let mut classes = BTreeMap::new();
+        data.train.iter().flat_map(|set| set.labels()).for_each(|label| *classes.entry(label.into()).or_default() += 1);
+        let tests = data.tests.iter().map(|set| Test {
+            name: set.name.clone(),
+            origin: set.origin,
+            sentences: set.instances.iter().map(|instance| Sentence::of(instance, true)).collect(),
+        });
+        let (train, notes) =
+            (data.train.iter().map(|set| (set.name.clone(), set.origin)).collect(), data.notes.clone());
+        Self {
+            version: Self::VERSION,
+            header,
+            mapping,
+            classes,
+            train,
+            tests: tests.collect(),
+            runs: Vec::new(),
+            notes,
+        }
+    }
+
+    /// Opens a run file, and checks that its parts fit together.
+    pub fn from_json(bytes: &[u8]) -> Result<Self, RunFileError> {
+        let damaged = |cause: &dyn ToString| RunFileError::Damaged(cause.to_string());
+        let parsed = relscope_run::versioned::<Self>(bytes, Self::VERSION).map_err(|cause| damaged(&cause))?;
+        let run = parsed.map_err(RunFileError::Version)?;
+        run.header.settings.check().map_err(|cause| damaged(&cause))?;
+        let fits = |SeedRun { predicted, .. }: &SeedRun| {
+            predicted.iter().map(Vec::len).eq(run.tests.iter().map(|test| test.sentences.len()))
+                && predicted.iter().flatten().all(|&class| class < run.classes.len())
+        };
+        let is_whole = run.classes.len() > 1 && !run.runs.is_empty() && run.runs.iter().all(fits);
+        is_whole.then_some(run).ok_or_else(|| damaged(&"its predictions do not fit its test sets"))
+    }
+
+    /// The gold and the predicted label of each instance of test set number `test`.
+    pub fn pairs(&self, run: &SeedRun, test: usize) -> Vec<[&str; 2]> {
+        let (classes, sentences) = (Vec::from_iter(self.classes.keys()), self.tests[test].sentences.iter());
+        let pairs = sentences.zip(&run.predicted[test]);
+        pairs
+            .map(|(sentence, &class)| [sentence.label.as_deref().unwrap_or_default(), classes[class].as_str()])
+            .collect()
+    }
+
+    /// Each test set with its scores. There must be a seed's results.
+    pub fn summaries(&self) -> Vec<(&Test, Summary)> {
+        let summary = |test| {
+            let pairs = Vec::from_iter(self.runs.iter().map(|run| self.pairs(run, test)));
+            let seeds = Vec::from_iter(pairs.iter().map(|pairs| LabelScores::of(pairs, NO_RELATION)));
+            let mean = |of: fn(&LabelScores) -> f64| Spread::of(seeds.iter().map(of)).expect("there is a seed");
+            let means = [mean(|one| one.macro_f1), mean(|one| one.micro_f1), mean(|one| one.accuracy)];
+            Summary { means, pooled: LabelScores::of(&pairs.concat(), NO_RELATION), seeds }
+        };
+        self.tests.iter().enumerate().map(|(index, test)| (test, summary(index))).collect()
+    }
+
+    /// `metrics.json`: the means over test sets and seeds, the set-up, and each test set's own scores.
+    pub fn metrics(&self) -> Value {
+        let (summaries, keys) = (self.summaries(), ["macro_f1", "micro_f1", "accuracy"]);
+        let overall = keys.into_iter().enumerate().filter_map(|(index, key)| {
+            Some((key, json!(Spread::of(summaries.iter().map(|(_, one)| one.means[index].mean))?.mean)))
+        });
+        let tests = summaries.iter().map(|(test, Summary { means, seeds, pooled })| {
+            let mut scores = json!(pooled);
+            keys.iter().zip(means).for_each(|(&key, spread)| scores[key] = json!(spread.mean));
+            (scores["instances"], scores["macro_f1_sd"]) = (json!(test.sentences.len()), json!(means[0].deviation));
+            scores["seeds"] =
+                self.runs.iter().zip(seeds).map(|(run, own)| json!({"seed": run.seed, "scores": own})).collect();
+            (&test.name, scores)
+        });
+        let dev = Spread::of(self.runs.iter().flat_map(|run| run.dev.last().copied()));
+        let rest = [("setup", Value::from_iter(self.setup())), ("tests", Value::from_iter(tests))];
+        overall.chain(dev.map(|dev| ("dev_macro_f1", json!(dev.mean)))).chain(rest).collect()
+    }
+
+    /// The set-up in the terms of Bassignana and Plank's section 3.
+    pub fn setup(&self) -> Vec<(&'static str, String)> {
+        let settings = &self.header.settings;
+        let origins = || {
+            self.train
+                .iter()
+                .map(|(name, origin)| (name, origin))
+                .chain(self.tests.iter().map(|test| (&test.name, &test.origin)))
+        };
+        let those = |holds: fn(&Origin) -> bool| {
+            let names = Vec::from_iter(origins().filter(|(_, origin)| holds(origin)).map(|(name, _)| name.as_str()));
+            (!names.is_empty()).then(|| names.join(", "))
+        };
+        let has = |class: &str| self.classes.contains_key(class);
+        let entities = those(|origin| origin.found_entities)
+            .map(|names| format!("found by a model in {names}, and given elsewhere"));
+        let labels = those(|origin| origin.discovered_labels)
+            .map(|names| format!("the names of discovered clusters in {names}, and given elsewhere"));
+        let identification = match (settings.identify, has(NO_RELATION)) {
+            (true, _) => "done, jointly with classification: every entity pair of a sentence is a candidate",
+            (false, true) => "done only among the pairs that the data lists",
+            (false, false) => "not done: every pair is taken to hold a relation",
+        };
+        let no_relation = match (settings.no_relation, has(NO_RELATION)) {
+            (NoRelation::Drop, _) => "left out",
+            (_, true) => "a class that counts in accuracy, but in neither F1 mean",
+            (_, false) => "not in the training set",
+        };
+        let none_of_the_above = match (settings.none_of_the_above, has(NONE_OF_THE_ABOVE)) {
+            (NoneOfTheAbove::Drop, _) => "left out",
+            (NoneOfTheAbove::Merge, _) => "taken as no relation",
+            (_, true) => "a class of its own, scored like any other",
+            (_, false) => "not in the training set",
+        };
+        let direction = match (settings.direction, settings.identify) {
+            (Direction::Ignored, _) => "does not count: the model sees the entities in the order of the text",
+            (_, true) => "counts: each order of a pair is an instance of its own",
+            (_, false) => "given, and not predicted: each instance says which entity is its head",
+        };
+        vec![
+            ("entities", entities.unwrap_or("given".into())),
+            ("labels", labels.unwrap_or("given".into())),
+            ("relation identification", identification.into()),
+            ("no relation", no_relation.into()),
+            ("none of the above", none_of_the_above.into()),
+            ("direction", direction.into()),
+        ]
+    }
+}

@@ -1,0 +1,116 @@
+//! Any table as Markdown and LaTeX. Titles come from users' files, and stay text in each.
+
+use relscope_corpus::formula;
+
+/// Cells that are ready to print.
+#[derive(Clone, Debug, Default)]
+pub struct Grid {
+    title: String,
+    /// The heading, and then each row.
+    pub(crate) rows: Vec<Vec<String>>,
+    pub(crate) caption: String,
+    remarks: Vec<String>,
+    /// What makes it.
+    pub(crate) command: Option<String>,
+}
+
+impl Grid {
+    pub(crate) fn new<'a>(title: &str, heading: impl IntoIterator<Item = &'a str>) -> Self {
+        Self { title: title.into(), rows: vec![heading.into_iter().map(String::from).collect()], ..Self::default() }
+    }
+
+    /// A row's `title` with the numbers of its `remarks`, which go below the table.
+    pub(crate) fn remarked<'a>(&mut self, title: &str, remarks: impl IntoIterator<Item = &'a String>) -> String {
+        remarks.into_iter().fold(title.into(), |title, remark| {
+            let number = self.remarks.iter().take_while(|other| *other != remark).count();
+            self.remarks.extend((number == self.remarks.len()).then(|| remark.clone()));
+            format!("{title} ({})", number + 1)
+        })
+    }
+
+    /// As Markdown, with columns that line up in a terminal too.
+    pub fn markdown(&self) -> String {
+        let Self { rows, remarks, caption, .. } = self;
+        let mut rows: Vec<Vec<String>> =
+            rows.iter().map(|row| row.iter().map(|cell| for_markdown(cell)).collect()).collect();
+        let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        let widths = Vec::from_iter((0..rows[0].len()).map(width));
+        rows.insert(1, widths.iter().map(|&width| "-".repeat(width)).collect());
+        let mut text = format!("**{}**\n\n", for_markdown(&self.title));
+        for row in rows {
+            text.extend(row.iter().zip(&widths).map(|(cell, &width)| format!("| {cell:<width$} ")));
+            text += "|\n";
+        }
+        text += &format!("\n{}\n\n", for_markdown(caption));
+        text.extend(remarks.iter().zip(1..).map(|(remark, number)| format!("{number}. {}.\n", for_markdown(remark))));
+        let command =
+            self.command.as_ref().map(|command| format!("\n```sh\n{}\n```\n", command.replace(char::is_control, " ")));
+        format!("{}\n{}", text.trim_end(), command.unwrap_or_default())
+    }
+
+    /// As a LaTeX table, which needs the package booktabs.
+    pub fn latex(&self) -> String {
+        let Self { rows, remarks, caption, .. } = self;
+        let row = |row: &Vec<String>| {
+            format!("{} \\\\\n", Vec::from_iter(row.iter().map(|cell| for_latex(cell))).join(" & "))
+        };
+        let remarks: String =
+            remarks.iter().zip(1..).map(|(remark, number)| format!(" ({number}) {remark}.")).collect();
+        format!(
+            "\\begin{{table*}}\n\\centering\\small\n\\begin{{tabular}}{{l{}}}\n\\toprule\n{}\\midrule\n{}\\bottomrule\n\
+             \\end{{tabular}}\n\\caption{{{}}}\n\\end{{table*}}\n",
+            "c".repeat(rows[0].len() - 1),
+            row(&rows[0]),
+            String::from_iter(rows[1..].iter().map(row)),
+            for_latex(&format!("{}. {}{remarks}", self.title, caption)),
+        )
+    }
+
+    /// The cells as CSV. None can be taken for a formula.
+    pub fn csv(&self) -> Vec<u8> {
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        for row in &self.rows {
+            let cells = row.iter().map(|cell| formula::guard(cell).unwrap_or_else(|| cell.clone()));
+            writer.write_record(cells).expect("the rows are equally long, and go to memory");
+        }
+        writer.into_inner().expect("they go to memory")
+    }
+}
+
+fn for_markdown(text: &str) -> String {
+    let escape = |char: char| match char {
+        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '&' | '~' | '$' => format!("\\{char}"),
+        _ if char.is_control() => " ".into(),
+        _ => char.into(),
+    };
+    text.chars().map(escape).collect()
+}
+
+fn for_latex(text: &str) -> String {
+    let escape = |char: char| match char {
+        '&' | '%' | '$' | '#' | '_' | '{' | '}' => format!("\\{char}"),
+        // After the last row's \\, a bare one would be read as part of that command.
+        '[' | '*' => format!("{{{char}}}"),
+        '\\' => "\\textbackslash{}".into(),
+        '~' => "\\textasciitilde{}".into(),
+        '^' => "\\textasciicircum{}".into(),
+        '<' | '>' | '|' => format!("${char}$"),
+        '±' => "$\\pm$".into(),
+        '³' => "$^3$".into(),
+        'α' => "$\\alpha$".into(),
+        'ε' => "$\\epsilon$".into(),
+        '×' => "$\\times$".into(),
+        'λ' => "$\\lambda$".into(),
+        _ if char.is_control() => " ".into(),
+        _ => char.into(),
+    };
+    text.chars().map(escape).collect()
+}
+
+/// `page` with `text` between its lines `<!-- name -->` and `<!-- /name -->`, if it has them.
+pub fn splice(page: &str, name: &str, text: &str) -> Option<String> {
+    let (open, close) = (format!("<!-- {name} -->"), format!("<!-- /{name} -->"));
+    let (before, rest) = page.split_once(&open)?;
+    let (_, after) = rest.split_once(&close)?;
+    Some(format!("{before}{open}\n{text}{close}{after}"))
+}

@@ -1,0 +1,141 @@
+//! Bassignana and Plank's study of SciERC and SemEval-2018: classifiers × training mixes × seeds.
+
+mod record;
+mod science;
+mod tables;
+
+pub use record::{StudyRecord, study_summary};
+use relscope_classify::Settings;
+use relscope_run::Overrides;
+pub use science::{Mix, Science, SubDomain};
+use serde::Deserialize;
+
+use crate::{
+    PlanError, Scale, Variation,
+    plan::{check_names, require, seeds, version},
+};
+
+/// The rows of one table. `docs/experiments.md` describes the file.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Study {
+    #[serde(default = "version")]
+    version: u32,
+    /// What it shows.
+    pub title: String,
+    /// What its rows are scored on.
+    #[serde(rename = "study")]
+    pub question: Question,
+    #[serde(default = "seeds")]
+    seeds: u32,
+    #[serde(default)]
+    settings: toml::Table,
+    #[serde(rename = "row")]
+    rows: Vec<StudyRow>,
+}
+
+/// What a study's rows are scored on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Question {
+    /// The relations of the five test sets.
+    Relations,
+    /// Those of the dev abstracts alone, for choosing settings.
+    Dev,
+    /// The sub-domain of each of SciERC's test abstracts.
+    SubDomains,
+}
+
+/// One system on one training mix.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct StudyRow {
+    /// Its name in file names. Studies share the runs of rows with one name.
+    pub name: String,
+    /// Its name in a table.
+    pub title: Option<String>,
+    /// What it learns from.
+    #[serde(default)]
+    pub train: Mix,
+    #[serde(default)]
+    settings: toml::Table,
+    /// At most so many seeds.
+    pub seeds: Option<u32>,
+    /// Whether it is only run when it is asked for by name.
+    #[serde(default)]
+    pub optional: bool,
+    /// Whether its hidden states and confusion matrices are drawn.
+    #[serde(default)]
+    pub plot: bool,
+    /// The published average macro-F1, from 0 to 100.
+    pub paper: Option<f64>,
+    /// What the reader should know of it.
+    pub remark: Option<String>,
+}
+
+/// A row as a [`Variation`] leaves it.
+#[derive(Clone, Debug)]
+pub struct Trial<'a> {
+    /// The row.
+    pub row: &'a StudyRow,
+    /// Its settings, with the number of its seeds.
+    pub settings: Settings,
+    /// Whether it is to be run, and not just shown.
+    pub is_wanted: bool,
+}
+
+impl Study {
+    /// The name and the file of each study that comes with relscope.
+    pub const BUILT_IN: &[(&str, &str)] =
+        built_in!["science-mixes", "science-systems", "science-layouts", "science-domains", "science-dev"];
+
+    /// Whether a plan's file is a study's.
+    pub fn recognises(text: &str) -> bool {
+        text.parse::<toml::Table>().is_ok_and(|table| table.contains_key("study"))
+    }
+
+    /// Reads a study's file.
+    pub fn from_toml(text: &str) -> Result<Self, PlanError> {
+        let study: Self = toml::from_str(text).map_err(|error| PlanError::Invalid(error.to_string()))?;
+        require(study.version == version(), || format!("it has version {}. Update relscope", study.version))?;
+        check_names("row", study.rows.iter().map(|row| row.name.as_str()).collect())?;
+        Ok(study)
+    }
+
+    /// The name of the folder that holds its records. The data is small, so medium is all of it.
+    pub fn group(&self, scale: Scale) -> String {
+        let question = match self.question {
+            Question::Relations => "science",
+            Question::Dev => "science-dev",
+            Question::SubDomains => "science-domains",
+        };
+        format!("{question}-{}", if scale == Scale::Smoke { Scale::Smoke } else { Scale::Full })
+    }
+
+    /// Every row with its settings.
+    pub fn trials<'a>(&'a self, variation: &Variation) -> Result<Vec<Trial<'a>>, PlanError> {
+        require(variation.tasks.is_empty(), || "a study has rows and no tasks. Leave out --task".into())?;
+        let names = Vec::from_iter(self.rows.iter().map(|row| row.name.as_str()));
+        if let Some(name) = variation.rows.iter().find(|name| !names.contains(&name.as_str())) {
+            return Err(PlanError::Unknown { kind: "row", name: name.clone(), known: names.join(", ") });
+        }
+        let is_smoke = variation.scale == Scale::Smoke;
+        let seeds = variation.seeds.unwrap_or(if is_smoke { 1 } else { self.seeds });
+        let trial = |row: &'a StudyRow| {
+            let StudyRow { name, settings, optional, .. } = row;
+            let mut overrides = Overrides::from_table(&self.settings).under(&variation.settings);
+            if settings.contains_key("vectors") {
+                overrides.unset("encoder");
+            }
+            let mut overrides = overrides.under(&Overrides::from_table(settings));
+            overrides.set("seeds", &seeds.min(row.seeds.unwrap_or(u32::MAX)).to_string()).set("unknown_labels", "miss");
+            let mut settings =
+                Settings::resolve(&overrides).map_err(|cause| PlanError::Settings(name.clone(), cause))?;
+            require(settings.mapping.is_none(), || "a study has its own mapping. Leave that setting out".into())?;
+            settings.epochs = if is_smoke { 1 } else { settings.epochs };
+            let is_wanted = variation.rows.contains(name) || (variation.rows.is_empty() && !optional);
+            Ok(Trial { row, settings, is_wanted })
+        };
+        self.rows.iter().map(trial).collect()
+    }
+}

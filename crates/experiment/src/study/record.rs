@@ -1,0 +1,118 @@
+//! What one seed of a row leaves behind. It holds no text of the corpora.
+
+use indexmap::IndexMap;
+use relscope_classify::{RunFile, SeedRun, Settings};
+use relscope_corpus::NO_RELATION;
+use relscope_run::DeviceChoice;
+use relscope_stats::{LabelScores, Matrix, Projection, Rng, Spread};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Mix, Trial};
+use crate::{Cloud, RecordError};
+
+/// One run of a [`Study`](super::Study).
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StudyRecord {
+    version: u32,
+    /// The row's name.
+    pub row: String,
+    /// The seed.
+    pub seed: u32,
+    /// The training mix.
+    pub train: Mix,
+    /// The settings as the study gives them, for this seed alone.
+    pub settings: Settings,
+    /// The hash of the data.
+    pub data: String,
+    /// What was trained, in words.
+    pub system: String,
+    /// The device's name.
+    pub device: String,
+    /// The size of the training set.
+    pub instances: usize,
+    /// The set-up's terms and answers.
+    pub setup: IndexMap<String, String>,
+    /// Each epoch's macro-F1 on the dev abstracts.
+    pub dev: Vec<f64>,
+    /// The scores on each test set.
+    pub tests: IndexMap<String, LabelScores>,
+    /// For the first seed: each test set's hidden states on their two principal components.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub map: Vec<Cloud>,
+}
+
+impl Trial<'_> {
+    /// All that the study decides of the run with this `seed`.
+    fn request(&self, seed: u32) -> Settings {
+        let mut settings = self.settings.clone();
+        (settings.seed, settings.seeds, settings.device) = (seed, 1, DeviceChoice::Auto);
+        settings
+    }
+}
+
+impl StudyRecord {
+    const VERSION: u32 = 1;
+
+    /// Of one seed's `run`, with the `hidden` states of each of the `file`'s test sets.
+    pub fn new(trial: &Trial<'_>, file: &RunFile, run: &SeedRun, hidden: &[Matrix]) -> Self {
+        let names = || file.tests.iter().map(|test| test.name.clone());
+        let scores = (0..file.tests.len()).map(|test| LabelScores::of(&file.pairs(run, test), NO_RELATION));
+        let is_drawn = trial.row.plot && run.seed == trial.settings.seed && hidden.len() > 1;
+        let all = hidden.iter().cloned().reduce(|all, more| all.above(&more)).filter(|_| is_drawn);
+        let map = all.map(|all| Projection::fit(&all, None, 2, &mut Rng::new(0, "map"))).map(|projection| {
+            let place = |row: &[f32]| [0, 1].map(|axis| row.get(axis).map_or(0.0, |at| (at * 100.0).round() / 100.0));
+            let cloud = |(relation, states)| Cloud {
+                relation,
+                known: false,
+                places: projection.apply(states).iter().map(place).collect(),
+            };
+            names().zip(hidden).map(cloud).collect()
+        });
+        Self {
+            version: Self::VERSION,
+            row: trial.row.name.clone(),
+            seed: run.seed,
+            train: trial.row.train,
+            settings: trial.request(run.seed),
+            data: file.header.data.clone(),
+            system: file.system(),
+            device: file.header.device.name.clone(),
+            instances: file.classes.values().sum(),
+            setup: file.setup().into_iter().map(|(term, answer)| (term.into(), answer)).collect(),
+            dev: run.dev.clone(),
+            tests: names().zip(scores).collect(),
+            map: map.unwrap_or_default(),
+        }
+    }
+
+    /// Opens a record.
+    pub fn from_json(bytes: &[u8]) -> Result<Self, RecordError> {
+        relscope_run::versioned(bytes, Self::VERSION)?.map_err(RecordError::Version)
+    }
+
+    /// What sets it apart from the run that `trial` asks for, on `data` if that hash is given.
+    pub fn differences(&self, trial: &Trial<'_>, data: Option<&str>) -> Vec<String> {
+        let mut found = relscope_run::differences(&self.settings, &trial.request(self.seed));
+        found.extend((self.train != trial.row.train).then(|| "train".into()));
+        found.extend(data.filter(|&data| data != self.data).map(|_| "the data".into()));
+        found
+    }
+
+    /// The mean of its test sets' macro-F1.
+    pub fn average(&self) -> f64 {
+        Spread::of(self.tests.values().map(|scores| scores.macro_f1)).map_or(0.0, |spread| spread.mean)
+    }
+}
+
+/// Maps each row to its runs, each with its `seed`, its `average` and each test set's macro-F1.
+pub fn study_summary<'a>(records: impl IntoIterator<Item = &'a StudyRecord>) -> Value {
+    let (mut records, mut rows) = (Vec::from_iter(records), IndexMap::<&str, Vec<Value>>::new());
+    records.sort_by_key(|record| (&record.row, record.seed));
+    for record in records {
+        let tests = record.tests.iter().map(|(name, scores)| (name.as_str(), json!(scores.macro_f1)));
+        let run = [("seed", json!(record.seed)), ("average", json!(record.average()))].into_iter().chain(tests);
+        rows.entry(&record.row).or_default().push(run.collect());
+    }
+    json!(rows)
+}

@@ -1,0 +1,128 @@
+//! A study's tables and pictures.
+
+use indexmap::IndexSet;
+use relscope_audit::vocabulary;
+use relscope_stats::{LabelScores, Spread};
+
+use super::{Science, Study, StudyRecord, SubDomain, Trial, study_summary};
+use crate::{Comparison, Grid, pictures};
+
+/// A row with the records of its finished seeds.
+type Line<'a> = (Trial<'a>, Vec<StudyRecord>);
+
+impl Study {
+    /// Macro-F1 on each test set. A row that has no record is marked as not run.
+    pub fn scores(&self, lines: &[Line<'_>], command: &str) -> Grid {
+        let records = || lines.iter().flat_map(|(_, records)| records);
+        let tests = IndexSet::<&String>::from_iter(records().flat_map(|record| record.tests.keys()));
+        let tests = if tests.len() > 1 { tests } else { IndexSet::new() };
+        let has_paper = lines.iter().any(|(trial, _)| trial.row.paper.is_some());
+        let heading = ["System", "Seeds", "Trained on"].into_iter().chain(tests.iter().map(|name| name.as_str()));
+        let last = if tests.is_empty() { "Macro-F1" } else { "Average" };
+        let mut grid = Grid::new(&self.title, heading.chain([last]).chain(has_paper.then_some("Paper")));
+        for (Trial { row, settings, .. }, records) in lines {
+            let spread = |of: &dyn Fn(&StudyRecord) -> Option<f64>| {
+                Spread::of(records.iter().filter_map(of).map(|score| 100.0 * score))
+            };
+            let seeds = match records.len() {
+                0 => String::new(),
+                done if done < settings.seeds as usize => format!("{done} of {}", settings.seeds),
+                done => done.to_string(),
+            };
+            let title = grid.remarked(row.title.as_ref().unwrap_or(&row.name), &row.remark);
+            let mut cells =
+                vec![title, seeds, records.first().map(|record| record.instances.to_string()).unwrap_or_default()];
+            cells.extend(tests.iter().map(|&name| {
+                let found = spread(&|record| Some(record.tests.get(name)?.macro_f1));
+                found.map(|found| format!("{:.1}", found.mean)).unwrap_or_default()
+            }));
+            cells
+                .push(spread(&|record| Some(record.average())).map_or("not run".into(), |found| format!("{found:.1}")));
+            cells.extend(has_paper.then(|| row.paper.map(|paper| format!("{paper:.2}")).unwrap_or_default()));
+            grid.rows.push(cells);
+        }
+        let each = |items: IndexSet<String>, between| Vec::from_iter(items).join(between);
+        grid.caption =
+            "Macro-F1 × 100 after the last epoch: the mean over seeds, and the last column's standard deviation."
+                .into();
+        if records().next().is_some() {
+            let setup = records().flat_map(|record| &record.setup).map(|(term, answer)| format!("{term}, {answer}"));
+            grid.caption +=
+                &format!(" Device: {}.", each(records().map(|record| record.device.clone()).collect(), ", "));
+            if self.question != super::Question::SubDomains {
+                grid.caption += &format!(" Set-up: {}.", each(setup.collect(), "; "));
+            }
+        }
+        grid.command = Some(command.into());
+        grid
+    }
+
+    /// ASO between the rows that have several seeds, if there are two: the paper's Table 10.
+    pub fn significance(&self, lines: &[Line<'_>]) -> Option<Grid> {
+        let lines = Vec::from_iter(lines.iter().filter(|(_, records)| records.len() > 1));
+        let summary = study_summary(lines.iter().flat_map(|(_, records)| records)).to_string();
+        let Comparison { bounds, alpha, warnings } = Comparison::of(summary.as_bytes(), &[], "average", 0.95).ok()?;
+        let numbers = Vec::from_iter((1..=lines.len()).map(|number| number.to_string()));
+        let heading = ["", "ε min against"].into_iter().chain(numbers.iter().map(String::as_str));
+        let mut grid = Grid::new(&format!("{}: almost stochastic order", self.title), heading);
+        for ((Trial { row, .. }, _), number) in lines.iter().zip(&numbers) {
+            let bound = |(other, _): &&Line<'_>| {
+                bounds[&row.name].get(&other.row.name).map_or("-".into(), |bound| format!("{bound:.2}"))
+            };
+            let names = [number, row.title.as_ref().unwrap_or(&row.name)].map(String::clone);
+            grid.rows.push(names.into_iter().chain(lines.iter().map(bound)).collect());
+        }
+        grid.caption =
+            format!("Below 0.5, the row's average is better than the column's. Each pair is tested at α = {alpha:.4}.");
+        grid.caption.extend(warnings.iter().map(|warning| format!(" {warning}.")));
+        Some(grid)
+    }
+
+    /// The end of a file name and an SVG for each picture: the paper's Figures 3, 6 and 7.
+    pub fn pictures(&self, lines: &[Line<'_>]) -> Vec<(String, String)> {
+        let mut all = Vec::new();
+        for (Trial { row, .. }, records) in lines.iter().filter(|(trial, _)| trial.row.plot) {
+            let (Some(first), title) = (records.first(), row.title.as_ref().unwrap_or(&row.name)) else { continue };
+            if !first.map.is_empty() {
+                let key = format!(
+                    "The state before the last layer on its two principal components, by test set. Seed {}.",
+                    first.seed
+                );
+                all.push((format!("{}-pca", row.name), pictures::map(title, &key, &first.map)));
+            }
+            let pooled = |name: &String| {
+                let scores = records.iter().filter_map(|record| record.tests.get(name));
+                (name.clone(), LabelScores::of(&Vec::from_iter(scores.flat_map(LabelScores::pairs)), ""))
+            };
+            let key = format!("Rows: gold. Columns: predicted. Per cent of each row. Seeds: {}.", records.len());
+            let matrices = Vec::from_iter(first.tests.keys().map(pooled));
+            all.push((format!("{}-confusion", row.name), pictures::matrices(title, &key, &matrices)));
+        }
+        all
+    }
+}
+
+impl Science {
+    /// Each sub-domain's conferences and vocabulary: the paper's Tables 8 and 9.
+    pub fn sub_domains(&self) -> Grid {
+        let heading = ["Sub-domain", "Abstracts", "By conference", "Words", "Also in NLP"];
+        let mut grid = Grid::new("SciERC's sub-domains", heading);
+        let nlp = vocabulary(self.abstracts(SubDomain::ALL[0]));
+        for domain in SubDomain::ALL {
+            let count = |name: &&str| {
+                format!("{name} {}", self.abstracts(domain).filter(|one| SubDomain::conference(one) == *name).count())
+            };
+            let words = vocabulary(self.abstracts(domain));
+            let shared = words.intersection(&nlp).count();
+            grid.rows.push(vec![
+                domain.name.into(),
+                self.abstracts(domain).count().to_string(),
+                Vec::from_iter(domain.conferences.iter().map(count)).join(", "),
+                words.len().to_string(),
+                format!("{shared} ({:.1}%)", 100.0 * shared as f64 / words.len().max(1) as f64),
+            ]);
+        }
+        grid.caption = "Words are distinct and in lower case, by Unicode's word boundaries.".into();
+        grid
+    }
+}

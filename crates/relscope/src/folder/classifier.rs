@@ -1,0 +1,144 @@
+//! A classifier's run folder. As in a discovery's, nothing is replaced until the run has finished.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use relscope_classify::{Header, Predicted, RunFile};
+use relscope_learn::classifier::Classifier;
+use serde_json::json;
+
+use super::{
+    contents::{self, CLASSIFIER, CLASSIFIER_FILES, METRICS, PREDICTIONS, SETTINGS, WEIGHTS},
+    stored::{FOREIGN, damaged, parse},
+};
+use crate::{
+    Context, Error,
+    files::{self, Staged},
+};
+
+/// A finished classifier in its folder.
+#[derive(Clone, Debug)]
+pub struct StoredClassifier {
+    path: PathBuf,
+    run: RunFile,
+}
+
+impl StoredClassifier {
+    /// Whether a folder holds one.
+    pub fn is_at(path: &Path) -> bool {
+        path.join(CLASSIFIER).exists()
+    }
+
+    /// Opens a run folder. The weights are not read yet.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        Ok(Self { path: path.into(), run: parse(path, CLASSIFIER, RunFile::from_json)? })
+    }
+
+    /// The folder.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Its set-up, predictions and scores.
+    pub fn run(&self) -> &RunFile {
+        &self.run
+    }
+
+    pub(crate) fn classifier(&self) -> Result<Classifier, Error> {
+        let found = parse(&self.path, WEIGHTS, Classifier::from_bytes)?;
+        let is_own = found.run() == self.run.header.id() && found.classes().iter().eq(self.run.classes.keys());
+        is_own.then_some(found).ok_or_else(|| damaged(&self.path, WEIGHTS, FOREIGN))
+    }
+}
+
+/// A folder that a classifier is about to fill.
+pub struct ClassifierFolder {
+    path: PathBuf,
+    id: String,
+    overwrite: bool,
+    existed: bool,
+    /// Whether this very run is there already, whole.
+    pub is_finished: bool,
+    _lock: fs::File,
+}
+
+impl ClassifierFolder {
+    /// Checks that the run with this `header` may use `path`, and that it can be written.
+    pub fn open(path: &Path, header: &Header, overwrite: bool, context: &Context) -> Result<Self, Error> {
+        let (id, existed) = (header.id(), path.exists());
+        let _lock = files::wait_for_lock(&work(path, &id).join("lock"), "the same run", context)?;
+        let mut folder = Self { path: path.into(), id, overwrite, existed, is_finished: false, _lock };
+        folder.is_finished = folder.check_vacant()?;
+        Ok(folder)
+    }
+
+    /// The folder for its checkpoints.
+    pub fn work(&self) -> PathBuf {
+        work(&self.path, &self.id)
+    }
+
+    /// Fails if finishing would replace what it may not. Says whether this very run is there, whole.
+    fn check_vacant(&self) -> Result<bool, Error> {
+        let present = |name: &&str| self.path.join(name).exists();
+        // Without its run file, the weights tell whose the other files are.
+        let has_own_weights =
+            || parse(&self.path, WEIGHTS, Classifier::from_bytes).is_ok_and(|found| found.run() == self.id);
+        let holds = match StoredClassifier::open(&self.path) {
+            _ if self.overwrite => return Ok(false),
+            Ok(stored) if stored.run.header.id() == self.id => return Ok(CLASSIFIER_FILES.iter().all(present)),
+            Ok(_) => "holds another run, with other data, settings, device or version".into(),
+            Err(_) => match contents::FILES.into_iter().chain(CLASSIFIER_FILES).find(present) {
+                Some(name) if !has_own_weights() => format!("already has a {name}"),
+                _ => return Ok(false),
+            },
+        };
+        Err(Error::Occupied { path: self.path.clone(), holds })
+    }
+
+    /// Writes every file under a temporary name, and only then gives each its own.
+    pub fn finish(
+        &self,
+        run: &RunFile,
+        classifier: &Classifier,
+        rows: impl Iterator<Item = Predicted>,
+    ) -> Result<(), Error> {
+        let mut predictions = Vec::new();
+        files::write_lines(rows, &mut predictions)?;
+        let stage = |name, bytes: &[u8]| Staged::new(&self.path.join(name), bytes);
+        let staged = [
+            stage(WEIGHTS, &classifier.to_bytes())?,
+            stage(SETTINGS, run.header.settings.to_toml().as_bytes())?,
+            stage(METRICS, format!("{:#}\n", run.metrics()).as_bytes())?,
+            stage(PREDICTIONS, &predictions)?,
+            stage(CLASSIFIER, json!(run).to_string().as_bytes())?,
+        ];
+        // Another process may have finished a run here meanwhile.
+        self.check_vacant()?;
+        contents::FILES
+            .into_iter()
+            .chain([CLASSIFIER])
+            .rev()
+            .for_each(|name| drop(fs::remove_file(self.path.join(name))));
+        staged.into_iter().try_for_each(Staged::commit)?;
+        fs::remove_dir_all(self.work()).ok();
+        Ok(())
+    }
+}
+
+/// A run that saved nothing leaves nothing behind.
+impl Drop for ClassifierFolder {
+    fn drop(&mut self) {
+        fs::remove_file(self.work().join("lock")).ok();
+        fs::remove_dir(self.work()).ok();
+        if !self.existed {
+            fs::remove_dir(&self.path).ok();
+        }
+    }
+}
+
+fn work(path: &Path, id: &str) -> PathBuf {
+    path.join(format!("unfinished-{id}"))
+}

@@ -1,0 +1,73 @@
+//! Labelled documents for a classifier or an audit, and the mapping of their labels.
+
+use std::{fs, path::Path};
+
+use relscope_audit::Mapping;
+use relscope_classify::{Labelled, Origin};
+use relscope_corpus::{Document, Format, Instance, Relation, Scope};
+use relscope_model::FOUND_ENTITIES;
+use relscope_run::Event;
+
+use super::Input;
+use crate::{Context, Error, StoredRun};
+
+impl Input {
+    /// Its documents. A discovery's run folder gives the instances of the clusters that have been named.
+    /// `notes` gets what the reader says, and who made a data set.
+    pub(crate) fn labelled(&self, notes: &mut Vec<String>, context: &Context) -> Result<Labelled, Error> {
+        if StoredRun::is_at(self.name.as_ref()) {
+            return discovered(&self.name, notes);
+        }
+        let mut documents = Vec::new();
+        let report = self.documents(None, context, &mut |document| documents.push(document))?;
+        if report.formats.contains(&Format::Text) {
+            return Err(Error::PlainText(self.name.clone()));
+        }
+        let skipped = report.skipped.iter().map(|row| format!("Left out {row}"));
+        let fresh =
+            report.warnings.into_iter().chain(skipped).chain(self.credit()).filter(|note| !notes.contains(note));
+        notes.extend(Vec::from_iter(fresh));
+        Ok(Labelled::new(&self.name, documents))
+    }
+}
+
+fn discovered(name: &str, notes: &mut Vec<String>) -> Result<Labelled, Error> {
+    let stored = StoredRun::open(name)?;
+    let (named, unnamed): (Vec<_>, Vec<_>) = stored.assigned().into_iter().partition(|row| row.named);
+    if named.is_empty() {
+        return Err(Error::Unnamed(name.into()));
+    }
+    let count = unnamed.len();
+    notes.extend(
+        (count > 0).then(|| format!("Left out of {name}, since their clusters have no name yet: {count} instances")),
+    );
+    let empty = stored.outcome().findings().standing().filter(|profile| profile.named && profile.size == 0);
+    notes.extend(empty.map(|profile| format!("The cluster {} of {name} is empty, and so is no class", profile.name)));
+    let documents = named.into_iter().map(|row| {
+        let Instance { id, text, head, tail, extra, .. } = row.record;
+        let relations = vec![Relation::new(0, 1, Some(row.cluster_name.into()))];
+        Document { id, text, entities: vec![head, tail], relations, scope: Scope::Whole, extra }
+    });
+    let tells_of_tagging = |event: &Event| matches!(event, Event::Note(note) if note.starts_with(FOUND_ENTITIES));
+    let origin =
+        Origin { found_entities: stored.outcome().run().events.iter().any(tells_of_tagging), discovered_labels: true };
+    Ok(Labelled { name: name.into(), documents: documents.collect(), origin })
+}
+
+/// The mapping in the file `name`, checked against the `inputs`, or else the built-in one of that name.
+pub(crate) fn mapping<'a>(
+    name: Option<&str>,
+    inputs: impl IntoIterator<Item = &'a Labelled>,
+) -> Result<Mapping, Error> {
+    let path = match name.map(Path::new) {
+        None => return Ok(Mapping::default()),
+        Some(path) if path.is_file() => path,
+        Some(path) if path == Path::new(Mapping::SCIENCE) => return Ok(Mapping::science()),
+        Some(path) if path == Path::new("none") => return Ok(Mapping::default()),
+        Some(path) => return Err(Error::NoSuchMapping(path.into())),
+    };
+    let text = fs::read_to_string(path).map_err(Error::reading(path))?;
+    let documents = inputs.into_iter().flat_map(|input| &input.documents);
+    let checked = Mapping::from_toml(&text).and_then(|mapping| mapping.check(documents).map(|()| mapping));
+    checked.map_err(|cause| Error::Mapping { path: path.into(), cause })
+}

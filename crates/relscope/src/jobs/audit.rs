@@ -1,0 +1,37 @@
+use std::path::Path;
+
+use relscope_audit::{Audit, Mapping};
+
+use super::output::write_page;
+use crate::{Context, Error, Input, input};
+
+/// Compares two corpora, with up to so many `examples` of each finding, and perhaps writes a `page`.
+///
+/// `mapping` is a file, `science` or `none`. Unset, `science` is used if the corpora have all of its labels.
+pub fn audit(
+    inputs: [&Input; 2],
+    mapping: Option<&str>,
+    examples: usize,
+    page: Option<&Path>,
+    context: &Context,
+) -> Result<Audit, Error> {
+    let mut notes = Vec::new();
+    let audit = context.noting(&mut notes, |notes| {
+        let corpora = [inputs[0].labelled(notes, context)?, inputs[1].labelled(notes, context)?];
+        let fits = Mapping::science().check(corpora.iter().flat_map(|corpus| &corpus.documents)).is_ok();
+        let name = mapping.or(fits.then_some(Mapping::SCIENCE));
+        let found = input::mapping(name, &corpora)?;
+        if let Some(name) = name.filter(|_| found != Mapping::default()) {
+            notes.push(format!(
+                "Labels and directions follow the mapping {name}. --mapping none leaves them as they are"
+            ));
+        }
+        Ok::<_, Error>(Audit::of(
+            corpora.each_ref().map(|corpus| (&*corpus.name, &*corpus.documents)),
+            &found,
+            examples,
+        ))
+    })?;
+    page.map(|path| write_page(path, &audit.page(&notes))).transpose()?;
+    Ok(audit)
+}

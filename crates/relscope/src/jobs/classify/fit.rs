@@ -1,0 +1,131 @@
+//! From labelled inputs to a classifier for each seed. `classify` and the studies share it.
+
+use std::path::Path;
+
+use futures::executor::block_on;
+use relscope_audit::Mapping;
+use relscope_classify::{Data, Header, Labelled, RunFile, SeedRun, Settings};
+use relscope_corpus::Instance;
+use relscope_learn::{
+    Checkpoint, LearnError, Observer,
+    classifier::{Answers, Classifier, check_instance},
+};
+use relscope_run::Event;
+use relscope_stats::Spread;
+
+use super::source::Source;
+use crate::{Context, Error, folder::Unfinished};
+
+/// A run that is ready to train.
+pub struct Fit {
+    pub data: Data,
+    /// It has no seed's results.
+    pub run: RunFile,
+    source: Source,
+}
+
+/// Keeps one seed's losses and dev scores, and saves its checkpoints.
+struct Keeper<'a> {
+    events: Vec<Event>,
+    unfinished: Unfinished,
+    context: &'a Context,
+}
+
+impl Fit {
+    /// Checks the training, dev and test inputs before it loads the model. With `skip_bad`, instances that
+    /// the encoder refuses are left out.
+    pub fn new(
+        inputs: (Vec<Labelled>, Option<Labelled>, Vec<Labelled>),
+        mapping: Mapping,
+        mut settings: Settings,
+        skip_bad: bool,
+        context: &Context,
+    ) -> Result<Self, Error> {
+        let again = skip_bad.then(|| inputs.clone());
+        let mut data = Data::new(inputs, &mapping, &settings, |_| true)?;
+        let source = Source::load(&mut settings, &Vec::from_iter(data.instances()), context)?;
+        if let (Some(inputs), Source::Encoder(model)) = (again, &source) {
+            let mut refusals = Vec::new();
+            let usable = |instance: &Instance| {
+                let checked = check_instance(&model.encoder.tokenizer, instance, &settings);
+                checked.map_err(|cause| refusals.push(format!("Left out, since {cause}"))).is_ok()
+            };
+            data = Data::new(inputs, &mapping, &settings, usable)?;
+            data.notes.extend(refusals);
+        }
+        data.notes.iter().for_each(|note| context.note(note));
+        let header = Header::new(source.device().clone(), settings, &data, source.hash().into());
+        Ok(Self { run: RunFile::new(header, &data, mapping), data, source })
+    }
+
+    /// Trains under each of the `seeds`, with checkpoints in the folder `work`, and passes on each result with
+    /// its answers for each test set. Returns notes on how the instances were read.
+    pub fn each_seed(
+        &self,
+        seeds: &[u32],
+        work: &Path,
+        mut context: &Context,
+        mut take: impl FnMut(SeedRun, Classifier, Vec<Answers>) -> Result<(), Error>,
+    ) -> Result<Vec<String>, Error> {
+        let (data, settings, id) = (&self.data, &self.run.header.settings, self.run.header.id());
+        let (instances, mut store) = (Vec::from_iter(data.instances()), self.source.store(context));
+        let features = self.source.features(&mut *store, &instances, settings, &mut context)?;
+        features.notes.iter().for_each(|note| context.note(note));
+        for &seed in seeds {
+            if seeds.len() > 1 {
+                context.note(format!("Seed {seed}"));
+            }
+            let unfinished = Unfinished::new(&work.join(format!("seed-{seed}")), &id);
+            let (resumed, events) = unfinished.load(context).unzip();
+            let mut keeper = Keeper { events: events.unwrap_or_default(), unfinished, context };
+            let trained = block_on(Classifier::train(&features, data, (settings, seed, &id), resumed, &mut keeper));
+            if matches!(trained, Err(LearnError::Diverged(_))) {
+                keeper.unfinished.remove();
+            }
+            let (classifier, mut answers) = (trained?, Vec::new());
+            let mut start = instances.len() - data.tests.iter().map(|set| set.instances.len()).sum::<usize>();
+            for size in data.tests.iter().map(|set| set.instances.len()) {
+                answers.push(block_on(classifier.answer(&features, start..start + size, settings, &mut context))?);
+                start += size;
+            }
+            take(keeper.close(seed, &answers), classifier, answers)?;
+        }
+        Ok(features.notes)
+    }
+}
+
+impl Keeper<'_> {
+    fn close(self, seed: u32, answers: &[Answers]) -> SeedRun {
+        let (mut steps, mut dev) = (Vec::new(), Vec::new());
+        for event in self.events {
+            match event {
+                Event::Step(losses) => steps.push(losses),
+                Event::Validated { macro_f1, .. } => dev.push(macro_f1),
+                _ => {}
+            }
+        }
+        let epochs = steps.chunk_by(|one, other| one.epoch == other.epoch);
+        let losses =
+            epochs.filter_map(|steps| Some(Spread::of(steps.iter().map(|step| step.total.into()))?.mean)).collect();
+        SeedRun {
+            seed,
+            losses,
+            dev,
+            predicted: answers.iter().map(|one| one.probabilities.largest_in_rows()).collect(),
+        }
+    }
+}
+
+impl Observer for Keeper<'_> {
+    const KEEPS_CHECKPOINTS: bool = true;
+
+    async fn event(&mut self, event: Event) -> Result<(), LearnError> {
+        self.context.monitor.event(&event);
+        self.events.extend(matches!(event, Event::Step(_) | Event::Validated { .. }).then_some(event));
+        self.context.check_stop()
+    }
+
+    async fn checkpoint(&mut self, checkpoint: Checkpoint) -> Result<(), LearnError> {
+        self.unfinished.save(&checkpoint, &self.events).map_err(|error| LearnError::Observer(error.to_string()))
+    }
+}

@@ -1,0 +1,96 @@
+//! `classify`, and `predict` with what it has trained.
+
+pub(crate) mod fit;
+mod source;
+
+use std::path::Path;
+
+use fit::Fit;
+use futures::executor::block_on;
+use relscope_classify::{PREDICTED_KEYS, Predicted, Settings};
+use relscope_corpus::Instance;
+use relscope_model::MemoryStore;
+use relscope_run::{Phase, make_room_for};
+use source::Source;
+
+use crate::{Context, Error, Input, Reload, StoredClassifier, folder::ClassifierFolder, input};
+
+/// How many instances `predict` holds the states of at once.
+const CHUNK: usize = 512;
+
+/// What [`classify`] is to do.
+#[derive(Clone, Debug)]
+pub struct Classify<'a> {
+    /// Labelled instances, or run folders whose clusters have names. They count as one set.
+    pub train: Vec<Input>,
+    /// Scored after every epoch.
+    pub dev: Option<Input>,
+    /// Each is scored by itself.
+    pub tests: Vec<Input>,
+    /// The system and how it is trained.
+    pub settings: Settings,
+    /// The run folder.
+    pub out: &'a Path,
+    /// Whether another run there may be replaced.
+    pub overwrite: bool,
+}
+
+/// Trains a classifier under each seed, scores it, and writes a run folder. The same call resumes it.
+pub fn classify(job: Classify<'_>, context: &Context) -> Result<StoredClassifier, Error> {
+    let Classify { train, dev, tests, settings, out, overwrite } = job;
+    settings.check()?;
+    let (mut notes, skip_bad) = (Vec::new(), train.iter().any(|input| input.options.skip_bad));
+    let mut read = |inputs: &[Input]| -> Result<Vec<_>, Error> {
+        context.noting(&mut notes, |notes| inputs.iter().map(|input| input.labelled(notes, context)).collect())
+    };
+    let (train, dev, tests) = (read(&train)?, read(dev.as_slice())?.pop(), read(&tests)?);
+    let mapping = input::mapping(settings.mapping.as_deref(), train.iter().chain(&dev).chain(&tests))?;
+    let mut fit = Fit::new((train, dev, tests), mapping, settings, skip_bad, context)?;
+    fit.run.notes.splice(..0, notes);
+
+    let folder = ClassifierFolder::open(out, &fit.run.header, overwrite, context)?;
+    if folder.is_finished {
+        context.note("This run is finished already");
+        return StoredClassifier::open(out);
+    }
+    let (mut runs, mut kept) = (Vec::new(), None);
+    let seeds = Vec::from_iter(fit.run.header.settings.each_seed());
+    let notes = fit.each_seed(&seeds, &folder.work(), context, |run, classifier, answers| {
+        runs.push(run);
+        kept.get_or_insert((classifier, answers));
+        Ok(())
+    })?;
+    fit.run.runs = runs;
+    fit.run.notes.extend(notes);
+    let (classifier, answers) = kept.expect("the settings have a seed");
+    let rows = fit.data.tests.iter().zip(&answers).flat_map(|(set, answers)| {
+        let rows = Predicted::all(set.instances.iter().cloned(), &answers.probabilities, classifier.classes());
+        rows.map(|row| Predicted { test: Some(set.name.clone()), ..row })
+    });
+    folder.finish(&fit.run, &classifier, rows)?;
+    StoredClassifier::open(out)
+}
+
+/// Gives each instance the label that a finished run's first seed predicts, in order.
+pub fn predict_labels(
+    stored: &StoredClassifier,
+    mut instances: Vec<Instance>,
+    reload: &Reload,
+    context: &Context,
+) -> Result<Vec<Predicted>, Error> {
+    make_room_for(&PREDICTED_KEYS, &mut instances).into_iter().for_each(|note| context.note(note));
+    let (classifier, all) = (stored.classifier()?, Vec::from_iter(&instances));
+    let (source, settings) = Source::reload(&stored.run().header, &classifier, reload, &all, context)?;
+    let mut rows = Vec::new();
+    for chunk in all.chunks(CHUNK) {
+        context.progress(Phase::Encoding, rows.len(), all.len());
+        context.check_stop()?;
+        let mut store = MemoryStore::default();
+        let features = source.features(&mut store, chunk, &settings, &mut Vec::new())?;
+        features.notes.iter().for_each(|note| context.note(note));
+        let answers = block_on(classifier.answer(&features, 0..chunk.len(), &settings, &mut Vec::new()))?;
+        rows.extend(Predicted::all(chunk.iter().copied().cloned(), &answers.probabilities, classifier.classes()));
+    }
+    context.progress(Phase::Encoding, all.len(), all.len());
+    Ok(rows)
+}

@@ -1,0 +1,70 @@
+//! What plans of discovery and studies of classifiers both do.
+
+use std::{fs, path::Path};
+
+use relscope_experiment::{Plan, Study, splice};
+
+use crate::{Context, Error, files};
+
+/// A table that has been written.
+#[derive(Clone, Debug)]
+pub struct Published {
+    /// How its files' names begin, and what its marks in a page say.
+    pub name: String,
+    /// The table.
+    pub markdown: String,
+    /// Whether any of its runs is done.
+    pub has_results: bool,
+}
+
+impl Published {
+    /// Puts each of `tables` between its marks in a Markdown `page`, which must have them.
+    /// A table with no result at all leaves the page as it is.
+    pub fn insert(tables: &[Self], page: &Path) -> Result<(), Error> {
+        let mut text = fs::read_to_string(page).map_err(Error::reading(page))?;
+        for Self { name, markdown, .. } in tables.iter().filter(|table| table.has_results) {
+            text = splice(&text, name, markdown)
+                .ok_or_else(|| Error::NoMarks { page: page.into(), name: name.clone() })?;
+        }
+        files::write(page, text.as_bytes())
+    }
+}
+
+/// The short name and the text of the file `name`, or else of the built-in plan of that name.
+pub fn plan_text(name: &str) -> Result<(String, String), Error> {
+    let (path, built_in) = (Path::new(name), || Plan::BUILT_IN.iter().chain(Study::BUILT_IN));
+    let text = match built_in().find(|(own, _)| *own == name) {
+        _ if path.is_file() => fs::read_to_string(path).map_err(Error::reading(path))?,
+        Some((_, text)) => (*text).into(),
+        None => {
+            let known = Vec::from_iter(built_in().map(|(name, _)| *name)).join(", ");
+            return Err(Error::NoSuchPlan { name: name.into(), known });
+        }
+    };
+    Ok((path.file_stem().unwrap_or_default().to_string_lossy().into(), text))
+}
+
+/// Passes each of the `runs` with these `numbers` to `attempt`, with words that announce it. If one fails the
+/// others go on, and the first failure is returned at the end.
+pub fn run_each<R>(
+    runs: &[R],
+    numbers: &[usize],
+    name: impl Fn(&R) -> String,
+    context: &Context,
+    attempt: impl Fn(&R, &str) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let mut failure = None;
+    for (place, &number) in numbers.iter().enumerate() {
+        let run = runs.get(number).ok_or(Error::NoSuchRun { number, count: runs.len() })?;
+        let name = name(run);
+        match attempt(run, &format!("Run {} of {}: {name}", place + 1, numbers.len())) {
+            Err(cause) if cause.is_stop() => return Err(cause),
+            Err(cause) => {
+                context.note(format!("The run {name} failed: {cause}"));
+                failure.get_or_insert(Error::InRun { name, cause: cause.into() });
+            }
+            Ok(()) => {}
+        }
+    }
+    failure.map_or(Ok(()), Err)
+}

@@ -1,0 +1,168 @@
+//! Carries out a study of classifiers. Its unit of work is a row, whose seeds share their features.
+
+use std::{
+    cell::OnceCell,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use relscope_audit::Mapping;
+use relscope_classify::Data;
+use relscope_experiment::{Grid, Question, Scale, Science, Study, StudyRecord, Trial, Variation, study_summary};
+use serde_json::{Value, json};
+
+use super::{Published, plan_text, results::Results, run_each};
+use crate::{Context, Error, Input, MINILM, files, jobs::classify::fit::Fit};
+
+/// A study with its variation, and the folder that its results go to.
+///
+/// Rows go by number, from 0. Any number of processes may work on one folder at once.
+pub struct StudyJob {
+    /// Whether a result that was made with other settings or data may be replaced.
+    pub overwrite: bool,
+    name: String,
+    study: Study,
+    variation: Variation,
+    results: Results,
+    science: OnceCell<Science>,
+}
+
+impl StudyJob {
+    /// Whether the file or built-in plan `name` is a study.
+    pub fn is_named(name: &str) -> bool {
+        plan_text(name).is_ok_and(|(_, text)| Study::recognises(&text))
+    }
+
+    /// Reads the study in the file `name`, or else the built-in one of that name.
+    pub fn open(name: &str, variation: Variation, out: impl Into<PathBuf>) -> Result<Self, Error> {
+        let (stem, text) = plan_text(name)?;
+        let study = Study::from_toml(&text).and_then(|study| study.trials(&variation).map(drop).map(|()| study));
+        let study = study.map_err(|cause| Error::Plan { name: name.into(), cause })?;
+        Ok(Self {
+            overwrite: false,
+            name: stem,
+            study,
+            variation,
+            results: Results(out.into()),
+            science: OnceCell::new(),
+        })
+    }
+
+    /// The rows that lack a seed's result.
+    pub fn pending(&self, context: &Context) -> Result<Vec<usize>, Error> {
+        let (trials, mut pending) = (self.trials(), Vec::new());
+        for (number, trial) in trials.iter().enumerate().filter(|(_, trial)| trial.is_wanted) {
+            pending.extend((!self.seeds_left(trial, context)?.is_empty()).then_some(number));
+        }
+        let others =
+            Vec::from_iter(trials.iter().filter(|trial| !trial.is_wanted).map(|trial| trial.row.name.as_str()));
+        if self.variation.rows.is_empty() && !others.is_empty() {
+            context.note(format!("These rows are run only when --row names them: {}", others.join(", ")));
+        }
+        Ok(pending)
+    }
+
+    /// Runs the seeds that each of these rows lacks. If one fails the others go on, and the first failure
+    /// is returned at the end.
+    pub fn run(&self, numbers: &[usize], context: &Context) -> Result<(), Error> {
+        let name = |trial: &Trial<'_>| format!("{}/{}", self.group(), trial.row.name);
+        run_each(&self.trials(), numbers, name, context, |trial, announcement| {
+            let work = self.results.work(&self.group(), &trial.row.name);
+            let Some(_lock) = files::try_lock(&work.join("lock"))? else {
+                context.note(format!("Another process is at {}", trial.row.name));
+                return Ok(());
+            };
+            let seeds = self.seeds_left(trial, context)?;
+            if !seeds.is_empty() {
+                context.note(announcement);
+                self.make(trial, &seeds, &work, context)?;
+            }
+            fs::remove_dir_all(work).ok();
+            Ok(())
+        })
+    }
+
+    /// Writes the tables and pictures from the results so far, which say that `command` made them.
+    pub fn tables(&self, command: &str, context: &Context) -> Result<(Published, Value), Error> {
+        let mut lines = Vec::new();
+        for trial in self.trials() {
+            let records = trial.settings.each_seed().filter_map(|seed| self.record(&trial, seed, None).transpose());
+            lines.push((trial.clone(), records.collect::<Result<Vec<_>, _>>()?));
+        }
+        let (scores, stem) = (self.study.scores(&lines, command), format!("{}{}", self.name, self.scale_suffix()));
+        let domains =
+            (self.study.question == Question::SubDomains).then(|| self.science(context).map(Science::sub_domains));
+        let grids = Vec::from_iter(
+            domains.transpose()?.into_iter().chain([scores.clone()]).chain(self.study.significance(&lines)),
+        );
+        let joined = |form: fn(&Grid) -> String| Vec::from_iter(grids.iter().map(form)).join("\n");
+        let markdown = joined(Grid::markdown);
+        self.results.write(&format!("{stem}.md"), markdown.as_bytes())?;
+        self.results.write(&format!("{stem}.tex"), joined(Grid::latex).as_bytes())?;
+        self.results.write(&format!("{stem}.csv"), &scores.csv())?;
+        for (end, picture) in self.study.pictures(&lines) {
+            self.results.write(&format!("{stem}-{end}.svg"), picture.as_bytes())?;
+        }
+        self.results.sum_up(&self.group(), StudyRecord::from_json, |records| study_summary(records))?;
+        let records = || lines.iter().flat_map(|(_, records)| records);
+        let published = Published { name: stem, markdown, has_results: records().next().is_some() };
+        Ok((published, json!({ self.group(): study_summary(records()) })))
+    }
+
+    fn trials(&self) -> Vec<Trial<'_>> {
+        let mut trials = self.study.trials(&self.variation).expect("`open` has checked them");
+        for Trial { settings, .. } in trials.iter_mut().filter(|_| self.variation.scale == Scale::Smoke) {
+            if settings.vectors.is_none() {
+                settings.encoder.get_or_insert_with(|| MINILM.into());
+            }
+        }
+        trials
+    }
+
+    fn group(&self) -> String {
+        self.study.group(self.variation.scale)
+    }
+
+    fn scale_suffix(&self) -> &str {
+        if self.variation.scale == Scale::Smoke { "-smoke" } else { "" }
+    }
+
+    fn science(&self, context: &Context) -> Result<&Science, Error> {
+        if let Some(science) = self.science.get() {
+            return Ok(science);
+        }
+        let read = |name| Ok::<_, Error>(Input::from(name).labelled(&mut Vec::new(), context)?.documents);
+        let scierc = [read("scierc:train")?, read("scierc:dev")?, read("scierc:test")?];
+        let semeval = if self.study.question == Question::SubDomains { Vec::new() } else { read("semeval2018")? };
+        Ok(self.science.get_or_init(|| Science { semeval, scierc }))
+    }
+
+    fn record(&self, trial: &Trial<'_>, seed: u32, data: Option<&str>) -> Result<Option<StudyRecord>, Error> {
+        let path = self.results.record(&self.group(), &format!("{}-{seed}", trial.row.name));
+        Results::current(path, StudyRecord::from_json, |record| record.differences(trial, data), self.overwrite)
+    }
+
+    fn mapping(&self) -> Mapping {
+        if self.study.question == Question::SubDomains { Mapping::default() } else { Mapping::science() }
+    }
+
+    fn seeds_left(&self, trial: &Trial<'_>, context: &Context) -> Result<Vec<u32>, Error> {
+        let inputs = self.science(context)?.inputs(self.study.question, trial.row.train, self.variation.scale);
+        let (data, mut left) = (Data::new(inputs, &self.mapping(), &trial.settings, |_| true)?.hash(), Vec::new());
+        for seed in trial.settings.each_seed() {
+            left.extend(self.record(trial, seed, Some(&data))?.is_none().then_some(seed));
+        }
+        Ok(left)
+    }
+
+    fn make(&self, trial: &Trial<'_>, seeds: &[u32], work: &Path, context: &Context) -> Result<(), Error> {
+        let inputs = self.science(context)?.inputs(self.study.question, trial.row.train, self.variation.scale);
+        let fit = Fit::new(inputs, self.mapping(), trial.settings.clone(), false, context)?;
+        let kept = fit.each_seed(seeds, work, context, |run, _, answers| {
+            let hidden = Vec::from_iter(answers.into_iter().map(|answers| answers.hidden));
+            let name = format!("{}-{}", trial.row.name, run.seed);
+            self.results.put(&self.group(), &name, &StudyRecord::new(trial, &fit.run, &run, &hidden))
+        });
+        kept.map(drop)
+    }
+}
