@@ -107,6 +107,25 @@ fn rows_that_leak_are_found_by_their_text_and_not_by_their_ids() {
 }
 
 #[test]
+fn near_duplicates_count_once_and_a_sentence_leaks_from_inside_a_row() {
+    let sandbox = Sandbox::new();
+    let rows = |rows: &[(&str, &str)]| {
+        let row = |(text, label): &(&str, &str)| format!("{text},Ada,Leeds,{label}\n");
+        String::from_iter(["text,head,tail,label\n".into()].into_iter().chain(rows.iter().map(row)))
+    };
+    sandbox.write(
+        "a.csv",
+        rows(&[("Ada left Leeds.", "left"), ("Ada  left Leeds", "left"), ("It rained. Ada saw Leeds.", "Other")]),
+    );
+    sandbox.write("b.csv", rows(&[("Ada saw Leeds. Then she went home.", "left"), ("Ada likes Leeds.", "NA")]));
+    let itself = audit(&sandbox, "a.csv a.csv");
+    assert_eq!(picked(&itself, ["/shared_sentences", "/shared_pairs", "/a/labels/no_relation"]), [3, 3, 1]);
+    assert_eq!(picked(&audit(&sandbox, "a.csv b.csv"), ["/shared_documents", "/leaks/relations"]), [0, 1]);
+    let notes = sandbox.ok("classify --train a.csv --test b.csv --encoder tiny-encoder --epochs 1 --out run").stderr;
+    assert!(notes.contains("sentences of 1 of the 2") && notes.contains("NA as no_relation (1)"), "{notes}");
+}
+
+#[test]
 fn scierc_and_semeval_give_the_papers_counts() {
     let Some(data) = data_with(&["scierc/train.json", "semeval2018/1.1.text.xml"]) else { return };
     let mut sandbox = Sandbox::new();

@@ -72,6 +72,13 @@ fn each_system_learns_and_predict_repeats_its_test() {
             .stdout
             .contains(r#""label","predicted","probability","head_start""#)
     );
+    sandbox.write(
+        "unseen.jsonl",
+        jsonl([json!({"text": "\u{200b} wrote Bo.", "head": [0, 1], "tail": "Bo"}), record(0, "wrote")]),
+    );
+    sandbox.refuses("predict run0 unseen.jsonl", &["no word piece"]);
+    assert_eq!(lines(&sandbox.ok("predict run0 unseen.jsonl --skip-bad").stdout).len(), 1);
+    sandbox.ok(&format!("{SETS} --settings run3/settings.toml --system pooled {TINY} --out other"));
     sandbox.refuses("export run0", &["holds a classifier"]);
 }
 
@@ -143,7 +150,7 @@ fn identification_takes_each_order_of_an_unrelated_pair_and_the_report_says_so()
     );
     for (flags, counts, identification) in [
         ("", json!({"<i>USES": 1, "none_of_the_above": 1}), "not done"),
-        ("--identify", json!({"<i>USES": 1, "no_relation": 8, "none_of_the_above": 1}), "done, jointly"),
+        ("--all-pairs", json!({"<i>USES": 1, "no_relation": 8, "none_of_the_above": 1}), "done, jointly"),
         (
             "--identify --set direction=ignored --set none_of_the_above=merge",
             json!({"<i>USES": 1, "no_relation": 3}),
@@ -184,8 +191,15 @@ fn named_clusters_train_a_classifier() {
     assert_eq!(run["classes"], json!({"first": size(0), "second": size(2)}));
     assert!(metrics(&sandbox, "run")["setup"]["labels"].as_str().unwrap().contains("discovered clusters in found"));
 
+    sandbox.ok(&format!("classify --train found --identify {TINY} --out both"));
+    let both: Value = serde_json::from_str(&sandbox.read("both/classifier.json")).unwrap();
+    assert_eq!(both["classes"]["no_relation"], clusters.len(), "only the reverse of each pair is unrelated");
+    sandbox.ok("report found");
+    assert!(sandbox.read("found/report.html").contains("relation identification</th><td>not done"));
+
     let before = sandbox.snapshot("found");
-    sandbox.refuses(&format!("{SETS} {TINY} --out found"), &["--overwrite"]);
+    sandbox.refuses(&format!("{SETS} {TINY} --out found"), &["holds a discovery"]);
+    sandbox.refuses(&format!("classify --train found {TINY} --out ./found --overwrite"), &["also an input"]);
     sandbox.refuses(&format!("discover novel.jsonl {QUICK} --out run"), &["holds a classifier"]);
     assert_eq!(sandbox.snapshot("found"), before);
     sandbox.ok(&format!("discover novel.jsonl {QUICK} --out run --overwrite"));

@@ -9,7 +9,7 @@ use crate::{
     Mapping,
     alignment::{Alignment, Passage},
     tally,
-    text::Text,
+    text::{Text, Tie},
 };
 
 /// How the first corpus's relations fare in the second.
@@ -50,9 +50,10 @@ pub fn conflicts(corpora: [&[Document]; 2], mapping: &Mapping) -> [BTreeSet<[usi
 
 impl Agreement {
     pub(crate) fn of(sentences: &[[Passage<'_>; 2]], strict: bool) -> Self {
-        let (mut matched, mut reversed) = (BTreeMap::new(), BTreeSet::new());
-        for [a, b] in sentences {
-            for tie in a.ties() {
+        let (mut matched, mut reversed, mut taken) = (BTreeMap::new(), BTreeSet::new(), BTreeSet::new());
+        // A pair may have several labels. Each relation is matched once, and equal labels go first.
+        for needs_label in [true, false] {
+            for ([a, b], tie) in sentences.iter().flat_map(|copies| copies[0].ties().map(move |tie| (copies, tie))) {
                 let partners = |[head, tail]: [usize; 2]| {
                     let (pair, spelling) = (a.pair(tie), a.spelling(tie));
                     b.ties().filter(move |other| {
@@ -60,9 +61,13 @@ impl Agreement {
                             && (!strict || b.spelling(other) == [spelling[head], spelling[tail]])
                     })
                 };
-                match partners([0, 1]).max_by_key(|other| other.label == tie.label) {
-                    Some(other) => drop(matched.insert(tie.origin, (&tie.label, &other.label))),
-                    None => reversed.extend(partners([1, 0]).next().map(|_| tie.origin)),
+                let is_free =
+                    |other: &&Tie| !taken.contains(&other.origin) && (!needs_label || other.label == tie.label);
+                if let Some(other) = partners([0, 1]).find(is_free).filter(|_| !matched.contains_key(&tie.origin)) {
+                    matched.insert(tie.origin, (&tie.label, &other.label));
+                    taken.insert(other.origin);
+                } else if partners([0, 1]).next().is_none() {
+                    reversed.extend(partners([1, 0]).next().map(|_| tie.origin));
                 }
             }
         }

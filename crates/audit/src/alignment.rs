@@ -1,7 +1,7 @@
 //! Finds the sentences that two corpora share.
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeSet, HashMap, HashSet},
     ops::Range,
 };
 
@@ -11,6 +11,9 @@ use crate::text::{Span, Text, Tie};
 const TELLING: usize = 20;
 /// A sentence that many texts have suggests only this many of them as partners.
 const MAX_PARTNERS: usize = 8;
+
+/// After this many sentences in a row that the other text lacks, only its own sentences are looked up.
+const MAX_MISSES: usize = 32;
 
 /// One corpus's copy of a shared sentence.
 pub struct Passage<'a> {
@@ -75,6 +78,19 @@ impl<'a> Alignment<'a> {
     }
 }
 
+/// The shared `sentences` with no copy in two of them, as near-duplicates would be. Equal texts come first.
+pub fn each_once<'a, 't>(sentences: &'a [[Passage<'t>; 2]]) -> Vec<&'a [Passage<'t>; 2]> {
+    let (mut once, mut used) = (Vec::from_iter(sentences), HashSet::new());
+    once.sort_by_cached_key(|[a, b]| a.text.row().is_none() || a.text.row() != b.text.row());
+    once.retain(|copies| {
+        let keys = copies.each_ref().map(|copy| (std::ptr::from_ref(copy.text), copy.chars.start));
+        let is_fresh = !keys.iter().any(|key| used.contains(key));
+        used.extend(keys.into_iter().filter(|_| is_fresh));
+        is_fresh
+    });
+    once
+}
+
 /// A text's id, its letters, and those of its longer sentences.
 fn clues<'a>(text: &'a Text<'_>) -> impl Iterator<Item = (bool, &'a str)> {
     let sentences = text.sentences.iter().map(|chars| text.letters_of(chars));
@@ -86,17 +102,21 @@ fn clues<'a>(text: &'a Text<'_>) -> impl Iterator<Item = (bool, &'a str)> {
 fn shared<'a>(texts: [&'a Text<'a>; 2]) -> Vec<[Passage<'a>; 2]> {
     let first_is_shorter = texts[0].letters.len() < texts[1].letters.len();
     let [short, long] = if first_is_shorter { texts } else { [texts[1], texts[0]] };
-    let (mut found, mut covered, mut from) = (Vec::new(), 0, 0);
+    let (mut found, mut covered, mut from, mut misses) = (Vec::new(), 0, 0, 0);
     for chars in &short.sentences {
         let letters = short.letters_of(chars);
         // Searching onwards keeps a repeated sentence in its place. A short one must follow directly.
         let rest = &long.letters[from..];
         let at = match letters.len() {
             0 => None,
-            1..TELLING if rest.starts_with(letters) => Some(from),
+            _ if rest.starts_with(letters) => Some(from),
             1..TELLING => None,
-            _ => rest.find(letters).map(|at| from + at).or_else(|| long.letters.find(letters)),
+            _ => {
+                let search = || rest.find(letters).map(|at| from + at).or_else(|| long.letters.find(letters));
+                long.starts.get(letters).copied().or_else(|| (misses < MAX_MISSES).then(search)?)
+            }
         };
+        misses = if at.is_some() { 0 } else { misses + 1 };
         let Some(at) = at else { continue };
         (from, covered) = (at + letters.len(), covered + letters.len());
         let own = Passage { text: short, chars: chars.clone() };

@@ -4,9 +4,9 @@ use relscope_corpus::Document;
 use serde::Serialize;
 
 use crate::{
-    Agreement, Mapping, Marked,
-    alignment::{Alignment, Passage},
-    mapping::gold,
+    Agreement, Mapping, Marked, Seen,
+    alignment::{Alignment, Passage, each_once},
+    mapping::class,
     tally,
     text::{Text, Tie},
     vocabulary,
@@ -97,7 +97,7 @@ impl Audit {
         let words = corpora.map(|(_, documents)| vocabulary(documents));
         let labels = corpora.map(|(_, documents)| {
             let relations = documents.iter().flat_map(|document| &document.relations);
-            tally(relations.filter_map(|relation| gold(&mapping.changed(relation)).map(str::to_owned)))
+            tally(relations.filter_map(|relation| class(&mapping.changed(relation)).map(str::to_owned)))
         });
         let is_common = |tie: &&Tie| {
             labels.iter().all(|labels| labels.contains_key(&tie.label)) && !mapping.drop.contains(&tie.label)
@@ -116,13 +116,14 @@ impl Audit {
             }
         });
         let documents = |side| in_shared(side).iter().map(|text| text.documents).sum::<usize>();
-        let disagreements = disagreements(&sentences, examples);
+        let once = each_once(&sentences);
+        let disagreements = disagreements(&once, examples);
         Self {
             a,
             b,
             shared_documents: documents(0).min(documents(1)),
-            shared_sentences: sentences.len(),
-            agreeing_sentences: sentences.len() - disagreements.iter().map(|kind| kind.sentences).sum::<usize>(),
+            shared_sentences: once.len(),
+            agreeing_sentences: once.len() - disagreements.iter().map(|kind| kind.sentences).sum::<usize>(),
             disagreements,
             agreement: Agreement::of(&sentences, false),
             strict: Agreement::of(&sentences, true),
@@ -132,7 +133,7 @@ impl Audit {
     }
 }
 
-fn disagreements(sentences: &[[Passage<'_>; 2]], examples: usize) -> [Disagreement; 3] {
+fn disagreements(sentences: &[&[Passage<'_>; 2]], examples: usize) -> [Disagreement; 3] {
     let mut kinds = [Vec::new(), Vec::new(), Vec::new()];
     for copies in sentences {
         let entities = copies.each_ref().map(|one| BTreeSet::from_iter(one.entities().map(|span| one.place(span))));
@@ -158,12 +159,19 @@ impl Leaks {
     fn of([a, b]: &[Vec<Text<'_>>; 2], shared: &[[Passage<'_>; 2]], examples: usize) -> Self {
         // One corpus may split a shared document's sentences otherwise than the other.
         let aligned = HashSet::<_>::from_iter(shared.iter().flat_map(|[_, own]| own.ties()).map(|tie| tie.origin));
-        let seen = a.iter().flat_map(|text| text.sentences.iter().map(|chars| text.letters_of(chars)));
-        let (seen, mut leaks) = (HashSet::<_>::from_iter(seen.filter(|letters| !letters.is_empty())), Self::default());
+        let (mut seen, mut leaks) = (Seen::default(), Self::default());
+        for text in a {
+            seen.0.extend(
+                text.sentences.iter().map(|chars| text.letters_of(chars).to_owned()).filter(|own| !own.is_empty()),
+            );
+            text.row().into_iter().for_each(|row| seen.add(row));
+        }
         for (text, chars) in b.iter().flat_map(|text| text.sentences.iter().map(move |chars| (text, chars.clone()))) {
-            let is_seen = seen.contains(text.letters_of(&chars));
+            let is_seen = seen.0.contains(text.letters_of(&chars));
+            let in_row = |tie: &Tie| text.row().is_some_and(|row| seen.has(row, tie.ends[0][0]));
             let passage = Passage { text, chars };
-            let relations = passage.ties().filter(|tie| is_seen || aligned.contains(&tie.origin)).count();
+            let relations =
+                passage.ties().filter(|tie| is_seen || aligned.contains(&tie.origin) || in_row(tie)).count();
             if relations > 0 {
                 (leaks.sentences, leaks.relations) = (leaks.sentences + 1, leaks.relations + relations);
                 leaks.examples.extend((leaks.examples.len() < examples).then(|| Marked::of(&passage)));

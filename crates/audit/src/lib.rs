@@ -9,6 +9,7 @@ mod audit;
 mod mapping;
 mod marked;
 mod page;
+mod seen;
 mod text;
 
 use std::collections::BTreeMap;
@@ -17,7 +18,8 @@ pub use agreement::{Agreement, conflicts};
 pub use audit::{Audit, Disagreement, Example, Leaks, Side};
 pub use mapping::{Mapping, MappingError};
 pub use marked::{Link, Marked};
-pub use text::{squeezed, vocabulary};
+pub use seen::Seen;
+pub use text::vocabulary;
 
 fn tally<T: Ord>(items: impl Iterator<Item = T>) -> BTreeMap<T, usize> {
     let mut counts = BTreeMap::new();

@@ -1,6 +1,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use relscope_corpus::{Document, Relation};
+use relscope_corpus::{Document, LabelKind, NO_RELATION, Relation};
 use serde::{Deserialize, Serialize};
 
 /// What becomes of each label. One that it does not name stays as it is.
@@ -49,6 +49,9 @@ impl Mapping {
             let line = error.span().map(|span| text.bytes().take(span.start).filter(|&byte| byte == b'\n').count());
             MappingError::Form(format!("line {}: {}", line.unwrap_or(0) + 1, error.message().trim_end()))
         })?;
+        if mapping == Self::default() {
+            return Err(MappingError::Form("it names no label".into()));
+        }
         let is_kept = |label: &&String| mapping.flip.contains(*label) || mapping.rename.contains_key(*label);
         if let Some(label) = mapping.drop.iter().find(is_kept) {
             return Err(MappingError::Contradiction(label.clone(), "both drops and changes"));
@@ -87,6 +90,11 @@ impl Mapping {
     }
 }
 
-pub(crate) fn gold(relation: &Relation) -> Option<&str> {
+/// A relation's label, with one name for all spellings of no relation.
+pub(crate) fn class(relation: &Relation) -> Option<&str> {
+    gold(relation).map(|label| if LabelKind::of(label) == LabelKind::NoRelation { NO_RELATION } else { label })
+}
+
+fn gold(relation: &Relation) -> Option<&str> {
     relation.label.as_ref().map(|label| label.as_str()).filter(|label| !label.is_empty())
 }

@@ -77,7 +77,7 @@ impl Audit {
                     table {
                         thead { tr { td {} @for name in columns { th.number { bdi { (name) } } } } }
                         tbody { @for (name, cells) in rows {
-                            tr { td { bdi { (name) } } @for cell in cells { td.number { (cell) } } }
+                            tr { td.indented { bdi { (name) } } @for cell in cells { td.number { (cell) } } }
                         } }
                     }
                 }

@@ -5,10 +5,10 @@ use std::{
     ops::Range,
 };
 
-use relscope_corpus::{Document, Entity};
+use relscope_corpus::{Document, Entity, Scope};
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::{Mapping, mapping::gold};
+use crate::{Mapping, mapping::class};
 
 /// Code points, from the first to one past the last.
 pub type Span = [usize; 2];
@@ -46,6 +46,8 @@ pub struct Text<'a> {
     /// Sorted by where the earlier entity begins.
     ties: Vec<Tie>,
     pub sentences: Vec<Range<usize>>,
+    /// Where the letters of each sentence first begin. It spares a long text from being searched.
+    pub starts: HashMap<String, usize>,
 }
 
 impl<'a> Text<'a> {
@@ -61,7 +63,11 @@ impl<'a> Text<'a> {
             text.entities.extend(document.entities.iter().map(|entity| (span(entity), entity)));
             for (place, relation) in document.relations.iter().map(|relation| mapping.changed(relation)).enumerate() {
                 let ends = [relation.head, relation.tail].map(|entity| span(&document.entities[entity]));
-                text.ties.push(Tie { ends, label: gold(&relation).unwrap_or_default().into(), origin: [index, place] });
+                text.ties.push(Tie {
+                    ends,
+                    label: class(&relation).unwrap_or_default().into(),
+                    origin: [index, place],
+                });
             }
         }
         texts.iter_mut().for_each(|text| text.ties.sort_by_key(Tie::start));
@@ -74,8 +80,16 @@ impl<'a> Text<'a> {
             letters.extend(squeeze(character));
             places.push(letters.len());
         }
-        let (entities, ties) = Default::default();
-        Self { first, documents: 0, letters, places, entities, ties, sentences: first.sentence_chars() }
+        let (entities, ties, starts) = Default::default();
+        let text =
+            Self { first, documents: 0, letters, places, entities, ties, sentences: first.sentence_chars(), starts };
+        let starts = text.sentences.iter().rev().map(|chars| (text.letters_of(chars).into(), text.place(chars.start)));
+        Self { starts: if text.sentences.len() > 1 { starts.collect() } else { HashMap::new() }, ..text }
+    }
+
+    /// The text, if it is a table's row. That counts as one sentence, though it may have several.
+    pub fn row(&self) -> Option<&str> {
+        (self.first.scope == Scope::Whole).then_some(&self.first.text)
     }
 
     pub fn relations(&self) -> &[Tie] {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use relscope_audit::{Mapping, squeezed};
+use relscope_audit::{Mapping, Seen};
 use relscope_corpus::{Instance, NO_RELATION};
 use relscope_run::{make_room_for, sha256};
 use relscope_stats::Rng;
@@ -131,7 +131,8 @@ impl Data {
             empty.into_iter().map(|name| format!("The mapping's class {name} is empty: no training instance has it")),
         );
 
-        let seen = HashSet::from_iter(train.iter().flat_map(|set| &set.instances).map(|one| squeezed(&one.text)));
+        let mut seen = Seen::default();
+        train.iter().flat_map(|set| &set.instances).for_each(|instance| seen.add(&instance.text));
         for set in dev.iter_mut().chain(&mut tests) {
             check(set, &classes, &seen, settings, &mut notes)?;
             notes.extend(make_room_for(&[&PREDICTED_KEYS[..], &["test"]].concat(), &mut set.instances));
@@ -161,7 +162,7 @@ impl Data {
 fn check(
     set: &mut Set,
     classes: &[String],
-    seen: &HashSet<String>,
+    seen: &Seen,
     settings: &Settings,
     notes: &mut Vec<String>,
 ) -> Result<(), DataError> {
@@ -189,7 +190,7 @@ fn check(
         let absent = absent.join(", ");
         notes.push(format!("These classes are empty in {name}, so its macro-F1 counts one only if it is predicted, and then as 0: {absent}"));
     }
-    let leaked = set.instances.iter().filter(|instance| seen.contains(&squeezed(&instance.text))).count();
+    let leaked = set.instances.iter().filter(|instance| seen.has(&instance.text, instance.head.start)).count();
     if leaked > 0 {
         let all = set.instances.len();
         notes.push(format!(

@@ -25,6 +25,8 @@ pub struct Labelled {
     pub name: String,
     /// Its documents.
     pub documents: Vec<Document>,
+    /// Pairs that have no label yet. They are neither used nor taken for unrelated.
+    pub pending: Vec<Document>,
     /// Where their marks come from.
     pub origin: Origin,
 }
@@ -32,7 +34,7 @@ pub struct Labelled {
 impl Labelled {
     /// Documents whose entities and labels were given.
     pub fn new(name: impl Into<String>, documents: Vec<Document>) -> Self {
-        Self { name: name.into(), documents, origin: Origin::default() }
+        Self { name: name.into(), documents, pending: Vec::new(), origin: Origin::default() }
     }
 
     /// Its instances as `mapping` and `settings` treat them. `notes` gets what was added or left out.
@@ -42,10 +44,15 @@ impl Labelled {
         settings: &Settings,
         notes: &mut Vec<String>,
     ) -> Result<Set, DataError> {
-        let Self { name, documents, origin } = self;
+        let Self { name, documents, pending, origin } = self;
         // Taken first, so that a pair whose label the mapping drops does not pass for unrelated.
-        let negatives = if settings.identify { unrelated(&documents, mapping, settings.direction) } else { Vec::new() };
-        let (mut instances, mut left_out) = (Vec::new(), BTreeMap::<String, usize>::new());
+        let negatives = if settings.identify {
+            unrelated(documents.iter().chain(&pending), mapping, settings.direction)
+        } else {
+            Vec::new()
+        };
+        let (mut instances, [mut left_out, mut renamed]) =
+            (Vec::new(), [(); 2].map(|()| BTreeMap::<String, usize>::new()));
         for mut document in documents {
             let given = std::mem::take(&mut document.relations);
             document.relations = given.iter().map(|relation| mapping.changed(relation)).collect();
@@ -56,6 +63,7 @@ impl Labelled {
                 match class(label, settings).filter(|_| !mapping.drops(relation)) {
                     Some(class) => {
                         if class != label {
+                            *renamed.entry(format!("{label} as {class}")).or_default() += 1;
                             instance.label = Some(class.into());
                         }
                         instances.push(instance);
@@ -65,6 +73,10 @@ impl Labelled {
             }
         }
         notes.extend((!left_out.is_empty()).then(|| format!("Left out of {name}: {}", listed(&left_out))));
+        notes.extend(
+            (!renamed.is_empty())
+                .then(|| format!("Labels of {name} that name no relation were read so: {}", listed(&renamed))),
+        );
         notes.extend(settings.identify.then(|| {
             format!("Entity pairs of {name} that no relation joins, taken as {NO_RELATION}: {}", negatives.len())
         }));
@@ -92,7 +104,11 @@ fn class<'a>(label: &'a str, settings: &Settings) -> Option<&'a str> {
 ///
 /// Where direction counts, both orders of a pair are candidates. If only the order of the text were,
 /// a head after its tail would give a relation away.
-fn unrelated(documents: &[Document], mapping: &Mapping, direction: Direction) -> Vec<Instance> {
+fn unrelated<'a>(
+    documents: impl Iterator<Item = &'a Document>,
+    mapping: &Mapping,
+    direction: Direction,
+) -> Vec<Instance> {
     let mut texts = IndexMap::<&str, (Document, HashSet<_>)>::new();
     for document in documents {
         let bare = || (Document { entities: Vec::new(), relations: Vec::new(), ..document.clone() }, HashSet::new());

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use relscope_corpus::NO_RELATION;
 use relscope_run::{
     relation_title,
-    report::{Chart, marked, page},
+    report::{Chart, marked, page, setup},
 };
 use relscope_stats::LabelScores;
 
@@ -57,10 +57,7 @@ impl RunFile {
                         ", after the last epoch."
                     }
                 }
-                section {
-                    h2 { "Set-up" }
-                    table { @for (term, answer) in self.setup() { tr { th.term { (term) } td { (answer) } } } }
-                }
+                (setup(self.setup()))
             }
             @for (index, (test, summary)) in summaries.iter().enumerate() {
                 h2 { bdi { (test.name) } }

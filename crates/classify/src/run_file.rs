@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use relscope_audit::Mapping;
 use relscope_corpus::NO_RELATION;
-use relscope_run::{DeviceChoice, DeviceInfo, Sentence, VERSION, sha256};
+use relscope_run::{DeviceChoice, DeviceInfo, Sentence, Setup, VERSION, sha256};
 use relscope_stats::{LabelScores, Spread};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -207,9 +207,11 @@ impl RunFile {
         let labels = those(|origin| origin.discovered_labels)
             .map(|names| format!("the names of discovered clusters in {names}, and given elsewhere"));
         let identification = match (settings.identify, has(NO_RELATION)) {
-            (true, _) => "done, jointly with classification: every entity pair of a sentence is a candidate",
+            (true, _) => {
+                "done, jointly with classification: any two entities of a sentence that do not overlap are a candidate"
+            }
             (false, true) => "done only among the pairs that the data lists",
-            (false, false) => "not done: every pair is taken to hold a relation",
+            (false, false) => Setup::NOT_IDENTIFIED,
         };
         let no_relation = match (settings.no_relation, has(NO_RELATION)) {
             (NoRelation::Drop, _) => "left out",
@@ -225,15 +227,11 @@ impl RunFile {
         let direction = match (settings.direction, settings.identify) {
             (Direction::Ignored, _) => "does not count: the model sees the entities in the order of the text",
             (_, true) => "counts: each order of a pair is an instance of its own",
-            (_, false) => "given, and not predicted: each instance says which entity is its head",
+            (_, false) => Setup::DIRECTION_GIVEN,
         };
-        vec![
-            ("entities", entities.unwrap_or("given".into())),
-            ("labels", labels.unwrap_or("given".into())),
-            ("relation identification", identification.into()),
-            ("no relation", no_relation.into()),
-            ("none of the above", none_of_the_above.into()),
-            ("direction", direction.into()),
-        ]
+        let entities = entities.unwrap_or("given".into());
+        let mut terms = Setup { entities, identification, no_relation, none_of_the_above, direction }.terms();
+        terms.insert(1, ("labels", labels.unwrap_or("given".into())));
+        terms
     }
 }

@@ -245,7 +245,13 @@ impl Settings {
         }
         let trains = self.system != System::Cnn || !is_changed("trained_blocks");
         require(trains, "trained_blocks", &self.trained_blocks, "the CNN's encoder is frozen")?;
-        let has_both = self.vectors.is_some() && self.encoder.is_some();
-        require(!has_both, "encoder", &values["encoder"], "the CNN reads either vectors or an encoder")
+        ["encoder", "layer", "height"].into_iter().try_for_each(|key| {
+            require(
+                self.vectors.is_none() || !is_changed(key),
+                key,
+                &values[key],
+                "the CNN reads either vectors or an encoder",
+            )
+        })
     }
 }

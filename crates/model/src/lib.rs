@@ -36,7 +36,7 @@ pub use error::ModelError;
 pub use layout::Arrangement;
 pub use states::{Resident, States};
 pub use store::{MemoryStore, Store};
-pub use tagger::{FOUND_ENTITIES, Mention, Tagger};
+pub use tagger::{Mention, Tagger};
 pub use tokenizer::{Pieces, Tokenizer};
 pub use vocabulary::word_piece_tokenizer;
 pub use weights::{Precision, WeightsReader, WeightsWriter};

@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, ops::Range};
 
 use burn::tensor::Device;
 use relscope_corpus::{Document, Entity, sentences};
+use relscope_run::FOUND_ENTITIES;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -12,9 +13,6 @@ use crate::{
     tensor::read,
     tokenizer::{Window, Word},
 };
-
-/// How the note of [`Tagger::pair`] begins.
-pub const FOUND_ENTITIES: &str = "The input is plain text";
 
 /// How many sentences are tagged between two reports of progress.
 const GROUP: usize = 128;

@@ -97,6 +97,9 @@ pub enum Error {
     /// A classifier's folder was given where clusters are needed.
     #[error("{0:?} holds a classifier, which has no clusters. Its test sets' labels are in its predictions.jsonl")]
     NoClusters(PathBuf),
+    /// Writing a run would remove what it learns from.
+    #[error("{0:?} is also an input, which the run would replace. Choose another --out")]
+    OwnInput(PathBuf),
     /// A discovery has no labels to learn from yet.
     #[error("no cluster of {0:?} has been named, so it has no labels. Name some with `relscope correct --name`")]
     Unnamed(String),

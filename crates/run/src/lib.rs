@@ -20,6 +20,7 @@ mod run_file;
 mod scorer;
 mod sentence;
 mod settings;
+mod setup;
 pub mod site;
 
 pub use assigned::{ADDED_KEYS, Assigned, make_room, make_room_for};
@@ -38,6 +39,7 @@ pub use settings::{
     About, Clusters, DeviceChoice, FirstCentres, Kind, Overrides, Pooling, Prompt, PromptPart, Recipe, Settings,
     SettingsError, Shape, Start,
 };
+pub use setup::{FOUND_ENTITIES, Setup};
 use sha2::{Digest, Sha256};
 
 /// The version of relscope.

@@ -14,7 +14,7 @@ use super::{
     stored::{FOREIGN, damaged, parse},
 };
 use crate::{
-    Context, Error,
+    Context, Error, StoredRun,
     files::{self, Staged},
 };
 
@@ -90,6 +90,7 @@ impl ClassifierFolder {
             _ if self.overwrite => return Ok(false),
             Ok(stored) if stored.run.header.id() == self.id => return Ok(CLASSIFIER_FILES.iter().all(present)),
             Ok(_) => "holds another run, with other data, settings, device or version".into(),
+            Err(_) if StoredRun::is_at(&self.path) => "holds a discovery".into(),
             Err(_) => match contents::FILES.into_iter().chain(CLASSIFIER_FILES).find(present) {
                 Some(name) if !has_own_weights() => format!("already has a {name}"),
                 _ => return Ok(false),

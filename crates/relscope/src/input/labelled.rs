@@ -5,17 +5,16 @@ use std::{fs, path::Path};
 use relscope_audit::Mapping;
 use relscope_classify::{Labelled, Origin};
 use relscope_corpus::{Document, Format, Instance, Relation, Scope};
-use relscope_model::FOUND_ENTITIES;
-use relscope_run::Event;
+use relscope_run::Assigned;
 
 use super::Input;
-use crate::{Context, Error, StoredRun};
+use crate::{Context, Error, StoredClassifier, StoredRun};
 
 impl Input {
     /// Its documents. A discovery's run folder gives the instances of the clusters that have been named.
     /// `notes` gets what the reader says, and who made a data set.
     pub(crate) fn labelled(&self, notes: &mut Vec<String>, context: &Context) -> Result<Labelled, Error> {
-        if StoredRun::is_at(self.name.as_ref()) {
+        if StoredRun::is_at(self.name.as_ref()) || StoredClassifier::is_at(self.name.as_ref()) {
             return discovered(&self.name, notes);
         }
         let mut documents = Vec::new();
@@ -43,15 +42,14 @@ fn discovered(name: &str, notes: &mut Vec<String>) -> Result<Labelled, Error> {
     );
     let empty = stored.outcome().findings().standing().filter(|profile| profile.named && profile.size == 0);
     notes.extend(empty.map(|profile| format!("The cluster {} of {name} is empty, and so is no class", profile.name)));
-    let documents = named.into_iter().map(|row| {
+    let document = |row: Assigned| {
         let Instance { id, text, head, tail, extra, .. } = row.record;
         let relations = vec![Relation::new(0, 1, Some(row.cluster_name.into()))];
         Document { id, text, entities: vec![head, tail], relations, scope: Scope::Whole, extra }
-    });
-    let tells_of_tagging = |event: &Event| matches!(event, Event::Note(note) if note.starts_with(FOUND_ENTITIES));
-    let origin =
-        Origin { found_entities: stored.outcome().run().events.iter().any(tells_of_tagging), discovered_labels: true };
-    Ok(Labelled { name: name.into(), documents: documents.collect(), origin })
+    };
+    let [documents, pending] = [named, unnamed].map(|rows| rows.into_iter().map(document).collect());
+    let origin = Origin { found_entities: stored.outcome().run().found_entities(), discovered_labels: true };
+    Ok(Labelled { name: name.into(), documents, pending, origin })
 }
 
 /// The mapping in the file `name`, checked against the `inputs`, or else the built-in one of that name.

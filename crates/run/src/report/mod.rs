@@ -42,6 +42,7 @@ pub fn report(outcome: &Outcome, title: &str) -> String {
         h2 { "Curves" }
         div.cards { (curves::all(run)) }
         (scores(run))
+        div.cards { (setup(run.setup().terms())) }
         (provenance(run))
     };
     page(title, body)
@@ -63,6 +64,11 @@ pub fn page(title: &str, body: Markup) -> String {
         }
     };
     page.into_string()
+}
+
+/// The terms of a [`Setup`](crate::Setup) with their answers.
+pub fn setup(terms: Vec<(&str, String)>) -> Markup {
+    html! { section { h2 { "Set-up" } table { @for (term, answer) in terms { tr { th.term { (term) } td { (answer) } } } } } }
 }
 
 /// A sentence with its entities marked.

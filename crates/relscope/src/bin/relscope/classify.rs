@@ -109,6 +109,12 @@ impl ClassifyFlags {
         if let Some(earlier) = overrides.get("system")?.filter(|_| self.system.is_some()) {
             overrides.forget(&Settings::of(earlier));
         }
+        // Flags that choose what the system reads replace the file's choice.
+        if self.vectors.is_some() {
+            ["encoder", "layer"].iter().for_each(|key| overrides.unset(key));
+        } else if self.model.encoder.is_some() || self.system.as_ref().is_some_and(|system| system != "cnn") {
+            overrides.unset("vectors");
+        }
         let is_whole = self.trained_blocks.as_deref() == Some("all");
         let (blocks, top) = is_whole.then(|| (u16::MAX.to_string(), "1".to_owned())).unzip();
         flags::apply(&mut overrides, &[("height", &top)], &[])?;

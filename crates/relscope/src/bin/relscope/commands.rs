@@ -44,7 +44,8 @@ pub fn run(command: Command, out: &mut dyn Write, terminal: &Arc<Terminal>) -> a
         Command::Predict { dir, file, layout, model, reading } if StoredClassifier::is_at(&dir) => {
             let (run, reload) = (StoredClassifier::open(dir)?, Reload::from(model));
             let input = reading.input(file, reload.device.unwrap_or(run.run().header.settings.device));
-            let rows = jobs::predict_labels(&run, relscope::load(input, context)?, &reload, context)?;
+            let skip_bad = input.options.skip_bad;
+            let rows = jobs::predict_labels(&run, relscope::load(input, context)?, &reload, skip_bad, context)?;
             jobs::export(&rows, layout, out, context).map(|()| None)?
         }
         Command::Predict { dir, file, layout, model, reading } => {

@@ -116,7 +116,7 @@ pub struct DiscoveryFlags {
 pub struct ModelFlags {
     /// A BERT, DistilBERT, RoBERTa or XLM-R model's hub name or folder [default: google-bert/bert-base-uncased, or the start's own].
     #[arg(long, value_name = "NAME")]
-    encoder: Option<String>,
+    pub encoder: Option<String>,
     /// The block to train and read, from 1 [default: two thirds of the way up, or as the recipe or system has it].
     #[arg(long, value_name = "N")]
     layer: Option<String>,

@@ -8,7 +8,7 @@ use relscope_classify::{Data, Header, Labelled, RunFile, SeedRun, Settings};
 use relscope_corpus::Instance;
 use relscope_learn::{
     Checkpoint, LearnError, Observer,
-    classifier::{Answers, Classifier, check_instance},
+    classifier::{Answers, Classifier},
 };
 use relscope_run::Event;
 use relscope_stats::Spread;
@@ -44,12 +44,10 @@ impl Fit {
         let again = skip_bad.then(|| inputs.clone());
         let mut data = Data::new(inputs, &mapping, &settings, |_| true)?;
         let source = Source::load(&mut settings, &Vec::from_iter(data.instances()), context)?;
-        if let (Some(inputs), Source::Encoder(model)) = (again, &source) {
+        if let Some(inputs) = again {
             let mut refusals = Vec::new();
-            let usable = |instance: &Instance| {
-                let checked = check_instance(&model.encoder.tokenizer, instance, &settings);
-                checked.map_err(|cause| refusals.push(format!("Left out, since {cause}"))).is_ok()
-            };
+            let usable =
+                |instance: &Instance| source.refusal(instance, &settings).map(|note| refusals.push(note)).is_none();
             data = Data::new(inputs, &mapping, &settings, usable)?;
             data.notes.extend(refusals);
         }

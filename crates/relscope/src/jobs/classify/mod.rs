@@ -37,7 +37,14 @@ pub struct Classify<'a> {
 
 /// Trains a classifier under each seed, scores it, and writes a run folder. The same call resumes it.
 pub fn classify(job: Classify<'_>, context: &Context) -> Result<StoredClassifier, Error> {
-    let Classify { train, dev, tests, settings, out, overwrite } = job;
+    let Classify { mut train, mut dev, mut tests, mut settings, out, overwrite } = job;
+    for input in train.iter_mut().chain(&mut dev).chain(&mut tests) {
+        if out.canonicalize().is_ok_and(|out| Path::new(&input.name).canonicalize().is_ok_and(|own| own == out)) {
+            return Err(Error::OwnInput(out.into()));
+        }
+        // Those pairs would have no label, and identification gives them one.
+        settings.identify |= std::mem::take(&mut input.options.all_pairs);
+    }
     settings.check()?;
     let (mut notes, skip_bad) = (Vec::new(), train.iter().any(|input| input.options.skip_bad));
     let mut read = |inputs: &[Input]| -> Result<Vec<_>, Error> {
@@ -71,16 +78,21 @@ pub fn classify(job: Classify<'_>, context: &Context) -> Result<StoredClassifier
     StoredClassifier::open(out)
 }
 
-/// Gives each instance the label that a finished run's first seed predicts, in order.
+/// Gives each instance the label that a finished run's first seed predicts, in order. With `skip_bad`, those
+/// that the encoder refuses are left out.
 pub fn predict_labels(
     stored: &StoredClassifier,
     mut instances: Vec<Instance>,
     reload: &Reload,
+    skip_bad: bool,
     context: &Context,
 ) -> Result<Vec<Predicted>, Error> {
     make_room_for(&PREDICTED_KEYS, &mut instances).into_iter().for_each(|note| context.note(note));
-    let (classifier, all) = (stored.classifier()?, Vec::from_iter(&instances));
+    let (classifier, mut all) = (stored.classifier()?, Vec::from_iter(&instances));
     let (source, settings) = Source::reload(&stored.run().header, &classifier, reload, &all, context)?;
+    if skip_bad {
+        all.retain(|instance| source.refusal(instance, &settings).map(|note| context.note(note)).is_none());
+    }
     let mut rows = Vec::new();
     for chunk in all.chunks(CHUNK) {
         context.progress(Phase::Encoding, rows.len(), all.len());

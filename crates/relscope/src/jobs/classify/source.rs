@@ -11,7 +11,7 @@ use relscope_classify::{Header, Settings, WordVectors};
 use relscope_corpus::Instance;
 use relscope_learn::{
     Encoding, Observer,
-    classifier::{Classifier, Features},
+    classifier::{Classifier, Features, check_instance},
 };
 use relscope_model::{
     MemoryStore, Store,
@@ -71,6 +71,14 @@ impl Source {
                 Err(Error::OtherVectors { given, own, width: vectors.width(), expected: classifier.width() })
             }
         }
+    }
+
+    /// A note that leaves out an instance, if the encoder cannot read it.
+    pub fn refusal(&self, instance: &Instance, settings: &Settings) -> Option<String> {
+        let Self::Encoder(model) = self else { return None };
+        check_instance(&model.encoder.tokenizer, instance, settings)
+            .err()
+            .map(|cause| format!("Left out, since {cause}"))
     }
 
     pub fn hash(&self) -> &str {
