@@ -99,7 +99,9 @@ fn the_typed_systems_find_relations_that_the_types_give_away() {
         Scores::of(split.novel.iter().map(Instance::gold).zip(clusters)).unwrap().average
     };
     assert_eq!(average("etype"), 1.0);
-    assert!(average("rw-hac") > 0.5, "{}", average("rw-hac"));
+    for recipe in ["rw-hac", "etype-plus"] {
+        assert!(average(recipe) > 0.5, "{recipe}: {}", average(recipe));
+    }
 }
 
 #[test]

@@ -63,7 +63,8 @@ impl Data {
     /// Splits the data for `run`, and checks that its settings can be followed on that.
     pub fn prepare(&self, run: &Run<'_>, context: &Context) -> Result<Prepared, Error> {
         let ([known, novel], mut settings) = (self.of(run.task, context)?, run.settings.clone());
-        let mut notes = [known.notes.as_slice(), &novel.notes].concat();
+        let further = novel.notes.iter().filter(|note| !known.notes.contains(note));
+        let mut notes = Vec::from_iter(known.notes.iter().chain(further).cloned());
         let mut split = context.noting(&mut notes, |notes| {
             run.task.split([&known.instances, &novel.instances], run.scale, &mut settings, notes)
         })?;
