@@ -47,7 +47,7 @@ fn each_system_learns_and_predict_repeats_its_test() {
     for (number, system) in [
         "--encoder tiny-encoder --learning-rate 0.01 --epochs 20",
         "--encoder tiny-encoder --system cnn --layer 1 --learning-rate 0.01 --epochs 20",
-        "--encoder tiny-encoder --system transformer --trained-blocks all --learning-rate 0.005 --epochs 30",
+        "--encoder tiny-encoder --system transformer --layout 3 --trained-blocks all --learning-rate 0.005 --epochs 30",
         "--system cnn --vectors words.vec --learning-rate 0.02 --epochs 20",
     ]
     .into_iter()

@@ -177,7 +177,9 @@ impl Settings {
                 dropout: 0.5,
                 ..pooled
             },
-            System::Transformer => Self { height: 0.75, trained_blocks: 3, epochs: 4, learning_rate: 2e-4, ..pooled },
+            System::Transformer => {
+                Self { layout: 5, height: 0.75, trained_blocks: 3, epochs: 4, learning_rate: 2e-4, ..pooled }
+            }
         }
     }
 

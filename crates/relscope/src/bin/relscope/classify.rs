@@ -44,7 +44,7 @@ pub struct ClassifyFlags {
     /// For the CNN: a fastText or GloVe text file, in place of an encoder.
     #[arg(long, value_name = "FILE")]
     vectors: Option<String>,
-    /// For the transformer: 1 entities, 2 sentence, 3 both, 4 both with a marker, 5 a marked sentence [default: 3].
+    /// For the transformer: 1 entities, 2 sentence, 3 both, 4 both with a marker, 5 a marked sentence [default: 5].
     #[arg(long, value_name = "1-5")]
     layout: Option<String>,
     /// How many blocks to train, from --layer down. all is the whole encoder.
