@@ -2,10 +2,13 @@
 
 use relscope_run::{FirstCentres, Geometry, Nearness, Settings};
 use relscope_stats::{
-    Matrix, Projection, Rng, Whitening,
-    kmeans::{self, Pin},
+    Matrix, Projection, Rng, Whitening, balanced,
+    kmeans::{self, Clustering, Pin},
     neighbours, ward,
 };
+
+/// A refit chooses its components among this many times as many.
+const REFIT_ROOM: usize = 4;
 
 /// The clusters of one epoch, from which come the targets that training follows until the next.
 pub(crate) struct PseudoLabels {
@@ -38,21 +41,43 @@ pub(crate) struct Evidence<'a> {
 impl PseudoLabels {
     pub fn new(evidence: Evidence<'_>, k: usize, settings: &Settings, rng: &mut Rng) -> Self {
         let Evidence { vectors, pool, whitening, previous, earlier, pins } = evidence;
-        let projection = settings.whiten.then(|| {
-            Projection::fit(&vectors.select(pool), whitening, settings.components, rng)
-                .onto_sphere(settings.length as f32)
-        });
-        let points = projection.iter().fold(vectors, |vectors, projection| projection.apply(&vectors));
-        let pool_points = points.select(pool);
-
-        let clustering = match (previous, settings.first_centres) {
-            (Some(clusters), _) => kmeans::pinned(&pool_points, clusters, k, pins),
-            (None, FirstCentres::Ward) => kmeans::from_centres(&pool_points, ward::centres(&pool_points, k, rng)),
-            (None, FirstCentres::Kmeans) => kmeans::fit(&pool_points, k, settings.restarts, rng),
+        let (members, length) = (vectors.select(pool), settings.length as f32);
+        let mut projection =
+            settings.whiten.then(|| Projection::fit(&members, whitening, settings.components, rng).onto_sphere(length));
+        let place = |projection: &Option<Projection>, vectors| {
+            projection.iter().fold(vectors, |vectors, one| one.apply(&vectors))
         };
-        let kmeans::Clustering { centres, clusters, .. } =
-            earlier.filter(|_| previous.is_none()).into_iter().fold(clustering, kmeans::Clustering::numbered_like);
-        Self { projection, geometry: Geometry { points, centres }, pool_points, pool_centres: clusters }
+        // Pins say more of the clusters' sizes than the demand that they be equal does.
+        let balance = settings.balance && pins.is_empty();
+        let go_on = |points: &Matrix, clusters: &[usize]| match balance {
+            true => balanced::from_centres(points, kmeans::centres_of(points, clusters, k)),
+            false => kmeans::pinned(points, clusters, k, pins),
+        };
+
+        let refits = if settings.whiten { settings.refits } else { 0 };
+        let wide = (refits > 0).then(|| {
+            let wide = Projection::fit(&members, whitening, settings.components.saturating_mul(REFIT_ROOM), rng);
+            (wide.apply(&members), wide)
+        });
+        let points = place(&projection, members.clone());
+        let mut clustering = match previous {
+            Some(clusters) => go_on(&points, clusters),
+            None => earlier.into_iter().fold(first_clusters(&points, k, settings, rng), Clustering::numbered_like),
+        };
+        for (round, (wide_points, wide)) in wide.iter().cycle().take(refits).enumerate() {
+            // The last epoch's clusters were found in a refitted space, and those above were not.
+            let clusters = previous.filter(|_| round == 0).unwrap_or(&clustering.clusters);
+            let Some(refitted) = wide.refitted(wide_points, clusters, k, settings.components, rng) else { break };
+            projection = Some(refitted.onto_sphere(length));
+            clustering = go_on(&place(&projection, members.clone()), clusters);
+        }
+        let (points, Clustering { centres, clusters, .. }) = (place(&projection, vectors), clustering);
+        Self {
+            projection,
+            pool_points: points.select(pool),
+            geometry: Geometry { points, centres },
+            pool_centres: clusters,
+        }
     }
 
     /// Relation `vectors` in the space of the centres.
@@ -71,4 +96,13 @@ impl PseudoLabels {
             pinned: pins.iter().map(|&Pin { point, .. }| [point, self.pool_centres[point]]).collect(),
         }
     }
+}
+
+/// The clusters of the first epoch.
+fn first_clusters(points: &Matrix, k: usize, settings: &Settings, rng: &mut Rng) -> Clustering {
+    let plain = match settings.first_centres {
+        FirstCentres::Ward => kmeans::from_centres(points, ward::centres(points, k, rng)),
+        FirstCentres::Kmeans => kmeans::fit(points, k, settings.restarts, rng),
+    };
+    if settings.balance { balanced::fit(points, plain.centres, settings.restarts, rng) } else { plain }
 }

@@ -9,7 +9,7 @@ use relscope_corpus::{Split, demo};
 use relscope_learn::{Capl, Checkpoint, Discovery, Encoding, LearnError, Observer, Origin, Task, Weights};
 use relscope_model::{MemoryStore, Precision, WeightsReader, device::Device};
 use relscope_run::{Corrections, Event, Losses, Moment, Overrides, Phase, Place, Recipe, Settings};
-use relscope_stats::{Scores, soft};
+use relscope_stats::{Scores, kmeans, soft};
 
 #[derive(Default)]
 struct Watcher {
@@ -82,7 +82,7 @@ fn run_with(
 #[test]
 fn every_checkpoint_resumes_to_the_unbroken_result() {
     for (settings, checkpoints) in
-        [("clusters=auto explain=true", 5), ("recipe=paper refresh_epochs=2 train_centres=true", 4)]
+        [("clusters=auto explain=true", 5), ("recipe=paper refresh_epochs=2 train_centres=true", 4), ("recipe=best", 5)]
     {
         let (unbroken, watcher) = run(&split(), settings, None, None);
         assert_eq!(watcher.checkpoints.len(), checkpoints);
@@ -92,6 +92,20 @@ fn every_checkpoint_resumes_to_the_unbroken_result() {
             assert!(resumed.probabilities == unbroken.probabilities && resumed.weights == unbroken.weights);
         }
     }
+}
+
+#[test]
+fn balance_evens_the_clusters_out_and_a_refit_draws_each_together() {
+    let split = Split::new(split().known, demo::novel().instances().step_by(3).collect(), 0, 0).unwrap();
+    let found = |settings: &str| run(&split, &format!("epochs=0 clusters=8 components=8 {settings}"), None, None).0;
+    let unevenness = |found: &Discovery| {
+        (0..8).map(|cluster| found.clusters.iter().filter(|&&own| own == cluster).count().pow(2)).sum::<usize>()
+    };
+    let inertia =
+        |Discovery { geometry, .. }: &Discovery| kmeans::assign(&geometry.points, geometry.centres.clone()).inertia;
+    let plain = found("");
+    assert!(unevenness(&found("balance=true")) < unevenness(&plain));
+    assert!(inertia(&found("refits=3")) < inertia(&plain));
 }
 
 #[test]

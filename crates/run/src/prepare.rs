@@ -66,7 +66,12 @@ pub fn add_known(
     split.known = known;
     left_out(split.drop_shared(), &split.known, PrepareError::AllShared, "are also among those to be sorted")?;
     if let Some(limit) = settings.known_per_relation {
+        let all = split.known.len();
         cap_per_label(&mut split.known, limit, settings.seed.into())?;
+        let left = all - split.known.len();
+        notes.extend(
+            (left > 0).then(|| format!("known_per_relation leaves {left} of {all} known instances out of the run")),
+        );
     }
     let negatives = split.known.iter().filter(|instance| is(LabelKind::NoRelation, instance)).count();
     if negatives > 0 {

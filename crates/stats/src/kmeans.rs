@@ -103,7 +103,7 @@ pub fn assign(points: &Matrix, centres: Matrix) -> Clustering {
 }
 
 /// Cluster means. An empty cluster moves onto one of the points that lie farthest from their own.
-fn centres_of(points: &Matrix, clusters: &[usize], k: usize) -> Matrix {
+pub fn centres_of(points: &Matrix, clusters: &[usize], k: usize) -> Matrix {
     let mut centres = points.group_means(clusters, k);
     let empty: Vec<usize> = (0..k).filter(|cluster| !clusters.contains(cluster)).collect();
     if !empty.is_empty() {
@@ -119,7 +119,7 @@ fn centres_of(points: &Matrix, clusters: &[usize], k: usize) -> Matrix {
 }
 
 /// Greedy k-means++: each seed is the best of a few candidates drawn by squared distance.
-fn seeds(points: &Matrix, k: usize, rng: &mut Rng) -> Matrix {
+pub(crate) fn seeds(points: &Matrix, k: usize, rng: &mut Rng) -> Matrix {
     let total = |costs: &[f32]| costs.iter().map(|&cost| f64::from(cost)).sum::<f64>();
     let tries = 2 + (k as f64).ln() as usize;
     let mut chosen = vec![rng.below(points.rows())];

@@ -1,12 +1,13 @@
 //! The numerical work of relscope that needs no gradients.
 //!
 //! Vectors are the rows of a [`Matrix`]. They are damped by a [`Whitening`], reduced by a
-//! [`Projection`], grouped by [`ward`] and [`kmeans`], labelled by [`soft`], drawn by [`map`] and
+//! [`Projection`], grouped by [`ward`], [`kmeans`] or [`balanced`], labelled by [`soft`], drawn by [`map`] and
 //! judged by [`Scores`]. Without labels, [`count`] says how many clusters there are, [`stability`] how
 //! firm each is, and [`Bounds`] which vectors look known. [`aso`] compares the scores of systems.
 //! [`LabelScores`] judge a classifier. Every random choice draws from [`Rng`].
 
 pub mod aso;
+pub mod balanced;
 mod confusion;
 pub mod count;
 mod f1;

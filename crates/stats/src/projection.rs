@@ -36,6 +36,20 @@ impl Projection {
         Self { mean, map, length: None }
     }
 
+    /// This projection, whitened by the `k` `clusters` of `points` and cut down to its top `components` there.
+    /// `points` are those that it was fitted on, as it projects them. `None` if no cluster has two different ones.
+    pub fn refitted(
+        &self,
+        points: &Matrix,
+        clusters: &[usize],
+        k: usize,
+        components: usize,
+        rng: &mut Rng,
+    ) -> Option<Self> {
+        let inner = Self::fit(points, Some(&Whitening::fit(points, clusters, k)?), components, rng);
+        Some(Self { mean: self.mean.clone(), map: self.map.times(&inner.map), length: None })
+    }
+
     /// Wide vectors on their top principal components, so that clustering them again and again is cheap.
     pub(crate) fn narrow(points: Matrix, rng: &mut Rng) -> Matrix {
         if points.columns() > NARROW { Self::fit(&points, None, NARROW, rng).apply(&points) } else { points }
@@ -88,6 +102,21 @@ mod tests {
         let points = Matrix::new(3, 2, vec![1.0; 6]);
         let projection = Projection::fit(&points, None, 32, &mut Rng::new(0, "test")).onto_sphere(4.0);
         assert_eq!(projection.apply(&points), Matrix::zeros(3, 1));
+    }
+
+    #[test]
+    fn a_refit_turns_from_the_widest_axis_to_the_one_that_parts_the_clusters() {
+        let mut rng = Rng::new(0, "test");
+        let clusters = Vec::from_iter((0..200).map(|point| point % 2));
+        let points = Matrix::from_fn(200, 8, |point, axis| match axis {
+            0 => rng.within(3.0),
+            1 => 2.0 * clusters[point] as f32 + rng.within(0.1),
+            _ => rng.within(0.1),
+        });
+        let main_axis = |map: &Matrix| (0..8).max_by(|&a, &b| map.row(a)[0].abs().total_cmp(&map.row(b)[0].abs()));
+        let wide = Projection::fit(&points, None, 8, &mut rng);
+        let refitted = wide.refitted(&wide.apply(&points), &clusters, 2, 1, &mut rng).unwrap();
+        assert_eq!([main_axis(&wide.map), main_axis(&refitted.map)], [Some(0), Some(1)]);
     }
 
     #[test]

@@ -33,6 +33,7 @@ impl Capl<'_> {
     ) -> Result<(), LearnError> {
         let (pool, mut plain) = (&self.task.pool, self.settings.clone());
         (plain.whiten, plain.first_centres, plain.neighbours) = (false, FirstCentres::Kmeans, 1);
+        plain.balance = false;
         let k = self.stage.k.unwrap_or_else(|| self.estimate(&vectors.select(pool), None).0.best);
         let earlier = self.stage.baseline.as_deref();
         let evidence = Evidence { vectors, pool, whitening: None, previous: None, earlier, pins: &[] };

@@ -11,6 +11,9 @@ pub use recipes::{About, Kind, Recipe};
 use serde::{Deserialize, Serialize};
 pub use shape::{Pooling, Prompt, PromptPart, Shape};
 
+/// A run cannot be stopped while it clusters, so that is never repeated more often than this.
+const MAX_REPEATS: usize = 1000;
+
 /// Where the arithmetic should run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -130,6 +133,12 @@ pub struct Settings {
     pub components: usize,
     /// The length of every vector in that space.
     pub length: f64,
+    /// How many times that space is whitened again by the pool's own clusters, at each labelling.
+    #[serde(default)]
+    pub refits: usize,
+    /// Whether the clusters are made to be of one size.
+    #[serde(default)]
+    pub balance: bool,
     /// Targets are averaged over this many nearest instances. 1 leaves them as they are.
     pub neighbours: usize,
     /// Whether targets are squared and renormalised.
@@ -271,6 +280,8 @@ impl Settings {
             whiten: false,
             components: 32,
             length: 4.0,
+            refits: 0,
+            balance: false,
             neighbours: 1,
             sharpen: false,
             anchor: 0.1,
@@ -357,6 +368,9 @@ impl Settings {
         }
         require(self.height > 0.0 && self.height <= 1.0, "height", &self.height, "it must be above 0 and at most 1")?;
         require(self.target_views <= 2, "target_views", &self.target_views, "it must be 0, 1 or 2")?;
+        for (key, value) in [("restarts", self.restarts), ("refits", self.refits)] {
+            require(value <= MAX_REPEATS, key, &value, &format!("it must be at most {MAX_REPEATS}"))?;
+        }
         if self.recipe.about().kind != Kind::Capl {
             let only = format!("only CaPL has that, and not {}", self.recipe.name());
             require(matches!(self.start, Start::Auto | Start::Hub), "start", &"pre-trained", &only)?;

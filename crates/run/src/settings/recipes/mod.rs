@@ -80,6 +80,7 @@ recipes! {
     #[default] Default "default" default,
     Paper "paper" paper,
     Frozen "frozen" frozen,
+    Best "best" best,
     Vae "vae" vae,
     RwHac "rw-hac" rw_hac,
     Etype "etype" etype,
