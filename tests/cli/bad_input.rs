@@ -1,31 +1,16 @@
 //! Each fault gets one message with its cause and remedy, and leaves an earlier run as it was.
 
-use std::{
-    io::{BufRead, BufReader, Write},
-    net::TcpListener,
-};
-
 use serde_json::json;
 
-use crate::sandbox::{QUICK, Sandbox, dead_address};
-
-/// A hub on loopback that has no model.
-fn empty_hub() -> String {
-    let server = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = format!("http://{}", server.local_addr().unwrap());
-    std::thread::spawn(move || {
-        for mut stream in server.incoming().flatten().take(20) {
-            BufReader::new(&stream).lines().find(|line| line.as_ref().unwrap().is_empty());
-            write!(stream, "HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\nconnection: close\r\n\r\n").unwrap();
-        }
-    });
-    address
-}
+use crate::{
+    hub::Hub,
+    sandbox::{QUICK, Sandbox, dead_address},
+};
 
 #[test]
 fn no_fault_touches_an_existing_run_or_leaves_a_new_folder() {
     let mut sandbox = Sandbox::new();
-    sandbox.environment.extend([("HF_ENDPOINT", empty_hub()), ("HF_HOME", sandbox.path("hub").display().to_string())]);
+    Hub::serve(&mut sandbox);
     sandbox.ok(&format!("discover novel.jsonl {QUICK} --out run"));
     let before = sandbox.snapshot("run");
 

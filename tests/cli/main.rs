@@ -9,6 +9,10 @@ mod devices;
 mod discover;
 mod embed;
 mod experiment;
+#[cfg(unix)]
+mod faults;
+mod hub;
+mod promises;
 mod reading;
 mod records;
 mod sandbox;

@@ -17,6 +17,8 @@ use tempfile::TempDir;
 pub const QUICK: &str =
     "--known known.jsonl -k 4 --encoder tiny-encoder --pretrain-epochs 1 --epochs 2 --set batch_size=16";
 
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures");
+
 pub struct Sandbox {
     folder: TempDir,
     pub environment: BTreeMap<&'static str, String>,
@@ -82,15 +84,8 @@ impl Sandbox {
             folder: tempfile::tempdir().unwrap(),
             environment: [("RELSCOPE_FEWREL_URL", dead_address())].into(),
         };
-        let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures");
-        for name in [
-            "sentences.jsonl",
-            "tiny-encoder/config.json",
-            "tiny-encoder/tokenizer.json",
-            "tiny-encoder/model.safetensors",
-        ] {
-            sandbox.write(name, fs::read(fixtures.join(name)).unwrap());
-        }
+        sandbox.write("sentences.jsonl", include_bytes!("../fixtures/sentences.jsonl"));
+        sandbox.copy_fixture("tiny-encoder", "tiny-encoder");
         for (part, step) in [("known", 15), ("novel", 13)] {
             let records = sandbox.ok(&format!("convert demo:{part}")).stdout;
             sandbox.write(&format!("{part}.jsonl"), records.split_inclusive('\n').step_by(step).collect::<String>());
@@ -109,6 +104,20 @@ impl Sandbox {
 
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Copies a folder of `tests/fixtures`, which has only files, to `to`.
+    pub fn copy_fixture(&self, folder: &str, to: &str) {
+        for entry in fs::read_dir(Path::new(FIXTURES).join(folder)).unwrap().map(Result::unwrap) {
+            self.write(&format!("{to}/{}", entry.file_name().display()), fs::read(entry.path()).unwrap());
+        }
+    }
+
+    /// Changes the bytes of a file.
+    pub fn damage(&self, name: &str, edit: impl FnOnce(&mut Vec<u8>)) {
+        let mut bytes = fs::read(self.path(name)).unwrap();
+        edit(&mut bytes);
+        self.write(name, bytes);
     }
 
     /// Writes the records of `from` to `to`, each changed by `edit`.
@@ -138,7 +147,19 @@ impl Sandbox {
     }
 
     fn run(&self, arguments: &str, code: i32) -> Output {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_relscope"));
+        let output = self.command("", arguments).output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert_eq!(output.status.code(), Some(code), "{arguments}: {stderr}");
+        Output { stdout, stderr }
+    }
+
+    /// A command that has not begun. If there is a `prelude`, a shell runs that first and then becomes the binary.
+    pub fn command(&self, prelude: &str, arguments: &str) -> Command {
+        const BINARY: &str = env!("CARGO_BIN_EXE_relscope");
+        let mut command = Command::new(if prelude.is_empty() { BINARY } else { "sh" });
+        if !prelude.is_empty() {
+            command.args(["-c", &format!(r#"{prelude}; exec "$0" "$@""#), BINARY]);
+        }
         command.args(arguments.split_whitespace()).current_dir(self.folder.path());
         command.env_remove("RELSCOPE_DATA").env("RELSCOPE_CACHE", self.path("cache")).envs(&self.environment);
         // Results must not depend on whether this machine has a GPU.
@@ -149,10 +170,7 @@ impl Sandbox {
         {
             command.args(["--device", "cpu"]);
         }
-        let output = command.output().unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        assert_eq!(output.status.code(), Some(code), "{arguments}: {stderr}");
-        Output { stdout, stderr }
+        command
     }
 }
 

@@ -1,7 +1,7 @@
 //! The SVG pictures that experiments share.
 
 use maud::{Markup, html};
-use relscope_run::{Scale, colour, relation_title};
+use relscope_run::{Scale, colour, printable, relation_title};
 use relscope_stats::LabelScores;
 
 use crate::Cloud;
@@ -70,9 +70,4 @@ pub fn picture(title: &str, key: &str, height: f64, body: Markup) -> String {
         }
     };
     svg.into_string() + "\n"
-}
-
-/// XML has no way to write most control characters.
-pub fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }

@@ -87,12 +87,12 @@ impl Checkpoint {
         self.pretrained.iter().for_each(|weights| writer.add_bytes(PRETRAINED, weights.to_bytes(Precision::Full)));
         writer.add_bytes(HISTORY, to_json(&(&self.stage, events)).into_bytes());
         let adam_steps = self.moments.iter().map(|(name, moments)| (name.clone(), moments.steps)).collect();
-        writer.finish(to_json(&Metadata { version: VERSION, adam_steps }))
+        writer.seal(to_json(&Metadata { version: VERSION, adam_steps }))
     }
 
     /// Opens what [`Self::to_bytes`] wrote.
     pub fn from_bytes(bytes: &[u8]) -> Result<(Self, Vec<Event>), LearnError> {
-        let reader = WeightsReader::new(bytes)?;
+        let reader = WeightsReader::sealed(bytes)?;
         let Metadata { adam_steps, .. } = weights::metadata(&reader)?;
         let (stage, events) = serde_json::from_slice(reader.bytes(HISTORY)?)
             .map_err(|error| LearnError::ForeignFile(error.to_string()))?;

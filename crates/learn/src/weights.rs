@@ -89,12 +89,12 @@ impl Weights {
         for (name, matrix) in [(COMPANY, &self.company), (CENTRES, &self.centres)] {
             matrix.iter().for_each(|matrix| writer.add(name, matrix));
         }
-        writer.finish(to_json(&self.about))
+        writer.seal(to_json(&self.about))
     }
 
     /// Opens what [`Self::to_bytes`] wrote.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, LearnError> {
-        let reader = WeightsReader::new(bytes)?;
+        let reader = WeightsReader::sealed(bytes)?;
         let about: About = metadata(&reader)?;
         let parameters = parameters(&reader)?;
         let width =
@@ -107,6 +107,7 @@ impl Weights {
         });
         let projection = optional(PROJECTION[1])?.map(|map| {
             let length = optional(PROJECTION[2])?.and_then(|length| length.values().first().copied());
+            let map = reader.matrix(PROJECTION[1], [size, map.columns()])?;
             Ok::<_, ModelError>(Projection { mean: reader.matrix(PROJECTION[0], [1, size])?, map, length })
         });
         let bounds = reader.has(BOUNDS).then(|| reader.matrix(BOUNDS, [1, 2])).transpose()?;

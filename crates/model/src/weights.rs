@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use half::{bf16, f16};
+use relscope_run::sha256;
 use relscope_stats::Matrix;
 use safetensors::{Dtype, SafeTensors, tensor::TensorView};
 
@@ -11,6 +12,8 @@ use crate::ModelError;
 const FILE: &str = "the weights file";
 /// The one metadata key that relscope writes. With several, their order would vary between runs.
 const METADATA_KEY: &str = "relscope";
+/// The tensor that holds the hash of a sealed file's other tensors and its metadata.
+const SEAL: &str = "sha256";
 /// A matrix in 8 bits has its rows' scales under its own name and this ending.
 pub(crate) const SCALES: &str = ".scales";
 
@@ -31,6 +34,17 @@ impl<'a> WeightsReader<'a> {
         let file = SafeTensors::deserialize(bytes).map_err(damaged)?;
         let names = file.names().into_iter().map(|name| (canonical(name), name.to_owned())).collect();
         Ok(Self { file, names, metadata })
+    }
+
+    /// Like [`Self::new`]. If the file was [sealed](WeightsWriter::seal), it must not have changed since.
+    pub fn sealed(bytes: &'a [u8]) -> Result<Self, ModelError> {
+        let reader = Self::new(bytes)?;
+        let tensors = reader.file.iter().filter(|(name, _)| *name != SEAL).map(|(name, view)| (name, view.data()));
+        let digest = || digest(reader.metadata().unwrap_or_default(), tensors);
+        if reader.bytes(SEAL).is_ok_and(|seal| seal != digest().as_bytes()) {
+            return Err(ModelError::damaged(FILE, "its content does not have the hash that it was saved with"));
+        }
+        Ok(reader)
     }
 
     /// What [`WeightsWriter::finish`] was given, if relscope wrote this file.
@@ -63,7 +77,8 @@ impl<'a> WeightsReader<'a> {
         let view = self.view(name)?;
         let [rows, columns] = match *view.shape() {
             [columns] => [1, columns],
-            [rows, columns] => [rows, columns],
+            // Without columns, a few bytes could claim any number of rows.
+            [rows, columns] if columns > 0 => [rows, columns],
             ref shape => return Err(ModelError::damaged(FILE, format!("{name:?} has the shape {shape:?}"))),
         };
         let halves = view.data().as_chunks().0.iter();
@@ -90,6 +105,11 @@ impl<'a> WeightsReader<'a> {
         let view = self.names.get(name).and_then(|spelt| self.file.tensor(spelt).ok());
         view.ok_or_else(|| ModelError::MissingTensor(name.into()))
     }
+}
+
+fn digest<'a>(metadata: &'a str, tensors: impl Iterator<Item = (&'a str, &'a [u8])>) -> String {
+    let in_order = BTreeMap::from_iter(tensors).into_iter().flat_map(|(name, bytes)| [name.as_bytes(), bytes]);
+    sha256([metadata.as_bytes()].into_iter().chain(in_order))
 }
 
 /// Other spellings of parts of a tensor's name, beside BERT's. All but the first two are DistilBERT's.
@@ -161,6 +181,14 @@ impl WeightsWriter {
         self.tensors.insert(name.into(), (Dtype::U8, vec![bytes.len()], bytes));
     }
 
+    /// Like [`Self::finish`], with a hash by which [`WeightsReader::sealed`] finds damage.
+    pub fn seal(mut self, metadata: String) -> Vec<u8> {
+        let digest =
+            digest(&metadata, self.tensors.iter().map(|(name, (.., bytes))| (name.as_str(), bytes.as_slice())));
+        self.add_bytes(SEAL, digest.into_bytes());
+        self.finish(metadata)
+    }
+
     /// The file's bytes.
     pub fn finish(self, metadata: String) -> Vec<u8> {
         let views = self.tensors.iter().map(|(name, (dtype, shape, bytes))| {
@@ -186,6 +214,24 @@ mod tests {
         assert_eq!(reader.bytes("table").unwrap().len(), 120);
         for ((found, row), size) in reader.matrix("table", [3, 40]).unwrap().iter().zip(matrix.iter()).zip(sizes) {
             assert!(found.iter().zip(row).all(|(a, b)| (a - b).abs() <= size / 253.0));
+        }
+    }
+
+    #[test]
+    fn no_changed_bit_of_a_sealed_file_gives_other_content() {
+        let (matrix, mut writer) = (Matrix::new(2, 2, vec![1.0, 2.0, 3.0, 4.0]), WeightsWriter::new(Precision::Full));
+        writer.add("table", &matrix);
+        let bytes = writer.seal("note".into());
+        let open = |bytes: &[u8]| {
+            let reader = WeightsReader::sealed(bytes).ok()?;
+            Some((reader.any_matrix("table").ok()?, reader.metadata()?.to_owned()))
+        };
+        let whole = Some((matrix, "note".to_owned()));
+        assert_eq!(open(&bytes), whole);
+        for bit in 0..8 * bytes.len() {
+            let mut changed = bytes.clone();
+            changed[bit / 8] ^= 1 << (bit % 8);
+            assert!([&None, &whole].contains(&&open(&changed)), "{bit}");
         }
     }
 

@@ -1,18 +1,12 @@
-//! Reading by memory map, writing so that a file is whole or absent, and locks between processes.
+//! Reading by memory map, writing, and locks between processes.
 
-use std::{
-    fs,
-    io::Write,
-    path::{Path, PathBuf},
-    thread,
-    time::Duration,
-};
+use std::{fs, io::Write, path::Path, thread, time::Duration};
 
 use memmap2::Mmap;
 use serde::Serialize;
-use tempfile::NamedTempFile;
+use sha1::{Digest, Sha1};
 
-use crate::{Context, Error};
+use crate::{Context, Error, staged::Staged};
 
 /// Maps a file for reading.
 #[allow(unsafe_code)]
@@ -23,31 +17,9 @@ pub fn map(path: &Path) -> Result<Mmap, Error> {
     unsafe { Mmap::map(&file) }.map_err(Error::reading(path))
 }
 
-/// A file that is written but does not have its name yet. Dropping it removes it.
-pub struct Staged {
-    file: NamedTempFile,
-    path: PathBuf,
-}
-
-impl Staged {
-    /// Writes `bytes` beside `path`, making its folder if need be.
-    pub fn new(path: &Path, bytes: &[u8]) -> Result<Self, Error> {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
-        let stage = || {
-            fs::create_dir_all(folder)?;
-            // Made as any other file is, so that it gets the user's usual permissions.
-            let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-            file.write_all(bytes)?;
-            file.as_file().sync_all()?;
-            Ok(Self { file, path: path.into() })
-        };
-        stage().map_err(Error::writing(path))
-    }
-
-    /// Gives the file its name, in place of any that had it.
-    pub fn commit(self) -> Result<(), Error> {
-        self.file.persist(&self.path).map(drop).map_err(|error| Error::writing(&self.path)(error.error))
-    }
+/// The id that git gives a file with this content.
+pub fn git_id(bytes: &[u8]) -> String {
+    hex::encode(Sha1::new().chain_update(format!("blob {}\0", bytes.len())).chain_update(bytes).finalize())
 }
 
 /// Writes a whole file or nothing.
@@ -64,7 +36,7 @@ pub fn write_lines(rows: impl IntoIterator<Item = impl Serialize>, out: &mut dyn
 pub fn try_lock(path: &Path) -> Result<Option<fs::File>, Error> {
     let take = || {
         path.parent().map(fs::create_dir_all).transpose()?;
-        let file = fs::File::create(path)?;
+        let file = fs::File::options().append(true).read(true).create(true).open(path)?;
         match file.try_lock() {
             Ok(()) => Ok(Some(file)),
             Err(fs::TryLockError::WouldBlock) => Ok(None),

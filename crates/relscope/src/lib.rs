@@ -15,7 +15,7 @@ mod hub;
 mod input;
 pub mod jobs;
 mod model;
-mod pickled;
+mod staged;
 mod store;
 
 pub use context::{Context, Monitor};

@@ -72,3 +72,8 @@ pub fn differences<T: serde::Serialize>(own: &T, other: &T) -> Vec<String> {
     let differing = own.as_object().into_iter().flatten().filter(|&(key, value)| other[key] != *value);
     differing.map(|(key, _)| key.clone()).collect()
 }
+
+/// `text` with a space for each character that a terminal would obey, or that XML forbids.
+pub fn printable(text: &str) -> String {
+    text.replace(|character: char| character.is_control() || matches!(character, '\u{fffe}' | '\u{ffff}'), " ")
+}

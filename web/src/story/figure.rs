@@ -1,6 +1,7 @@
 //! A scene as an SVG file. Every piece of text goes through maud's escaping.
 
 use maud::html;
+use relscope_run::printable;
 
 use super::{
     frame::Point,
@@ -62,11 +63,6 @@ pub fn figure(scene: &Scene, title: &str, subtitle: &str, notes: &[&str]) -> Str
 /// About how wide a text is. The figure cannot know its reader's font.
 fn width(text: &str, size: f32) -> f32 {
     text.chars().map(|character| if character < '\u{2e80}' { 0.56 } else { 1.0 }).sum::<f32>() * size
-}
-
-/// XML has no way to write most control characters.
-fn printable(text: &str) -> String {
-    text.replace(|character: char| character.is_control() || matches!(character, '\u{fffe}' | '\u{ffff}'), " ")
 }
 
 fn lines(text: &str) -> Vec<String> {

@@ -1,10 +1,10 @@
 //! A table's pictures, as SVG files.
 
 use maud::html;
-use relscope_run::{Scale, colour};
+use relscope_run::{Scale, colour, printable};
 
 use super::{AVERAGE, Table};
-use crate::pictures::{LINE, MARGIN, NAMES, TOP, WIDTH, map, picture, printable};
+use crate::pictures::{LINE, MARGIN, NAMES, TOP, WIDTH, map, picture};
 
 impl Table {
     /// Each row's average score: every seed, their mean, and the paper's figure.

@@ -141,12 +141,12 @@ impl Classifier {
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut writer = WeightsWriter::new(Precision::Full);
         self.parameters.iter().for_each(|(name, matrix)| writer.add(name, matrix));
-        writer.finish(to_json(&self.about))
+        writer.seal(to_json(&self.about))
     }
 
     /// Opens what [`Self::to_bytes`] wrote.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, LearnError> {
-        let reader = WeightsReader::new(bytes)?;
+        let reader = WeightsReader::sealed(bytes)?;
         Ok(Self { about: weights::metadata(&reader)?, parameters: weights::parameters(&reader)? })
     }
 }

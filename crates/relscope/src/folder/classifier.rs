@@ -13,10 +13,7 @@ use super::{
     contents::{self, CLASSIFIER, CLASSIFIER_FILES, METRICS, PREDICTIONS, SETTINGS, WEIGHTS},
     stored::{FOREIGN, damaged, parse},
 };
-use crate::{
-    Context, Error, StoredRun,
-    files::{self, Staged},
-};
+use crate::{Context, Error, StoredRun, files, staged::Change};
 
 /// A finished classifier in its folder.
 #[derive(Clone, Debug)]
@@ -28,12 +25,13 @@ pub struct StoredClassifier {
 impl StoredClassifier {
     /// Whether a folder holds one.
     pub fn is_at(path: &Path) -> bool {
-        path.join(CLASSIFIER).exists()
+        contents::has(path, CLASSIFIER)
     }
 
     /// Opens a run folder. The weights are not read yet.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
+        contents::settle(path)?;
         Ok(Self { path: path.into(), run: parse(path, CLASSIFIER, RunFile::from_json)? })
     }
 
@@ -99,7 +97,7 @@ impl ClassifierFolder {
         Err(Error::Occupied { path: self.path.clone(), holds })
     }
 
-    /// Writes every file under a temporary name, and only then gives each its own.
+    /// Puts the run in the place of whatever run was there.
     pub fn finish(
         &self,
         run: &RunFile,
@@ -108,22 +106,16 @@ impl ClassifierFolder {
     ) -> Result<(), Error> {
         let mut predictions = Vec::new();
         files::write_lines(rows, &mut predictions)?;
-        let stage = |name, bytes: &[u8]| Staged::new(&self.path.join(name), bytes);
-        let staged = [
-            stage(WEIGHTS, &classifier.to_bytes())?,
-            stage(SETTINGS, run.header.settings.to_toml().as_bytes())?,
-            stage(METRICS, format!("{:#}\n", run.metrics()).as_bytes())?,
-            stage(PREDICTIONS, &predictions)?,
-            stage(CLASSIFIER, json!(run).to_string().as_bytes())?,
-        ];
+        let mut change = Change::new(&self.path);
+        change.put(WEIGHTS, classifier.to_bytes())?;
+        change.put(SETTINGS, run.header.settings.to_toml())?;
+        change.put(METRICS, format!("{:#}\n", run.metrics()))?;
+        change.put(PREDICTIONS, predictions)?;
+        change.put(CLASSIFIER, json!(run).to_string())?;
         // Another process may have finished a run here meanwhile.
         self.check_vacant()?;
-        contents::FILES
-            .into_iter()
-            .chain([CLASSIFIER])
-            .rev()
-            .for_each(|name| drop(fs::remove_file(self.path.join(name))));
-        staged.into_iter().try_for_each(Staged::commit)?;
+        change.clear(contents::FILES);
+        change.commit()?;
         fs::remove_dir_all(self.work()).ok();
         Ok(())
     }

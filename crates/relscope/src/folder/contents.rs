@@ -8,10 +8,7 @@ use relscope_model::{ModelError, Precision, WeightsReader, WeightsWriter};
 use relscope_run::{Geometry, Outcome, RunFile};
 use serde_json::json;
 
-use crate::{
-    Error,
-    files::{self, Staged},
-};
+use crate::{Error, files, staged::Change};
 
 pub const SETTINGS: &str = "settings.toml";
 pub const METRICS: &str = "metrics.json";
@@ -53,39 +50,49 @@ pub struct Contents<'a> {
 }
 
 impl Contents<'_> {
-    /// Writes each file under a temporary name. The run file comes last: a folder that has it is whole.
-    pub(super) fn stage(&self, folder: &Path) -> Result<Vec<Staged>, Error> {
-        let (run, stage) = (self.outcome.run(), |name: &str, bytes: &[u8]| Staged::new(&folder.join(name), bytes));
+    /// Writes each file under a temporary name.
+    pub(super) fn stage(&self, folder: &Path) -> Result<Change, Error> {
+        let (run, mut change) = (self.outcome.run(), Change::new(folder));
         let mut assignments = Vec::new();
         files::write_lines(self.outcome.assigned(self.records), &mut assignments)?;
         let clusters = json!({"version": RunFile::VERSION, "clusters": self.outcome.findings().clusters});
-        let mut staged = vec![
-            stage(METRICS, format!("{:#}\n", json!(run.metrics())).as_bytes())?,
-            stage(CLUSTERS, format!("{clusters:#}\n").as_bytes())?,
-            stage(ASSIGNMENTS, &assignments)?,
-            stage(POINTS, &geometry_to_bytes(self.outcome.geometry()))?,
-        ];
+        change.put(METRICS, format!("{:#}\n", json!(run.metrics())))?;
+        change.put(CLUSTERS, format!("{clusters:#}\n"))?;
+        change.put(ASSIGNMENTS, assignments)?;
+        change.put(POINTS, geometry_to_bytes(self.outcome.geometry()))?;
+        change.put(RUN_FILE, run.to_json())?;
         if !matches!(self.trained, Trained::Earlier) {
-            staged.push(stage(SETTINGS, run.header.settings.to_toml().as_bytes())?);
+            change.put(SETTINGS, run.header.settings.to_toml())?;
         }
         if let Trained::Model(weights, checkpoint) = self.trained {
-            staged.push(stage(WEIGHTS, &weights.to_bytes(Precision::Full))?);
-            staged.push(stage(PRETRAINED, &checkpoint.pretrained().unwrap_or(weights).to_bytes(Precision::Full))?);
-            staged.push(stage(CHECKPOINT, &checkpoint.to_bytes(&run.events))?);
+            change.put(WEIGHTS, weights.to_bytes(Precision::Full))?;
+            change.put(PRETRAINED, checkpoint.pretrained().unwrap_or(weights).to_bytes(Precision::Full))?;
+            change.put(CHECKPOINT, checkpoint.to_bytes(&run.events))?;
         }
-        staged.push(stage(RUN_FILE, &run.to_json())?);
-        Ok(staged)
+        Ok(change)
     }
+}
+
+/// Finishes the saving that a killed process had begun in `folder`.
+pub fn settle(folder: &Path) -> Result<(), Error> {
+    Change::complete(folder, &[&FILES[..], &CLASSIFIER_FILES].concat())
+}
+
+/// Whether `folder` has the file `name`, once it is settled.
+pub fn has(folder: &Path, name: &str) -> bool {
+    // Opening the folder tells of a failure.
+    settle(folder).ok();
+    folder.join(name).exists()
 }
 
 fn geometry_to_bytes(Geometry { points, centres }: &Geometry) -> Vec<u8> {
     let mut writer = WeightsWriter::new(Precision::Full);
     writer.add("points", points);
     writer.add("centres", centres);
-    writer.finish(json!({"version": RunFile::VERSION}).to_string())
+    writer.seal(json!({"version": RunFile::VERSION}).to_string())
 }
 
 pub fn geometry_from_bytes(bytes: &[u8]) -> Result<Geometry, ModelError> {
-    let reader = WeightsReader::new(bytes)?;
+    let reader = WeightsReader::sealed(bytes)?;
     Ok(Geometry { points: reader.any_matrix("points")?, centres: reader.any_matrix("centres")? })
 }

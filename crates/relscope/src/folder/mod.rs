@@ -11,13 +11,13 @@ use std::{
 };
 
 pub use classifier::{ClassifierFolder, StoredClassifier};
-use contents::{CLASSIFIER, FILES, MODEL_FILES, PREDICTIONS, RUN_FILE};
+use contents::{CLASSIFIER_FILES, FILES, MODEL_FILES, RUN_FILE};
 pub use contents::{Contents, Trained};
 use relscope_run::{Header, Kind, RunFile};
 pub use stored::StoredRun;
 pub use unfinished::Unfinished;
 
-use crate::{Error, files::Staged};
+use crate::{Error, staged::Staged};
 
 /// A folder that a run is about to fill.
 pub struct RunFolder {
@@ -44,7 +44,9 @@ impl RunFolder {
     fn claim(path: &Path, id: Option<String>, unfinished: Unfinished, overwrite: bool) -> Result<(Self, bool), Error> {
         let folder = Self { path: path.into(), id, unfinished, overwrite, existed: path.exists() };
         let finished = folder.check_vacant()?;
-        if !finished {
+        if finished {
+            folder.unfinished.remove();
+        } else {
             drop(Staged::new(&path.join(RUN_FILE), &[])?);
         }
         Ok((folder, finished))
@@ -52,6 +54,7 @@ impl RunFolder {
 
     /// Fails if finishing would replace what it may not. Says whether this very run is there, whole.
     fn check_vacant(&self) -> Result<bool, Error> {
+        contents::settle(&self.path)?;
         if self.overwrite {
             return Ok(false);
         }
@@ -70,26 +73,22 @@ impl RunFolder {
             Ok(Ok(_)) => "lacks some of this run's files, and making them again would lose its corrections".into(),
             Ok(Err(cause)) => format!("has a {RUN_FILE}, but {cause}"),
             Err(_) if StoredClassifier::is_at(&self.path) => "holds a classifier".into(),
-            // With this run's checkpoint beside them, such files are from its interrupted last step.
-            Err(_) if present.is_empty() || self.unfinished.exists() => return Ok(false),
+            Err(_) if present.is_empty() => return Ok(false),
             Err(_) => format!("already has a {}", present[0]),
         };
         Err(Error::Occupied { path: self.path.clone(), holds })
     }
 
-    /// Writes every file under a temporary name, and only then gives each its own.
+    /// Puts the run in the place of whatever run was there.
     pub fn finish(&self, contents: &Contents<'_>) -> Result<(), Error> {
-        let staged = contents.stage(&self.path)?;
+        let mut change = contents.stage(&self.path)?;
         // Another process may have finished a run here meanwhile.
         self.check_vacant()?;
-        fs::remove_file(self.path.join(RUN_FILE)).ok();
+        change.clear(FILES);
         if StoredClassifier::is_at(&self.path) {
-            [CLASSIFIER, PREDICTIONS].iter().for_each(|name| drop(fs::remove_file(self.path.join(name))));
+            change.clear(CLASSIFIER_FILES);
         }
-        if matches!(contents.trained, Trained::NoModel) {
-            MODEL_FILES.iter().for_each(|name| drop(fs::remove_file(self.path.join(name))));
-        }
-        staged.into_iter().try_for_each(Staged::commit)?;
+        change.commit()?;
         self.unfinished.remove();
         Ok(())
     }

@@ -10,9 +10,9 @@ use relscope_run::{ADDED_KEYS, Assigned, Correction, Event, Kind, Outcome, RunFi
 
 use super::{
     Contents, Trained,
-    contents::{ASSIGNMENTS, CHECKPOINT, POINTS, PRETRAINED, RUN_FILE, WEIGHTS, geometry_from_bytes},
+    contents::{self, ASSIGNMENTS, CHECKPOINT, POINTS, PRETRAINED, RUN_FILE, WEIGHTS, geometry_from_bytes},
 };
-use crate::{Context, Error, files::Staged};
+use crate::{Context, Error};
 
 pub(super) const FOREIGN: &str = "it is from another run. Put this run's own back";
 
@@ -29,12 +29,13 @@ pub struct StoredRun {
 impl StoredRun {
     /// Whether a folder holds one.
     pub fn is_at(path: &Path) -> bool {
-        path.join(RUN_FILE).exists()
+        contents::has(path, RUN_FILE)
     }
 
     /// Opens a run folder. The weights are not read yet.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
+        contents::settle(path)?;
         if !Self::is_at(path) {
             let error = if super::StoredClassifier::is_at(path) { Error::NoClusters } else { Error::NoRun };
             return Err(error(path.into()));
@@ -97,11 +98,11 @@ impl StoredRun {
 
     /// Writes a later state of this run over the one that was opened.
     pub(crate) fn replace(&self, contents: &Contents<'_>) -> Result<(), Error> {
-        let staged = contents.stage(&self.path)?;
+        let change = contents.stage(&self.path)?;
         if !fs::read(self.path.join(RUN_FILE)).is_ok_and(|bytes| sha256([bytes]) == self.hash) {
             return Err(Error::Changed(self.path.clone()));
         }
-        staged.into_iter().try_for_each(Staged::commit)
+        change.commit()
     }
 
     pub(crate) fn records(&self) -> &[Instance] {

@@ -3,7 +3,6 @@
 use std::{collections::BTreeMap, fs, path::PathBuf, time::Duration};
 
 use relscope_corpus::catalogue::Part;
-use sha1::{Digest, Sha1};
 
 use crate::{Context, Error, error::root_cause, files};
 
@@ -64,7 +63,7 @@ fn locate(file: &Pinned, context: &Context) -> Result<PathBuf, Error> {
         return Ok(path);
     }
     let cached = in_cache(file, context);
-    if !fs::read(&cached).is_ok_and(|bytes| blob_id(&bytes) == file.blob) {
+    if !fs::read(&cached).is_ok_and(|bytes| files::git_id(&bytes) == file.blob) {
         let bytes = download(file, context).map_err(|cause| Error::FewRel { file: file.name, cause })?;
         files::write(&cached, &bytes)?;
     }
@@ -81,15 +80,11 @@ fn download(file: &Pinned, context: &Context) -> Result<Vec<u8>, String> {
         reqwest::blocking::Client::builder().connect_timeout(Duration::from_secs(20)).timeout(Duration::from_secs(900));
     let fetch = || client.build()?.get(&url).send()?.error_for_status()?.bytes();
     let bytes = fetch().map_err(|error| format!("the download failed ({})", root_cause(&error)))?;
-    if blob_id(&bytes) == file.blob {
+    if files::git_id(&bytes) == file.blob {
         Ok(bytes.into())
     } else {
         Err("the download does not have the expected hash".into())
     }
-}
-
-fn blob_id(bytes: &[u8]) -> String {
-    hex::encode(Sha1::new().chain_update(format!("blob {}\0", bytes.len())).chain_update(bytes).finalize())
 }
 
 #[cfg(test)]

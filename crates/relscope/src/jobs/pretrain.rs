@@ -6,11 +6,7 @@ use relscope_learn::{Capl, Encoding, Task};
 use relscope_model::Precision;
 use relscope_run::{Settings, prepare};
 
-use crate::{
-    Context, Error, Input,
-    files::{self, Staged},
-    model::Model,
-};
+use crate::{Context, Error, Input, files, model::Model, staged::Staged};
 
 /// Pre-trains a block on the labelled instances of `known`, fits its whitening, and writes both
 /// to `out` in 16 bits, as a start for other runs. Returns the number of instances that it used.

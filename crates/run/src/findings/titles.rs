@@ -1,4 +1,4 @@
-//! Readable names for the relations that the shipped block knows, which FewRel labels by Wikidata's ids.
+//! Readable names for FewRel's relations, which it labels by Wikidata's ids.
 
 /// Wikidata's English labels (CC0).
 const PROPERTIES: &str = "P6 head of government|P17 country|P22 father|P27 country of citizenship|P31 instance of|\
@@ -13,9 +13,12 @@ P706 located on terrain feature|P710 participant|P740 location of formation|P750
 P931 place served by transport hub|P937 work location|P974 tributary|P991 successful candidate|\
 P1001 applies to jurisdiction|P1303 instrument|P1344 participant of|P1346 winner|P1408 licensed to broadcast to|\
 P1411 nominated for|P1435 heritage designation|P1877 after a work by|P1923 participating team|P3373 sibling|\
-P3450 sports season of league or competition|P4552 mountain range";
+P3450 sports season of league or competition|P4552 mountain range|\
+P25 mother|P26 spouse|P40 child|P59 constellation|P155 follows|P177 crosses|P206 located in or next to body of water|\
+P361 part of|P364 original language of film or TV show|P410 military rank|P412 voice type|\
+P413 position played on team / speciality|P463 member of|P641 sport|P921 main subject|P2094 competition class";
 
-/// A known relation as people should see it: `P57` is "director (P57)", and any other label is itself.
+/// A relation as people should see it: `P57` is "director (P57)", and any other label is itself.
 pub fn relation_title(label: &str) -> String {
     let mut entries = PROPERTIES.split('|').filter_map(|entry| entry.split_once(' '));
     entries.find(|(id, _)| *id == label).map_or_else(|| label.to_owned(), |(id, name)| format!("{name} ({id})"))

@@ -32,9 +32,6 @@ pub struct Arguments {
 #[derive(Subcommand)]
 pub enum Command {
     /// Sort unlabelled instances into new relations, and write a run folder.
-    #[command(
-        after_help = "Examples:\n  relscope discover demo --out run\n  relscope discover mine.csv --out run\n  relscope discover articles/ -k 12 --known labelled.xlsx --out run"
-    )]
     Discover {
         /// The instances to sort. Their labels, if any, are used for scoring only.
         file: String,
@@ -124,14 +121,8 @@ pub enum Command {
         model: ReloadFlags,
     },
     /// Train a classifier on labelled instances, score it, and write a run folder.
-    #[command(
-        after_help = "Examples:\n  relscope classify --train scierc:train --test scierc:test --out classifier\n  relscope classify --train scierc:train --test scierc:test semeval2018:test --mapping science --seeds 3 --out classifier\n  relscope classify --train run --out classifier"
-    )]
     Classify(Box<ClassifyFlags>),
     /// Show how two labelled corpora overlap and disagree, and what leaks from the first into the second.
-    #[command(
-        after_help = "Examples:\n  relscope audit semeval2018 scierc --out audit.html\n  relscope audit train.csv test.csv"
-    )]
     Audit(AuditFlags),
     /// Describe a file: its format, counts, labels, lengths and problems.
     Inspect {
@@ -195,9 +186,6 @@ pub enum Command {
         file: PathBuf,
     },
     /// Run systems on tasks over several seeds, and write the tables. The same command resumes it.
-    #[command(
-        after_help = "Examples:\n  relscope experiment table1 --scale smoke --out results\n  relscope experiment consistency --scale full --gpus 0,1 --out results\n  relscope experiment mine.toml --slurm --sbatch=--time=8:00:00 --out results"
-    )]
     Experiment(ExperimentFlags),
     /// Test which systems are better than which others, by almost stochastic order (ASO).
     Compare {
@@ -212,6 +200,11 @@ pub enum Command {
         /// For all pairs together. Bonferroni's correction shares the rest among them.
         #[arg(long, value_name = "P", default_value_t = 0.95)]
         confidence: f64,
+    },
+    /// Print the script that completes relscope's commands and flags in a shell.
+    Completions {
+        /// Your shell.
+        shell: clap_complete::Shell,
     },
     /// Write the playground's model and data. `cargo xtask serve` and `dist` call this.
     #[command(hide = true)]

@@ -10,13 +10,11 @@ use relscope::{
     classify::Settings,
     jobs::{self, Classify},
     run::DeviceChoice,
+    run::printable,
 };
 use serde_json::{Value, json};
 
-use crate::{
-    flags::{self, ModelFlags, ReadFlags},
-    summary::printable,
-};
+use crate::flags::{self, ModelFlags, ReadFlags};
 
 /// The terminal shows the scores of at most this many labels for each test set.
 const MAX_LABELS: usize = 30;

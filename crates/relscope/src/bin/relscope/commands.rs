@@ -107,6 +107,12 @@ pub fn run(command: Command, out: &mut dyn Write, terminal: &Arc<Terminal>) -> a
             let comparison = jobs::compare(&file, &only, &score, confidence, context)?;
             Some((summary::comparison(&comparison), json!(comparison.bounds)))
         }
+        Command::Completions { shell } => {
+            // It panics if it cannot write, as under `| head`.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut crate::examples::command(), "relscope", &mut script);
+            out.write_all(&script).map(|()| None).map_err(relscope::Error::Output)?
+        }
         Command::Site { out, small } => {
             let manifest = jobs::site(&out, small, context)?;
             let names: Vec<&str> = manifest.samples.iter().map(|sample| sample.name.as_str()).collect();

@@ -3,6 +3,7 @@
 mod arguments;
 mod classify;
 mod commands;
+mod examples;
 mod experiment;
 mod flags;
 mod progress;
@@ -16,7 +17,7 @@ use std::{
 };
 
 use arguments::{Arguments, Command};
-use clap::Parser;
+use clap::FromArgMatches;
 use progress::Terminal;
 use relscope::{Error, corpus::ReadError};
 
@@ -30,7 +31,8 @@ const INTERRUPTED: u8 = 130;
 
 fn main() -> ExitCode {
     quieten_mesa();
-    let arguments = Arguments::parse();
+    let arguments =
+        Arguments::from_arg_matches(&examples::command().get_matches()).unwrap_or_else(|error| error.exit());
     let can_skip = !matches!(arguments.command, Command::Score { .. } | Command::Experiment(_));
     let terminal = Arc::new(Terminal::default());
     let outcome = run(arguments, &terminal);

@@ -12,7 +12,7 @@ use std::{
 use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressStyle};
 use relscope::{
     Monitor,
-    run::{Event, Phase},
+    run::{Event, Phase, printable},
 };
 
 /// How often a log gets a line.
@@ -54,7 +54,7 @@ impl Terminal {
     }
 
     fn say(&self, line: &str) {
-        self.bars.suspend(|| eprintln!("{}", crate::summary::printable(line)));
+        self.bars.suspend(|| eprintln!("{}", printable(line)));
     }
 
     fn advance(&self, phase: Phase, done: usize, total: usize) {

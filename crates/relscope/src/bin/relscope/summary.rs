@@ -4,7 +4,7 @@ use relscope::{
     StoredRun,
     experiment::Comparison,
     jobs::{Calibrated, Catalogue, Inspection, Listed},
-    run::{Profile, Scorer, counting::Calibration, relation_title},
+    run::{Profile, Scorer, counting::Calibration, printable, relation_title},
 };
 use serde_json::{Value, json};
 
@@ -144,11 +144,6 @@ pub fn calibration(Calibrated { best, present }: &Calibrated) -> String {
         line("best", best),
         best.cluster_penalty
     )
-}
-
-/// Control characters are replaced, so that a user's text cannot steer the terminal.
-pub fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }
 
 fn shorten(text: &str) -> String {

@@ -27,5 +27,5 @@ pub fn to_safetensors(path: &Path) -> Result<Vec<u8>, ModelError> {
             .map(|(name, dtype, shape, bytes)| Ok((name, TensorView::new(*dtype, shape.clone(), bytes)?)));
         Ok(safetensors::serialize(views.collect::<Result<Vec<_>, safetensors::SafeTensorError>>()?, None)?)
     };
-    convert().map_err(|cause| ModelError::Damaged { file: crate::hub::PICKLED, cause: cause.to_string() })
+    convert().map_err(|cause| ModelError::Damaged { file: super::PICKLED, cause: cause.to_string() })
 }

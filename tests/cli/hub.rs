@@ -1,0 +1,111 @@
+//! Downloads from a mock of the hub on loopback, which has the tiny encoder and can be told to fail.
+
+use std::{
+    io::{BufRead, BufReader, Write},
+    net::{TcpListener, TcpStream},
+    sync::{Arc, Mutex},
+};
+
+use relscope::run::sha256;
+
+use crate::sandbox::Sandbox;
+
+const EMBED: &str = "embed sentences.jsonl --encoder mock/tiny";
+const WEIGHTS: &str = "model.safetensors";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Fault {
+    /// Every request for the file gets this status.
+    Status(u16),
+    /// The file is announced, and then its download gets this status.
+    LateStatus(u16),
+    /// The connection ends halfway.
+    Cut,
+    /// Half is sent as if it were all.
+    Half,
+}
+
+/// Holds the file that fails, and how.
+pub struct Hub(Arc<Mutex<Option<(&'static str, Fault)>>>);
+
+impl Hub {
+    /// Becomes the hub of `sandbox`, with an empty cache.
+    pub fn serve(sandbox: &mut Sandbox) -> Self {
+        let (server, files) = (TcpListener::bind("127.0.0.1:0").unwrap(), sandbox.snapshot("tiny-encoder"));
+        let address = format!("http://{}", server.local_addr().unwrap());
+        sandbox.environment.extend([("HF_ENDPOINT", address), ("HF_HOME", sandbox.path("hub").display().to_string())]);
+        let hub = Self(Arc::default());
+        let faulty = hub.0.clone();
+        std::thread::spawn(move || {
+            for stream in server.incoming().flatten() {
+                let request = Vec::from_iter(
+                    BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()),
+                );
+                let [method, path, _] = *Vec::from_iter(request[0].split(' ')) else { panic!("{request:?}") };
+                let name = path.strip_prefix("/mock/tiny/resolve/main/").unwrap_or_default();
+                let fault = faulty.lock().unwrap().filter(|(file, _)| *file == name).map(|(_, fault)| fault);
+                answer(stream, method == "GET", files.get(name), fault);
+            }
+        });
+        hub
+    }
+
+    fn fail(&self, fault: Option<(&'static str, Fault)>) {
+        *self.0.lock().unwrap() = fault;
+    }
+}
+
+fn answer(mut stream: TcpStream, with_body: bool, file: Option<&Vec<u8>>, fault: Option<Fault>) {
+    let whole = file.map_or(&[][..], Vec::as_slice);
+    let half = &whole[..whole.len() / 2];
+    let (status, length, body) = match fault {
+        _ if file.is_none() => (404, 0, whole),
+        Some(Fault::Status(status)) => (status, 5, &b"sorry"[..]),
+        Some(Fault::LateStatus(status)) if with_body => (status, 5, &b"sorry"[..]),
+        Some(Fault::Cut) => (200, whole.len(), half),
+        Some(Fault::Half) if with_body => (200, half.len(), half),
+        _ => (200, whole.len(), whole),
+    };
+    let head = format!(
+        "HTTP/1.1 {status} Mock\r\ncontent-length: {length}\r\netag: \"{}\"\r\nx-repo-commit: {}\r\nconnection: close\r\n\r\n",
+        sha256([whole]),
+        "c".repeat(40)
+    );
+    stream.write_all(&[head.as_bytes(), if with_body { body } else { &[] }].concat()).ok();
+}
+
+#[test]
+fn a_failed_download_is_named_and_the_next_one_succeeds() {
+    let mut sandbox = Sandbox::new();
+    let (hub, expected) = (Hub::serve(&mut sandbox), sandbox.ok("embed sentences.jsonl --encoder tiny-encoder").stdout);
+    for (file, fault, words) in [
+        ("config.json", Fault::Status(429), "limiting requests"),
+        ("config.json", Fault::Status(404), "no public model"),
+        ("config.json", Fault::LateStatus(429), "Try again"),
+        ("tokenizer.json", Fault::Half, "only a part of tokenizer.json"),
+        (WEIGHTS, Fault::Status(429), "limiting requests"),
+        (WEIGHTS, Fault::Status(404), "it has no model.safetensors"),
+        (WEIGHTS, Fault::LateStatus(404), "Try again"),
+        (WEIGHTS, Fault::Cut, "broke off"),
+        (WEIGHTS, Fault::Half, "only a part of model.safetensors"),
+    ] {
+        hub.fail(Some((file, fault)));
+        sandbox.refuses(EMBED, &[words]);
+        hub.fail(None);
+        assert_eq!(sandbox.ok(EMBED).stdout, expected, "{fault:?}");
+        std::fs::remove_dir_all(sandbox.path("hub")).unwrap();
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn damaged_weights_in_the_cache_are_fetched_again() {
+    let mut sandbox = Sandbox::new();
+    Hub::serve(&mut sandbox);
+    let expected = sandbox.ok(EMBED).stdout;
+    let cached = format!("hub/hub/models--mock--tiny/snapshots/{}/{WEIGHTS}", "c".repeat(40));
+    sandbox.damage(&cached, |bytes| *bytes.last_mut().unwrap() ^= 1);
+    let mended = sandbox.ok(EMBED);
+    assert!(mended.stdout == expected && mended.stderr.contains("was damaged"), "{}", mended.stderr);
+    assert!(!sandbox.ok(EMBED).stderr.contains("Downloading"));
+}
