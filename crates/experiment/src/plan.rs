@@ -118,6 +118,7 @@ impl Plan {
         "cross-domain",
         "open-domains",
         "map",
+        "parts",
         "long-tail",
         "held-out"
     ];

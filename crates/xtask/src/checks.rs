@@ -19,6 +19,8 @@ pub enum Check {
     Python,
     /// clippy with warnings denied, on both targets.
     Clippy,
+    /// rustdoc with warnings denied.
+    Docs,
     /// The unit tests and the command line's tests.
     Rust,
     /// The site's build, and its tests in Chromium.
@@ -55,6 +57,9 @@ pub fn run(shell: &mut Shell, only: &[Check]) -> Result<()> {
                     )?;
                 }
             }
+            Check::Docs => shell::run(
+                shell.command("cargo doc --locked --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings"),
+            )?,
             Check::Rust => shell::run(&mut shell.command("cargo test --locked --workspace"))?,
             Check::Browser => {
                 let site = shell.target.join("site");

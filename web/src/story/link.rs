@@ -186,9 +186,7 @@ mod tests {
 
     #[test]
     fn a_link_holds_the_plan_and_the_whole_view() {
-        let text = "#version=1&data=demo&encoder=minilm&alpha=3&clusters=2&device=cpu&epochs=2&seed=7&start=shipped&show=live\
-                    &lesson=2&panel=scores&step=train-3&sentence=5&cluster=1&label=a%26b&search=caf%C3%A9+%23&colour=gold&gold=1\
-                    &known=1&try_alpha=0.5&compare=paper&hide=run,settings&theme=dark&present=1";
+        let text = include_str!("../../../tests/fixtures/version-1/link.txt").trim_end();
         let link = Link::parse(text, &manifest()).unwrap();
         assert_eq!(link.write(&manifest()), text);
         assert_eq!((link.view.search.as_str(), link.view.at), ("café #", Some(Moment::Trained(3))));

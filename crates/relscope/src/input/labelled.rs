@@ -22,9 +22,7 @@ impl Input {
         if report.formats.contains(&Format::Text) {
             return Err(Error::PlainText(self.name.clone()));
         }
-        let skipped = report.skipped.iter().map(|row| format!("Left out {row}"));
-        let fresh =
-            report.warnings.into_iter().chain(skipped).chain(self.credit()).filter(|note| !notes.contains(note));
+        let fresh = super::remarks(&report).chain(self.credit()).filter(|note| !notes.contains(note));
         notes.extend(Vec::from_iter(fresh));
         Ok(Labelled::new(&self.name, documents))
     }

@@ -51,6 +51,16 @@ pub fn load(input: impl Into<Input>, context: &Context) -> Result<Vec<Instance>,
     input.into().load(None, &mut Vec::new(), context)
 }
 
+/// What a reader has to say: its warnings, and then the rows that it left out.
+fn remarks(report: &Report) -> impl Iterator<Item = String> {
+    report.warnings.iter().cloned().chain(report.skipped.iter().map(|row| format!("Left out {row}")))
+}
+
+/// Those of them that a run keeps.
+fn recorded(report: &Report) -> Vec<String> {
+    remarks(report).take(report.warnings.len() + MAX_RECORDED_SKIPS).collect()
+}
+
 impl Input {
     /// The data set with a protocol that this names, unless a file has that name.
     pub(crate) fn data_set(&self) -> Option<(&'static DataSet, Option<Part>)> {
@@ -91,15 +101,11 @@ impl Input {
             document.instances().for_each(&mut *sink);
             bare.extend(document.entities.is_empty().then_some(document));
         })?;
-        let Report { formats, mut warnings, skipped, relations, .. } = report;
-        warnings.iter().for_each(|warning| context.note(warning));
-        for (number, row) in skipped.iter().enumerate() {
-            context.note(format!("Left out {row}"));
-            warnings.extend((number < MAX_RECORDED_SKIPS).then(|| format!("Left out {row}")));
-        }
-        if formats.contains(&Format::Text) {
+        let mut warnings = recorded(&report);
+        remarks(&report).for_each(|note| context.note(note));
+        if report.formats.contains(&Format::Text) {
             let (pairs, steps) = plain::pair(&mut bare, self, context)?;
-            if relations + pairs == 0 {
+            if report.relations + pairs == 0 {
                 return Err(Error::NoPairs { input: self.name.clone(), steps });
             }
             bare.iter().flat_map(Document::instances).for_each(sink);
