@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use relscope_corpus::Document;
+use relscope_stats::{commonest, tally};
 use serde::Serialize;
 
 use crate::{
     Mapping,
     alignment::{Alignment, Passage},
-    tally,
     text::{Text, Tie},
 };
 
@@ -76,9 +76,8 @@ impl Agreement {
         let (own, others) = (tally(pairs().map(|pair| pair.0)), tally(pairs().map(|pair| pair.1)));
         let by_chance = own.iter().map(|(label, count)| count * others.get(label).unwrap_or(&0)).sum::<usize>();
         let (agreement, chance) = ((n > 0.0).then(|| same_label as f64 / n), by_chance as f64 / (n * n));
-        let differing = tally(pairs().filter(|(own, other)| own != other)).into_iter();
-        let mut conflicts = Vec::from_iter(differing.map(|((own, other), count)| (own.clone(), other.clone(), count)));
-        conflicts.sort_by_key(|conflict| std::cmp::Reverse(conflict.2));
+        let differing = commonest(pairs().filter(|(own, other)| own != other)).into_iter();
+        let conflicts = Vec::from_iter(differing.map(|((own, other), count)| (own.clone(), other.clone(), count)));
         Self {
             shared_pairs: matched.len(),
             same_label,

@@ -7,7 +7,7 @@ use std::{
 
 use crate::text::{Span, Text, Tie};
 
-/// A sentence with fewer letters than this may be in two texts by chance.
+/// A sentence with fewer bytes of letters than this may be in two texts by chance.
 const TELLING: usize = 20;
 /// A sentence that many texts have suggests only this many of them as partners.
 const MAX_PARTNERS: usize = 8;

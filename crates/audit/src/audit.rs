@@ -1,13 +1,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use relscope_corpus::Document;
+use relscope_stats::tally;
 use serde::Serialize;
 
 use crate::{
     Agreement, Mapping, Marked, Seen,
     alignment::{Alignment, Passage, each_once},
     mapping::class,
-    tally,
     text::{Text, Tie},
     vocabulary,
 };
@@ -99,9 +99,7 @@ impl Audit {
             let relations = documents.iter().flat_map(|document| &document.relations);
             tally(relations.filter_map(|relation| class(&mapping.changed(relation)).map(str::to_owned)))
         });
-        let is_common = |tie: &&Tie| {
-            labels.iter().all(|labels| labels.contains_key(&tie.label)) && !mapping.drop.contains(&tie.label)
-        };
+        let is_common = |tie: &&Tie| labels.iter().all(|labels| labels.contains_key(&tie.label)) && !tie.is_dropped;
         let [a, b] = [0, 1].map(|side| {
             let (name, documents) = corpora[side];
             let ties = Vec::from_iter(in_shared(side).into_iter().flat_map(Text::relations));

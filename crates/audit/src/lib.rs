@@ -12,17 +12,9 @@ mod page;
 mod seen;
 mod text;
 
-use std::collections::BTreeMap;
-
 pub use agreement::{Agreement, conflicts};
 pub use audit::{Audit, Disagreement, Example, Leaks, Side};
 pub use mapping::{Mapping, MappingError};
 pub use marked::{Link, Marked};
 pub use seen::Seen;
 pub use text::vocabulary;
-
-fn tally<T: Ord>(items: impl Iterator<Item = T>) -> BTreeMap<T, usize> {
-    let mut counts = BTreeMap::new();
-    items.for_each(|item| *counts.entry(item).or_default() += 1);
-    counts
-}

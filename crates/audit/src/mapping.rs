@@ -64,7 +64,8 @@ impl Mapping {
 
     /// Fails if it names a label that none of the `documents` has, which is most likely a slip.
     pub fn check<'a>(&self, documents: impl IntoIterator<Item = &'a Document>) -> Result<(), MappingError> {
-        let present = BTreeSet::from_iter(documents.into_iter().flat_map(|one| &one.relations).filter_map(gold));
+        let present =
+            BTreeSet::from_iter(documents.into_iter().flat_map(|one| &one.relations).filter_map(Relation::gold));
         let mut named = self.drop.iter().chain(&self.flip).chain(self.rename.keys());
         match named.find(|label| !present.contains(label.as_str())) {
             Some(label) => {
@@ -76,12 +77,12 @@ impl Mapping {
 
     /// Whether the relation has one of the labels that are left out.
     pub fn drops(&self, relation: &Relation) -> bool {
-        gold(relation).is_some_and(|label| self.drop.contains(label))
+        relation.gold().is_some_and(|label| self.drop.contains(label))
     }
 
     /// The relation under its new name and direction.
     pub fn changed(&self, relation: &Relation) -> Relation {
-        let (mut changed, label) = (relation.clone(), gold(relation).unwrap_or_default());
+        let (mut changed, label) = (relation.clone(), relation.gold().unwrap_or_default());
         if self.flip.contains(label) {
             (changed.head, changed.tail) = (relation.tail, relation.head);
         }
@@ -92,9 +93,5 @@ impl Mapping {
 
 /// A relation's label, with one name for all spellings of no relation.
 pub(crate) fn class(relation: &Relation) -> Option<&str> {
-    gold(relation).map(|label| if LabelKind::of(label) == LabelKind::NoRelation { NO_RELATION } else { label })
-}
-
-fn gold(relation: &Relation) -> Option<&str> {
-    relation.label.as_ref().map(|label| label.as_str()).filter(|label| !label.is_empty())
+    relation.gold().map(|label| if LabelKind::of(label) == LabelKind::NoRelation { NO_RELATION } else { label })
 }

@@ -5,22 +5,13 @@ use std::{
     ops::Range,
 };
 
-use relscope_corpus::{Document, Entity, Scope};
+use relscope_corpus::{Document, Entity, Scope, squeeze_char};
 use unicode_segmentation::UnicodeSegmentation;
 
 use crate::{Mapping, mapping::class};
 
 /// Code points, from the first to one past the last.
 pub type Span = [usize; 2];
-
-/// A text's letters and digits, in lower case.
-pub fn squeezed(text: &str) -> String {
-    text.chars().flat_map(squeeze).collect()
-}
-
-fn squeeze(character: char) -> impl Iterator<Item = char> {
-    character.to_lowercase().filter(|character| character.is_alphanumeric())
-}
 
 /// The distinct words of the documents, in lower case.
 pub fn vocabulary<'a>(documents: impl IntoIterator<Item = &'a Document>) -> BTreeSet<String> {
@@ -31,6 +22,7 @@ pub fn vocabulary<'a>(documents: impl IntoIterator<Item = &'a Document>) -> BTre
 pub struct Tie {
     pub ends: [Span; 2],
     pub label: String,
+    pub is_dropped: bool,
     /// The index of its document, and its index there.
     pub origin: [usize; 2],
 }
@@ -61,11 +53,13 @@ impl<'a> Text<'a> {
             let (text, span) = (&mut texts[number], |entity: &Entity| [entity.start, entity.end]);
             text.documents += 1;
             text.entities.extend(document.entities.iter().map(|entity| (span(entity), entity)));
-            for (place, relation) in document.relations.iter().map(|relation| mapping.changed(relation)).enumerate() {
+            for (place, relation) in document.relations.iter().enumerate() {
+                let (is_dropped, relation) = (mapping.drops(relation), mapping.changed(relation));
                 let ends = [relation.head, relation.tail].map(|entity| span(&document.entities[entity]));
                 text.ties.push(Tie {
                     ends,
                     label: class(&relation).unwrap_or_default().into(),
+                    is_dropped,
                     origin: [index, place],
                 });
             }
@@ -77,7 +71,7 @@ impl<'a> Text<'a> {
     fn new(first: &'a Document) -> Self {
         let (mut letters, mut places) = (String::new(), vec![0]);
         for character in first.text.chars() {
-            letters.extend(squeeze(character));
+            letters.extend(squeeze_char(character));
             places.push(letters.len());
         }
         let (entities, ties, starts) = Default::default();

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use indexmap::IndexMap;
 use relscope_audit::Mapping;
-use relscope_corpus::{Document, Instance, LabelKind, NO_RELATION, Relation};
+use relscope_corpus::{Document, Instance, LabelKind, NO_RELATION, Relation, limits::MAX_PAIRED};
 use serde::{Deserialize, Serialize};
 
 use crate::{DataError, Direction, NONE_OF_THE_ABOVE, NoRelation, NoneOfTheAbove, Set, Settings};
@@ -46,11 +46,16 @@ impl Labelled {
     ) -> Result<Set, DataError> {
         let Self { name, documents, pending, origin } = self;
         // Taken first, so that a pair whose label the mapping drops does not pass for unrelated.
-        let negatives = if settings.identify {
+        let (negatives, crowded) = if settings.identify {
             unrelated(documents.iter().chain(&pending), mapping, settings.direction)
         } else {
-            Vec::new()
+            Default::default()
         };
+        notes.extend((crowded > 0).then(|| {
+            format!(
+                "Sentences of {name} with more than {MAX_PAIRED} entities, which give no unrelated pairs: {crowded}"
+            )
+        }));
         let (mut instances, [mut left_out, mut renamed]) =
             (Vec::new(), [(); 2].map(|()| BTreeMap::<String, usize>::new()));
         for mut document in documents {
@@ -100,7 +105,8 @@ fn class<'a>(label: &'a str, settings: &Settings) -> Option<&'a str> {
     }
 }
 
-/// The pairs of one sentence that no relation joins. Rows with the same text count as one document.
+/// The pairs of one sentence that no relation joins, and how many sentences have too many to list.
+/// Rows with the same text count as one document.
 ///
 /// Where direction counts, both orders of a pair are candidates. If only the order of the text were,
 /// a head after its tail would give a relation away.
@@ -108,18 +114,21 @@ fn unrelated<'a>(
     documents: impl Iterator<Item = &'a Document>,
     mapping: &Mapping,
     direction: Direction,
-) -> Vec<Instance> {
+) -> (Vec<Instance>, usize) {
     let mut texts = IndexMap::<&str, (Document, HashSet<_>)>::new();
     for document in documents {
         let bare = || (Document { entities: Vec::new(), relations: Vec::new(), ..document.clone() }, HashSet::new());
         let (merged, related) = texts.entry(&document.text).or_insert_with(bare);
         merged.entities.extend(document.entities.iter().cloned());
-        let relations = document.relations.iter().map(|relation| mapping.changed(relation));
-        related.extend(relations.map(|one| [one.head, one.tail].map(|entity| document.entities[entity].chars())));
+        for one in document.relations.iter().map(|relation| mapping.changed(relation)) {
+            let [head, tail] = [one.head, one.tail].map(|entity| document.entities[entity].chars());
+            related.extend(one.is_both_ways().then(|| [tail.clone(), head.clone()]));
+            related.insert([head, tail]);
+        }
     }
-    let mut instances = Vec::new();
+    let (mut instances, mut crowded) = (Vec::new(), 0);
     for (mut merged, related) in texts.into_values() {
-        merged.pair_all();
+        crowded += merged.pair_within(MAX_PAIRED);
         let is_free = |pair: &[usize; 2]| !related.contains(&pair.map(|entity| merged.entities[entity].chars()));
         let free = merged.relations.iter().flat_map(|&Relation { head, tail, .. }| {
             let free = Vec::from_iter([[head, tail], [tail, head]].into_iter().filter(is_free));
@@ -130,5 +139,25 @@ fn unrelated<'a>(
         merged.id = format!("{}/unrelated", merged.id).into();
         instances.extend(merged.instances());
     }
-    instances
+    (instances, crowded)
+}
+
+#[cfg(test)]
+mod tests {
+    use relscope_corpus::{ReadOptions, read_files};
+
+    use super::*;
+
+    #[test]
+    fn a_relation_that_holds_both_ways_has_no_unrelated_reverse() {
+        let negatives = |line: &str| {
+            let marks = format!("T1\tP 0 3\tAda\nT2\tP 8 11\tBea\n{line}\n");
+            let files =
+                BTreeMap::from([("a.ann".to_owned(), marks.into()), ("a.txt".to_owned(), b"Ada met Bea.".to_vec())]);
+            let mut documents = Vec::new();
+            read_files(&files, &["a.ann".into()], &ReadOptions::default(), &mut |one| documents.push(one)).unwrap();
+            unrelated(documents.iter(), &Mapping::default(), Direction::Given).0.len()
+        };
+        assert_eq!([negatives("R1\tmet Arg1:T1 Arg2:T2"), negatives("*\tmet T1 T2")], [1, 0]);
+    }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use relscope_audit::Mapping;
 use relscope_corpus::NO_RELATION;
 use relscope_run::{DeviceChoice, DeviceInfo, Sentence, Setup, VERSION, sha256};
-use relscope_stats::{LabelScores, Spread};
+use relscope_stats::{LabelScores, Spread, tally};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -113,8 +113,7 @@ impl RunFile {
 
     /// A run on `data` that has no seed's results yet.
     pub fn new(header: Header, data: &Data, mapping: Mapping) -> Self {
-        let mut classes = BTreeMap::new();
-        data.train.iter().flat_map(|set| set.labels()).for_each(|label| *classes.entry(label.into()).or_default() += 1);
+        let classes = tally(data.train.iter().flat_map(|set| set.labels()).map(String::from));
         let tests = data.tests.iter().map(|set| Test {
             name: set.name.clone(),
             origin: set.origin,

@@ -129,6 +129,8 @@ pub struct Settings {
 impl Settings {
     /// The version of the format that this build reads and writes.
     pub const VERSION: u32 = 1;
+    /// As `trained_blocks`, more than any encoder has.
+    pub const ALL_BLOCKS: usize = u16::MAX as usize;
     const MAX_SEEDS: u32 = 1000;
     const MAX_FILTERS: usize = 4096;
 
@@ -246,7 +248,9 @@ impl Settings {
             require(self.system == owner || !is_changed(key), key, &values[key], rule)?;
         }
         let trains = self.system != System::Cnn || !is_changed("trained_blocks");
-        require(trains, "trained_blocks", &self.trained_blocks, "the CNN's encoder is frozen")?;
+        let blocks =
+            if self.trained_blocks == Self::ALL_BLOCKS { "all".into() } else { self.trained_blocks.to_string() };
+        require(trains, "trained_blocks", &blocks, "the CNN's encoder is frozen")?;
         ["encoder", "layer", "height"].into_iter().try_for_each(|key| {
             require(
                 self.vectors.is_none() || !is_changed(key),

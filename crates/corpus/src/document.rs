@@ -94,6 +94,22 @@ impl Relation {
     pub fn new(head: usize, tail: usize, label: Option<Key>) -> Self {
         Self { head, tail, label, extra: Extra::new() }
     }
+
+    /// The gold label's text. An empty one counts as none.
+    pub fn gold(&self) -> Option<&str> {
+        Key::text_of(&self.label)
+    }
+
+    /// The same, marked as holding from its tail to its head too.
+    pub(crate) fn both_ways(mut self) -> Self {
+        self.extra.insert("direction".into(), raw("bi"));
+        self
+    }
+
+    /// Whether it holds from its tail to its head too.
+    pub fn is_both_ways(&self) -> bool {
+        self.extra.get("direction").is_some_and(|direction| direction.get() == r#""bi""#)
+    }
 }
 
 impl Document {
@@ -136,12 +152,8 @@ impl Document {
     }
 
     /// Adds an unlabelled relation for each two entities of one sentence that do not overlap and have
-    /// none yet, in either direction. The earlier entity is the head.
-    pub fn pair_all(&mut self) {
-        self.pair_within(usize::MAX);
-    }
-
-    /// Like [`Self::pair_all`], but it passes over sentences with more than `limit` entities, and counts them.
+    /// none yet, in either direction. The earlier entity is the head. Sentences with more than `limit`
+    /// entities are passed over, and their number is returned.
     pub fn pair_within(&mut self, limit: usize) -> usize {
         let sentences = self.sentence_chars();
         let span = |index: usize| (self.entities[index].start, self.entities[index].end);

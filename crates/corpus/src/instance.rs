@@ -57,7 +57,7 @@ pub struct Unlabelled<'a> {
 impl Instance {
     /// The gold label's text. An empty one counts as none.
     pub fn gold(&self) -> Option<&str> {
-        self.label.as_ref().map(Key::as_str).filter(|label| !label.is_empty())
+        Key::text_of(&self.label)
     }
 
     /// The instance without its label and extra keys.

@@ -12,6 +12,11 @@ pub struct Key {
 }
 
 impl Key {
+    /// The text of a `label`, unless there is none or it is empty.
+    pub(crate) fn text_of(label: &Option<Self>) -> Option<&str> {
+        label.as_ref().map(Self::as_str).filter(|label| !label.is_empty())
+    }
+
     /// Its text, without quotes. The number `7` and the string `"7"` read alike.
     pub fn as_str(&self) -> &str {
         &self.text

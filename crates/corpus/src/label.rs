@@ -25,9 +25,14 @@ impl LabelKind {
     }
 }
 
-/// A name's letters and digits, in lower case.
-pub(crate) fn squeeze(name: &str) -> String {
-    name.chars().filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+/// A text's letters and digits, in lower case.
+pub fn squeeze(text: &str) -> String {
+    text.chars().flat_map(squeeze_char).collect()
+}
+
+/// What [`squeeze`] makes of one character.
+pub fn squeeze_char(character: char) -> impl Iterator<Item = char> {
+    character.to_lowercase().filter(|character| character.is_alphanumeric())
 }
 
 #[cfg(test)]

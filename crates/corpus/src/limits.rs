@@ -15,3 +15,6 @@ pub const MAX_SHEET_CELLS: u64 = 100_000_000;
 
 /// The most cells in a table's row: as many as a spreadsheet has columns.
 pub const MAX_COLUMNS: usize = 16_384;
+
+/// The most entities of which each two are made a pair: in a sentence, or in one `*` line of brat.
+pub const MAX_PAIRED: usize = 100;

@@ -55,8 +55,7 @@ impl Split {
     /// stays whole.
     pub fn cap_pool(&mut self, limit: usize, seed: u64) -> Result<(), SplitError> {
         let keep = within_limit(&self.novel, limit, seed, |index| self.held_out[index])?;
-        retain(&mut self.novel, &keep);
-        retain(&mut self.held_out, &keep);
+        self.keep_novel(&keep);
         Ok(())
     }
 
@@ -76,9 +75,14 @@ impl Split {
     pub fn retain(&mut self, mut usable: impl FnMut(&Instance) -> bool) -> Result<(), SplitError> {
         self.known.retain(&mut usable);
         let keep: Vec<bool> = self.novel.iter().map(usable).collect();
-        retain(&mut self.novel, &keep);
-        retain(&mut self.held_out, &keep);
+        self.keep_novel(&keep);
         if self.pool_size() > 0 { Ok(()) } else { Err(SplitError::NoPool) }
+    }
+
+    /// Keeps the novel instances whose place in `keep` is true.
+    pub fn keep_novel(&mut self, keep: &[bool]) {
+        retain(&mut self.novel, keep);
+        retain(&mut self.held_out, keep);
     }
 
     /// The number of novel instances that are not held out.

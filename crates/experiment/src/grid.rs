@@ -2,6 +2,9 @@
 
 use relscope_corpus::formula;
 
+/// Markdown's columns line up to this width. Longer cells stand out.
+const MAX_PADDED: usize = 200;
+
 /// Cells that are ready to print.
 #[derive(Clone, Debug, Default)]
 pub struct Grid {
@@ -33,7 +36,8 @@ impl Grid {
         let Self { rows, remarks, caption, .. } = self;
         let mut rows: Vec<Vec<String>> =
             rows.iter().map(|row| row.iter().map(|cell| for_markdown(cell)).collect()).collect();
-        let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        let width =
+            |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(MAX_PADDED);
         let widths = Vec::from_iter((0..rows[0].len()).map(width));
         rows.insert(1, widths.iter().map(|&width| "-".repeat(width)).collect());
         let mut text = format!("**{}**\n\n", for_markdown(&self.title));
@@ -68,7 +72,8 @@ impl Grid {
 
     /// The cells as CSV. None can be taken for a formula.
     pub fn csv(&self) -> Vec<u8> {
-        let mut writer = csv::Writer::from_writer(Vec::new());
+        // Unquoted, a cell would be split at a semicolon wherever that is the separator.
+        let mut writer = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(Vec::new());
         for row in &self.rows {
             let cells = row.iter().map(|cell| formula::guard(cell).unwrap_or_else(|| cell.clone()));
             writer.write_record(cells).expect("the rows are equally long, and go to memory");

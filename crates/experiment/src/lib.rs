@@ -19,6 +19,7 @@ mod record;
 mod scale;
 pub mod slurm;
 mod study;
+mod systems;
 mod table;
 mod task;
 

@@ -231,7 +231,11 @@ pub(crate) fn require(holds: bool, problem: impl FnOnce() -> String) -> Result<(
     holds.then_some(()).ok_or_else(|| PlanError::Invalid(problem()))
 }
 
-fn among<'a>(kind: &'static str, known: &[&str], names: impl IntoIterator<Item = &'a String>) -> Result<(), PlanError> {
+pub(crate) fn among<'a>(
+    kind: &'static str,
+    known: &[&str],
+    names: impl IntoIterator<Item = &'a String>,
+) -> Result<(), PlanError> {
     let unknown = names.into_iter().find(|name| !known.contains(&name.as_str()));
     unknown.map_or(Ok(()), |name| Err(PlanError::Unknown { kind, name: name.clone(), known: known.join(", ") }))
 }

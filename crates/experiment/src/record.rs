@@ -6,7 +6,10 @@ use relscope_stats::Scores;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Run, Task};
+use crate::{
+    Run, Task,
+    systems::{Listed, by_system},
+};
 
 /// One run's result, as a small JSON file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -137,33 +140,30 @@ impl Record {
         })
     }
 
-    /// Whether the two differ by their seeds alone.
-    pub(crate) fn is_like(&self, other: &Self) -> bool {
-        (&self.row, &self.data) == (&other.row, &other.data)
-            && self.request.differences(&other.request).iter().all(|key| key == "seed")
-    }
-
     /// Opens a stored record.
     pub fn from_json(bytes: &[u8]) -> Result<Self, RecordError> {
         relscope_run::versioned(bytes, Self::VERSION)?.map_err(RecordError::Version)
     }
 }
 
+impl Listed for Record {
+    fn key(&self) -> (&str, u32) {
+        (&self.row, self.seed)
+    }
+
+    fn is_like(&self, other: &Self) -> bool {
+        (&self.row, &self.data) == (&other.row, &other.data)
+            && self.request.differences(&other.request).iter().all(|key| key == "seed")
+    }
+
+    fn entry(&self) -> Value {
+        let scores = self.scores.named().map(|(key, score)| (key, json!(score)));
+        Value::from_iter([("seed", json!(self.seed))].into_iter().chain(scores))
+    }
+}
+
 /// Maps each row to its runs, each with its `seed` and its scores. Runs that share a row's name but not
 /// its settings or data stand apart, under `row (2)` and so on.
 pub fn summary<'a>(records: impl IntoIterator<Item = &'a Record>) -> Value {
-    let mut records = Vec::from_iter(records);
-    records.sort_by_key(|record| (&record.row, record.seed));
-    let mut systems = Vec::<(&Record, String, Vec<Value>)>::new();
-    for record in records {
-        let scores = record.scores.named().map(|(key, score)| (key, json!(score)));
-        let run = Value::from_iter([("seed", json!(record.seed))].into_iter().chain(scores));
-        let namesakes = systems.iter().filter(|(first, ..)| first.row == record.row).count();
-        match systems.iter_mut().find(|(first, ..)| first.is_like(record)) {
-            Some((.., runs)) => runs.push(run),
-            None if namesakes == 0 => systems.push((record, record.row.clone(), vec![run])),
-            None => systems.push((record, format!("{} ({})", record.row, namesakes + 1), vec![run])),
-        }
-    }
-    systems.into_iter().map(|(_, name, runs)| (name, runs)).collect()
+    by_system(records)
 }

@@ -157,7 +157,7 @@ impl Task {
 
         let mut split = prepare::pool(novel, settings, notes)?;
         if self.long_tail {
-            thin_by_rank(&mut split, Rng::new(settings.seed.into(), "long tail"));
+            thin_by_rank(&mut split, settings.rng("long tail"));
         }
         prepare::add_known(&mut split, known, settings, notes)?;
         notes.extend(make_room(&mut split.novel));
@@ -174,6 +174,5 @@ fn thin_by_rank(split: &mut Split, mut rng: Rng) {
     for (members, rank) in members.values().zip(rng.permutation(members.len())) {
         members[..members.len().div_ceil(rank + 1)].iter().for_each(|&index| keep[index] = true);
     }
-    let all = std::mem::take(&mut split.novel).into_iter().zip(std::mem::take(&mut split.held_out));
-    (split.novel, split.held_out) = all.zip(keep).filter_map(|(pair, kept)| kept.then_some(pair)).unzip();
+    split.keep_novel(&keep);
 }

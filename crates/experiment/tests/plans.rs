@@ -148,7 +148,7 @@ fn a_table_has_means_and_deviations_and_its_titles_stay_text() {
         assert!(markdown.contains(part), "{part} in {markdown}");
     }
     assert!(table.grid().latex().contains(r"=$<$b$>$\_50\%$|$ (1) & 2 of 3 &"));
-    assert!(String::from_utf8(table.csv()).unwrap().contains("a,'=<b>_50%|,2,"));
+    assert!(String::from_utf8(table.csv()).unwrap().contains(r#""a","'=<b>_50%|",2,"#));
     assert!(table.plot().contains("=&lt;b&gt;_50%|"));
     assert_eq!(summary(table.records())["a"][1]["average"], 0.7);
     let stale = Record { data: "other".into(), ..record(&runs[3], 0.9) };

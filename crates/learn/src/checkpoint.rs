@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     LearnError, Weights,
-    network::Parameters,
     optimiser::Moments,
+    parameters::Parameters,
     weights::{self, VERSION, to_json},
 };
 

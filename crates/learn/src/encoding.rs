@@ -86,6 +86,11 @@ impl<'a> Encoding<'a> {
         Ok(gather(instances, states, &self.encoder.config, device)?)
     }
 
+    /// A [`batch`](Self::batch) for a training step.
+    pub(crate) fn tracked_batch(&self, instances: &[&Pieces]) -> Result<Batch, LearnError> {
+        self.batch(instances, &self.encoder.device.clone().autodiff())
+    }
+
     fn stored(&self, ids: &[u32]) -> Result<&[f16], ModelError> {
         self.store.get(ids).ok_or_else(|| ModelError::Store("the store lacks a sentence".into()))
     }

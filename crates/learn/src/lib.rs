@@ -18,6 +18,7 @@ mod net;
 mod network;
 mod observer;
 mod optimiser;
+mod parameters;
 mod placing;
 mod pseudo_label;
 mod task;

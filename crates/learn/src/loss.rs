@@ -17,7 +17,7 @@ pub fn weighted_cross_entropy(logits: Tensor<2>, labels: &[usize], weights: &[f3
     let total: f32 = labels.iter().map(|&label| weights[label]).sum();
     let share = |row: usize, class| if labels[row] == class { weights[class] / total } else { 0.0 };
     let truth = upload(Matrix::from_fn(labels.len(), weights.len(), share), &logits.device());
-    -(log_softmax(logits, 1) * truth).sum_dim(1).sum_dim(0)
+    -sum(log_softmax(logits, 1) * truth)
 }
 
 /// The logarithm of eq. 2: the Student-t assignment of `points`, `[n, d]`, to `centres`, `[k, d]`.
@@ -64,7 +64,22 @@ pub fn project(vectors: Tensor<2>, projection: &Projection) -> Tensor<2> {
 
 /// The sum of squared differences between two tensors of one shape.
 pub fn squared_distance(a: Tensor<2>, b: Tensor<2>) -> Tensor<2> {
-    (a - b).square().sum_dim(1).sum_dim(0)
+    sum((a - b).square())
+}
+
+/// The same values, through which no gradient flows.
+pub(crate) fn constant(tensor: Tensor<2>) -> Tensor<2> {
+    Tensor::from_inner(tensor.inner())
+}
+
+/// The mean of all values, `[1, 1]`.
+pub(crate) fn mean(tensor: Tensor<2>) -> Tensor<2> {
+    tensor.mean_dim(1).mean_dim(0)
+}
+
+/// The sum of all values, `[1, 1]`.
+pub(crate) fn sum(tensor: Tensor<2>) -> Tensor<2> {
+    tensor.sum_dim(1).sum_dim(0)
 }
 
 fn mean_row_sum(terms: Tensor<2>) -> Tensor<2> {

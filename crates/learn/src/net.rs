@@ -8,7 +8,7 @@ use relscope_stats::{Matrix, Rng};
 
 use crate::{
     Trainable,
-    network::{HEAD, fresh_linear},
+    parameters::{HEAD, fresh_linear},
 };
 
 #[derive(Clone)]
@@ -65,19 +65,4 @@ impl Trainable for Net {
         let own = self.tensors.iter_mut().map(|(name, tensor)| (format!("{HEAD}{name}"), tensor));
         self.top.iter_mut().flat_map(Top::parameters).chain(own)
     }
-}
-
-/// The same values, through which no gradient flows.
-pub fn constant(tensor: Tensor<2>) -> Tensor<2> {
-    Tensor::from_inner(tensor.inner())
-}
-
-/// The mean of all values, `[1, 1]`.
-pub fn mean(tensor: Tensor<2>) -> Tensor<2> {
-    tensor.mean_dim(1).mean_dim(0)
-}
-
-/// The sum of all values, `[1, 1]`.
-pub fn sum(tensor: Tensor<2>) -> Tensor<2> {
-    tensor.sum_dim(1).sum_dim(0)
 }

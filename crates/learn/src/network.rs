@@ -1,21 +1,14 @@
-use std::collections::BTreeMap;
+use burn::tensor::Tensor;
+use relscope_model::{Encoder, Linear, ModelError, Top};
+use relscope_stats::Rng;
 
-use burn::tensor::{Device, Tensor};
-use relscope_model::{
-    Encoder, Linear, ModelError, Top,
-    tensor::{read, upload},
+use crate::{
+    Trainable,
+    parameters::{Parameters, fresh_linear, lookup, save},
 };
-use relscope_stats::{Matrix, Rng};
-
-use crate::Trainable;
 
 pub(crate) const CLASSIFIER: &str = "classifier";
 pub(crate) const CENTRES: &str = "centres";
-/// What the names of a baseline's or a classifier's own tensors begin with.
-pub(crate) const HEAD: &str = "head.";
-
-/// Parameters in host memory, under their checkpoint names and in PyTorch's layout.
-pub(crate) type Parameters = BTreeMap<String, Matrix>;
 
 /// Everything that training changes.
 #[derive(Clone, Debug)]
@@ -49,45 +42,10 @@ impl Network {
     }
 }
 
-/// Reads every parameter back from the device.
-pub(crate) async fn save(net: &impl Trainable) -> Result<Parameters, ModelError> {
-    let mut saved = Parameters::new();
-    for (name, parameter) in net.clone().parameters() {
-        let matrix = read(parameter.clone()).await?;
-        saved.insert(name, if matrix.rows() > 1 { matrix.transposed() } else { matrix });
-    }
-    Ok(saved)
-}
-
-/// Gives every parameter the value that [`save`] read from a net of the same shape.
-pub(crate) fn restore(net: &mut impl Trainable, saved: &Parameters) -> Result<(), ModelError> {
-    for (name, parameter) in net.parameters() {
-        let [rows, columns] = parameter.dims();
-        let matrix = lookup(saved, &name, if rows > 1 { [columns, rows] } else { [rows, columns] })?;
-        *parameter = upload(if rows > 1 { matrix.transposed() } else { matrix }, &parameter.device());
-    }
-    Ok(())
-}
-
-fn lookup(parameters: &Parameters, name: &str, expected: [usize; 2]) -> Result<Matrix, ModelError> {
-    match parameters.get(name) {
-        Some(matrix) if matrix.shape() == expected => Ok(matrix.clone()),
-        Some(matrix) => Err(ModelError::Shape { name: name.into(), expected, found: matrix.shape().into() }),
-        None => Err(ModelError::MissingTensor(name.into())),
-    }
-}
-
 impl Trainable for Network {
     fn parameters(&mut self) -> impl Iterator<Item = (String, &mut Tensor<2>)> {
         let classifier = self.classifier.iter_mut().flat_map(|classifier| classifier.parameters(CLASSIFIER));
         let centres = self.centres.iter_mut().map(|centres| (CENTRES.to_owned(), centres));
         self.block.parameters().chain(classifier).chain(centres)
     }
-}
-
-/// A layer that is drawn as PyTorch draws one.
-pub(crate) fn fresh_linear([inputs, outputs]: [usize; 2], rng: &mut Rng, device: &Device) -> Linear {
-    let bound = (inputs as f32).sqrt().recip();
-    let mut draw = |rows, columns| Matrix::from_fn(rows, columns, |_, _| rng.within(bound));
-    Linear { weight: upload(draw(outputs, inputs).transposed(), device), bias: upload(draw(1, outputs), device) }
 }

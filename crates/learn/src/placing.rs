@@ -22,7 +22,7 @@ impl Weights {
 
     /// The block's relation `vectors` in the space of the centres.
     pub fn points(&self, vectors: &Matrix) -> Matrix {
-        self.projection.as_ref().map_or_else(|| vectors.clone(), |projection| projection.apply(vectors))
+        crate::pseudo_label::place(&self.projection, vectors.clone())
     }
 
     /// Whether each of the block's relation `vectors` looks known or new. Without

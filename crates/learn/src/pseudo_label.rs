@@ -4,7 +4,7 @@ use relscope_run::{FirstCentres, Geometry, Nearness, Settings};
 use relscope_stats::{
     Matrix, Projection, Rng, Whitening, balanced,
     kmeans::{self, Clustering, Pin},
-    neighbours, ward,
+    neighbours, tally, ward,
 };
 
 /// A refit chooses its components among this many times as many.
@@ -20,6 +20,9 @@ pub(crate) struct PseudoLabels {
     pub pool_points: Matrix,
     /// The centre of each member of the pool.
     pub pool_centres: Vec<usize>,
+    /// In the first epoch, the points before any refit drew these clusters together.
+    unrefitted: Option<Matrix>,
+    is_balanced: bool,
 }
 
 /// What [`PseudoLabels::new`] works from.
@@ -42,11 +45,11 @@ impl PseudoLabels {
     pub fn new(evidence: Evidence<'_>, k: usize, settings: &Settings, rng: &mut Rng) -> Self {
         let Evidence { vectors, pool, whitening, previous, earlier, pins } = evidence;
         let (members, length) = (vectors.select(pool), settings.length as f32);
-        let mut projection =
-            settings.whiten.then(|| Projection::fit(&members, whitening, settings.components, rng).onto_sphere(length));
-        let place = |projection: &Option<Projection>, vectors| {
-            projection.iter().fold(vectors, |vectors, one| one.apply(&vectors))
-        };
+        let refits = if settings.whiten { settings.refits } else { 0 };
+        let components = settings.components.saturating_mul(if refits > 0 { REFIT_ROOM } else { 1 });
+        let wide = settings.whiten.then(|| Projection::fit(&members, whitening, components, rng));
+        let mut projection = wide.as_ref().map(|wide| wide.leading(settings.components).onto_sphere(length));
+        let unrefitted = (refits > 0 && previous.is_none()).then(|| place(&projection, vectors.clone()));
         // Pins say more of the clusters' sizes than the demand that they be equal does.
         let balance = settings.balance && pins.is_empty();
         let go_on = |points: &Matrix, clusters: &[usize]| match balance {
@@ -54,11 +57,7 @@ impl PseudoLabels {
             false => kmeans::pinned(points, clusters, k, pins),
         };
 
-        let refits = if settings.whiten { settings.refits } else { 0 };
-        let wide = (refits > 0).then(|| {
-            let wide = Projection::fit(&members, whitening, settings.components.saturating_mul(REFIT_ROOM), rng);
-            (wide.apply(&members), wide)
-        });
+        let wide = wide.filter(|_| refits > 0).map(|wide| (wide.apply(&members), wide));
         let points = place(&projection, members.clone());
         let mut clustering = match previous {
             Some(clusters) => go_on(&points, clusters),
@@ -77,12 +76,32 @@ impl PseudoLabels {
             pool_points: points.select(pool),
             geometry: Geometry { points, centres },
             pool_centres: clusters,
+            unrefitted,
+            is_balanced: balance,
         }
     }
 
     /// Relation `vectors` in the space of the centres.
     pub fn points(&self, vectors: Matrix) -> Matrix {
-        self.projection.iter().fold(vectors, |vectors, projection| projection.apply(&vectors))
+        place(&self.projection, vectors)
+    }
+
+    /// The novel instances in a space that owes nothing to the first epoch's clusters.
+    pub fn impartial_points(&self) -> &Matrix {
+        self.unrefitted.as_ref().unwrap_or(&self.geometry.points)
+    }
+
+    /// A note on the clusters that no member of the pool ends in, if there are any.
+    pub fn empty_note(&self) -> Option<String> {
+        let (k, nearest) =
+            (self.geometry.centres.rows(), || kmeans::assign(&self.pool_points, self.geometry.centres.clone()));
+        // Balance gives every centre its share, but each instance ends at its nearest.
+        let (clusters, why) = match self.is_balanced {
+            true => (&nearest().clusters, ". Lower -k, or give --set balance=false"),
+            false => (&self.pool_centres, ": too few instances differ"),
+        };
+        let empty = k - tally(clusters).len();
+        (empty > 0).then(|| format!("{empty} of the {k} clusters are empty{why}"))
     }
 
     /// What the pool's targets follow from.
@@ -98,6 +117,11 @@ impl PseudoLabels {
     }
 }
 
+/// Relation `vectors` under a `projection`, or as they are without one.
+pub(crate) fn place(projection: &Option<Projection>, vectors: Matrix) -> Matrix {
+    projection.iter().fold(vectors, |vectors, projection| projection.apply(&vectors))
+}
+
 /// The clusters of the first epoch.
 fn first_clusters(points: &Matrix, k: usize, settings: &Settings, rng: &mut Rng) -> Clustering {
     let plain = match settings.first_centres {
@@ -105,4 +129,34 @@ fn first_clusters(points: &Matrix, k: usize, settings: &Settings, rng: &mut Rng)
         FirstCentres::Kmeans => kmeans::fit(points, k, settings.restarts, rng),
     };
     if settings.balance { balanced::fit(points, plain.centres, settings.restarts, rng) } else { plain }
+}
+
+#[cfg(test)]
+mod tests {
+    use relscope_run::Recipe;
+
+    use super::*;
+
+    /// Of four tight groups, under the recipe best.
+    fn labels(k: usize) -> PseudoLabels {
+        let mut rng = Rng::new(0, "test");
+        let vectors = Matrix::from_fn(160, 8, |row, axis| f32::from(row % 4 == axis) + rng.within(0.01));
+        let pool = &Vec::from_iter(0..160);
+        let evidence = Evidence { vectors, pool, whitening: None, previous: None, earlier: None, pins: &[] };
+        PseudoLabels::new(evidence, k, &Settings::of(Recipe::Best), &mut rng)
+    }
+
+    #[test]
+    fn the_note_on_empty_clusters_goes_by_where_instances_end() {
+        for k in [1, 4, 6, 160] {
+            let labels = labels(k);
+            let used = tally(kmeans::assign(&labels.pool_points, labels.geometry.centres.clone()).clusters).len();
+            assert!(labels.geometry.centres.is_finite() && (used == k || k > 4));
+            let note = labels
+                .empty_note()
+                .map(|note| note.starts_with(&format!("{} of", k - used)) && note.contains("balance"));
+            assert_eq!(note, (used < k).then_some(true), "{k}");
+        }
+        assert!(labels(160).empty_note().is_some());
+    }
 }

@@ -6,7 +6,12 @@ use burn::tensor::Tensor;
 use relscope_model::tensor::read;
 use relscope_run::{Event, Losses, Phase};
 
-use crate::{Checkpoint, LearnError, Observer, Optimiser, checkpoint::Stage, net::Net, network};
+use crate::{
+    Checkpoint, LearnError, Observer, Optimiser,
+    checkpoint::Stage,
+    net::Net,
+    parameters::{restore, save},
+};
 
 /// A net under training. Random numbers must follow from the epoch, or a resumed run would differ.
 pub struct Training {
@@ -28,7 +33,7 @@ impl Training {
     ) -> Result<Self, LearnError> {
         let mut training = Self { net, optimiser, done: [0, 0], total };
         if let Some(Checkpoint { stage, parameters, moments, .. }) = resumed {
-            network::restore(&mut training.net, &parameters)?;
+            restore(&mut training.net, &parameters)?;
             training.optimiser.restore(moments, &training.net.device);
             training.done[0] = stage.trained;
         }
@@ -64,7 +69,7 @@ impl Training {
     pub async fn end_epoch<O: Observer>(&mut self, observer: &mut O) -> Result<(), LearnError> {
         self.done = [self.done[0] + 1, 0];
         if O::KEEPS_CHECKPOINTS {
-            let (parameters, moments) = (network::save(&self.net).await?, self.optimiser.read().await?);
+            let (parameters, moments) = (save(&self.net).await?, self.optimiser.read().await?);
             let stage = Stage { trained: self.done[0], ..Stage::default() };
             observer.checkpoint(Checkpoint { stage, parameters, pretrained: None, moments }).await?;
         }

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
     LearnError,
-    network::{CENTRES, HEAD, Parameters},
+    network::CENTRES,
+    parameters::{HEAD, Parameters},
 };
 
 /// The version of the weights and checkpoint formats that this build reads and writes.

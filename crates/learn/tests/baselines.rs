@@ -13,7 +13,7 @@ use relscope_learn::{
 };
 use relscope_model::{Encoder, MemoryStore, WeightsReader, device::Device};
 use relscope_run::{Event, Geometry, Overrides};
-use relscope_stats::{Scores, ward::by_first_appearance};
+use relscope_stats::{Scores, by_first_appearance};
 
 #[derive(Default)]
 struct Watcher {

@@ -8,8 +8,8 @@ use futures::executor::block_on;
 use relscope_corpus::{Split, demo};
 use relscope_learn::{Capl, Checkpoint, Discovery, Encoding, LearnError, Observer, Origin, Task, Weights};
 use relscope_model::{MemoryStore, Precision, WeightsReader, device::Device};
-use relscope_run::{Corrections, Event, Losses, Moment, Overrides, Phase, Place, Recipe, Settings};
-use relscope_stats::{Scores, kmeans, soft};
+use relscope_run::{Corrections, Event, Losses, Moment, Overrides, Phase, Place, Placement, Recipe, Settings};
+use relscope_stats::{Matrix, Scores, kmeans, soft};
 
 #[derive(Default)]
 struct Watcher {
@@ -41,12 +41,28 @@ impl Observer for Watcher {
     }
 }
 
+/// A run's result, with the clusters that follow from it.
+#[derive(PartialEq)]
+struct Found {
+    discovery: Discovery,
+    clusters: Vec<usize>,
+    probabilities: Matrix,
+}
+
+impl std::ops::Deref for Found {
+    type Target = Discovery;
+
+    fn deref(&self) -> &Discovery {
+        &self.discovery
+    }
+}
+
 fn split() -> Split {
     Split::new(demo::known().instances().step_by(15).collect(), demo::novel().instances().step_by(13).collect(), 8, 0)
         .unwrap()
 }
 
-fn run(split: &Split, settings: &str, start: Option<&Weights>, resume: Option<Checkpoint>) -> (Discovery, Watcher) {
+fn run(split: &Split, settings: &str, start: Option<&Weights>, resume: Option<Checkpoint>) -> (Found, Watcher) {
     let mut watcher = Watcher::default();
     (run_with(split, settings, start, resume, Corrections::default(), &mut watcher), watcher)
 }
@@ -58,7 +74,7 @@ fn run_with(
     resume: Option<Checkpoint>,
     corrections: Corrections,
     observer: &mut impl Observer,
-) -> Discovery {
+) -> Found {
     let mut overrides =
         Overrides::from_toml("clusters = 4\nbatch_size = 16\npretrain_epochs = 2\nepochs = 3\nlearning_rate = 1e-3")
             .unwrap();
@@ -75,8 +91,10 @@ fn run_with(
     if let Some(checkpoint) = resume {
         capl.resume(checkpoint).unwrap();
     }
-    capl.follow(corrections);
-    block_on(capl.discover(observer)).unwrap()
+    capl.follow(corrections.clone());
+    let discovery = block_on(capl.discover(observer)).unwrap();
+    let Placement { clusters, probabilities } = corrections.place(&discovery.geometry, settings.alpha);
+    Found { discovery, clusters, probabilities }
 }
 
 #[test]
@@ -98,7 +116,7 @@ fn every_checkpoint_resumes_to_the_unbroken_result() {
 fn balance_evens_the_clusters_out_and_a_refit_draws_each_together() {
     let split = Split::new(split().known, demo::novel().instances().step_by(3).collect(), 0, 0).unwrap();
     let found = |settings: &str| run(&split, &format!("epochs=0 clusters=8 components=8 {settings}"), None, None).0;
-    let unevenness = |found: &Discovery| {
+    let unevenness = |found: &Found| {
         (0..8).map(|cluster| found.clusters.iter().filter(|&&own| own == cluster).count().pow(2)).sum::<usize>()
     };
     let inertia =
@@ -200,11 +218,11 @@ fn every_setting_of_the_method_changes_the_result() {
 
 #[test]
 fn saved_weights_open_whole_and_start_another_run() {
-    let trained = run(&split(), "", None, None).0.weights;
+    let trained = run(&split(), "", None, None).0.discovery.weights;
     assert!(trained.whitening.is_some() && trained.projection.is_some() && trained.centres.is_some());
     assert_eq!(Weights::from_bytes(&trained.to_bytes(Precision::Full)).unwrap(), trained);
 
-    let again = |settings| run(&split(), settings, Some(&trained), None).0.weights;
+    let again = |settings| run(&split(), settings, Some(&trained), None).0.discovery.weights;
     let unclustered = |mut weights: Weights| {
         (weights.projection, weights.centres) = (None, None);
         weights
@@ -254,7 +272,7 @@ fn saved_tensors_have_the_layout_of_the_checkpoint() {
 
 #[test]
 fn without_known_instances_the_anchor_holds_the_block_near_its_start() {
-    let start = run(&split(), "epochs=0", None, None).0.weights;
+    let start = run(&split(), "epochs=0", None, None).0.discovery.weights;
     let unlabelled = Split { known: Vec::new(), ..split() };
     let drift = |anchor: f32| {
         let (_, Watcher { steps, .. }) = run(&unlabelled, &format!("epochs=8 anchor={anchor}"), Some(&start), None);

@@ -56,7 +56,8 @@ impl Model {
         };
         let mut start = match &settings.start {
             Start::Hub => None,
-            Start::Auto if has_known => None,
+            // The shipped block has not learnt to read a prompt.
+            Start::Auto if has_known || settings.shape().prompt.is_some() => None,
             Start::Auto | Start::Shipped => Some(open("shipped", SHIPPED)?),
             Start::File(path) => Some(open(path, &fs::read(path).map_err(Error::reading(path.as_ref()))?)?),
         };

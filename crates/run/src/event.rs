@@ -44,6 +44,13 @@ pub enum Event {
         /// The scores.
         scores: Scores,
     },
+    /// A classifier was scored on its dev set.
+    Validated {
+        /// After this many epochs.
+        epoch: usize,
+        /// From 0 to 1.
+        macro_f1: f64,
+    },
     /// The word pieces of each novel instance. Only a run with `explain` has this event and those below.
     Tokenised(Vec<WordPieces>),
     /// What plain k-means finds before the method's own clustering.
@@ -57,13 +64,6 @@ pub enum Event {
     Named(Vec<String>),
     /// The numbers behind the last clusters.
     Traced(Box<Trace>),
-    /// A classifier was scored on its dev set.
-    Validated {
-        /// After this many epochs.
-        epoch: usize,
-        /// From 0 to 1.
-        macro_f1: f64,
-    },
 }
 
 impl Event {
@@ -163,7 +163,9 @@ impl Labelling {
         let k = self.clusters.iter().max().map_or(0, |last| last + 1);
         let mut order: Vec<usize> = (0..self.clusters.len()).collect();
         order.sort_by(|&a, &b| self.confidence[b].total_cmp(&self.confidence[a]));
-        (0..k).map(|cluster| order.iter().copied().filter(|&index| self.clusters[index] == cluster).collect()).collect()
+        let mut members = vec![Vec::new(); k];
+        order.into_iter().for_each(|index| members[self.clusters[index]].push(index));
+        members
     }
 }
 

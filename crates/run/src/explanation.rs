@@ -1,12 +1,12 @@
 //! What a run with the setting `explain` reports besides its result, so that it can be taught from.
 
-use relscope_stats::{Matrix, Rng, soft};
+use relscope_stats::{Matrix, soft};
 use serde::{Deserialize, Serialize};
 
 use crate::Settings;
 
 /// At most this many known instances are classified and mapped.
-const MAX_KNOWN: usize = 200;
+pub const MAX_KNOWN: usize = 200;
 
 /// The end of one step of the method. They are ordered as they happen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -109,12 +109,14 @@ impl Trace {
             && k > 0
             && self.views.iter().flatten().all(|view| view.shape() == [rows, k])
             && [0, pool].contains(&neighbours.len())
-            && neighbours.iter().all(|near| !near.is_empty() && near.iter().all(|&member| member < pool))
+            && neighbours
+                .iter()
+                .all(|near| (1..=pool).contains(&near.len()) && near.iter().all(|&member| member < pool))
             && pinned.iter().all(|&[member, centre]| member < pool && centre < k)
     }
 }
 
 /// Which of `count` known instances a run explains.
 pub fn shown_known(count: usize, settings: &Settings) -> Vec<usize> {
-    Rng::new(settings.seed.into(), "known sample").sample(count, if settings.explain { MAX_KNOWN } else { 0 })
+    settings.rng("known sample").sample(count, if settings.explain { MAX_KNOWN } else { 0 })
 }

@@ -26,7 +26,7 @@ pub mod site;
 pub use assigned::{ADDED_KEYS, Assigned, make_room, make_room_for};
 pub use corrections::{Corrections, Geometry, Placement};
 pub use event::{DeviceInfo, Event, Labelling, Losses, Phase, Place};
-pub use explanation::{KnownView, Moment, Nearness, Trace, WordPieces, shown_known};
+pub use explanation::{KnownView, MAX_KNOWN, Moment, Nearness, Trace, WordPieces, shown_known};
 pub use findings::{Evidence, Example, Findings, Mark, NearestKnown, Pair, Profile, Status, relation_title};
 pub use outcome::{Correction, CorrectionError, Guidance, Outcome, Sequel};
 pub use recorder::Recorder;

@@ -6,8 +6,8 @@ use relscope_stats::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Corrections, DeviceChoice, DeviceInfo, Event, Findings, Geometry, Labelling, Scorer, Sentence, Settings, Start,
-    VERSION, sha256, shown_known,
+    Corrections, DeviceChoice, DeviceInfo, Event, Findings, Geometry, Labelling, MAX_KNOWN, Scorer, Sentence, Settings,
+    SettingsError, Start, VERSION, sha256, shown_known,
 };
 
 /// A run as one JSON document: what went in, and the events that came out.
@@ -77,6 +77,9 @@ pub enum RunFileError {
     /// Its parts do not belong together.
     #[error("it is damaged: {0}. Run discover again, with --overwrite")]
     Inconsistent(&'static str),
+    /// No run can have had its settings.
+    #[error("it is damaged: {0}")]
+    Settings(#[from] SettingsError),
     /// A later relscope wrote it.
     #[error("it has version {0} of the run file format, and this relscope reads version {ours}. Update relscope", ours = RunFile::VERSION)]
     Version(u32),
@@ -145,11 +148,12 @@ impl RunFile {
         crate::versioned::<Self>(bytes, Self::VERSION)?.map_err(RunFileError::Version)?.checked()
     }
 
-    /// Refuses a file that points at instances or clusters which it does not have.
+    /// Refuses a file with impossible settings, or that points at instances or clusters which it does not have.
     fn checked(self) -> Result<Self, RunFileError> {
+        self.header.settings.check()?;
         let n = self.sentences.len();
         let k = self.findings.as_ref().map_or(n, |findings| findings.clusters.len());
-        let pool = self.sentences.iter().filter(|sentence| !sentence.held_out).count();
+        let pool = self.pool().len();
         let labelling_fits = |Labelling { clusters, confidence, map, .. }: &Labelling, k| {
             [clusters.len(), confidence.len()] == [n; 2]
                 && clusters.iter().all(|&cluster| cluster < k)
@@ -159,6 +163,7 @@ impl RunFile {
             let mut examples = clusters.iter().flat_map(|profile| profile.typical.iter().chain(&profile.borderline));
             marks.len() == n
                 && k > 0
+                && clusters.iter().enumerate().all(|(number, profile)| profile.cluster == number)
                 && reclusterings.iter().flatten().all(|&cluster| cluster < k)
                 && examples.all(|example| example.instance < n && example.rival < Some(k))
         };
@@ -170,6 +175,7 @@ impl RunFile {
             _ => true,
         };
         let fits = pool > 0
+            && self.known.len() <= MAX_KNOWN
             && self.events.iter().all(event_fits)
             && self.findings.iter().all(findings_fit)
             && self.corrections.fits(n, k);
@@ -178,6 +184,11 @@ impl RunFile {
         } else {
             Err(RunFileError::Inconsistent("its parts refer to instances or clusters that it lacks"))
         }
+    }
+
+    /// The novel instances that are not held out.
+    pub fn pool(&self) -> Vec<usize> {
+        (0..self.sentences.len()).filter(|&index| !self.sentences[index].held_out).collect()
     }
 
     /// The run as it is stored.

@@ -3,7 +3,7 @@ use relscope_stats::{Scores, auroc};
 
 use crate::{Event, Findings, Sentence};
 
-/// The one reader of the novel instances' gold labels. It follows a run's events from outside,
+/// Scores clusters by the novel instances' gold labels. It follows a run's events from outside,
 /// and nothing that it computes goes back into the run.
 #[derive(Clone, Debug)]
 pub struct Scorer {

@@ -28,6 +28,13 @@ pub struct Count {
     pub plausible: [usize; 2],
 }
 
+impl Count {
+    /// The last number of groups that is worth drawing. The far end of a curve would squeeze its peak into a corner.
+    pub fn last_drawn(&self) -> usize {
+        self.plausible[1].max(4).saturating_mul(3)
+    }
+}
+
 impl std::fmt::Display for Count {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(formatter, "The number of clusters is estimated at {}", self.best)?;

@@ -12,9 +12,9 @@ const PIN_WEIGHT: usize = 10;
 pub struct Clustering {
     /// `[k, d]`.
     pub centres: Matrix,
-    /// The nearest centre of each point.
+    /// The centre of each point.
     pub clusters: Vec<usize>,
-    /// The sum of squared distances to those centres.
+    /// What restarts are compared by: for plain k-means, the sum of squared distances to those centres.
     pub inertia: f64,
 }
 

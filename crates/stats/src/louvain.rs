@@ -1,6 +1,6 @@
 //! Louvain's communities (Blondel et al. 2008), for a graph that is small enough to hold as a matrix.
 
-use crate::{Matrix, Rng, ward::by_first_appearance};
+use crate::{Matrix, Rng, by_first_appearance};
 
 /// The community of each node, numbered by first appearance. `weights` is symmetric and not negative.
 pub fn communities(weights: &Matrix, rng: &mut Rng) -> Vec<usize> {

@@ -4,6 +4,11 @@ use bhtsne::Neighbor;
 
 use crate::{Matrix, Projection, Rng, matrix::distance, neighbours};
 
+/// The rounds of t-SNE for a new map.
+pub const FRESH_ROUNDS: usize = 450;
+/// Those for a map that goes on from an earlier one.
+pub const LATER_ROUNDS: usize = 120;
+
 /// Wider vectors are first reduced to this many principal components.
 const MAX_DIMENSIONS: usize = 48;
 /// t-SNE needs a few neighbours for each point. Smaller sets get two principal components.
@@ -38,12 +43,12 @@ pub fn layout(points: &Matrix, start: Start<'_>, rng: &mut Rng) -> Vec<[f32; 2]>
     let mut afresh = |places: &[[f32; 2]]| {
         let extent = places.iter().flatten().fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs()));
         // The jitter parts points that coincide.
-        (places.iter().flatten().map(|value| value / extent * 1e-3 + rng.within(1e-5)).collect(), 450, 150)
+        (places.iter().flatten().map(|value| value / extent * 1e-3 + rng.within(1e-5)).collect(), FRESH_ROUNDS, 150)
     };
     let (start, iterations, exaggerated) = match start {
         Start::Fresh => afresh(&Vec::from_iter(plane())),
         Start::Like(places) => afresh(places),
-        Start::From(places) => (places.concat(), 120, 0),
+        Start::From(places) => (places.concat(), LATER_ROUNDS, 0),
     };
     let rows: Vec<&[f32]> = reduced.iter().collect();
     // bhtsne's own search is unseeded, and would order equally near points anew each time.

@@ -36,6 +36,13 @@ impl Projection {
         Self { mean, map, length: None }
     }
 
+    /// This projection with only its first, and so strongest, `components`.
+    pub fn leading(&self, components: usize) -> Self {
+        let [rows, columns] = self.map.shape();
+        let map = Matrix::from_fn(rows, columns.min(components), |row, column| self.map.row(row)[column]);
+        Self { mean: self.mean.clone(), map, length: self.length }
+    }
+
     /// This projection, whitened by the `k` `clusters` of `points` and cut down to its top `components` there.
     /// `points` are those that it was fitted on, as it projects them. `None` if no cluster has two different ones.
     pub fn refitted(

@@ -1,6 +1,6 @@
 //! How well each cluster comes back when the points are clustered anew under other seeds.
 
-use crate::{Matrix, Projection, Rng, kmeans, ward};
+use crate::{Confusion, Matrix, Projection, Rng, kmeans, tally, ward};
 
 /// How many times the points are clustered anew.
 const SEEDS: usize = 10;
@@ -24,14 +24,11 @@ pub fn recluster(points: &Matrix, k: usize, rng: &Rng) -> Vec<Vec<usize>> {
 pub fn of(clusters: &[usize], k: usize, others: &[Vec<usize>]) -> Vec<f32> {
     let mut stability = vec![0.0; k];
     for other in others {
-        let (mut shared, mut sizes) = (Matrix::zeros(k, k), vec![0.0; k]);
-        for (&old, &new) in clusters.iter().zip(other) {
-            shared.row_mut(old)[new] += 1.0;
-            sizes[new] += 1.0;
-        }
-        for (mean, row) in stability.iter_mut().zip(shared.iter()) {
-            let size: f32 = row.iter().sum();
-            let overlaps = row.iter().zip(&sizes).map(|(both, other)| both / (size + other - both).max(1.0));
+        let (shared, sizes) =
+            (Confusion::of(clusters.iter().copied().zip(other.iter().copied()), [k, k]), tally(other));
+        for (cluster, mean) in stability.iter_mut().enumerate() {
+            let (row, size) = (shared.row(cluster), shared.row(cluster).iter().sum::<usize>());
+            let overlaps = sizes.iter().map(|(&&new, other)| row[new] as f32 / (size + other - row[new]) as f32);
             *mean += overlaps.fold(0.0, f32::max) / others.len() as f32;
         }
     }

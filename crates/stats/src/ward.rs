@@ -1,6 +1,6 @@
 //! Ward's agglomerative clustering, which gives k-means a better start than random seeds do.
 
-use crate::{Matrix, Rng, matrix::distance};
+use crate::{Matrix, Rng, by_first_appearance, matrix::distance};
 
 /// Ward needs every pairwise distance, so a larger set is sampled down to this size.
 pub const MAX_POINTS: usize = 5000;
@@ -39,16 +39,6 @@ impl Tree {
         }
         by_first_appearance(&roots[..n])
     }
-}
-
-/// The same clusters, numbered from 0 in the order in which they first appear.
-pub fn by_first_appearance(clusters: &[usize]) -> Vec<usize> {
-    let mut ids = std::collections::HashMap::new();
-    let number = |cluster: &usize| {
-        let next = ids.len();
-        *ids.entry(*cluster).or_insert(next)
-    };
-    clusters.iter().map(number).collect()
 }
 
 #[cfg(test)]

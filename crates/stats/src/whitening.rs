@@ -5,14 +5,14 @@ use crate::Matrix;
 
 /// A linear map that damps the directions in which instances of one relation differ.
 ///
-/// With `S` the covariance of the known instances about their own class means, the map turns
+/// With `S` the covariance of labelled vectors about their own class means, the map turns
 /// `S + mean(eigenvalues) I` into the identity. It is found by a Cholesky factor, which differs
 /// from the eigenvector form `U / sqrt(e + mean(e))` only by a rotation and is far cheaper.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Whitening {
     /// `[d, d]`, applied on the right of row vectors.
     pub map: Matrix,
-    /// The mean vector of each known relation before the map, `[classes, d]`.
+    /// The mean vector of each class before the map, `[classes, d]`.
     pub class_means: Matrix,
 }
 

@@ -15,12 +15,14 @@ mod jobs;
 mod model;
 #[cfg(target_arch = "wasm32")]
 mod training;
+#[cfg(target_arch = "wasm32")]
+mod watch;
 
 #[cfg(target_arch = "wasm32")]
 fn main() {
     run_constructors();
-    fault::watch_gpu();
-    relscope_wire::line::listen(jobs::receive, fault::of_device);
+    watch::begin();
+    relscope_wire::line::listen(jobs::receive, watch::fault);
 }
 
 /// The worker only exists in a browser. This lets the workspace build natively as a whole.

@@ -92,7 +92,7 @@ async fn split(
 
 fn files(
     run: RunFile,
-    Discovery { geometry, findings, weights, checkpoint, .. }: Discovery,
+    Discovery { geometry, findings, weights, checkpoint }: Discovery,
     records: &[Instance],
 ) -> Files {
     let mut lines = Vec::new();

@@ -1,6 +1,7 @@
 //! `cargo xtask`: sets up what is missing, and then serves, builds, checks or measures relscope.
 //!
-//! Whatever it installs goes into `tools` inside cargo's target folder.
+//! Tools go into `tools` inside cargo's target folder. Only rustup's parts go into the toolchain, and the browser
+//! tests' packages beside those tests.
 
 mod bench;
 mod checks;

@@ -13,6 +13,8 @@ pub const WASM: &str = "wasm32-unknown-unknown";
 /// The compiler and the wasm library must match exactly. conda-forge has no such pair for 1.95.
 const CONDA_RUST: &str = "rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0";
 const TRUNK_VERSION: &str = "0.21.14";
+const RUFF_VERSION: &str = "0.17.8";
+const MYPY_VERSION: &str = "2.5.0";
 const MIN_NODE: u32 = 20;
 const PIP_INSTALL: &str = "pip install --quiet --disable-pip-version-check";
 const NEEDS_VENV: &str = "install Python 3 with venv (Debian: `apt-get install python3-venv`)";
@@ -49,11 +51,12 @@ pub fn linters(shell: &Shell) -> Result<()> {
 
 /// Trunk, and the wasm-bindgen command of exactly the version of the crate.
 pub fn bundler(shell: &mut Shell) -> Result<()> {
-    if !reuse(shell, "trunk")
+    let name = format!("trunk-{TRUNK_VERSION}");
+    if !reuse(shell, &name)
         && shell.output("trunk --version").is_none()
-        && conda(shell, "trunk", &format!("trunk={TRUNK_VERSION}")).is_err()
+        && conda(shell, &name, &format!("trunk={TRUNK_VERSION}")).is_err()
     {
-        cargo_install(shell, "trunk", &format!("trunk --version {TRUNK_VERSION} --locked"))
+        cargo_install(shell, &name, &format!("trunk --version {TRUNK_VERSION} --locked"))
             .context("Trunk is missing. Install it and put it on PATH")?;
     }
 
@@ -62,7 +65,7 @@ pub fn bundler(shell: &mut Shell) -> Result<()> {
     let version = entry.and_then(|line| line.split('"').nth(1)).context("Cargo.lock has no wasm-bindgen")?;
     let name = format!("wasm-bindgen-{version}");
     if !reuse(shell, &name) && shell.output("wasm-bindgen --version") != Some(format!("wasm-bindgen {version}")) {
-        cargo_install(shell, &name, &format!("wasm-bindgen-cli --version {version} --bin wasm-bindgen"))
+        cargo_install(shell, &name, &format!("wasm-bindgen-cli --version {version} --locked --bin wasm-bindgen"))
             .with_context(|| format!("wasm-bindgen {version} is missing. Install that version and put it on PATH"))?;
     }
     Ok(())
@@ -131,15 +134,16 @@ fn copy_folder(from: &Path, to: &Path) -> Result<()> {
 
 /// ruff and mypy, for the reference values' script and the PyTorch peers.
 pub fn python_linters(shell: &mut Shell) -> Result<()> {
-    if reuse(shell, "python") {
+    let name = format!("ruff-{RUFF_VERSION}-mypy-{MYPY_VERSION}");
+    if reuse(shell, &name) {
         return Ok(());
     }
-    let from_pypi = install(shell, "python", |shell, folder| {
+    let from_pypi = install(shell, &name, |shell, folder| {
         run(shell.command("python3 -m venv").arg(folder))?;
         shell.prefer(folder);
-        run(&mut shell.command(&format!("{PIP_INSTALL} ruff==0.17.8 mypy==2.5.0")))
+        run(&mut shell.command(&format!("{PIP_INSTALL} ruff=={RUFF_VERSION} mypy=={MYPY_VERSION}")))
     });
-    from_pypi.or_else(|_| conda(shell, "python", "ruff mypy")).context(NEEDS_VENV).context("ruff and mypy are missing")
+    from_pypi.or_else(|_| conda(shell, &name, "ruff mypy")).context(NEEDS_VENV).context("ruff and mypy are missing")
 }
 
 fn conda(shell: &mut Shell, name: &str, packages: &str) -> Result<()> {

@@ -5,7 +5,7 @@ use relscope_run::{
     site::{BASE, Track, VARIANTS},
 };
 
-use super::{App, Slot, Task, Trouble};
+use super::{App, Slot, Task, Trouble, planning::OUTDATED};
 use crate::{
     browser,
     story::{
@@ -32,6 +32,9 @@ impl App {
         };
         self.spawn(futures::future::try_join(fetch(usual), fetch(changed)), move |app, tracks| match tracks {
             _ if app.asked.1 != wanted || app.comparison.is_some() => {}
+            Ok((usual, changed)) if !usual.iter().chain(&changed).all(|track| track.fits(cast.sentences.len())) => {
+                app.trouble = Some(Trouble::Recording(OUTDATED.into()))
+            }
             Ok((usual, changed)) => {
                 let pairs = usual.into_iter().zip(changed).map(|tracks| Pair::new(tracks.into(), &cast)).collect();
                 app.comparison = Some(Comparison { cast, variant, live: false, pairs });
@@ -60,10 +63,9 @@ impl App {
     pub(super) fn begin_side(&mut self, run: RunFile) {
         let Some(busy) = &mut self.busy else { return };
         busy.begun = true;
-        if !self.comparison.as_ref().is_some_and(|comparison| comparison.live) {
-            let (cast, variant) = (self.film_of(run).cast, self.link.view.variant);
-            self.comparison = Some(Comparison { cast, variant, live: true, pairs: Vec::new() });
-        }
+        let (cast, variant) = (self.film_of(run).cast, self.link.view.variant);
+        let pairs = self.comparison.take().filter(|comparison| comparison.live).map(|comparison| comparison.pairs);
+        self.comparison = Some(Comparison { cast, variant, live: true, pairs: pairs.unwrap_or_default() });
         self.link.view.at = None;
         self.show_side();
     }

@@ -4,6 +4,7 @@ mod comparing;
 mod exporting;
 mod jobs;
 mod navigating;
+mod planning;
 mod reports;
 mod showing;
 mod takes;
@@ -18,7 +19,7 @@ pub use exporting::Export;
 use gloo::timers::callback::{Interval, Timeout};
 pub use jobs::{Busy, Task};
 pub use navigating::{SHORTCUTS, Step};
-use relscope_run::{DeviceInfo, Recipe, Settings, site::Manifest};
+use relscope_run::{DeviceChoice, DeviceInfo, Recipe, Settings, site::Manifest};
 use relscope_wire::{Cause, Fault};
 use showing::Showing;
 pub use takes::Slot;
@@ -225,7 +226,7 @@ impl App {
             ),
             Trouble::Recording(cause) => (cause.clone(), vec![("Try again", Self::fetch_again)]),
             Trouble::Job(task, Fault { cause, message }) => {
-                let on_gpu = *cause == Cause::Device
+                let on_gpu = (*cause == Cause::Device && self.settings.device != DeviceChoice::Cpu)
                     || (*cause == Cause::Crash && self.device.as_ref().is_some_and(|device| device.gpu));
                 let again = if *task == Task::Resume { "Go on from the last epoch" } else { "Try again" };
                 let ways: [Option<Way>; 4] = [

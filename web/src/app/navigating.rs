@@ -66,7 +66,7 @@ impl App {
     pub fn change_plan(&mut self, plan: Plan) {
         match plan.settings(&self.manifest) {
             Ok(settings) => {
-                if plan.data != self.link.plan.data && !self.busy.as_ref().is_some_and(|busy| busy.task.trains()) {
+                if plan.data != self.link.plan.data && !self.is_training() {
                     self.turn_to(Show::Recording);
                 }
                 if plan.with([("device", "")]) != self.link.plan.with([("device", "")]) {
@@ -115,8 +115,7 @@ impl App {
             let (settings, before) = (&film.cast.header.settings, self.take().and_then(|take| take.outcome.as_ref()));
             let done = before.and_then(|outcome| outcome.run().labellings().next_back()).map(|last| last.epoch);
             let (first, end) = done.map_or((0, settings.epochs), |done| (done, done + FURTHER_EPOCHS));
-            let epochs =
-                (first + 1..=end).filter(|&epoch| (epoch - first) % settings.refresh_epochs == 0 || epoch == end);
+            let epochs = (first..end).step_by(settings.refresh_epochs).skip(1).chain((end > first).then_some(end));
             let steps = [Moment::Encoded, Moment::Pretrained, Moment::Clustered, Moment::SoftLabelled];
             let last = moments.last().copied();
             moments.extend(

@@ -93,9 +93,7 @@ impl App {
                 self.takes.get(&Slot::Live).and_then(|take| take.film.frames.last()).map(|frame| frame.names.clone());
             self.takes.entry(Slot::Live).and_modify(|take| {
                 take.film = film;
-                let clustered =
-                    take.film.frames.iter_mut().filter(|frame| frame.moment >= relscope_run::Moment::Clustered);
-                clustered.zip(before.iter().cycle()).for_each(|(frame, names)| frame.names.clone_from(names));
+                before.iter().for_each(|names| take.film.name_clusters(names));
             });
         }
         self.turn_to(Show::Live);

@@ -185,6 +185,8 @@ impl App {
     /// Drops the run on show from the page and from the browser's storage. A recording comes back uncorrected.
     pub fn discard(&mut self) {
         let slot = self.slot();
+        self.trouble
+            .take_if(|trouble| slot == Slot::Live && matches!(trouble, Trouble::Job(Task::Resume | Task::Refine, _)));
         // A live run that never reached a checkpoint has not replaced the stored one.
         if self.takes.remove(&slot).is_some_and(|take| !take.files.is_empty()) {
             self.store(&slot);
@@ -226,7 +228,7 @@ impl App {
                 Ok(None)
                     if matches!((app.link.view.show, slot), (Show::Live, Slot::Live) | (Show::File, Slot::File)) =>
                 {
-                    app.link.view.show = Show::Recording;
+                    app.turn_to(Show::Recording);
                     app.notify(
                         "The run that this address points at is not saved in this browser, so here is the recording",
                         None,

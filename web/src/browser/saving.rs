@@ -1,23 +1,23 @@
 //! Hands files to the visitor.
 
-use gloo::{timers::callback::Timeout, utils::document};
+use gloo::{file::ObjectUrl, timers::callback::Timeout, utils::document};
 use js_sys::{Array, Promise};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{
-    Blob, BlobPropertyBag, CanvasRenderingContext2d, HtmlAnchorElement, HtmlCanvasElement, HtmlImageElement, Url,
+    Blob, BlobPropertyBag, CanvasRenderingContext2d, HtmlAnchorElement, HtmlCanvasElement, HtmlImageElement,
 };
 
 /// How long a download may take to begin, in milliseconds.
 const GRACE: u32 = 60_000;
 
 pub fn save(name: &str, content: &Blob) -> Result<(), JsValue> {
-    let address = Url::create_object_url_with_blob(content)?;
+    let address = ObjectUrl::from(content.clone());
     let link: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
     link.set_href(&address);
     link.set_download(name);
     link.click();
-    Timeout::new(GRACE, move || drop(Url::revoke_object_url(&address))).forget();
+    Timeout::new(GRACE, move || drop(address)).forget();
     Ok(())
 }
 
@@ -26,10 +26,9 @@ pub async fn png(svg: String, size: [f32; 2]) -> Result<Blob, JsValue> {
     let kind = BlobPropertyBag::new();
     kind.set_type("image/svg+xml");
     let source = Blob::new_with_str_sequence_and_options(&Array::of1(&svg.into()), &kind)?;
-    let (address, image) = (Url::create_object_url_with_blob(&source)?, HtmlImageElement::new()?);
+    let (address, image) = (ObjectUrl::from(source), HtmlImageElement::new()?);
     image.set_src(&address);
     JsFuture::from(image.decode()).await?;
-    Url::revoke_object_url(&address)?;
 
     let canvas: HtmlCanvasElement = document().create_element("canvas")?.unchecked_into();
     let [width, height] = size.map(|side| 2 * side as u32);

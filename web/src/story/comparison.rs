@@ -20,10 +20,13 @@ pub struct Side {
 /// The usual run and its variant, from one seed.
 pub struct Pair {
     pub seed: u32,
+    /// Its own, since the seed may choose the pool and the test set.
+    pub cast: Rc<Cast>,
     pub sides: [Side; 2],
 }
 
 pub struct Comparison {
+    /// That of the pair that began last.
     pub cast: Rc<Cast>,
     /// An index into the variants.
     pub variant: usize,
@@ -64,10 +67,10 @@ impl Side {
 }
 
 impl Pair {
-    pub fn new([usual, changed]: [Track; 2], cast: &Cast) -> Self {
+    pub fn new([usual, changed]: [Track; 2], cast: &Rc<Cast>) -> Self {
         let (seed, usual) = (usual.seed, Side::new(usual, cast, None));
         let changed = Side::new(changed, cast, usual.frames.first());
-        Self { seed, sides: [usual, changed] }
+        Self { seed, cast: cast.clone(), sides: [usual, changed] }
     }
 
     /// The sentences that the two runs have in different clusters at this position of their timelines.

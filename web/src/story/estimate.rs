@@ -1,6 +1,7 @@
 //! How long a run takes on this computer's CPU, from its arithmetic and a measured rate.
 
-use relscope_run::{Settings, Start, site::Amount};
+use relscope_run::{MAX_KNOWN, Settings, Start, site::Amount};
+use relscope_stats::map::{FRESH_ROUNDS, LATER_ROUNDS};
 
 /// Of FewRel under BERT's vocabulary: code points in a word piece, and pieces in the two entities.
 const PIECE_CHARS: f64 = 4.4;
@@ -26,7 +27,7 @@ impl Shape {
         let size = |keys: [&str; 2]| keys.iter().find_map(|key| config[key].as_u64()).map(|size| size as usize);
         Some(Self {
             width: size(["hidden_size", "dim"])?,
-            layer: size(["num_hidden_layers", "n_layers"])?.saturating_mul(2).div_ceil(3),
+            layer: relscope_run::Shape::at(None).layer_of(size(["num_hidden_layers", "n_layers"])?),
         })
     }
 }
@@ -46,9 +47,10 @@ pub fn seconds([known, novel]: [Amount; 2], shape: Shape, settings: &Settings, r
     let labellings = epochs / settings.refresh_epochs as f64 + 1.0;
     let refits = k > 0.0 && (settings.pretrain_epochs > 0 || settings.start == Start::Hub);
     let whitening = if refits { k * pass(1.0) + WHITENING_COST * (2.0 * shape.width as f64).powi(3) } else { 0.0 };
-    let labelling = labellings * (n * (pass(1.0) + pass(2.0)) + k.min(200.0) * pass(1.0) + whitening);
-    let mapped = n.min(settings.map_points as f64) * if k > 0.0 { 2.0 } else { 1.0 } + k.min(200.0);
-    let maps = mapped * MAP_COST * (3.0 * 450.0 + 120.0 * (labellings - 1.0));
+    let shown = k.min(MAX_KNOWN as f64);
+    let labelling = labellings * (n * (pass(1.0) + pass(2.0)) + shown * pass(1.0) + whitening);
+    let mapped = n.min(settings.map_points as f64) * if k > 0.0 { 2.0 } else { 1.0 } + shown;
+    let maps = mapped * MAP_COST * (3.0 * FRESH_ROUNDS as f64 + LATER_ROUNDS as f64 * (labellings - 1.0));
     (encoding + training + labelling + maps) / (rate * PACE)
 }
 

@@ -8,7 +8,7 @@ use relscope_run::{
     relation_title,
 };
 use relscope_stats::{
-    Confusion, LabelScores,
+    Confusion, LabelScores, commonest,
     count::{Count, Curve},
     map::steady,
 };
@@ -97,27 +97,28 @@ pub struct Film {
 impl Film {
     /// `titles` are readable names for labels that are codes.
     pub fn new(run: RunFile, titles: BTreeMap<String, String>) -> Self {
+        let pool = run.pool();
         let RunFile { header, sentences, known, credit, events, corrections, findings, .. } = run;
-        let mut sizes = BTreeMap::<&String, usize>::new();
         let relations =
             sentences.iter().filter_map(|sentence| sentence.label.as_ref()).filter(|label| Scorer::counts(label));
-        relations.for_each(|label| *sizes.entry(label).or_default() += 1);
-        let mut labels: Vec<String> = sizes.keys().map(|&label| label.clone()).collect();
-        labels.sort_by_key(|label| std::cmp::Reverse(sizes[label]));
+        let mut labels = Vec::from_iter(commonest(relations).into_iter().map(|(label, _)| label.clone()));
         let further_labels = labels.split_off(labels.len().min(MAX_LABELS)).len();
         labels.sort();
-        let pool = (0..sentences.len()).filter(|&index| !sentences[index].held_out).collect();
         let (device, scorer) = (header.device.clone(), Scorer::new(&sentences));
         let cast = Rc::new(Cast { header, sentences, known, credit, scorer, pool, labels, further_labels, titles });
         let (frames, steps, notes, sketch, pieces, estimate) = Default::default();
         let mut film = Self { cast, frames, steps, notes, device, sketch, pieces, estimate, corrections, findings };
         events.into_iter().for_each(|event| film.follow(event));
         if let Some(findings) = &film.findings {
-            let names = Vec::from_iter(findings.clusters.iter().map(|profile| profile.name.clone()));
-            let clustered = film.frames.iter_mut().filter(|frame| frame.moment >= Moment::Clustered);
-            clustered.for_each(|frame| frame.names.clone_from(&names));
+            film.name_clusters(&Vec::from_iter(findings.clusters.iter().map(|profile| profile.name.clone())));
         }
         film
+    }
+
+    /// Gives these names to the method's own clusters, in every frame that has those.
+    pub fn name_clusters(&mut self, names: &[String]) {
+        let clustered = self.frames.iter_mut().filter(|frame| frame.moment >= Moment::Clustered);
+        clustered.for_each(|frame| frame.names = names.into());
     }
 
     pub fn follow(&mut self, event: Event) {

@@ -14,6 +14,8 @@ pub const OWN: &str = "own";
 const FIXED: [&str; 7] = ["layer", "height", "trained_blocks", "pooling", "markers", "prompt", "explain"];
 /// The recipes that the page can run, with their titles.
 pub const RECIPES: [(&str, &str); 2] = [("default", "default"), ("paper", "paper, as written")];
+/// The page keeps so many numbers for each sentence and epoch, for its clusters and for its neighbours.
+const MAX_KEPT: usize = 200;
 /// Known relations that the starting block has not met get this many epochs of pre-training.
 const PRETRAINING: &str = "2";
 
@@ -90,6 +92,13 @@ impl Plan {
         let presets = self.presets(manifest);
         let pairs = presets.iter().chain(&self.changes).map(|(key, value)| (key.as_str(), value.as_str()));
         let mut settings = Overrides::default().with(pairs).resolve().map_err(|error| error.to_string())?;
+        let clusters = settings.clusters.and_then(|clusters| clusters.count()).unwrap_or(0);
+        if let Some(key) = [("clusters", clusters), ("neighbours", settings.neighbours)]
+            .iter()
+            .find_map(|&(key, value)| (value > MAX_KEPT).then_some(key))
+        {
+            return Err(format!("the page takes at most {MAX_KEPT} {key}. Use the command line for more"));
+        }
         let has_shipped = encoder.is_some_and(|encoder| encoder.shipped.is_some());
         if settings.start != Start::Hub && !(settings.start == Start::Shipped && has_shipped) {
             return Err("the start must be \"hub\", or \"shipped\" for an encoder that has such a block".into());
@@ -135,6 +144,14 @@ mod tests {
     fn only_changes_that_matter_are_departures() {
         let plan = Plan::usual(&manifest()).with([("device", "cpu"), ("seed", "0"), ("epochs", "2"), ("alpha", "3")]);
         assert_eq!(plan.departures(&manifest()), ["alpha = 3"]);
+    }
+
+    #[test]
+    fn settings_that_would_exhaust_the_tab_are_refused() {
+        for key in ["clusters", "neighbours"] {
+            let settings = |value| Plan::usual(&manifest()).with([(key, value)]).settings(&manifest());
+            assert!(settings("200").is_ok() && settings("201").unwrap_err().contains(key));
+        }
     }
 
     #[test]

@@ -64,11 +64,11 @@ fn sides(app: &App, comparison: &Comparison, pair: &Pair) -> Html {
     let scrub = app.on(move |app, event: InputEvent| {
         app.link.view.at = value_of(&event).parse().ok().filter(|&at: &usize| at < last).map(|at| moments[at])
     });
-    let selected = view.sentence.and_then(|sentence| comparison.cast.sentences.get(sentence));
+    let selected = view.sentence.and_then(|sentence| pair.cast.sentences.get(sentence));
     html! {
         <div class="sides">
-            { side(app, comparison, &pair.sides[0], USUAL, position) }
-            { side(app, comparison, &pair.sides[1], variant.title, position) }
+            { side(app, pair, &pair.sides[0], USUAL, position) }
+            { side(app, pair, &pair.sides[1], variant.title, position) }
             <div class="findings">
                 <p><span class="badge">{ if comparison.live { "Live runs" } else { "Recorded runs" } }</span></p>
                 <p>{ variant.about }</p>
@@ -84,7 +84,7 @@ fn sides(app: &App, comparison: &Comparison, pair: &Pair) -> Html {
     }
 }
 
-fn side(app: &App, Comparison { cast, .. }: &Comparison, side: &Side, title: &'static str, position: usize) -> Html {
+fn side(app: &App, Pair { cast, .. }: &Pair, side: &Side, title: &'static str, position: usize) -> Html {
     let view = &View { known: false, ..app.link.view.clone() };
     let frame = side.frames.get(position).or(side.frames.last());
     let scene = frame.map(|frame| {

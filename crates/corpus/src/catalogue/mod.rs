@@ -50,8 +50,8 @@ pub const FEWREL: DataSet = DataSet {
     credit: "FewRel by Han, Zhu, Yu, Wang, Yao, Liu and Sun (EMNLP 2018, MIT licence): Wikipedia sentences (CC BY-SA) aligned with Wikidata and checked by crowd workers.",
 };
 
-/// Every data set that has a name.
-pub const ALL: [&DataSet; 2] = [&DEMO, &FEWREL];
+/// The data sets that come with a protocol.
+const ALL: [&DataSet; 2] = [&DEMO, &FEWREL];
 
 /// Looks up `name` or `name:part`. Without a part, the whole data set is meant.
 pub fn find(name: &str) -> Option<(&'static DataSet, Option<Part>)> {

@@ -113,7 +113,7 @@ fn queue<'a>(chosen: &'a [String], folder: &Folder<'_>, out: &mut Output<'_>) ->
     let mut queue = Vec::new();
     for name in chosen {
         let annotated = path::extension(name) == "txt" && folder.chosen.contains(&*brat::annotations_of(name));
-        if chosen.len() > 1 && (!path::is_data(name) || (as_text && path::extension(name) == "ann")) {
+        if chosen.len() > 1 && ((!annotated && !path::is_data(name)) || (as_text && path::extension(name) == "ann")) {
             out.turn_to(name);
             out.note("a file that holds no data was passed over", "");
         } else if as_text || !annotated {

@@ -17,7 +17,7 @@ pub struct ReadOptions {
     pub encoding: Option<String>,
     /// Whether to go on past bad rows, and list them in the report.
     pub skip_bad: bool,
-    /// Whether to [pair](crate::Document::pair_all) the entities that no relation joins.
+    /// Whether to [pair](crate::Document::pair_within) the entities that no relation joins.
     pub all_pairs: bool,
 }
 

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::{Format, ReadError, ReadOptions, error::excerpt, path};
-use crate::{Document, Key, offsets::Unit, summary::hash};
+use crate::{Document, Key, limits::MAX_PAIRED, offsets::Unit, summary::hash};
 
 /// What a read met, apart from its documents.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -137,8 +137,8 @@ impl<'a> Output<'a> {
         } else if self.ids.len() == known {
             self.note("a record repeats an earlier one's id", document.id.as_str());
         }
-        if self.options.all_pairs && document.entities.len() > 1 {
-            document.pair_all();
+        if self.options.all_pairs && document.entities.len() > 1 && document.pair_within(MAX_PAIRED) > 0 {
+            self.note("a sentence has too many entities to pair each two, so it was passed over", document.id.as_str());
         }
         self.report.documents += 1;
         self.report.entities += document.entities.len();

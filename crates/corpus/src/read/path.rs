@@ -23,12 +23,15 @@ pub fn extension(name: &str) -> String {
 /// False for what lies beside data in a folder: notes, settings, code, lists of labels and hidden files.
 pub fn is_data(name: &str) -> bool {
     const NOTES: &str = "readme license licence copying notice changelog citation makefile";
+    const DATA: &str = "ann csv tsv json jsonl xml xlsx";
     const LISTS: &str = "pid2name rel_info rel2id ner2id conll04_types";
     const OTHER: &str = "conf cfg ini toml yaml yml lock log bak py sh pl ipynb db";
     let hidden = |part: &str| (part.starts_with(['.', '~']) && !matches!(part, "." | "..")) || part == "__MACOSX";
     let stem = base(stem(name)).to_lowercase();
+    // `citation_train.jsonl` is no note.
+    let may_be_note = !DATA.split(' ').any(|data| extension(name) == data);
     !name.split('/').any(hidden)
-        && !NOTES.split(' ').any(|note| stem.split(['.', '-', '_']).next() == Some(note))
+        && !(may_be_note && NOTES.split(' ').any(|note| stem.split(['.', '-', '_']).next() == Some(note)))
         && !LISTS.split(' ').any(|list| stem.ends_with(list))
         && !OTHER.split(' ').any(|other| extension(name) == other)
 }

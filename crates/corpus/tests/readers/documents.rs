@@ -27,8 +27,8 @@ fn an_instance_has_the_sentences_that_cover_its_pair() {
 fn all_pairs_lie_apart_in_one_sentence_and_are_new() {
     let mut document = document(&["Keld", "Bea Voss", "Voss", "Zoë", "Zoë", "Dov"]);
     document.relations.push(Relation::new(0, 4, Some("home".into())));
-    document.pair_all();
-    document.pair_all();
+    document.pair_within(usize::MAX);
+    document.pair_within(usize::MAX);
     let outcome = Outcome { documents: vec![document], report: Report::default() };
     assert_eq!(outcome.triples(), ["Keld|Zoë|home", "Zoë|Bea Voss|", "Zoë|Voss|", "Bea Voss|Keld|", "Voss|Keld|"]);
 }

@@ -73,3 +73,29 @@ fn the_folder_is_listed_only_for_a_companion() {
     }
     assert_eq!(read_files(&Unlisted, &["a.txt".into()], &ReadOptions::default(), &mut drop).unwrap().relations, 1);
 }
+
+#[test]
+fn an_entity_with_a_repeated_id_leaves_the_first_in_place() {
+    let files = folder(&[("a.ann", &format!("{ANN}T2\tP 4 7\thas\nT3\tP 8 11\tmet\n")), ("a.txt", TXT)]);
+    assert_eq!(read_all(&files, &skipping()).unwrap().triples(), ["Ada|Bea|met"]);
+}
+
+#[test]
+fn data_may_be_named_like_a_note() {
+    let table = "text,head,tail\nCy saw Dov,Cy,Dov";
+    let files = folder(&[("citation_train.csv", table), ("notice-1.ann", ANN), ("notice-1.txt", TXT), ("NOTICE", "x")]);
+    let outcome = read_all(&files, &ReadOptions::default()).unwrap();
+    assert!(outcome.report.relations == 2 && outcome.warns("NOTICE") && !outcome.warns("notice-1"));
+}
+
+#[test]
+fn a_crowded_sentence_is_not_paired() {
+    let paired = |count: usize| {
+        let marks = String::from_iter((0..count).map(|at| format!("T{at}\tP {} {}\tx\n", 2 * at, 2 * at + 1)));
+        let options = ReadOptions { all_pairs: true, ..ReadOptions::default() };
+        let files = [("a.ann", &marks[..]), ("a.txt", &"x ".repeat(count)), ("b.ann", ANN), ("b.txt", TXT)];
+        let outcome = read_all(&folder(&files), &options).unwrap();
+        (outcome.report.relations - 1, outcome.warns("too many entities"))
+    };
+    assert_eq!([paired(100), paired(101)], [(4950, false), (0, true)]);
+}

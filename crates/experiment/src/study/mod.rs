@@ -12,7 +12,7 @@ use serde::Deserialize;
 
 use crate::{
     PlanError, Scale, Variation,
-    plan::{check_names, require, seeds, version},
+    plan::{among, check_names, require, seeds, version},
 };
 
 /// The rows of one table. `docs/experiments.md` describes the file.
@@ -116,9 +116,7 @@ impl Study {
     pub fn trials<'a>(&'a self, variation: &Variation) -> Result<Vec<Trial<'a>>, PlanError> {
         require(variation.tasks.is_empty(), || "a study has rows and no tasks. Leave out --task".into())?;
         let names = Vec::from_iter(self.rows.iter().map(|row| row.name.as_str()));
-        if let Some(name) = variation.rows.iter().find(|name| !names.contains(&name.as_str())) {
-            return Err(PlanError::Unknown { kind: "row", name: name.clone(), known: names.join(", ") });
-        }
+        among("row", &names, &variation.rows)?;
         let is_smoke = variation.scale == Scale::Smoke;
         let seeds = variation.seeds.unwrap_or(if is_smoke { 1 } else { self.seeds });
         let trial = |row: &'a StudyRow| {

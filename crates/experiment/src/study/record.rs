@@ -9,7 +9,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Mix, Trial};
-use crate::{Cloud, RecordError};
+use crate::{
+    Cloud, RecordError,
+    systems::{Listed, by_system},
+};
 
 /// One run of a [`Study`](super::Study).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,6 +52,11 @@ impl Trial<'_> {
         (settings.seed, settings.seeds, settings.device) = (seed, 1, DeviceChoice::Auto);
         settings
     }
+
+    /// Whether the run with this `seed`, and so many `tests`, keeps a map.
+    fn is_drawn(&self, seed: u32, tests: usize) -> bool {
+        self.row.plot && seed == self.settings.seed && tests > 1
+    }
 }
 
 impl StudyRecord {
@@ -58,7 +66,7 @@ impl StudyRecord {
     pub fn new(trial: &Trial<'_>, file: &RunFile, run: &SeedRun, hidden: &[Matrix]) -> Self {
         let names = || file.tests.iter().map(|test| test.name.clone());
         let scores = (0..file.tests.len()).map(|test| LabelScores::of(&file.pairs(run, test), NO_RELATION));
-        let is_drawn = trial.row.plot && run.seed == trial.settings.seed && hidden.len() > 1;
+        let is_drawn = trial.is_drawn(run.seed, hidden.len());
         let all = hidden.iter().cloned().reduce(|all, more| all.above(&more)).filter(|_| is_drawn);
         let map = all.map(|all| Projection::fit(&all, None, 2, &mut Rng::new(0, "map"))).map(|projection| {
             let place = |row: &[f32]| [0, 1].map(|axis| row.get(axis).map_or(0.0, |at| (at * 100.0).round() / 100.0));
@@ -94,6 +102,9 @@ impl StudyRecord {
     /// What sets it apart from the run that `trial` asks for, on `data` if that hash is given.
     pub fn differences(&self, trial: &Trial<'_>, data: Option<&str>) -> Vec<String> {
         let mut found = relscope_run::differences(&self.settings, &trial.request(self.seed));
+        let lacks_map = trial.is_drawn(self.seed, self.tests.len()) && self.map.is_empty();
+        found.extend((self.row != trial.row.name).then(|| "name".into()));
+        found.extend(lacks_map.then(|| "plot".into()));
         found.extend((self.train != trial.row.train).then(|| "train".into()));
         found.extend(data.filter(|&data| data != self.data).map(|_| "the data".into()));
         found
@@ -105,14 +116,23 @@ impl StudyRecord {
     }
 }
 
-/// Maps each row to its runs, each with its `seed`, its `average` and each test set's macro-F1.
-pub fn study_summary<'a>(records: impl IntoIterator<Item = &'a StudyRecord>) -> Value {
-    let (mut records, mut rows) = (Vec::from_iter(records), IndexMap::<&str, Vec<Value>>::new());
-    records.sort_by_key(|record| (&record.row, record.seed));
-    for record in records {
-        let tests = record.tests.iter().map(|(name, scores)| (name.as_str(), json!(scores.macro_f1)));
-        let run = [("seed", json!(record.seed)), ("average", json!(record.average()))].into_iter().chain(tests);
-        rows.entry(&record.row).or_default().push(run.collect());
+impl Listed for StudyRecord {
+    fn key(&self) -> (&str, u32) {
+        (&self.row, self.seed)
     }
-    json!(rows)
+
+    fn is_like(&self, other: &Self) -> bool {
+        (&self.row, self.train, &self.data) == (&other.row, other.train, &other.data)
+            && relscope_run::differences(&self.settings, &other.settings).iter().all(|key| key == "seed")
+    }
+
+    fn entry(&self) -> Value {
+        let tests = self.tests.iter().map(|(name, scores)| (name.as_str(), json!(scores.macro_f1)));
+        [("seed", json!(self.seed)), ("average", json!(self.average()))].into_iter().chain(tests).collect()
+    }
+}
+
+/// Like [`summary`](crate::summary). Each run has its `seed`, its `average` and each test set's macro-F1.
+pub fn study_summary<'a>(records: impl IntoIterator<Item = &'a StudyRecord>) -> Value {
+    by_system(records)
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use relscope_stats::Spread;
 
-use crate::{Record, Run};
+use crate::{Record, Run, systems::Listed};
 
 /// The heading of each score, in the order of [`Scores::named`](relscope_stats::Scores::named).
 const HEADINGS: [&str; 8] = ["B³ P", "B³ R", "B³ F1", "Hom.", "Comp.", "V", "ARI", "Average"];

@@ -5,7 +5,10 @@ use relscope_model::tensor::read;
 use relscope_stats::{Matrix, Rng};
 
 use crate::LearnError;
-use crate::net::{Net, mean, sum};
+use crate::{
+    loss::{mean, sum},
+    net::Net,
+};
 
 const LAYERS: usize = 3;
 const HALVES: [&str; 2] = ["encode", "decode"];

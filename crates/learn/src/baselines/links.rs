@@ -5,12 +5,13 @@ use burn::tensor::{
     activation::{log_sigmoid, log_softmax},
 };
 use relscope_model::tensor::{read, rows};
-use relscope_stats::{Matrix, Rng};
+use relscope_stats::{Matrix, Numbering, Rng};
 
-use super::{Baseline, Sorted, Surface, surface::Numbering};
+use super::{Baseline, Sorted, Surface};
 use crate::{
     LearnError, Observer, Optimiser,
-    net::{Net, mean, sum},
+    loss::{mean, sum},
+    net::Net,
 };
 
 /// The size of an entity's vector.

@@ -12,7 +12,8 @@ mod siamese;
 mod surface;
 mod types;
 
-use relscope_model::{Batch, Linear, Pieces, Top};
+use burn::tensor::activation::softmax;
+use relscope_model::{Linear, Pieces, Top, tensor::read};
 use relscope_run::{
     Corrections, Event, Findings, Geometry, Kind, Labelling, Mark, Place, Recipe, Settings, SettingsError, Status,
 };
@@ -144,9 +145,11 @@ impl<'a> Baseline<'a> {
         self.encoding.keep_on_device(self.task.all())
     }
 
-    /// A batch for a training step.
-    fn batch(&self, instances: &[&Pieces]) -> Result<Batch, LearnError> {
-        self.encoding.batch(instances, &self.encoding.encoder.device.clone().autodiff())
+    /// Sorts the novel instances by the layer "novel" on top of the encoder.
+    async fn classify(&self, net: &Net, observer: &mut impl Observer) -> Result<Sorted, LearnError> {
+        let vectors = self.encoding.vectors(net.top(), &Vec::from_iter(&self.task.novel), observer).await?;
+        let probabilities = read(softmax(net.layer("novel").forward(net.input(vectors.clone())), 1)).await?;
+        Ok(Sorted::by_probability(vectors, &probabilities))
     }
 
     /// Begins to train `net` for `[epochs, steps]`, or takes it up where the checkpoint left it.
@@ -155,6 +158,6 @@ impl<'a> Baseline<'a> {
     }
 
     fn rng(&self, purpose: &str, epoch: usize) -> Rng {
-        Rng::new(self.settings.seed.into(), purpose).at(epoch)
+        self.settings.rng(purpose).at(epoch)
     }
 }

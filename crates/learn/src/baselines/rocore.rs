@@ -2,15 +2,16 @@
 
 use burn::tensor::{
     Tensor,
-    activation::{log_softmax, relu, softmax},
+    activation::{log_softmax, relu},
 };
-use relscope_model::{Dropout, tensor::read};
+use relscope_model::Dropout;
 use relscope_stats::{Matrix, kmeans};
 
 use super::{Baseline, Sorted, autoencoder};
 use crate::{
-    LearnError, Observer, Optimiser, loss,
-    net::{Net, constant, mean},
+    LearnError, Observer, Optimiser,
+    loss::{self, constant, mean},
+    net::Net,
 };
 
 /// Epochs in which only the autoencoder learns. They come before the settings' own.
@@ -55,7 +56,9 @@ impl Baseline<'_> {
                 } else {
                     let mut dropout = Dropout::new(settings.dropout, self.rng("dropout", epoch).at(step));
                     let mut encode = |side: usize, chosen: &[usize]| {
-                        let batch = self.batch(&Vec::from_iter(chosen.iter().map(|&index| instances[side][index])))?;
+                        let batch = self
+                            .encoding
+                            .tracked_batch(&Vec::from_iter(chosen.iter().map(|&index| instances[side][index])))?;
                         let [vectors] = net.top().views(&batch, &mut dropout);
                         Ok::<_, LearnError>(vectors)
                     };
@@ -70,13 +73,6 @@ impl Baseline<'_> {
             training.end_epoch(observer).await?;
         }
         self.classify(&training.net, observer).await
-    }
-
-    /// Sorts the novel instances by the layer "novel" on top of the encoder.
-    pub(super) async fn classify(&self, net: &Net, observer: &mut impl Observer) -> Result<Sorted, LearnError> {
-        let vectors = self.encoding.vectors(net.top(), &Vec::from_iter(&self.task.novel), observer).await?;
-        let probabilities = read(softmax(net.layer("novel").forward(net.input(vectors.clone())), 1)).await?;
-        Ok(Sorted::by_probability(vectors, &probabilities))
     }
 
     fn rocore_net(&self) -> Net {
@@ -114,6 +110,7 @@ fn pairwise(net: &Net, logits: Tensor<2>, clusters: &[usize]) -> Tensor<2> {
 mod tests {
     use burn::tensor::Device;
     use futures::executor::block_on;
+    use relscope_model::tensor::read;
     use relscope_stats::soft::divergence;
 
     use super::*;

@@ -8,9 +8,9 @@ use relscope_model::{
     Dropout, Pieces, ops,
     tensor::{read, rows},
 };
-use relscope_stats::{Matrix, Projection};
+use relscope_stats::{Matrix, Numbering, Projection};
 
-use super::{Baseline, Sorted, siamese::Tower, surface::Numbering};
+use super::{Baseline, Sorted, siamese::Tower};
 use crate::{LearnError, Observer, net::Net};
 
 const WORD_SIZE: usize = 50;
@@ -110,7 +110,7 @@ impl Tower for Transformer {
         sentences: &[&Pieces],
         dropout: &mut Dropout,
     ) -> Result<Tensor<2>, LearnError> {
-        let [vectors] = net.top().views(&run.batch(sentences)?, dropout);
+        let [vectors] = net.top().views(&run.encoding.tracked_batch(sentences)?, dropout);
         Ok(vectors)
     }
 

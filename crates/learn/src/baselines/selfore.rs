@@ -47,8 +47,9 @@ impl Baseline<'_> {
                 training.optimiser.rate = settings.learning_rate * (1.0 - step as f64 / steps as f64);
                 let (net, batch) =
                     (training.net.for_step(), Vec::from_iter(members.iter().map(|&member| pool[member])));
-                let [vectors] =
-                    net.top().views(&self.batch(&batch)?, &mut Dropout::new(settings.dropout, rng.at(step)));
+                let [vectors] = net
+                    .top()
+                    .views(&self.encoding.tracked_batch(&batch)?, &mut Dropout::new(settings.dropout, rng.at(step)));
                 let loss = loss::cross_entropy(net.layer("novel").forward(vectors), &labels(members));
                 training.step(net, loss, observer).await?;
             }

@@ -8,12 +8,13 @@ use relscope_model::{
     Dropout, Pieces,
     tensor::{read, rows},
 };
-use relscope_stats::{Matrix, Rng, louvain, ward::by_first_appearance};
+use relscope_stats::{Matrix, Rng, by_first_appearance, louvain};
 
 use super::{Baseline, Sorted};
 use crate::{
     LearnError, Observer, Optimiser,
-    net::{Net, constant, mean},
+    loss::{constant, mean},
+    net::Net,
 };
 
 /// Of every hundred labelled pairs, this many have one relation.
@@ -96,7 +97,7 @@ impl<'a> Baseline<'a> {
 
     /// Known sentences come in couples of one relation. All other pairs are drawn among the same sentences.
     fn pairs(&self, relations: &[Vec<usize>], rng: &mut Rng) -> Pairs<'a> {
-        let (task, couples) = (self.task, self.settings.batch_size.div_ceil(2));
+        let (task, couples) = (self.task, self.settings.batch_size.min(self.task.known.len()).div_ceil(2));
         let mut known = Vec::new();
         for _ in 0..couples {
             let relation = &relations[rng.below(relations.len())];

@@ -1,6 +1,6 @@
 //! What the systems from before transformers see of an instance: words and entity types.
 
-use std::{collections::HashMap, hash::Hash, ops::Range};
+use std::ops::Range;
 
 use relscope_corpus::Unlabelled;
 
@@ -34,28 +34,6 @@ impl Surface {
             between: words(head.end.min(tail.end)..head.start.max(tail.start)),
             outside: [words(0..head.start.min(tail.start)), words(head.end.max(tail.end)..text.len())].concat(),
         }
-    }
-}
-
-/// Numbers things by their first appearance.
-pub struct Numbering<T>(HashMap<T, usize>);
-
-impl<T: Eq + Hash> Numbering<T> {
-    pub fn of(things: impl IntoIterator<Item = T>) -> Self {
-        let mut numbers = HashMap::new();
-        for thing in things {
-            let next = numbers.len();
-            numbers.entry(thing).or_insert(next);
-        }
-        Self(numbers)
-    }
-
-    pub fn get(&self, thing: &T) -> Option<usize> {
-        self.0.get(thing).copied()
-    }
-
-    pub fn count(&self) -> usize {
-        self.0.len()
     }
 }
 

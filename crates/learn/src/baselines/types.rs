@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use relscope_run::Geometry;
-use relscope_stats::{Matrix, Projection, ward};
+use relscope_stats::{Matrix, Numbering, Projection, ward};
 
-use super::{Baseline, Sorted, Surface, surface::Numbering};
+use super::{Baseline, Sorted, Surface};
 use crate::LearnError;
 
 /// Elsahar et al.'s weights for the words on the path between the entities, and for the rest.

@@ -78,7 +78,7 @@ impl Capl<'_> {
         let labels = PseudoLabels::new(evidence, k, self.settings, &mut self.rng("clustering", epoch));
 
         if self.stage.reclusterings.is_empty() {
-            self.stage.reclusterings = stability::recluster(&labels.geometry.points, k, &self.rng("stability", 0));
+            self.stage.reclusterings = stability::recluster(labels.impartial_points(), k, &self.rng("stability", 0));
         }
 
         let labelling = self.present(&labels);

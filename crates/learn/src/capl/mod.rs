@@ -7,7 +7,7 @@ mod sketch;
 mod training;
 
 use relscope_model::{Pieces, Top};
-use relscope_run::{Corrections, Event, Findings, Geometry, Kind, Moment, Placement, Settings, SettingsError};
+use relscope_run::{Corrections, Event, Findings, Geometry, Kind, Moment, Settings, SettingsError};
 use relscope_stats::{Bounds, Matrix, Rng, Whitening, kmeans::Pin};
 
 use crate::{
@@ -26,11 +26,7 @@ pub enum Origin {
 /// What a finished run found.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Discovery {
-    /// The cluster of each novel instance, in their order.
-    pub clusters: Vec<usize>,
-    /// Eq. 2 for each novel instance, `[novel, k]`.
-    pub probabilities: Matrix,
-    /// Where those come from.
+    /// The novel instances and the centres, from which their clusters follow.
     pub geometry: Geometry,
     /// Which instances look known. The clusters are not described yet, since that takes the text.
     pub findings: Findings,
@@ -106,7 +102,7 @@ impl<'a> Capl<'a> {
             Some(outputs) => task.labels.iter().map(|&label| outputs[label]).collect(),
             None => {
                 classes.clone_from(&task.classes);
-                network.reset_classifier(classes.len(), encoder, &mut Rng::new(settings.seed.into(), "classifier"));
+                network.reset_classifier(classes.len(), encoder, &mut settings.rng("classifier"));
                 task.labels.clone()
             }
         };
@@ -246,28 +242,24 @@ impl<'a> Capl<'a> {
 
     async fn finish(
         self,
-        PseudoLabels { projection, geometry, pool_centres, .. }: PseudoLabels,
+        labels: PseudoLabels,
         reference: Option<Reference>,
         observer: &mut impl Observer,
     ) -> Result<Discovery, LearnError> {
-        let k = geometry.centres.rows();
-        let empty = (0..k).filter(|centre| !pool_centres.contains(centre)).count();
-        if empty > 0 {
-            observer
-                .event(Event::Note(format!("{empty} of the {k} clusters are empty: too few instances differ")))
-                .await?;
+        if let Some(note) = labels.empty_note() {
+            observer.event(Event::Note(note)).await?;
         }
+        let PseudoLabels { projection, geometry, .. } = labels;
         let before = self.pretrained.as_ref().expect("the first labelling has kept them");
         let (centres, bounds) = (Some(geometry.centres.clone()), before.bounds);
         let weights = Weights { projection, centres, bounds, ..self.weights(reference).await? };
-        let Placement { clusters, probabilities } = self.corrections.place(&geometry, self.settings.alpha);
         let findings = Findings {
             known: before.about.whitening_classes.clone(),
             marks: self.stage.marks.clone(),
             reclusterings: self.stage.reclusterings.clone(),
             clusters: Vec::new(),
         };
-        Ok(Discovery { clusters, probabilities, geometry, findings, weights, checkpoint: self.checkpoint().await? })
+        Ok(Discovery { geometry, findings, weights, checkpoint: self.checkpoint().await? })
     }
 
     async fn weights(&self, reference: Option<Reference>) -> Result<Weights, LearnError> {
@@ -311,6 +303,6 @@ impl<'a> Capl<'a> {
 
     /// The random numbers for one `purpose` in one `epoch`.
     fn rng(&self, purpose: &str, epoch: usize) -> Rng {
-        Rng::new(self.settings.seed.into(), purpose).at(epoch)
+        self.settings.rng(purpose).at(epoch)
     }
 }

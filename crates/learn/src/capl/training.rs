@@ -142,7 +142,7 @@ impl Capl<'_> {
     }
 
     fn batch<'p>(&self, instances: impl Iterator<Item = &'p Pieces>) -> Result<Batch, LearnError> {
-        self.encoding.batch(&instances.collect::<Vec<_>>(), &self.encoding.encoder.device.clone().autodiff())
+        self.encoding.tracked_batch(&Vec::from_iter(instances))
     }
 
     /// Sums the terms (eq. 6) and takes a step. Reading them back also keeps the loop from

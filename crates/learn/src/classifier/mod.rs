@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Checkpoint, LearnError, Observer, Optimiser, Trainable, loss,
     net::Net,
-    network::{self, Parameters},
+    parameters::{self, Parameters},
     training::Training,
     weights::{self, VERSION, to_json},
 };
@@ -106,7 +106,7 @@ impl Classifier {
             training.end_epoch(observer).await?;
         }
         let about = About { version: VERSION, classes: classes.clone(), width: features.width(), run: run.into() };
-        Ok(Self { about, parameters: network::save(&training.net).await? })
+        Ok(Self { about, parameters: parameters::save(&training.net).await? })
     }
 
     /// Labels these `members` of `features`, which were made under the `settings` that it was trained with.
@@ -118,7 +118,7 @@ impl Classifier {
         observer: &mut impl Observer,
     ) -> Result<Answers, LearnError> {
         let mut net = net(features, self.about.classes.len(), settings, &mut Rng::new(0, "replaced"));
-        network::restore(&mut net, &self.parameters)?;
+        parameters::restore(&mut net, &self.parameters)?;
         answer(&net, features, members, observer).await
     }
 

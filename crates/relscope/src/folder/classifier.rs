@@ -11,6 +11,7 @@ use serde_json::json;
 
 use super::{
     contents::{self, CLASSIFIER, CLASSIFIER_FILES, METRICS, PREDICTIONS, SETTINGS, WEIGHTS},
+    place::Place,
     stored::{FOREIGN, damaged, parse},
 };
 use crate::{Context, Error, StoredRun, files, staged::Change};
@@ -54,10 +55,8 @@ impl StoredClassifier {
 
 /// A folder that a classifier is about to fill.
 pub struct ClassifierFolder {
-    path: PathBuf,
+    place: Place,
     id: String,
-    overwrite: bool,
-    existed: bool,
     /// Whether this very run is there already, whole.
     pub is_finished: bool,
     _lock: fs::File,
@@ -66,35 +65,35 @@ pub struct ClassifierFolder {
 impl ClassifierFolder {
     /// Checks that the run with this `header` may use `path`, and that it can be written.
     pub fn open(path: &Path, header: &Header, overwrite: bool, context: &Context) -> Result<Self, Error> {
-        let (id, existed) = (header.id(), path.exists());
+        let (id, place) = (header.id(), Place::new(path, overwrite));
         let _lock = files::wait_for_lock(&work(path, &id).join("lock"), "the same run", context)?;
-        let mut folder = Self { path: path.into(), id, overwrite, existed, is_finished: false, _lock };
+        let mut folder = Self { place, id, is_finished: false, _lock };
         folder.is_finished = folder.check_vacant()?;
         Ok(folder)
     }
 
     /// The folder for its checkpoints.
     pub fn work(&self) -> PathBuf {
-        work(&self.path, &self.id)
+        work(&self.place.path, &self.id)
     }
 
     /// Fails if finishing would replace what it may not. Says whether this very run is there, whole.
     fn check_vacant(&self) -> Result<bool, Error> {
-        let present = |name: &&str| self.path.join(name).exists();
+        let present = |name: &&str| self.place.path.join(name).exists();
         // Without its run file, the weights tell whose the other files are.
         let has_own_weights =
-            || parse(&self.path, WEIGHTS, Classifier::from_bytes).is_ok_and(|found| found.run() == self.id);
-        let holds = match StoredClassifier::open(&self.path) {
-            _ if self.overwrite => return Ok(false),
+            || parse(&self.place.path, WEIGHTS, Classifier::from_bytes).is_ok_and(|found| found.run() == self.id);
+        let holds = match StoredClassifier::open(&self.place.path) {
+            _ if self.place.overwrite => return Ok(false),
             Ok(stored) if stored.run.header.id() == self.id => return Ok(CLASSIFIER_FILES.iter().all(present)),
             Ok(_) => "holds another run, with other data, settings, device or version".into(),
-            Err(_) if StoredRun::is_at(&self.path) => "holds a discovery".into(),
+            Err(_) if StoredRun::is_at(&self.place.path) => "holds a discovery".into(),
             Err(_) => match contents::FILES.into_iter().chain(CLASSIFIER_FILES).find(present) {
                 Some(name) if !has_own_weights() => format!("already has a {name}"),
                 _ => return Ok(false),
             },
         };
-        Err(Error::Occupied { path: self.path.clone(), holds })
+        Err(self.place.occupied(holds))
     }
 
     /// Puts the run in the place of whatever run was there.
@@ -106,7 +105,7 @@ impl ClassifierFolder {
     ) -> Result<(), Error> {
         let mut predictions = Vec::new();
         files::write_lines(rows, &mut predictions)?;
-        let mut change = Change::new(&self.path);
+        let mut change = Change::new(&self.place.path);
         change.put(WEIGHTS, classifier.to_bytes())?;
         change.put(SETTINGS, run.header.settings.to_toml())?;
         change.put(METRICS, format!("{:#}\n", run.metrics()))?;
@@ -121,14 +120,11 @@ impl ClassifierFolder {
     }
 }
 
-/// A run that saved nothing leaves nothing behind.
+/// A run that saved nothing leaves no lock behind.
 impl Drop for ClassifierFolder {
     fn drop(&mut self) {
         fs::remove_file(self.work().join("lock")).ok();
         fs::remove_dir(self.work()).ok();
-        if !self.existed {
-            fs::remove_dir(&self.path).ok();
-        }
     }
 }
 

@@ -8,7 +8,6 @@ use relscope_run::{
     counting::{Calibration, Trial},
     prepare,
 };
-use relscope_stats::Rng;
 use serde::Serialize;
 
 use crate::{Context, Error, Input, model::Model};
@@ -46,7 +45,7 @@ pub fn calibrate(known: &Input, mut settings: Settings, mut context: &Context) -
         )));
     }
     let model = Model::load(&mut settings, true, context)?;
-    let (mut store, mut rng) = (model.store(context), Rng::new(settings.seed.into(), "calibration"));
+    let (mut store, mut rng) = (model.store(context), settings.rng("calibration"));
     let (folds, order) = (if labels.len() < MANY_RELATIONS { 2 } else { 4 }, rng.permutation(labels.len()));
 
     let mut trials = Vec::new();

@@ -3,10 +3,10 @@
 use futures::executor::block_on;
 use relscope_corpus::Split;
 use relscope_learn::{Capl, Checkpoint, Encoding, Task, Weights, baselines::Baseline};
-use relscope_run::{Event, Kind, Outcome, Recipe, RunFile, Settings, SettingsError, VERSION, sha256};
+use relscope_run::{Event, Kind, Outcome, Recipe, Recorder, RunFile, Settings, SettingsError, VERSION, sha256};
 use serde_json::json;
 
-use super::recorder::{self, Keeper};
+use super::keeper::{self, Keeper};
 use crate::{Context, Error, files, folder::Unfinished, input::surfaces, model::Model};
 
 /// A run that is ready to begin.
@@ -43,7 +43,7 @@ impl Fit<'_> {
         if kind == Kind::Capl {
             let mut capl = Capl::new(encoding, model.origin(), task, &settings)?;
             start.map(|start| capl.after(start)).transpose()?;
-            let (outcome, weights, checkpoint) = recorder::train(capl, run, unfinished, context)?;
+            let (outcome, weights, checkpoint) = keeper::train(capl, run, unfinished, context)?;
             return Ok((outcome, Some((weights, checkpoint))));
         }
         let surfaces = match &run.header.hashes.entity_model {
@@ -52,11 +52,11 @@ impl Fit<'_> {
         };
         let mut baseline = Baseline::new(encoding, model.block.clone(), task, &surfaces, &settings)?;
         start.map(|start| baseline.after(&start)).transpose()?;
-        let (mut keeper, resumed) = Keeper::open(run, unfinished, context);
+        let (mut keeper, resumed) = Keeper::open(Recorder::new(run), unfinished, context);
         resumed.into_iter().for_each(|checkpoint| baseline.resume(checkpoint));
         let found = block_on(baseline.discover(&mut keeper));
-        let (run, (geometry, findings)) = keeper.close(found)?;
-        Ok((Outcome::new(run, geometry, findings), None))
+        let (log, (geometry, findings)) = keeper.close(found)?;
+        Ok((Outcome::new(log.run, geometry, findings), None))
     }
 
     /// Eq. 1 for `run`, done once for all runs that would do the same. Its steps join the run's events.
@@ -74,11 +74,12 @@ impl Fit<'_> {
             context.note("The cache has pre-training that this run can share");
         }
         let mut capl = Capl::new(Encoding::new(encoder, &mut store), model.origin(), self.task, &settings)?;
-        let (mut keeper, resumed) = Keeper::open(RunFile { events: Vec::new(), ..run.clone() }, &kept, context);
+        let log = Recorder::new(RunFile { events: Vec::new(), ..run.clone() });
+        let (mut keeper, resumed) = Keeper::open(log, &kept, context);
         resumed.map(|checkpoint| capl.resume(checkpoint)).transpose()?;
         let learnt = block_on(capl.learn(&mut keeper));
-        let (RunFile { events, .. }, checkpoint) = keeper.close(learnt)?;
-        run.events.extend(events.into_iter().filter(|event| matches!(event, Event::Step(_))));
+        let (log, checkpoint) = keeper.close(learnt)?;
+        run.events.extend(log.run.events.into_iter().filter(|event| matches!(event, Event::Step(_))));
         Ok(checkpoint)
     }
 }

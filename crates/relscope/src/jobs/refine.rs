@@ -3,7 +3,7 @@ use std::path::Path;
 use relscope_learn::{Capl, Encoding, Origin, Task};
 use relscope_run::{Sequel, sha256};
 
-use super::recorder;
+use super::keeper;
 use crate::{
     Context, Error, StoredRun,
     folder::{Contents, RunFolder, Trained},
@@ -56,7 +56,7 @@ pub fn refine(stored: &StoredRun, job: Refine<'_>, context: &Context) -> Result<
     let elsewhere = job.out.filter(|out| out.canonicalize().ok() != stored.path().canonicalize().ok());
     let out = elsewhere.unwrap_or(stored.path());
     let folder = RunFolder::open_for_refining(out, id, job.overwrite || elsewhere.is_none())?;
-    let (outcome, weights, checkpoint) = recorder::train(capl, run, &folder.unfinished, context)?;
+    let (outcome, weights, checkpoint) = keeper::train(capl, run, &folder.unfinished, context)?;
     let contents =
         Contents { outcome: &outcome, records: &split.novel, trained: Trained::Model(&weights, &checkpoint) };
     if elsewhere.is_some() {

@@ -6,7 +6,6 @@ mod wording;
 
 use std::collections::HashSet;
 
-pub(crate) use profile::counts;
 pub use profile::{Example, NearestKnown, Pair, Profile};
 use serde::{Deserialize, Serialize};
 pub use titles::relation_title;

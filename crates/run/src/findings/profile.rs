@@ -1,6 +1,6 @@
 use std::collections::{BTreeMap, HashSet};
 
-use relscope_stats::{kmeans, stability};
+use relscope_stats::{commonest, kmeans, stability};
 use serde::{Deserialize, Serialize};
 
 use super::{Evidence, Findings, Mark, Status, wording};
@@ -110,7 +110,7 @@ impl Profile {
                 merged_into: corrections.merged.get(&cluster).copied(),
                 size: members.len(),
                 pins: corrections.pins.values().filter(|&&pinned| pinned == cluster).count(),
-                statuses: counts(members.iter().map(|&member| marks[member].status)).into_iter().collect(),
+                statuses: commonest(members.iter().map(|&member| marks[member].status)).into_iter().collect(),
                 typical: typical.into_iter().map(example).collect(),
                 borderline: borderline.into_iter().map(example).collect(),
                 pairs: pairs(members, sentences),
@@ -145,24 +145,16 @@ fn least(members: impl Iterator<Item = usize>, sentences: &[Sentence], measure: 
 }
 
 fn pairs(members: &[usize], sentences: &[Sentence]) -> Vec<Pair> {
-    let repeated =
-        counts(members.iter().map(|&member| sentences[member].entities())).into_iter().filter(|(_, count)| *count > 1);
+    let repeated = commonest(members.iter().map(|&member| sentences[member].entities()))
+        .into_iter()
+        .filter(|(_, count)| *count > 1);
     repeated.take(SHOWN).map(|([head, tail], count)| Pair { head, tail, count }).collect()
 }
 
 fn nearest_known(members: &[usize], marks: &[Mark]) -> Option<NearestKnown> {
     let nearest = || members.iter().filter_map(|&member| marks[member].nearest.as_ref());
-    let (relation, count) = counts(nearest().map(|(relation, _)| relation)).into_iter().next()?;
+    let (relation, count) = commonest(nearest().map(|(relation, _)| relation)).into_iter().next()?;
     let sum: f32 = nearest().filter(|(other, _)| other == relation).map(|(_, likeness)| likeness).sum();
     let share = count as f32 / members.len() as f32;
     Some(NearestKnown { relation: relation.clone(), share, likeness: sum / count as f32 })
-}
-
-/// Each value with its count, the commonest first and equals in their own order.
-pub(crate) fn counts<T: Ord>(values: impl IntoIterator<Item = T>) -> Vec<(T, usize)> {
-    let mut counts = BTreeMap::new();
-    values.into_iter().for_each(|value| *counts.entry(value).or_insert(0) += 1);
-    let mut counts = Vec::from_iter(counts);
-    counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-    counts
 }

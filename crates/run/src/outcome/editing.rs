@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use relscope_corpus::{Instance, LabelKind};
+use relscope_stats::commonest;
 
 use super::Outcome;
-use crate::findings::counts;
 
 /// One thing that a user says. A cluster is given by its number or its name, in any letter case.
 #[derive(Clone, Debug)]
@@ -119,7 +119,7 @@ impl Outcome {
     fn with_twins(&self, instances: &[usize]) -> Vec<usize> {
         let sentences = &self.run.sentences;
         let given: HashSet<_> = instances.iter().map(|&index| sentences[index].content()).collect();
-        self.pool().into_iter().filter(|&index| given.contains(&sentences[index].content())).collect()
+        self.run.pool().into_iter().filter(|&index| given.contains(&sentences[index].content())).collect()
     }
 
     fn name(&mut self, cluster: usize, name: &str) -> Result<()> {
@@ -197,7 +197,7 @@ impl Outcome {
         let meant = Vec::from_iter(
             answers.iter().filter(|(_, name)| !is_number(name)).filter_map(|(_, name)| self.cluster(name).ok()),
         );
-        for ((name, cluster), count) in counts(answers.iter().map(|&(instance, name)| (name, clusters[instance]))) {
+        for ((name, cluster), count) in commonest(answers.iter().map(|&(instance, name)| (name, clusters[instance]))) {
             // That some instances hold no relation says nothing of the rest of their cluster.
             let is_fresh =
                 self.cluster(name).is_err() && !is_number(name) && LabelKind::of(name) == LabelKind::Relation;

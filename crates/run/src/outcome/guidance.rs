@@ -3,10 +3,10 @@
 //! Both cut the pool into small groups. A question is a group's most typical member, and a pin on
 //! a typical member speaks for its group.
 
-use relscope_stats::{groups, kmeans};
+use relscope_stats::{commonest, groups, kmeans};
 
 use super::Outcome;
-use crate::{Corrections, Event, RunFile, Settings, findings::counts};
+use crate::{Corrections, Event, RunFile, Settings};
 
 /// A member is typical if it is in this part of its group that is nearest to the centre.
 const TYPICAL_PART: usize = 4;
@@ -76,10 +76,10 @@ impl Outcome {
 
         // k-means would put the centre of an emptied cluster anywhere. So such a cluster is merged
         // into the one that took it over, unless the user has named it or pinned to it.
-        let pool = self.pool();
+        let pool = self.run.pool();
         for cluster in 0..self.k() {
             let members = Vec::from_iter(pool.iter().copied().filter(|&member| present[member] == cluster));
-            let goes = counts(members.iter().map(|&member| corrections.owner(wanted[member])));
+            let goes = commonest(members.iter().map(|&member| corrections.owner(wanted[member])));
             let stay = goes.iter().find(|(to, _)| *to == cluster).map_or(0, |(_, count)| *count);
             let taker = goes.iter().map(|(to, _)| *to).find(|&to| to != cluster);
             let Some(taker) = taker.filter(|_| stay * LEAST_PART < members.len()) else { continue };
@@ -100,12 +100,8 @@ impl Outcome {
         Guidance { centres: pool.iter().map(centre).collect(), corrections, notes }
     }
 
-    pub(super) fn pool(&self) -> Vec<usize> {
-        (0..self.run.sentences.len()).filter(|&index| !self.run.sentences[index].held_out).collect()
-    }
-
     fn groups(&self, count: usize) -> Vec<Vec<usize>> {
-        let pool = self.pool();
+        let pool = self.run.pool();
         let groups = groups::of(&self.geometry.points.select(&pool), count, &mut self.rng("groups"));
         groups.into_iter().map(|group| group.into_iter().map(|member| pool[member]).collect()).collect()
     }
@@ -113,7 +109,7 @@ impl Outcome {
     /// The cluster that most of a group's typical members are pinned to.
     fn verdict(&self, group: &[usize]) -> Option<usize> {
         let typical = &group[..group.len().div_ceil(TYPICAL_PART)];
-        counts(typical.iter().filter_map(|member| self.run.corrections.pins.get(member)))
+        commonest(typical.iter().filter_map(|member| self.run.corrections.pins.get(member)))
             .first()
             .map(|(cluster, _)| **cluster)
     }

@@ -109,6 +109,6 @@ impl Outcome {
     }
 
     fn rng(&self, purpose: &str) -> Rng {
-        Rng::new(self.run.header.settings.seed.into(), purpose)
+        self.run.header.settings.rng(purpose)
     }
 }

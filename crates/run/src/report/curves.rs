@@ -12,10 +12,9 @@ pub fn all(run: &RunFile) -> Markup {
 
 fn count(run: &RunFile) -> Option<Chart<'static>> {
     let (count, curve) = run.estimate()?;
-    let ([_, most], penalty) = (count.plausible, run.header.settings.cluster_penalty);
-    // The far end of the curve would squeeze its peak into a corner.
+    let penalty = run.header.settings.cluster_penalty;
     let points = |penalty| {
-        curve.scores(penalty).filter(|(k, _)| *k <= 3 * most.max(4)).map(|(k, score)| [k as f64, score]).collect()
+        curve.scores(penalty).filter(|(k, _)| *k <= count.last_drawn()).map(|(k, score)| [k as f64, score]).collect()
     };
     Some(Chart {
         title: "How many clusters",

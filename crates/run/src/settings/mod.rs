@@ -325,6 +325,11 @@ impl Settings {
         (self.seed, self.max_pieces, self.batch_size, self.learning_rate, self.dropout, self.pretrain_epochs)
     }
 
+    /// The run's random numbers for one `purpose`.
+    pub fn rng(&self, purpose: &str) -> relscope_stats::Rng {
+        relscope_stats::Rng::new(self.seed.into(), purpose)
+    }
+
     /// The settings as a file that [`Overrides::from_toml`] reads back.
     pub fn to_toml(&self) -> String {
         toml::to_string(self).expect("settings are a flat table of scalars")
@@ -368,7 +373,7 @@ impl Settings {
         }
         require(self.height > 0.0 && self.height <= 1.0, "height", &self.height, "it must be above 0 and at most 1")?;
         require(self.target_views <= 2, "target_views", &self.target_views, "it must be 0, 1 or 2")?;
-        for (key, value) in [("restarts", self.restarts), ("refits", self.refits)] {
+        for (key, value) in [("restarts", self.restarts), ("refits", self.refits), ("neighbours", self.neighbours)] {
             require(value <= MAX_REPEATS, key, &value, &format!("it must be at most {MAX_REPEATS}"))?;
         }
         if self.recipe.about().kind != Kind::Capl {

@@ -1,4 +1,4 @@
-use serde::{Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
 use super::{Recipe, Settings, SettingsError};
@@ -36,7 +36,7 @@ impl Overrides {
     /// A recipe that replaces another also replaces the values that were merely that one's own,
     /// as most are in a run's `settings.toml`.
     pub fn set(&mut self, key: &str, text: &str) -> &mut Self {
-        let value = match (key, text.parse::<u64>(), text.parse::<f64>(), text.parse::<bool>()) {
+        let value: Value = match (key, text.parse::<u64>(), text.parse::<f64>(), text.parse::<bool>()) {
             ("encoder" | "start" | "prompt" | "vectors" | "mapping", ..) => text.into(),
             (_, Ok(whole), ..) => whole.into(),
             (_, _, Ok(number), _) if number.is_finite() => number.into(),
@@ -46,7 +46,12 @@ impl Overrides {
         if key == "recipe"
             && let Ok(Some(earlier)) = self.get(key)
         {
-            self.forget(&Settings::of(earlier));
+            let earlier = Settings::of(earlier);
+            self.forget(&earlier);
+            // A saved layer is what the earlier recipe's height came to.
+            if Recipe::deserialize(&value).is_ok_and(|later| Settings::of(later).height != earlier.height) {
+                self.0.remove("layer");
+            }
         }
         if key == "height" {
             self.0.remove("layer");
@@ -150,6 +155,13 @@ mod tests {
     }
 
     #[test]
+    fn a_saved_layer_gives_way_to_a_recipe_of_another_height() {
+        let saved = Overrides::default().set("layer", "8").resolve().unwrap().to_toml();
+        let layer = |recipe| Overrides::from_toml(&saved).unwrap().set("recipe", recipe).resolve().unwrap().layer;
+        assert_eq!(["paper", "best"].map(layer), [Some(8), None]);
+    }
+
+    #[test]
     fn a_later_height_replaces_a_layer() {
         let (mut earlier, later) =
             (Overrides::from_toml("layer = 8").unwrap(), Overrides::default().with([("height", "1")]));
@@ -184,6 +196,8 @@ mod tests {
         assert!(refusal("length", "1e20").contains("from 0.001 to 10000"));
         assert!(refusal("recipe", "worst").contains("`default`, `paper`, `frozen`"));
         assert!(refusal("prompt", "{head} is {tail}.").contains("each with spaces round it"));
+        assert!(refusal("prompt", &"{mask} ".repeat(5)).contains("at most 4 masks"));
+        assert!(refusal("neighbours", "1001").contains("at most 1000"));
         assert!(refusal("version", "2").contains("Update relscope"));
         assert!(refusal("epoch", "2").contains("pretrain_epochs, epochs"));
         assert!(Overrides::from_toml("clusters = nan").unwrap().resolve().is_err());

@@ -39,6 +39,12 @@ pub enum PromptPart<'a> {
 
 impl Prompt {
     const MAX_WORDS: usize = 32;
+    /// Each widens the relation vector, and the whitening grows with the square of that.
+    const MAX_MASKS: usize = 4;
+
+    fn masks(&self) -> usize {
+        self.parts().filter(|&part| part == PromptPart::Mask).count()
+    }
 
     /// Its words in order.
     pub fn parts(&self) -> impl Iterator<Item = PromptPart<'_>> {
@@ -61,6 +67,8 @@ impl TryFrom<String> for Prompt {
             Err("its slots are {head}, {tail}, {mask} and {sep}, each with spaces round it".into())
         } else if prompt.parts().count() > Self::MAX_WORDS {
             Err(format!("it may have at most {} words", Self::MAX_WORDS))
+        } else if prompt.masks() > Self::MAX_MASKS {
+            Err(format!("it may have at most {} masks", Self::MAX_MASKS))
         } else {
             Ok(prompt)
         }
@@ -88,7 +96,7 @@ impl Shape {
 
     /// How many token states make one relation vector.
     pub fn parts(&self) -> usize {
-        2 + self.prompt.iter().flat_map(Prompt::parts).filter(|&part| part == PromptPart::Mask).count()
+        2 + self.prompt.as_ref().map_or(0, Prompt::masks)
     }
 
     /// The block that is read, counted from 1, in an encoder of this many.

@@ -47,9 +47,7 @@ pub fn curves(_: &App, film: &Film, frame: &Frame) -> Html {
         (frame.moment >= Moment::Clustered).then(|| f64::from(all.iter().sum::<f32>()) / all.len() as f64)
     };
     let estimate = film.estimate.iter().map(|(count, curve)| {
-        let scores = curve
-            .scores(film.cast.header.settings.cluster_penalty)
-            .filter(|(k, _)| *k <= count.plausible[1].max(4).saturating_mul(3));
+        let scores = curve.scores(film.cast.header.settings.cluster_penalty).filter(|(k, _)| *k <= count.last_drawn());
         let series = vec![("silhouette less the penalty", scores.map(|(k, score)| [k as f64, score]).collect())];
         Chart { unit: "clusters", now: count.best as f64, ..steps("How many clusters", series) }
     });

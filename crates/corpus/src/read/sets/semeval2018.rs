@@ -1,6 +1,6 @@
 //! SemEval-2018 Task 7: abstracts with `<entity>` elements in XML, and a list of relations beside it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use roxmltree::Node;
 
@@ -157,8 +157,9 @@ fn abstracts(xml: &str, out: &mut Output<'_>) -> Result<Abstracts, ReadError> {
                 node.attribute("id").map_or_else(|| out.local_id(&(found.documents.len() + 1).to_string()), Into::into);
             let mut walk = Walk { document: Document::new(id, String::new()), chars: 0, ids: Vec::new() };
             walk.children(node, 0)?;
-            match walk.ids.iter().find(|id| found.places.contains_key(**id)) {
-                Some(id) => Err(format!("an earlier text has an entity {id:?} too. Give each its own id")),
+            let mut own = HashSet::new();
+            match walk.ids.iter().find(|id| found.places.contains_key(**id) || !own.insert(**id)) {
+                Some(id) => Err(format!("an earlier entity has the id {id:?} too. Give each its own")),
                 None => Ok(walk),
             }
         })?;

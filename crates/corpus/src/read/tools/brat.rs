@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::{Ids, Marked};
 use crate::{
     Document, Relation,
+    limits::MAX_PAIRED,
     read::{
         Format, Output, ReadError,
         error::{check_size, excerpt},
@@ -13,9 +14,6 @@ use crate::{
         path, text,
     },
 };
-
-/// The most entities that one `*` line may join, since each two of them make a pair.
-const MAX_EQUIVALENT: usize = 100;
 
 /// Whether a first line is an entity's.
 pub fn recognises(line: &str) -> bool {
@@ -134,12 +132,12 @@ fn relations(line: &str, ids: &Ids, out: &mut Output<'_>) -> Result<Vec<Relation
             }
             Ok(vec![if role == "Arg2" { relation(label, other, one)? } else { relation(label, one, other)? }])
         }
-        (Some(b'*'), [_, _, members @ ..]) if members.len() > MAX_EQUIVALENT => {
-            Err(format!("it joins {} entities, beyond the limit of {MAX_EQUIVALENT}. Split it", members.len()))
+        (Some(b'*'), [_, _, members @ ..]) if members.len() > MAX_PAIRED => {
+            Err(format!("it joins {} entities, beyond the limit of {MAX_PAIRED}. Split it", members.len()))
         }
         (Some(b'*'), [_, label, members @ ..]) if members.len() > 1 => (0..members.len())
             .flat_map(|index| members[index + 1..].iter().map(move |tail| (members[index], tail)))
-            .map(|(head, tail)| relation(label, head, tail))
+            .map(|(head, tail)| relation(label, head, tail).map(Relation::both_ways))
             .collect(),
         (Some(b'E' | b'A' | b'M' | b'N' | b'#'), _) => {
             out.note("an event, attribute, normalisation or note was left out", line);

@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use super::Marked;
 use crate::{
     Document, Key, Relation,
-    instance::raw,
     read::{
         Output,
         json::Fields,
@@ -47,8 +46,8 @@ pub fn document(mut fields: Fields<'_>, out: &mut Output<'_>) -> Result<Document
     let (entities, ids) = super::place(&text, &marked, out)?;
     let mut relations = Vec::new();
     for Arrow { ends: [head, tail], both_ways, labels } in arrows {
-        let mut relation = Relation::new(ids.index(head.as_str())?, ids.index(tail.as_str())?, None);
-        relation.extra.extend(both_ways.then(|| ("direction".to_owned(), raw("bi"))));
+        let relation = Relation::new(ids.index(head.as_str())?, ids.index(tail.as_str())?, None);
+        let relation = if both_ways { relation.both_ways() } else { relation };
         relations
             .extend(labels.iter().map(|label| Relation { label: Some(label.as_str().into()), ..relation.clone() }));
         relations.extend(labels.is_empty().then_some(relation));

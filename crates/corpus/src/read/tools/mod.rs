@@ -34,10 +34,11 @@ pub struct Ids(HashMap<String, usize>);
 
 impl Ids {
     pub fn insert(&mut self, id: &str, index: usize) -> Result<(), String> {
-        match self.0.insert(id.to_owned(), index) {
-            Some(_) => Err(format!("two entities have the id {id:?}. Give each its own")),
-            None => Ok(()),
+        if self.0.contains_key(id) {
+            return Err(format!("two entities have the id {id:?}. Give each its own"));
         }
+        self.0.insert(id.to_owned(), index);
+        Ok(())
     }
 
     pub fn index(&self, id: &str) -> Result<usize, String> {

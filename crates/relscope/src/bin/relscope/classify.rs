@@ -114,7 +114,7 @@ impl ClassifyFlags {
             overrides.unset("vectors");
         }
         let is_whole = self.trained_blocks.as_deref() == Some("all");
-        let (blocks, top) = is_whole.then(|| (u16::MAX.to_string(), "1".to_owned())).unzip();
+        let (blocks, top) = is_whole.then(|| (Settings::ALL_BLOCKS.to_string(), "1".to_owned())).unzip();
         flags::apply(&mut overrides, &[("height", &top)], &[])?;
         let named = [
             ("system", &self.system),

@@ -246,14 +246,15 @@ impl CorrectionFlags {
 
 /// Sets the settings that flags stand for, and then the pairs of `--set`.
 pub fn apply(overrides: &mut Overrides, named: &[(&str, &Option<String>)], pairs: &[String]) -> anyhow::Result<()> {
-    for (key, value) in named {
-        if let Some(value) = value {
-            overrides.set(key, value);
-        }
-    }
+    let mut all = Vec::from_iter(named.iter().filter_map(|(key, value)| Some((key.to_string(), (*value).clone()?))));
     for pair in pairs {
         let (key, value) = halves("set", pair, pair.split_once('='), "KEY=VALUE")?;
-        overrides.set(key.trim(), value.trim());
+        all.push((key.trim().into(), value.trim().into()));
+    }
+    // A recipe drops some of the file's values, and must drop no flag's.
+    all.sort_by_key(|(key, _)| key != "recipe");
+    for (key, value) in all {
+        overrides.set(&key, &value);
     }
     Ok(())
 }

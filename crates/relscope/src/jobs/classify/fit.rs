@@ -6,15 +6,16 @@ use futures::executor::block_on;
 use relscope_audit::Mapping;
 use relscope_classify::{Data, Header, Labelled, RunFile, SeedRun, Settings};
 use relscope_corpus::Instance;
-use relscope_learn::{
-    Checkpoint, LearnError, Observer,
-    classifier::{Answers, Classifier},
-};
+use relscope_learn::classifier::{Answers, Classifier};
 use relscope_run::Event;
 use relscope_stats::Spread;
 
 use super::source::Source;
-use crate::{Context, Error, folder::Unfinished};
+use crate::{
+    Context, Error,
+    folder::Unfinished,
+    jobs::keeper::{Keeper, Log},
+};
 
 /// A run that is ready to train.
 pub struct Fit {
@@ -24,12 +25,9 @@ pub struct Fit {
     source: Source,
 }
 
-/// Keeps one seed's losses and dev scores, and saves its checkpoints.
-struct Keeper<'a> {
-    events: Vec<Event>,
-    unfinished: Unfinished,
-    context: &'a Context,
-}
+/// One seed's losses and dev scores.
+#[derive(Default)]
+struct Curves(Vec<Event>);
 
 impl Fit {
     /// Checks the training, dev and test inputs before it loads the model. With `skip_bad`, instances that
@@ -74,28 +72,24 @@ impl Fit {
                 context.note(format!("Seed {seed}"));
             }
             let unfinished = Unfinished::new(&work.join(format!("seed-{seed}")), &id);
-            let (resumed, events) = unfinished.load(context).unzip();
-            let mut keeper = Keeper { events: events.unwrap_or_default(), unfinished, context };
+            let (mut keeper, resumed) = Keeper::open(Curves::default(), &unfinished, context);
             let trained = block_on(Classifier::train(&features, data, (settings, seed, &id), resumed, &mut keeper));
-            if matches!(trained, Err(LearnError::Diverged(_))) {
-                keeper.unfinished.remove();
-            }
-            let (classifier, mut answers) = (trained?, Vec::new());
+            let ((curves, classifier), mut answers) = (keeper.close(trained)?, Vec::new());
             let mut start = instances.len() - data.tests.iter().map(|set| set.instances.len()).sum::<usize>();
             for size in data.tests.iter().map(|set| set.instances.len()) {
                 answers.push(block_on(classifier.answer(&features, start..start + size, settings, &mut context))?);
                 start += size;
             }
-            take(keeper.close(seed, &answers), classifier, answers)?;
+            take(curves.into_run(seed, &answers), classifier, answers)?;
         }
         Ok(features.notes)
     }
 }
 
-impl Keeper<'_> {
-    fn close(self, seed: u32, answers: &[Answers]) -> SeedRun {
+impl Curves {
+    fn into_run(self, seed: u32, answers: &[Answers]) -> SeedRun {
         let (mut steps, mut dev) = (Vec::new(), Vec::new());
-        for event in self.events {
+        for event in self.0 {
             match event {
                 Event::Step(losses) => steps.push(losses),
                 Event::Validated { macro_f1, .. } => dev.push(macro_f1),
@@ -114,16 +108,13 @@ impl Keeper<'_> {
     }
 }
 
-impl Observer for Keeper<'_> {
-    const KEEPS_CHECKPOINTS: bool = true;
-
-    async fn event(&mut self, event: Event) -> Result<(), LearnError> {
-        self.context.monitor.event(&event);
-        self.events.extend(matches!(event, Event::Step(_) | Event::Validated { .. }).then_some(event));
-        self.context.check_stop()
+impl Log for Curves {
+    fn events(&mut self) -> &mut Vec<Event> {
+        &mut self.0
     }
 
-    async fn checkpoint(&mut self, checkpoint: Checkpoint) -> Result<(), LearnError> {
-        self.unfinished.save(&checkpoint, &self.events).map_err(|error| LearnError::Observer(error.to_string()))
+    fn record(&mut self, event: Event) -> Vec<Event> {
+        self.0.extend(matches!(event, Event::Step(_) | Event::Validated { .. }).then(|| event.clone()));
+        vec![event]
     }
 }

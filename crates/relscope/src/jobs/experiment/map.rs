@@ -6,7 +6,7 @@ use relscope_corpus::{Instance, Split};
 use relscope_experiment::Cloud;
 use relscope_learn::Weights;
 use relscope_run::Settings;
-use relscope_stats::{Matrix, Rng, map};
+use relscope_stats::{Matrix, map};
 
 use crate::{Context, Error, model::Model};
 
@@ -21,7 +21,7 @@ pub fn draw(
     settings: &Settings,
     context: &Context,
 ) -> Result<Vec<Cloud>, Error> {
-    let (mut rng, mut shown) = (Rng::new(settings.seed.into(), "figure"), Vec::new());
+    let (mut rng, mut shown) = (settings.rng("figure"), Vec::new());
     for (known, side) in [(true, &split.known), (false, &split.novel)] {
         let mut relations = BTreeMap::<&str, Vec<&Instance>>::new();
         side.iter()
