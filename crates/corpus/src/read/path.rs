@@ -30,8 +30,8 @@ pub fn is_data(name: &str) -> bool {
     let stem = base(stem(name)).to_lowercase();
     // `citation_train.jsonl` is no note.
     let may_be_note = !DATA.split(' ').any(|data| extension(name) == data);
-    !name.split('/').any(hidden)
-        && !(may_be_note && NOTES.split(' ').any(|note| stem.split(['.', '-', '_']).next() == Some(note)))
-        && !LISTS.split(' ').any(|list| stem.ends_with(list))
-        && !OTHER.split(' ').any(|other| extension(name) == other)
+    let is_note = may_be_note && NOTES.split(' ').any(|note| stem.split(['.', '-', '_']).next() == Some(note));
+    let is_list = LISTS.split(' ').any(|list| stem.ends_with(list));
+    let is_other = OTHER.split(' ').any(|other| extension(name) == other);
+    !(name.split('/').any(hidden) || is_note || is_list || is_other)
 }
