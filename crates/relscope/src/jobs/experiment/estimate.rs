@@ -37,10 +37,11 @@ impl Experiment {
             context.check_stop()?;
             let within = |cause: Error| Error::InRun { name: full_name(run), cause: cause.into() };
             let Prepared { split, settings, .. } = self.data.prepare(run, &quiet).map_err(within)?;
-            let Pace { blocks, seconds_per_pass } = match paces.entry(settings.encoder.clone()) {
-                Entry::Occupied(entry) => *entry.get(),
-                Entry::Vacant(entry) => *entry.insert(pace(&settings, &split.novel, &quiet)?),
-            };
+            let Pace { blocks, seconds_per_pass } =
+                match paces.entry(json!([settings.encoder, settings.prompt]).to_string()) {
+                    Entry::Occupied(entry) => *entry.get(),
+                    Entry::Vacant(entry) => *entry.insert(pace(&settings, &split.novel, &quiet)?),
+                };
             let Passes { encoding, pretraining, own } = Passes::of(&settings, Sizes::of(&split, 0), blocks);
             // With limits per relation, each seed draws other instances.
             let draw = settings.pool_per_relation.map(|_| settings.seed);
@@ -58,6 +59,8 @@ impl Experiment {
 fn pace(settings: &Settings, instances: &[Instance], context: &Context) -> Result<Pace, Error> {
     let mut plain = Settings::of(Recipe::Paper);
     (plain.encoder, plain.start, plain.device) = (settings.encoder.clone(), settings.start.clone(), settings.device);
+    // A prompt makes every sentence longer.
+    plain.prompt = settings.prompt.clone();
     // The runs may be meant for other machines than this one.
     if plain.device == DeviceChoice::Gpu {
         plain.device = DeviceChoice::Auto;
