@@ -1,6 +1,7 @@
 //! The page's state. Each file here adds the actions of one concern to [`App`].
 
 mod comparing;
+mod encoders;
 mod exporting;
 mod jobs;
 mod navigating;
@@ -15,6 +16,7 @@ use std::{
     rc::Rc,
 };
 
+use encoders::Folder;
 pub use exporting::Export;
 use gloo::timers::callback::{Interval, Timeout};
 pub use jobs::{Busy, Task};
@@ -24,8 +26,8 @@ use relscope_wire::{Cause, Fault};
 use showing::Showing;
 pub use takes::Slot;
 use takes::Take;
+use uploading::Upload;
 pub use uploading::{Draft, KNOWN, NOVEL};
-use uploading::{Folder, Upload};
 use yew::Callback;
 
 use crate::{

@@ -1,4 +1,4 @@
-//! The visitor's own files: sentences, and a model folder.
+//! The visitor's own sentences.
 
 use relscope_corpus::ReadOptions;
 use relscope_run::site::Amount;
@@ -13,7 +13,6 @@ use crate::{
         worker::{self, Line},
     },
     story::{
-        estimate::Shape,
         plan::{OWN, Plan},
         view::Panel,
     },
@@ -23,8 +22,6 @@ pub const KNOWN: usize = 0;
 pub const NOVEL: usize = 1;
 /// The keys of the stored uploads.
 const KEYS: [&str; 2] = ["upload known", "upload novel"];
-/// One allocation in a browser ends at 2 GiB, and the model is copied once more as it is loaded.
-const MAX_MODEL_BYTES: f64 = 1.5e9;
 
 /// Records that a run can use.
 pub struct Upload {
@@ -51,12 +48,6 @@ pub struct Draft {
     /// The reader, while it is at work.
     pub reader: Option<Line>,
     files: Files,
-}
-
-pub struct Folder {
-    pub name: String,
-    pub files: Files,
-    pub shape: Option<Shape>,
 }
 
 impl App {
@@ -150,40 +141,5 @@ impl App {
                 Err(cause) => app.notify(format!("Your saved sentences cannot be opened: {cause}"), None),
             });
         }
-    }
-
-    /// Takes a checkpoint from the files of a chosen folder. It is read when a job needs it, and never stored.
-    pub fn choose_folder(&mut self, chosen: Files) {
-        let name: String = chosen.keys().take(1).flat_map(|path| path.split('/').take(1)).collect();
-        let wanted = [file::CONFIG, file::MODEL, file::TOKENIZER].into_iter().chain(file::VOCABULARY);
-        let files: Files =
-            wanted.filter_map(|own| Some((own.to_owned(), chosen.get(&format!("{name}/{own}"))?.clone()))).collect();
-        let has_vocabulary = file::VOCABULARY.iter().all(|&own| files.contains_key(own));
-        let needed = [file::CONFIG, file::MODEL].into_iter().chain((!has_vocabulary).then_some(file::TOKENIZER));
-        let lacking = Vec::from_iter(needed.filter(|&own| !files.contains_key(own)));
-        if !lacking.is_empty() {
-            self.refusal = Some(("settings", format!("the folder {name:?} has no {}", lacking.join(" and no "))));
-        } else if files[file::MODEL].size() > MAX_MODEL_BYTES {
-            self.refusal = Some((
-                "settings",
-                format!("its weights are larger than {} GB. Use the command line", MAX_MODEL_BYTES / 1e9),
-            ));
-        } else {
-            let config = files[file::CONFIG].clone();
-            self.spawn(async move { bytes(&config).await.ok() }, |app, config| {
-                // The worker would go on with the folder that it has loaded.
-                app.stop();
-                app.drop_live_comparison();
-                app.worker = None;
-                app.folder = Some(Folder { name, files, shape: config.and_then(|config| Shape::from_config(&config)) });
-                app.choose_encoder(OWN.into());
-            });
-        }
-    }
-
-    pub fn choose_encoder(&mut self, encoder: String) {
-        let mut plan = Plan { encoder, ..self.link.plan.clone() };
-        plan.changes.remove("start");
-        self.change_plan(plan);
     }
 }
