@@ -17,6 +17,8 @@ pub enum Check {
     Format,
     /// ruff and mypy.
     Python,
+    /// That every crate can be packaged.
+    Package,
     /// clippy with warnings denied, on both targets.
     Clippy,
     /// rustdoc with warnings denied.
@@ -44,6 +46,10 @@ pub fn run(shell: &mut Shell, only: &[Check]) -> Result<()> {
                         shell::run(shell.command(line).current_dir(shell.root.join(folder)))?;
                     }
                 }
+            }
+            // Verifying would build Burn several times over.
+            Check::Package => {
+                shell::run(&mut shell.command("cargo package --locked --workspace --allow-dirty --no-verify --quiet"))?
             }
             Check::Clippy => {
                 for scope in [
