@@ -86,6 +86,6 @@ fn a_later_version_is_refused_by_name() {
         sandbox.write(file, later);
         sandbox.refuses(arguments, &["version", "2", "Update relscope"]);
     }
-    let later = stored!("record.json").replacen("\"version\": 1", "\"version\": 2", 1);
+    let later = stored!("record.json").replacen("\"version\":1", "\"version\":2", 1);
     assert!(Record::from_json(later.as_bytes()).unwrap_err().to_string().contains("version 2"));
 }

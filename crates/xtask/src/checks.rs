@@ -66,7 +66,7 @@ pub fn run(shell: &mut Shell, only: &[Check]) -> Result<()> {
             Check::Docs => shell::run(
                 shell.command("cargo doc --locked --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings"),
             )?,
-            Check::Rust => shell::run(&mut shell.command("cargo test --locked --workspace"))?,
+            Check::Rust => shell::run(&mut shell.command("cargo test --locked --workspace --no-fail-fast"))?,
             Check::Browser => {
                 let site = shell.target.join("site");
                 site::build(shell, &site)?;
