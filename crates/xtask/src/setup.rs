@@ -56,7 +56,7 @@ pub fn bundler(shell: &mut Shell) -> Result<()> {
         && shell.output("trunk --version").is_none()
         && conda(shell, &name, &format!("trunk={TRUNK_VERSION}")).is_err()
     {
-        cargo_install(shell, &name, &format!("trunk --version {TRUNK_VERSION} --locked"))
+        cargo_install(shell, &name, &format!("trunk --version {TRUNK_VERSION}"))
             .context("Trunk is missing. Install it and put it on PATH")?;
     }
 
@@ -65,7 +65,7 @@ pub fn bundler(shell: &mut Shell) -> Result<()> {
     let version = entry.and_then(|line| line.split('"').nth(1)).context("Cargo.lock has no wasm-bindgen")?;
     let name = format!("wasm-bindgen-{version}");
     if !reuse(shell, &name) && shell.output("wasm-bindgen --version") != Some(format!("wasm-bindgen {version}")) {
-        cargo_install(shell, &name, &format!("wasm-bindgen-cli --version {version} --locked --bin wasm-bindgen"))
+        cargo_install(shell, &name, &format!("wasm-bindgen-cli --version {version} --bin wasm-bindgen"))
             .with_context(|| format!("wasm-bindgen {version} is missing. Install that version and put it on PATH"))?;
     }
     Ok(())
@@ -160,9 +160,13 @@ fn conda(shell: &mut Shell, name: &str, packages: &str) -> Result<()> {
 
 fn cargo_install(shell: &mut Shell, name: &str, arguments: &str) -> Result<()> {
     install(shell, name, |shell, folder| {
-        // Light optimisation halves the build, and these tools are fast enough with it.
-        let mut install = shell.command(&format!("cargo install {arguments} --root"));
-        run(install.arg(folder).env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1").env_remove("CARGO_TARGET_DIR"))
+        let with = |flag: &str| {
+            // Light optimisation halves the build, and these tools are fast enough with it.
+            let mut install = shell.command(&format!("cargo install {arguments} {flag} --root"));
+            run(install.arg(folder).env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1").env_remove("CARGO_TARGET_DIR"))
+        };
+        // A mirror of the registry may lack a version that the tool's lock file names.
+        with("--locked").or_else(|_| with(""))
     })
 }
 
