@@ -79,6 +79,16 @@ mod tests {
     }
 
     #[test]
+    fn the_bound_is_deepsigs_within_the_bootstraps_noise() {
+        let a = [0.70, 0.74, 0.75, 0.78, 0.80, 0.81, 0.72, 0.77];
+        let b = [0.68, 0.69, 0.72, 0.73, 0.75, 0.83, 0.71, 0.74];
+        let mut rng = Rng::new(0, "test");
+        let mean = (0..8).map(|_| bound(&a, &b, 0.05, &mut rng)).sum::<f64>() / 8.0;
+        // Eight seeds of deepsig 1.2.8 have a mean of 0.440 and a standard deviation of 0.014.
+        assert!((mean - 0.440).abs() < 0.02, "{mean}");
+    }
+
+    #[test]
     fn three_seeds_a_side_cannot_go_below_a_twentieth() {
         assert!((least_p(3, 3) - 0.05).abs() < 1e-12 && (least_p(5, 2) - 1.0 / 21.0).abs() < 1e-12);
     }
