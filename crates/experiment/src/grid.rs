@@ -52,7 +52,7 @@ impl Grid {
         format!("{}\n{}", text.trim_end(), command.unwrap_or_default())
     }
 
-    /// As a LaTeX table, which needs the package booktabs.
+    /// As a LaTeX table, which needs the packages booktabs and graphicx. One that is too wide shrinks to fit.
     pub fn latex(&self) -> String {
         let Self { rows, remarks, caption, .. } = self;
         let row = |row: &Vec<String>| {
@@ -61,8 +61,10 @@ impl Grid {
         let remarks: String =
             remarks.iter().zip(1..).map(|(remark, number)| format!(" ({number}) {remark}.")).collect();
         format!(
-            "\\begin{{table*}}\n\\centering\\small\n\\begin{{tabular}}{{l{}}}\n\\toprule\n{}\\midrule\n{}\\bottomrule\n\
-             \\end{{tabular}}\n\\caption{{{}}}\n\\end{{table*}}\n",
+            "\\begin{{table*}}\n\\centering\\small\n\
+             \\resizebox{{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}}{{!}}{{%\n\
+             \\begin{{tabular}}{{l{}}}\n\\toprule\n{}\\midrule\n{}\\bottomrule\n\
+             \\end{{tabular}}}}\n\\caption{{{}}}\n\\end{{table*}}\n",
             "c".repeat(rows[0].len() - 1),
             row(&rows[0]),
             String::from_iter(rows[1..].iter().map(row)),
