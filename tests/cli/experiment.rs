@@ -26,6 +26,16 @@ fn json(sandbox: &Sandbox, name: &str) -> Value {
 }
 
 #[test]
+fn the_help_names_every_plan_that_is_shipped() {
+    let help = Sandbox::new().ok("experiment --help").stdout;
+    let words = Vec::from_iter(help.split([' ', ',', '\n']));
+    for plan in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../experiment/plans")).unwrap() {
+        let plan = plan.unwrap().path();
+        assert!(words.contains(&plan.file_stem().unwrap().to_str().unwrap()), "{plan:?} is not in {help}");
+    }
+}
+
+#[test]
 fn rows_share_their_pretraining_and_score_as_discover_does() {
     let sandbox = sandbox();
     let output = sandbox.ok(COMMAND);

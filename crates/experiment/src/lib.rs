@@ -31,3 +31,8 @@ pub use scale::Scale;
 pub use study::{Mix, Question, Science, Study, StudyRecord, StudyRow, SubDomain, Trial, study_summary};
 pub use table::Table;
 pub use task::{Pick, Relations, Task, TaskError};
+
+/// The names of all plans and studies that come with relscope, as a list for people.
+pub fn built_in_names() -> String {
+    Vec::from_iter(Plan::BUILT_IN.iter().chain(Study::BUILT_IN).map(|(name, _)| *name)).join(", ")
+}

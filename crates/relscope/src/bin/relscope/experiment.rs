@@ -7,7 +7,7 @@ use clap::Args;
 use indicatif::HumanDuration;
 use relscope::{
     Context, ENTITY_MODEL,
-    experiment::{Scale, Variation},
+    experiment::{Scale, Variation, built_in_names},
     jobs::{Experiment, Published, StudyJob},
     run::{Event, Overrides},
 };
@@ -17,9 +17,7 @@ use crate::{flags, workers};
 
 #[derive(Args)]
 pub struct ExperimentFlags {
-    /// A plan's TOML file, or a built-in plan: table1, pseudo-labels, consistency, cross-domain, open-domains,
-    /// map, long-tail, held-out, science-mixes, science-systems, science-layouts, science-domains, science-dev.
-    #[arg(value_name = "NAME|FILE")]
+    #[arg(value_name = "NAME|FILE", help = format!("A plan's TOML file, or a built-in plan: {}", built_in_names()))]
     plan: String,
     /// The folder for results and tables. Plans may share one, and then share their runs.
     #[arg(long, value_name = "DIR")]
