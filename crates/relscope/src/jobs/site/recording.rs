@@ -46,7 +46,7 @@ impl<'a> Studio<'a> {
 
     /// A run's file, and the weights that place a new sentence among its clusters.
     pub fn recording(&mut self, draft: &Draft, overrides: &Overrides) -> Result<[Vec<u8>; 2], Error> {
-        self.kept(draft, overrides, ["run", "weights"], |run, found| {
+        self.kept(draft, overrides, "the opening run", ["run", "weights"], |run, found| {
             let Discovery { geometry, findings, mut weights, .. } = found?;
             weights.whitening = None;
             Ok([Outcome::new(run, geometry, findings).run().to_json(), weights.to_bytes(Precision::Half)])
@@ -54,10 +54,12 @@ impl<'a> Studio<'a> {
     }
 
     /// A list of [`Track`]s as JSON, one for each seed. A run that diverges is a result like any other.
-    pub fn tracks(&mut self, draft: &Draft, overrides: &Overrides) -> Result<Vec<u8>, Error> {
+    /// Notes call the runs `what`.
+    pub fn tracks(&mut self, draft: &Draft, overrides: &Overrides, what: &str) -> Result<Vec<u8>, Error> {
         let mut tracks = Vec::new();
         for seed in SEEDS {
-            tracks.extend(self.kept(draft, &overrides.clone().with([("seed", seed)]), ["track"], |run, found| {
+            let overrides = overrides.clone().with([("seed", seed)]);
+            tracks.extend(self.kept(draft, &overrides, what, ["track"], |run, found| {
                 let failure = match found {
                     Err(error @ LearnError::Diverged(_)) => Some(error.to_string()),
                     found => found.map(|_| None)?,
@@ -75,6 +77,7 @@ impl<'a> Studio<'a> {
         &mut self,
         draft: &Draft,
         overrides: &Overrides,
+        what: &str,
         kinds: [&str; FILES],
         make: impl FnOnce(RunFile, Result<Discovery, LearnError>) -> Result<[Vec<u8>; FILES], Error>,
     ) -> Result<[Vec<u8>; FILES], Error> {
@@ -92,7 +95,7 @@ impl<'a> Studio<'a> {
             return Ok(found);
         }
 
-        self.context.note(format!("Recording a run on {} with the seed {}", draft.set.name, settings.seed));
+        self.context.note(format!("Recording {what} on {}, with the seed {}", draft.set.name, settings.seed));
         let task = Task::new(&split, &self.encoder.tokenizer, settings.max_pieces)?;
         let capl = Capl::new(Encoding::new(&self.encoder, &mut self.store), origin, &task, &settings)?;
         let run = RunFile::new(header, &split).introduced(Some(draft.set.credit.into()), notes);

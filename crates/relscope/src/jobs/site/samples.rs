@@ -103,8 +103,10 @@ impl Draft {
         let [run, weights] = studio.recording(&self, &base)?;
         let mut tracks = BTreeMap::new();
         let variants = VARIANTS.iter().map(|variant| (variant.key, variant.changes));
-        for (key, changes) in [(BASE, &[][..])].into_iter().chain(variants).filter(|_| compared) {
-            let recorded = studio.tracks(&self, &base.clone().with(changes.iter().copied()))?;
+        let sides = Vec::from_iter([(BASE, &[][..])].into_iter().chain(variants).filter(|_| compared));
+        for (&(key, changes), number) in sides.iter().zip(1..) {
+            let what = format!("setting {number} of {}", sides.len());
+            let recorded = studio.tracks(&self, &base.clone().with(changes.iter().copied()), &what)?;
             tracks.insert(key.into(), file(&format!("tracks-{key}.json"), &recorded)?);
         }
         Ok(Sample {
