@@ -130,14 +130,24 @@ export async function open(t, { files = {}, link = "", webgpu = false, insecure 
 /** A file for an input of the page. */
 export const upload = (name, content) => ({ name, mimeType: "application/octet-stream", buffer: Buffer.from(content) });
 
-/** Moves the mouse over the map until a sentence is under it. Returns the position, and the sentence. */
-export async function findDot(page) {
+/**
+ * Moves the mouse over the map until a sentence is under it, and is still so `margin` pixels to each side. Returns the
+ * position, and the sentence. The layout differs between processors, so no fixed position will do.
+ */
+export async function findDot(page, margin = 0) {
+  const read = async (x, y) => {
+    await page.mouse.move(x, y);
+    return (await page.getByRole("tooltip").allTextContents())[0];
+  };
   const { x, y, width, height } = await page.locator("canvas").first().boundingBox();
   for (let step = 0; step < 400; step++) {
     const at = [x + width * ((0.3 + step * 0.618) % 1), y + height * ((0.4 + step * 0.414) % 1)].map(Math.round);
-    await page.mouse.move(...at);
-    const [text] = await page.getByRole("tooltip").allTextContents();
-    if (text) return { at, text };
+    const text = await read(...at);
+    let holds = Boolean(text);
+    for (const [right, down] of margin ? [[margin, 0], [-margin, 0], [0, margin], [0, -margin], [0, 0]] : []) {
+      holds &&= (await read(at[0] + right, at[1] + down)) === text;
+    }
+    if (holds) return { at, text };
   }
   assert.fail("the map has no dot");
 }

@@ -39,7 +39,8 @@ test("clusters keep their place, colour and name from epoch to epoch", async (t)
 
 test("hover reads a sentence, a click selects it everywhere, and zoom keeps it under the pointer", async (t) => {
   const { page, button, picture } = await open(t);
-  const { at, text } = await findDot(page);
+  // The margin keeps the dot nearest and within reach once the map is larger.
+  const { at, text } = await findDot(page, 6);
   await page.mouse.click(...at);
   assert.equal(await page.locator("#selection .marked").textContent(), text);
   const sentence = recording().sentences.findIndex((sentence) => sentence.text === text);
