@@ -32,7 +32,12 @@ pub use study::{Mix, Question, Science, Study, StudyRecord, StudyRow, SubDomain,
 pub use table::Table;
 pub use task::{Pick, Relations, Task, TaskError};
 
-/// The names of all plans and studies that come with relscope, as a list for people.
+/// The name and the text of each plan and study that comes with relscope.
+pub fn built_in_plans() -> impl Iterator<Item = (&'static str, &'static str)> {
+    Plan::BUILT_IN.iter().chain(Study::BUILT_IN).copied()
+}
+
+/// The names of the [built-in plans](built_in_plans), as a list for people.
 pub fn built_in_names() -> String {
-    Vec::from_iter(Plan::BUILT_IN.iter().chain(Study::BUILT_IN).map(|(name, _)| *name)).join(", ")
+    Vec::from_iter(built_in_plans().map(|(name, _)| name)).join(", ")
 }

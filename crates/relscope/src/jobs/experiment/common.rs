@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path};
 
-use relscope_experiment::{Plan, Study, built_in_names, splice};
+use relscope_experiment::{built_in_names, built_in_plans, splice};
 
 use crate::{Context, Error, files};
 
@@ -33,9 +33,9 @@ impl Published {
 /// The short name and the text of the file `name`, or else of the built-in plan of that name.
 pub fn plan_text(name: &str) -> Result<(String, String), Error> {
     let path = Path::new(name);
-    let text = match Plan::BUILT_IN.iter().chain(Study::BUILT_IN).find(|(own, _)| *own == name) {
+    let text = match built_in_plans().find(|(own, _)| *own == name) {
         _ if path.is_file() => fs::read_to_string(path).map_err(Error::reading(path))?,
-        Some((_, text)) => (*text).into(),
+        Some((_, text)) => text.into(),
         None => return Err(Error::NoSuchPlan { name: name.into(), known: built_in_names() }),
     };
     Ok((path.file_stem().unwrap_or_default().to_string_lossy().into(), text))
