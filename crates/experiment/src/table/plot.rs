@@ -3,15 +3,19 @@
 use maud::html;
 use relscope_run::{Scale, colour, printable};
 
-use super::{AVERAGE, Table};
-use crate::pictures::{LINE, MARGIN, NAMES, TOP, WIDTH, map, picture};
+use super::{AVERAGE, Line, Table};
+use crate::pictures::{LINE, MARGIN, PLOT, TOP, map, picture, room_for};
 
 impl Table {
     /// Each row's average score: every seed, their mean, and the paper's figure.
     pub fn plot(&self) -> String {
         let scores =
             self.lines.iter().flat_map(|line| line.scores(AVERAGE).chain(line.paper.map(|paper| paper[AVERAGE])));
-        let x = Scale::new(scores.flat_map(|score| [score - 0.01, score + 0.01]), [NAMES, WIDTH - 2.0 * MARGIN]);
+        let name = |line: &Line| printable(&line.title) + if line.records.is_empty() { " (not run)" } else { "" };
+        let names = Vec::from_iter(self.lines.iter().map(name));
+        let left = room_for(&names);
+        let right = left + PLOT - 2.0 * MARGIN;
+        let x = Scale::new(scores.flat_map(|score| [score - 0.01, score + 0.01]), [left, right]);
         let bottom = TOP + LINE * self.lines.len() as f64;
         let key = format!(
             "Average score. Dots: seeds. Bar: their mean.{}",
@@ -24,10 +28,8 @@ impl Table {
             }
             @for (index, line) in self.lines.iter().enumerate() {
                 @let y = TOP + LINE * (index as f64 + 0.5);
-                line x1=(NAMES) x2=(WIDTH - 2.0 * MARGIN) y1=(y) y2=(y) stroke="#eee" {}
-                text x=(NAMES - 12.0) y=(y + 4.0) text-anchor="end" {
-                    (printable(&line.title)) @if line.records.is_empty() { " (not run)" }
-                }
+                line x1=(left) x2=(right) y1=(y) y2=(y) stroke="#eee" {}
+                text x=(left - 12.0) y=(y + 4.0) text-anchor="end" { (names[index]) }
                 @if let Some(paper) = line.paper {
                     path d={ "M" (x.at(paper[AVERAGE])) " " (y - 6.0) "l6 6-6 6-6-6z" } fill="none" stroke=(colour(1)) stroke-width="1.5" {}
                 }
@@ -37,7 +39,7 @@ impl Table {
                 }
             }
         };
-        picture(&self.title, &key, bottom + 2.0 * MARGIN, body)
+        picture(&self.title, &key, [left + PLOT, bottom + 2.0 * MARGIN], body)
     }
 
     /// The name of each row that has a map, and the map of its first seed.
