@@ -18,6 +18,7 @@ struct Watcher {
     sketches: Vec<Vec<Place>>,
     encoded: Vec<(usize, usize)>,
     checkpoints: Vec<Checkpoint>,
+    notes: Vec<String>,
 }
 
 impl Observer for Watcher {
@@ -29,6 +30,7 @@ impl Observer for Watcher {
             Event::Step(losses) => self.steps.push(losses),
             Event::Labelled(labelling) => self.labelled.push(labelling.epoch),
             Event::Sketch(places) => self.sketches.push(places),
+            Event::Note(note) => self.notes.push(note),
             Event::Progress { phase: Phase::Encoding, done, total } => self.encoded.push((done, total)),
             _ => {}
         }
@@ -95,6 +97,18 @@ fn run_with(
     let discovery = block_on(capl.discover(observer)).unwrap();
     let Placement { clusters, probabilities } = corrections.place(&discovery.geometry, settings.alpha);
     Found { discovery, clusters, probabilities }
+}
+
+#[test]
+fn a_run_that_can_mark_nothing_as_known_says_why() {
+    let notes = |known| {
+        let mut split = split();
+        split.known.truncate(known);
+        run(&split, "recipe=frozen pretrain_epochs=0 epochs=0", None, None).1.notes.join("\n")
+    };
+    assert!(notes(0).contains("uses no known instances"));
+    assert!(notes(6).contains("takes three known relations"));
+    assert!(!notes(usize::MAX).contains("marked known"));
 }
 
 #[test]

@@ -54,7 +54,11 @@ impl Capl<'_> {
         let company = vectors.select(&Vec::from_iter(sample.into_iter().map(|member| self.task.pool[member])));
         let weights = Weights { company: Some(company), ..self.weights(reference).await? };
         if weights.bounds.is_none() {
-            let note = "Telling known from new takes three known relations with two instances each, so no instance is marked known";
+            let note = if self.task.known.is_empty() && self.given.is_none() {
+                "The run uses no known instances, so nothing is marked known"
+            } else {
+                "Telling known from new takes three known relations with two instances each, so no instance is marked known"
+            };
             observer.event(Event::Note(note.into())).await?;
         }
         (self.stage.marks, self.pretrained) = (weights.marks(vectors), Some(weights));
