@@ -1,6 +1,7 @@
 //! Any table as Markdown and LaTeX. Titles come from users' files, and stay text in each.
 
 use relscope_corpus::formula;
+use unicode_width::UnicodeWidthStr;
 
 /// Markdown's columns line up to this width. Longer cells stand out.
 const MAX_PADDED: usize = 200;
@@ -36,13 +37,14 @@ impl Grid {
         let Self { rows, remarks, caption, .. } = self;
         let mut rows: Vec<Vec<String>> =
             rows.iter().map(|row| row.iter().map(|cell| for_markdown(cell)).collect()).collect();
-        let width =
-            |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(MAX_PADDED);
+        let width = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0).min(MAX_PADDED);
         let widths = Vec::from_iter((0..rows[0].len()).map(width));
         rows.insert(1, widths.iter().map(|&width| "-".repeat(width)).collect());
         let mut text = format!("**{}**\n\n", for_markdown(&self.title));
         for row in rows {
-            text.extend(row.iter().zip(&widths).map(|(cell, &width)| format!("| {cell:<width$} ")));
+            for (cell, width) in row.iter().zip(&widths) {
+                text += &format!("| {cell}{} ", " ".repeat(width.saturating_sub(cell.width())));
+            }
             text += "|\n";
         }
         text += &format!("\n{}\n\n", for_markdown(caption));
@@ -120,4 +122,17 @@ pub fn splice(page: &str, name: &str, text: &str) -> Option<String> {
     let (before, rest) = page.split_once(&open)?;
     let (_, after) = rest.split_once(&close)?;
     Some(format!("{before}{open}\n{text}{close}{after}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_line_up_under_wide_and_combining_letters() {
+        let mut grid = Grid::new("Title", ["name", "n"]);
+        grid.rows.extend([["配偶者", "1"], ["e\u{301}poux", "2"]].map(|row| row.map(String::from).to_vec()));
+        let table = "| name   | n |\n| ------ | - |\n| 配偶者 | 1 |\n| e\u{301}poux  | 2 |\n";
+        assert!(grid.markdown().contains(table), "{}", grid.markdown());
+    }
 }
