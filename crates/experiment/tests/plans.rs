@@ -36,6 +36,14 @@ fn split(run: &Run<'_>) -> Result<(Split, Option<Clusters>), String> {
     Ok((split.map_err(|error| error.to_string())?, settings.clusters))
 }
 
+fn record(run: &Run<'_>, average: f64) -> Record {
+    let (split, device) = (split(run).unwrap().0, DeviceInfo { gpu: false, name: "CPU".into(), fallback: None });
+    let mut file = RunFile::new(Header::new(device, run.settings.clone(), &split, String::new(), None), &split);
+    file.events.push(Event::Scored { epoch: 0, scores: Scores { average, ..Scores::of([(0, 0)]).unwrap() } });
+    let record = Record::new(run, &file, String::new(), Sizes::of(&split, 3), Vec::new()).unwrap();
+    Record::from_json(&serde_json::to_vec(&record).unwrap()).unwrap()
+}
+
 fn refusal(old: &str, new: &str) -> String {
     let plan = Plan::from_toml(&PLAN.replacen(old, new, 1)).map_err(|error| error.to_string());
     plan.and_then(|plan| split(&plan.runs(&at(Scale::Full)).map_err(|error| error.to_string())?[0])).unwrap_err()
@@ -128,13 +136,6 @@ fn a_wrong_plan_is_refused_by_its_cause() {
 fn a_table_has_means_and_deviations_and_its_titles_stay_text() {
     let plan = Plan::from_toml(PLAN).unwrap();
     let runs = plan.runs(&at(Scale::Full)).unwrap();
-    let record = |run: &Run<'_>, average| {
-        let (split, device) = (split(run).unwrap().0, DeviceInfo { gpu: false, name: "CPU".into(), fallback: None });
-        let mut file = RunFile::new(Header::new(device, run.settings.clone(), &split, String::new(), None), &split);
-        file.events.push(Event::Scored { epoch: 0, scores: Scores { average, ..Scores::of([(0, 0)]).unwrap() } });
-        let record = Record::new(run, &file, String::new(), Sizes::of(&split, 3), Vec::new()).unwrap();
-        Record::from_json(&serde_json::to_vec(&record).unwrap()).unwrap()
-    };
     let found = runs
         .iter()
         .zip([Some(0.5), None, Some(0.7), None])
@@ -154,4 +155,19 @@ fn a_table_has_means_and_deviations_and_its_titles_stay_text() {
     let stale = Record { data: "other".into(), ..record(&runs[3], 0.9) };
     assert_eq!(summary(table.records().chain([&stale]))["a (2)"][0]["seed"], 2);
     assert_eq!(splice("x <!-- t -->old<!-- /t --> y", "t", "new\n").unwrap(), "x <!-- t -->\nnew\n<!-- /t --> y");
+}
+
+#[test]
+fn a_caption_spans_the_known_instances_of_the_systems_that_read_any() {
+    let plan = Plan::from_toml(PLAN).unwrap();
+    let runs = plan.runs(&at(Scale::Full)).unwrap();
+    for (counts, told) in [([70, 0, 20], "20 to 70 known"), ([70, 0, 70], "70 known"), ([0, 0, 0], "0 known")] {
+        let found = runs.iter().zip(counts).map(|(run, known)| {
+            let mut record = record(run, 0.5);
+            record.sizes.known = known;
+            (run, Some(record))
+        });
+        let markdown = Table::all(&plan.title, "", found)[0].grid().markdown();
+        assert!(markdown.contains(&format!("Instances: {told},")), "{told} in {markdown}");
+    }
 }

@@ -98,17 +98,16 @@ impl Table {
 
     /// How to read it, and what it was measured on.
     fn caption(&self) -> String {
-        let span = |of: fn(&Record) -> usize| match (self.records().map(of).min(), self.records().map(of).max()) {
-            (Some(least), Some(most)) if least < most => format!("{least} to {most}"),
-            (least, _) => least.unwrap_or(0).to_string(),
-        };
+        let sizes = || self.records().map(|record| &record.sizes);
         let each = |of: fn(&Record) -> &str| Vec::from_iter(BTreeSet::from_iter(self.records().map(of))).join(", ");
         let mut caption = "Mean ± standard deviation over seeds, after the last epoch.".to_owned();
-        if let Some(known) = self.records().map(|record| record.sizes.known).max() {
+        if self.records().next().is_some() {
             caption += &format!(
-                " Instances: {known} known, {} in the pool, {} in the test set. Encoder: {}. Device: {}.",
-                span(|record| record.sizes.pool),
-                span(|record| record.sizes.test),
+                " Instances: {} known, {} in the pool, {} in the test set. Encoder: {}. Device: {}.",
+                // Unsupervised systems read no known instances, which says nothing about the data.
+                span(sizes().map(|sizes| sizes.known).filter(|&known| known > 0)),
+                span(sizes().map(|sizes| sizes.pool)),
+                span(sizes().map(|sizes| sizes.test)),
                 each(|record| &record.encoder),
                 each(|record| &record.device),
             );
@@ -121,6 +120,15 @@ impl Table {
 
     fn has_paper(&self) -> bool {
         self.lines.iter().any(|line| line.paper.is_some())
+    }
+}
+
+/// "3 to 5", or one number if the counts agree.
+fn span(counts: impl Iterator<Item = usize>) -> String {
+    let counts = BTreeSet::from_iter(counts);
+    match (counts.first(), counts.last()) {
+        (Some(least), Some(most)) if least < most => format!("{least} to {most}"),
+        (least, _) => least.unwrap_or(&0).to_string(),
     }
 }
 
