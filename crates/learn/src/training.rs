@@ -17,6 +17,8 @@ use crate::{
 pub struct Training {
     pub net: Net,
     pub optimiser: Optimiser,
+    /// How many of the first epochs are reported as pre-training, so that their pace does not predict the others'.
+    pub warm_up: usize,
     /// Finished epochs, and finished steps of the next.
     done: [usize; 2],
     /// Epochs, and steps in each.
@@ -31,7 +33,7 @@ impl Training {
         total: [usize; 2],
         resumed: Option<Checkpoint>,
     ) -> Result<Self, LearnError> {
-        let mut training = Self { net, optimiser, done: [0, 0], total };
+        let mut training = Self { net, optimiser, warm_up: 0, done: [0, 0], total };
         if let Some(Checkpoint { stage, parameters, moments, .. }) = resumed {
             restore(&mut training.net, &parameters)?;
             training.optimiser.restore(moments, &training.net.device);
@@ -61,9 +63,11 @@ impl Training {
         self.done[1] += 1;
         observer.event(Event::Step(Losses { epoch, total, ..Losses::default() })).await?;
         let ([done, step], [epochs, steps]) = (self.done, self.total);
-        observer
-            .event(Event::Progress { phase: Phase::Training, done: done * steps + step, total: epochs * steps })
-            .await
+        let (phase, done, epochs) = match done.checked_sub(self.warm_up) {
+            Some(done) => (Phase::Training, done, epochs - self.warm_up),
+            None => (Phase::Pretraining, done, self.warm_up),
+        };
+        observer.event(Event::Progress { phase, done: done * steps + step, total: epochs * steps }).await
     }
 
     pub async fn end_epoch<O: Observer>(&mut self, observer: &mut O) -> Result<(), LearnError> {

@@ -12,12 +12,13 @@ use relscope_learn::{
     baselines::{Baseline, Surface},
 };
 use relscope_model::{Encoder, MemoryStore, WeightsReader, device::Device};
-use relscope_run::{Event, Geometry, Overrides};
+use relscope_run::{Event, Geometry, Overrides, Phase};
 use relscope_stats::{Scores, by_first_appearance};
 
 #[derive(Default)]
 struct Watcher {
     losses: Vec<f32>,
+    progress: Vec<(Phase, usize, usize)>,
     clusters: Vec<usize>,
     checkpoints: Vec<Checkpoint>,
 }
@@ -28,6 +29,9 @@ impl Observer for Watcher {
     async fn event(&mut self, event: Event) -> Result<(), LearnError> {
         match event {
             Event::Step(losses) => self.losses.push(losses.total),
+            Event::Progress { phase: phase @ (Phase::Pretraining | Phase::Training), done, total } => {
+                self.progress.push((phase, done, total));
+            }
             Event::Labelled(labelling) => self.clusters = labelling.clusters,
             _ => {}
         }
@@ -72,6 +76,14 @@ fn each_trained_system_resumes_to_the_unbroken_result() {
         assert!(!seen.losses.is_empty() && seen.losses.len() < watcher.losses.len(), "{recipe}");
         assert!(watcher.losses.ends_with(&seen.losses) && resumed == unbroken, "{recipe}");
     }
+}
+
+#[test]
+fn rocore_counts_its_warm_up_apart_from_its_training() {
+    let steps = split().known.len().div_ceil(16);
+    let count = |phase, epochs: usize| (1..=epochs * steps).map(move |done| (phase, done, epochs * steps));
+    let expected = Vec::from_iter(count(Phase::Pretraining, 10).chain(count(Phase::Training, 2)));
+    assert_eq!(run("rocore", "2", &split(), None).1.progress, expected);
 }
 
 #[test]

@@ -85,7 +85,7 @@ pub enum Phase {
     Loading,
     /// Running the frozen blocks. Progress counts word pieces.
     Encoding,
-    /// Learning the known relations. Progress counts steps.
+    /// Learning the known relations, or a baseline's warm-up. Progress counts steps.
     Pretraining,
     /// Clustering and making soft labels. Progress counts instances.
     Labelling,

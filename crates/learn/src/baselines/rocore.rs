@@ -28,6 +28,7 @@ impl Baseline<'_> {
         let (task, settings, net) = (self.task, self.settings, self.rocore_net());
         let total = [WARM_UP + settings.epochs, task.known.len().div_ceil(settings.batch_size)];
         let mut training = self.train(net, Optimiser::new(settings.learning_rate), total)?;
+        training.warm_up = WARM_UP;
         let pool = Vec::from_iter((0..task.pool.len()).map(|member| self.member(member)));
         let instances = [Vec::from_iter(&task.known), pool];
         let mut vectors = Vec::new();
