@@ -120,7 +120,8 @@ impl Plan {
         "map",
         "parts",
         "long-tail",
-        "held-out"
+        "held-out",
+        "leads"
     ];
     const MAX_SEEDS: u32 = 1000;
 
@@ -134,6 +135,12 @@ impl Plan {
             let share = task.test_share;
             require((0.0..1.0).contains(&share), || {
                 format!("test_share cannot be {share}: it must be from 0 to below 1")
+            })?;
+            require(!task.folds || task.novel.is_counted(), || {
+                format!(
+                    "the task {:?} has folds, so its novel relations must be picked by number: only = 16",
+                    task.name
+                )
             })?;
         }
         for row in &plan.rows {

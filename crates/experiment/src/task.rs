@@ -34,6 +34,9 @@ pub struct Task {
     /// Whether the pool keeps only 1/r of the relation of rank r, in a seeded order. The test set stays whole.
     #[serde(default)]
     pub long_tail: bool,
+    /// Whether each seed picks the next so many relations of the shuffle, so that the seeds cross-validate.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub folds: bool,
     /// Whether it is left out, with a note, if its data is not at hand.
     #[serde(default, skip_serializing)]
     pub optional: bool,
@@ -61,7 +64,7 @@ pub struct Pick {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "a number of relations, or a list of their names")]
 pub enum Relations {
-    /// The first so many in a shuffle that is the same for every run.
+    /// The first so many in a shuffle that is the same for every run, or with [`Task::folds`] the seed's own.
     Count(usize),
     /// These.
     Named(Vec<String>),
@@ -102,8 +105,13 @@ fn relations(instances: &[Instance]) -> Vec<&str> {
 }
 
 impl Pick {
-    /// Those of the data's instances that have one of the picked relations.
-    fn apply(&self, instances: &[Instance], notes: &mut Vec<String>) -> Result<Vec<Instance>, TaskError> {
+    /// Whether it picks by a number, so that folds can differ.
+    pub(crate) fn is_counted(&self) -> bool {
+        [&self.only, &self.without].into_iter().any(|set| matches!(set, Some(Relations::Count(_))))
+    }
+
+    /// Those of the data's instances that have one of the relations that `fold` picks.
+    fn apply(&self, instances: &[Instance], fold: usize, notes: &mut Vec<String>) -> Result<Vec<Instance>, TaskError> {
         let (all, data) = (relations(instances), || self.data.clone());
         let too_few = || TaskError::TooFew { data: data(), found: all.len() };
         let order = Rng::new(0, "relations").permutation(all.len());
@@ -111,8 +119,9 @@ impl Pick {
         for (set, stays) in [(&self.only, true), (&self.without, false)] {
             let members: Vec<&str> = match set {
                 None => continue,
+                Some(Relations::Count(count)) if *count > all.len() => return Err(too_few()),
                 Some(Relations::Count(count)) => {
-                    order.get(..*count).ok_or_else(too_few)?.iter().map(|&index| all[index]).collect()
+                    (0..*count).map(|place| all[order[(fold % all.len() * count + place) % all.len()]]).collect()
                 }
                 Some(Relations::Named(names)) => names.iter().map(String::as_str).collect(),
             };
@@ -146,7 +155,8 @@ impl Task {
         settings: &mut Settings,
         notes: &mut Vec<String>,
     ) -> Result<Split, TaskError> {
-        let (known, novel) = (self.known.apply(known, notes)?, self.novel.apply(novel, notes)?);
+        let fold = if self.folds { settings.seed as usize } else { 0 };
+        let (known, novel) = (self.known.apply(known, fold, notes)?, self.novel.apply(novel, fold, notes)?);
         let (known_relations, novel_relations) = (relations(&known), relations(&novel));
         if let Some(&name) = novel_relations.iter().find(|name| known_relations.contains(name)) {
             return Err(TaskError::NotNovel(name.into()));

@@ -89,10 +89,12 @@ fn a_row_beats_the_flags_which_beat_the_plan_and_the_scale_caps_all() {
     assert_eq!(describe(at(Scale::Smoke)), ["a-0 1 2", "b-0 1 2"]);
 }
 
+fn labels(side: &[Instance]) -> BTreeSet<String> {
+    side.iter().map(|instance| instance.gold().unwrap().to_owned()).collect()
+}
+
 #[test]
 fn picks_part_the_relations_the_same_way_for_every_seed() {
-    let labels =
-        |side: &[Instance]| BTreeSet::from_iter(side.iter().map(|instance| instance.gold().unwrap().to_owned()));
     let plan = Plan::from_toml(PLAN).unwrap();
     let runs = plan.runs(&at(Scale::Full)).unwrap();
     let [(first, k), (last, _)] = [&runs[0], &runs[3]].map(|run| split(run).unwrap());
@@ -100,6 +102,22 @@ fn picks_part_the_relations_the_same_way_for_every_seed() {
     assert!(labels(&first.known).is_disjoint(&labels(&first.novel)) && labels(&first.novel) == labels(&last.novel));
     assert!(first.held_out != last.held_out);
     assert_eq!(Sizes::of(&first, 0).test, 29, "15% of 195");
+}
+
+#[test]
+fn folds_give_each_seed_the_next_relations_and_wrap_around() {
+    let splits = |text: &str| {
+        let (plan, row) = (Plan::from_toml(text).unwrap(), Variation { rows: vec!["a".into()], ..at(Scale::Full) });
+        Vec::from_iter(plan.runs(&row).unwrap().iter().map(|run| split(run).unwrap().0))
+    };
+    let folds = splits(&PLAN.replace("[[task]]", "[[task]]\nfolds = true"));
+    let [first, second, third] = [0, 1, 2].map(|fold| labels(&folds[fold].novel));
+    assert_eq!(first, labels(&splits(PLAN)[0].novel));
+    assert!(first.is_disjoint(&second) && second.is_disjoint(&third));
+    assert_eq!((third.len(), third.intersection(&first).count()), (3, 1), "three folds of 3 among 8 relations");
+    for fold in &folds {
+        assert_eq!(labels(&fold.known).difference(&labels(&fold.novel)).count(), 5);
+    }
 }
 
 #[test]
@@ -125,6 +143,7 @@ fn a_wrong_plan_is_refused_by_its_cause() {
         ("seeds = 1", "map = true\nsettings.recipe = \"vae\"", "asks for a map"),
         ("title = \"Trial\"", "title = \"Trial\"\nversion = 2", "Update relscope"),
         ("without = 3", "without = 2", "among those that are learnt from"),
+        (", only = 3 }", " }\nfolds = true", "must be picked by number"),
         ("only = 3", "only = 9", "has 8 labelled relations"),
         ("only = 3", "only = [\"nonesuch\"]", "no relation \"nonesuch\""),
     ] {
