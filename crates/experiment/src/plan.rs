@@ -121,7 +121,8 @@ impl Plan {
         "parts",
         "long-tail",
         "held-out",
-        "leads"
+        "leads",
+        "leads-minilm"
     ];
     const MAX_SEEDS: u32 = 1000;
 

@@ -64,7 +64,7 @@ pub struct Pick {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "a number of relations, or a list of their names")]
 pub enum Relations {
-    /// The first so many in a shuffle that is the same for every run, or with [`Task::folds`] the seed's own.
+    /// So many from a shuffle that is the same for every run: the first, or with [`Task::folds`] the next for each seed.
     Count(usize),
     /// These.
     Named(Vec<String>),

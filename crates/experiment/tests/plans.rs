@@ -177,6 +177,26 @@ fn a_table_has_means_and_deviations_and_its_titles_stay_text() {
 }
 
 #[test]
+fn a_table_of_folds_pairs_each_row_with_the_first() {
+    let table = |text: &str, averages: [Option<f64>; 8]| {
+        let plan = Plan::from_toml(&text.replace("seeds = 1", "")).unwrap();
+        let runs = plan.runs(&Variation { seeds: Some(4), ..at(Scale::Full) }).unwrap();
+        let found = runs.iter().zip(averages).map(|(run, score)| (run, score.map(|score| record(run, score))));
+        let table = Table::all(&plan.title, "", found).remove(0);
+        (table.grid().markdown(), String::from_utf8(table.csv()).unwrap())
+    };
+    // Rows a and b alternate. The first fold lacks a, and on the others b gains 0.25, -0.125 and 0.25.
+    let averages = [None, Some(0.0), Some(0.25), Some(0.5), Some(0.875), Some(0.75), Some(0.5), Some(0.75)];
+    let (markdown, csv) = table(&PLAN.replace("[[task]]", "[[task]]\nfolds = true"), averages);
+    assert!(markdown.contains("| +0.125 ± 0.125 | 2 of 3 "), "{markdown}");
+    assert!(!markdown.contains("+0.000"), "{markdown}");
+    assert!(csv.contains(r#""gain","gain_se","remarks""#) && csv.contains(",0.125,0.125"), "{csv}");
+
+    let (markdown, csv) = table(PLAN, averages);
+    assert!(!markdown.contains("Gain") && !csv.contains("gain"));
+}
+
+#[test]
 fn a_caption_spans_the_known_instances_of_the_systems_that_read_any() {
     let plan = Plan::from_toml(PLAN).unwrap();
     let runs = plan.runs(&at(Scale::Full)).unwrap();

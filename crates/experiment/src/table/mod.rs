@@ -1,5 +1,6 @@
 //! One task's results beside the published ones.
 
+mod gain;
 mod plot;
 mod text;
 
@@ -7,6 +8,7 @@ use std::collections::BTreeSet;
 
 use relscope_stats::Spread;
 
+use self::gain::Gain;
 use crate::{Record, Run, systems::Listed};
 
 /// The heading of each score, in the order of [`Scores::named`](relscope_stats::Scores::named).
@@ -22,6 +24,8 @@ pub struct Table {
     pub title: String,
     /// The command that makes it.
     pub command: String,
+    /// Whether each seed is another fold.
+    folds: bool,
     lines: Vec<Line>,
 }
 
@@ -75,7 +79,13 @@ impl Table {
                 || {
                     let task = run.task.title.as_ref().unwrap_or(&run.task.name);
                     let title = format!("{plan_title}: {task}, {} scale", run.scale);
-                    Self { group: run.group(), title, command: command.into(), lines: Vec::new() }
+                    Self {
+                        group: run.group(),
+                        title,
+                        command: command.into(),
+                        folds: run.task.folds,
+                        lines: Vec::new(),
+                    }
                 },
             );
             let line = find_or_add(&mut table.lines, |line| line.name == run.row.name, || Line::new(run));
@@ -112,10 +122,23 @@ impl Table {
                 each(|record| &record.device),
             );
         }
+        if self.has_gains() {
+            caption += " Each seed is a fold. The gain is in the average, over the first row on the same fold: mean ± standard error.";
+        }
         if self.has_paper() {
             caption += " The paper's figures are for all of the data.";
         }
         caption
+    }
+
+    fn has_gains(&self) -> bool {
+        self.folds && self.lines.len() > 1
+    }
+
+    /// What `line` gains over the first.
+    fn gain(&self, line: &Line) -> Option<Gain> {
+        let first = self.lines.first().filter(|first| first.name != line.name)?;
+        Gain::of(&line.records, &first.records)
     }
 
     fn has_paper(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use relscope_stats::Scores;
 
-use super::{AVERAGE, HEADINGS, Line, Table};
+use super::{AVERAGE, Gain, HEADINGS, Line, Table};
 use crate::Grid;
 
 /// The scores that a printed table has. The CSV has all.
@@ -13,6 +13,9 @@ impl Table {
     pub fn grid(&self) -> Grid {
         let mut heading = vec!["System", "Seeds"];
         heading.extend(PRINTED.map(|column| HEADINGS[column]));
+        if self.has_gains() {
+            heading.extend(["Gain", "Ahead on"]);
+        }
         heading.extend(self.has_paper().then_some("Paper: F1 / V / ARI / average"));
         let mut grid = Grid::new(&self.title, heading);
         (grid.caption, grid.command) = (self.caption(), Some(self.command.clone()));
@@ -24,6 +27,9 @@ impl Table {
             };
             let mut row = vec![title, seeds];
             row.extend(PRINTED.map(|column| line.spread(column).map_or("not run".into(), |spread| spread.to_string())));
+            if self.has_gains() {
+                row.extend(self.gain(line).map(Gain::cells).unwrap_or_default());
+            }
             let published = line.paper.map(|paper| PRINTED.map(|column| format!("{:.3}", paper[column])).join(" / "));
             row.extend(self.has_paper().then(|| published.unwrap_or_default()));
             grid.rows.push(row);
@@ -31,10 +37,15 @@ impl Table {
         grid
     }
 
-    /// As CSV, with the mean, the standard deviation and the paper's figure for every score.
+    /// As CSV, with the mean, the standard deviation and the paper's figure for every score, and the gain over folds.
     pub fn csv(&self) -> Vec<u8> {
         let scores = Scores::KEYS.iter().flat_map(|key| ["", "_sd", "_paper"].map(|suffix| format!("{key}{suffix}")));
-        let heading = ["row", "title", "seeds"].map(String::from).into_iter().chain(scores).chain(["remarks".into()]);
+        let mut heading = Vec::from_iter(["row", "title", "seeds"].map(String::from).into_iter().chain(scores));
+        if self.has_gains() {
+            heading.extend(["gain", "gain_se"].map(String::from));
+        }
+        heading.push("remarks".into());
+        let cell = |score: Option<f64>| score.map(|score| score.to_string()).unwrap_or_default();
         let row = |line: &Line| {
             let scores = (0..HEADINGS.len()).flat_map(|column| {
                 let spread = line.spread(column);
@@ -45,12 +56,16 @@ impl Table {
                 ]
             });
             let mut row = vec![line.name.clone(), line.title.clone(), line.records.len().to_string()];
-            row.extend(scores.map(|score| score.map(|score| score.to_string()).unwrap_or_default()));
+            row.extend(scores.map(cell));
+            if self.has_gains() {
+                let gain = self.gain(line);
+                row.extend([gain.map(|gain| gain.mean), gain.and_then(|gain| gain.error)].map(cell));
+            }
             row.push(line.remarks.join(". "));
             row
         };
         let mut grid = Grid::default();
-        grid.rows = [heading.collect()].into_iter().chain(self.lines.iter().map(row)).collect();
+        grid.rows = [heading].into_iter().chain(self.lines.iter().map(row)).collect();
         grid.csv()
     }
 }

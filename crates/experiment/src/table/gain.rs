@@ -1,0 +1,35 @@
+//! One row against another, fold by fold. Folds differ far more than rows do, and pairing takes that out.
+
+use relscope_stats::Spread;
+
+use crate::Record;
+
+/// How much higher a row's average is, over the folds that both rows have finished.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Gain {
+    pub mean: f64,
+    /// The standard error of that mean, if there are several folds.
+    pub error: Option<f64>,
+    wins: usize,
+    folds: usize,
+}
+
+impl Gain {
+    /// `None` if they share no fold.
+    pub fn of(row: &[Record], over: &[Record]) -> Option<Self> {
+        let difference = |record: &Record| {
+            let other = over.iter().find(|other| other.seed == record.seed)?;
+            Some(record.scores.average - other.scores.average)
+        };
+        let differences = Vec::from_iter(row.iter().filter_map(difference));
+        let (folds, wins) = (differences.len(), differences.iter().filter(|&&difference| difference > 0.0).count());
+        let Spread { mean, deviation } = Spread::of(differences)?;
+        Some(Self { mean, error: deviation.map(|deviation| deviation / (folds as f64).sqrt()), wins, folds })
+    }
+
+    /// As `+0.012 ± 0.004` and `3 of 4`.
+    pub fn cells(self) -> [String; 2] {
+        let error = self.error.map(|error| format!(" ± {error:.3}")).unwrap_or_default();
+        [format!("{:+.3}{error}", self.mean), format!("{} of {}", self.wins, self.folds)]
+    }
+}
