@@ -62,6 +62,17 @@ fn built_in_plans_agree_on_each_run_that_they_share() {
 }
 
 #[test]
+fn built_in_plans_ask_for_no_block_that_the_smoke_encoder_lacks() {
+    const MINILM_BLOCKS: usize = 6;
+    for (name, text) in Plan::BUILT_IN {
+        let plan = Plan::from_toml(text).unwrap();
+        for run in plan.runs(&at(Scale::Smoke)).unwrap().iter().filter(|run| run.settings.encoder.is_none()) {
+            assert!(run.settings.shape().layer_of(MINILM_BLOCKS) <= MINILM_BLOCKS, "{name}: {}", run.name());
+        }
+    }
+}
+
+#[test]
 fn every_published_figure_follows_from_its_neighbours_or_is_marked() {
     for (_, text) in Plan::BUILT_IN {
         for row in Plan::from_toml(text).unwrap().rows {
