@@ -137,13 +137,15 @@ mod tests {
 
     use super::*;
 
-    /// Of four tight groups, under the recipe best.
+    /// Of four tight groups, with balance and refits.
     fn labels(k: usize) -> PseudoLabels {
         let mut rng = Rng::new(0, "test");
         let vectors = Matrix::from_fn(160, 8, |row, axis| f32::from(row % 4 == axis) + rng.within(0.01));
         let pool = &Vec::from_iter(0..160);
         let evidence = Evidence { vectors, pool, whitening: None, previous: None, earlier: None, pins: &[] };
-        PseudoLabels::new(evidence, k, &Settings::of(Recipe::Best), &mut rng)
+        let mut settings = Settings::of(Recipe::Default);
+        (settings.balance, settings.refits) = (true, 4);
+        PseudoLabels::new(evidence, k, &settings, &mut rng)
     }
 
     #[test]

@@ -113,9 +113,11 @@ fn a_run_that_can_mark_nothing_as_known_says_why() {
 
 #[test]
 fn every_checkpoint_resumes_to_the_unbroken_result() {
-    for (settings, checkpoints) in
-        [("clusters=auto explain=true", 5), ("recipe=paper refresh_epochs=2 train_centres=true", 4), ("recipe=best", 5)]
-    {
+    for (settings, checkpoints) in [
+        ("clusters=auto explain=true", 5),
+        ("recipe=paper refresh_epochs=2 train_centres=true", 4),
+        ("recipe=best balance=true refits=4", 5),
+    ] {
         let (unbroken, watcher) = run(&split(), settings, None, None);
         assert_eq!(watcher.checkpoints.len(), checkpoints);
         for checkpoint in watcher.checkpoints {

@@ -1,27 +1,18 @@
-//! The default, read through a prompt at the top block, with clusters of one size that reshape their own space.
+//! The default, read through a prompt at a higher block: the highest score on held-out known relations.
 
 use super::{About, Kind};
 use crate::{Settings, settings::Prompt};
 
 const PROMPT: &str = "{head} is the {mask} of {tail} . {tail} is the {mask} of {head} .";
 
-pub const ABOUT: About = About::new(
-    "CaPL, prompted and balanced",
-    Kind::Capl,
-    "It takes the relations to be of one size, and learns from at most 128 instances of each known one",
-);
+pub const ABOUT: About =
+    About::new("CaPL, whitened and prompted", Kind::Capl, "It learns from at most 128 instances of each known relation");
 
 pub fn settings() -> Settings {
     Settings {
         prompt: Some(Prompt(PROMPT.into())),
-        height: 1.0,
-        balance: true,
-        refits: 4,
+        height: 0.8,
         known_per_relation: Some(128),
-        batch_size: 64,
-        pretrain_epochs: 1,
-        epochs: 2,
-        ramp_epochs: 1,
         ..super::default::settings()
     }
 }
