@@ -61,6 +61,14 @@ test("hover reads a sentence, a click selects it everywhere, and zoom keeps it u
   assert.equal(await page.locator("#table [aria-current]").textContent(), text);
 });
 
+test("a phone's map stays in place when the time estimate comes", async (t) => {
+  const { page, shows } = await open(t, { viewport: PHONE });
+  const place = () => page.locator("canvas").boundingBox();
+  const first = await place();
+  await shows("#cost", /About \d+/);
+  assert.deepEqual(await place(), first);
+});
+
 test("a tap selects a sentence", async (t) => {
   const { page } = await open(t, { viewport: PHONE, hasTouch: true });
   const { at, text } = await findDot(page);
