@@ -122,6 +122,7 @@ impl Plan {
         "long-tail",
         "held-out",
         "leads",
+        "leads-known",
         "leads-minilm"
     ];
     const MAX_SEEDS: u32 = 1000;
