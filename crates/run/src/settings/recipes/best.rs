@@ -6,7 +6,7 @@ use crate::{Settings, settings::Prompt};
 const PROMPT: &str = "{head} is the {mask} of {tail} . {tail} is the {mask} of {head} .";
 
 pub const ABOUT: About =
-    About::new("CaPL, whitened and prompted", Kind::Capl, "It learns from at most 128 instances of each known relation");
+    About::new("CaPL, whitened and prompted", Kind::Capl, "By default it learns from at most 128 instances of each known relation");
 
 pub fn settings() -> Settings {
     Settings {
