@@ -10,8 +10,11 @@ use relscope::{
 
 use crate::{
     classify::{AuditFlags, ClassifyFlags},
+    comparing::CompareFlags,
+    correcting::CorrectionFlags,
     experiment::ExperimentFlags,
-    flags::{self, CorrectionFlags, DiscoveryFlags, ModelFlags, ReadFlags, ReloadFlags, TrainingFlags},
+    flags::{self, DiscoveryFlags, ModelFlags, ReloadFlags, TrainingFlags},
+    reading::ReadFlags,
 };
 
 /// Finds relation types in text that nobody has labelled yet.
@@ -188,19 +191,7 @@ pub enum Command {
     /// Run systems on tasks over several seeds, and write the tables. The same command resumes it.
     Experiment(ExperimentFlags),
     /// Test which systems are better than which others, by almost stochastic order (ASO).
-    Compare {
-        /// JSON such as {"a": [0.71, 0.74], "b": [0.69, 0.70]}, or an experiment's TASK-SCALE.json.
-        file: PathBuf,
-        /// Only these systems. Fewer pairs need less correction.
-        #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
-        only: Vec<String>,
-        /// The score to compare by, where the file has runs with several.
-        #[arg(long, value_name = "KEY", default_value = "average")]
-        score: String,
-        /// For all pairs together. Bonferroni's correction shares the rest among them.
-        #[arg(long, value_name = "P", default_value_t = 0.95)]
-        confidence: f64,
-    },
+    Compare(CompareFlags),
     /// Print the script that completes relscope's commands and flags in a shell.
     Completions {
         /// Your shell.

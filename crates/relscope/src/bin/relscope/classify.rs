@@ -14,7 +14,10 @@ use relscope::{
 };
 use serde_json::{Value, json};
 
-use crate::flags::{self, ModelFlags, ReadFlags};
+use crate::{
+    flags::{self, ModelFlags},
+    reading::ReadFlags,
+};
 
 /// The terminal shows the scores of at most this many labels for each test set.
 const MAX_LABELS: usize = 30;

@@ -103,10 +103,7 @@ pub fn run(command: Command, out: &mut dyn Write, terminal: &Arc<Terminal>) -> a
             terminal.stop_on_ctrl_c()?;
             flags.run(context)?
         }
-        Command::Compare { file, only, score, confidence } => {
-            let comparison = jobs::compare(&file, &only, &score, confidence, context)?;
-            Some((summary::comparison(&comparison), json!(comparison.bounds)))
-        }
+        Command::Compare(flags) => Some(flags.run(context)?),
         Command::Completions { shell } => {
             // It panics if it cannot write, as under `| head`.
             let mut script = Vec::new();

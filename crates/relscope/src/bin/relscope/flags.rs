@@ -1,64 +1,13 @@
-//! Groups of flags. Settings arrive as text, and are checked where a file's or a link's are.
+//! The flags that choose a model and its settings. Settings arrive as text, and are checked where a file's or a link's are.
 
 use std::{fs, path::PathBuf};
 
 use anyhow::{Context, anyhow};
 use clap::Args;
 use relscope::{
-    ENTITY_MODEL, Input, Reload,
-    corpus::{Columns, Format, ReadOptions},
-    run::{Correction, DeviceChoice, Overrides, Settings},
+    Reload,
+    run::{DeviceChoice, Overrides, Settings},
 };
-
-#[derive(Args)]
-#[command(next_help_heading = "Reading FILE")]
-pub struct ReadFlags {
-    /// Its format, if the content misleads: table, records, text, brat, ... A wrong name lists all.
-    #[arg(long, value_name = "NAME")]
-    format: Option<Format>,
-    /// Go on past bad rows, and list them.
-    #[arg(long)]
-    skip_bad: bool,
-    /// Also pair the marked entities of a sentence that no relation joins.
-    #[arg(long)]
-    all_pairs: bool,
-    /// The model that finds entities in plain text.
-    #[arg(long, value_name = "NAME", default_value = ENTITY_MODEL)]
-    entity_model: String,
-    /// A workbook's sheet, by name or by number from 1.
-    #[arg(long)]
-    sheet: Option<String>,
-    /// The text's encoding, such as windows-1251 or shift_jis.
-    #[arg(long, value_name = "NAME")]
-    encoding: Option<String>,
-    /// The sentence. Each column is given by its header, or by its number from 1.
-    #[arg(long, value_name = "COLUMN")]
-    text_column: Option<String>,
-    /// The head's name.
-    #[arg(long, value_name = "COLUMN")]
-    head_column: Option<String>,
-    /// The tail's name.
-    #[arg(long, value_name = "COLUMN")]
-    tail_column: Option<String>,
-    /// The relation.
-    #[arg(long, value_name = "COLUMN")]
-    label_column: Option<String>,
-    /// Your own id.
-    #[arg(long, value_name = "COLUMN")]
-    id_column: Option<String>,
-    /// The head's first character, from 0.
-    #[arg(long, value_name = "COLUMN")]
-    head_start_column: Option<String>,
-    /// One past the head's last character.
-    #[arg(long, value_name = "COLUMN")]
-    head_end_column: Option<String>,
-    /// The tail's first character, from 0.
-    #[arg(long, value_name = "COLUMN")]
-    tail_start_column: Option<String>,
-    /// One past the tail's last character.
-    #[arg(long, value_name = "COLUMN")]
-    tail_end_column: Option<String>,
-}
 
 #[derive(Args)]
 #[command(next_help_heading = "Model")]
@@ -72,26 +21,6 @@ pub struct ReloadFlags {
     /// Where to run [default: as the run did].
     #[arg(long, value_name = "auto|gpu|cpu", value_parser = device)]
     device: Option<DeviceChoice>,
-}
-
-#[derive(Args)]
-#[group(required = true)]
-pub struct CorrectionFlags {
-    /// Name a cluster, as in 3="born in". An empty name takes yours away.
-    #[arg(long, value_name = "CLUSTER=NAME")]
-    name: Vec<String>,
-    /// Merge clusters into the first of them, as in 3,7.
-    #[arg(long, value_name = "A,B")]
-    merge: Vec<String>,
-    /// Free a pinned record.
-    #[arg(long, value_name = "ID")]
-    unpin: Vec<String>,
-    /// Pin a record to a cluster. A name that no cluster has starts a new one.
-    #[arg(long, value_name = "ID=CLUSTER")]
-    pin: Vec<String>,
-    /// Pin each labelled record of a file, such as the answers to `ask`.
-    #[arg(long, value_name = "FILE")]
-    pins: Vec<String>,
 }
 
 #[derive(Args)]
@@ -196,51 +125,9 @@ impl TrainingFlags {
     }
 }
 
-impl ReadFlags {
-    /// The file `name`, read as these flags say. Entities are found on `device`.
-    pub fn input(self, name: String, device: DeviceChoice) -> Input {
-        let columns = Columns {
-            text: self.text_column,
-            head: self.head_column,
-            tail: self.tail_column,
-            label: self.label_column,
-            id: self.id_column,
-            head_start: self.head_start_column,
-            head_end: self.head_end_column,
-            tail_start: self.tail_start_column,
-            tail_end: self.tail_end_column,
-        };
-        let Self { format, sheet, encoding, skip_bad, all_pairs, entity_model, .. } = self;
-        let options = ReadOptions { format, columns, sheet, encoding, skip_bad, all_pairs };
-        Input { name, options, entity_model: Some(entity_model), device }
-    }
-}
-
 impl From<ReloadFlags> for Reload {
     fn from(ReloadFlags { encoder, vectors, device }: ReloadFlags) -> Self {
         Self { encoder, vectors, device }
-    }
-}
-
-impl CorrectionFlags {
-    /// In the order of the fields, so that a name can be used by the flags after it.
-    pub fn corrections(self, reading: ReadFlags, context: &relscope::Context) -> anyhow::Result<Vec<Correction>> {
-        let mut all = Vec::new();
-        for pair in &self.name {
-            let (cluster, name) = halves("name", pair, pair.split_once('='), "CLUSTER=NAME")?;
-            all.push(Correction::Name { cluster, name });
-        }
-        all.extend(self.merge.iter().map(|list| Correction::Merge(list.split(',').map(String::from).collect())));
-        all.extend(self.unpin.into_iter().map(Correction::Unpin));
-        for pair in &self.pin {
-            let (id, cluster) = halves("pin", pair, pair.rsplit_once('='), "ID=CLUSTER")?;
-            all.push(Correction::Pin { id, cluster });
-        }
-        let manner = Input { entity_model: None, ..reading.input(String::new(), DeviceChoice::Cpu) };
-        for name in self.pins {
-            all.push(Correction::Answers(relscope::load(Input { name, ..manner.clone() }, context)?));
-        }
-        Ok(all)
     }
 }
 
@@ -259,7 +146,8 @@ pub fn apply(overrides: &mut Overrides, named: &[(&str, &Option<String>)], pairs
     Ok(())
 }
 
-fn halves(flag: &str, pair: &str, split: Option<(&str, &str)>, form: &str) -> anyhow::Result<(String, String)> {
+/// The two sides of a flag's `KEY=VALUE` pair, or a refusal that shows its `form`.
+pub fn halves(flag: &str, pair: &str, split: Option<(&str, &str)>, form: &str) -> anyhow::Result<(String, String)> {
     let (left, right) = split.ok_or_else(|| anyhow!("--{flag} {pair:?} has no value. Write it as {form}"))?;
     Ok((left.into(), right.into()))
 }

@@ -3,10 +3,13 @@
 mod arguments;
 mod classify;
 mod commands;
+mod comparing;
+mod correcting;
 mod examples;
 mod experiment;
 mod flags;
 mod progress;
+mod reading;
 mod summary;
 mod workers;
 

@@ -2,14 +2,13 @@
 
 use relscope::{
     StoredRun,
-    experiment::Comparison,
     jobs::{Calibrated, Catalogue, Inspection, Listed},
     run::{Profile, Scorer, counting::Calibration, printable, relation_title},
 };
 use serde_json::{Value, json};
 
 /// Names and entities are shortened to this many characters.
-const WIDTH: usize = 24;
+pub const WIDTH: usize = 24;
 /// `inspect` shows this many labels and bad rows. Its JSON has all.
 const MAX_LISTED: usize = 100;
 
@@ -55,20 +54,6 @@ pub fn run(stored: &StoredRun) -> (String, Value) {
     object["cluster_sizes"] = findings.clusters.iter().map(|profile| profile.size).collect();
     object["cluster_names"] = findings.clusters.iter().map(|profile| profile.name.as_str()).collect();
     (lines.join("\n"), object)
-}
-
-/// ε_min for each row's system against each column's.
-pub fn comparison(Comparison { bounds, alpha, .. }: &Comparison) -> String {
-    let columns: String = (1..=bounds.len()).map(|number| format!("{number:>7}")).collect();
-    let mut lines = vec![format!("{:<3} {:<WIDTH$}{columns}", "", "ε_min against")];
-    for ((name, row), number) in bounds.iter().zip(1..) {
-        let cell = |other| row.get(other).map_or_else(|| format!("{:>7}", "-"), |bound| format!("{bound:>7.3}"));
-        lines.push(format!("{number:<3} {:<WIDTH$}{}", shorten(name), String::from_iter(bounds.keys().map(cell))));
-    }
-    lines.push(format!(
-        "\nBelow 0.5, the row's system is almost stochastically better than the column's. Each pair is tested at α = {alpha:.4}."
-    ));
-    lines.join("\n")
 }
 
 pub fn inspection(inspection: &Inspection) -> String {
@@ -146,7 +131,8 @@ pub fn calibration(Calibrated { best, present }: &Calibrated) -> String {
     )
 }
 
-fn shorten(text: &str) -> String {
+/// `text` as one printable line of at most [`WIDTH`] characters.
+pub fn shorten(text: &str) -> String {
     let fits = text.chars().count() <= WIDTH;
     printable(&if fits { text.into() } else { text.chars().take(WIDTH - 1).chain(['…']).collect::<String>() })
 }

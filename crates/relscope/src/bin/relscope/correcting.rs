@@ -1,0 +1,51 @@
+//! The flags of `correct`.
+
+use clap::Args;
+use relscope::{
+    Input,
+    run::{Correction, DeviceChoice},
+};
+
+use crate::{flags::halves, reading::ReadFlags};
+
+#[derive(Args)]
+#[group(required = true)]
+pub struct CorrectionFlags {
+    /// Name a cluster, as in 3="born in". An empty name takes yours away.
+    #[arg(long, value_name = "CLUSTER=NAME")]
+    name: Vec<String>,
+    /// Merge clusters into the first of them, as in 3,7.
+    #[arg(long, value_name = "A,B")]
+    merge: Vec<String>,
+    /// Free a pinned record.
+    #[arg(long, value_name = "ID")]
+    unpin: Vec<String>,
+    /// Pin a record to a cluster. A name that no cluster has starts a new one.
+    #[arg(long, value_name = "ID=CLUSTER")]
+    pin: Vec<String>,
+    /// Pin each labelled record of a file, such as the answers to `ask`.
+    #[arg(long, value_name = "FILE")]
+    pins: Vec<String>,
+}
+
+impl CorrectionFlags {
+    /// In the order of the fields, so that a name can be used by the flags after it.
+    pub fn corrections(self, reading: ReadFlags, context: &relscope::Context) -> anyhow::Result<Vec<Correction>> {
+        let mut all = Vec::new();
+        for pair in &self.name {
+            let (cluster, name) = halves("name", pair, pair.split_once('='), "CLUSTER=NAME")?;
+            all.push(Correction::Name { cluster, name });
+        }
+        all.extend(self.merge.iter().map(|list| Correction::Merge(list.split(',').map(String::from).collect())));
+        all.extend(self.unpin.into_iter().map(Correction::Unpin));
+        for pair in &self.pin {
+            let (id, cluster) = halves("pin", pair, pair.rsplit_once('='), "ID=CLUSTER")?;
+            all.push(Correction::Pin { id, cluster });
+        }
+        let manner = Input { entity_model: None, ..reading.input(String::new(), DeviceChoice::Cpu) };
+        for name in self.pins {
+            all.push(Correction::Answers(relscope::load(Input { name, ..manner.clone() }, context)?));
+        }
+        Ok(all)
+    }
+}

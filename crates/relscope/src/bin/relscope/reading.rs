@@ -1,0 +1,78 @@
+//! The flags that say how to read a file.
+
+use clap::Args;
+use relscope::{
+    ENTITY_MODEL, Input,
+    corpus::{Columns, Format, ReadOptions},
+    run::DeviceChoice,
+};
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading FILE")]
+pub struct ReadFlags {
+    /// Its format, if the content misleads: table, records, text, brat, ... A wrong name lists all.
+    #[arg(long, value_name = "NAME")]
+    format: Option<Format>,
+    /// Go on past bad rows, and list them.
+    #[arg(long)]
+    skip_bad: bool,
+    /// Also pair the marked entities of a sentence that no relation joins.
+    #[arg(long)]
+    all_pairs: bool,
+    /// The model that finds entities in plain text.
+    #[arg(long, value_name = "NAME", default_value = ENTITY_MODEL)]
+    entity_model: String,
+    /// A workbook's sheet, by name or by number from 1.
+    #[arg(long)]
+    sheet: Option<String>,
+    /// The text's encoding, such as windows-1251 or shift_jis.
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+    /// The sentence. Each column is given by its header, or by its number from 1.
+    #[arg(long, value_name = "COLUMN")]
+    text_column: Option<String>,
+    /// The head's name.
+    #[arg(long, value_name = "COLUMN")]
+    head_column: Option<String>,
+    /// The tail's name.
+    #[arg(long, value_name = "COLUMN")]
+    tail_column: Option<String>,
+    /// The relation.
+    #[arg(long, value_name = "COLUMN")]
+    label_column: Option<String>,
+    /// Your own id.
+    #[arg(long, value_name = "COLUMN")]
+    id_column: Option<String>,
+    /// The head's first character, from 0.
+    #[arg(long, value_name = "COLUMN")]
+    head_start_column: Option<String>,
+    /// One past the head's last character.
+    #[arg(long, value_name = "COLUMN")]
+    head_end_column: Option<String>,
+    /// The tail's first character, from 0.
+    #[arg(long, value_name = "COLUMN")]
+    tail_start_column: Option<String>,
+    /// One past the tail's last character.
+    #[arg(long, value_name = "COLUMN")]
+    tail_end_column: Option<String>,
+}
+
+impl ReadFlags {
+    /// The file `name`, read as these flags say. Entities are found on `device`.
+    pub fn input(self, name: String, device: DeviceChoice) -> Input {
+        let columns = Columns {
+            text: self.text_column,
+            head: self.head_column,
+            tail: self.tail_column,
+            label: self.label_column,
+            id: self.id_column,
+            head_start: self.head_start_column,
+            head_end: self.head_end_column,
+            tail_start: self.tail_start_column,
+            tail_end: self.tail_end_column,
+        };
+        let Self { format, sheet, encoding, skip_bad, all_pairs, entity_model, .. } = self;
+        let options = ReadOptions { format, columns, sheet, encoding, skip_bad, all_pairs };
+        Input { name, options, entity_model: Some(entity_model), device }
+    }
+}
