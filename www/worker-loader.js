@@ -31,6 +31,50 @@ async function start(name) {
   await wasm_bindgen({ module_or_path: new Response(body, { headers: { "content-type": "application/wasm" } }) });
 }
 
+/**
+ * Burn's matrix product sizes its workgroups by the adapter's least subgroup size, and panics if they then need more
+ * workgroup memory than there is. It never uses subgroups in a browser, so it is safe to tell it a smaller size.
+ * @returns {void}
+ */
+function capSubgroupSize() {
+  const realInfo = Object.getOwnPropertyDescriptor(GPUAdapter.prototype, "info")?.get;
+  if (!realInfo) return;
+  Object.defineProperty(GPUAdapter.prototype, "info", {
+    get() {
+      const info = realInfo.call(this);
+      // Subgroups of 32 need 18,432 bytes, and those of 16 fit WebGPU's least limit.
+      const largest = this.limits.maxComputeWorkgroupStorageSize >= 18432 ? 32 : 16;
+      if (info.subgroupMinSize > largest) {
+        Object.defineProperty(info, "subgroupMinSize", { value: largest, configurable: true });
+      }
+      return info;
+    },
+  });
+}
+
+/**
+ * Counts the calls of one of WebGPU's methods in `gpuCalls`, where the device report reads them.
+ * @param {object} prototype
+ * @param {string} method
+ * @param {"dispatches" | "shaders" | "readBacks"} kind
+ * @returns {void}
+ */
+function countCalls(prototype, method, kind) {
+  const real = prototype[method];
+  prototype[method] = function (...args) {
+    self.gpuCalls[kind] += 1;
+    return real.apply(this, args);
+  };
+}
+
+self.gpuCalls = { dispatches: 0, shaders: 0, readBacks: 0 };
+if (navigator.gpu) {
+  capSubgroupSize();
+  countCalls(GPUComputePassEncoder.prototype, "dispatchWorkgroups", "dispatches");
+  countCalls(GPUDevice.prototype, "createComputePipeline", "shaders");
+  countCalls(GPUBuffer.prototype, "mapAsync", "readBacks");
+}
+
 start(location.search === "?reader" ? "relscope-reader" : "relscope-worker").catch((error) =>
   post({ failed: { cause: "download", message: `the worker could not be loaded: ${error.message}` } }),
 );

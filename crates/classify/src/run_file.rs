@@ -103,7 +103,8 @@ impl Header {
     pub fn id(&self) -> String {
         let (encoder, vectors, mapping) = Default::default();
         let settings = Settings { encoder, vectors, mapping, device: DeviceChoice::Auto, ..self.settings.clone() };
-        sha256([json!([self.relscope, self.device.name, settings, self.data, self.model]).to_string()])[..16].into()
+        sha256([json!([self.relscope, self.device.first_name(), settings, self.data, self.model]).to_string()])[..16]
+            .into()
     }
 }
 

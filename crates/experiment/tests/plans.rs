@@ -37,7 +37,8 @@ fn split(run: &Run<'_>) -> Result<(Split, Option<Clusters>), String> {
 }
 
 fn record(run: &Run<'_>, average: f64) -> Record {
-    let (split, device) = (split(run).unwrap().0, DeviceInfo { gpu: false, name: "CPU".into(), fallback: None });
+    let (split, device) =
+        (split(run).unwrap().0, DeviceInfo { gpu: false, name: "CPU".into(), fallback: None, replaces: None });
     let mut file = RunFile::new(Header::new(device, run.settings.clone(), &split, String::new(), None), &split);
     file.events.push(Event::Scored { epoch: 0, scores: Scores { average, ..Scores::of([(0, 0)]).unwrap() } });
     let record = Record::new(run, &file, String::new(), Sizes::of(&split, 3), Vec::new()).unwrap();

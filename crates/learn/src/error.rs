@@ -1,4 +1,7 @@
-use relscope_model::ModelError;
+use relscope_model::{
+    ModelError,
+    device::{self, Device},
+};
 use relscope_run::SettingsError;
 
 /// Why a run ended early. Each message names the cause and the remedy.
@@ -16,7 +19,10 @@ pub enum LearnError {
     /// Eq. 1 needs something to tell apart.
     #[error("there are too few known relations to learn from: {0}. Give at least two")]
     TooFewKnown(usize),
-    /// Training diverged.
+    /// Training on a GPU gave numbers that are not finite, which its driver may be to blame for.
+    #[error("{0} on the GPU. Run again with the device cpu, which shows whether the GPU or the settings are at fault")]
+    DivergedOnGpu(String),
+    /// Training diverged on the CPU.
     #[error("{0}, so training has diverged. Lower the learning rate or lambda")]
     Diverged(String),
     /// A pre-trained block is for another encoder or another layer.
@@ -43,4 +49,29 @@ pub enum LearnError {
     /// The observer could not do its own work, such as saving a checkpoint.
     #[error("{0}")]
     Observer(String),
+}
+
+impl LearnError {
+    /// The error for numbers that have stopped being finite on `device`. `what` says which, as a clause.
+    pub(crate) fn diverged(what: impl Into<String>, device: &Device) -> Self {
+        if device::is_cpu(device) { Self::Diverged(what.into()) } else { Self::DivergedOnGpu(what.into()) }
+    }
+
+    /// Whether it may be the device's fault, so that the same work could succeed on another.
+    pub fn may_be_the_devices_fault(&self) -> bool {
+        match self {
+            Self::DivergedOnGpu(_) => true,
+            Self::Model(error) => error.may_be_the_devices_fault(),
+            _ => false,
+        }
+    }
+
+    /// The message without its advice to use another device, for where that has been followed already.
+    pub fn cause(&self) -> String {
+        match self {
+            Self::DivergedOnGpu(what) => what.clone(),
+            Self::Model(error) => error.cause(),
+            other => other.to_string(),
+        }
+    }
 }

@@ -11,6 +11,7 @@ pub mod baselines;
 mod capl;
 mod checkpoint;
 pub mod classifier;
+pub mod doctor;
 mod encoding;
 mod error;
 pub mod loss;

@@ -3,7 +3,7 @@ use relscope_model::{Encoder, Linear, ModelError, Top};
 use relscope_stats::Rng;
 
 use crate::{
-    Trainable,
+    LearnError, Trainable,
     parameters::{Parameters, fresh_linear, lookup, save},
 };
 
@@ -37,7 +37,7 @@ impl Network {
     }
 
     /// Reads the block and the classifier back from the device.
-    pub(crate) async fn read(&self) -> Result<Parameters, ModelError> {
+    pub(crate) async fn read(&self) -> Result<Parameters, LearnError> {
         save(&Self { centres: None, ..self.clone() }).await
     }
 }

@@ -9,7 +9,7 @@ use relscope_model::{
 };
 use relscope_stats::{Matrix, Rng};
 
-use crate::Trainable;
+use crate::{LearnError, Trainable};
 
 /// What the names of a baseline's or a classifier's own tensors begin with.
 pub(crate) const HEAD: &str = "head.";
@@ -18,10 +18,16 @@ pub(crate) const HEAD: &str = "head.";
 pub(crate) type Parameters = BTreeMap<String, Matrix>;
 
 /// Reads every parameter back from the device.
-pub(crate) async fn save(net: &impl Trainable) -> Result<Parameters, ModelError> {
+///
+/// A step's loss can be finite while its gradient is not. So the values are checked here, or a checkpoint
+/// that nothing can go on from would replace the last good one.
+pub(crate) async fn save(net: &impl Trainable) -> Result<Parameters, LearnError> {
     let mut saved = Parameters::new();
     for (name, parameter) in net.clone().parameters() {
         let matrix = read(parameter.clone()).await?;
+        if !matrix.is_finite() {
+            return Err(LearnError::diverged("the weights are NaN or infinite", &parameter.device()));
+        }
         saved.insert(name, if matrix.rows() > 1 { matrix.transposed() } else { matrix });
     }
     Ok(saved)

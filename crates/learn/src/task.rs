@@ -19,6 +19,8 @@ pub struct Task {
     pub(crate) novel: Vec<Pieces>,
     /// The novel instances that are trained on and clustered.
     pub(crate) pool: Vec<usize>,
+    /// A note, if the encoder does not know the instances' language.
+    language_note: Option<String>,
 }
 
 impl Task {
@@ -38,7 +40,12 @@ impl Task {
         let encode = |instances: &[Instance]| -> Result<Vec<Pieces>, _> {
             instances.iter().map(|instance| tokenizer.encode(&instance.unlabelled(), max_pieces)).collect()
         };
+        // Many known sentences in one language must not hide a small pool in another.
+        let language_note = [&split.novel, &split.known]
+            .into_iter()
+            .find_map(|instances| tokenizer.language_note(instances.iter().map(|instance| instance.text.as_str())));
         Ok(Self {
+            language_note,
             known: encode(&split.known)?,
             labels: names.iter().map(|name| sorted.partition_point(|&class| class < name)).collect(),
             classes,
@@ -59,6 +66,11 @@ impl Task {
             notes.extend(refusal.as_ref().map(|cause| format!("Left out, since {cause}")));
             refusal.is_none()
         })?)
+    }
+
+    /// What the user should know, before any training, of how the encoder reads the instances.
+    pub(crate) fn notes(&self) -> Vec<String> {
+        self.language_note.iter().cloned().chain(Pieces::cut_note(self.all())).collect()
     }
 
     /// The classes that are relations.

@@ -58,7 +58,10 @@ impl Training {
         self.optimiser.step(&mut self.net, tracked, loss);
         let total = read(shown).await?.values()[0];
         if !total.is_finite() {
-            return Err(LearnError::Diverged(format!("the loss is NaN or infinite in epoch {epoch}")));
+            return Err(LearnError::diverged(
+                format!("the loss is NaN or infinite in epoch {epoch}"),
+                &self.net.device,
+            ));
         }
         self.done[1] += 1;
         observer.event(Event::Step(Losses { epoch, total, ..Losses::default() })).await?;

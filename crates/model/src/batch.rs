@@ -112,7 +112,7 @@ mod tests {
 
     #[test]
     fn parts_and_resident_states_change_nothing() {
-        let (Sample { config, block, pieces, store }, device) = (Sample::new(&Device::flex()), Device::flex());
+        let (Sample { config, block, pieces, store }, device) = (Sample::small(&Device::flex()), Device::flex());
         let instances: Vec<&Pieces> = pieces.iter().cycle().take(7).collect();
         let resident = Resident::within(usize::MAX, &pieces, &store, &config, &device).unwrap().unwrap();
         let views = |limit, states| {
@@ -131,7 +131,7 @@ mod tests {
     fn padded_parts_on_a_gpu_give_the_whole_batch_of_the_cpu() {
         let gpu = block_on(device::select(DeviceChoice::Gpu)).expect("an adapter, even a software one").device;
         let [found, expected] = [(gpu, 8000), (Device::flex(), usize::MAX)].map(|(device, limit)| {
-            let Sample { config, block, pieces, store } = Sample::new(&device);
+            let Sample { config, block, pieces, store } = Sample::small(&device);
             let instances: Vec<&Pieces> = pieces.iter().cycle().take(6).collect();
             let batch = Batch::within(limit, &instances, States::Stored(&store), &config, &device).unwrap();
             let views = block.views::<2>(&batch, &mut Dropout::new(0.2, Rng::new(0, "test")));

@@ -3,10 +3,11 @@ use std::ops::Range;
 use burn::tensor::Device;
 use half::f16;
 use relscope_run::{Pooling, Shape, sha256};
+use relscope_stats::{Matrix, Rng};
 
 use crate::{
     Config, ModelError, Precision, Prefix, Source, Tokenizer, Top, WeightsReader, WeightsWriter, bert::Block,
-    weights::SCALES,
+    weights::SCALES, word_piece_tokenizer,
 };
 
 /// The contents of a checkpoint's three files.
@@ -78,12 +79,38 @@ impl Encoder {
     /// Loads everything below the blocks that `shape` trains.
     pub fn load(files: EncoderFiles<'_>, shape: Shape, device: &Device) -> Result<Self, ModelError> {
         let config = Config::from_json(files.config)?;
-        let trained = config.trained(&shape)?;
-        let tokenizer = Tokenizer::new(files.tokenizer, &config)?.shaped(&shape)?;
         let reader = WeightsReader::new(files.weights)?;
+        Self::from_source(config, files.tokenizer, &mut |name, shape| reader.matrix(name, shape), shape, device)
+    }
+
+    /// An encoder of MiniLM's width that knows only these lower-case `words`, and its trained block. It has one frozen
+    /// block, and random weights that are the same on every device. It is for timing a device without a download.
+    pub fn random<'a>(words: impl IntoIterator<Item = &'a str>, device: &Device) -> Result<(Self, Top), ModelError> {
+        let vocabulary: Vec<&str> = ["[UNK]", "[CLS]", "[SEP]"].into_iter().chain(words).collect();
+        let tokenizer = word_piece_tokenizer(vocabulary.join("\n").as_bytes(), b"{}")?;
+        let config = Config { vocab_size: vocabulary.len(), ..Config::bert(2, 384, 12, 1536) };
+        let mut rng = Rng::new(0, "random encoder");
+        let mut source = |name: &str, [rows, columns]: [usize; 2]| {
+            let middle = if name.ends_with("LayerNorm.weight") { 1.0 } else { 0.0 };
+            Ok(Matrix::from_fn(rows, columns, |_, _| middle + rng.within(0.05)))
+        };
+        let encoder = Self::from_source(config, &tokenizer, &mut source, Shape::at(Some(2)), device)?;
+        let block = encoder.top(&mut source)?;
+        Ok((encoder, block))
+    }
+
+    fn from_source(
+        config: Config,
+        tokenizer: &[u8],
+        weights: &mut Source<'_>,
+        shape: Shape,
+        device: &Device,
+    ) -> Result<Self, ModelError> {
+        let trained = config.trained(&shape)?;
+        let tokenizer = Tokenizer::new(tokenizer, &config)?.shaped(&shape)?;
         let mut traits = Vec::new();
         let mut source = |name: &str, shape| {
-            let matrix = reader.matrix(name, shape)?;
+            let matrix = weights(name, shape)?;
             if matrix.rows() == 1 || name.contains("position") {
                 traits.push((
                     name.to_owned(),

@@ -67,6 +67,11 @@ pub enum ModelError {
     /// `gpu` was asked for and cannot be had.
     #[error("cannot use a GPU, because {0}. Choose the device cpu or auto")]
     NoGpu(String),
+    /// A Slurm job holds a GPU, and `auto` would have left it idle.
+    #[error(
+        "this Slurm job holds a GPU and cannot use it, because {0}. Check that the node has a Vulkan driver, or choose the device cpu"
+    )]
+    IdleGpu(String),
     /// The device failed while it was working.
     #[error("the device failed: {0}. Run again with the device cpu")]
     Device(String),
@@ -76,6 +81,20 @@ pub enum ModelError {
 }
 
 impl ModelError {
+    /// Whether it may be the device's fault, so that the same work could succeed on another.
+    pub fn may_be_the_devices_fault(&self) -> bool {
+        matches!(self, Self::NoGpu(_) | Self::Device(_) | Self::NotFinite)
+    }
+
+    /// The message without its advice to use another device, for where that has been followed already.
+    pub fn cause(&self) -> String {
+        match self {
+            Self::NoGpu(cause) | Self::Device(cause) => cause.clone(),
+            Self::NotFinite => "the encoder gave a value that is not finite".into(),
+            other => other.to_string(),
+        }
+    }
+
     pub(crate) fn damaged(file: &'static str, cause: impl ToString) -> Self {
         Self::Damaged { file, cause: cause.to_string() }
     }

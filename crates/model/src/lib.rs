@@ -17,6 +17,7 @@ mod dropout;
 mod encoder;
 mod error;
 mod layout;
+mod legibility;
 pub mod ops;
 mod sample;
 mod shapes;

@@ -1,4 +1,4 @@
-//! A small block with random weights and two instances for it, the same on every device.
+//! Blocks with random weights and instances for them, the same on every device.
 
 use burn::tensor::Device;
 use half::f16;
@@ -7,39 +7,44 @@ use relscope_stats::{Matrix, Rng};
 
 use crate::{Config, MemoryStore, Pieces, Store, Top};
 
-const WIDTH: usize = 32;
+/// Real encoders give GELU inputs beyond ±13, where some drivers' functions overflow.
+const LARGE_ACTIVATION: f32 = 30.0;
 
 pub struct Sample {
     pub config: Config,
     pub block: Top,
-    pub pieces: [Pieces; 2],
+    pub pieces: Vec<Pieces>,
     pub store: MemoryStore,
 }
 
 impl Sample {
-    pub fn new(device: &Device) -> Self {
-        let config = Config {
-            vocab_size: 1,
-            hidden_size: WIDTH,
-            num_hidden_layers: 1,
-            num_attention_heads: 2,
-            intermediate_size: 2 * WIDTH,
-            max_position_embeddings: 8,
-            first_position: 0,
-            type_vocab_size: 1,
-            layer_norm_eps: 1e-12,
-        };
-        let mut rng = Rng::new(0, "sample block");
-        let mut source =
-            |_: &str, [rows, columns]: [usize; 2]| Ok(Matrix::from_fn(rows, columns, |_, _| rng.within(0.5)));
-        let block = Top::load(&mut source, &config, 1..2, Pooling::Mean, device).expect("the source cannot fail");
-        let pieces = [
+    /// Two short instances, and a block that keeps every value small.
+    pub fn small(device: &Device) -> Self {
+        let pieces = vec![
             Pieces { ids: vec![0; 8], head: 1..3, tail: 5..7, masks: Vec::new(), cut: false },
             Pieces { ids: vec![0; 5], head: 3..4, tail: 1..2, masks: Vec::new(), cut: false },
         ];
+        Self::new(Config::bert(1, 32, 2, 64), pieces, 0.5, device)
+    }
+
+    /// A batch with the activations of a real encoder and the tile sizes of a real run. Burn's matrix product
+    /// takes other shaders from 512 rows or a depth of 512, and this batch has products on both sides of each.
+    pub fn large(device: &Device) -> Self {
+        let instance = |id| Pieces { ids: vec![id; 20], head: 1..6, tail: 10..15, masks: Vec::new(), cut: false };
+        Self::new(Config::bert(1, 128, 2, 640), (0..32).map(instance).collect(), LARGE_ACTIVATION, device)
+    }
+
+    /// The biases before GELU lie within `largest_bias` of zero.
+    fn new(config: Config, pieces: Vec<Pieces>, largest_bias: f32, device: &Device) -> Self {
+        let mut rng = Rng::new(0, "sample block");
+        let mut source = |name: &str, [rows, columns]: [usize; 2]| {
+            let bound = if name.ends_with("intermediate.dense.bias") { largest_bias } else { 0.5 };
+            Ok(Matrix::from_fn(rows, columns, |_, _| rng.within(bound)))
+        };
+        let block = Top::load(&mut source, &config, 1..2, Pooling::Mean, device).expect("the source cannot fail");
         let mut store = MemoryStore::default();
         for Pieces { ids, .. } in &pieces {
-            let states = (0..ids.len() * WIDTH).map(|_| f16::from_f32(rng.within(0.5))).collect();
+            let states = (0..ids.len() * config.hidden_size).map(|_| f16::from_f32(rng.within(0.5))).collect();
             store.put(ids, states).expect("a store in memory cannot fail");
         }
         Self { config, block, pieces, store }

@@ -118,6 +118,11 @@ impl Tokenizer {
         Ok(windows)
     }
 
+    /// A note for the user, if the vocabulary does not cover the language of many of the `texts`.
+    pub fn language_note<'a>(&self, texts: impl IntoIterator<Item = &'a str>) -> Option<String> {
+        crate::legibility::note(&self.inner, &Vec::from_iter(texts))
+    }
+
     /// An encoded instance as people read it.
     pub fn spell(&self, Pieces { ids, head, tail, .. }: &Pieces) -> WordPieces {
         let pieces = ids.iter().map(|&id| self.inner.id_to_token(id).unwrap_or_default()).collect();

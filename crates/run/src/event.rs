@@ -115,6 +115,16 @@ pub struct DeviceInfo {
     pub name: String,
     /// Why `auto` fell back to the CPU, if it did.
     pub fallback: Option<String>,
+    /// The name of the GPU that failed during the run, if this device took over from one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replaces: Option<String>,
+}
+
+impl DeviceInfo {
+    /// The name of the device that the run began on. A run that the CPU takes over stays the same run.
+    pub fn first_name(&self) -> &str {
+        self.replaces.as_deref().unwrap_or(&self.name)
+    }
 }
 
 impl std::fmt::Display for DeviceInfo {

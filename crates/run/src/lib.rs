@@ -8,6 +8,7 @@
 mod assigned;
 mod corrections;
 pub mod counting;
+pub mod doctor;
 mod event;
 mod explanation;
 pub mod export;

@@ -103,7 +103,7 @@ impl Header {
     pub fn id(&self) -> String {
         let settings =
             Settings { encoder: None, start: Start::Auto, device: DeviceChoice::Auto, ..self.settings.clone() };
-        sha256(serde_json::to_vec(&(&self.relscope, &self.device.name, settings, &self.hashes)))[..16].to_owned()
+        sha256(serde_json::to_vec(&(&self.relscope, self.device.first_name(), settings, &self.hashes)))[..16].to_owned()
     }
 }
 

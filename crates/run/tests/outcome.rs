@@ -27,7 +27,7 @@ fn run() -> (Outcome, Vec<Instance>) {
     };
     let novel: Vec<Instance> = read((0..36).map(record).collect::<String>().as_bytes()).unwrap().instances().collect();
     let split = Split { known: Vec::new(), novel, held_out: (0..36).map(|index| index == 35).collect() };
-    let device = DeviceInfo { gpu: false, name: "CPU".into(), fallback: None };
+    let device = DeviceInfo { gpu: false, name: "CPU".into(), fallback: None, replaces: None };
     let mut run = RunFile::new(Header::new(device, Settings::of(Recipe::Default), &split, String::new(), None), &split);
     let map = (0..35).map(|instance| Place { instance, at: [instance as f32, 0.0] }).collect();
     run.events.push(Event::Note(HOSTILE.into()));

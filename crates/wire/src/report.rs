@@ -1,5 +1,5 @@
 use relscope_corpus::Glance;
-use relscope_run::{Event, RunFile, Sentence, site::Amount};
+use relscope_run::{Event, RunFile, Sentence, doctor::Diagnosis, site::Amount};
 use serde::{Deserialize, Serialize};
 
 /// What a worker tells the page.
@@ -31,6 +31,8 @@ pub enum Report {
     Read(Box<Reading>),
     /// All is downloaded.
     Prepared,
+    /// The devices are examined.
+    Diagnosed(Box<Diagnosis>),
     /// The job has ended early.
     Failed(Fault),
 }

@@ -73,6 +73,8 @@ pub enum Job {
         /// Other files to keep.
         extras: Vec<Asset>,
     },
+    /// Examines the devices, as `relscope doctor` does.
+    Diagnose,
 }
 
 /// A model and how to run it.
@@ -128,6 +130,7 @@ impl Job {
             Self::Refine { setup, .. } => setup.frozen().collect(),
             Self::Place { setup, weights, .. } => setup.frozen().chain(weights.asset()).collect(),
             Self::Tag { model, .. } => model.assets().collect(),
+            Self::Diagnose => Vec::new(),
         }
     }
 }

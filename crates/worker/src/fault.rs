@@ -37,11 +37,10 @@ impl From<ModelError> for JobError {
 
 impl From<JobError> for Fault {
     fn from(error: JobError) -> Self {
-        let cause = match error {
+        let cause = match &error {
             JobError::Download { .. } => Cause::Download,
-            JobError::Learn(LearnError::Model(
-                ModelError::NoGpu(_) | ModelError::Device(_) | ModelError::NotFinite,
-            )) => Cause::Device,
+            JobError::Learn(error) if error.may_be_the_devices_fault() => Cause::Device,
+            JobError::Encoder(error) if error.may_be_the_devices_fault() => Cause::Device,
             _ => Cause::Input,
         };
         cause.fault(error)

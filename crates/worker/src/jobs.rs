@@ -3,12 +3,12 @@
 use std::cell::RefCell;
 
 use relscope_corpus::{Document, read_records};
-use relscope_learn::{Encoding, Weights};
+use relscope_learn::{Encoding, Weights, doctor::examine};
 use relscope_model::{EncoderFiles, ModelError, Tagger, device};
 use relscope_run::{DeviceChoice, Event, Phase, Sentence, site::Model};
 use relscope_wire::{Files, Job, Landing, Parcel, Reading, Report, Request, blob, file, line};
 
-use crate::{assets::Loader, fault::JobError, gate, model::Loaded, training};
+use crate::{assets::Loader, doctor::BrowserInstruments, fault::JobError, gate, model::Loaded, training};
 
 thread_local! {
     static MODEL: RefCell<Option<Loaded>> = const { RefCell::new(None) };
@@ -52,6 +52,9 @@ async fn run(job: Job, files: Files, slot: &mut Option<Loaded>) -> Result<Parcel
             let model = Loaded::get(slot, &setup, loader).await?;
             let weights = Weights::from_bytes(&loader.source(&weights).await?)?;
             Ok(Report::Placed(place(&sentence, &weights, setup.settings.max_pieces, model).await?).into())
+        }
+        Job::Diagnose => {
+            Ok(Report::Diagnosed(Box::new(examine(DeviceChoice::Auto, &BrowserInstruments).await?)).into())
         }
         Job::Tag { model, device } => {
             // Both at once might not fit in memory.

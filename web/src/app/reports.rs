@@ -69,6 +69,7 @@ impl App {
                 self.rest();
                 self.tagged(*reading, files);
             }
+            Report::Diagnosed(_) => {}
             Report::Prepared => self.keep_page(),
         }
     }

@@ -47,7 +47,7 @@ pub fn labelling(epoch: usize, clusters: [usize; 4]) -> Labelling {
 
 pub fn run(labellings: impl IntoIterator<Item = Labelling>) -> RunFile {
     let split = Split::new(Vec::new(), demo::novel().instances().step_by(33).take(4).collect(), 0, 0).unwrap();
-    let device = DeviceInfo { gpu: false, name: "CPU".into(), fallback: None };
+    let device = DeviceInfo { gpu: false, name: "CPU".into(), fallback: None, replaces: None };
     let header = Header::new(device, Settings::of(Recipe::Default), &split, String::new(), None);
     RunFile { events: labellings.into_iter().map(Event::Labelled).collect(), ..RunFile::new(header, &split) }
 }

@@ -38,7 +38,7 @@ pub async fn codes(net: &Net, vectors: &Matrix) -> Result<Matrix, LearnError> {
         values.extend(read(encode(net, net.input(vectors.select(rows)))).await?.into_values());
     }
     let codes = Matrix::new(vectors.rows(), values.len() / vectors.rows(), values);
-    codes.is_finite().then_some(codes).ok_or_else(|| LearnError::Diverged("the codes are NaN or infinite".into()))
+    codes.is_finite().then_some(codes).ok_or_else(|| LearnError::diverged("the codes are NaN or infinite", &net.device))
 }
 
 /// The codes of `vectors`, and the mean squared error of rebuilding them from those.

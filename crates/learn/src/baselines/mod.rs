@@ -100,8 +100,10 @@ impl<'a> Baseline<'a> {
 
     /// Trains the system and sorts the novel instances. No instance is marked as known.
     pub async fn discover(mut self, observer: &mut impl Observer) -> Result<(Geometry, Findings), LearnError> {
-        if let Some(note) = Pieces::cut_note(self.task.all()).filter(|_| self.resumed.is_none()) {
-            observer.event(Event::Note(note)).await?;
+        if self.resumed.is_none() {
+            for note in self.task.notes() {
+                observer.event(Event::Note(note)).await?;
+            }
         }
         let Sorted { vectors, geometry } = match self.settings.recipe {
             Recipe::Vae => self.vae(observer).await?,

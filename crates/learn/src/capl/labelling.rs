@@ -142,7 +142,7 @@ impl Capl<'_> {
         if vectors.values().iter().all(|value| value.abs() < MAX_VALUE) {
             Ok(vectors)
         } else {
-            Err(LearnError::Diverged("the relation vectors are NaN or huge".into()))
+            Err(LearnError::diverged("the relation vectors are NaN or huge", &self.encoding.encoder.device))
         }
     }
 

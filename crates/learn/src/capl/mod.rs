@@ -6,7 +6,7 @@ mod labelling;
 mod sketch;
 mod training;
 
-use relscope_model::{Pieces, Top};
+use relscope_model::Top;
 use relscope_run::{Corrections, Event, Findings, Geometry, Kind, Moment, Settings, SettingsError};
 use relscope_stats::{Bounds, Matrix, Rng, Whitening, kmeans::Pin};
 
@@ -108,7 +108,7 @@ impl<'a> Capl<'a> {
         };
         let pretrain_epochs = if task.known.is_empty() { 0 } else { settings.pretrain_epochs };
 
-        let mut notes = Vec::from_iter(Pieces::cut_note(task.all()));
+        let mut notes = task.notes();
         if task.known.is_empty() && settings.epochs > 0 {
             notes.push("There are no labelled sentences for eq. 1, so a term that holds the block near its start takes that place".into());
         }

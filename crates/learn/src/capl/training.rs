@@ -177,7 +177,8 @@ impl Capl<'_> {
         let values = shown.values();
         if !shown.is_finite() {
             let phase = if consistency.is_some() { "joint training" } else { "pre-training" };
-            return Err(LearnError::Diverged(format!("the loss is NaN or infinite in epoch {epoch} of {phase}")));
+            let what = format!("the loss is NaN or infinite in epoch {epoch} of {phase}");
+            return Err(LearnError::diverged(what, &self.encoding.encoder.device));
         }
         Ok(Losses {
             epoch,

@@ -37,7 +37,9 @@ impl<'a> Features<'a> {
         let encode = |instance: &&Instance| encode(&encoding.encoder.tokenizer, instance, settings);
         let (pieces, firsts): (Vec<Pieces>, Vec<Vec<usize>>) =
             instances.iter().map(encode).collect::<Result<_, _>>()?;
-        let notes = Vec::from_iter(Pieces::cut_note(&pieces));
+        let texts = instances.iter().map(|instance| instance.text.as_str());
+        let mut notes = Vec::from_iter(encoding.encoder.tokenizer.language_note(texts));
+        notes.extend(Pieces::cut_note(&pieces));
         encoding.fill(&pieces, observer).await?;
         if settings.system != System::Cnn {
             encoding.keep_on_device(&pieces)?;

@@ -181,6 +181,6 @@ async fn answer(
     let [probabilities, hidden] = both;
     let answers =
         Answers { probabilities: Matrix::new(total, classes, probabilities), hidden: Matrix::new(total, size, hidden) };
-    let diverged = || LearnError::Diverged("the probabilities are NaN".into());
+    let diverged = || LearnError::diverged("the probabilities are NaN", &net.device);
     answers.probabilities.is_finite().then_some(answers).ok_or_else(diverged)
 }

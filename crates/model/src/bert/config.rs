@@ -49,6 +49,21 @@ fn bert_epsilon() -> f64 {
 }
 
 impl Config {
+    /// The configuration of a BERT with these sizes and no vocabulary yet, for a model with random weights.
+    pub(crate) fn bert(blocks: usize, width: usize, heads: usize, inner_width: usize) -> Self {
+        Self {
+            vocab_size: 0,
+            hidden_size: width,
+            num_hidden_layers: blocks,
+            num_attention_heads: heads,
+            intermediate_size: inner_width,
+            max_position_embeddings: 128,
+            first_position: 0,
+            type_vocab_size: 1,
+            layer_norm_eps: bert_epsilon(),
+        }
+    }
+
     /// Reads a `config.json`, and refuses by name whatever would be computed wrongly.
     pub fn from_json(json: &[u8]) -> Result<Self, ModelError> {
         let damaged = |error| ModelError::damaged(FILE, error);

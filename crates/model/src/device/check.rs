@@ -1,6 +1,6 @@
-//! The known-answer check: a small block, forward and backward, on the GPU and on the CPU.
+//! The known-answer check: two blocks, forward and backward, on the GPU and on the CPU.
 
-use burn::tensor::Device;
+use burn::tensor::{Device, Tensor};
 use relscope_stats::{Matrix, Rng};
 
 use crate::{
@@ -14,9 +14,12 @@ const TOLERANCE: f32 = 2e-3;
 
 /// Succeeds if `device` gives the CPU's output and gradients. The error says what differed.
 pub async fn against_cpu(device: &Device) -> Result<(), String> {
-    let found = answers(device).await.map_err(|error| error.to_string())?;
-    let expected = answers(&Device::flex()).await.map_err(|error| error.to_string())?;
-    compare(&found, &expected)
+    for sample in [Sample::small, Sample::large] {
+        let found = answers(sample, device).await.map_err(|error| error.cause())?;
+        let expected = answers(sample, &Device::flex()).await.map_err(|error| error.cause())?;
+        compare(&found, &expected)?;
+    }
+    Ok(())
 }
 
 fn compare(found: &[(String, Matrix)], expected: &[(String, Matrix)]) -> Result<(), String> {
@@ -29,17 +32,18 @@ fn compare(found: &[(String, Matrix)], expected: &[(String, Matrix)]) -> Result<
     Ok(())
 }
 
-async fn answers(device: &Device) -> Result<Vec<(String, Matrix)>, ModelError> {
+async fn answers(sample: fn(&Device) -> Sample, device: &Device) -> Result<Vec<(String, Matrix)>, ModelError> {
     let device = device.clone().autodiff();
-    let Sample { config, mut block, pieces, store } = Sample::new(&device);
+    let Sample { config, mut block, pieces, store } = sample(&device);
     for (_, parameter) in block.parameters() {
         *parameter = parameter.clone().require_grad();
     }
-    let batch = Batch::gather(&pieces.each_ref(), States::Stored(&store), &config, &device)?;
+    let batch = Batch::gather(&Vec::from_iter(&pieces), States::Stored(&store), &config, &device)?;
 
     let mut rng = Rng::new(0, "device check");
-    let [vectors] = block.views(&batch, &mut Dropout::new(0.1, rng.at(0)));
-    let weights = Matrix::from_fn(pieces.len(), 2 * block.width(), |_, _| rng.within(0.5));
+    let views: [Tensor<2>; 2] = block.views(&batch, &mut Dropout::new(0.1, rng.at(0)));
+    let vectors = Tensor::cat(views.into(), 0);
+    let weights = Matrix::from_fn(2 * pieces.len(), 2 * block.width(), |_, _| rng.within(0.5));
     let gradients = (vectors.clone() * upload(weights, &device)).sum().backward();
     let mut answers = vec![("the output".to_owned(), read(vectors).await?)];
     for (name, parameter) in block.parameters() {
@@ -56,7 +60,7 @@ mod tests {
 
     #[test]
     fn one_wrong_or_nan_gradient_fails_the_check() {
-        let expected = futures::executor::block_on(answers(&Device::flex())).unwrap();
+        let expected = futures::executor::block_on(answers(Sample::small, &Device::flex())).unwrap();
         assert_eq!(compare(&expected, &expected), Ok(()));
         for error in [0.05, f32::NAN] {
             let mut found = expected.clone();

@@ -1,13 +1,25 @@
 //! Chooses between wgpu and Burn's CPU back end, Flex, at run time.
 
+mod adapter;
+mod assignment;
+pub mod calls;
 mod check;
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    any::Any,
+    panic::AssertUnwindSafe,
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
+pub use adapter::adapters;
+use assignment::Assignment;
 pub use burn::tensor::Device;
 use burn::tensor::DeviceKind;
 use burn_wgpu::WgpuSetup;
-use futures::lock::Mutex;
+use futures::{FutureExt, lock::Mutex};
 use relscope_run::{DeviceChoice, DeviceInfo};
 
 use crate::ModelError;
@@ -21,33 +33,58 @@ pub struct Selected {
     pub info: DeviceInfo,
     /// Whether it is a GPU that is only emulated, so that its times say nothing about a real one.
     pub software: bool,
+    /// Whether it is a GPU that `auto` took, so that the CPU should go on with the work if it fails.
+    pub may_fall_back: bool,
+}
+
+impl Selected {
+    fn cpu(fallback: Option<String>) -> Self {
+        let info = DeviceInfo { gpu: false, name: "CPU (Flex)".into(), fallback, replaces: None };
+        Self { device: Device::flex(), info, software: false, may_fall_back: false }
+    }
+
+    /// The CPU, to take over the work of this GPU, which has failed for the reason `cause`.
+    pub fn replaced_by_cpu(&self, cause: &str) -> Self {
+        let mut cpu = Self::cpu(Some(format!("{} failed ({cause})", self.info.name)));
+        cpu.info.replaces = Some(self.info.name.clone());
+        cpu
+    }
 }
 
 /// Burn starts wgpu only once in a process, so the outcome is kept.
 static GPU: Mutex<Option<Result<Selected, String>>> = Mutex::new(None);
 static CHOSEN: OnceLock<usize> = OnceLock::new();
+static AUTO_TAKES_SOFTWARE: AtomicBool = AtomicBool::new(false);
 static BUFFER_BYTES: OnceLock<u64> = OnceLock::new();
 static FAULT: OnceLock<String> = OnceLock::new();
 
-/// The device for `choice`. A GPU is trusted only after it has matched the CPU on a small forward
-/// and backward pass.
+/// The device for `choice`. A GPU is trusted only after it has matched the CPU in the known-answer check.
 pub async fn select(choice: DeviceChoice) -> Result<Selected, ModelError> {
-    let cpu = |fallback| Selected {
-        device: Device::flex(),
-        info: DeviceInfo { gpu: false, name: "CPU (Flex)".into(), fallback },
-        software: false,
-    };
+    let assignment = Assignment::from_environment();
     match choice {
-        DeviceChoice::Cpu => Ok(cpu(None)),
-        DeviceChoice::Gpu => gpu(true).await.map_err(ModelError::NoGpu),
-        DeviceChoice::Auto => Ok(gpu(false).await.unwrap_or_else(|reason| cpu(Some(reason)))),
+        DeviceChoice::Cpu => Ok(Selected::cpu(None)),
+        // A job that holds a card must not train on an emulation of one.
+        DeviceChoice::Gpu => gpu(&assignment, !assignment.job_holds_gpu()).await.map_err(ModelError::NoGpu),
+        DeviceChoice::Auto if assignment.job_has_no_gpu() => {
+            Ok(Selected::cpu(Some("this Slurm job was given no GPU".into())))
+        }
+        DeviceChoice::Auto => match gpu(&assignment, AUTO_TAKES_SOFTWARE.load(Ordering::Relaxed)).await {
+            Ok(gpu) => Ok(Selected { may_fall_back: true, ..gpu }),
+            Err(reason) if assignment.job_holds_gpu() => Err(ModelError::IdleGpu(reason)),
+            Err(reason) => Ok(Selected::cpu(Some(reason))),
+        },
     }
 }
 
-/// Makes this process use the GPU of this `number`, from 0, and not the most powerful. It must come
-/// before the first [`select`], and only the first call counts.
+/// Makes this process use the GPU of this `number`, from 0, and not the most powerful. Where GPUs are assigned
+/// to the process, it counts among those. It must come before the first [`select`], and only the first call counts.
 pub fn choose_gpu(number: usize) {
     CHOSEN.get_or_init(|| number);
+}
+
+/// Makes `auto` take a software adapter too, so that its way from a GPU to the CPU can be tested on any machine.
+pub fn let_auto_take_software() {
+    AUTO_TAKES_SOFTWARE.store(true, Ordering::Relaxed);
 }
 
 /// Marks the GPU as failed, so that no later result from it is used.
@@ -64,7 +101,16 @@ pub fn fault() -> Option<String> {
     FAULT.get().cloned()
 }
 
-pub(crate) fn is_cpu(device: &Device) -> bool {
+/// The cause of a `panic` during work on the GPU, in one line. Burn reports most of a GPU's errors by panicking.
+pub fn cause_of_panic(panic: &(dyn Any + Send)) -> String {
+    let message = panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref::<&str>().copied());
+    // A panic that follows a reported fault says less than the fault does.
+    let cause = fault().unwrap_or_else(|| format!("it crashed: {}", message.unwrap_or("no reason was given")));
+    cause.lines().take(2).map(str::trim).collect::<Vec<_>>().join(" ")
+}
+
+/// Whether `device` is the CPU, with or without autodiff.
+pub fn is_cpu(device: &Device) -> bool {
     device.clone().without_autodiff() == Device::flex()
 }
 
@@ -75,57 +121,28 @@ pub(crate) fn buffer_values(device: &Device) -> usize {
 }
 
 /// The GPU, or why there is none to use.
-async fn gpu(accept_software: bool) -> Result<Selected, String> {
-    let (adapter, kind) = probe().await?;
+async fn gpu(assignment: &Assignment, accept_software: bool) -> Result<Selected, String> {
+    let (adapter, kind) = adapter::find(assignment, CHOSEN.get().copied()).await?;
     let info = adapter.get_info();
-    if is_software(&info) && !accept_software {
-        return Err(format!("the only GPU on offer is {}, which is far slower", describe(&info)));
+    let name = adapter::describe(&info);
+    if adapter::is_software(&info) && !accept_software {
+        return Err(format!("the only GPU on offer is {name}, which is far slower"));
     }
-    // Without this feature CubeCL reaches for a system timer, which panics in a browser.
-    if cfg!(target_arch = "wasm32") && !adapter.features().contains(wgpu::Features::TIMESTAMP_QUERY) {
-        return Err("the adapter lacks the timestamp-query feature, which Burn needs".into());
-    }
+    adapter::check_requirements(&adapter)?;
+
     let mut started = GPU.lock().await;
-    match &*started {
-        Some(outcome) => outcome.clone(),
-        None => started.insert(start(kind).await).clone(),
+    if started.is_none() {
+        let outcome = AssertUnwindSafe(start(kind)).catch_unwind().await;
+        *started = Some(outcome.unwrap_or_else(|panic| Err(format!("{name} failed ({})", cause_of_panic(&*panic)))));
+    }
+    let selected = started.clone().expect("it has just been started")?;
+    match fault() {
+        Some(fault) => Err(format!("{name} has failed ({fault})")),
+        None => Ok(selected),
     }
 }
 
-/// Looks at the adapter that Burn would take, without starting Burn on it.
-async fn probe() -> Result<(wgpu::Adapter, DeviceKind), String> {
-    #[cfg(target_arch = "wasm32")]
-    if !wgpu::util::is_browser_webgpu_supported().await {
-        return Err("this browser offers no WebGPU adapter".into());
-    }
-    let descriptor = wgpu::InstanceDescriptor {
-        backends: wgpu::Backends::PRIMARY,
-        ..wgpu::InstanceDescriptor::new_without_display_handle()
-    };
-    let options =
-        wgpu::RequestAdapterOptions { power_preference: wgpu::PowerPreference::HighPerformance, ..Default::default() };
-    let instance = wgpu::Instance::new(descriptor);
-    let best = instance.request_adapter(&options).await.map_err(|_| "no GPU adapter was found")?;
-    let Some(&number) = CHOSEN.get() else { return Ok((best, DeviceKind::DefaultDevice)) };
-    // One card may be on offer under several interfaces.
-    let mut all = instance.enumerate_adapters(best.get_info().backend.into()).await;
-    all.retain(|adapter| is_software(&best.get_info()) || !is_software(&adapter.get_info()));
-    let Some(adapter) = all.get(number) else {
-        let listed = all.iter().enumerate().map(|(number, adapter)| format!("{number} is {}", adapter.get_info().name));
-        return Err(format!("there is no GPU {number} ({})", Vec::from_iter(listed).join(", ")));
-    };
-    // Burn numbers the adapters of each type apart.
-    let sort = adapter.get_info().device_type;
-    let place = all[..number].iter().filter(|other| other.get_info().device_type == sort).count();
-    let kind = match sort {
-        wgpu::DeviceType::IntegratedGpu => DeviceKind::IntegratedGpu(place),
-        wgpu::DeviceType::VirtualGpu => DeviceKind::VirtualGpu(place),
-        wgpu::DeviceType::Cpu => DeviceKind::Cpu,
-        wgpu::DeviceType::DiscreteGpu | wgpu::DeviceType::Other => DeviceKind::DiscreteGpu(place),
-    };
-    Ok((adapter.clone(), kind))
-}
-
+/// Starts Burn on an adapter, and puts it through the known-answer check.
 async fn start(kind: DeviceKind) -> Result<Selected, String> {
     let started = Device::wgpu_options().device_kind(kind).init_with_setup_async().await;
     let (device, setup): (Device, WgpuSetup) = started.map_err(|error| format!("the GPU did not start ({error})"))?;
@@ -133,18 +150,12 @@ async fn start(kind: DeviceKind) -> Result<Selected, String> {
     let limits = setup.device.limits();
     BUFFER_BYTES.get_or_init(|| limits.max_storage_buffer_binding_size.min(limits.max_buffer_size));
     let info = setup.adapter.get_info();
-    let name = describe(&info);
+    let name = adapter::describe(&info);
     check::against_cpu(&device).await.map_err(|cause| format!("{name} failed its known-answer check ({cause})"))?;
-    Ok(Selected { device, info: DeviceInfo { gpu: true, name, fallback: None }, software: is_software(&info) })
-}
-
-fn is_software(info: &wgpu::AdapterInfo) -> bool {
-    info.device_type == wgpu::DeviceType::Cpu || info.name.contains("SwiftShader")
-}
-
-fn describe(info: &wgpu::AdapterInfo) -> String {
-    let kind = if is_software(info) { "a software adapter" } else { "GPU" };
-    let api = if info.backend == wgpu::Backend::BrowserWebGpu { "WebGPU" } else { info.backend.to_str() };
-    // Browsers often withhold the name.
-    if info.name.is_empty() { format!("{kind} ({api})") } else { format!("{kind} ({}, {api})", info.name) }
+    Ok(Selected {
+        device,
+        info: DeviceInfo { gpu: true, name, fallback: None, replaces: None },
+        software: adapter::is_software(&info),
+        may_fall_back: false,
+    })
 }

@@ -24,7 +24,7 @@ pub(crate) fn linear(inputs: [Tensor<2>; 3]) -> Tensor<2> {
 }
 
 pub(crate) fn gelu(input: Tensor<2>) -> Tensor<2> {
-    if is_cpu(&input.device()) { bridge::apply(cpu::Gelu, [input]) } else { burn::tensor::activation::gelu(input) }
+    if is_cpu(&input.device()) { bridge::apply(cpu::Gelu, [input]) } else { plain::gelu(input) }
 }
 
 /// See [`AddNorm`].

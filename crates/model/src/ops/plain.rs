@@ -1,6 +1,6 @@
 //! The operations in terms of Burn's own.
 
-use std::ops::Range;
+use std::{f64::consts::FRAC_1_SQRT_2, ops::Range};
 
 use burn::{
     optim::{AdamConfig, AdamState, Optimizer},
@@ -19,6 +19,13 @@ const HIDDEN: f32 = -1e9;
 
 pub fn linear([input, weight, bias]: [Tensor<2>; 3]) -> Tensor<2> {
     input.matmul(weight) + bias
+}
+
+/// GELU from its definition, so that autodiff gives the exact derivative. The backward pass of Burn's own
+/// takes `tanh` of a cubic, which several drivers turn into NaN for the activations of a real encoder.
+pub fn gelu(input: Tensor<2>) -> Tensor<2> {
+    let twice_the_share = (input.clone() * FRAC_1_SQRT_2).erf() + 1.0;
+    input * twice_the_share * 0.5
 }
 
 pub fn dropped(mask: Mask, input: Tensor<2>) -> Tensor<2> {

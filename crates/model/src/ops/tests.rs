@@ -56,6 +56,9 @@ fn gelu() {
     for bound in [0.5, 12.0] {
         agrees([[70, 301]], bound, |inputs| bridge::apply(cpu::Gelu, inputs), |[input]| activation::gelu(input));
     }
+    for bound in [0.5, 12.0, 100.0] {
+        agrees([[70, 301]], bound, |inputs| bridge::apply(cpu::Gelu, inputs), |[input]| plain::gelu(input));
+    }
 }
 
 #[test]

@@ -12,6 +12,7 @@ use crate::{
     classify::{AuditFlags, ClassifyFlags},
     comparing::CompareFlags,
     correcting::CorrectionFlags,
+    doctor::DoctorFlags,
     experiment::ExperimentFlags,
     flags::{self, DiscoveryFlags, ModelFlags, ReloadFlags, TrainingFlags},
     reading::ReadFlags,
@@ -192,6 +193,8 @@ pub enum Command {
     Experiment(ExperimentFlags),
     /// Test which systems are better than which others, by almost stochastic order (ASO).
     Compare(CompareFlags),
+    /// List the GPU adapters, check the GPU against the CPU, and time a training step on each. It needs no network.
+    Doctor(DoctorFlags),
     /// Print the script that completes relscope's commands and flags in a shell.
     Completions {
         /// Your shell.

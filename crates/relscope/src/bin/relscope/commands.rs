@@ -104,6 +104,7 @@ pub fn run(command: Command, out: &mut dyn Write, terminal: &Arc<Terminal>) -> a
             flags.run(context)?
         }
         Command::Compare(flags) => Some(flags.run(context)?),
+        Command::Doctor(flags) => flags.run(out, context).map(|()| None)?,
         Command::Completions { shell } => {
             // It panics if it cannot write, as under `| head`.
             let mut script = Vec::new();

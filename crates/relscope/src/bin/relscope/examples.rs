@@ -33,6 +33,8 @@ const EXAMPLES: &[&str] = &[
     "experiment consistency --scale full --gpus 0,1 --out results",
     "experiment mine.toml --slurm --sbatch=--time=8:00:00 --out results",
     "compare results/fewrel-medium.json --only paper,default",
+    "doctor",
+    "doctor --device gpu --json",
     "completions bash > ~/.local/share/bash-completion/completions/relscope",
     "completions fish > ~/.config/fish/completions/relscope.fish",
 ];

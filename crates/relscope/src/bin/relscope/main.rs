@@ -5,6 +5,7 @@ mod classify;
 mod commands;
 mod comparing;
 mod correcting;
+mod doctor;
 mod examples;
 mod experiment;
 mod flags;

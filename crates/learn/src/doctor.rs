@@ -1,0 +1,145 @@
+//! Examines the devices with a short run of the real loop. It needs no file and no network.
+
+use std::{collections::BTreeSet, panic::AssertUnwindSafe};
+
+use futures::FutureExt;
+use relscope_corpus::{Instance, Split, demo};
+use relscope_model::{
+    Encoder, MemoryStore,
+    device::{self, Device, Selected, calls::Calls},
+};
+use relscope_run::{
+    Clusters, DeviceChoice, Event, Recipe, Settings, VERSION,
+    doctor::{Check, Diagnosis, Step, Timing},
+};
+
+use crate::{Capl, Encoding, LearnError, Observer, Origin, Task};
+
+/// A quarter of the default, so that a software adapter is done within a minute.
+const BATCH_SIZE: usize = 32;
+/// The first step compiles its shaders and the second one Adam's last ones, so the third is measured.
+const STEPS: usize = 3;
+/// The share by which a GPU's loss may differ from the CPU's.
+const TOLERANCE: f32 = 0.01;
+
+/// A clock and a counter, which a browser and a native program each provide in their own way.
+pub trait Instruments {
+    /// The seconds since some fixed moment.
+    fn seconds(&self) -> f64;
+
+    /// What has been asked of the GPU so far.
+    fn calls(&self) -> Calls;
+}
+
+/// Examines the CPU and, unless `choice` is the CPU, the GPU, even if that is a software adapter.
+/// Whatever goes wrong with a device is part of the result.
+pub async fn examine(choice: DeviceChoice, instruments: &impl Instruments) -> Result<Diagnosis, LearnError> {
+    let (on_cpu, _) = time_step(&device::select(DeviceChoice::Cpu).await?, instruments).await;
+    let expected_loss = on_cpu.loss;
+    let mut diagnosis = Diagnosis {
+        relscope: VERSION.into(),
+        adapters: Vec::new(),
+        check: None,
+        auto: None,
+        step: Step { batch_size: BATCH_SIZE, dispatches: 0, shaders: 0, devices: vec![on_cpu] },
+    };
+    if choice == DeviceChoice::Cpu {
+        return Ok(diagnosis);
+    }
+
+    diagnosis.adapters = device::adapters().await;
+    match device::select(DeviceChoice::Gpu).await {
+        Ok(gpu) => {
+            let message = format!("{} gives the CPU's output and gradients", gpu.info.name);
+            diagnosis.check = Some(Check { passed: true, message });
+            let (mut on_gpu, calls) = time_step(&gpu, instruments).await;
+            if let (Some(loss), Some(expected)) = (on_gpu.loss, expected_loss)
+                && (loss - expected).abs() > TOLERANCE * expected
+            {
+                on_gpu.problem = Some(format!("its loss of {loss} is not the CPU's"));
+            }
+            diagnosis.step.dispatches = calls.dispatches;
+            diagnosis.step.devices.push(on_gpu);
+        }
+        Err(error) => diagnosis.check = Some(Check { passed: false, message: LearnError::from(error).cause() }),
+    }
+    diagnosis.step.shaders = instruments.calls().shaders;
+    diagnosis.auto = Some(match device::select(DeviceChoice::Auto).await {
+        Ok(selected) => selected.info.to_string(),
+        Err(error) => format!("none, since {error}"),
+    });
+    Ok(diagnosis)
+}
+
+/// The last step of a short run on a device, and what that step asked of the GPU.
+async fn time_step(selected: &Selected, instruments: &impl Instruments) -> (Timing, Calls) {
+    let mut stopwatch =
+        Stopwatch { instruments, began: (instruments.seconds(), instruments.calls()), steps: Vec::new() };
+    let outcome = AssertUnwindSafe(short_run(&selected.device, &mut stopwatch)).catch_unwind().await;
+    let problem = match outcome {
+        Ok(Ok(()) | Err(LearnError::Stopped)) => None,
+        Ok(Err(error)) => Some(error.cause()),
+        Err(panic) => Some(device::cause_of_panic(&*panic)),
+    };
+    let step = stopwatch.steps.get(STEPS - 1);
+    let timing = Timing {
+        device: selected.info.name.clone(),
+        gpu: selected.info.gpu,
+        seconds: step.map(|step| step.seconds),
+        loss: step.map(|step| step.loss),
+        problem,
+    };
+    (timing, step.map(|step| step.calls).unwrap_or_default())
+}
+
+/// Encodes, labels and jointly trains on one batch each of the demo corpus's known and novel sentences.
+async fn short_run(device: &Device, observer: &mut impl Observer) -> Result<(), LearnError> {
+    let [known, novel] = [demo::known(), demo::novel()].map(|part| {
+        let stride = part.documents.len() / BATCH_SIZE;
+        part.instances().step_by(stride).take(BATCH_SIZE).collect::<Vec<Instance>>()
+    });
+    let texts: Vec<String> = known.iter().chain(&novel).map(|instance| instance.text.to_lowercase()).collect();
+    let words: BTreeSet<&str> = texts.iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric())).collect();
+    let (encoder, block) = Encoder::random(words.into_iter().filter(|word| !word.is_empty()), device)?;
+
+    let mut settings = Settings::of(Recipe::Default);
+    settings.clusters = Some(Clusters::Count(8));
+    settings.batch_size = BATCH_SIZE;
+    settings.pretrain_epochs = 0;
+    // Each epoch is one step, and the pseudo-labels are made only once.
+    settings.epochs = STEPS;
+    settings.refresh_epochs = STEPS;
+
+    let split = Split { known, held_out: vec![false; novel.len()], novel };
+    let task = Task::new(&split, &encoder.tokenizer, settings.max_pieces)?;
+    let mut store = MemoryStore::default();
+    let capl = Capl::new(Encoding::new(&encoder, &mut store), Origin::Encoder(Box::new(block)), &task, &settings)?;
+    capl.discover(observer).await?;
+    Ok(())
+}
+
+struct MeasuredStep {
+    seconds: f64,
+    loss: f32,
+    calls: Calls,
+}
+
+/// Measures each step from the event before it, and stops the run after the last.
+struct Stopwatch<'a, I> {
+    instruments: &'a I,
+    began: (f64, Calls),
+    steps: Vec<MeasuredStep>,
+}
+
+impl<I: Instruments> Observer for Stopwatch<'_, I> {
+    async fn event(&mut self, event: Event) -> Result<(), LearnError> {
+        let (seconds, calls) = (self.instruments.seconds(), self.instruments.calls());
+        if let Event::Step(losses) = event {
+            let step =
+                MeasuredStep { seconds: seconds - self.began.0, loss: losses.total, calls: calls.since(self.began.1) };
+            self.steps.push(step);
+        }
+        self.began = (seconds, calls);
+        if self.steps.len() < STEPS { Ok(()) } else { Err(LearnError::Stopped) }
+    }
+}
