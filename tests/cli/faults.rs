@@ -176,3 +176,26 @@ fn no_number_in_a_run_file_or_a_configuration_exhausts_memory() {
         sandbox.write(file, original.to_string());
     }
 }
+
+/// Makes a file 64 GiB long without filling it, and runs a command that has a quarter of that as its address space.
+#[cfg(target_os = "linux")]
+fn with_too_large(sandbox: &Sandbox, name: &str, arguments: &str) -> (Option<i32>, String) {
+    const LENGTH: u64 = 64 << 30;
+    fs::File::options().append(true).create(true).open(sandbox.path(name)).unwrap().set_len(LENGTH).unwrap();
+    let output = sandbox.command(&format!("ulimit -v {}", LENGTH / 4 / 1024), arguments).output().unwrap();
+    let log = String::from_utf8(output.stderr).unwrap();
+    assert!(fs::metadata(sandbox.path(name)).is_ok_and(|about| about.len() == LENGTH), "{log}");
+    assert!(!log.contains("damaged") && log.contains("more memory"), "{log}");
+    (output.status.code(), log)
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_store_segment_that_does_not_fit_in_memory_is_not_deleted() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&discover("first"));
+    let store = fs::read_dir(sandbox.path("cache/store")).unwrap().next().unwrap().unwrap().file_name();
+    let segment = format!("cache/store/{}/{}.safetensors", store.display(), "0".repeat(64));
+    let (code, log) = with_too_large(&sandbox, &segment, &discover("second"));
+    assert!(code == Some(0) && sandbox.snapshot("second") == sandbox.snapshot("first"), "{log}");
+}

@@ -12,9 +12,15 @@ mod experiment;
 #[cfg(unix)]
 mod faults;
 mod hub;
+mod overwriting;
 mod promises;
 mod reading;
 mod records;
+#[cfg(unix)]
+mod replacing;
 mod sandbox;
+mod skipping;
+#[cfg(unix)]
+mod streams;
 mod systems;
 mod unknowns;

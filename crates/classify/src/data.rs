@@ -106,7 +106,7 @@ impl Data {
         }
         let mut sets = |inputs: Vec<Labelled>| -> Result<Vec<Set>, DataError> {
             let set = |input: Labelled| {
-                let mut set = input.into_set(mapping, settings, &mut notes)?;
+                let mut set = input.into_set(mapping, settings, &mut usable, &mut notes)?;
                 set.instances.retain(&mut usable);
                 if set.instances.is_empty() { Err(DataError::Empty(set.name)) } else { Ok(set) }
             };

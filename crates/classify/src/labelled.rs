@@ -38,10 +38,12 @@ impl Labelled {
     }
 
     /// Its instances as `mapping` and `settings` treat them. `notes` gets what was added or left out.
+    /// An instance without a label is refused, unless it is not `usable` anyway and others have labels.
     pub(crate) fn into_set(
         self,
         mapping: &Mapping,
         settings: &Settings,
+        mut usable: impl FnMut(&Instance) -> bool,
         notes: &mut Vec<String>,
     ) -> Result<Set, DataError> {
         let Self { name, documents, pending, origin } = self;
@@ -58,11 +60,15 @@ impl Labelled {
         }));
         let (mut instances, [mut left_out, mut renamed]) =
             (Vec::new(), [(); 2].map(|()| BTreeMap::<String, usize>::new()));
+        let has_labels = documents.iter().flat_map(Document::instances).any(|instance| instance.gold().is_some());
         for mut document in documents {
             let given = std::mem::take(&mut document.relations);
             document.relations = given.iter().map(|relation| mapping.changed(relation)).collect();
             for (mut instance, relation) in document.instances().zip(&given) {
                 let Some(label) = instance.gold() else {
+                    if has_labels && !usable(&instance) {
+                        continue;
+                    }
                     return Err(DataError::Unlabelled { set: name, id: instance.id.to_string() });
                 };
                 match class(label, settings).filter(|_| !mapping.drops(relation)) {

@@ -33,6 +33,8 @@ pub struct Context {
     pub fewrel_url: Option<String>,
     /// Whether downloads are forbidden: `$HF_HUB_OFFLINE`.
     pub offline: bool,
+    /// Files that the caller has read for a job, such as its settings. The job replaces them no more than its own inputs.
+    pub protected: Vec<PathBuf>,
     /// Gets the events.
     pub monitor: Arc<dyn Monitor>,
 }
@@ -49,6 +51,7 @@ impl Context {
             fewrel_url: text("RELSCOPE_FEWREL_URL"),
             offline: text("HF_HUB_OFFLINE")
                 .is_some_and(|value| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str())),
+            protected: Vec::new(),
             monitor: Arc::new(()),
         }
     }

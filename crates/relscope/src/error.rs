@@ -45,7 +45,7 @@ pub enum Error {
         steps: String,
     },
     /// A file or folder could not be read.
-    #[error("cannot read {path:?}: {cause}. Check that it is a file that you may read")]
+    #[error("cannot read {path:?}: {cause}. {}", reading_remedy(.cause))]
     Read {
         /// What was being read.
         path: PathBuf,
@@ -97,9 +97,28 @@ pub enum Error {
     /// A classifier's folder was given where clusters are needed.
     #[error("{0:?} holds a classifier, which has no clusters. Its test sets' labels are in its predictions.jsonl")]
     NoClusters(PathBuf),
-    /// Writing a run would remove what it learns from.
-    #[error("{0:?} is also an input, which the run would replace. Choose another --out")]
+    /// Writing the result would replace what it is made from.
+    #[error("{0:?} is also an input, which the result would replace. Choose another --out, or read from a copy")]
     OwnInput(PathBuf),
+    /// A run would replace a file of the user's.
+    #[error("{folder:?} already has a {name}, which is no part of a relscope run. Move it, or choose another --out")]
+    NotOurs {
+        /// The run folder.
+        folder: PathBuf,
+        /// The file's name.
+        name: String,
+    },
+    /// Something other than a plain file is where one is to be written.
+    #[error("cannot write {path:?}: it is {kind}. Put a plain file in its place, or choose another --out")]
+    NotAFile {
+        /// Where the file was to go.
+        path: PathBuf,
+        /// What is there.
+        kind: &'static str,
+    },
+    /// Pre-trained weights would replace some other file.
+    #[error("{0:?} exists and is not a file that `relscope pretrain` wrote. Choose another --out")]
+    NotAStart(PathBuf),
     /// A discovery has no labels to learn from yet.
     #[error("no cluster of {0:?} has been named, so it has no labels. Name some with `relscope correct --name`")]
     Unnamed(String),
@@ -284,12 +303,29 @@ impl Error {
         matches!(self, Self::Learn(LearnError::Stopped))
     }
 
+    /// Whether one record is at fault, so that skipping bad records would let the job go on.
+    pub fn is_one_record(&self) -> bool {
+        let cause = match self {
+            Self::Content { cause: ReadError::Record { .. }, .. } => return true,
+            Self::Model(cause) | Self::Learn(LearnError::Model(cause)) => cause,
+            _ => return false,
+        };
+        matches!(cause, ModelError::EmptyEntity { .. } | ModelError::LongEntities { .. })
+    }
+
     pub(crate) fn reading(path: &Path) -> impl Fn(io::Error) -> Self {
         move |cause| Self::Read { path: path.into(), cause }
     }
 
     pub(crate) fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
         move |cause| Self::Write { path: path.into(), cause }
+    }
+}
+
+fn reading_remedy(cause: &io::Error) -> &'static str {
+    match cause.kind() {
+        io::ErrorKind::OutOfMemory => "Allow the command more memory",
+        _ => "Check that it is a file that you may read",
     }
 }
 

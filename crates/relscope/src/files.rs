@@ -1,6 +1,12 @@
 //! Reading by memory map, writing, and locks between processes.
 
-use std::{fs, io::Write, path::Path, thread, time::Duration};
+use std::{
+    fs,
+    io::{Read, Write},
+    path::Path,
+    thread,
+    time::Duration,
+};
 
 use memmap2::Mmap;
 use serde::Serialize;
@@ -17,12 +23,23 @@ pub fn map(path: &Path) -> Result<Mmap, Error> {
     unsafe { Mmap::map(&file) }.map_err(Error::reading(path))
 }
 
+/// The first few thousand bytes of a file as text, by which its kind is told. Empty if no plain file is there.
+pub fn beginning(path: &Path) -> Result<String, Error> {
+    let mut bytes = Vec::new();
+    if path.is_file() {
+        let file = fs::File::open(path).map_err(Error::reading(path))?;
+        file.take(16 << 10).read_to_end(&mut bytes).map_err(Error::reading(path))?;
+    }
+    Ok(String::from_utf8_lossy(&bytes).into())
+}
+
 /// The id that git gives a file with this content.
 pub fn git_id(bytes: &[u8]) -> String {
     hex::encode(Sha1::new().chain_update(format!("blob {}\0", bytes.len())).chain_update(bytes).finalize())
 }
 
-/// Writes a whole file or nothing.
+/// Writes a whole file or nothing. It follows a link, keeps the permissions of a file that it replaces, and refuses
+/// a device or a pipe.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     Staged::new(path, bytes)?.commit()
 }
@@ -33,14 +50,15 @@ pub fn write_lines(rows: impl IntoIterator<Item = impl Serialize>, out: &mut dyn
 }
 
 /// Takes the lock at `path`, unless another process has it. It ends with the file, or with the process.
+///
+/// On a file system without locks it always succeeds. Two processes may then do the same work, but each file is still whole.
 pub fn try_lock(path: &Path) -> Result<Option<fs::File>, Error> {
     let take = || {
         path.parent().map(fs::create_dir_all).transpose()?;
         let file = fs::File::options().append(true).read(true).create(true).open(path)?;
         match file.try_lock() {
-            Ok(()) => Ok(Some(file)),
+            Ok(()) | Err(fs::TryLockError::Error(_)) => Ok::<_, std::io::Error>(Some(file)),
             Err(fs::TryLockError::WouldBlock) => Ok(None),
-            Err(fs::TryLockError::Error(cause)) => Err(cause),
         }
     };
     // The lock's last holder may be removing its folder.

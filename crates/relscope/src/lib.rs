@@ -7,6 +7,7 @@
 #![doc = include_str!("../examples/discover.rs")]
 //! ```
 
+mod access;
 mod context;
 mod error;
 mod files;
@@ -15,6 +16,7 @@ mod hub;
 mod input;
 pub mod jobs;
 mod model;
+mod protected;
 mod staged;
 mod store;
 

@@ -3,19 +3,23 @@
 use std::{
     collections::BTreeMap,
     fs,
-    io::{self, ErrorKind, Write},
+    io::{self, ErrorKind, Read, Write},
     path::{Path, PathBuf},
 };
 
+use same_file::Handle;
 use serde_json::json;
 use tempfile::NamedTempFile;
 
-use crate::Error;
+use crate::{Error, access::Access};
 
 /// What the temporary name of a file begins with.
 const PARTIAL: &str = ".relscope-partial-";
-/// While a [`Change`] is being made, this file maps each name to its temporary one, or to null for a removal.
+/// While a [`Change`] is being made, this file holds its [`Sources`].
 const JOURNAL: &str = ".relscope-change";
+
+/// Maps each name to its temporary one, or to nothing for a removal.
+type Sources = BTreeMap<String, Option<String>>;
 
 /// A file that is written but does not have its name yet. Dropping it removes it.
 pub struct Staged {
@@ -24,20 +28,26 @@ pub struct Staged {
 }
 
 impl Staged {
-    /// Writes `bytes` beside `path`, making its folder if need be.
+    /// Writes `bytes` beside the [`destination`] of `path`, making its folder if need be.
     pub fn new(path: &Path, bytes: &[u8]) -> Result<Self, Error> {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
+        Self::with_access(path, bytes, Access::default())
+    }
+
+    /// Like [`Self::new`]. A file that replaces another keeps that one's permissions, and any other gets this `access`.
+    pub fn with_access(path: &Path, bytes: &[u8], access: Access) -> Result<Self, Error> {
+        let destination = destination(path)?;
+        let replaced = fs::metadata(&destination).ok();
+        let folder = destination.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
         let stage = || {
             fs::create_dir_all(folder)?;
             sweep(folder);
-            // Made as any other file is, so that it gets the user's usual permissions.
-            let mut file =
-                tempfile::Builder::new().prefix(PARTIAL).make_in(folder, |path| fs::File::create_new(path))?;
+            let create = |path: &Path| access.create(path, replaced.as_ref());
+            let mut file = tempfile::Builder::new().prefix(PARTIAL).make_in(folder, create)?;
             // Where there are no locks, nothing is swept either.
             file.as_file().lock().ok();
             file.write_all(bytes)?;
             file.as_file().sync_all()?;
-            Ok(Self { file, path: path.into() })
+            Ok(Self { file, path: destination.clone() })
         };
         stage().map_err(Error::writing(path))
     }
@@ -46,6 +56,27 @@ impl Staged {
     pub fn commit(self) -> Result<(), Error> {
         self.file.persist(&self.path).map(drop).map_err(|error| Error::writing(&self.path)(error.error))
     }
+}
+
+/// The file that writing to `path` makes or replaces. A link stays, and stands for the file that it leads to.
+pub fn destination(path: &Path) -> Result<PathBuf, Error> {
+    if path.is_symlink() && path.is_file() {
+        return path.canonicalize().map_err(Error::writing(path));
+    }
+    require_plain(path)?;
+    Ok(path.into())
+}
+
+/// Fails if anything but a plain file is at `path`, since renaming a file to that name would destroy it.
+pub fn require_plain(path: &Path) -> Result<(), Error> {
+    let kind = match fs::metadata(path) {
+        Ok(about) if about.is_dir() => "a folder",
+        Ok(about) if !about.is_file() => "a device, a pipe or a socket",
+        Ok(_) if path.is_symlink() => "a link",
+        Err(_) if path.is_symlink() => "a link that leads to no file",
+        _ => return Ok(()),
+    };
+    Err(Error::NotAFile { path: path.into(), kind })
 }
 
 /// Removes the temporary files of processes that were killed. A living writer locks its own before the first byte.
@@ -63,17 +94,28 @@ fn sweep(folder: &Path) {
 /// Files of one folder that are replaced or removed together, or not at all.
 pub struct Change {
     folder: PathBuf,
+    /// For the files that are new.
+    access: Access,
     files: BTreeMap<&'static str, Option<Staged>>,
+    followers: Vec<Staged>,
 }
 
 impl Change {
-    pub fn new(folder: &Path) -> Self {
-        Self { folder: folder.into(), files: BTreeMap::new() }
+    pub fn new(folder: &Path, access: Access) -> Self {
+        Self { folder: folder.into(), access, files: BTreeMap::new(), followers: Vec::new() }
     }
 
+    /// A link is refused. What it leads to may belong to another run, and cannot change together with this folder.
     pub fn put(&mut self, name: &'static str, bytes: impl AsRef<[u8]>) -> Result<(), Error> {
-        self.files.insert(name, Some(Staged::new(&self.folder.join(name), bytes.as_ref())?));
+        let path = self.folder.join(name);
+        require_plain(&path)?;
+        self.files.insert(name, Some(Staged::with_access(&path, bytes.as_ref(), self.access)?));
         Ok(())
+    }
+
+    /// Commits a `file` of another folder just after this change.
+    pub fn follow_with(&mut self, file: Staged) {
+        self.followers.push(file);
     }
 
     /// Also removes those of these files that get no new content.
@@ -83,49 +125,77 @@ impl Change {
         }
     }
 
-    pub fn commit(self) -> Result<(), Error> {
-        let names = Vec::from_iter(self.files.keys().copied());
-        Self::complete(&self.decide()?, &names)
+    pub fn commit(mut self) -> Result<(), Error> {
+        let (_journal, sources) = self.decide()?;
+        carry_out(&self.folder, sources)?;
+        self.followers.into_iter().try_for_each(Staged::commit)
     }
 
-    /// Writes the journal, after which the change is certain. Returns the folder.
-    fn decide(self) -> Result<PathBuf, Error> {
+    /// Writes the journal, after which the change is certain. Returns its file, which is locked, and its content.
+    fn decide(&mut self) -> Result<(fs::File, Sources), Error> {
         let source = |staged: &Staged| Some(staged.file.path().file_name()?.to_string_lossy().into_owned());
-        let sources = BTreeMap::from_iter(self.files.iter().map(|(name, file)| (name, file.as_ref().and_then(source))));
-        let Staged { file, path } = Staged::new(&self.folder.join(JOURNAL), json!(sources).to_string().as_bytes())?;
-        file.persist_noclobber(&path).map_err(|failure| match failure.error.kind() {
-            ErrorKind::AlreadyExists => Error::Changed(self.folder.clone()),
-            _ => Error::writing(&path)(failure.error),
-        })?;
-        self.files.into_values().flatten().for_each(|mut staged| staged.file.disable_cleanup(true));
-        Ok(self.folder)
+        let sources =
+            Sources::from_iter(self.files.iter().map(|(&name, file)| (name.into(), file.as_ref().and_then(source))));
+        let path = self.folder.join(JOURNAL);
+        let staged = Staged::new(&path, json!(sources).to_string().as_bytes())?;
+        let journal = match staged.file.persist_noclobber(&path) {
+            Ok(journal) => journal,
+            Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists || path.exists() => {
+                return Err(Error::Changed(self.folder.clone()));
+            }
+            // That takes a hard link or a special rename, and some file systems have neither.
+            Err(failure) => failure.file.persist(&path).map_err(|failure| Error::writing(&path)(failure.error))?,
+        };
+        self.files.values_mut().flatten().for_each(|staged| staged.file.disable_cleanup(true));
+        Ok((journal, sources))
     }
 
     /// Carries out the change that was decided in `folder`, if there is one. It touches no file but these `names`.
     pub fn complete(folder: &Path, names: &[&str]) -> Result<(), Error> {
         let journal = folder.join(JOURNAL);
-        let Ok(bytes) = fs::read(&journal) else { return Ok(()) };
+        if !journal.is_file() {
+            return Ok(());
+        }
+        let read = || {
+            // A living writer, or another reader, holds the lock until it has finished and removed the journal.
+            let file = fs::File::open(&journal)?;
+            file.lock().ok();
+            let mut handle = Handle::from_file(file)?;
+            if handle != Handle::from_path(&journal)? {
+                return Err(io::Error::from(ErrorKind::NotFound));
+            }
+            let mut bytes = Vec::new();
+            handle.as_file_mut().read_to_end(&mut bytes)?;
+            Ok((handle, bytes))
+        };
+        let (_lock, bytes) = match read() {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(()),
+            read => read.map_err(Error::reading(&journal))?,
+        };
         let is_partial =
             |source: &String| source.strip_prefix(PARTIAL).is_some_and(|rest| rest.chars().all(char::is_alphanumeric));
-        let sources = serde_json::from_slice::<BTreeMap<String, Option<String>>>(&bytes)
+        let sources = serde_json::from_slice::<Sources>(&bytes)
             .ok()
             .filter(|sources| sources.keys().all(|name| names.contains(&name.as_str())))
             .filter(|sources| sources.values().flatten().all(is_partial))
             .ok_or_else(|| Error::RunFolder { path: journal.clone(), cause: "it is damaged. Delete it".into() })?;
-        // A step may have been taken already, by the writer or by another reader.
-        let step = |outcome: io::Result<()>, path: &Path| match outcome {
-            Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Error::writing(path)(cause)),
-            _ => Ok(()),
-        };
-        for (name, source) in sources {
-            let path = folder.join(name);
-            step(
-                source.map_or_else(|| fs::remove_file(&path), |source| fs::rename(folder.join(source), &path)),
-                &path,
-            )?;
-        }
-        step(fs::remove_file(&journal), &journal)
+        carry_out(folder, sources)
     }
+}
+
+/// Renames and removes the files of a change, and then removes its journal.
+fn carry_out(folder: &Path, sources: Sources) -> Result<(), Error> {
+    let journal = folder.join(JOURNAL);
+    // A step may have been taken already, by the writer or by another reader.
+    let step = |outcome: io::Result<()>, path: &Path| match outcome {
+        Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Error::writing(path)(cause)),
+        _ => Ok(()),
+    };
+    for (name, source) in sources {
+        let path = folder.join(name);
+        step(source.map_or_else(|| fs::remove_file(&path), |source| fs::rename(folder.join(source), &path)), &path)?;
+    }
+    step(fs::remove_file(&journal), &journal)
 }
 
 #[cfg(test)]
@@ -146,7 +216,7 @@ mod tests {
         let folder = folder.path();
         let begin = || {
             NAMES.iter().for_each(|name| fs::write(folder.join(name), "old").unwrap());
-            let mut change = Change::new(folder);
+            let mut change = Change::new(folder, Access::default());
             NAMES[..2].iter().for_each(|name| change.put(name, format!("new {name}")).unwrap());
             change.clear(NAMES);
             change
@@ -154,11 +224,12 @@ mod tests {
         drop(begin());
         assert_eq!(contents(folder), ["old"; 3]);
         for taken in 0..=2 {
-            let change = begin();
+            let mut change = begin();
             let sources = Vec::from_iter(change.files.values().flatten().map(|one| one.file.path().to_owned()));
             change.decide().unwrap();
+            drop(change);
             sources.iter().zip(NAMES).take(taken).for_each(|(from, name)| fs::rename(from, folder.join(name)).unwrap());
-            assert!(matches!(Change::new(folder).commit(), Err(Error::Changed(_))));
+            assert!(matches!(Change::new(folder, Access::default()).commit(), Err(Error::Changed(_))));
             Change::complete(folder, &NAMES).unwrap();
             assert_eq!(contents(folder), ["new a", "new b"]);
         }

@@ -2,6 +2,7 @@
 //!
 //! A segment is written once, whole, and named by its hash. So runs can share a store without
 //! locks, an interrupted fill keeps what it had written, and damage is found before it is used.
+//! Only a segment whose content lacks its hash is deleted. One that cannot be read just now is passed over.
 
 use std::{
     collections::HashMap,
@@ -15,7 +16,7 @@ use memmap2::Mmap;
 use relscope_model::{ModelError, Precision, Store, WeightsReader, WeightsWriter};
 use relscope_run::sha256;
 
-use crate::{Context, files};
+use crate::{Context, Error, files};
 
 /// Part of the folder's name. Raise it when the format or the frozen blocks' arithmetic changes.
 const VERSION: u32 = 2;
@@ -25,9 +26,15 @@ const SEGMENT_VALUES: usize = 32 << 20;
 
 struct Segment {
     path: PathBuf,
-    bytes: Mmap,
-    /// Whether its hash is right. `None` until one of its sentences is asked for.
-    intact: Option<bool>,
+    state: State,
+}
+
+/// A segment stays mapped only once it is needed, so that a large store fits under a limit on address space.
+enum State {
+    /// None of its sentences has been asked for.
+    Unchecked,
+    Intact(Mmap),
+    Unusable,
 }
 
 /// See the module's description.
@@ -59,17 +66,22 @@ impl MappedStore {
             waiting_values: 0,
         };
         for path in paths.iter().filter(|path| path.extension().is_some_and(|extension| extension == EXTENSION)) {
-            if store.add_segment(path, None).is_none() {
-                discard(path, context);
+            match files::map(path) {
+                Ok(bytes) if store.index_segment(&bytes).is_some() => {
+                    store.segments.push(Segment { path: path.clone(), state: State::Unchecked });
+                }
+                // It is of no use, and checking it removes it if that is due to damage.
+                Ok(_) => drop(check(path, context)),
+                Err(error) => pass_over(&error, context),
             }
         }
         store
     }
 
-    /// A segment holds the sentences' `lengths` and `ids` as 32-bit integers, and their `states`.
-    fn add_segment(&mut self, path: &Path, intact: Option<bool>) -> Option<()> {
-        let bytes = files::map(path).ok()?;
-        let reader = WeightsReader::new(&bytes).ok()?;
+    /// Lists the sentences of the segment that is to be added next.
+    /// A segment holds their `lengths` and `ids` as 32-bit integers, and their `states`.
+    fn index_segment(&mut self, bytes: &[u8]) -> Option<()> {
+        let reader = WeightsReader::new(bytes).ok()?;
         let integers = |name| bytemuck::try_cast_slice::<u8, u32>(reader.bytes(name).ok()?).ok();
         let (lengths, mut ids, states) = (integers("lengths")?, integers("ids")?, reader.bytes("states").ok()?);
         let token_bytes = self.width * size_of::<f16>();
@@ -84,30 +96,48 @@ impl MappedStore {
             self.index.insert(ids.split_off(..length as usize)?.to_vec(), (self.segments.len(), start..end));
             start = end;
         }
-        self.segments.push(Segment { path: path.into(), bytes, intact });
         Some(())
     }
 }
 
-fn discard(path: &Path, context: &Context) {
-    context.note(format!("{path:?} in the store is damaged, so its sentences are encoded again"));
-    // If it cannot be removed, it is only passed over again next time.
-    fs::remove_file(path).ok();
+/// Maps the segment at `path` and holds it against the hash in its name. A damaged one is removed.
+fn check(path: &Path, context: &Context) -> State {
+    let bytes = match files::map(path) {
+        Ok(bytes) => bytes,
+        Err(error) => {
+            pass_over(&error, context);
+            return State::Unusable;
+        }
+    };
+    let hash = sha256([&bytes]);
+    let name = path.file_stem().unwrap_or_default();
+    if *name == *hash {
+        return State::Intact(bytes);
+    }
+    // A file with another kind of name was never a segment.
+    if name.len() == hash.len() {
+        context.note(format!("{path:?} in the store is damaged, so its sentences are encoded again"));
+        // If it cannot be removed, it is only passed over again next time.
+        fs::remove_file(path).ok();
+    }
+    State::Unusable
+}
+
+fn pass_over(error: &Error, context: &Context) {
+    context.note(format!("A part of the store is not used this time, since relscope {error}"));
 }
 
 impl Store for MappedStore {
     fn contains(&mut self, ids: &[u32]) -> bool {
-        self.waiting.contains_key(ids)
-            || self.index.get(ids).is_some_and(|&(segment, _)| {
-                let Segment { path, bytes, intact } = &mut self.segments[segment];
-                *intact.get_or_insert_with(|| {
-                    let matches = path.file_stem().is_some_and(|stem| *stem == *sha256([&bytes]));
-                    if !matches {
-                        discard(path, &self.context);
-                    }
-                    matches
-                })
-            })
+        if self.waiting.contains_key(ids) {
+            return true;
+        }
+        let Some(&(segment, _)) = self.index.get(ids) else { return false };
+        let segment = &mut self.segments[segment];
+        if matches!(segment.state, State::Unchecked) {
+            segment.state = check(&segment.path, &self.context);
+        }
+        matches!(segment.state, State::Intact(_))
     }
 
     fn put(&mut self, ids: &[u32], states: Vec<f16>) -> Result<(), ModelError> {
@@ -135,7 +165,10 @@ impl Store for MappedStore {
         let path = self.folder.join(sha256([&bytes])).with_extension(EXTENSION);
         let failed = |cause: String| ModelError::Store(format!("{cause}. RELSCOPE_CACHE moves the store"));
         files::write(&path, &bytes).map_err(|error| failed(error.to_string()))?;
-        self.add_segment(&path, Some(true)).ok_or_else(|| failed(format!("cannot map {path:?}")))?;
+        drop(bytes);
+        let mapped = files::map(&path).map_err(|error| ModelError::Store(error.to_string()))?;
+        self.index_segment(&mapped).ok_or_else(|| failed(format!("{path:?} is not as it was written")))?;
+        self.segments.push(Segment { path, state: State::Intact(mapped) });
         self.waiting.clear();
         self.waiting_values = 0;
         Ok(())
@@ -144,8 +177,8 @@ impl Store for MappedStore {
     fn get(&self, ids: &[u32]) -> Option<&[f16]> {
         self.waiting.get(ids).map(Vec::as_slice).or_else(|| {
             let (segment, range) = self.index.get(ids)?;
-            let segment = Some(&self.segments[*segment]).filter(|segment| segment.intact == Some(true))?;
-            bytemuck::try_cast_slice(&segment.bytes[range.clone()]).ok()
+            let State::Intact(bytes) = &self.segments[*segment].state else { return None };
+            bytemuck::try_cast_slice(&bytes[range.clone()]).ok()
         })
     }
 }

@@ -11,10 +11,13 @@ use serde_json::json;
 
 use super::{
     contents::{self, CLASSIFIER, CLASSIFIER_FILES, METRICS, PREDICTIONS, SETTINGS, WEIGHTS},
+    lock,
+    occupant::Occupant,
+    page,
     place::Place,
     stored::{FOREIGN, damaged, parse},
 };
-use crate::{Context, Error, StoredRun, files, staged::Change};
+use crate::{Context, Error, files, protected::Protected, staged::Change};
 
 /// A finished classifier in its folder.
 #[derive(Clone, Debug)]
@@ -57,18 +60,29 @@ impl StoredClassifier {
 pub struct ClassifierFolder {
     place: Place,
     id: String,
+    context: Context,
     /// Whether this very run is there already, whole.
     pub is_finished: bool,
     _lock: fs::File,
 }
 
 impl ClassifierFolder {
-    /// Checks that the run with this `header` may use `path`, and that it can be written.
-    pub fn open(path: &Path, header: &Header, overwrite: bool, context: &Context) -> Result<Self, Error> {
-        let (id, place) = (header.id(), Place::new(path, overwrite));
-        let _lock = files::wait_for_lock(&work(path, &id).join("lock"), "the same run", context)?;
-        let mut folder = Self { place, id, is_finished: false, _lock };
-        folder.is_finished = folder.check_vacant()?;
+    /// Checks that the run with this `header` may use `path` without the loss of its `inputs`, and that it can be written.
+    pub fn open(
+        path: &Path,
+        header: &Header,
+        overwrite: bool,
+        inputs: Protected,
+        context: &Context,
+    ) -> Result<Self, Error> {
+        let id = header.id();
+        let place = Place::new(path, overwrite, inputs).with_settings(header.settings.to_toml());
+        let work = work(path, &id);
+        fs::create_dir_all(path).map_err(Error::writing(path))?;
+        contents::access(path).create_folder(&work).map_err(Error::writing(&work))?;
+        let _lock = files::wait_for_lock(&work.join("lock"), "the same run", context)?;
+        let mut folder = Self { place, id, context: context.clone(), is_finished: false, _lock };
+        folder.is_finished = folder.check_vacant(&Occupant::of(path)?)?;
         Ok(folder)
     }
 
@@ -78,22 +92,28 @@ impl ClassifierFolder {
     }
 
     /// Fails if finishing would replace what it may not. Says whether this very run is there, whole.
-    fn check_vacant(&self) -> Result<bool, Error> {
-        let present = |name: &&str| self.place.path.join(name).exists();
-        // Without its run file, the weights tell whose the other files are.
-        let has_own_weights =
-            || parse(&self.place.path, WEIGHTS, Classifier::from_bytes).is_ok_and(|found| found.run() == self.id);
-        let holds = match StoredClassifier::open(&self.place.path) {
-            _ if self.place.overwrite => return Ok(false),
-            Ok(stored) if stored.run.header.id() == self.id => return Ok(CLASSIFIER_FILES.iter().all(present)),
-            Ok(_) => "holds another run, with other data, settings, device or version".into(),
-            Err(_) if StoredRun::is_at(&self.place.path) => "holds a discovery".into(),
-            Err(_) => match contents::FILES.into_iter().chain(CLASSIFIER_FILES).find(present) {
-                Some(name) if !has_own_weights() => format!("already has a {name}"),
-                _ => return Ok(false),
-            },
-        };
-        Err(self.place.occupied(holds))
+    fn check_vacant(&self, occupant: &Occupant) -> Result<bool, Error> {
+        let path = &self.place.path;
+        let mut is_this_run = false;
+        if occupant.is_classifier && !self.place.overwrite {
+            if let Ok(stored) = StoredClassifier::open(path) {
+                is_this_run = stored.run.header.id() == self.id;
+                if is_this_run && CLASSIFIER_FILES.iter().all(|name| occupant.files.contains(name)) {
+                    return Ok(true);
+                }
+            } else {
+                // Without its run file, the weights tell which run it is.
+                is_this_run = parse(path, WEIGHTS, Classifier::from_bytes).is_ok_and(|found| found.run() == self.id);
+            }
+        }
+        self.place.check(occupant, &CLASSIFIER_FILES)?;
+        if self.place.overwrite || is_this_run || occupant.files.is_empty() {
+            return Ok(false);
+        }
+        Err(self.place.occupied(match occupant.is_classifier {
+            true => "holds another run, with other data, settings, device or version",
+            false => "holds a discovery",
+        }))
     }
 
     /// Puts the run in the place of whatever run was there.
@@ -103,18 +123,26 @@ impl ClassifierFolder {
         classifier: &Classifier,
         rows: impl Iterator<Item = Predicted>,
     ) -> Result<(), Error> {
+        let path = &self.place.path;
+        let _lock = lock(path, &self.context)?;
+        // Another process may have finished or corrected a run here meanwhile.
+        let occupant = Occupant::of(path)?;
+        self.check_vacant(&occupant)?;
         let mut predictions = Vec::new();
         files::write_lines(rows, &mut predictions)?;
-        let mut change = Change::new(&self.place.path);
+        let mut change = Change::new(path, contents::access(path));
         change.put(WEIGHTS, classifier.to_bytes())?;
         change.put(SETTINGS, run.header.settings.to_toml())?;
         change.put(METRICS, format!("{:#}\n", run.metrics()))?;
         change.put(PREDICTIONS, predictions)?;
         change.put(CLASSIFIER, json!(run).to_string())?;
-        // Another process may have finished a run here meanwhile.
-        self.check_vacant()?;
-        change.clear(contents::FILES);
+        page::renew(&mut change, path, || page::of_classifier(path, run))?;
+        let kept = occupant.keep_unless_carried_over(None)?;
+        change.clear(occupant.files);
         change.commit()?;
+        if let Some(note) = kept {
+            self.context.note(note);
+        }
         fs::remove_dir_all(self.work()).ok();
         Ok(())
     }

@@ -8,7 +8,8 @@ use relscope_model::{ModelError, Precision, WeightsReader, WeightsWriter};
 use relscope_run::{Geometry, Outcome, RunFile};
 use serde_json::json;
 
-use crate::{Error, files, staged::Change};
+use super::page;
+use crate::{Error, access::Access, files, staged::Change};
 
 pub const SETTINGS: &str = "settings.toml";
 pub const METRICS: &str = "metrics.json";
@@ -50,9 +51,14 @@ pub struct Contents<'a> {
 }
 
 impl Contents<'_> {
-    /// Writes each file under a temporary name.
+    /// Writes each file under a temporary name. That includes the report, if the folder has one.
     pub(super) fn stage(&self, folder: &Path) -> Result<Change, Error> {
-        let (run, mut change) = (self.outcome.run(), Change::new(folder));
+        self.stage_with_access(folder, access(folder))
+    }
+
+    /// Like [`Self::stage`], with this `access` for the files that are new.
+    pub(super) fn stage_with_access(&self, folder: &Path, access: Access) -> Result<Change, Error> {
+        let (run, mut change) = (self.outcome.run(), Change::new(folder, access));
         let mut assignments = Vec::new();
         files::write_lines(self.outcome.assigned(self.records), &mut assignments)?;
         let clusters = json!({"version": RunFile::VERSION, "clusters": self.outcome.findings().clusters});
@@ -69,13 +75,30 @@ impl Contents<'_> {
             change.put(PRETRAINED, checkpoint.pretrained().unwrap_or(weights).to_bytes(Precision::Full))?;
             change.put(CHECKPOINT, checkpoint.to_bytes(&run.events))?;
         }
+        page::renew(&mut change, folder, || page::of_discovery(folder, self.outcome))?;
         Ok(change)
     }
 }
 
 /// Finishes the saving that a killed process had begun in `folder`.
 pub fn settle(folder: &Path) -> Result<(), Error> {
-    Change::complete(folder, &[&FILES[..], &CLASSIFIER_FILES].concat())
+    Change::complete(folder, &[&FILES[..], &CLASSIFIER_FILES, &[page::REPORT]].concat())
+}
+
+/// The access for a new file in `folder`: it is for those who may read every file of the run there.
+pub fn access(folder: &Path) -> Access {
+    let mut access = Access::default();
+    for name in FILES.into_iter().chain(CLASSIFIER_FILES) {
+        access.limit_to(&folder.join(name));
+    }
+    access
+}
+
+/// The access for a file that is made from the run in `folder`, but that the folder's own permissions do not guard.
+pub fn access_outside(folder: &Path) -> Access {
+    let mut access = access(folder);
+    access.limit_to(folder);
+    access
 }
 
 /// Whether `folder` has the file `name`, once it is settled.

@@ -2,45 +2,65 @@
 
 mod classifier;
 mod contents;
+mod lock;
+mod occupant;
+pub mod page;
 mod place;
 mod stored;
 mod unfinished;
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 pub use classifier::{ClassifierFolder, StoredClassifier};
 use contents::{CLASSIFIER_FILES, FILES, MODEL_FILES, RUN_FILE};
-pub use contents::{Contents, Trained};
+pub use contents::{Contents, Trained, access, access_outside};
+pub use lock::lock;
+pub use occupant::has_own_tensors;
+use occupant::{Occupant, is_corrected};
 use place::Place;
-use relscope_run::{Header, Kind, RunFile};
+use relscope_run::{Header, Kind};
 pub use stored::StoredRun;
 pub use unfinished::Unfinished;
 
-use crate::{Error, staged::Staged};
+use crate::{
+    Context, Error,
+    access::Access,
+    protected::Protected,
+    staged::{self, Staged},
+};
 
 /// A folder that a run is about to fill.
 pub struct RunFolder {
     place: Place,
     /// The [`Header::id`] of the run, if finding it there means that there is nothing to do.
     id: Option<String>,
+    /// Whether the run leaves weights.
+    has_model: bool,
+    access: Access,
+    context: Context,
     pub unfinished: Unfinished,
 }
 
 impl RunFolder {
-    /// Checks that the run with this `header` may use `path`, and that it can be written.
-    /// Also says whether that very run is there already, whole.
-    pub fn open(path: &Path, header: &Header, overwrite: bool) -> Result<(Self, bool), Error> {
-        Self::claim(path, Some(header.id()), Unfinished::new(path, &header.id()), overwrite)
-    }
-
-    /// Like [`Self::open`], for further training, which has an `id` of its own.
-    pub fn open_for_refining(path: &Path, id: &str, overwrite: bool) -> Result<Self, Error> {
-        Ok(Self::claim(path, None, Unfinished::new(path, id), overwrite)?.0)
-    }
-
-    fn claim(path: &Path, id: Option<String>, unfinished: Unfinished, overwrite: bool) -> Result<(Self, bool), Error> {
-        let folder = Self { place: Place::new(path, overwrite), id, unfinished };
-        let finished = folder.check_vacant()?;
+    /// Checks that the run with this `header` may use `path` without the loss of its `inputs`, and that it can be
+    /// written. Also says whether that very run is there already, whole.
+    pub fn open(
+        path: &Path,
+        header: &Header,
+        overwrite: bool,
+        inputs: Protected,
+        context: &Context,
+    ) -> Result<(Self, bool), Error> {
+        let access = access(path);
+        let folder = Self {
+            place: Place::new(path, overwrite, inputs).with_settings(header.settings.to_toml()),
+            id: Some(header.id()),
+            has_model: header.settings.recipe.about().kind == Kind::Capl,
+            access,
+            context: context.clone(),
+            unfinished: Unfinished::new(path, &header.id()).with_access(access),
+        };
+        let finished = folder.check_vacant(&Occupant::of(path)?)?;
         if finished {
             folder.unfinished.remove();
         } else {
@@ -49,44 +69,99 @@ impl RunFolder {
         Ok((folder, finished))
     }
 
+    /// Like [`Self::open`], for the further training of the run in `source`, which has an `id` of its own.
+    /// `path` may be that run's own folder.
+    pub fn for_refining(
+        source: &Path,
+        path: &Path,
+        id: &str,
+        overwrite: bool,
+        context: &Context,
+    ) -> Result<Self, Error> {
+        let is_in_place = path.canonicalize().is_ok_and(|path| source.canonicalize().is_ok_and(|own| own == path));
+        let mut inputs = Protected::new([], context);
+        inputs.add(source);
+        let mut access = access(path);
+        if !is_in_place {
+            access = access.and(access_outside(source));
+        }
+        let folder = Self {
+            place: Place::new(path, overwrite, inputs),
+            id: None,
+            has_model: true,
+            access,
+            context: context.clone(),
+            unfinished: Unfinished::new(path, id).with_access(access),
+        };
+        if is_in_place {
+            for name in FILES {
+                staged::require_plain(&path.join(name))?;
+            }
+        } else {
+            folder.check_vacant(&Occupant::of(path)?)?;
+        }
+        drop(Staged::new(&path.join(RUN_FILE), &[])?);
+        Ok(folder)
+    }
+
+    /// Like [`Self::for_refining`], without the run that is refined.
+    pub fn open_for_refining(path: &Path, id: &str, overwrite: bool) -> Result<Self, Error> {
+        Self::for_refining(Path::new(""), path, id, overwrite, &Context::from_environment())
+    }
+
     /// Fails if finishing would replace what it may not. Says whether this very run is there, whole.
-    fn check_vacant(&self) -> Result<bool, Error> {
-        contents::settle(&self.place.path)?;
-        if self.place.overwrite {
+    fn check_vacant(&self, occupant: &Occupant) -> Result<bool, Error> {
+        let written = Vec::from_iter(FILES.into_iter().filter(|name| self.has_model || !MODEL_FILES.contains(name)));
+        let is_this_run = matches!(&occupant.discovery, Some(Ok(run)) if Some(run.header.id()) == self.id);
+        let is_whole = written.iter().all(|name| occupant.files.contains(name));
+        if is_this_run && is_whole && !self.place.overwrite {
+            return Ok(true);
+        }
+        self.place.check(occupant, &written)?;
+        if self.place.overwrite || occupant.files.is_empty() {
             return Ok(false);
         }
-        let present: Vec<&str> = FILES.into_iter().filter(|name| self.place.path.join(name).exists()).collect();
-        let is_whole = |run: &RunFile| {
-            let has_model = run.header.settings.recipe.about().kind == Kind::Capl;
-            FILES.iter().all(|name| present.contains(name) || (!has_model && MODEL_FILES.contains(name)))
-        };
-        let holds = match fs::read(self.place.path.join(RUN_FILE)).map(|bytes| RunFile::from_json(&bytes)) {
-            Ok(Ok(_)) if self.id.is_none() => "already holds a run".into(),
-            Ok(Ok(run)) if Some(run.header.id()) != self.id => {
-                "holds another run, with other data, settings, device or version".into()
-            }
-            Ok(Ok(run)) if is_whole(&run) => return Ok(true),
-            Ok(Ok(run)) if run.corrections == Default::default() => return Ok(false),
-            Ok(Ok(_)) => "lacks some of this run's files, and making them again would lose its corrections".into(),
-            Ok(Err(cause)) => format!("has a {RUN_FILE}, but {cause}"),
-            Err(_) if StoredClassifier::is_at(&self.place.path) => "holds a classifier".into(),
-            Err(_) if present.is_empty() => return Ok(false),
-            Err(_) => format!("already has a {}", present[0]),
+        let holds = match &occupant.discovery {
+            Some(Ok(_)) if self.id.is_none() => "already holds a run".into(),
+            Some(Ok(_)) if !is_this_run => "holds another run, with other data, settings, device or version".into(),
+            Some(Ok(run)) if is_corrected(run) => "holds this run with corrections, but lacks some of its files".into(),
+            Some(Ok(_)) => return Ok(false),
+            Some(Err(cause)) => format!("has a {RUN_FILE}, but {cause}"),
+            None if occupant.is_classifier => "holds a classifier".into(),
+            None => format!("holds a run that has lost its {RUN_FILE}"),
         };
         Err(self.place.occupied(holds))
     }
 
-    /// Puts the run in the place of whatever run was there.
+    /// Puts the run in the place of whatever run was there, and gives it that one's corrections as far as they apply.
     pub fn finish(&self, contents: &Contents<'_>) -> Result<(), Error> {
-        let mut change = contents.stage(&self.place.path)?;
-        // Another process may have finished a run here meanwhile.
-        self.check_vacant()?;
-        change.clear(FILES);
-        if StoredClassifier::is_at(&self.place.path) {
-            change.clear(CLASSIFIER_FILES);
+        let path = &self.place.path;
+        let _lock = lock(path, &self.context)?;
+        // Another process may have finished or corrected a run here meanwhile.
+        let occupant = Occupant::of(path)?;
+        let is_there = self.check_vacant(&occupant)?;
+        if !is_there {
+            let mut change = contents.stage_with_access(path, self.access)?;
+            let notes = Vec::from_iter(occupant.keep_unless_carried_over(Some(contents.outcome.run()))?);
+            change.clear(occupant.files);
+            change.commit()?;
+            for note in notes {
+                self.context.note(note);
+            }
         }
-        change.commit()?;
         self.unfinished.remove();
         Ok(())
+    }
+}
+
+/// Whether `path` is one of the files of a run.
+pub fn is_part_of_a_run(path: &Path) -> Result<bool, Error> {
+    let Ok(path) = path.canonicalize() else { return Ok(false) };
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    match path.parent() {
+        Some(folder) if FILES.contains(&&*name) || CLASSIFIER_FILES.contains(&&*name) => {
+            Ok(Occupant::of(folder)?.files.contains(&*name))
+        }
+        _ => Ok(false),
     }
 }

@@ -1,26 +1,66 @@
+//! The rules for saving a run of either kind in a folder that may hold other things.
+
 use std::{
     fs,
     path::{Path, PathBuf},
 };
 
-use crate::Error;
+use super::{
+    contents::{CLASSIFIER, RUN_FILE, SETTINGS},
+    occupant::Occupant,
+};
+use crate::{Error, protected::Protected, staged};
 
-/// Where a run of either kind is about to be saved.
+/// Where a run is about to be saved.
 pub(super) struct Place {
     pub path: PathBuf,
     /// Whether another run there may be replaced.
     pub overwrite: bool,
+    inputs: Protected,
+    /// The content of the run's settings file, where that is known beforehand.
+    settings: Option<String>,
     existed: bool,
 }
 
 impl Place {
-    pub fn new(path: &Path, overwrite: bool) -> Self {
-        Self { path: path.into(), overwrite, existed: path.exists() }
+    pub fn new(path: &Path, overwrite: bool, inputs: Protected) -> Self {
+        Self { path: path.into(), overwrite, inputs, settings: None, existed: path.exists() }
+    }
+
+    /// A run may be repeated from its own settings file, provided that this gets the same `content` again.
+    pub fn with_settings(mut self, content: String) -> Self {
+        self.settings = Some(content);
+        self
+    }
+
+    /// Fails if putting the `written` files in the place of the `occupant` would cost an input, a link, or a file that
+    /// relscope did not write. No flag allows any of that.
+    pub fn check(&self, occupant: &Occupant, written: &[&str]) -> Result<(), Error> {
+        if !occupant.files.is_empty() {
+            self.inputs.check(&self.path)?;
+        }
+        // A folder's kind is told by these two names, so neither may be the user's.
+        let needed = [written, &[RUN_FILE, CLASSIFIER]].concat();
+        for name in needed.into_iter().chain(occupant.files.iter().copied()) {
+            let path = self.path.join(name);
+            if path.symlink_metadata().is_err() {
+                continue;
+            }
+            staged::require_plain(&path)?;
+            let stays = name == SETTINGS && self.settings.is_some() && fs::read_to_string(&path).ok() == self.settings;
+            if !stays {
+                self.inputs.check(&path)?;
+            }
+            if !occupant.files.contains(name) {
+                return Err(Error::NotOurs { folder: self.path.clone(), name: name.into() });
+            }
+        }
+        Ok(())
     }
 
     /// The refusal to replace what it `holds`.
-    pub fn occupied(&self, holds: String) -> Error {
-        Error::Occupied { path: self.path.clone(), holds }
+    pub fn occupied(&self, holds: impl Into<String>) -> Error {
+        Error::Occupied { path: self.path.clone(), holds: holds.into() }
     }
 }
 

@@ -1,51 +1,71 @@
 use std::{
     fs,
+    io::ErrorKind,
     path::{Path, PathBuf},
 };
 
 use relscope_learn::Checkpoint;
 use relscope_run::Event;
 
-use crate::{Context, Error, files};
+use crate::{Context, Error, access::Access, staged::Staged};
 
 const PREFIX: &str = "unfinished-";
 
 /// The checkpoint of a run while it is under way.
-pub struct Unfinished(PathBuf);
+pub struct Unfinished {
+    path: PathBuf,
+    access: Access,
+}
 
 impl Unfinished {
     pub fn new(folder: &Path, id: &str) -> Self {
-        Self(folder.join(format!("{PREFIX}{id}.safetensors")))
+        Self { path: folder.join(format!("{PREFIX}{id}.safetensors")), access: Access::default() }
+    }
+
+    /// The same checkpoint, for those who have this `access`.
+    pub fn with_access(self, access: Access) -> Self {
+        Self { access, ..self }
     }
 
     pub fn exists(&self) -> bool {
-        self.0.exists()
+        self.path.exists()
     }
 
     /// The checkpoint and the events up to it, if there is one. Notes tell of that, and of other runs' checkpoints.
-    pub fn load(&self, context: &Context) -> Option<(Checkpoint, Vec<Event>)> {
-        let neighbours = self.0.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
+    /// One that cannot be read just now is an error, since starting again would replace it.
+    pub fn read(&self, context: &Context) -> Result<Option<(Checkpoint, Vec<Event>)>, Error> {
+        let neighbours =
+            self.path.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
         for other in
             neighbours.filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX)).map(|entry| entry.path())
         {
-            if other != self.0 {
+            if other != self.path {
                 context.note(format!("{other:?} is from a run with other data or settings. Its own command resumes it, or you may delete it"));
             }
         }
-        let found = Checkpoint::from_bytes(&fs::read(&self.0).ok()?).ok();
+        let bytes = match fs::read(&self.path) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(None),
+            read => read.map_err(Error::reading(&self.path))?,
+        };
+        let found = Checkpoint::from_bytes(&bytes).ok();
         context.note(match found {
             Some(_) => "Resuming from the last whole epoch".into(),
-            None => format!("The checkpoint {:?} is damaged, so the run starts again", self.0),
+            None => format!("The checkpoint {:?} is damaged, so the run starts again", self.path),
         });
-        found
+        Ok(found)
+    }
+
+    /// Like [`Self::read`], but takes a checkpoint that cannot be read for none.
+    pub fn load(&self, context: &Context) -> Option<(Checkpoint, Vec<Event>)> {
+        self.read(context).ok().flatten()
     }
 
     pub fn save(&self, checkpoint: &Checkpoint, events: &[Event]) -> Result<(), Error> {
-        files::write(&self.0, &checkpoint.to_bytes(events))
+        Staged::with_access(&self.path, &checkpoint.to_bytes(events), self.access)?.commit()
     }
 
     /// Drops the checkpoint of a run that has finished, or that could only fail again.
     pub fn remove(&self) {
-        fs::remove_file(&self.0).ok();
+        fs::remove_file(&self.path).ok();
     }
 }

@@ -2,8 +2,7 @@ use std::path::Path;
 
 use relscope_audit::{Audit, Mapping};
 
-use super::output::write_page;
-use crate::{Context, Error, Input, input};
+use crate::{Context, Error, Input, StoredRun, access::Access, folder, input, protected::Protected};
 
 /// Compares two corpora, with up to so many `examples` of each finding, and perhaps writes a `page`.
 ///
@@ -15,6 +14,13 @@ pub fn audit(
     page: Option<&Path>,
     context: &Context,
 ) -> Result<Audit, Error> {
+    if let Some(path) = page {
+        let mut protected = Protected::new(inputs, context);
+        if let Some(mapping) = mapping {
+            protected.add_file(mapping);
+        }
+        protected.check(path)?;
+    }
     let mut notes = Vec::new();
     let audit = context.noting(&mut notes, |notes| {
         let corpora = [inputs[0].labelled(notes, context)?, inputs[1].labelled(notes, context)?];
@@ -32,6 +38,15 @@ pub fn audit(
             examples,
         ))
     })?;
-    page.map(|path| write_page(path, &audit.page(&notes))).transpose()?;
+    if let Some(path) = page {
+        // The page quotes the sentences of a run, and so is as private as that run.
+        let mut access = Access::default();
+        for input in inputs {
+            if StoredRun::is_at(input.name.as_ref()) {
+                access = access.and(folder::access_outside(input.name.as_ref()));
+            }
+        }
+        folder::page::write(path, &audit.page(&notes), access)?;
+    }
     Ok(audit)
 }

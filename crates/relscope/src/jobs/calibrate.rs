@@ -10,6 +10,7 @@ use relscope_run::{
 };
 use serde::Serialize;
 
+use super::usable;
 use crate::{Context, Error, Input, model::Model};
 
 /// With this many relations a quarter is held out at a time, and with fewer a half.
@@ -34,17 +35,17 @@ pub fn calibrate(known: &Input, mut settings: Settings, mut context: &Context) -
             "a pre-trained start may have seen the held-out relations. Leave out --start".into(),
         ));
     }
-    let all = known.load(Some(Part::Known), &mut Vec::new(), context)?;
-    let labels = Vec::from_iter(BTreeSet::from_iter(
-        all.iter().filter_map(Instance::gold).filter(|label| Scorer::counts(label)),
-    ));
-    if labels.len() < MIN_RELATIONS {
-        return Err(Error::Calibration(format!(
-            "there are {} labelled relations. Give at least {MIN_RELATIONS}",
-            labels.len()
-        )));
-    }
+    let mut all = known.load(Some(Part::Known), &mut Vec::new(), context)?;
+    // Too few relations should be found before a model is fetched.
+    relations(&all)?;
     let model = Model::load(&mut settings, true, context)?;
+    if known.options.skip_bad {
+        context.noting(&mut Vec::new(), |notes| {
+            usable::leave_out_unlabelled(&mut all, notes);
+            usable::leave_out_refused(&mut all, &model, &settings, notes);
+        });
+    }
+    let labels = relations(&all)?;
     let (mut store, mut rng) = (model.store(context), settings.rng("calibration"));
     let (folds, order) = (if labels.len() < MANY_RELATIONS { 2 } else { 4 }, rng.permutation(labels.len()));
 
@@ -73,4 +74,14 @@ pub fn calibrate(known: &Input, mut settings: Settings, mut context: &Context) -
     }
     let present = settings.cluster_penalty;
     Ok(Calibrated { best: Calibration::best(&trials, present), present: Calibration::of(present, &trials) })
+}
+
+/// The relations that the `instances` are labelled with, if they are enough to hold some out.
+fn relations(instances: &[Instance]) -> Result<Vec<&str>, Error> {
+    let labels = BTreeSet::from_iter(instances.iter().filter_map(Instance::gold).filter(|label| Scorer::counts(label)));
+    if labels.len() < MIN_RELATIONS {
+        let count = labels.len();
+        return Err(Error::Calibration(format!("there are {count} labelled relations. Give at least {MIN_RELATIONS}")));
+    }
+    Ok(Vec::from_iter(labels))
 }

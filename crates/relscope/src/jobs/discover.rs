@@ -7,11 +7,12 @@ use relscope_corpus::{
 use relscope_learn::Task;
 use relscope_run::{Clusters, Kind, RunFile, Scorer, Settings, Start, make_room, prepare};
 
-use super::fit::Fit;
+use super::{fit::Fit, usable};
 use crate::{
     Context, ENTITY_MODEL, Error, Input, StoredRun,
     folder::{Contents, RunFolder, Trained},
     model::Model,
+    protected::Protected,
 };
 
 /// What to discover relations in, and how.
@@ -33,6 +34,8 @@ pub struct Discover<'a> {
 pub fn discover(job: Discover<'_>, context: &Context) -> Result<StoredRun, Error> {
     let Discover { input, known, mut settings, out, overwrite } = job;
     settings.check()?;
+    let mut inputs = Protected::new(known.iter().chain([&input]), context);
+    inputs.add_start(&settings);
     let is_capl = settings.recipe.about().kind == Kind::Capl;
     if known.is_some() && !is_capl && !settings.uses_known() {
         context.note(format!("{} has no use for known relations, so they are not read", settings.recipe.name()));
@@ -46,13 +49,16 @@ pub fn discover(job: Discover<'_>, context: &Context) -> Result<StoredRun, Error
     Fit::check(&settings, &split)?;
 
     let model = Model::load(&mut settings, known.is_some() || !is_capl, context)?;
-    let known = match known {
+    let mut known = match known {
         None if settings.start == Start::Hub && settings.uses_known() => Input::from(FEWREL.name)
             .load(Some(Part::Known), &mut notes, context)
             .map_err(|cause| Error::NoKnown(Box::new(cause)))?,
         known => known.unwrap_or_default(),
     };
     context.noting(&mut notes, |notes| {
+        if input.options.skip_bad {
+            usable::leave_out_unlabelled(&mut known, notes);
+        }
         prepare::add_known(&mut split, known, &settings, notes)?;
         if input.options.skip_bad {
             Task::leave_out_refused(&mut split, &model.encoder.tokenizer, settings.max_pieces, notes)?;
@@ -66,7 +72,7 @@ pub fn discover(job: Discover<'_>, context: &Context) -> Result<StoredRun, Error
     let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
 
     let header = model.header(settings, &split, input.entity_model.as_deref().unwrap_or(ENTITY_MODEL));
-    let (folder, finished) = RunFolder::open(out, &header, overwrite)?;
+    let (folder, finished) = RunFolder::open(out, &header, overwrite, inputs, context)?;
     if finished {
         context.note(format!("{out:?} already holds this run"));
     } else {

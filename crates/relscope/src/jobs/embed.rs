@@ -4,6 +4,7 @@ use relscope_corpus::Key;
 use relscope_run::{Settings, Start};
 use serde::Serialize;
 
+use super::usable;
 use crate::{Context, Error, Input, files, model::Model};
 
 #[derive(Serialize)]
@@ -16,11 +17,14 @@ struct Row<'a> {
 /// head and then its mean tail, after the block `settings.layer`.
 pub fn embed(input: &Input, mut settings: Settings, out: &mut dyn Write, context: &Context) -> Result<(), Error> {
     settings.check()?;
-    let instances = input.load(None, &mut Vec::new(), context)?;
+    let mut instances = input.load(None, &mut Vec::new(), context)?;
     if !matches!(std::mem::replace(&mut settings.start, Start::Hub), Start::Auto | Start::Hub) {
         context.note("embed uses the untrained encoder, so the setting start has no effect");
     }
     let model = Model::load(&mut settings, true, context)?;
+    if input.options.skip_bad {
+        context.noting(&mut Vec::new(), |notes| usable::leave_out_refused(&mut instances, &model, &settings, notes));
+    }
     model.each_chunk([&model.block], &Vec::from_iter(&instances), &settings, context, |instances, [vectors]| {
         let rows = instances.iter().zip(vectors.iter()).map(|(instance, vector)| Row { id: &instance.id, vector });
         files::write_lines(rows, out)

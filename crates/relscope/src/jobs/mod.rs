@@ -18,6 +18,7 @@ mod pretrain;
 mod refine;
 mod score;
 mod site;
+mod usable;
 
 pub use audit::audit;
 pub use calibrate::{Calibrated, calibrate};
@@ -29,7 +30,7 @@ pub use doctor::doctor;
 pub use embed::embed;
 pub use experiment::{Experiment, Published, StudyJob};
 pub use output::{convert, export, report, report_classifier};
-pub use predict::predict;
+pub use predict::{predict, predict_usable};
 pub use pretrain::pretrain;
 pub use refine::{Refine, refine};
 pub use score::score;

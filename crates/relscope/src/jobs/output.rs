@@ -1,19 +1,19 @@
 //! `convert`, `export` and `report`.
 
 use std::{
-    fs,
     io::{self, BufWriter, Seek, Write},
     path::{Path, PathBuf},
 };
 
 use relscope_run::export::{self, Layout, Row};
 
-use crate::{Context, Error, Input, StoredClassifier, StoredRun, files};
+use crate::{
+    Context, Error, Input, StoredClassifier, StoredRun, files,
+    folder::{self, page},
+};
 
 /// Converted records wait in memory up to this many bytes, and beyond it in a temporary file.
 const MAX_HELD: usize = 64 << 20;
-/// How a report's title ends.
-const REPORT_MARK: &str = " · relscope</title>";
 
 /// Writes the instances of `input` as records, one JSON object a line. If a row is bad it writes none.
 pub fn convert(input: &Input, out: &mut dyn Write, context: &Context) -> Result<(), Error> {
@@ -40,26 +40,20 @@ pub fn export(rows: &[impl Row], layout: Layout, out: &mut dyn Write, context: &
 /// Writes a run's HTML page to `out`, or else to `report.html` in its folder, and returns that path.
 /// It replaces an earlier report, but no other file.
 pub fn report(stored: &StoredRun, out: Option<&Path>) -> Result<PathBuf, Error> {
-    publish(stored.path(), out, |name| relscope_run::report(stored.outcome(), &format!("Relations in {name}")))
+    publish(stored.path(), out, &page::of_discovery(stored.path(), stored.outcome())?)
 }
 
 /// The same for a classifier.
 pub fn report_classifier(stored: &StoredClassifier, out: Option<&Path>) -> Result<PathBuf, Error> {
-    publish(stored.path(), out, |name| stored.run().report(&format!("The classifier in {name}")))
+    publish(stored.path(), out, &page::of_classifier(stored.path(), stored.run())?)
 }
 
-/// Writes the `page` that goes with the name of a run's `folder`.
-fn publish(folder: &Path, out: Option<&Path>, page: impl Fn(&str) -> String) -> Result<PathBuf, Error> {
-    let path = out.map_or_else(|| folder.join("report.html"), Path::to_owned);
-    let folder = folder.canonicalize().map_err(Error::reading(folder))?;
-    write_page(&path, &page(&folder.file_name().unwrap_or_default().to_string_lossy()))?;
+/// Writes the report of the run in `folder`, for no more readers than the run has.
+fn publish(folder: &Path, out: Option<&Path>, report: &str) -> Result<PathBuf, Error> {
+    let (path, access) = match out {
+        Some(path) => (path.into(), folder::access_outside(folder)),
+        None => (folder.join(page::REPORT), folder::access(folder)),
+    };
+    page::write(&path, report, access)?;
     Ok(path)
-}
-
-/// Replaces an earlier report, but no other file.
-pub(super) fn write_page(path: &Path, page: &str) -> Result<(), Error> {
-    if fs::read(path).is_ok_and(|old| !old.is_empty() && !String::from_utf8_lossy(&old).contains(REPORT_MARK)) {
-        return Err(Error::NotAReport(path.into()));
-    }
-    files::write(path, page.as_bytes())
 }

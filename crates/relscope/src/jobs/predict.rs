@@ -1,6 +1,7 @@
 use relscope_corpus::Instance;
 use relscope_run::{Assigned, Corrections, Geometry, make_room};
 
+use super::usable;
 use crate::{
     Context, Error, StoredRun,
     model::{Model, Reload},
@@ -12,20 +13,33 @@ use crate::{
 /// not. Any other goes to the nearest centre, and the model is only loaded if there is such a one.
 pub fn predict(
     stored: &StoredRun,
+    instances: Vec<Instance>,
+    reload: &Reload,
+    context: &Context,
+) -> Result<Vec<Assigned>, Error> {
+    predict_usable(stored, instances, reload, false, context)
+}
+
+/// Like [`predict`]. With `skip_bad`, the instances that the encoder refuses are left out, with a note for each.
+pub fn predict_usable(
+    stored: &StoredRun,
     mut instances: Vec<Instance>,
     reload: &Reload,
+    skip_bad: bool,
     context: &Context,
 ) -> Result<Vec<Assigned>, Error> {
     make_room(&mut instances).into_iter().for_each(|note| context.note(note));
     let (outcome, run) = (stored.outcome(), stored.outcome().run());
-    let own: Vec<Option<usize>> = instances.iter().map(outcome.lookup()).collect();
-    let fresh: Vec<&Instance> =
-        instances.iter().zip(&own).filter(|(_, own)| own.is_none()).map(|pair| pair.0).collect();
+    let lookup = outcome.lookup();
 
     let mut placed = Vec::new();
-    if !fresh.is_empty() {
+    if instances.iter().any(|instance| lookup(instance).is_none()) {
         let (weights, pretrained, settings) = (stored.weights()?, stored.pretrained()?, &run.header.settings);
         let model = Model::reload(settings, &weights, reload, context)?;
+        if skip_bad {
+            context.noting(&mut Vec::new(), |notes| usable::leave_out_refused(&mut instances, &model, settings, notes));
+        }
+        let fresh = Vec::from_iter(instances.iter().filter(|instance| lookup(instance).is_none()));
         let merges = Corrections { pins: Default::default(), ..run.corrections.clone() };
         let blocks = [&weights.block(&model.encoder)?, &pretrained.block(&model.encoder)?];
         model.each_chunk(blocks, &fresh, settings, context, |records, [vectors, before]| {
@@ -38,9 +52,9 @@ pub fn predict(
         })?;
     }
     let (assigned, mut placed) = (stored.assigned(), placed.into_iter());
-    let row = |(record, own): (Instance, Option<usize>)| match own {
+    let row = |record: Instance| match lookup(&record) {
         Some(index) => Some(Assigned { record, held_out: None, ..assigned[index].clone() }),
         None => placed.next(),
     };
-    Ok(instances.into_iter().zip(own).filter_map(row).collect())
+    Ok(instances.into_iter().filter_map(row).collect())
 }

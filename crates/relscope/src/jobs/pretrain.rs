@@ -6,7 +6,13 @@ use relscope_learn::{Capl, Encoding, Task};
 use relscope_model::Precision;
 use relscope_run::{Settings, prepare};
 
-use crate::{Context, Error, Input, files, model::Model, staged::Staged};
+use super::usable;
+use crate::{
+    Context, Error, Input, files, folder,
+    model::Model,
+    protected::Protected,
+    staged::{self, Staged},
+};
 
 /// Pre-trains a block on the labelled instances of `known`, fits its whitening, and writes both
 /// to `out` in 16 bits, as a start for other runs. Returns the number of instances that it used.
@@ -18,12 +24,20 @@ pub fn pretrain(
     mut context: &Context,
 ) -> Result<usize, Error> {
     settings.check()?;
-    let (mut split, known) = (Split::default(), known.load(Some(Part::Known), &mut Vec::new(), context)?);
-    context.noting(&mut Vec::new(), |notes| prepare::add_known(&mut split, known, &settings, notes))?;
-    if out.exists() && !overwrite {
-        return Err(Error::Occupied { path: out.into(), holds: "already exists".into() });
+    let mut inputs = Protected::new([known], context);
+    inputs.add_start(&settings);
+    inputs.check(out)?;
+    check_vacant(out, overwrite)?;
+    let skip_bad = known.options.skip_bad;
+    let (mut split, mut known) = (Split::default(), known.load(Some(Part::Known), &mut Vec::new(), context)?);
+    if skip_bad {
+        context.noting(&mut Vec::new(), |notes| usable::leave_out_unlabelled(&mut known, notes));
     }
+    context.noting(&mut Vec::new(), |notes| prepare::add_known(&mut split, known, &settings, notes))?;
     let model = Model::load(&mut settings, true, context)?;
+    if skip_bad {
+        context.noting(&mut Vec::new(), |notes| usable::leave_out_refused(&mut split.known, &model, &settings, notes));
+    }
     let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
     // An unwritable place should be found now, and not after the training.
     drop(Staged::new(out, &[])?);
@@ -31,6 +45,23 @@ pub fn pretrain(
     let mut store = model.store(context);
     let capl = Capl::new(Encoding::new(&model.encoder, &mut store), model.origin(), &task, &settings)?;
     let (weights, _) = block_on(capl.pretrain(&mut context))?;
+    // Something else may have been put there meanwhile.
+    check_vacant(out, overwrite)?;
     files::write(out, &weights.to_bytes(Precision::Half))?;
     Ok(split.known.len())
+}
+
+/// Fails if anything is at `out`, unless that is an earlier result or an empty file, and may be overwritten.
+fn check_vacant(out: &Path, overwrite: bool) -> Result<(), Error> {
+    if !staged::destination(out)?.exists() {
+        return Ok(());
+    }
+    let is_earlier_result = folder::has_own_tensors(out)? && !folder::is_part_of_a_run(out)?;
+    if !is_earlier_result && !files::beginning(out)?.is_empty() {
+        return Err(Error::NotAStart(out.into()));
+    }
+    if !overwrite {
+        return Err(Error::Occupied { path: out.into(), holds: "already exists".into() });
+    }
+    Ok(())
 }

@@ -70,7 +70,7 @@ pub struct ClassifyFlags {
     #[arg(long, value_name = "refuse|drop|miss")]
     unknown_labels: Option<String>,
     #[command(flatten)]
-    model: ModelFlags,
+    pub model: ModelFlags,
     #[command(flatten)]
     reading: ReadFlags,
 }

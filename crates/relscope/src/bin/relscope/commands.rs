@@ -1,6 +1,6 @@
 //! From each command to its job.
 
-use std::{io::Write, sync::Arc};
+use std::{io::Write, path::PathBuf, sync::Arc};
 
 use relscope::{
     Context, Input, Reload, StoredClassifier, StoredRun,
@@ -16,6 +16,7 @@ use crate::{arguments::Command, progress::Terminal, summary};
 pub fn run(command: Command, out: &mut dyn Write, terminal: &Arc<Terminal>) -> anyhow::Result<Option<(String, Value)>> {
     let mut context = Context::from_environment();
     context.monitor = terminal.clone();
+    context.protected.extend(settings_file(&command));
     let context = &context;
     Ok(match command {
         Command::Discover { file, known, out, overwrite, discovery, model, training, reading } => {
@@ -51,7 +52,9 @@ pub fn run(command: Command, out: &mut dyn Write, terminal: &Arc<Terminal>) -> a
         Command::Predict { dir, file, layout, model, reading } => {
             let (run, reload) = (StoredRun::open(dir)?, Reload::from(model));
             let device = reload.device.unwrap_or(run.outcome().run().header.settings.device);
-            let rows = jobs::predict(&run, relscope::load(reading.input(file, device), context)?, &reload, context)?;
+            let input = reading.input(file, device);
+            let skip_bad = input.options.skip_bad;
+            let rows = jobs::predict_usable(&run, relscope::load(input, context)?, &reload, skip_bad, context)?;
             jobs::export(&rows, layout, out, context).map(|()| None)?
         }
         Command::Ask { dir, count, layout } => {
@@ -117,4 +120,13 @@ pub fn run(command: Command, out: &mut dyn Write, terminal: &Arc<Terminal>) -> a
             Some((format!("The site offers: {}", names.join(", ")), json!(manifest)))
         }
     })
+}
+
+/// The `--settings` of a command that writes files.
+fn settings_file(command: &Command) -> Option<PathBuf> {
+    match command {
+        Command::Discover { model, .. } | Command::Pretrain { model, .. } => model.settings.clone(),
+        Command::Classify(flags) => flags.model.settings.clone(),
+        _ => None,
+    }
 }

@@ -57,7 +57,7 @@ pub struct ModelFlags {
     seed: Option<String>,
     /// A TOML file of settings, such as a run's settings.toml. Flags override it.
     #[arg(long, value_name = "FILE")]
-    settings: Option<PathBuf>,
+    pub settings: Option<PathBuf>,
     /// Any setting by its name, as in --set alpha=5. May be repeated.
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,

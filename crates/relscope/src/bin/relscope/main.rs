@@ -1,5 +1,8 @@
 //! The `relscope` command. Results go to standard output, progress and notes to standard error.
 
+// These macros panic on a closed stream, and pass control characters on. Print through `streams`.
+#![deny(clippy::print_stdout, clippy::print_stderr)]
+
 mod arguments;
 mod classify;
 mod commands;
@@ -11,11 +14,12 @@ mod experiment;
 mod flags;
 mod progress;
 mod reading;
+mod streams;
 mod summary;
 mod workers;
 
 use std::{
-    io::{self, BufWriter, ErrorKind, Write},
+    io::{ErrorKind, Write},
     process::ExitCode,
     sync::Arc,
 };
@@ -23,7 +27,7 @@ use std::{
 use arguments::{Arguments, Command};
 use clap::FromArgMatches;
 use progress::Terminal;
-use relscope::{Error, corpus::ReadError};
+use relscope::Error;
 
 /// Each step frees and takes many large buffers. The system's allocator hands them back to the
 /// kernel in between, and then faults every page in again.
@@ -32,11 +36,21 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// What shells report for a process that Ctrl-C ended.
 const INTERRUPTED: u8 = 130;
+/// What a command line that cannot be parsed gives.
+const MISUSED: u8 = 2;
 
 fn main() -> ExitCode {
     quieten_mesa();
-    let arguments =
-        Arguments::from_arg_matches(&examples::command().get_matches()).unwrap_or_else(|error| error.exit());
+    let parsed = examples::command().try_get_matches().and_then(|matches| Arguments::from_arg_matches(&matches));
+    let arguments = match parsed {
+        Ok(arguments) => arguments,
+        // Such a message quotes an argument, which may be the name of any file.
+        Err(error) if error.use_stderr() => {
+            streams::tell(error.to_string().trim_end());
+            return ExitCode::from(MISUSED);
+        }
+        Err(help) => help.exit(),
+    };
     let can_skip = !matches!(arguments.command, Command::Score { .. } | Command::Experiment(_));
     let terminal = Arc::new(Terminal::default());
     let outcome = run(arguments, &terminal);
@@ -48,15 +62,15 @@ fn main() -> ExitCode {
         // The reader has all that it wanted, as with `| head`.
         Some(Error::Output(cause)) if cause.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Some(error) if error.is_stop() => {
-            eprintln!(
-                "Stopped. The same command reuses the encoded sentences, and discover, refine, classify and experiment their finished epochs."
+            streams::tell(
+                "Stopped. The same command reuses the encoded sentences, and discover, refine, classify and experiment their finished epochs.",
             );
             ExitCode::from(INTERRUPTED)
         }
         _ => {
-            let is_row = matches!(error.downcast_ref(), Some(Error::Content { cause: ReadError::Record { .. }, .. }));
+            let is_row = error.downcast_ref().is_some_and(Error::is_one_record);
             let hint = if is_row && can_skip { ". --skip-bad leaves such rows out and lists them" } else { "" };
-            eprintln!("error: {error:#}{hint}");
+            streams::tell(&format!("error: {error:#}{hint}"));
             ExitCode::FAILURE
         }
     }
@@ -77,11 +91,11 @@ fn run(Arguments { command, json }: Arguments, terminal: &Arc<Terminal>) -> anyh
         let refusal = |_| anyhow::anyhow!("{} cannot be {gpu:?}: it must be a number from 0", workers::GPU_VARIABLE);
         relscope::choose_gpu(gpu.parse().map_err(refusal)?);
     }
-    let mut out = BufWriter::new(io::stdout());
+    let mut out = streams::output();
     let result = commands::run(command, &mut out, terminal)?;
     terminal.clear();
     if let Some((text, object)) = result {
-        writeln!(out, "{}", if json { object.to_string() } else { text }).map_err(Error::Output)?;
+        writeln!(out, "{}", if json { object.to_string() } else { streams::harmless(&text) }).map_err(Error::Output)?;
     }
     Ok(out.flush().map_err(Error::Output)?)
 }

@@ -15,6 +15,8 @@ use relscope::{
     run::{Event, Phase, printable},
 };
 
+use crate::streams;
+
 /// How often a log gets a line.
 const LOG_INTERVAL: Duration = Duration::from_secs(30);
 
@@ -54,7 +56,7 @@ impl Terminal {
     }
 
     fn say(&self, line: &str) {
-        self.bars.suspend(|| eprintln!("{}", printable(line)));
+        self.bars.suspend(|| streams::tell(&printable(line)));
     }
 
     fn advance(&self, phase: Phase, done: usize, total: usize) {

@@ -14,7 +14,10 @@ use super::source::Source;
 use crate::{
     Context, Error,
     folder::Unfinished,
-    jobs::keeper::{Keeper, Log},
+    jobs::{
+        keeper::{Keeper, Log},
+        usable,
+    },
 };
 
 /// A run that is ready to train.
@@ -31,7 +34,7 @@ struct Curves(Vec<Event>);
 
 impl Fit {
     /// Checks the training, dev and test inputs before it loads the model. With `skip_bad`, instances that
-    /// the encoder refuses are left out.
+    /// have no label or that the encoder refuses are left out.
     pub fn new(
         inputs: (Vec<Labelled>, Option<Labelled>, Vec<Labelled>),
         mapping: Mapping,
@@ -40,13 +43,15 @@ impl Fit {
         context: &Context,
     ) -> Result<Self, Error> {
         let again = skip_bad.then(|| inputs.clone());
-        let mut data = Data::new(inputs, &mapping, &settings, |_| true)?;
+        let mut data = Data::new(inputs, &mapping, &settings, |instance| !skip_bad || instance.gold().is_some())?;
         let source = Source::load(&mut settings, &Vec::from_iter(data.instances()), context)?;
         if let Some(inputs) = again {
             let mut refusals = Vec::new();
-            let usable =
-                |instance: &Instance| source.refusal(instance, &settings).map(|note| refusals.push(note)).is_none();
-            data = Data::new(inputs, &mapping, &settings, usable)?;
+            let is_usable = |instance: &Instance| {
+                let refusal = usable::lack_of_label(instance).or_else(|| source.refusal(instance, &settings));
+                refusal.map(|note| refusals.push(note)).is_none()
+            };
+            data = Data::new(inputs, &mapping, &settings, is_usable)?;
             data.notes.extend(refusals);
         }
         data.notes.iter().for_each(|note| context.note(note));

@@ -13,7 +13,7 @@ use relscope_model::MemoryStore;
 use relscope_run::{Phase, make_room_for};
 use source::Source;
 
-use crate::{Context, Error, Input, Reload, StoredClassifier, folder::ClassifierFolder, input};
+use crate::{Context, Error, Input, Reload, StoredClassifier, folder::ClassifierFolder, input, protected::Protected};
 
 /// How many instances `predict` holds the states of at once.
 const CHUNK: usize = 512;
@@ -46,6 +46,10 @@ pub fn classify(job: Classify<'_>, context: &Context) -> Result<StoredClassifier
         settings.identify |= std::mem::take(&mut input.options.all_pairs);
     }
     settings.check()?;
+    let mut inputs = Protected::new(train.iter().chain(&dev).chain(&tests), context);
+    for name in settings.vectors.iter().chain(&settings.mapping) {
+        inputs.add_file(name);
+    }
     let (mut notes, skip_bad) = (Vec::new(), train.iter().any(|input| input.options.skip_bad));
     let mut read = |inputs: &[Input]| -> Result<Vec<_>, Error> {
         context.noting(&mut notes, |notes| inputs.iter().map(|input| input.labelled(notes, context)).collect())
@@ -55,7 +59,7 @@ pub fn classify(job: Classify<'_>, context: &Context) -> Result<StoredClassifier
     let mut fit = Fit::new((train, dev, tests), mapping, settings, skip_bad, context)?;
     fit.run.notes.splice(..0, notes);
 
-    let folder = ClassifierFolder::open(out, &fit.run.header, overwrite, context)?;
+    let folder = ClassifierFolder::open(out, &fit.run.header, overwrite, inputs, context)?;
     if folder.is_finished {
         context.note("This run is finished already");
         return StoredClassifier::open(out);

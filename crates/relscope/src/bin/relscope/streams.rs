@@ -1,0 +1,51 @@
+//! All that the command prints passes through here. So no text of a file can steer the terminal, and a reader of
+//! standard error that has gone away cannot end a job.
+
+use std::io::{self, BufWriter, IsTerminal, Write};
+
+use relscope::run::printable;
+
+/// Prints a message on standard error, if anybody still reads that.
+pub fn tell(message: &str) {
+    io::stderr().write_all(format!("{}\n", harmless(message)).as_bytes()).ok();
+}
+
+/// `text` with a space for each control character but the ends of its lines and its tabs.
+pub fn harmless(text: &str) -> String {
+    let line = |line: &str| Vec::from_iter(line.split('\t').map(printable)).join("\t");
+    Vec::from_iter(text.replace("\r\n", "\n").split('\n').map(line)).join("\n")
+}
+
+/// Standard output. Records reach a file or a pipe exactly as they are, and a terminal made [`harmless`].
+pub fn output() -> Box<dyn Write> {
+    if io::stdout().is_terminal() { Box::new(Screen::default()) } else { Box::new(BufWriter::new(io::stdout())) }
+}
+
+/// Holds back the end of a line, since a write may stop in the middle of a character.
+#[derive(Default)]
+struct Screen {
+    waiting: Vec<u8>,
+}
+
+impl Screen {
+    fn show(&mut self, count: usize) -> io::Result<()> {
+        let text = harmless(&String::from_utf8_lossy(self.waiting.drain(..count).as_slice()));
+        io::stdout().write_all(text.as_bytes())
+    }
+}
+
+impl Write for Screen {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let held = self.waiting.len();
+        self.waiting.extend(bytes);
+        if let Some(last) = bytes.iter().rposition(|&byte| byte == b'\n') {
+            self.show(held + last + 1)?;
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.show(self.waiting.len())?;
+        io::stdout().flush()
+    }
+}

@@ -1,0 +1,128 @@
+//! The run that a folder holds already: which files are its own, and what becomes of its corrections.
+
+use std::{
+    collections::{BTreeSet, HashSet},
+    fs,
+    path::{Path, PathBuf},
+};
+
+use relscope_learn::classifier::Classifier;
+use relscope_run::{Kind, RunFile, RunFileError, sha256};
+
+use super::contents::{
+    self, ASSIGNMENTS, CLASSIFIER, CLASSIFIER_FILES, FILES, MODEL_FILES, POINTS, PREDICTIONS, RUN_FILE, WEIGHTS,
+};
+use crate::{Error, files, staged::Change};
+
+/// What relscope has written in a folder. A file's name alone never shows that, since users have a `metrics.json` too.
+pub(super) struct Occupant {
+    folder: PathBuf,
+    /// The files of the run that is there.
+    pub files: BTreeSet<&'static str>,
+    /// The run file of a discovery, if there is one.
+    pub discovery: Option<Result<RunFile, RunFileError>>,
+    /// Whether a classifier is there, whole or not.
+    pub is_classifier: bool,
+}
+
+impl Occupant {
+    pub fn of(folder: &Path) -> Result<Self, Error> {
+        contents::settle(folder)?;
+        let has = |name: &str| folder.join(name).is_file();
+        let mut files = BTreeSet::new();
+
+        // Where a run file is damaged or lost, the run's tensors still tell whose the other files are.
+        let has_run_file = is_run_file(&folder.join(RUN_FILE))?;
+        let has_points = has_own_tensors(&folder.join(POINTS))?;
+        if (has_points && (has(RUN_FILE) || has(ASSIGNMENTS))) || (has_run_file && has(ASSIGNMENTS)) {
+            files.extend(FILES.into_iter().filter(|name| has(name)));
+        } else if has_run_file {
+            // The playground saves a run as this one file.
+            files.insert(RUN_FILE);
+        }
+        let mut discovery = None;
+        if files.contains(RUN_FILE) {
+            discovery = Some(RunFile::from_json(&read(folder, RUN_FILE)?));
+        }
+        if let Some(Ok(run)) = &discovery
+            && run.header.settings.recipe.about().kind != Kind::Capl
+        {
+            files.retain(|name| !MODEL_FILES.contains(name));
+        }
+
+        let mut is_classifier = is_run_file(&folder.join(CLASSIFIER))?;
+        if !is_classifier && has(WEIGHTS) && (has(CLASSIFIER) || has(PREDICTIONS)) {
+            is_classifier = Classifier::from_bytes(&read(folder, WEIGHTS)?).is_ok();
+        }
+        if is_classifier {
+            files.extend(CLASSIFIER_FILES.into_iter().filter(|name| has(name)));
+        }
+        Ok(Self { folder: folder.into(), files, discovery, is_classifier })
+    }
+
+    /// Copies the run to a folder inside its own, unless its `successor` has all of its corrections.
+    /// Returns a note that says where the copy is.
+    pub fn keep_unless_carried_over(&self, successor: Option<&RunFile>) -> Result<Option<String>, Error> {
+        let why = match (&self.discovery, successor) {
+            (None, _) => return Ok(None),
+            (Some(Err(_)), _) => "The earlier run cannot be opened, and may have corrections",
+            (Some(Ok(run)), _) if !is_corrected(run) => return Ok(None),
+            (Some(Ok(run)), Some(successor)) if has_corrections_of(successor, run) => return Ok(None),
+            (Some(Ok(_)), Some(_)) => "The new run does not have all corrections just as the earlier run had them",
+            (Some(Ok(_)), None) => "A classifier has no use for the earlier run's names, merges and pins",
+        };
+        let hash = sha256([read(&self.folder, RUN_FILE)?]);
+        let copy = self.folder.join(format!("replaced-{}", &hash[..8]));
+        let mut change = Change::new(&copy, contents::access(&self.folder));
+        for name in &self.files {
+            change.put(name, read(&self.folder, name)?)?;
+        }
+        change.commit()?;
+        Ok(Some(format!("{why}, so that run is kept whole in {copy:?}. Delete it when you no longer need it")))
+    }
+}
+
+/// Whether the user has named, merged or pinned anything in `run`.
+pub(super) fn is_corrected(run: &RunFile) -> bool {
+    let corrections = &run.corrections;
+    !corrections.names.is_empty() || !corrections.merged.is_empty() || !corrections.pins.is_empty()
+}
+
+/// Whether `run` has every name, pin and merge of an `earlier` run.
+fn has_corrections_of(run: &RunFile, earlier: &RunFile) -> bool {
+    let names = HashSet::<&String>::from_iter(run.corrections.names.values());
+    let has_names = earlier.corrections.names.values().all(|name| names.contains(name));
+    // A merge joins numbered clusters, so it means the same only where the clusters are the same.
+    let clusters = |run: &RunFile| run.labellings().next_back().map(|labelling| labelling.clusters.clone());
+    let has_merges = earlier.corrections.merged.is_empty()
+        || (run.corrections.merged == earlier.corrections.merged && clusters(run) == clusters(earlier));
+    has_names && has_merges && pins(run).is_superset(&pins(earlier))
+}
+
+/// The text and the spans of each pinned record, with the user's name for its cluster.
+fn pins(run: &RunFile) -> HashSet<(&str, [[usize; 2]; 2], Option<&String>)> {
+    let mut pins = HashSet::new();
+    for (&instance, cluster) in &run.corrections.pins {
+        let sentence = &run.sentences[instance];
+        pins.insert((sentence.text.as_str(), [sentence.head, sentence.tail], run.corrections.names.get(cluster)));
+    }
+    pins
+}
+
+/// Whether the file begins as a discovery's or a classifier's run file does.
+fn is_run_file(path: &Path) -> Result<bool, Error> {
+    let compact: String = files::beginning(path)?.split_whitespace().collect();
+    let Some(rest) = compact.strip_prefix(r#"{"version":"#) else { return Ok(false) };
+    let rest = rest.trim_start_matches(|character: char| character.is_ascii_digit());
+    Ok(rest.starts_with(r#","relscope":""#) || rest.starts_with(r#","header":{"relscope":""#))
+}
+
+/// Whether the file is a safetensors file with relscope's metadata.
+pub fn has_own_tensors(path: &Path) -> Result<bool, Error> {
+    Ok(files::beginning(path)?.contains(r#"{"__metadata__":{"relscope":"#))
+}
+
+fn read(folder: &Path, name: &str) -> Result<Vec<u8>, Error> {
+    let path = folder.join(name);
+    fs::read(&path).map_err(Error::reading(&path))
+}
