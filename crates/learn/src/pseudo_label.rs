@@ -54,7 +54,7 @@ impl PseudoLabels {
         let balance = settings.balance && pins.is_empty();
         let go_on = |points: &Matrix, clusters: &[usize]| match balance {
             true => balanced::from_centres(points, kmeans::centres_of(points, clusters, k)),
-            false => kmeans::pinned(points, clusters, k, pins),
+            false => kmeans::pinned(points, clusters, k, pins, &[]),
         };
 
         let wide = wide.filter(|_| refits > 0).map(|wide| (wide.apply(&members), wide));

@@ -1,13 +1,22 @@
 //! Records together with what a run says of them.
 
 use relscope_corpus::{Instance, LabelKind, spare_key};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::{Findings, Mark, Outcome, Placement, Status, export::Row, relation_title};
 
 /// The keys that a run adds to a record.
-pub const ADDED_KEYS: [&str; 8] =
-    ["cluster", "cluster_name", "probabilities", "status", "nearest_known", "likeness", "pinned", "held_out"];
+pub const ADDED_KEYS: [&str; 9] = [
+    "cluster",
+    "cluster_name",
+    "name_suggested",
+    "probabilities",
+    "status",
+    "nearest_known",
+    "likeness",
+    "pinned",
+    "held_out",
+];
 
 /// A line of `assignments.jsonl`, or of what `predict` prints.
 #[derive(Clone, Debug, Serialize)]
@@ -19,8 +28,8 @@ pub struct Assigned {
     pub cluster: usize,
     /// That cluster's name: the user's, or the suggested one.
     pub cluster_name: String,
-    /// Whether the name is the user's.
-    #[serde(skip)]
+    /// Whether the name is the user's. Files say the opposite, as `name_suggested`.
+    #[serde(rename = "name_suggested", serialize_with = "negated")]
     pub named: bool,
     /// Eq. 2, for each cluster.
     pub probabilities: Vec<f32>,
@@ -58,15 +67,12 @@ impl Assigned {
         }
     }
 
-    /// The relation in words: the known one that it looks like, or else its cluster's name. The user's
-    /// pin or name overrules a likeness. `None` if it holds no relation.
+    /// The relation in words, which is its cluster's name. It is `None` if the user's name for the
+    /// cluster means no relation, or if the record has the status `no_relation` and no pin.
     pub fn relation(&self) -> Option<String> {
-        let relation = match (self.status, &self.nearest_known) {
-            (Status::NoRelation, _) if !self.pinned => return None,
-            (Status::Known, Some(known)) if !self.pinned && !self.named => relation_title(known),
-            _ => self.cluster_name.clone(),
-        };
-        (LabelKind::of(&relation) != LabelKind::NoRelation).then_some(relation)
+        let named_unrelated = self.named && LabelKind::of(&self.cluster_name) == LabelKind::NoRelation;
+        let looks_unrelated = self.status == Status::NoRelation && !self.pinned;
+        if named_unrelated || looks_unrelated { None } else { Some(self.cluster_name.clone()) }
     }
 }
 
@@ -74,6 +80,8 @@ impl Row for Assigned {
     const COLUMNS: &[&str] =
         &["cluster", "cluster_name", "probability", "status", "nearest_known", "likeness", "pinned", "held_out"];
     const AFTER_TRIPLE: &[&str] = &["status", "cluster_name"];
+    const LAST_COLUMNS: &[&str] = &["name_suggested"];
+    const AFTER_ID: &[&str] = &["name_suggested", "known_relation"];
 
     fn record(&self) -> &Instance {
         &self.record
@@ -96,6 +104,22 @@ impl Row for Assigned {
         let status = if self.pinned { "pinned" } else { self.status.name() };
         Some((self.relation()?, vec![status.into(), self.cluster_name.clone()]))
     }
+
+    fn last_cells(&self) -> Vec<String> {
+        vec![(!self.named).to_string()]
+    }
+
+    fn cells_after_id(&self) -> Vec<String> {
+        let known_relation = match &self.nearest_known {
+            Some(known) if self.status == Status::Known && !self.pinned => relation_title(known),
+            _ => String::new(),
+        };
+        vec![(!self.named).to_string(), known_relation]
+    }
+}
+
+fn negated<S: Serializer>(value: &bool, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bool(!value)
 }
 
 impl Outcome {

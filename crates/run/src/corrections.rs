@@ -17,6 +17,41 @@ pub struct Corrections {
     pub merged: BTreeMap<usize, usize>,
     /// From a novel instance, by its position, to the cluster that it must be in.
     pub pins: BTreeMap<usize, usize>,
+    /// What the user's answers call a cluster that the user has not named outright. While several
+    /// of them agree, this is in `names` too. Otherwise it is the cluster's suggested name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub answered: BTreeMap<usize, String>,
+    /// The clusters that pins began. Their numbers follow those of the clusters that the run found.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub added: BTreeMap<usize, Reach>,
+    /// What each cluster had when it was merged away. The first release did not record this.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub absorbed: BTreeMap<usize, Absorbed>,
+}
+
+/// Which instances a cluster takes that a pin began.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reach {
+    /// Only those that are pinned to it.
+    Pins,
+    /// Also those that are nearest to its centre, as any other cluster does.
+    Nearest,
+    /// None, since it was taken away. It stays so that later clusters keep their numbers.
+    Removed,
+}
+
+/// What a cluster gets back when its merge is undone.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Absorbed {
+    /// The cluster that it was merged into, which may have been merged on since.
+    pub into: usize,
+    /// Its entry in [`Corrections::names`].
+    pub name: Option<String>,
+    /// Its entry in [`Corrections::answered`].
+    pub answered: Option<String>,
+    /// The instances that were pinned to it.
+    pub pins: Vec<usize>,
 }
 
 /// A run's instances and centres, in the space where it clusters.
@@ -55,11 +90,22 @@ impl Corrections {
         (0..k).filter(|&centre| self.owner(centre) == cluster).collect()
     }
 
-    /// Sends each point to the owner of its nearest centre, or to where it is pinned.
-    pub fn place(&self, Geometry { points, centres }: &Geometry, alpha: f64) -> Placement {
-        let nearest = kmeans::assign(points, centres.clone()).clusters;
-        let mut clusters: Vec<usize> = nearest.into_iter().map(|centre| self.owner(centre)).collect();
-        let mut probabilities = soft::student_t(points, centres, alpha as f32);
+    /// The centres that take no instance unless it is pinned to them.
+    pub fn closed_centres(&self) -> Vec<usize> {
+        self.added.keys().copied().filter(|&centre| self.is_closed(centre)).collect()
+    }
+
+    /// Sends each point to the owner of its nearest open centre, or to where it is pinned.
+    pub fn place(&self, geometry: &Geometry, alpha: f64) -> Placement {
+        let mut clusters = self.homes(geometry);
+        let mut distances = geometry.points.squared_distances(&geometry.centres);
+        let closed = self.closed_centres();
+        for row in distances.iter_mut() {
+            for &centre in &closed {
+                row[centre] = f32::INFINITY;
+            }
+        }
+        let mut probabilities = soft::at_distances(distances, alpha as f32);
         for row in probabilities.iter_mut() {
             for (&from, &into) in &self.merged {
                 row[into] += std::mem::take(&mut row[from]);
@@ -73,18 +119,92 @@ impl Corrections {
         Placement { clusters, probabilities }
     }
 
-    /// Gives the centres and pins of `from` to `into`. Neither may have been merged away.
+    /// The nearest open centre of each point.
+    pub(crate) fn nearest_centres(&self, geometry: &Geometry) -> Vec<usize> {
+        kmeans::assign_open(&geometry.points, geometry.centres.clone(), &self.closed_centres()).clusters
+    }
+
+    /// Each point's home, which is the cluster that it is in unless it is pinned.
+    pub(crate) fn homes(&self, geometry: &Geometry) -> Vec<usize> {
+        self.nearest_centres(geometry).into_iter().map(|centre| self.owner(centre)).collect()
+    }
+
+    pub(crate) fn is_closed(&self, centre: usize) -> bool {
+        matches!(self.added.get(&centre), Some(Reach::Pins | Reach::Removed))
+    }
+
+    pub(crate) fn is_removed(&self, cluster: usize) -> bool {
+        self.added.get(&cluster) == Some(&Reach::Removed)
+    }
+
+    /// Whether a cluster has been neither merged away nor taken away.
+    pub(crate) fn stands(&self, cluster: usize) -> bool {
+        !self.merged.contains_key(&cluster) && !self.is_removed(cluster)
+    }
+
+    /// Whether a cluster has nothing but its pins, and no other cluster has been merged into it.
+    pub(crate) fn has_only_pins(&self, cluster: usize) -> bool {
+        self.added.get(&cluster) == Some(&Reach::Pins) && self.parts(cluster).is_empty()
+    }
+
+    /// The clusters that have been merged into `cluster`.
+    pub(crate) fn parts(&self, cluster: usize) -> Vec<usize> {
+        self.merged.keys().copied().filter(|&part| self.owner(part) == cluster).collect()
+    }
+
+    /// The instances that are pinned to `cluster`.
+    pub(crate) fn pinned_to(&self, cluster: usize) -> Vec<usize> {
+        self.pins.iter().filter(|(_, to)| **to == cluster).map(|(&instance, _)| instance).collect()
+    }
+
+    /// Pins to `into` whatever is pinned to `from`.
+    pub(crate) fn move_pins(&mut self, from: usize, into: usize) {
+        for cluster in self.pins.values_mut() {
+            if *cluster == from {
+                *cluster = into;
+            }
+        }
+    }
+
+    /// Gives the centres and pins of `from` to `into`, and also its name if `into` has none. Both must stand.
     pub(crate) fn merge(&mut self, from: usize, into: usize) {
-        let held = self.merged.values_mut().chain(self.pins.values_mut());
-        held.filter(|cluster| **cluster == from).for_each(|cluster| *cluster = into);
+        let absorbed = Absorbed {
+            into,
+            name: self.names.remove(&from),
+            answered: self.answered.remove(&from),
+            pins: self.pinned_to(from),
+        };
+        if let Some(name) = &absorbed.name
+            && !self.names.contains_key(&into)
+        {
+            self.names.insert(into, name.clone());
+            self.answered.remove(&into);
+        }
+        self.absorbed.insert(from, absorbed);
+        self.move_pins(from, into);
+        for part in self.parts(from) {
+            self.merged.insert(part, into);
+        }
         self.merged.insert(from, into);
+    }
+
+    /// Takes away a cluster that a pin began. It must have no pins left.
+    pub(crate) fn remove(&mut self, cluster: usize) {
+        self.added.insert(cluster, Reach::Removed);
+        self.names.remove(&cluster);
+        self.answered.remove(&cluster);
+        self.merged.remove(&cluster);
+        self.absorbed.remove(&cluster);
     }
 
     /// Whether these can belong to a run of this size.
     pub(crate) fn fits(&self, instances: usize, k: usize) -> bool {
-        let is_cluster = |cluster: &usize| *cluster < k && !self.merged.contains_key(cluster);
+        let is_cluster = |cluster: &usize| *cluster < k && self.stands(*cluster);
+        let named = self.names.keys().chain(self.answered.keys());
         self.merged.keys().all(|&centre| centre < k)
+            && self.added.keys().all(|centre| (1..k).contains(centre))
+            && self.absorbed.keys().all(|cluster| self.merged.contains_key(cluster))
             && self.pins.keys().all(|&instance| instance < instances)
-            && self.names.keys().chain(self.merged.values()).chain(self.pins.values()).all(is_cluster)
+            && named.chain(self.merged.values()).chain(self.pins.values()).all(is_cluster)
     }
 }

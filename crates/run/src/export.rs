@@ -13,7 +13,7 @@ pub enum Layout {
     JsonLines,
     /// CSV in UTF-8 with a byte-order mark, without which Excel guesses another encoding.
     Csv,
-    /// Tab-separated `head`, `relation` and `tail`, then [more](Row::AFTER_TRIPLE), and `id`.
+    /// Tab-separated `head`, `relation` and `tail`, then [more](Row::AFTER_TRIPLE), `id`, and [yet more](Row::AFTER_ID).
     Triples,
 }
 
@@ -36,6 +36,10 @@ pub trait Row: Serialize {
     const COLUMNS: &[&str];
     /// The columns that follow a triple, before its id.
     const AFTER_TRIPLE: &[&str];
+    /// A table's last columns, after the record's own. A new column goes here, so that no other moves.
+    const LAST_COLUMNS: &[&str] = &[];
+    /// Likewise, the columns that follow a triple's id.
+    const AFTER_ID: &[&str] = &[];
 
     /// The user's record.
     fn record(&self) -> &Instance;
@@ -45,6 +49,16 @@ pub trait Row: Serialize {
 
     /// Its relation and a cell for each of [`Self::AFTER_TRIPLE`], unless it holds none.
     fn triple(&self) -> Option<(String, Vec<String>)>;
+
+    /// A cell for each of [`Self::LAST_COLUMNS`].
+    fn last_cells(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// A cell for each of [`Self::AFTER_ID`].
+    fn cells_after_id(&self) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 /// Writes `rows`, and returns notes on whatever it changed or left out.
@@ -85,6 +99,7 @@ fn table<R: Row>(rows: &[R], mut sheet: Sheet<'_>) -> io::Result<Vec<String>> {
         notes.extend((name != wanted).then(|| format!("The input has its own {wanted:?}, which is kept as {name:?}")));
         header.push(name);
     }
+    header.extend(R::LAST_COLUMNS.iter().map(|&name| name.to_owned()));
     sheet.row(header)?;
 
     for row in rows {
@@ -99,7 +114,7 @@ fn table<R: Row>(rows: &[R], mut sheet: Sheet<'_>) -> io::Result<Vec<String>> {
         let offsets = [record.head.start, record.head.end, record.tail.start, record.tail.end].map(|at| at.to_string());
         let theirs =
             own.iter().map(|&(part, key)| extras(row)[part].get(key).map(|value| cell(value)).unwrap_or_default());
-        sheet.row(cells.into_iter().chain(row.cells()).chain(offsets).chain(theirs))?;
+        sheet.row(cells.into_iter().chain(row.cells()).chain(offsets).chain(theirs).chain(row.last_cells()))?;
     }
     sheet.finish(notes)
 }
@@ -115,14 +130,17 @@ fn cell(value: &RawValue) -> String {
 }
 
 fn triples<R: Row>(rows: &[R], mut sheet: Sheet<'_>) -> io::Result<Vec<String>> {
-    sheet.row([&["head", "relation", "tail"], R::AFTER_TRIPLE, &["id"]].concat().into_iter().map(String::from))?;
+    sheet.row(
+        [&["head", "relation", "tail"], R::AFTER_TRIPLE, &["id"], R::AFTER_ID].concat().into_iter().map(String::from),
+    )?;
     let mut unrelated = 0;
     for row in rows {
         let Instance { id, head, tail, .. } = row.record();
         match row.triple() {
-            Some((relation, more)) => sheet.row(
-                [head.text.clone(), relation, tail.text.clone()].into_iter().chain(more).chain([id.to_string()]),
-            )?,
+            Some((relation, more)) => {
+                let triple = vec![head.text.clone(), relation, tail.text.clone()];
+                sheet.row([triple, more, vec![id.to_string()], row.cells_after_id()].concat())?;
+            }
             None => unrelated += 1,
         }
     }

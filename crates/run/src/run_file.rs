@@ -6,8 +6,8 @@ use relscope_stats::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Corrections, DeviceChoice, DeviceInfo, Event, Findings, Geometry, Labelling, MAX_KNOWN, Scorer, Sentence, Settings,
-    SettingsError, Start, VERSION, sha256, shown_known,
+    Corrections, DeviceChoice, DeviceInfo, Event, Findings, Geometry, Labelling, MAX_KNOWN, Revision, Scorer, Sentence,
+    Settings, SettingsError, Start, VERSION, sha256, shown_known,
 };
 
 /// A run as one JSON document: what went in, and the events that came out.
@@ -31,6 +31,9 @@ pub struct RunFile {
     /// What the user has said since. The last labelling and the findings already follow it.
     #[serde(default)]
     pub corrections: Corrections,
+    /// The changes that led to those corrections, the oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub history: Vec<Revision>,
     /// The marks and the clusters' profiles, once the run has ended.
     #[serde(default)]
     pub findings: Option<Findings>,
@@ -122,6 +125,7 @@ impl RunFile {
             sentences: Sentence::all(split),
             events: Vec::new(),
             corrections: Corrections::default(),
+            history: Vec::new(),
             findings: None,
             geometry: None,
         }

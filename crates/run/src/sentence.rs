@@ -18,6 +18,9 @@ pub struct Sentence {
     pub held_out: bool,
 }
 
+/// A text with the spans of its head and its tail.
+pub(crate) type Content<'a> = (&'a str, [usize; 2], [usize; 2]);
+
 /// A stretch of a sentence that lies wholly inside or outside each entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Part<'a> {
@@ -55,7 +58,7 @@ impl Sentence {
     }
 
     /// All that a model sees of it.
-    pub(crate) fn content(&self) -> (&str, [usize; 2], [usize; 2]) {
+    pub(crate) fn content(&self) -> Content<'_> {
         (&self.text, self.head, self.tail)
     }
 

@@ -1,7 +1,7 @@
 //! Lloyd's k-means. It can start from an earlier assignment, which keeps cluster ids in place
 //! from one epoch to the next.
 
-use crate::{Matrix, Rng};
+use crate::{Matrix, Rng, matrix::distance};
 
 const MAX_ITERATIONS: usize = 100;
 /// A pinned point pulls its centre as hard as this many others.
@@ -49,38 +49,28 @@ pub fn from_clusters(points: &Matrix, clusters: &[usize], k: usize) -> Clusterin
     from_centres(points, centres_of(points, clusters, k))
 }
 
-/// Like [`from_clusters`], with some points held in place.
-pub fn pinned(points: &Matrix, clusters: &[usize], k: usize, pins: &[Pin]) -> Clustering {
-    // A pin gets its weight from copies of its point.
-    let (mut rows, mut held): (Vec<usize>, _) = ((0..points.rows()).collect(), pins.to_vec());
-    for pin in pins.iter().flat_map(|pin| std::iter::repeat_n(pin, PIN_WEIGHT - 1)) {
-        held.push(Pin { point: rows.len(), centres: pin.centres.clone() });
-        rows.push(pin.point);
-    }
-    let (weighted, start) = (points.select(&rows), Vec::from_iter(rows.iter().map(|&row| clusters[row])));
-    let mut found = converge(&weighted, centres_of(&weighted, &start, k), &held);
-    found.clusters.truncate(points.rows());
-    found
+/// Like [`from_clusters`], with some points held in place. The `closed` centres take no other point.
+pub fn pinned(points: &Matrix, clusters: &[usize], k: usize, pins: &[Pin], closed: &[usize]) -> Clustering {
+    converge(points, weighted_centres(points, clusters, k, pins), pins, closed)
 }
 
 /// Runs to convergence from the given centres.
 pub fn from_centres(points: &Matrix, centres: Matrix) -> Clustering {
-    converge(points, centres, &[])
+    converge(points, centres, &[], &[])
 }
 
-fn converge(points: &Matrix, centres: Matrix, pins: &[Pin]) -> Clustering {
+fn converge(points: &Matrix, centres: Matrix, pins: &[Pin], closed: &[usize]) -> Clustering {
     let k = centres.rows();
     let step = |centres| {
-        let mut next = assign(points, centres);
-        for Pin { point, centres } in pins {
-            let nearest = assign(&points.select(&[*point]), next.centres.select(centres)).clusters[0];
-            next.clusters[*point] = centres[nearest];
+        let mut next = assign_open(points, centres, closed);
+        for pin in pins {
+            next.clusters[pin.point] = nearest_of(points.row(pin.point), &next.centres, &pin.centres);
         }
         next
     };
     let mut current = step(centres);
     for _ in 0..MAX_ITERATIONS {
-        let next = step(centres_of(points, &current.clusters, k));
+        let next = step(weighted_centres(points, &current.clusters, k, pins));
         let settled = next.clusters == current.clusters;
         current = next;
         if settled {
@@ -92,26 +82,51 @@ fn converge(points: &Matrix, centres: Matrix, pins: &[Pin]) -> Clustering {
 
 /// Gives each point to its nearest centre, and leaves the centres where they are.
 pub fn assign(points: &Matrix, centres: Matrix) -> Clustering {
+    assign_open(points, centres, &[])
+}
+
+/// Like [`assign`], but the `closed` centres take no point. At least one centre must be open.
+pub fn assign_open(points: &Matrix, centres: Matrix, closed: &[usize]) -> Clustering {
+    let open: Vec<usize> = (0..centres.rows()).filter(|centre| !closed.contains(centre)).collect();
+    let mut clusters = Vec::with_capacity(points.rows());
     let mut inertia = 0.0;
-    let nearest = |row: &[f32]| {
-        let best = (0..row.len()).min_by(|&a, &b| row[a].total_cmp(&row[b])).unwrap_or(0);
-        inertia += f64::from(row[best]);
-        best
-    };
-    let clusters = points.squared_distances(&centres).iter().map(nearest).collect();
+    for (nearest, squared_distance) in points.nearest_rows(&centres.select(&open)) {
+        clusters.push(open[nearest]);
+        inertia += f64::from(squared_distance);
+    }
     Clustering { centres, clusters, inertia }
+}
+
+/// Which of the `allowed` rows of `centres` is nearest to `point`.
+///
+/// # Panics
+/// If none is allowed.
+pub fn nearest_of(point: &[f32], centres: &Matrix, allowed: &[usize]) -> usize {
+    let gap = |centre: usize| distance(point, centres.row(centre));
+    allowed.iter().copied().min_by(|&a, &b| gap(a).total_cmp(&gap(b))).expect("some centre is allowed")
 }
 
 /// Cluster means. An empty cluster moves onto one of the points that lie farthest from their own.
 pub fn centres_of(points: &Matrix, clusters: &[usize], k: usize) -> Matrix {
-    let mut centres = points.group_means(clusters, k);
-    let empty: Vec<usize> = (0..k).filter(|cluster| !clusters.contains(cluster)).collect();
-    if !empty.is_empty() {
-        let distances = points.squared_distances(&centres);
-        let error = |point: usize| distances.row(point)[clusters[point]];
+    weighted_centres(points, clusters, k, &[])
+}
+
+fn weighted_centres(points: &Matrix, clusters: &[usize], k: usize, pins: &[Pin]) -> Matrix {
+    let mut weights = vec![1; points.rows()];
+    for pin in pins {
+        weights[pin.point] = PIN_WEIGHT;
+    }
+    let mut centres = points.weighted_group_means(clusters, &weights, k);
+    let mut is_empty = vec![true; k];
+    for &cluster in clusters {
+        is_empty[cluster] = false;
+    }
+    if is_empty.contains(&true) {
+        let errors: Vec<f32> =
+            points.iter().zip(clusters).map(|(point, &cluster)| distance(point, centres.row(cluster))).collect();
         let mut farthest: Vec<usize> = (0..points.rows()).collect();
-        farthest.sort_by(|&a, &b| error(b).total_cmp(&error(a)));
-        for (cluster, point) in empty.into_iter().zip(farthest) {
+        farthest.sort_by(|&a, &b| errors[b].total_cmp(&errors[a]));
+        for (cluster, point) in (0..k).filter(|&cluster| is_empty[cluster]).zip(farthest) {
             centres.row_mut(cluster).copy_from_slice(points.row(point));
         }
     }
@@ -171,11 +186,19 @@ mod tests {
     fn a_pin_stays_and_draws_its_neighbours() {
         let points = Matrix::new(6, 1, vec![0.0, 1.0, 4.0, 4.2, 9.0, 10.0]);
         let start = [0, 0, 0, 0, 1, 1];
-        assert_eq!(pinned(&points, &start, 2, &[]).clusters, start);
+        assert_eq!(pinned(&points, &start, 2, &[], &[]).clusters, start);
         assert_eq!(
-            pinned(&points, &[0, 0, 0, 1, 1, 1], 2, &[Pin { point: 3, centres: vec![1] }]).clusters,
+            pinned(&points, &[0, 0, 0, 1, 1, 1], 2, &[Pin { point: 3, centres: vec![1] }], &[]).clusters,
             [0, 0, 1, 1, 1, 1]
         );
+    }
+
+    #[test]
+    fn a_closed_centre_has_only_its_pins() {
+        let points = Matrix::new(6, 1, vec![0.0, 1.0, 4.0, 4.2, 9.0, 10.0]);
+        let start = [0, 0, 0, 1, 2, 2];
+        let found = pinned(&points, &start, 3, &[Pin { point: 3, centres: vec![1] }], &[1]);
+        assert_eq!((found.clusters.as_slice(), found.centres.row(1)), (&start[..], &[4.2][..]));
     }
 
     #[test]

@@ -1,6 +1,11 @@
+use std::ops::Range;
+
 use nalgebra::{DMatrix, DMatrixView};
 use relscope_kernels::{View, product};
 use serde::{Deserialize, Serialize};
+
+/// A search for nearest rows holds at most this many distances at a time.
+const MAX_DISTANCES: usize = 1 << 22;
 
 /// A row-major matrix in host memory. A set of vectors has one in each row.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -175,12 +180,17 @@ impl Matrix {
 
     /// The mean row of each of `count` groups, `[count, columns]`. An empty group gets zeros.
     pub fn group_means(&self, groups: &[usize], count: usize) -> Self {
+        self.weighted_group_means(groups, &vec![1; self.rows], count)
+    }
+
+    /// The same, where each row counts as many times as its weight says.
+    pub(crate) fn weighted_group_means(&self, groups: &[usize], weights: &[usize], count: usize) -> Self {
         let mut sums = vec![0.0f64; count * self.columns];
         let mut sizes = vec![0usize; count];
-        for (row, &group) in self.iter().zip(groups) {
-            sizes[group] += 1;
+        for ((row, &group), &weight) in self.iter().zip(groups).zip(weights) {
+            sizes[group] += weight;
             for (sum, &value) in sums[group * self.columns..].iter_mut().zip(row) {
-                *sum += f64::from(value);
+                *sum += weight as f64 * f64::from(value);
             }
         }
         Self::from_fn(count, self.columns, |group, column| {
@@ -212,10 +222,29 @@ impl Matrix {
 
     /// The squared distance from each row to each row of `others`, by a matrix product.
     pub fn squared_distances(&self, others: &Self) -> Self {
+        self.squared_distances_of(0..self.rows, others)
+    }
+
+    /// For each row, the nearest row of `others` and the squared distance to it. Among equals it is the first.
+    pub(crate) fn nearest_rows(&self, others: &Self) -> Vec<(usize, f32)> {
+        let band = (MAX_DISTANCES / others.rows.max(1)).max(1);
+        let mut nearest = Vec::with_capacity(self.rows);
+        for first in (0..self.rows).step_by(band) {
+            for row in self.squared_distances_of(first..self.rows.min(first + band), others).iter() {
+                let best = (0..row.len()).min_by(|&a, &b| row[a].total_cmp(&row[b])).unwrap_or(0);
+                nearest.push((best, row[best]));
+            }
+        }
+        nearest
+    }
+
+    fn squared_distances_of(&self, rows: Range<usize>, others: &Self) -> Self {
+        let values = &self.values[rows.start * self.columns..rows.end * self.columns];
+        let products = product(View::new(values, [rows.len(), self.columns]), others.view().transposed(), None);
+        let mut distances = Self::new(rows.len(), others.rows, products);
         let other_norms: Vec<f32> = others.iter().map(squared_norm).collect();
-        let mut distances = self.row_products(others);
-        for (row, point) in distances.iter_mut().zip(self.iter()) {
-            let norm = squared_norm(point);
+        for (row, point) in distances.iter_mut().zip(rows) {
+            let norm = squared_norm(self.row(point));
             for (value, other_norm) in row.iter_mut().zip(&other_norms) {
                 *value = (norm + other_norm - 2.0 * *value).max(0.0);
             }
@@ -270,5 +299,12 @@ mod tests {
         assert_eq!(a.squared_distances(&b.transposed()).values(), [20., 83.]);
         assert_eq!(a.column_products(&a.times(&b)).values(), [-10., -14., -18.]);
         assert_eq!(a.mean().values(), [2.5, 3.5, 4.5]);
+    }
+
+    #[test]
+    fn nearest_rows_are_found_across_bands() {
+        let line = Matrix::from_fn(2100, 1, |row, _| row as f32);
+        assert!(line.rows() * line.rows() > MAX_DISTANCES);
+        assert!(line.nearest_rows(&line).into_iter().eq((0..2100).map(|row| (row, 0.0))));
     }
 }

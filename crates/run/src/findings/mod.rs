@@ -83,9 +83,9 @@ impl Findings {
         self.clusters = Profile::all(evidence, self);
     }
 
-    /// The clusters that have not been merged away.
+    /// The clusters that have been neither merged away nor taken away.
     pub fn standing(&self) -> impl Iterator<Item = &Profile> {
-        self.clusters.iter().filter(|profile| profile.merged_into.is_none())
+        self.clusters.iter().filter(|profile| profile.merged_into.is_none() && !profile.removed)
     }
 
     /// How many instances have each status, as a phrase: "70 new, 20 unsure, 10 known".
@@ -100,7 +100,7 @@ pub(crate) fn suggest_names(sentences: &[Sentence], members: &[Vec<usize>]) -> V
     all.iter().enumerate().map(|(cluster, wording)| suggest_name(cluster, wording, &mut taken)).collect()
 }
 
-/// The first phrase of a cluster's `wording` that no other cluster has taken.
+/// The first phrase of a cluster's `wording` that no other cluster has taken. Phrases and `taken` are in lower case.
 fn suggest_name(cluster: usize, wording: &[String], taken: &mut HashSet<String>) -> String {
     wording.iter().find(|&phrase| taken.insert(phrase.clone())).cloned().unwrap_or_else(|| format!("cluster {cluster}"))
 }

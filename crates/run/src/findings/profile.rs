@@ -1,9 +1,9 @@
 use std::collections::{BTreeMap, HashSet};
 
-use relscope_stats::{commonest, kmeans, stability};
+use relscope_stats::{commonest, stability, tally};
 use serde::{Deserialize, Serialize};
 
-use super::{Evidence, Findings, Mark, Status, wording};
+use super::{Evidence, Findings, Mark, Status, relation_title, wording};
 use crate::{Placement, Sentence};
 
 /// How many sentences and pairs of each kind a profile has.
@@ -14,12 +14,16 @@ const SHOWN: usize = 3;
 pub struct Profile {
     /// Its number.
     pub cluster: usize,
-    /// The user's name for it, or else one that is suggested by its wording.
+    /// The user's name for it, or else a suggested one: the known relation that most of its instances
+    /// are marked with, or a phrase of its wording.
     pub name: String,
     /// Whether the name is the user's.
     pub named: bool,
     /// The cluster that has its instances now, if it was merged away.
     pub merged_into: Option<usize>,
+    /// Whether pins began it and it was taken away with the last of them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub removed: bool,
     /// Its number of instances.
     pub size: usize,
     /// How many of them are pinned to it.
@@ -78,7 +82,31 @@ pub struct NearestKnown {
 impl Profile {
     /// How many of its instances have each status, as a phrase.
     pub fn tally(&self) -> String {
-        super::tally(|status| self.statuses.get(&status).copied().unwrap_or(0))
+        super::tally(|status| self.count(status))
+    }
+
+    /// How many of its instances have this status.
+    pub fn count(&self, status: Status) -> usize {
+        self.statuses.get(&status).copied().unwrap_or(0)
+    }
+
+    /// Its name as people see it, with a question mark after one that is only suggested.
+    pub fn shown_name(&self) -> String {
+        if self.named { self.name.clone() } else { format!("{}?", self.name) }
+    }
+
+    /// How it compares with the known relations, in full sentences. Some relation is always the
+    /// nearest, so this says first how many instances look known at all.
+    pub fn comparison(&self) -> Option<String> {
+        let NearestKnown { relation, share, likeness } = self.nearest_known.as_ref()?;
+        Some(format!(
+            "{} of its {} instances look like a known relation. The least distant one, which need not be theirs, is {} \
+             for {:.0}% of all, at a likeness of {likeness:.2}.",
+            self.count(Status::Known),
+            self.size,
+            relation_title(relation),
+            share * 100.0
+        ))
     }
 
     pub(super) fn all(evidence: Evidence<'_>, Findings { marks, reclusterings, .. }: &Findings) -> Vec<Self> {
@@ -86,11 +114,15 @@ impl Profile {
         let (k, placement) = (geometry.centres.rows(), corrections.place(geometry, settings.alpha));
         let mut members = vec![Vec::new(); k];
         placement.clusters.iter().enumerate().for_each(|(instance, &cluster)| members[cluster].push(instance));
-        let centres = kmeans::assign(&geometry.points, geometry.centres.clone()).clusters;
+        let centres = corrections.nearest_centres(geometry);
         let firmness = stability::of(&centres, k, reclusterings);
         let distances = geometry.points.squared_distances(&geometry.centres);
 
-        let mut taken: HashSet<String> = corrections.names.values().cloned().collect();
+        let pins = tally(corrections.pins.values().copied());
+        let known_names: Vec<Option<String>> = members.iter().map(|members| known_name(members, marks)).collect();
+        let settled =
+            corrections.names.values().chain(corrections.answered.values()).chain(known_names.iter().flatten());
+        let mut taken: HashSet<String> = settled.map(|name| name.to_lowercase()).collect();
         let describe = |(cluster, (members, wording)): (usize, (&Vec<usize>, Vec<String>))| {
             let own = corrections.centres(cluster, k);
             let distance = |member| own.iter().map(|&centre| distances.row(member)[centre]).fold(f32::MAX, f32::min);
@@ -102,14 +134,19 @@ impl Profile {
             let typical = least(members.iter().copied(), sentences, distance);
             let borderline =
                 least(members.iter().copied().filter(|member| !typical.contains(member)), sentences, margin);
-            let given = corrections.names.get(&cluster).cloned();
+            let given = corrections.names.get(&cluster);
+            let name = match given.or(corrections.answered.get(&cluster)).or(known_names[cluster].as_ref()) {
+                Some(name) => name.clone(),
+                None => super::suggest_name(cluster, &wording, &mut taken),
+            };
             Self {
                 cluster,
                 named: given.is_some(),
-                name: given.unwrap_or_else(|| super::suggest_name(cluster, &wording, &mut taken)),
+                name,
                 merged_into: corrections.merged.get(&cluster).copied(),
+                removed: corrections.is_removed(cluster),
                 size: members.len(),
-                pins: corrections.pins.values().filter(|&&pinned| pinned == cluster).count(),
+                pins: pins.get(&cluster).copied().unwrap_or(0),
                 statuses: commonest(members.iter().map(|&member| marks[member].status)).into_iter().collect(),
                 typical: typical.into_iter().map(example).collect(),
                 borderline: borderline.into_iter().map(example).collect(),
@@ -149,6 +186,14 @@ fn pairs(members: &[usize], sentences: &[Sentence]) -> Vec<Pair> {
         .into_iter()
         .filter(|(_, count)| *count > 1);
     repeated.take(SHOWN).map(|([head, tail], count)| Pair { head, tail, count }).collect()
+}
+
+/// The title of the known relation that more than half of `members` are marked with, if there is one.
+fn known_name(members: &[usize], marks: &[Mark]) -> Option<String> {
+    let known = members.iter().map(|&member| &marks[member]).filter(|mark| mark.status == Status::Known);
+    let relations = known.filter_map(|mark| mark.nearest.as_ref()).map(|(relation, _)| relation);
+    let (relation, count) = commonest(relations).into_iter().next()?;
+    (2 * count > members.len()).then(|| relation_title(relation))
 }
 
 fn nearest_known(members: &[usize], marks: &[Mark]) -> Option<NearestKnown> {

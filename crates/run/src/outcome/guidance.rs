@@ -1,12 +1,18 @@
 //! Which instances to ask the user about, and how the answers reach the instances around them.
 //!
-//! Both cut the pool into small groups. A question is a group's most typical member, and a pin on
-//! a typical member speaks for its group.
+//! Both cut the pool into small groups. A question is a group's most typical member. A pin on a
+//! typical member speaks for its group, if other pins bear it out.
 
+use std::collections::HashSet;
+
+use relscope_corpus::LabelKind;
 use relscope_stats::{commonest, groups, kmeans};
 
-use super::Outcome;
-use crate::{Corrections, Event, RunFile, Settings};
+use super::{
+    Outcome,
+    agreement::{SEVERAL, Votes},
+};
+use crate::{Corrections, Reach};
 
 /// A member is typical if it is in this part of its group that is nearest to the centre.
 const TYPICAL_PART: usize = 4;
@@ -18,41 +24,13 @@ const LEAST_PART: usize = 4;
 pub struct Guidance {
     /// The centre of each member of the pool.
     pub centres: Vec<usize>,
-    /// The user's corrections, and the merges that follow from the pins.
+    /// The user's corrections, and what follows from the pins: merges, and new clusters that may grow.
     pub corrections: Corrections,
-    /// One note for each of those merges.
-    pub notes: Vec<String>,
-}
-
-/// A finished run, made ready for more epochs.
-#[derive(Clone, Debug)]
-pub struct Sequel {
-    /// The run file to go on with. It has the guidance's corrections, and notes on them.
-    pub run: RunFile,
-    /// The run's settings, with the new number of epochs.
-    pub settings: Settings,
-    /// The centre of each member of the pool.
-    pub centres: Vec<usize>,
-    /// Those of the notes that tell the user something new.
+    /// One note for each of those changes.
     pub notes: Vec<String>,
 }
 
 impl Outcome {
-    /// What to train on for `epochs` more on `device`, after the `first` that are done.
-    pub fn sequel(&self, first: usize, epochs: usize, device: &str) -> Sequel {
-        let (mut run, Guidance { centres, corrections, mut notes }) = (self.run.clone(), self.guidance());
-        let pins = corrections.pins.len();
-        if pins > 0 && run.scores().is_some() && !run.sentences.iter().any(|sentence| sentence.held_out) {
-            notes.push("There is no test set, so the pinned instances count towards the scores".into());
-        }
-        let went_on =
-            format!("After epoch {first}, training went on for {epochs} more with {pins} pins as labels, on {device}");
-        run.events.extend([went_on].into_iter().chain(notes.clone()).map(Event::Note));
-        run.corrections = corrections;
-        let settings = Settings { epochs: first.saturating_add(epochs), ..run.header.settings.clone() };
-        Sequel { run, settings, centres, notes }
-    }
-
     /// Up to `count` instances whose labels would tell most, the most useful first. They lie
     /// in parts of the pool that no pin speaks for yet.
     pub fn questions(&self, count: usize) -> Vec<usize> {
@@ -60,44 +38,71 @@ impl Outcome {
         groups.iter().filter(|group| self.verdict(group).is_none()).map(|group| group[0]).take(count).collect()
     }
 
-    /// Moves each group that a pin speaks for into that pin's cluster.
+    /// Moves each group that pins speak for into their cluster.
     pub fn guidance(&self) -> Guidance {
-        let (mut corrections, mut notes) = (self.run.corrections.clone(), Vec::new());
+        let mut corrections = self.run.corrections.clone();
+        let homes = corrections.homes(&self.geometry);
+        let votes = Votes::count(&corrections, &homes, &self.run.sentences);
+        let mut notes = open_clusters(&mut corrections, &votes);
+
         let present = self.placement().clusters;
         let mut wanted = present.clone();
-        for group in self.groups(corrections.pins.len().max(2 * self.k())) {
-            if let Some(cluster) = self.verdict(&group) {
-                group
-                    .iter()
-                    .filter(|member| !corrections.pins.contains_key(member))
-                    .for_each(|&member| wanted[member] = cluster);
+        let open_centres = self.k() - corrections.closed_centres().len();
+        for group in self.groups(corrections.pins.len().max(2 * open_centres)) {
+            let Some(cluster) = self.verdict(&group) else { continue };
+            if corrections.has_only_pins(cluster) {
+                continue;
+            }
+            for member in group {
+                if !corrections.pins.contains_key(&member) && votes.between(homes[member], cluster) >= SEVERAL {
+                    wanted[member] = cluster;
+                }
             }
         }
+        notes.extend(self.merge_emptied(&mut corrections, &present, &mut wanted));
+        Guidance { centres: self.nearest_own_centres(&corrections, &wanted), corrections, notes }
+    }
 
-        // k-means would put the centre of an emptied cluster anywhere. So such a cluster is merged
-        // into the one that took it over, unless the user has named it or pinned to it.
-        let pool = self.run.pool();
-        for cluster in 0..self.k() {
-            let members = Vec::from_iter(pool.iter().copied().filter(|&member| present[member] == cluster));
+    /// k-means would put the centre of an emptied cluster anywhere. So such a cluster is merged into
+    /// the one that took it over, unless the user has named it or pinned to it. Returns a note on each merge.
+    fn merge_emptied(&self, corrections: &mut Corrections, present: &[usize], wanted: &mut [usize]) -> Vec<String> {
+        let mut members = vec![Vec::new(); self.k()];
+        for member in self.run.pool() {
+            members[present[member]].push(member);
+        }
+        let pinned: HashSet<usize> = corrections.pins.values().copied().collect();
+        let mut notes = Vec::new();
+        for (cluster, members) in members.iter().enumerate() {
             let goes = commonest(members.iter().map(|&member| corrections.owner(wanted[member])));
-            let stay = goes.iter().find(|(to, _)| *to == cluster).map_or(0, |(_, count)| *count);
-            let taker = goes.iter().map(|(to, _)| *to).find(|&to| to != cluster);
-            let Some(taker) = taker.filter(|_| stay * LEAST_PART < members.len()) else { continue };
-            if corrections.pins.values().any(|&pinned| pinned == cluster) {
+            let staying = goes.iter().find(|(to, _)| *to == cluster).map_or(0, |(_, count)| *count);
+            if staying * LEAST_PART >= members.len() || pinned.contains(&cluster) {
                 continue;
-            } else if corrections.names.contains_key(&cluster) {
-                members.iter().for_each(|&member| wanted[member] = cluster);
-            } else {
+            }
+            if corrections.names.contains_key(&cluster) {
+                for &member in members {
+                    wanted[member] = cluster;
+                }
+            } else if let Some(&(taker, _)) = goes.iter().find(|(to, _)| *to != cluster) {
                 corrections.merge(cluster, taker);
                 notes.push(format!("Cluster {cluster} is merged into {taker}, where its pinned instances belong"));
             }
         }
+        notes
+    }
 
-        let centre = |&member: &usize| {
-            let own = corrections.centres(corrections.owner(wanted[member]), self.k());
-            own[kmeans::assign(&self.geometry.points.select(&[member]), self.geometry.centres.select(&own)).clusters[0]]
-        };
-        Guidance { centres: pool.iter().map(centre).collect(), corrections, notes }
+    /// For each member of the pool, the nearest of the centres that it may have in its `wanted` cluster.
+    fn nearest_own_centres(&self, corrections: &Corrections, wanted: &[usize]) -> Vec<usize> {
+        let own: Vec<Vec<usize>> = (0..self.k()).map(|cluster| corrections.centres(cluster, self.k())).collect();
+        let mut centres = Vec::new();
+        for member in self.run.pool() {
+            let is_pinned = corrections.pins.contains_key(&member);
+            let mut allowed = own[corrections.owner(wanted[member])].clone();
+            if !is_pinned && allowed.iter().any(|&centre| !corrections.is_closed(centre)) {
+                allowed.retain(|&centre| !corrections.is_closed(centre));
+            }
+            centres.push(kmeans::nearest_of(self.geometry.points.row(member), &self.geometry.centres, &allowed));
+        }
+        centres
     }
 
     fn groups(&self, count: usize) -> Vec<Vec<usize>> {
@@ -113,4 +118,19 @@ impl Outcome {
             .first()
             .map(|(cluster, _)| **cluster)
     }
+}
+
+/// Lets each cluster that holds only its pins take other instances too, if it has several pins and
+/// stands for a relation. Returns a note on each.
+fn open_clusters(corrections: &mut Corrections, votes: &Votes) -> Vec<String> {
+    let mut notes = Vec::new();
+    for cluster in corrections.closed_centres() {
+        let is_relation = corrections.names.get(&cluster).is_none_or(|name| LabelKind::of(name) == LabelKind::Relation);
+        let count = votes.total_for(cluster);
+        if is_relation && count >= SEVERAL {
+            corrections.added.insert(cluster, Reach::Nearest);
+            notes.push(format!("Cluster {cluster} has {count} pins, so it now takes the instances near them too"));
+        }
+    }
+    notes
 }

@@ -1,14 +1,23 @@
 //! A finished run, open to questions and corrections. No part of this needs the model.
 
+mod added;
+mod agreement;
+mod carrying;
+mod correction;
+mod draft;
 mod editing;
 mod guidance;
+mod merging;
+mod pinning;
+mod sequel;
 
 use std::collections::HashMap;
 
-pub use editing::{Correction, CorrectionError};
-pub use guidance::{Guidance, Sequel};
+pub use correction::{Correction, CorrectionError};
+pub use guidance::Guidance;
 use relscope_corpus::Instance;
 use relscope_stats::Rng;
+pub use sequel::Sequel;
 
 use crate::{Event, Evidence, Findings, Geometry, Labelling, Placement, RunFile, RunFileError, Scorer, Sentence};
 
@@ -82,8 +91,9 @@ impl Outcome {
         }
     }
 
-    /// Brings the last labelling, its scores and the profiles into line with the corrections.
+    /// Brings the centres, the last labelling, its scores and the profiles into line with the corrections.
     fn conclude(&mut self) {
+        self.fit_centres();
         let (placement, run) = (self.placement(), &mut self.run);
         if let Some(at) = run.events.iter().rposition(|event| matches!(event, Event::Labelled(_))) {
             if let Event::Labelled(last) = &mut run.events[at] {

@@ -1,7 +1,7 @@
 use maud::{Markup, html};
 
 use super::{badge, marked};
-use crate::{Example, Findings, Profile, RunFile, relation_title};
+use crate::{Example, Findings, Profile, RunFile, Status};
 
 /// One row for each cluster, the largest first.
 pub fn overview(findings: &Findings) -> Markup {
@@ -9,18 +9,21 @@ pub fn overview(findings: &Findings) -> Markup {
     profiles.sort_by_key(|profile| std::cmp::Reverse(profile.size));
     html! {
         table {
-            thead { tr { th colspan="2" { "name" } th.number { "size" } th.number { "stability" } th { "nearest known" } } }
+            thead { tr { th colspan="2" { "name" } th.number { "size" } th.number { "stability" } th.number { "look known" } } }
             tbody { @for profile in profiles {
                 tr {
                     td { (badge(profile.cluster)) }
                     td { (name(profile)) }
                     td.number { (profile.size) }
                     td.number { (format!("{:.2}", profile.stability)) }
-                    td.muted { @if let Some(known) = &profile.nearest_known { (relation_title(&known.relation)) } }
+                    td.number { (profile.count(Status::Known)) }
                 }
             } }
         }
-        p.muted { "Stability is how much of a cluster comes back when the instances are clustered under other seeds." }
+        p.muted {
+            "A name with a question mark is only suggested. "
+            "Stability is how much of a cluster comes back when the instances are clustered under other seeds."
+        }
     }
 }
 
@@ -46,12 +49,8 @@ pub fn card(profile: &Profile, run: &RunFile, findings: &Findings) -> Markup {
                 @if !profile.wording.is_empty() {
                     dt { "Wording" } dd { @for phrase in &profile.wording { bdi.chip { (phrase) } " " } }
                 }
-                @if let Some(known) = &profile.nearest_known {
-                    dt { "Nearest known" }
-                    dd {
-                        bdi { (relation_title(&known.relation)) }
-                        span.muted { (format!(" for {:.0}%, at a likeness of {:.2}", known.share * 100.0, known.likeness)) }
-                    }
+                @if let Some(comparison) = profile.comparison() {
+                    dt { "Known or new" } dd { (comparison) }
                 }
                 @if !profile.pairs.is_empty() {
                     dt { "Frequent pairs" }
@@ -74,5 +73,5 @@ pub fn card(profile: &Profile, run: &RunFile, findings: &Findings) -> Markup {
 }
 
 fn name(profile: &Profile) -> Markup {
-    html! { bdi.suggested[!profile.named] { (profile.name) } }
+    html! { bdi.suggested[!profile.named] { (profile.shown_name()) } }
 }

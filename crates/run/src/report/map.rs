@@ -34,7 +34,7 @@ pub fn map(run: &RunFile, findings: &Findings) -> Markup {
             @for profile in findings.standing() {
                 @if let Some([x, y]) = densest(profile.cluster) {
                     a href={ "#cluster-" (profile.cluster) } {
-                        title { (profile.name) }
+                        title { (profile.shown_name()) }
                         circle.label cx=(x) cy=(y) r="11" color=(colour(profile.cluster)) {}
                         text.label x=(x) y=(y) { (profile.cluster) }
                     }

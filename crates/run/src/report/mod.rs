@@ -35,7 +35,7 @@ pub fn report(outcome: &Outcome, title: &str) -> String {
         }
         h2 { "Each cluster" }
         p.muted {
-            "Names in italics are suggested by the wording. No gold label is used here. Entities are marked as "
+            "A name with a question mark is only suggested. No gold label is used here. Entities are marked as "
             mark.head { "head" } " and " mark.tail { "tail" } "."
         }
         div.cards { @for profile in findings.standing() { (clusters::card(profile, run, findings)) } }

@@ -1,6 +1,10 @@
 //! Profiles, corrections, exports and the report, on a made-up run whose points lie on a line.
 #![allow(clippy::unwrap_used)]
 
+mod answers;
+mod carrying;
+mod undoing;
+
 use relscope_corpus::{Instance, Split, read};
 use relscope_run::{
     Correction, DeviceInfo, Event, Findings, Geometry, Header, Labelling, Mark, Moment, Nearness, Outcome, Place,
@@ -66,6 +70,30 @@ fn answers(records: &[Instance], labels: &[(usize, &str)]) -> Correction {
     Correction::Answers(labels.iter().map(label).collect())
 }
 
+/// Answers that give each of these records the same `label`.
+fn all_are(records: &[Instance], indices: impl IntoIterator<Item = usize>, label: &str) -> Correction {
+    answers(records, &Vec::from_iter(indices.into_iter().map(|index| (index, label))))
+}
+
+/// The records whose triples have this relation.
+fn with_relation(outcome: &Outcome, records: &[Instance], relation: &str) -> Vec<usize> {
+    let rows = outcome.assigned(records);
+    (0..rows.len()).filter(|&index| rows[index].relation().as_deref() == Some(relation)).collect()
+}
+
+/// The outcome as it is after being stored and opened again.
+fn reopened(outcome: &Outcome) -> Outcome {
+    Outcome::open(RunFile::from_json(&outcome.run().to_json()).unwrap(), outcome.geometry().clone()).unwrap()
+}
+
+/// The outcome of further training that moves nothing.
+fn refined(outcome: &Outcome) -> Outcome {
+    let mut run = outcome.sequel(0, 1, "CPU").run;
+    let last = run.labellings().next_back().unwrap().clone();
+    run.events.push(Event::Labelled(last));
+    Outcome::new(run, outcome.geometry().clone(), outcome.findings().clone())
+}
+
 fn exported(outcome: &Outcome, records: &[Instance], layout: Layout) -> (String, Vec<String>) {
     let mut bytes = Vec::new();
     let notes = export::write(&outcome.assigned(records), layout, &mut bytes).unwrap();
@@ -105,40 +133,6 @@ fn a_merge_keeps_numbers_and_names_and_moves_nothing_else() {
 }
 
 #[test]
-fn a_pin_can_be_undone_and_a_new_name_starts_a_cluster() {
-    let (mut outcome, _) = run();
-    let before = outcome.run().clone();
-    outcome.correct(&[pin("r3", "2")]).unwrap();
-    assert_eq!(outcome.placement().probabilities.row(3), [0.0, 0.0, 1.0]);
-    outcome.correct(&[Correction::Unpin("r3".into())]).unwrap();
-    assert_eq!(*outcome.run(), before);
-
-    outcome.correct(&[pin("r11", "late")]).unwrap();
-    assert_eq!((outcome.findings().clusters[3].name.as_str(), outcome.placement().clusters[11]), ("late", 3));
-}
-
-#[test]
-fn answers_name_the_cluster_that_holds_most_of_them() {
-    let (mut outcome, records) = run();
-    let given = answers(&records, &[(1, "birth"), (2, "birth"), (13, "birth"), (3, "odd"), (14, "2"), (15, " ")]);
-    let notes = outcome.correct(&[given]).unwrap();
-    let corrections = &outcome.run().corrections;
-    assert_eq!(corrections.names, [(0, "birth".into()), (3, "odd".into())].into());
-    assert_eq!(corrections.pins, [(1, 0), (2, 0), (3, 3), (13, 0), (14, 2)].into());
-    assert!(notes[0].starts_with("1 of 6 records have no label"), "{notes:?}");
-}
-
-#[test]
-fn a_suggested_name_means_its_cluster_and_no_relation_names_none() {
-    let (mut outcome, records) = run();
-    let given = answers(&records, &[(1, "Works For"), (2, "works for"), (13, "job"), (25, "Other"), (26, "Other")]);
-    outcome.correct(&[given]).unwrap();
-    let corrections = &outcome.run().corrections;
-    assert_eq!(corrections.names, [(1, "Works For".into()), (3, "Other".into()), (4, "job".into())].into());
-    assert_eq!(corrections.pins, [(1, 1), (2, 1), (13, 4), (25, 3), (26, 3)].into());
-}
-
-#[test]
 fn equal_records_are_pinned_and_freed_together() {
     let (outcome, mut records) = run();
     records[2] = Instance { id: "r2".into(), ..records[1].clone() };
@@ -169,6 +163,7 @@ fn a_refused_correction_changes_nothing() {
         (pin("r1", "9"), "no cluster \"9\""),
         (pin("r35", "0"), "held out"),
         (Correction::Unpin("r1".into()), "not pinned"),
+        (Correction::Unmerge("1".into()), "not part of a merge"),
         (answers(&records, &[(1, "a"), (1, "b")]), "both \"a\" and \"b\""),
         (answers(&records, &[(1, "")]), "no record has a label"),
         (Correction::Answers(vec![stranger]), "text and entities of \"r1\""),
@@ -191,21 +186,6 @@ fn questions_cover_the_pool_and_move_on_once_answered() {
 }
 
 #[test]
-fn typical_pins_carry_their_groups_and_an_emptied_cluster_is_merged() {
-    let (mut outcome, _) = run();
-    let asked: Vec<usize> = outcome.questions(6).into_iter().filter(|index| (12..24).contains(index)).collect();
-    outcome.correct(&Vec::from_iter(asked.iter().map(|index| pin(&format!("r{index}"), "0")))).unwrap();
-    let guidance = outcome.guidance();
-    assert_eq!(guidance.corrections.merged, [(1, 0)].into());
-    assert_eq!(guidance.centres, Vec::from_iter((0..35).map(|index| index / 12)));
-
-    outcome.correct(&[name("1", "kept")]).unwrap();
-    let guidance = outcome.guidance();
-    assert!(guidance.corrections.merged.is_empty());
-    assert!((12..24).all(|index| guidance.centres[index] == usize::from(!asked.contains(&index))));
-}
-
-#[test]
 fn a_table_holds_no_formula_and_reads_back_whole() {
     let (mut outcome, records) = run();
     outcome.correct(&[name("2", "+voyage")]).unwrap();
@@ -225,19 +205,60 @@ fn a_table_holds_no_formula_and_reads_back_whole() {
 }
 
 #[test]
-fn a_triple_has_the_known_relation_unless_the_user_has_said_otherwise() {
+fn a_triple_has_the_name_on_screen_and_says_whether_that_is_only_suggested() {
     let (mut outcome, records) = run();
     outcome.correct(&[pin("r13", "1"), name("2", "Other")]).unwrap();
     let (text, notes) = exported(&outcome, &records, Layout::Triples);
-    assert!(
-        text.contains(
-            "Ada0\tdirector (P57)\tKeld\tknown\tworks for\tr12\nAda1\tworks for\tKeld\tpinned\tworks for\tr13\n"
-        ),
-        "{text}"
-    );
+    assert!(text.starts_with("head\trelation\ttail\tstatus\tcluster_name\tid\tname_suggested\tknown_relation\n"));
+    assert!(text.contains("Ada0\tworks for\tKeld\tknown\tworks for\tr12\ttrue\tdirector (P57)\n"), "{text}");
+    assert!(text.contains("Ada1\tworks for\tKeld\tpinned\tworks for\tr13\ttrue\t\n"), "{text}");
     assert_eq!((text.lines().count(), notes[0].as_str()), (24, "13 instances hold no relation, and give no triple"));
-    outcome.correct(&[name("1", "job")]).unwrap();
-    assert!(exported(&outcome, &records, Layout::Triples).0.contains("Ada0\tjob\tKeld\tknown"));
+    assert!(report(&outcome, "").contains(">works for?<"));
+
+    outcome.correct(&[Correction::Confirm("1".into()), pin("r18", "1")]).unwrap();
+    let (text, _) = exported(&outcome, &records, Layout::Triples);
+    assert!(text.contains("\tworks for\tr12\tfalse\t") && text.contains("\tpinned\tworks for\tr18\tfalse\t"), "{text}");
+    assert!(!report(&outcome, "").contains("works for?"));
+    let (table, _) = exported(&outcome, &records, Layout::Csv);
+    let (lines, _) = exported(&outcome, &records, Layout::JsonLines);
+    assert!(table.lines().next().unwrap().ends_with(r#""tail_end","note","name_suggested""#));
+    for (index, suggested) in [(1, true), (12, false)] {
+        assert!(table.lines().nth(index + 1).unwrap().ends_with(&format!(",\"{suggested}\"")));
+        assert!(lines.lines().nth(index).unwrap().contains(&format!("\"name_suggested\":{suggested}")));
+    }
+}
+
+#[test]
+fn a_cluster_that_is_mostly_one_known_relation_is_suggested_as_that() {
+    let (outcome, records) = run();
+    let mut findings = outcome.findings().clone();
+    // Seven of twelve in the first two clusters. The third has as many, but of two relations.
+    for index in (0..7).chain([19]).chain(24..31) {
+        findings.marks[index].status = Status::Known;
+    }
+    findings.marks[24].nearest = Some(("P22".into(), 0.9));
+    let mut outcome = Outcome::new(outcome.run().clone(), outcome.geometry().clone(), findings);
+    let names = Vec::from_iter(outcome.findings().standing().map(|profile| profile.shown_name()));
+    assert_eq!(names, ["director (P57)?", "director (P57)?", "sails towards?"]);
+    assert_eq!(with_relation(&outcome, &records, "director (P57)").len(), 23);
+    let refusal = outcome.correct(&[Correction::Confirm("director (P57)".into())]).unwrap_err();
+    assert!(refusal.to_string().contains("both cluster 0 and cluster 1"));
+}
+
+#[test]
+fn a_cluster_that_is_suggested_as_other_keeps_its_triples() {
+    let (outcome, records) = run();
+    let mut run = outcome.run().clone();
+    for sentence in &mut run.sentences[24..] {
+        sentence.text = sentence.text.replace("sails towards", "    other    ");
+    }
+    let mut outcome = Outcome::new(run, outcome.geometry().clone(), outcome.findings().clone());
+    assert_eq!(with_relation(&outcome, &records, "other"), Vec::from_iter(24..36));
+
+    // The same word as an answer means no relation, and says nothing of that cluster.
+    outcome.correct(&[pin("r1", "Other")]).unwrap();
+    let rows = outcome.assigned(&records);
+    assert!(rows[1].relation().is_none() && rows[24..].iter().all(|row| row.relation().is_some()));
 }
 
 #[test]

@@ -1,0 +1,150 @@
+//! The clusters that pins begin: their numbers, their centres, and their end.
+
+use std::collections::{BTreeMap, HashSet};
+
+use relscope_stats::Matrix;
+
+use super::{Outcome, draft::Draft};
+use crate::{Corrections, Event, Reach, RunFile};
+
+/// Pins may begin at most this many clusters. Every record has a probability for each of them.
+pub(super) const MAX_ADDED: usize = 1000;
+
+/// The number of clusters, given that of the `centres` which exist so far.
+pub(super) fn count(corrections: &Corrections, centres: usize) -> usize {
+    corrections.added.keys().next_back().map_or(centres, |&last| centres.max(last.saturating_add(1)))
+}
+
+impl Draft<'_> {
+    /// Begins a cluster that will hold only its pins, and returns its number.
+    pub fn add_cluster(&mut self, name: &str) -> usize {
+        let cluster = self.k();
+        self.corrections.added.insert(cluster, Reach::Pins);
+        self.corrections.names.insert(cluster, name.into());
+        cluster
+    }
+
+    /// Takes away each cluster that pins began and that has none left, unless it includes one that the run found.
+    pub fn remove_clusters_without_pins(&mut self) {
+        let pinned: HashSet<usize> = self.corrections.pins.values().copied().collect();
+        for cluster in Vec::from_iter(self.corrections.added.keys().copied()) {
+            if pinned.contains(&cluster) || !self.corrections.stands(cluster) {
+                continue;
+            }
+            let parts = self.corrections.parts(cluster);
+            if parts.iter().all(|part| self.corrections.added.contains_key(part)) {
+                for part in parts {
+                    self.corrections.remove(part);
+                }
+                self.corrections.remove(cluster);
+                if cluster < self.outcome.k() {
+                    self.notes.push(format!("Cluster {cluster} is taken away, since its last pin is gone"));
+                }
+            }
+        }
+    }
+
+    /// Gives consecutive numbers to the new clusters that are still there, and tells of them.
+    pub fn number_new_clusters(&mut self) {
+        let first = self.outcome.k();
+        let mut numbers = BTreeMap::new();
+        for (cluster, reach) in self.corrections.added.split_off(&first) {
+            if reach != Reach::Removed {
+                numbers.insert(cluster, first + numbers.len());
+            }
+        }
+        renumber(&mut self.corrections, &numbers);
+        for cluster in numbers.into_values() {
+            self.corrections.added.insert(cluster, Reach::Pins);
+            if let Some(name) = self.corrections.names.get(&cluster) {
+                self.notes.push(format!("{name:?} is a new cluster, number {cluster}, which holds only its pins"));
+            }
+        }
+    }
+}
+
+/// Replaces each cluster that is a key of `numbers` by its value, everywhere but in `added`.
+fn renumber(corrections: &mut Corrections, numbers: &BTreeMap<usize, usize>) {
+    fn renumber_keys<T>(map: &mut BTreeMap<usize, T>, number: impl Fn(usize) -> usize) {
+        *map = std::mem::take(map).into_iter().map(|(cluster, value)| (number(cluster), value)).collect();
+    }
+    let number = |cluster: usize| numbers.get(&cluster).copied().unwrap_or(cluster);
+    renumber_keys(&mut corrections.names, number);
+    renumber_keys(&mut corrections.answered, number);
+    renumber_keys(&mut corrections.merged, number);
+    renumber_keys(&mut corrections.absorbed, number);
+    let targets = corrections.absorbed.values_mut().map(|absorbed| &mut absorbed.into);
+    for cluster in targets.chain(corrections.merged.values_mut()).chain(corrections.pins.values_mut()) {
+        *cluster = number(*cluster);
+    }
+}
+
+impl Outcome {
+    /// The first release did not record which clusters pins had begun. They are the named ones with
+    /// pins whose numbers lie beyond those of the clusters under other seeds.
+    pub(super) fn recognise_added_clusters(&mut self) {
+        let Some(&last_found) = self.findings().reclusterings.iter().flatten().max() else { return };
+        let corrections = &mut self.run.corrections;
+        for &cluster in corrections.pins.values() {
+            if cluster > last_found && corrections.names.contains_key(&cluster) {
+                corrections.added.entry(cluster).or_insert(Reach::Nearest);
+            }
+        }
+    }
+
+    /// Gives each cluster a centre, and drops the last centres if their clusters are gone. The centre
+    /// of a cluster that is new, or that holds only its pins, is the mean of its pins.
+    pub(super) fn fit_centres(&mut self) {
+        let mentioned = self.run.clusters_in_earlier_events();
+        let corrections = &mut self.run.corrections;
+        let centres = &self.geometry.centres;
+        let mut k = count(corrections, centres.rows()).max(mentioned);
+        for cluster in centres.rows()..k {
+            corrections.added.entry(cluster).or_insert(Reach::Removed);
+        }
+        while k > mentioned && corrections.is_removed(k - 1) {
+            k -= 1;
+            corrections.added.remove(&k);
+        }
+
+        let kept = centres.rows().min(k);
+        let mut fitted = centres.select(&Vec::from_iter(0..kept)).above(&Matrix::zeros(k - kept, centres.columns()));
+        let mut pinned = BTreeMap::<usize, Vec<usize>>::new();
+        for (&instance, &cluster) in &corrections.pins {
+            if cluster >= kept || corrections.is_closed(cluster) {
+                pinned.entry(cluster).or_default().push(instance);
+            }
+        }
+        for (cluster, instances) in pinned {
+            fitted.row_mut(cluster).copy_from_slice(self.geometry.points.select(&instances).mean().values());
+        }
+        self.geometry.centres = fitted;
+    }
+}
+
+impl RunFile {
+    /// How many clusters the events need which corrections do not change. These are all but the last labelling.
+    fn clusters_in_earlier_events(&self) -> usize {
+        let labelled = self.labellings().rev().skip(1).flat_map(|labelling| &labelling.clusters);
+        let mut k = labelled.max().map_or(0, |last| last + 1);
+        for event in &self.events {
+            if let Event::Traced(trace) = event
+                && trace.moment >= crate::Moment::Clustered
+            {
+                k = k.max(trace.nearness.distances.columns());
+            }
+        }
+        k
+    }
+
+    /// Training leaves the centre of a `removed` cluster anywhere. If undoing brings the cluster
+    /// back after that, it must take no instance but its pins.
+    pub(super) fn forget_centre(&mut self, removed: usize) {
+        for revision in &mut self.history {
+            revision.close(removed);
+        }
+        if self.corrections.added.get(&removed) == Some(&Reach::Nearest) {
+            self.corrections.added.insert(removed, Reach::Pins);
+        }
+    }
+}
