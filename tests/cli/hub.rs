@@ -7,8 +7,9 @@ use std::{
 };
 
 use relscope::run::sha256;
+use serde_json::{Value, json};
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, lines};
 
 const EMBED: &str = "embed sentences.jsonl --encoder mock/tiny";
 const WEIGHTS: &str = "model.safetensors";
@@ -108,4 +109,52 @@ fn damaged_weights_in_the_cache_are_fetched_again() {
     let mended = sandbox.ok(EMBED);
     assert!(mended.stdout == expected && mended.stderr.contains("was damaged"), "{}", mended.stderr);
     assert!(!sandbox.ok(EMBED).stderr.contains("Downloading"));
+}
+
+/// Whether a capital changes the vectors, after a `change` to the tiny encoder's folder.
+fn tells_capitals_apart(change: impl FnOnce(&Sandbox)) -> bool {
+    let sandbox = Sandbox::new();
+    change(&sandbox);
+    let vector = |text: &str| {
+        sandbox.write("one.jsonl", json!({"text": text, "head": [0, 3], "tail": [4, 7]}).to_string());
+        let output = sandbox.ok("embed one.jsonl --encoder tiny-encoder");
+        lines(&output.stdout)[0]["vector"].as_array().unwrap().clone()
+    };
+    vector("The was born") != vector("the was born")
+}
+
+/// Replaces `tokenizer.json` by a `vocab.txt` in which the last pieces are capitals.
+fn write_vocabulary(sandbox: &Sandbox, capitals: usize) {
+    let file: Value = serde_json::from_str(&sandbox.read("tiny-encoder/tokenizer.json")).unwrap();
+    let mut pieces = Vec::from_iter(file["model"]["vocab"].as_object().unwrap().keys().cloned());
+    pieces.truncate(pieces.len() - capitals);
+    pieces.extend((0..capitals).map(|number| format!("##T{number}")));
+    sandbox.write("tiny-encoder/vocab.txt", pieces.join("\n"));
+    std::fs::remove_file(sandbox.path("tiny-encoder/tokenizer.json")).unwrap();
+}
+
+#[test]
+fn a_stray_capital_does_not_make_a_vocabulary_cased() {
+    assert!(!tells_capitals_apart(|sandbox| write_vocabulary(sandbox, 1)));
+    assert!(tells_capitals_apart(|sandbox| write_vocabulary(sandbox, 30)));
+}
+
+#[test]
+fn the_tokenizers_config_decides_on_letter_case() {
+    let lower_case = |sandbox: &Sandbox, wanted: bool| {
+        sandbox.write("tiny-encoder/tokenizer_config.json", json!({"do_lower_case": wanted}).to_string());
+    };
+    assert!(!tells_capitals_apart(|sandbox| lower_case(sandbox, true)));
+    assert!(tells_capitals_apart(|sandbox| lower_case(sandbox, false)));
+}
+
+#[test]
+fn an_entity_model_without_named_tags_is_refused() {
+    let sandbox = Sandbox::new();
+    let mut config: Value = serde_json::from_str(&sandbox.read("tiny-encoder/config.json")).unwrap();
+    config["architectures"] = json!(["BertForTokenClassification"]);
+    config["id2label"] = json!({"0": "LABEL_0", "1": "LABEL_1"});
+    sandbox.write("tiny-encoder/config.json", config.to_string());
+    sandbox.write("prose.txt", "Ada met Bea.");
+    sandbox.refuses("convert prose.txt --entity-model tiny-encoder", &["no tag \"O\""]);
 }

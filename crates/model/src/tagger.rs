@@ -51,6 +51,10 @@ impl Tagger {
         if id2label.is_empty() || architectures.iter().any(|name| !name.ends_with("ForTokenClassification")) {
             return Err(ModelError::NoTagger);
         }
+        // Tags that were never named, such as `LABEL_0`, would make an entity of every word.
+        if !id2label.values().any(|tag| tag == "O") {
+            return Err(ModelError::Unsupported("id2label, which has no tag \"O\" for ordinary words,".to_owned()));
+        }
         let reader = WeightsReader::new(files.weights)?;
         let mut source = |name: &str, shape| reader.matrix(name, shape);
         Ok(Self {

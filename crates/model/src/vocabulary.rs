@@ -1,6 +1,8 @@
 //! Older BERT checkpoints have a `vocab.txt` where newer ones have a `tokenizer.json`.
+//! With either, `tokenizer_config.json` has the last word on letter case.
 
 use serde::Deserialize;
+use serde_json::Value;
 use tokenizers::{
     AddedToken, Tokenizer,
     models::{bpe::Vocab, wordpiece::WordPiece},
@@ -12,8 +14,12 @@ use crate::ModelError;
 
 const SPECIAL: [&str; 5] = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"];
 
+/// A vocabulary is cased if more than this share of its pieces have a capital. An uncased one may have strays:
+/// about 0.1% of uncased SciBERT's pieces do.
+const CASED_SHARE: f64 = 0.02;
+
 /// The part of a `tokenizer_config.json` that matters. What it leaves out is as in `transformers`.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct Options {
     tokenizer_class: Option<String>,
     do_lower_case: Option<bool>,
@@ -21,18 +27,39 @@ struct Options {
     tokenize_chinese_chars: Option<bool>,
 }
 
+impl Options {
+    /// No bytes stand for a checkpoint without that file.
+    fn from_json(json: &[u8]) -> Result<Self, ModelError> {
+        if json.is_empty() {
+            return Ok(Self::default());
+        }
+        serde_json::from_slice(json).map_err(|error| ModelError::damaged("tokenizer_config.json", error))
+    }
+}
+
+impl crate::Tokenizer {
+    /// A BERT's `tokenizer.json` with the `do_lower_case` of its `tokenizer_config.json`, which `transformers`
+    /// prefers where the two disagree. Pass no bytes as `options` if there is no such file.
+    ///
+    /// A file that needs no change keeps its bytes, and so its hash.
+    pub fn apply_options(json: Vec<u8>, options: &[u8]) -> Result<Vec<u8>, ModelError> {
+        let Some(wanted) = Options::from_json(options)?.do_lower_case else { return Ok(json) };
+        let mut file: Value =
+            serde_json::from_slice(&json).map_err(|error| ModelError::damaged("tokenizer.json", error))?;
+        if file["normalizer"]["type"] != "BertNormalizer" || file["normalizer"]["lowercase"] == wanted {
+            return Ok(json);
+        }
+        file["normalizer"]["lowercase"] = wanted.into();
+        Ok(file.to_string().into_bytes())
+    }
+}
+
 /// The `tokenizer.json` that goes with a `vocab.txt` and its `tokenizer_config.json`.
 ///
-/// Without that file (pass no bytes) text is lower-cased, unless the vocabulary has capitals.
+/// Without that file (pass no bytes) text is lower-cased, unless the vocabulary is a cased one.
 pub fn word_piece_tokenizer(vocabulary: &[u8], options: &[u8]) -> Result<Vec<u8>, ModelError> {
-    let has_capitals = |piece: &[u8]| !piece.starts_with(b"[") && piece.iter().any(u8::is_ascii_uppercase);
-    let options: &[u8] = match options {
-        [] if vocabulary.split(|&byte| byte == b'\n').any(has_capitals) => br#"{"do_lower_case": false}"#,
-        [] => b"{}",
-        given => given,
-    };
-    let options: Options =
-        serde_json::from_slice(options).map_err(|error| ModelError::damaged("tokenizer_config.json", error))?;
+    let lower_by_default = !options.is_empty() || !is_cased(&String::from_utf8_lossy(vocabulary));
+    let options = Options::from_json(options)?;
     let is_plain = |class: &String| class.starts_with("BertTokenizer") || class.starts_with("DistilBertTokenizer");
     if let Some(class) = options.tokenizer_class.filter(|class| !is_plain(class)) {
         return Err(ModelError::Unsupported(format!("tokenizer_class {class:?}")));
@@ -42,11 +69,19 @@ pub fn word_piece_tokenizer(vocabulary: &[u8], options: &[u8]) -> Result<Vec<u8>
         let special = SPECIAL.into_iter().filter(|piece| pieces.contains_key(*piece));
         let special: Vec<AddedToken> = special.map(|piece| AddedToken::from(piece, true)).collect();
         let mut tokenizer = Tokenizer::new(WordPiece::builder().vocab(pieces).build()?);
-        let (chinese, lower) = (options.tokenize_chinese_chars.unwrap_or(true), options.do_lower_case.unwrap_or(true));
+        let chinese = options.tokenize_chinese_chars.unwrap_or(true);
+        let lower = options.do_lower_case.unwrap_or(lower_by_default);
         tokenizer.with_normalizer(Some(BertNormalizer::new(true, chinese, options.strip_accents, lower)))?;
         tokenizer.with_pre_tokenizer(Some(BertPreTokenizer));
         tokenizer.add_special_tokens(special)?;
         tokenizer.to_string(false)
     };
     build().map(String::into_bytes).map_err(|error| ModelError::damaged("vocab.txt", error))
+}
+
+fn is_cased(vocabulary: &str) -> bool {
+    // Special and unused pieces stand in square brackets.
+    let pieces = Vec::from_iter(vocabulary.lines().filter(|piece| !piece.starts_with('[')));
+    let with_capitals = pieces.iter().filter(|piece| piece.contains(char::is_uppercase)).count();
+    with_capitals as f64 > CASED_SHARE * pieces.len() as f64
 }

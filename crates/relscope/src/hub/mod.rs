@@ -6,7 +6,7 @@ mod pickled;
 use std::{fs, path::PathBuf};
 
 use fetch::{Ask, Problem, locate};
-use relscope_model::{EncoderFiles, word_piece_tokenizer};
+use relscope_model::{EncoderFiles, Tokenizer, word_piece_tokenizer};
 
 use crate::{Context, Error, files};
 
@@ -49,15 +49,15 @@ impl ModelFiles {
                 Ok::<_, Error>,
             )
         };
-        let tokenizer = match either([TOKENIZER, VOCABULARY[0]])? {
-            (TOKENIZER, path) => bytes(path)?,
-            (_, path) => {
-                // With the weights at hand, the options were fetched before if there are any.
-                let is_fetched = [WEIGHTS, PICKLED].iter().any(|file| find(file, Ask::Cache).is_ok());
-                let options = if is_fetched { find(VOCABULARY[1], Ask::Cache).ok() } else { if_there(VOCABULARY[1])? };
-                word_piece_tokenizer(&bytes(path)?, &options.map(bytes).transpose()?.unwrap_or_default())
-                    .map_err(wrong)?
-            }
+        let (tokenizer_file, tokenizer_path) = either([TOKENIZER, VOCABULARY[0]])?;
+        // With the weights at hand, the options were fetched before if there are any.
+        let is_fetched = [WEIGHTS, PICKLED].iter().any(|file| find(file, Ask::Cache).is_ok());
+        let options = if is_fetched { find(VOCABULARY[1], Ask::Cache).ok() } else { if_there(VOCABULARY[1])? };
+        let options = options.map(bytes).transpose()?.unwrap_or_default();
+        let tokenizer = if tokenizer_file == TOKENIZER {
+            Tokenizer::apply_options(bytes(tokenizer_path)?, &options).map_err(wrong)?
+        } else {
+            word_piece_tokenizer(&bytes(tokenizer_path)?, &options).map_err(wrong)?
         };
         let weights: Box<dyn AsRef<[u8]> + Send + Sync> = match either([WEIGHTS, PICKLED])? {
             (WEIGHTS, path) => Box::new(files::map(&path)?),
