@@ -23,6 +23,7 @@ pub use document::{Document, Entity, Relation, Scope};
 pub use instance::{Extra, Instance, Unlabelled, spare_key};
 pub use key::Key;
 pub use label::{LabelKind, NO_RELATION, squeeze, squeeze_char};
+pub use offsets::Unit as OffsetUnit;
 pub use read::{
     Assignment, Columns, Corpus, FileError, Files, Format, Glance, ReadError, ReadOptions, Report, glance, read,
     read_assignments, read_files, read_records,

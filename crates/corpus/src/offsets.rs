@@ -1,9 +1,13 @@
 //! Positions in a text, in each of the units that files count them in.
 
-use std::ops::Range;
+use std::{ops::Range, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+
+use crate::label::squeeze;
 
 /// What an offset counts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Unit {
     /// Unicode code points, as relscope and Python count.
     #[default]
@@ -12,6 +16,19 @@ pub enum Unit {
     Utf16,
     /// UTF-8 bytes.
     Bytes,
+}
+
+impl FromStr for Unit {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        match squeeze(name).as_str() {
+            "codepoints" => Ok(Self::Chars),
+            "utf16" => Ok(Self::Utf16),
+            "bytes" => Ok(Self::Bytes),
+            _ => Err(format!("there is no unit {name:?}. Choose code-points, utf-16 or bytes")),
+        }
+    }
 }
 
 /// One place in a text, in each [`Unit`].

@@ -1,7 +1,7 @@
 //! Rows to be scored, which need only a `label` and a `cluster`.
 
 use super::{
-    ReadError,
+    Output, ReadError, ReadOptions,
     json::{Fields, Row, Rows},
     text,
 };
@@ -20,7 +20,7 @@ pub struct Assignment {
 
 /// Reads JSON Lines, or a JSON list, of rows that have a `cluster`.
 pub fn read_assignments(bytes: &[u8]) -> Result<Vec<Assignment>, ReadError> {
-    let text = text::decode_unicode(bytes)?;
+    let text = text::decode(bytes, &mut Output::new(&ReadOptions::default(), &mut drop))?;
     let read = |row: Result<Row<'_>, ReadError>| {
         let row = row?;
         assignment(&row).map_err(|problem| ReadError::Record { line: row.line, problem })

@@ -14,7 +14,13 @@ pub enum ReadError {
     /// The file is neither text nor a workbook.
     #[error("it is {0}, not text or a workbook. Unpack it, or save what it holds as text, CSV or JSON")]
     Binary(&'static str),
-    /// The bytes are not text in an encoding that can be told for sure.
+    /// The file has more zero bytes than text in the assumed encoding could have.
+    #[error(
+        "it is binary, or UTF-16 without a byte-order mark. For UTF-16, pass --encoding utf-16le or --encoding \
+         utf-16be. Otherwise save what it holds as text, CSV or JSON in UTF-8"
+    )]
+    ZeroBytes,
+    /// The bytes are not text in the encoding that was named or detected.
     #[error("line {line} is not valid {encoding}. Save the file as UTF-8, or name its encoding with --encoding")]
     Encoding {
         /// Counted from 1.

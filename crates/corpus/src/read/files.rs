@@ -7,7 +7,9 @@ use std::{
 };
 
 use super::{
-    FileError, Format, Output, ReadError, ReadOptions, Report, detect, json, path,
+    FileError, Format, Output, ReadError, ReadOptions, Report, detect, json,
+    own_output::OwnOutput,
+    path,
     sets::{conll04, semeval, semeval2018},
     table, text,
     tools::brat,
@@ -95,6 +97,9 @@ pub fn read_files(
             Err(ReadError::Empty | ReadError::Binary(_)) if out.several => {
                 out.note("a file that is empty or not text was passed over", "");
             }
+            Err(ReadError::ZeroBytes) if out.several => {
+                out.note("a file was passed over as binary. UTF-16 without a byte-order mark needs --encoding", "");
+            }
             Err(cause) if out.several && options.skip_bad => drop(out.skip(cause)),
             Err(cause) => return Err(FileError { file: out.file, cause }),
         }
@@ -109,14 +114,25 @@ pub fn read_files(
 
 /// The chosen files that hold data of their own.
 fn queue<'a>(chosen: &'a [String], folder: &Folder<'_>, out: &mut Output<'_>) -> Vec<&'a str> {
+    if let [only] = chosen {
+        return vec![only];
+    }
     let as_text = out.options.format == Some(Format::Text);
+    let own_output = OwnOutput::find(folder);
     let mut queue = Vec::new();
     for name in chosen {
-        let annotated = path::extension(name) == "txt" && folder.chosen.contains(&*brat::annotations_of(name));
-        if chosen.len() > 1 && ((!annotated && !path::is_data(name)) || (as_text && path::extension(name) == "ann")) {
-            out.turn_to(name);
+        let extension = path::extension(name);
+        let has_annotations = folder.chosen.contains(&*brat::annotations_of(name));
+        let is_annotated_text = extension == "txt" && has_annotations;
+        let is_split_standoff = brat::SPLIT_EXTENSIONS.contains(&extension.as_str());
+        let is_unwanted_standoff =
+            (as_text && extension == "ann") || (is_split_standoff && (as_text || has_annotations));
+        out.turn_to(name);
+        if own_output.contains(name) {
+            out.note("a file of an earlier run of relscope was passed over", "");
+        } else if is_unwanted_standoff || (!is_annotated_text && !path::is_data(name)) {
             out.note("a file that holds no data was passed over", "");
-        } else if as_text || !annotated {
+        } else if as_text || !is_annotated_text {
             queue.push(name.as_str());
         }
     }
@@ -139,7 +155,7 @@ fn read_file(
     let text = text::content(&decoded);
     let format = match given {
         Some(format) => Some(format),
-        None => detect::format(name, text, folder, &out.options.columns),
+        None => detect::format(name, text, folder, &out.options.columns)?,
     };
     if format != Some(Format::Brat) && text.trim().is_empty() {
         return Err(ReadError::Empty);

@@ -8,12 +8,14 @@ mod assignments;
 mod detect;
 mod error;
 mod files;
+mod foreign;
 mod format;
 mod glance;
 mod json;
 mod locate;
 mod options;
 mod output;
+mod own_output;
 pub(crate) mod path;
 mod records;
 mod roles;
@@ -72,12 +74,12 @@ pub fn read(bytes: &[u8]) -> Result<Corpus, ReadError> {
     Ok(Corpus { warnings: report.map_err(|error| error.cause)?.warnings, documents })
 }
 
-/// Reads records in UTF-8 or UTF-16, and nothing else. A program that calls only this links no other reader.
+/// Reads records in UTF-8, as relscope writes them, and nothing else. A program that calls only this links no other reader.
 pub fn read_records(bytes: &[u8]) -> Result<Corpus, ReadError> {
     let (mut documents, options) = (Vec::new(), ReadOptions::default());
     let mut keep = |document| documents.push(document);
     let mut out = Output::new(&options, &mut keep);
-    json::Rows::new(&text::decode_unicode(bytes)?)?.read(&mut out, |row, out| {
+    json::Rows::new(text::utf8(bytes)?)?.read(&mut out, |row, out| {
         out.record(row.line, |out| {
             error::check_size(row.value.get().len())?;
             records::document(json::Fields::of(row.value, "a record")?, out)

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Format;
+use crate::OffsetUnit;
 
 /// How to read. By default everything is told from the content, and a bad row stops the read.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,6 +16,8 @@ pub struct ReadOptions {
     pub sheet: Option<String>,
     /// The text's encoding, by a name such as `windows-1251` or `shift_jis`.
     pub encoding: Option<String>,
+    /// What offsets into a text count, in place of what the format and the names beside them show.
+    pub offsets: Option<OffsetUnit>,
     /// Whether to go on past bad rows, and list them in the report.
     pub skip_bad: bool,
     /// Whether to [pair](crate::Document::pair_within) the entities that no relation joins.

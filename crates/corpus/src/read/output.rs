@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::{Format, ReadError, ReadOptions, error::excerpt, path};
-use crate::{Document, Key, limits::MAX_PAIRED, offsets::Unit, summary::hash};
+use super::{Format, ReadError, ReadOptions, error::excerpt, locate::Counting, path};
+use crate::{Document, Key, limits::MAX_PAIRED, summary::hash};
 
 /// What a read met, apart from its documents.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -35,8 +35,8 @@ pub struct Output<'a> {
     pub file: String,
     /// The line that messages are about, or 0 for the whole file.
     pub line: usize,
-    /// The unit that this file's offsets were last shown to count.
-    pub unit: Unit,
+    /// How this file's offsets were last taken to count.
+    pub counting: Option<Counting>,
     /// Whether more than one file holds data, so that their ids might clash.
     pub several: bool,
     sink: &'a mut dyn FnMut(Document),
@@ -51,14 +51,16 @@ pub struct Output<'a> {
 
 impl<'a> Output<'a> {
     pub fn new(options: &'a ReadOptions, sink: &'a mut dyn FnMut(Document)) -> Self {
-        let (report, file, unit, notes, ids) = Default::default();
-        Self { options, report, file, line: 0, unit, several: false, sink, notes, ids, files: 0, position: 0 }
+        let (report, file, notes, ids) = Default::default();
+        Self { options, report, file, line: 0, counting: None, several: false, sink, notes, ids, files: 0, position: 0 }
     }
 
     /// Starts on a file.
     pub fn begin(&mut self, file: &str) {
         self.turn_to(file);
-        (self.files, self.position, self.unit) = (self.files + 1, 0, Unit::Chars);
+        self.files += 1;
+        self.position = 0;
+        self.counting = None;
     }
 
     /// Makes messages name a companion.

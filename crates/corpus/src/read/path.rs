@@ -20,18 +20,34 @@ pub fn extension(name: &str) -> String {
     name[stem(name).len()..].trim_start_matches('.').to_lowercase()
 }
 
-/// False for what lies beside data in a folder: notes, settings, code, lists of labels and hidden files.
+/// False for what lies beside data in a folder: notes, settings, code, weights, lists of labels and hidden files.
 pub fn is_data(name: &str) -> bool {
-    const NOTES: &str = "readme license licence copying notice changelog citation makefile";
-    const DATA: &str = "ann csv tsv json jsonl xml xlsx";
-    const LISTS: &str = "pid2name rel_info rel2id ner2id conll04_types";
-    const OTHER: &str = "conf cfg ini toml yaml yml lock log bak py sh pl ipynb db";
-    let hidden = |part: &str| (part.starts_with(['.', '~']) && !matches!(part, "." | "..")) || part == "__MACOSX";
-    let stem = base(stem(name)).to_lowercase();
-    // `citation_train.jsonl` is no note.
-    let may_be_note = !DATA.split(' ').any(|data| extension(name) == data);
-    let is_note = may_be_note && NOTES.split(' ').any(|note| stem.split(['.', '-', '_']).next() == Some(note));
-    let is_list = LISTS.split(' ').any(|list| stem.ends_with(list));
+    const OTHER: &str = "conf cfg ini toml yaml yml lock log bak py sh pl ipynb db cff safetensors";
+    let is_hidden = |part: &str| (part.starts_with(['.', '~']) && !matches!(part, "." | "..")) || part == "__MACOSX";
     let is_other = OTHER.split(' ').any(|other| extension(name) == other);
-    !(name.split('/').any(hidden) || is_note || is_list || is_other)
+    !(name.split('/').any(is_hidden) || is_other || is_note(name) || is_list_of_labels(name))
+}
+
+/// Whether it is a README, a licence or the like. A document may well start with such a word, as
+/// `notice-2024-03.txt` and `license-agreement.txt` do, so most must be the whole name.
+fn is_note(name: &str) -> bool {
+    if !["", "txt", "md", "rst", "html"].contains(&extension(name).as_str()) {
+        return false;
+    }
+    let stem = base(stem(name));
+    let lower = stem.to_lowercase();
+    let first_word = lower.split(['.', '-', '_']).next().unwrap_or_default();
+    let is_named_licence = extension(name).is_empty() && stem.starts_with("LICENSE-");
+    first_word == "readme"
+        || is_named_licence
+        || ["license", "licence", "changelog", "makefile"].contains(&lower.as_str())
+        || ["COPYING", "NOTICE", "CITATION"].contains(&stem)
+}
+
+/// Whether it is one of the lists of labels that come with public data sets, such as `wiki80_rel2id.json`.
+fn is_list_of_labels(name: &str) -> bool {
+    let stem = base(stem(name)).to_lowercase();
+    ["pid2name", "rel_info", "rel2id", "ner2id", "conll04_types"].iter().any(|list| {
+        stem.strip_suffix(list).is_some_and(|before| before.is_empty() || before.ends_with(['_', '-', '.']))
+    })
 }

@@ -24,7 +24,11 @@ pub fn document(mut fields: Fields<'_>, out: &mut Output<'_>) -> Result<Document
             None => Default::default(),
         };
         let given = |role: Role| key(role).and_then(|key| fields.0.get(key)).is_some_and(|value| value.get() != "null");
-        if given(start) || given(end) {
+        if given(start) && key(end).is_none() && stated.name.is_some() {
+            if stated.span.is_none() && Key::from_json(fields.0[own(start)]).is_some() {
+                stated.start_at(fields.offset(own(start))?);
+            }
+        } else if given(start) || given(end) {
             stated.span = Some(fields.offset(own(start))?..fields.offset(own(end))?);
         }
         Ok::<_, String>((stated, extra))

@@ -28,10 +28,12 @@ const NAMES: [(Role, &[&str]); 5] = [
 ];
 
 /// What may follow a name of the head or the tail, and the roles that it then stands for.
-const SUFFIXES: [(&[&str], [Role; 2]); 3] = [
+const SUFFIXES: [(&[&str], [Role; 2]); 4] = [
     (&["text", "name", "mention"], [Role::Head, Role::Tail]),
     (&["start", "begin", "startoffset", "startchar"], [Role::HeadStart, Role::TailStart]),
     (&["end", "endoffset", "endchar"], [Role::HeadEnd, Role::TailEnd]),
+    // DeepKE gives the start alone, under this name.
+    (&["offset"], [Role::HeadStart, Role::TailStart]),
 ];
 
 impl Role {
@@ -66,10 +68,11 @@ impl Role {
             NAMES.iter().find_map(|(role, names)| Some((*role, names.iter().position(|known| *known == name)?)))
         };
         plain(&name).or_else(|| {
-            SUFFIXES.iter().find_map(|(suffixes, [head, tail])| {
+            SUFFIXES.iter().enumerate().find_map(|(index, (suffixes, [head, tail]))| {
+                let demotion = 100 * (index + 1);
                 match suffixes.iter().find_map(|suffix| plain(name.strip_suffix(suffix)?))? {
-                    (Self::Head, rank) => Some((*head, rank + 100)),
-                    (Self::Tail, rank) => Some((*tail, rank + 100)),
+                    (Self::Head, rank) => Some((*head, rank + demotion)),
+                    (Self::Tail, rank) => Some((*tail, rank + demotion)),
                     _ => None,
                 }
             })

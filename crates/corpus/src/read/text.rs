@@ -2,90 +2,69 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{DecoderResult, Encoding, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8};
 
-use super::{Output, ReadError};
+use super::{Output, ReadError, error::excerpt};
 
-/// Decodes text in the encoding that the user named. Else it is Unicode, or failing that Windows-1252.
+/// How many bytes the detector is shown, from the first that is not ASCII. It is slow on a whole large file.
+const DETECTOR_SAMPLE: usize = 256 << 10;
+
+/// Decodes text by its byte-order mark, or in the encoding that the user named, or in the one that chardetng finds.
 pub fn decode<'a>(bytes: &'a [u8], out: &mut Output<'_>) -> Result<Cow<'a, str>, ReadError> {
     for (magic, kind) in [(&b"%PDF-"[..], "a PDF"), (b"\x1F\x8B", "a gzip archive"), (b"PAR1\x15", "a Parquet file")] {
         if bytes.starts_with(magic) {
             return Err(ReadError::Binary(kind));
         }
     }
-    // A stray zero byte, as fixed-width exports leave, does not make a file binary.
-    let binary = |start: &[u8]| start.iter().take(1024).filter(|&&byte| byte == 0).count() > 3;
-    let text = match &out.options.encoding {
-        Some(label) if Encoding::for_bom(bytes).is_none() => Cow::Owned(decode_named(bytes, label)?),
-        _ => match decode_unicode(bytes) {
-            Err(_) if binary(bytes) && Encoding::for_bom(bytes).is_none() => return Err(ReadError::Binary("binary")),
-            Err(_) if is_western(bytes) => {
-                out.note("the text is not UTF-8, and was read as Windows-1252. If it is not, pass --encoding", "");
-                WINDOWS_1252.decode_without_bom_handling(bytes).0
-            }
-            decoded => decoded?,
-        },
+    let assumed = match &out.options.encoding {
+        Some(label) => named_encoding(label)?,
+        None => detected_encoding(bytes),
     };
-    if binary(content(&text).as_bytes()) { Err(ReadError::Binary("binary or UTF-32")) } else { Ok(text) }
+    let (text, encoding, is_malformed) = assumed.decode(bytes);
+
+    // A stray zero byte, as fixed-width exports leave, does not make a file binary.
+    if content(&text).bytes().take(1024).filter(|&byte| byte == 0).count() > 3 {
+        return Err(ReadError::ZeroBytes);
+    }
+    if is_malformed {
+        let sound = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
+        return Err(invalid(sound.as_bytes(), encoding.name()));
+    }
+    if out.options.encoding.is_none() && encoding != UTF_8 && Encoding::for_bom(bytes).is_none() {
+        let word = text.split([' ', '\t', '\r', '\n', ',', ';']).find(|word| !word.is_ascii()).unwrap_or_default();
+        let example = format!("{}, as in {}", encoding.name(), excerpt(word));
+        out.note("the text is not UTF-8, so its encoding was detected. If it reads wrongly, pass --encoding", &example);
+    }
+    Ok(text)
+}
+
+fn detected_encoding(bytes: &[u8]) -> &'static Encoding {
+    let end = bytes.len().min(Encoding::ascii_valid_up_to(bytes) + DETECTOR_SAMPLE);
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Allow);
+    detector.feed(&bytes[..end], end == bytes.len());
+    detector.guess(None, Utf8Detection::Allow)
+}
+
+/// Also takes Python's spellings, such as `latin-1` and `utf_8`.
+fn named_encoding(label: &str) -> Result<&'static Encoding, ReadError> {
+    for spelling in [label.to_owned(), label.replace(['-', '_'], ""), label.replace('_', "-")] {
+        if let Some(encoding) = Encoding::for_label_no_replacement(spelling.as_bytes()) {
+            return Ok(encoding);
+        }
+    }
+    let examples = "utf-8, utf-16le, windows-1252, windows-1251, macintosh, shift_jis or gbk";
+    Err(ReadError::Unusable(format!("there is no encoding {label:?}. Give --encoding a name such as {examples}")))
+}
+
+/// Checks text that relscope wrote itself. This needs none of the tables of other encodings, which are large.
+pub fn utf8(bytes: &[u8]) -> Result<&str, ReadError> {
+    str::from_utf8(bytes).map_err(|error| invalid(&bytes[..error.valid_up_to()], "UTF-8"))
 }
 
 /// The text without the end-of-file marks that old programs add.
 pub fn content(text: &str) -> &str {
     text.trim_end_matches(['\x1A', '\0'])
-}
-
-/// Decodes UTF-8 or UTF-16. This needs none of the tables of other encodings, which are large.
-pub fn decode_unicode(bytes: &[u8]) -> Result<Cow<'_, str>, ReadError> {
-    // Spaces, digits and Latin letters have a zero byte in UTF-16, always on the same side.
-    let start = &bytes[..bytes.len().min(4096)];
-    let zeros = |side: usize| start.iter().skip(side).step_by(2).filter(|&&byte| byte == 0).count();
-    let zeros_on = |side: usize| zeros(side) > 2 + start.len() / 50 + 8 * zeros(1 - side);
-    match bytes {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes).map(Cow::Owned),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes).map(Cow::Owned),
-        _ if zeros_on(1) => utf16(bytes, u16::from_le_bytes).map(Cow::Owned),
-        _ if zeros_on(0) => utf16(bytes, u16::from_be_bytes).map(Cow::Owned),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => {
-            str::from_utf8(rest).map(Cow::Borrowed).map_err(|error| invalid(&rest[..error.valid_up_to()], "UTF-8"))
-        }
-    }
-}
-
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, ReadError> {
-    let (pairs, odd) = bytes.as_chunks();
-    let mut text = String::with_capacity(pairs.len());
-    for character in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        text.push(character.map_err(|_| invalid(text.as_bytes(), "UTF-16"))?);
-    }
-    if odd.is_empty() { Ok(text) } else { Err(invalid(text.as_bytes(), "UTF-16")) }
-}
-
-fn decode_named(bytes: &[u8], label: &str) -> Result<String, ReadError> {
-    let spellings = [label.to_owned(), label.replace(['-', '_'], ""), label.replace('_', "-")];
-    let known = spellings.iter().find_map(|label| Encoding::for_label_no_replacement(label.as_bytes()));
-    let encoding = known.ok_or_else(|| {
-        let examples = "utf-8, utf-16le, windows-1252, windows-1251, macintosh, shift_jis or gbk";
-        ReadError::Unusable(format!("there is no encoding {label:?}. Give --encoding a name such as {examples}"))
-    })?;
-    let mut decoder = encoding.new_decoder_without_bom_handling();
-    let mut text = String::with_capacity(decoder.max_utf8_buffer_length_without_replacement(bytes.len()).unwrap_or(0));
-    match decoder.decode_to_string_without_replacement(bytes, &mut text, true).0 {
-        DecoderResult::InputEmpty => Ok(text),
-        _ => Err(invalid(text.as_bytes(), encoding.name())),
-    }
-}
-
-/// Whether bytes that are not UTF-8 may be taken for Windows-1252. They are not if they are damaged UTF-8,
-/// or JSON, which must be Unicode, or have the long runs of high bytes that other scripts leave.
-fn is_western(bytes: &[u8]) -> bool {
-    let (mut sound, mut stray) = (0, 0);
-    for chunk in bytes.utf8_chunks() {
-        sound += chunk.valid().chars().filter(|character| !character.is_ascii()).count();
-        stray += chunk.invalid().len();
-    }
-    let in_runs = bytes.windows(3).filter(|run| run.iter().all(|byte| !byte.is_ascii())).count();
-    let is_json = matches!(bytes.trim_ascii_start(), [b'{', ..] | [b'[', b'{' | b'\n' | b'\r', ..]);
-    Encoding::for_bom(bytes).is_none() && !is_json && sound * 20 < stray && in_runs * 5 < stray
 }
 
 fn invalid(before: &[u8], encoding: &'static str) -> ReadError {

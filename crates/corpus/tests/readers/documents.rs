@@ -48,3 +48,16 @@ fn a_summary_counts_labels_lengths_and_problems() {
     });
     assert_eq!(serde_json::to_value(summary).unwrap(), expected);
 }
+
+#[test]
+fn the_pairs_of_an_endless_line_do_not_each_hold_all_of_it() {
+    let words = Vec::from_iter((0..20_000).map(|index| if index < 30 { "Name" } else { "word" }));
+    let spans = Vec::from_iter((0..30).map(|index| json!([5 * index, 5 * index + 4, "P"])));
+    let tokens = Vec::from_iter((0..30).map(|index| json!({"start": index, "end": index + 1})));
+    let options = ReadOptions { all_pairs: true, ..ReadOptions::default() };
+    for file in [json!({"text": words.join(" "), "label": spans}), json!({"tokens": words, "entities": tokens})] {
+        let instances = read_with(file.to_string(), &options).unwrap().instances();
+        assert_eq!(instances.len(), 30 * 29 / 2);
+        assert!(instances.iter().all(|one| one.text.len() <= relscope_corpus::limits::MAX_SENTENCE_CHARS));
+    }
+}

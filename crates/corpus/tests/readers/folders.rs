@@ -99,3 +99,51 @@ fn a_crowded_sentence_is_not_paired() {
     };
     assert_eq!([paired(100), paired(101)], [(4950, false), (0, true)]);
 }
+
+#[test]
+fn a_document_may_start_its_name_like_a_note() {
+    let data = ["barrel_info.txt", "citation-12.txt", "license-agreement.txt", "notice-2024-03.txt", "notice.txt"];
+    let notes = ["CHANGELOG.md", "LICENSE-MIT", "NOTICE.txt", "README_zh.md", "license.txt", "nyt_rel2id.json"];
+    let files = Folder::from_iter(data.iter().chain(&notes).map(|name| (name.to_string(), TXT.into())));
+    let outcome = read_all(&files, &ReadOptions::default()).unwrap();
+    assert_eq!(Vec::from_iter(outcome.documents.iter().map(|document| document.id.as_str())), data);
+}
+
+#[test]
+fn an_earlier_run_is_no_input() {
+    const TABLE: &str = "text,head,tail\nCy saw Dov,Cy,Dov";
+    let stored = load("../../../tests/fixtures/version-1");
+    let copy = |from: &str, to: &str| {
+        Folder::from_iter(
+            stored
+                .iter()
+                .filter_map(|(name, bytes)| Some((format!("{to}{}", name.strip_prefix(from)?), bytes.clone()))),
+        )
+    };
+    let experiment = |to: &str| {
+        let mut files = copy("record.json", &format!("{to}runs/demo-smoke/paper-0.json"));
+        files.extend(
+            ["demo-smoke.json", "plan-demo-smoke.csv", "slurm/run-1-0.out"]
+                .map(|name| (format!("{to}{name}"), "a,b".into())),
+        );
+        files
+    };
+    let alone = read_all(&folder(&[("mine.csv", TABLE)]), &ReadOptions::default()).unwrap().records();
+    for mut files in [
+        copy("run/", "out/first/"),
+        copy("run/", ""),
+        copy("classifier/", "out/"),
+        experiment("out/"),
+        experiment(""),
+        folder(&[("out/unfinished-1f.safetensors", "x"), ("out/triples.csv", TABLE)]),
+        folder(&[("out/work/demo-smoke-paper-0/lock", ""), ("out/slurm/run-1-0.out", "Epoch 1")]),
+    ] {
+        files.insert("mine.csv".into(), TABLE.into());
+        let outcome = read_all(&files, &ReadOptions::default()).unwrap();
+        assert_eq!(outcome.records(), alone, "{:?}", files.names());
+        assert!(outcome.report.documents == 1 && outcome.warns("earlier run"), "{:?}", files.names());
+    }
+    let record = r#"{"text": "Cy saw Dov", "head": "Cy", "tail": "Dov"}"#;
+    let files = folder(&[("a/run.json", record), ("a/assignments.jsonl", record), ("runs/march/a-1.json", record)]);
+    assert_eq!(read_all(&files, &ReadOptions::default()).unwrap().report.relations, 3);
+}

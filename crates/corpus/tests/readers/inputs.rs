@@ -1,4 +1,4 @@
-//! Every case of `tests/inputs/expected.json`.
+//! Every case of `tests/inputs/expected.json` and `tests/reported/expected.json`.
 
 use serde_json::{Map, Value, json};
 
@@ -6,11 +6,19 @@ use crate::*;
 
 #[test]
 fn each_input_gives_its_expected_result() {
-    let files = load("inputs");
+    assert_expected(&load("inputs"));
+}
+
+#[test]
+fn each_reported_file_is_read_rightly_or_refused_by_name() {
+    assert_expected(&load("reported"));
+}
+
+fn assert_expected(files: &Folder) {
     let cases: Map<String, Value> = serde_json::from_slice(&files["expected.json"]).unwrap();
     assert_eq!(cases.len(), files.len() - 2, "each file but the README and the list has a case");
     for (name, case) in &cases {
-        let outcome = read_chosen(&files, &[name], &ReadOptions::default());
+        let outcome = read_chosen(files, &[name], &ReadOptions::default());
         let words = |key: &str| Vec::from_iter(case[key].as_array().into_iter().flatten().filter_map(Value::as_str));
         if case.get("refuses").is_some() {
             assert_refused(outcome, &words("refuses"));
@@ -19,7 +27,10 @@ fn each_input_gives_its_expected_result() {
         }
         let outcome = outcome.unwrap();
         let instances = outcome.instances();
-        assert_eq!(read(&files[name]).unwrap().records(), outcome.records(), "{name} under another name");
+        // brat's two halves find each other by name.
+        if outcome.report.formats != [relscope_corpus::Format::Brat] {
+            assert_eq!(read(&files[name]).unwrap().records(), outcome.records(), "{name} under another name");
+        }
         assert!(words("warns").iter().all(|word| outcome.warns(word)), "{name}: {:?}", outcome.report);
         let span =
             |entity: &relscope_corpus::Entity| json!({"start": entity.start, "end": entity.end, "text": entity.text});

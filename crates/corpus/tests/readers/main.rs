@@ -4,9 +4,12 @@
 mod catalogue;
 mod data;
 mod documents;
+mod encodings;
 mod folders;
+mod foreign;
 mod formats;
 mod inputs;
+mod offsets;
 mod properties;
 mod records;
 mod tables;

@@ -112,7 +112,7 @@ fn assert_sound(outcome: Result<Outcome, String>) {
 #[test]
 fn no_reader_panics_on_damaged_input() {
     let mut rng = Rng::new(4, "damage");
-    for mut files in [load("formats"), load("inputs")] {
+    for mut files in [load("formats"), load("inputs"), load("reported")] {
         files.remove("expected.json");
         for (name, original) in files.clone() {
             for _ in 0..300 {

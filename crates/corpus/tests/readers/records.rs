@@ -82,7 +82,7 @@ fn files_without_records_are_refused() {
         assert!(refusal(file).contains("no records"), "{file}");
     }
     assert!(read_records(b"text,head,tail\n").unwrap_err().to_string().contains("not JSON"));
-    assert!(refusal(b"\n{\"text\": \"Zo\xEB\"}").contains("line 2 is not valid UTF-8"));
+    assert!(read_records(b"\n{\"text\": \"Zo\xEB\"}").unwrap_err().to_string().contains("line 2 is not valid UTF-8"));
 }
 
 #[test]

@@ -12,7 +12,8 @@ fn columns(columns: Columns) -> ReadOptions {
 
 #[test]
 fn layout_and_encoding_do_not_matter() {
-    let utf16 = |order: fn(u16) -> [u8; 2]| TABLE.encode_utf16().flat_map(order).collect::<Vec<u8>>();
+    let utf16 =
+        |order: fn(u16) -> [u8; 2]| format!("\u{feff}{TABLE}").encode_utf16().flat_map(order).collect::<Vec<u8>>();
     let texts = [
         TABLE.replace(',', ";"),
         TABLE.replace(',', "|"),
@@ -40,13 +41,19 @@ fn layout_and_encoding_do_not_matter() {
 }
 
 #[test]
-fn another_script_needs_its_encoding_named() {
-    let file = encoding_rs::WINDOWS_1251.encode("text,head,tail\nАда знает Беу,Ада,Беу\n").0;
-    assert_refused(read(&file), &["line 2", "--encoding"]);
-    let named = |name: &str| read_with(&file, &ReadOptions { encoding: Some(name.into()), ..ReadOptions::default() });
-    assert_eq!(named("cp1251").unwrap().triples(), ["Ада|Беу|"]);
-    assert_refused(named("klingon"), &["no encoding \"klingon\""]);
-    assert_refused(read([TABLE.as_bytes(), b"D\xFFv saw Cy.,Cy,saw"].concat()), &["line 4", "UTF-8"]);
+fn a_formulas_error_is_no_label() {
+    for error in ["#N/A", "#REF!", "#DIV/0!", "#NAME?", "#VALUE!", "#NV", "#Н/Д", "#¡REF!", "Err:502", "#####"] {
+        let file = TABLE.replace("saw", error);
+        assert_refused(read(&file), &["line 3", error, "spreadsheet"]);
+        assert_eq!(read_with(&file, &skipping()).unwrap().triples(), ["Zoë|Bea|met"]);
+        let record = serde_json::json!({"text": "Cy saw Dov", "head": "Cy", "tail": "Dov", "label": error});
+        assert_refused(read(record.to_string()), &[error, "spreadsheet"]);
+    }
+    for label in ["N/A", "#1", "#part/whole", "#CEO"] {
+        assert_eq!(read(TABLE.replace("saw", label)).unwrap().triples()[1], format!("Cy|Dov|{label}"));
+    }
+    assert_refused(read(TABLE.replace(",Dov,", ",#REF!,")), &["the tail is \"#REF!\""]);
+    assert_eq!(read(TABLE.replace("Dov", "#REF!")).unwrap().triples()[1], "Cy|#REF!|saw");
 }
 
 #[test]

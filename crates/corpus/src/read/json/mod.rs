@@ -12,19 +12,22 @@ use super::{
     Columns, Format, Output, ReadError,
     error::check_size,
     files::Folder,
-    records,
+    foreign, records,
     roles::{Role, Roles},
     sets,
     text::LineCounter,
     tools,
 };
-use crate::Document;
+use crate::{Document, Relation, formula};
 
 /// Keys under which programs wrap a list of records. They are no labels.
 const WRAPPERS: [&str; 7] = ["data", "records", "rows", "items", "instances", "examples", "results"];
 
 /// Reads JSON in the given format, or else in that of its first record that has one.
 pub fn read(text: &str, format: Option<Format>, folder: &Folder<'_>, out: &mut Output<'_>) -> Result<(), ReadError> {
+    if text.contains("\"subj_end\"") {
+        sets::tacred::refuse_exclusive_ends(Rows::new(text)?.map_while(Result::ok).map(|row| row.value), out)?;
+    }
     let mut reader = Reader { format, folder, label_names: None };
     Rows::new(text)?.read(out, |row, out| reader.row(row, None, out))
 }
@@ -58,6 +61,9 @@ impl Reader<'_> {
             if matches!(format, None | Some(Format::Dwie)) && self.format.is_none() {
                 sets::refuse_spanless(fields)?;
             }
+            if self.format.is_none() {
+                foreign::refuse_json(fields, out.options)?;
+            }
             if format.is_none()
                 && has_list
                 && group.is_none()
@@ -90,6 +96,9 @@ impl Reader<'_> {
             out.line = lines.line_of(list.get());
             match serde_json::from_str::<Vec<&RawValue>>(list.get()) {
                 Ok(members) if members.is_empty() || is_list_of_objects(list) => {
+                    if WRAPPERS.contains(&key.as_str()) {
+                        sets::tacred::refuse_exclusive_ends(members.iter().copied(), out)?;
+                    }
                     for (index, value) in members.into_iter().enumerate() {
                         self.row(Row { line: lines.line_of(value.get()), value }, Some((key, index)), out)?;
                     }
@@ -113,7 +122,7 @@ impl Reader<'_> {
         match format {
             Format::Prodigy => return tools::prodigy::document(fields, out),
             Format::Doccano => tools::doccano::document(fields, out),
-            Format::LabelStudio => tools::label_studio::document(fields, out),
+            Format::LabelStudio => return tools::label_studio::document(fields, out),
             Format::Fewrel => sets::fewrel::document(fields, group, out),
             Format::Tacred => sets::tacred::document(fields, group, out),
             Format::Opennre => sets::opennre::document(fields, out),
@@ -122,10 +131,18 @@ impl Reader<'_> {
             Format::Spert => sets::spert::document(fields, out),
             Format::Docred => sets::docred::document(fields, self.label_names.as_ref(), out),
             Format::Dwie => sets::dwie::document(fields, out),
-            _ => records::document(fields, out),
+            _ => records::document(fields, out).and_then(refuse_formula_error),
         }
         .map(Some)
     }
+}
+
+/// Records that were made from a spreadsheet keep its errors.
+fn refuse_formula_error(document: Document) -> Result<Document, String> {
+    for label in document.relations.iter().filter_map(Relation::gold) {
+        formula::refuse_error(label, "label")?;
+    }
+    Ok(document)
 }
 
 /// The format that an object's keys show. Our own comes first, since a record may carry any other key.
@@ -136,6 +153,8 @@ fn detect(fields: &Fields<'_>, columns: &Columns) -> Option<Format> {
     let text = fields.opens("text", '"');
     let roles = || Roles::assign(&Vec::from_iter(fields.0.keys()), columns);
     Some(match () {
+        () if text && fields.opens("head", '{') && has(&["tail"]) => Format::Records,
+        () if tools::doccano::recognises(fields) && columns.head.is_none() => Format::Doccano,
         () if text && has(&["head", "tail"]) => Format::Records,
         () if tokens && list("h") => Format::Fewrel,
         () if tokens && has(&["subj_start"]) => Format::Tacred,
@@ -144,11 +163,17 @@ fn detect(fields: &Fields<'_>, columns: &Columns) -> Option<Format> {
         () if has(&["mentions", "concepts"]) => Format::Dwie,
         () if list("sentences") && (has(&["ner"]) || has(&["relations"]) || has(&["doc_key"])) => Format::Dygie,
         () if list("sentence") && (has(&["ner"]) || has(&["relations"])) => Format::Crossre,
-        () if fields.opens("data", '{') && (list("annotations") || list("completions")) => Format::LabelStudio,
+        () if fields.opens("data", '{') && ["annotations", "completions", "predictions"].into_iter().any(list) => {
+            Format::LabelStudio
+        }
         () if roles()[Role::Text].is_some() && roles().locate_both() => Format::Records,
         () if tokens && list("entities") => Format::Spert,
         () if text && tools::prodigy::recognises(fields) => Format::Prodigy,
-        () if text && (list("entities") || list("label") || list("labels")) => Format::Doccano,
+        () if fields.opens(tools::doccano::text_key(fields), '"')
+            && (list("entities") || list("label") || list("labels")) =>
+        {
+            Format::Doccano
+        }
         () if roles()[Role::Text].is_some_and(|key| fields.0[key].get().starts_with('"')) => Format::Records,
         () => return None,
     })

@@ -11,7 +11,7 @@ use std::ops::Range;
 pub use closest::closest;
 pub use markers::{has_markers, unmark};
 pub use names::mentions;
-pub use spans::Spans;
+pub use spans::{Counting, Spans};
 pub use tokens::Tokens;
 
 use super::{Output, error::excerpt};
@@ -25,6 +25,14 @@ pub const OFFSET: &str = "a whole number from 0";
 pub struct Stated {
     pub name: Option<String>,
     pub span: Option<Range<usize>>,
+}
+
+impl Stated {
+    /// Adds the offsets of an entity of which a row gives only the start. Its name tells where it ends.
+    pub fn start_at(&mut self, start: usize) {
+        let length = self.name.as_deref().unwrap_or_default().chars().count();
+        self.span = Some(start..start.saturating_add(length));
+    }
 }
 
 /// A whole number, also as data frames and spreadsheets write one: `3.0` or `3,00`.
@@ -54,8 +62,10 @@ pub fn pair(text: String, stated: &[Stated; 2], out: &mut Output<'_>) -> Result<
             Ok(vec![found.chars()])
         }
         (None, Some(name)) => names::find(&text, name.trim(), out).ok_or_else(|| {
+            let is_value = name.chars().all(|character| character.is_ascii_digit() || "-.,: T".contains(character));
+            let hint = if is_value { ". In a spreadsheet, store dates, times and percentages as text" } else { "" };
             let (name, text) = (excerpt(name), excerpt(&text));
-            format!("the {role} {name:?} does not occur in the text {text:?}. Spell it as the text does")
+            format!("the {role} {name:?} does not occur in the text {text:?}. Spell it as the text does{hint}")
         }),
         (None, None) => {
             Err(format!("{role:?} is missing. Give its name or offsets, or <e1> and <e2> markers in the text"))

@@ -11,76 +11,195 @@ use crate::{
 
 const RULE: &str = "Correct the offsets: they count Unicode code points from 0, and the end is exclusive";
 
-/// A text, and the unit that a file's offsets into it count.
+/// How a file counts its way through a text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counting {
+    unit: Unit,
+    /// Browsers turn CRLF into LF, so the tools that run in them count it as one character.
+    crlf_as_one: bool,
+}
+
+impl Counting {
+    /// How doccano's editor counts.
+    const DOCCANO: Self = Self { unit: Unit::Utf16, crlf_as_one: true };
+
+    /// Every way to count in one of these units.
+    fn all_in(units: &[Unit]) -> impl Iterator<Item = Self> {
+        units.iter().flat_map(|&unit| [false, true].map(|crlf_as_one| Self { unit, crlf_as_one }))
+    }
+
+    /// In how many respects the two differ.
+    fn distance(self, other: Self) -> usize {
+        usize::from(self.unit != other.unit) + usize::from(self.crlf_as_one != other.crlf_as_one)
+    }
+}
+
+/// A text, and how a file's offsets into it count.
 pub struct Spans<'a> {
     text: &'a str,
     offsets: Offsets<'a>,
-    unit: Unit,
+    /// The number, from 0, and the first byte of each CRLF.
+    crlfs: Vec<(usize, usize)>,
+    counting: Counting,
 }
 
 impl<'a> Spans<'a> {
     /// For offsets that count code points.
     pub fn new(text: &'a str) -> Self {
-        Self { text, offsets: Offsets::new(text), unit: Unit::Chars }
+        let crlfs = text.match_indices("\r\n").map(|(byte, _)| byte).enumerate().collect();
+        Self { text, offsets: Offsets::new(text), crlfs, counting: Counting::default() }
     }
 
-    /// Takes the unit under which most of the names stand at their offsets. Where that does not decide,
-    /// it is the unit that the file's earlier rows showed, and at first code points.
-    pub fn proven_by<'s>(
-        text: &'a str,
-        stated: impl IntoIterator<Item = &'s Stated, IntoIter: Clone>,
-        out: &mut Output<'_>,
-    ) -> Self {
+    /// Takes the counting under which most of the names stand at their offsets. Where that does not decide,
+    /// it is the one that the file's earlier rows showed, and at first code points.
+    pub fn proven_by<'s>(text: &'a str, stated: impl IntoIterator<Item = &'s Stated>, out: &mut Output<'_>) -> Self {
         let mut spans = Self::new(text);
-        let stated = stated.into_iter().filter(|entity| entity.span.is_some());
-        if text.is_ascii() {
-            return spans;
+        let stated = Vec::from_iter(stated);
+        let usual = Counting { unit: out.options.offsets.unwrap_or_default(), crlf_as_one: false };
+        let units = [Unit::Chars, Unit::Utf16, Unit::Bytes];
+        spans.counting = spans.best_counting(usual, &units, out, |counting| spans.misses_in(counting, &stated));
+
+        let in_own_unit = Counting { crlf_as_one: false, ..spans.counting };
+        if let Some(moved) = spans.first_moved(&stated, usual, in_own_unit) {
+            let what = match in_own_unit.unit {
+                Unit::Bytes => "the names show that offsets count UTF-8 bytes, so they were converted",
+                _ => "the names show that offsets count UTF-16 units, so they were converted",
+            };
+            out.note(what, moved);
         }
-        let units = [out.unit, Unit::Chars, Unit::Utf16, Unit::Bytes];
-        spans.unit = units.into_iter().min_by_key(|&unit| spans.misses_in(unit, stated.clone())).unwrap_or_default();
-        out.unit = spans.unit;
-        let moves = |span: &Range<usize>| spans.offsets.convert(span, spans.unit, Unit::Chars).as_ref() != Some(span);
-        if let Some(moved) = stated.clone().find(|entity| entity.span.as_ref().is_some_and(moves)) {
-            let name = moved.name.as_deref().unwrap_or_default();
-            match spans.unit {
-                Unit::Chars => {}
-                Unit::Utf16 => out.note("the names show that offsets count UTF-16 units, so they were converted", name),
-                Unit::Bytes => out.note("the names show that offsets count UTF-8 bytes, so they were converted", name),
-            }
+        if let Some(moved) = spans.first_moved(&stated, in_own_unit, spans.counting) {
+            out.note("the names show that offsets count CRLF as one character, so they were converted", moved);
         }
         spans
     }
 
+    /// For doccano, which exports no names. Scripts write its layout too, and mostly count code points, so
+    /// doccano's own counting yields to one that fits the text's words better.
+    pub fn of_doccano<'s>(text: &'a str, stated: impl IntoIterator<Item = &'s Stated>, out: &mut Output<'_>) -> Self {
+        let stated = Vec::from_iter(stated);
+        let has_names = stated.iter().any(|entity| entity.name.is_some());
+        if has_names || matches!(out.options.offsets, Some(Unit::Chars | Unit::Bytes)) {
+            return Self::proven_by(text, stated, out);
+        }
+        let mut spans = Self::new(text);
+        let units = [Unit::Utf16, Unit::Chars];
+        spans.counting = spans.best_counting(Counting::DOCCANO, &units, out, |counting| spans.flaws(counting, &stated));
+        if out.options.offsets.is_some() {
+            return spans;
+        }
+        if let Some(moved) = spans.first_moved(&stated, Counting::default(), spans.counting) {
+            let what = "offsets were converted, since doccano counts an emoji as two characters and CRLF as one. If \
+                        a script wrote them as code points, pass --offsets code-points";
+            out.note(what, moved);
+        } else if let Some(kept) = spans.first_moved(&stated, Counting::DOCCANO, spans.counting) {
+            let what = "offsets were taken for code points, which fit the words better than doccano's own count. If \
+                        doccano wrote them, pass --offsets utf-16";
+            out.note(what, kept);
+        }
+        spans
+    }
+
+    /// The counting with the fewest `faults`. Among equals it is the one most like that of the file's earlier
+    /// rows, or at first like the `usual` one. A unit that the user gave replaces the `units`.
+    fn best_counting<Faults: Ord + Default>(
+        &self,
+        usual: Counting,
+        units: &[Unit],
+        out: &mut Output<'_>,
+        faults: impl Fn(Counting) -> Faults,
+    ) -> Counting {
+        let earlier = out.counting.unwrap_or(usual);
+        if faults(earlier) == Faults::default() {
+            return earlier;
+        }
+        let units = if out.options.offsets.is_some() { out.options.offsets.as_slice() } else { units };
+        let best = Counting::all_in(units).min_by_key(|&counting| (faults(counting), counting.distance(earlier)));
+        out.counting = best;
+        best.unwrap_or(earlier)
+    }
+
+    /// The text, under the counting `to`, of the first span that lies elsewhere under the counting `from`.
+    fn first_moved(&self, stated: &[&Stated], from: Counting, to: Counting) -> Option<&'a str> {
+        let mut spans = stated.iter().filter_map(|entity| entity.span.as_ref());
+        let moved = spans.find(|span| self.bytes(span, from) != self.bytes(span, to))?;
+        self.text.get(self.bytes(moved, to)?)
+    }
+
+    /// The bytes of the text that a span covers. `None` if an end lies outside the text or inside a character.
+    fn bytes(&self, span: &Range<usize>, counting: Counting) -> Option<Range<usize>> {
+        let mut span = span.clone();
+        if counting.crlf_as_one {
+            span.start = span.start.checked_add(self.crlfs_before(span.start, counting.unit))?;
+            span.end = span.end.checked_add(self.crlfs_before(span.end, counting.unit))?;
+        }
+        self.offsets.convert(&span, counting.unit, Unit::Bytes)
+    }
+
+    /// How many CRLFs lie before an offset that counts each of them as one.
+    fn crlfs_before(&self, offset: usize, unit: Unit) -> usize {
+        self.crlfs.partition_point(|&(earlier, byte)| {
+            self.offsets.convert(&(byte..byte), Unit::Bytes, unit).is_some_and(|at| at.start - earlier < offset)
+        })
+    }
+
+    /// The text that a span covers, which is empty if the span does not fit.
+    fn covered(&self, span: &Range<usize>, counting: Counting) -> &'a str {
+        self.bytes(span, counting).and_then(|bytes| self.text.get(bytes)).unwrap_or_default()
+    }
+
+    /// How unlike a person's marks the spans are. People do catch a space beside a word, so that weighs least.
+    fn flaws(&self, counting: Counting, stated: &[&Stated]) -> usize {
+        let mut flaws = 0;
+        for span in stated.iter().filter_map(|entity| entity.span.as_ref()) {
+            let Some(bytes) = self.bytes(span, counting) else {
+                flaws += 10;
+                continue;
+            };
+            let covered = self.covered(span, counting);
+            flaws += usize::from(covered.starts_with(char::is_whitespace));
+            flaws += usize::from(covered.ends_with(char::is_whitespace));
+            for edge in [bytes.start, bytes.end] {
+                flaws += 2 * usize::from(cuts_a_word(self.text, &(edge..edge)));
+            }
+        }
+        flaws
+    }
+
     /// Warns of spans that have no name to check them by and cut through a word, as shifted offsets do.
     pub fn doubt<'s>(&self, stated: impl IntoIterator<Item = &'s Stated>, out: &mut Output<'_>) {
-        for span in stated.into_iter().filter(|entity| entity.name.is_none()).filter_map(|entity| entity.span.as_ref())
-        {
-            let Some(bytes) = self.offsets.convert(span, self.unit, Unit::Bytes) else { continue };
-
-            if let Some(covered) = self.text.get(bytes.clone()).filter(|_| cuts_a_word(self.text, &bytes)) {
-                out.note("a span starts or ends inside a word. Check that its offsets count code points", covered);
+        for entity in stated {
+            if let Stated { name: None, span: Some(span) } = entity
+                && let Some(bytes) = self.bytes(span, self.counting)
+                && cuts_a_word(self.text, &bytes)
+            {
+                let what = "a span starts or ends inside a word. If its offsets count another unit, pass --offsets";
+                out.note(what, self.covered(span, self.counting));
             }
         }
     }
 
     /// How many of the names do not stand at their offsets: white space aside, and exactly.
-    pub fn misses<'s>(&self, stated: impl Iterator<Item = &'s Stated>) -> (usize, usize) {
-        self.misses_in(self.unit, stated)
+    pub fn misses(&self, stated: &[&Stated]) -> (usize, usize) {
+        self.misses_in(self.counting, stated)
     }
 
-    fn misses_in<'s>(&self, unit: Unit, stated: impl Iterator<Item = &'s Stated>) -> (usize, usize) {
-        let named = stated.filter_map(|entity| entity.span.as_ref().zip(entity.name.as_deref()));
-        named.fold((0, 0), |(loose, exact), (span, name)| {
-            let found = self.offsets.slice(span, unit).unwrap_or_default();
-            (loose + usize::from(found.trim() != name.trim()), exact + usize::from(found != name))
-        })
+    fn misses_in(&self, counting: Counting, stated: &[&Stated]) -> (usize, usize) {
+        let (mut loose, mut exact) = (0, 0);
+        for entity in stated {
+            if let Stated { name: Some(name), span: Some(span) } = entity {
+                let found = self.covered(span, counting);
+                loose += usize::from(!is_same_but_for_spaces(found, name));
+                exact += usize::from(found != name);
+            }
+        }
+        (loose, exact)
     }
 
     /// The entity at the file's offsets. If it has a `name`, that must stand there, white space aside.
     pub fn entity(&self, span: &Range<usize>, name: Option<&str>) -> Result<Entity, String> {
-        let entity = self.at(span, self.unit)?;
+        let entity = self.at(span, self.counting)?;
         match name {
-            Some(name) if !name.split_whitespace().eq(entity.text.split_whitespace()) => {
+            Some(name) if !is_same_but_for_spaces(name, &entity.text) => {
                 Err(format!("the span {span:?} holds {:?}, not {:?}. {RULE}", excerpt(&entity.text), excerpt(name)))
             }
             _ => Ok(entity),
@@ -89,19 +208,25 @@ impl<'a> Spans<'a> {
 
     /// The entity at these code points.
     pub fn at_chars(&self, chars: &Range<usize>) -> Result<Entity, String> {
-        self.at(chars, Unit::Chars)
+        self.at(chars, Counting::default())
     }
 
-    fn at(&self, span: &Range<usize>, unit: Unit) -> Result<Entity, String> {
-        let problem = match self.offsets.slice(span, unit).zip(self.offsets.convert(span, unit, Unit::Chars)) {
+    fn at(&self, span: &Range<usize>, counting: Counting) -> Result<Entity, String> {
+        let text = self.covered(span, counting);
+        let chars = self.bytes(span, counting).and_then(|bytes| self.offsets.convert(&bytes, Unit::Bytes, Unit::Chars));
+        let problem = match chars {
             _ if span.is_empty() => "is empty".to_owned(),
-            Some((text, _)) if text.trim().is_empty() => "holds only white space".to_owned(),
-            Some((text, Range { start, end })) => {
-                return Ok(Entity { start, end, text: text.to_owned(), extra: Extra::new() });
-            }
-            None if span.end <= self.offsets.length(unit) => "cuts through a character".to_owned(),
+            Some(_) if text.trim().is_empty() => "holds only white space".to_owned(),
+            Some(Range { start, end }) => return Ok(Entity { start, end, text: text.to_owned(), extra: Extra::new() }),
+            None if span.end <= self.offsets.length(counting.unit) => "cuts through a character".to_owned(),
             None => format!("lies outside its text of {} characters", self.offsets.length(Unit::Chars)),
         };
         Err(format!("the span {span:?} {problem}. {RULE}"))
     }
+}
+
+/// Tools drop the line breaks from a name, or turn them into spaces.
+fn is_same_but_for_spaces(one: &str, other: &str) -> bool {
+    let is_visible = |character: &char| !character.is_whitespace();
+    one.chars().filter(is_visible).eq(other.chars().filter(is_visible))
 }

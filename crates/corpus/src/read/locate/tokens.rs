@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use crate::{Document, Entity, Extra, Key, Scope, read::Output};
+use crate::{Document, Entity, Extra, Key, Scope, limits::MAX_SENTENCE_CHARS, read::Output};
 
 /// How the Penn Treebank's tokeniser writes brackets.
 const BRACKETS: [(&str, &str); 6] =
@@ -75,7 +75,10 @@ impl Tokens {
     /// A document with these tokens' text and sentences.
     pub fn into_document(self, id: Key) -> Document {
         let chars = |tokens: &Range<usize>| self.places[tokens.start].0.start..self.places[tokens.end - 1].0.end;
+        let is_too_long = |tokens: &Range<usize>| !tokens.is_empty() && chars(tokens).len() > MAX_SENTENCE_CHARS;
         let scope = match self.sentences.len() {
+            // A whole document was given as one sentence.
+            _ if self.sentences.iter().any(is_too_long) => Scope::Found,
             1 => Scope::Whole,
             _ => Scope::Given(self.sentences.iter().filter(|tokens| !tokens.is_empty()).map(chars).collect()),
         };

@@ -1,36 +1,80 @@
 //! OpenNRE's JSON Lines, in which NYT and Wiki80 come. `pos` has an exclusive end, and counts tokens if
 //! the record has tokens and characters if it has a text.
 
-use std::ops::Range;
-
 use crate::{
     Document, Entity, Extra,
-    read::{Output, json::Fields, locate::Spans},
+    label::squeeze,
+    read::{
+        Output,
+        error::excerpt,
+        json::Fields,
+        locate::{Spans, Stated, mentions},
+    },
 };
+
+/// What a record says under `h` or `t`.
+struct Argument {
+    key: &'static str,
+    stated: Stated,
+    extra: Extra,
+}
 
 pub fn document(mut fields: Fields<'_>, out: &mut Output<'_>) -> Result<Document, String> {
     let id = out.id(fields.key("id")?);
     let label = fields.key(fields.either(["relation", "label"]))?;
-    let (entities, text) = if fields.opens("text", '"') && !fields.has(&[fields.either(["token", "tokens"])]) {
-        let text: String = fields.require("text", "a string")?;
-        let spans = Spans::new(&text);
-        (entities(&mut fields, |chars| spans.at_chars(&chars))?, text)
+    let head = Argument::take(&mut fields, "h")?;
+    let tail = Argument::take(&mut fields, "t")?;
+    let span = |argument: &Argument| argument.stated.span.clone().unwrap_or_default();
+    let text: String;
+    let [at_head, at_tail] = if fields.opens("text", '"') && !fields.has(&[fields.either(["token", "tokens"])]) {
+        text = fields.require("text", "a string")?;
+        let spans = Spans::proven_by(&text, [&head.stated, &tail.stated], out);
+        [spans.entity(&span(&head), None), spans.entity(&span(&tail), None)]
     } else {
         let tokens = super::sentence(&mut fields, out)?;
-        (entities(&mut fields, |indices| tokens.exclusive(indices))?, tokens.text)
+        let found = [tokens.exclusive(span(&head)), tokens.exclusive(span(&tail))];
+        text = tokens.text;
+        found
     };
+    let entities = [head.confirm(at_head, &text, out)?, tail.confirm(at_tail, &text, out)?];
     Ok(Document::pair(id, text, entities, label, fields.into_extra()))
 }
 
-fn entities(
-    fields: &mut Fields<'_>,
-    at: impl Fn(Range<usize>) -> Result<Entity, String>,
-) -> Result<[Entity; 2], String> {
-    let entity = |mut fields: Fields<'_>| {
-        let (start, end) = fields.require("pos", "[start, end]")?;
-        let extra: Extra = fields.without(&["start", "end", "text"]).into_entity_extra();
-        Ok::<_, String>(Entity { extra, ..at(start..end)? })
-    };
-    let mut argument = |key: &str| entity(fields.object(key)?).map_err(|problem| format!("in {key:?}, {problem}"));
-    Ok([argument("h")?, argument("t")?])
+impl Argument {
+    fn take(record: &mut Fields<'_>, key: &'static str) -> Result<Self, String> {
+        let mut fields = record.object(key)?;
+        let (start, end) = fields.require("pos", "[start, end]").map_err(|problem| format!("in {key:?}, {problem}"))?;
+        let name = fields.0.get("name").and_then(|name| serde_json::from_str(name.get()).ok());
+        let extra = fields.without(&["start", "end", "text"]).into_entity_extra();
+        Ok(Self { key, stated: Stated { name, span: Some(start..end) }, extra })
+    }
+
+    /// The entity that was `found` at `pos`, unless the name stands somewhere else in the text.
+    /// Names differ from the text in letter case and spacing, and some sets give a knowledge base's name.
+    fn confirm(self, found: Result<Entity, String>, text: &str, out: &mut Output<'_>) -> Result<Entity, String> {
+        let key = self.key;
+        let found = found.map_err(|problem| format!("in {key:?}, {problem}"))?;
+        if let Some(name) = &self.stated.name
+            && !squeeze(name).is_empty()
+            && squeeze(name) != squeeze(&found.text)
+        {
+            if occurs(text, name) {
+                return Err(format!(
+                    "in {key:?}, \"pos\" marks {:?}, but the name is {:?}. Correct \"pos\": in OpenNRE's format it counts \
+                     tokens from 0, or characters if there is a \"text\" in their place, and its end is exclusive",
+                    excerpt(&found.text),
+                    excerpt(name)
+                ));
+            }
+            out.note("an entity's name does not occur in its text, so it could not confirm \"pos\"", name);
+        }
+        Ok(Entity { extra: self.extra, ..found })
+    }
+}
+
+/// Whether a name stands in a text, however that was split into tokens.
+fn occurs(text: &str, name: &str) -> bool {
+    let letters = squeeze(name);
+    // So few letters would be found inside other words.
+    if letters.len() <= 3 { mentions(text, name) } else { squeeze(text).contains(&letters) }
 }

@@ -1,9 +1,72 @@
 //! TACRED's JSON: tokens, and a subject and an object with inclusive ends.
 
+use serde::Deserialize;
+use serde_json::{Value, value::RawValue};
+
 use crate::{
     Document, Key,
-    read::{Output, json::Fields},
+    read::{Format, Output, ReadError, json::Fields},
 };
+
+/// How many records are looked at to tell whether their ends are inclusive.
+const SAMPLE: usize = 200;
+
+/// The keys of a record that show how its ends count.
+#[derive(Deserialize)]
+struct Ends {
+    #[serde(alias = "tokens")]
+    token: Vec<String>,
+    subj_start: usize,
+    subj_end: usize,
+    obj_start: usize,
+    obj_end: usize,
+    #[serde(default)]
+    relation: Value,
+}
+
+/// Refuses TACRED as Hugging Face has it, with exclusive ends under the same keys. No record shows that by itself,
+/// so the first few are looked at before any is read. Records of other formats pass.
+pub fn refuse_exclusive_ends<'a>(
+    records: impl Iterator<Item = &'a RawValue>,
+    out: &Output<'_>,
+) -> Result<(), ReadError> {
+    if !matches!(out.options.format, None | Some(Format::Tacred)) {
+        return Ok(());
+    }
+    let mut entities = 0;
+    let mut overlong = 0;
+    let mut has_numbered_relations = false;
+    for record in records.take(SAMPLE) {
+        let Ok(ends) = serde_json::from_str::<Ends>(record.get()) else { break };
+        has_numbered_relations |= ends.relation.is_number();
+        for (start, end) in [(ends.subj_start, ends.subj_end), (ends.obj_start, ends.obj_end)] {
+            // An entity of one token proves that ends are inclusive.
+            if start == end {
+                return Ok(());
+            }
+            // A name that starts with a capital seldom ends in a lower-case word or a punctuation mark.
+            let is_name = ends.token.get(start).is_some_and(|first| first.starts_with(char::is_uppercase));
+            let continues_name = |letter: char| letter.is_uppercase() || letter.is_numeric();
+            let ends_name = ends.token.get(end).is_some_and(|last| last.starts_with(continues_name));
+            entities += 1;
+            overlong += usize::from(is_name && !ends_name);
+        }
+    }
+    let remedy = "Subtract 1 from each \"subj_end\" and \"obj_end\"";
+    if has_numbered_relations {
+        return Err(ReadError::Unusable(format!(
+            "this is TACRED as Hugging Face has it, with exclusive ends and a number for each relation. {remedy} and \
+             write each \"relation\" by its name, or give the original JSON"
+        )));
+    }
+    if overlong * 2 > entities && out.options.format.is_none() {
+        return Err(ReadError::Unusable(format!(
+            "TACRED's ends are inclusive, but these seem exclusive, as Hugging Face has them: {overlong} of the first \
+             {entities} entities would take in the word after them. {remedy}, or pass --format tacred if they are right"
+        )));
+    }
+    Ok(())
+}
 
 /// `group` is the key of the list that the instance stands in, which is its label in the few-shot form.
 pub fn document(mut fields: Fields<'_>, group: Option<&str>, out: &mut Output<'_>) -> Result<Document, String> {

@@ -84,8 +84,22 @@ impl Layout {
                     .to_owned(),
             ));
         };
-        for [_, start, end] in Role::ENTITIES {
-            if roles[start].is_some() != roles[end].is_some() {
+        for [name, start, end] in Role::ENTITIES {
+            if let Some(column) = roles[name]
+                && roles[start].is_none()
+                && !marked(text)
+            {
+                check_names(data, column, text, name)
+                    .map_err(|problem| lacks(format!("{:?} {problem}", names[column])))?;
+            }
+            let is_start_of_name = roles[name].is_some() && roles[start].is_some() && roles[end].is_none();
+            if is_start_of_name {
+                // A column such as `head_offset` may hold something else, and is then carried along.
+                let holds_offsets = |&column: &usize| data.iter().any(|row| offset(row.cell(column)).is_some());
+                if start.given(columns).is_none() {
+                    roles[start] = roles[start].filter(holds_offsets);
+                }
+            } else if roles[start].is_some() != roles[end].is_some() {
                 return Err(lacks(format!(
                     "only one of {:?} and {:?}. Name both, with {} and {}",
                     start.key(),
@@ -122,6 +136,28 @@ impl Layout {
         }
         Some(Self { roles, names, titles: first, has_header: false, padded: false })
     }
+}
+
+/// Checks that a column which is called like the head or the tail holds names from the column `text`.
+fn check_names(rows: &[Row<'_>], column: usize, text: usize, role: Role) -> Result<(), String> {
+    let strangers = rows.iter().filter(|row| !mentions(row.cell(text), row.cell(column))).count();
+    if strangers * 2 <= rows.len() {
+        return Ok(());
+    }
+    let mut cells = rows.iter().map(|row| row.cell(column).trim());
+    if cells.clone().all(|cell| offset(cell).is_some()) {
+        return Err(format!(
+            "holds numbers that are not in the text, as offsets would be. Name the columns that hold the entities \
+             with --head-column and --tail-column, in place of this one for the {}",
+            role.key()
+        ));
+    }
+    if cells.all(|cell| cell.starts_with('{') && cell.ends_with('}')) {
+        return Err("holds a dictionary in each cell, as KLUE's tables do, which relscope does not read. Give the \
+                    entities' names or offsets columns of their own"
+            .to_owned());
+    }
+    Ok(())
 }
 
 fn is_column_name(cell: &str, columns: &Columns) -> bool {

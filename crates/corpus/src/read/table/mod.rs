@@ -1,13 +1,16 @@
 //! Tables with one instance a row: delimited text, and the sheets of workbooks.
 
+mod cells;
 mod layout;
+mod ods;
 mod split;
 mod workbook;
 
 use std::borrow::Cow;
 
+pub use cells::is_workbook;
 use layout::{Layout, Misfit, SAMPLE};
-pub use workbook::{is_workbook, read as read_workbook, top as workbook_top};
+pub use workbook::{read as read_workbook, top as workbook_top};
 
 use super::{
     Columns, Format, Output, ReadError,
@@ -64,6 +67,11 @@ impl Row<'_> {
 /// Whether the text is a table, be it one that lacks a column.
 pub fn recognises(text: &str) -> bool {
     arrange(text, &Columns::default()).map_or_else(|misfit| misfit.evidence > 0, |_| true)
+}
+
+/// Whether the text is a table whose header names the columns that are needed.
+pub fn has_usable_header(text: &str) -> bool {
+    arrange(text, &Columns::default()).is_ok_and(|(layout, _)| layout.has_header)
 }
 
 /// Reads delimited text.
@@ -200,9 +208,22 @@ impl Reader {
                 format!("{:?} must be {}, but is {:?}. Correct it", role.key(), locate::OFFSET, excerpt(cell))
             })
         };
+        for role in Role::ALL {
+            let value = cell(role).unwrap_or_default();
+            // A sentence may be about such an error, and name it as an entity.
+            let is_entity = matches!(role, Role::Head | Role::Tail);
+            if !is_entity || !cell(Role::Text).is_some_and(|text| text.contains(value)) {
+                formula::refuse_error(value, role.key())?;
+            }
+        }
         let stated = |[name, start, end]: [Role; 3]| {
-            let span = if cell(start).or(cell(end)).is_some() { Some(offset(start)?..offset(end)?) } else { None };
-            Ok::<_, String>(Stated { name: cell(name).map(str::to_owned), span })
+            let mut stated = Stated { name: cell(name).map(str::to_owned), span: None };
+            if roles[end].is_some() && cell(start).or(cell(end)).is_some() {
+                stated.span = Some(offset(start)?..offset(end)?);
+            } else if cell(start).is_some() && stated.name.is_some() {
+                stated.start_at(offset(start)?);
+            }
+            Ok::<_, String>(stated)
         };
         let stated = [stated(Role::ENTITIES[0])?, stated(Role::ENTITIES[1])?];
         // Offsets count from the cell's very start, so its spaces must stay.

@@ -15,6 +15,9 @@ use crate::{
     },
 };
 
+/// The extensions under which BioNLP's shared tasks split one text's annotations.
+pub const SPLIT_EXTENSIONS: [&str; 3] = ["a1", "a2", "rel"];
+
 /// Whether a first line is an entity's.
 pub fn recognises(line: &str) -> bool {
     line.split_once('\t').is_some_and(|(id, _)| is_entity(id)) && parse_entity(line).is_some()
@@ -45,8 +48,14 @@ pub fn read(name: &str, folder: &Folder<'_>, out: &mut Output<'_>) -> Result<(),
         marked.extend(out.attempt(number, |out| entity(line, out))?.map(|entity| (number, entity)));
     }
     out.line = 0;
-    let stated = marked.iter().map(|(_, entity)| &entity.stated);
-    let text = mend_line_ends(&text, stated.clone(), out);
+    if counts_byte_order_mark(&text, &Vec::from_iter(marked.iter().map(|(_, entity)| &entity.stated))) {
+        out.note("the offsets count a byte-order mark before the text, so they were moved back by one", "");
+        for span in marked.iter_mut().filter_map(|(_, entity)| entity.stated.span.as_mut()) {
+            *span = span.start.saturating_sub(1)..span.end.saturating_sub(1);
+        }
+    }
+    let stated = Vec::from_iter(marked.iter().map(|(_, entity)| &entity.stated));
+    let text = mend_line_ends(&text, &stated, out);
     let spans = Spans::proven_by(&text, stated, out);
     let mut document = Document::new(path::stem(name).into(), text.to_string());
     let mut ids = Ids::default();
@@ -66,13 +75,19 @@ pub fn read(name: &str, folder: &Folder<'_>, out: &mut Output<'_>) -> Result<(),
     Ok(())
 }
 
+/// brat keeps a byte-order mark as the text's first character. The names show whether it did so here.
+fn counts_byte_order_mark(text: &str, stated: &[&Stated]) -> bool {
+    let misses =
+        |text: &str| Spans::new(text).misses(stated).min(Spans::new(&text.replace("\r\n", "\n")).misses(stated));
+    let (_, exact_without_mark) = misses(text);
+    let (loose_with_mark, exact_with_mark) = misses(&format!("\u{feff}{text}"));
+    // A few wrong lines are bad rows, and must not hide what the others show.
+    exact_with_mark < exact_without_mark && loose_with_mark * 2 < stated.len()
+}
+
 /// Git and editors turn line ends into CRLF, which moves the text under its offsets.
-fn mend_line_ends<'a, 's>(
-    text: &'a str,
-    stated: impl Iterator<Item = &'s Stated> + Clone,
-    out: &mut Output<'_>,
-) -> Cow<'a, str> {
-    let misses = |text: &str| Spans::new(text).misses(stated.clone());
+fn mend_line_ends<'a>(text: &'a str, stated: &[&Stated], out: &mut Output<'_>) -> Cow<'a, str> {
+    let misses = |text: &str| Spans::new(text).misses(stated);
     let mended = text.replace("\r\n", "\n");
     if mended.len() == text.len() || misses(&mended) >= misses(text) {
         return text.into();
@@ -122,7 +137,12 @@ fn parse_entity(line: &str) -> Option<(Marked, bool)> {
 fn relations(line: &str, ids: &Ids, out: &mut Output<'_>) -> Result<Vec<Relation>, String> {
     check_size(line.len())?;
     let relation = |label: &str, head, tail| Ok(Relation::new(ids.index(head)?, ids.index(tail)?, Some(label.into())));
-    let words: Vec<&str> = line.split_whitespace().collect();
+    // A comment may follow the second tab, unless the file has tabs between all words.
+    let before_comment = line.match_indices('\t').nth(1).map_or(line, |(tab, _)| &line[..tab]);
+    let mut words: Vec<&str> = before_comment.split_whitespace().collect();
+    if words.len() < 4 {
+        words = line.split_whitespace().collect();
+    }
     match (line.as_bytes().first(), &words[..]) {
         (Some(b'R'), [_, label, first, second]) => {
             let [(role, one), (_, other)] = [first, second].map(|word| word.split_once(':').unwrap_or(("", word)));

@@ -3,14 +3,32 @@
 use super::Marked;
 use crate::{
     Document, Relation,
-    read::{Output, json::Fields, locate::Stated},
+    read::{
+        Output,
+        json::Fields,
+        locate::{Spans, Stated},
+    },
 };
+
+/// Whether a record has doccano's own lists. The keys beside them are the user's metadata, and may have any name.
+pub fn recognises(fields: &Fields<'_>) -> bool {
+    if !fields.opens(text_key(fields), '"') || !fields.opens("entities", '[') || !fields.opens("relations", '[') {
+        return false;
+    }
+    let entities = fields.0["entities"].get();
+    entities.contains("\"start_offset\"") || !entities.contains(['{', '"'])
+}
+
+/// Some versions of doccano call the text `data`.
+pub fn text_key(fields: &Fields<'_>) -> &'static str {
+    fields.either(["text", "data"])
+}
 
 pub fn document(mut fields: Fields<'_>, out: &mut Output<'_>) -> Result<Document, String> {
     let id = out.id(fields.key("id")?);
-    let text: String = fields.require("text", "a string")?;
+    let text: String = fields.require(text_key(&fields), "a string")?;
     let marked = entities(&mut fields)?;
-    let (entities, ids) = super::place(&text, &marked, out)?;
+    let (entities, ids) = super::place(&Spans::of_doccano(&text, super::stated(&marked), out), &marked, out)?;
     let relations = fields.each("relations", |mut relation| {
         let mut end = |key: &str| ids.index(relation.require_key(key)?.as_str());
         let (head, tail) = (end("from_id")?, end("to_id")?);

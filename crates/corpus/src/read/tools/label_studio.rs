@@ -7,8 +7,9 @@ use crate::{
     Document, Key, Relation,
     read::{
         Output,
+        error::excerpt,
         json::Fields,
-        locate::Stated,
+        locate::{Spans, Stated},
         roles::{Role, Roles},
     },
 };
@@ -20,14 +21,25 @@ struct Arrow {
     labels: Vec<String>,
 }
 
-pub fn document(mut fields: Fields<'_>, out: &mut Output<'_>) -> Result<Document, String> {
+/// `None` for a task that only a model has marked.
+pub fn document(mut fields: Fields<'_>, out: &mut Output<'_>) -> Result<Option<Document>, String> {
     let id = out.id(fields.key("id")?);
     let mut data = fields.object("data")?;
     let text: String = data.require(&text_key(&data, out), "a string, or name its key with --text-column")?;
-    let annotations = fields.each(fields.either(["annotations", "completions"]), Ok)?;
-    let mut annotations = annotations.into_iter().filter(|annotation| !annotation.opens("was_cancelled", 't'));
+    let mut annotations = fields.each(fields.either(["annotations", "completions"]), Ok)?;
+    annotations.retain(|annotation| !annotation.opens("was_cancelled", 't'));
+    if annotations.is_empty() && fields.0.get("predictions").is_some_and(|list| list.get().contains('{')) {
+        let what = "a task of Label Studio has a model's predictions but no annotation, and was left out. Accept \
+                    them in Label Studio, or rename \"predictions\" to \"annotations\"";
+        out.note(what, id.as_str());
+        return Ok(None);
+    }
+    if annotations.len() > 1 {
+        out.note("a task has several annotations, and only its ground truth or else the first was read", id.as_str());
+    }
+    let chosen = annotations.iter().position(|annotation| annotation.opens("ground_truth", 't')).unwrap_or(0);
     let (mut marked, mut arrows) = (Vec::new(), Vec::new());
-    if let Some(mut annotation) = annotations.next() {
+    if let Some(mut annotation) = annotations.into_iter().nth(chosen) {
         annotation.each("result", |mut result| {
             match result.key("type")? {
                 Some(kind) if kind.as_str() == "relation" => arrows.push(arrow(result)?),
@@ -36,14 +48,18 @@ pub fn document(mut fields: Fields<'_>, out: &mut Output<'_>) -> Result<Document
             Ok(())
         })?;
     }
-    if annotations.next().is_some() {
-        out.note("a task has several annotations, and only the first was read", id.as_str());
+    if is_address(&text) && marked.iter().any(|region: &Marked| region.stated.name.as_ref() != Some(&text)) {
+        return Err(format!(
+            "the task holds the address {:?} in place of its text, which Label Studio loads from there. Put the text \
+             itself into the task's \"data\"",
+            excerpt(&text)
+        ));
     }
     // Each control that is attached to a region repeats it, under the same id.
     let mut seen = HashSet::new();
     marked.sort_by_key(|region: &Marked| region.kind.is_none());
     marked.retain(|region| region.id.as_ref().is_none_or(|id| seen.insert(id.to_string())));
-    let (entities, ids) = super::place(&text, &marked, out)?;
+    let (entities, ids) = super::place(&Spans::proven_by(&text, super::stated(&marked), out), &marked, out)?;
     let mut relations = Vec::new();
     for Arrow { ends: [head, tail], both_ways, labels } in arrows {
         let relation = Relation::new(ids.index(head.as_str())?, ids.index(tail.as_str())?, None);
@@ -52,7 +68,13 @@ pub fn document(mut fields: Fields<'_>, out: &mut Output<'_>) -> Result<Document
             .extend(labels.iter().map(|label| Relation { label: Some(label.as_str().into()), ..relation.clone() }));
         relations.extend(labels.is_empty().then_some(relation));
     }
-    Ok(Document { entities, relations, extra: data.into_extra(), ..Document::new(id, text) })
+    Ok(Some(Document { entities, relations, extra: data.into_extra(), ..Document::new(id, text) }))
+}
+
+/// Whether a task's text is only the place of an upload or a URL, as under `valueType="url"`.
+fn is_address(text: &str) -> bool {
+    let has_scheme = text.split_once("://").is_some_and(|(scheme, _)| scheme.is_ascii());
+    text.starts_with("/data/") || (has_scheme && !text.trim().contains(char::is_whitespace))
 }
 
 /// The key that the user gave, or a usual one, or that of the data's only string.

@@ -22,10 +22,19 @@ pub struct Marked {
 }
 
 impl Marked {
+    /// The entity, without the white space that a drag of the mouse caught around it.
     pub fn entity(&self, spans: &Spans<'_>) -> Result<Entity, String> {
-        let entity = spans.entity(&self.stated.span.clone().unwrap_or_default(), self.stated.name.as_deref())?;
+        let mut entity = spans.entity(&self.stated.span.clone().unwrap_or_default(), self.stated.name.as_deref())?;
+        entity.start += entity.text.chars().take_while(|character| character.is_whitespace()).count();
+        entity.text = entity.text.trim().to_owned();
+        entity.end = entity.start + entity.text.chars().count();
         Ok(entity.typed(self.kind.as_ref().map(Key::as_str)))
     }
+}
+
+/// What the file says about each entity.
+fn stated(marked: &[Marked]) -> impl Iterator<Item = &Stated> {
+    marked.iter().map(|marked| &marked.stated)
 }
 
 /// The index of each of a document's entities, by the id that its relations use.
@@ -49,12 +58,11 @@ impl Ids {
 }
 
 /// Places a document's entities in its text.
-pub fn place(text: &str, marked: &[Marked], out: &mut Output<'_>) -> Result<(Vec<Entity>, Ids), String> {
-    let spans = Spans::proven_by(text, marked.iter().map(|marked| &marked.stated), out);
-    spans.doubt(marked.iter().map(|marked| &marked.stated), out);
+fn place(spans: &Spans<'_>, marked: &[Marked], out: &mut Output<'_>) -> Result<(Vec<Entity>, Ids), String> {
+    spans.doubt(stated(marked), out);
     let mut ids = Ids::default();
     for (index, id) in marked.iter().enumerate().filter_map(|(index, marked)| Some((index, marked.id.as_ref()?))) {
         ids.insert(id.as_str(), index)?;
     }
-    Ok((marked.iter().map(|marked| marked.entity(&spans)).collect::<Result<_, _>>()?, ids))
+    Ok((marked.iter().map(|marked| marked.entity(spans)).collect::<Result<_, _>>()?, ids))
 }

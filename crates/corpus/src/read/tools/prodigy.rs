@@ -6,7 +6,11 @@ use super::Marked;
 use crate::{
     Document, Relation,
     label::squeeze,
-    read::{Output, json::Fields, locate::Stated},
+    read::{
+        Output,
+        json::Fields,
+        locate::{Spans, Stated},
+    },
 };
 
 pub fn recognises(fields: &Fields<'_>) -> bool {
@@ -29,7 +33,8 @@ pub fn document(mut fields: Fields<'_>, out: &mut Output<'_>) -> Result<Option<D
         let mut end = |key: &str| spans.index(relation.object(key)?);
         Ok(Relation::new(end("head_span")?, end("child_span")?, relation.key("label")?))
     })?;
-    let (entities, _) = super::place(&text, &spans.marked, out)?;
+    let marked = spans.marked;
+    let (entities, _) = super::place(&Spans::proven_by(&text, super::stated(&marked), out), &marked, out)?;
     let extra = fields.without(&["tokens"]).into_extra();
     Ok(Some(Document { entities, relations, extra, ..Document::new(id, text) }))
 }

@@ -3,7 +3,7 @@
 use clap::Args;
 use relscope::{
     ENTITY_MODEL, Input,
-    corpus::{Columns, Format, ReadOptions},
+    corpus::{Columns, Format, OffsetUnit, ReadOptions},
     run::DeviceChoice,
 };
 
@@ -28,6 +28,9 @@ pub struct ReadFlags {
     /// The text's encoding, such as windows-1251 or shift_jis.
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
+    /// What offsets count, where no names show it: code-points, utf-16 or bytes.
+    #[arg(long, value_name = "UNIT")]
+    offsets: Option<OffsetUnit>,
     /// The sentence. Each column is given by its header, or by its number from 1.
     #[arg(long, value_name = "COLUMN")]
     text_column: Option<String>,
@@ -71,8 +74,8 @@ impl ReadFlags {
             tail_start: self.tail_start_column,
             tail_end: self.tail_end_column,
         };
-        let Self { format, sheet, encoding, skip_bad, all_pairs, entity_model, .. } = self;
-        let options = ReadOptions { format, columns, sheet, encoding, skip_bad, all_pairs };
+        let Self { format, sheet, encoding, offsets, skip_bad, all_pairs, entity_model, .. } = self;
+        let options = ReadOptions { format, columns, sheet, encoding, offsets, skip_bad, all_pairs };
         Input { name, options, entity_model: Some(entity_model), device }
     }
 }

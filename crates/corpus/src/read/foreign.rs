@@ -1,0 +1,138 @@
+//! Formats that relscope does not read. Each is recognised and refused by name, since it would otherwise be
+//! taken for prose or for a damaged file of another format.
+
+use super::{
+    ReadError, ReadOptions,
+    files::Folder,
+    json::Fields,
+    locate::has_markers,
+    path,
+    roles::{Role, Roles},
+    table, text,
+    tools::brat,
+};
+
+const MAKE_A_TABLE: &str = "Make a table with a sentence and the two names in each row";
+
+/// How many lines are looked at.
+const SAMPLE: usize = 200;
+
+fn refusal(format: &str, remedy: &str) -> ReadError {
+    ReadError::Unusable(format!("this is {format}, which relscope does not read. {remedy}"))
+}
+
+/// Refuses the annotations that come as lines of text or as XML.
+pub fn refuse_text(text: &str) -> Result<(), ReadError> {
+    let lines = Vec::from_iter(text::lines(text).take(SAMPLE).map(|(_, line)| line));
+    let first = lines.first().copied().unwrap_or_default();
+    let is_xml = first.starts_with('<');
+    let format = if first.starts_with("#FORMAT=WebAnno") {
+        "WebAnno's or INCEpTION's TSV"
+    } else if lines.iter().take(10).any(|line| is_pubtator_passage(line)) {
+        "PubTator's format"
+    } else if is_xml && text.contains("<xmi:XMI") {
+        "UIMA's XMI"
+    } else if is_xml && text.contains("<collection") && text.contains("<passage") {
+        "BioC's XML"
+    } else if is_xml && text.contains("<sentence") && text.contains("charOffset=") {
+        "the XML of the DDI and PPI corpora"
+    } else if is_conll(&lines) && !table::has_usable_header(text) {
+        let remedy = format!("{MAKE_A_TABLE}, or pass --format text if it is plain text");
+        return Err(refusal("CoNLL's layout of one token a line", &remedy));
+    } else {
+        return Ok(());
+    };
+    Err(refusal(format, MAKE_A_TABLE))
+}
+
+/// As in `900101|t|A title` or `900101|a|An abstract`.
+fn is_pubtator_passage(line: &str) -> bool {
+    match line.splitn(3, '|').collect::<Vec<_>>()[..] {
+        [id, "t" | "a", _] => id.ends_with(|last: char| last.is_ascii_digit()) && !id.contains(char::is_whitespace),
+        _ => false,
+    }
+}
+
+/// Whether the lines are one token each: with a column of BIO tags, or with the ten columns of CoNLL-U.
+fn is_conll(lines: &[&str]) -> bool {
+    if lines.first().is_some_and(|first| first.starts_with("-DOCSTART-") || first.starts_with("#begin document")) {
+        return true;
+    }
+    let mut rows = Vec::new();
+    for line in lines.iter().filter(|line| !line.starts_with('#')) {
+        // A cell of several words is a table's sentence, and no token.
+        let holds_sentence = line.contains('\t') && line.split('\t').any(|cell| cell.split(' ').count() > 2);
+        rows.push(if holds_sentence { Vec::new() } else { line.split_whitespace().take(32).collect() });
+    }
+    let mostly = |holds: &dyn Fn(&[&str]) -> bool| {
+        let count = rows.iter().filter(|row| holds(row)).count();
+        count >= 2 && count * 10 >= rows.len() * 8
+    };
+    let is_index = |cell: &str| cell.parse::<usize>().is_ok();
+    if mostly(&|row| row.len() == 10 && is_index(row[0]) && is_index(row[6]) && row.contains(&"_")) {
+        return true;
+    }
+    let width = rows.get(rows.len() / 2).map_or(0, Vec::len);
+    (1..width).any(|column| {
+        // Without prefixes, only the `O` between entities tells tags from acronyms.
+        let has_outside = rows.iter().any(|row| row.get(column) == Some(&"O"));
+        let is_bare_type = |cell: &str| has_outside && cell.bytes().all(|letter| letter.is_ascii_uppercase());
+        mostly(&|row| row.len() == width && (is_prefixed_tag(row[column]) || is_bare_type(row[column])))
+    })
+}
+
+fn is_prefixed_tag(cell: &str) -> bool {
+    matches!(cell.as_bytes(), [b'B' | b'I' | b'E' | b'S' | b'M' | b'L' | b'U', b'-', _, ..])
+}
+
+/// Refuses a text whose annotations lie in `.a1`, `.a2` and `.rel` files, and each of those files.
+pub fn refuse_split_standoff(name: &str, folder: &Folder<'_>) -> Result<(), ReadError> {
+    let stem = path::stem(name);
+    if brat::SPLIT_EXTENSIONS.iter().any(|extension| folder.has(&format!("{stem}.{extension}"))) {
+        let remedy = format!("Join them into {:?}", brat::annotations_of(name));
+        return Err(refusal("brat's standoff split into .a1, .a2 or .rel files", &remedy));
+    }
+    Ok(())
+}
+
+/// Refuses the layouts of JSON, by a file's first record.
+pub fn refuse_json(fields: &Fields<'_>, options: &ReadOptions) -> Result<(), ReadError> {
+    // A record that gives its own pair may carry any other key.
+    let roles = Roles::assign(&Vec::from_iter(fields.0.keys()), &options.columns);
+    let text = roles[Role::Text].map(|key| fields.0[key].get());
+    if text.is_some_and(|text| roles.locate_both() || has_markers(text)) {
+        return Ok(());
+    }
+    let is_list = |key: &str| fields.opens(key, '[');
+    let has_entities = fields.has(&["entities"]) || fields.has(&["spans"]) || fields.has(&["h"]);
+    let triples = ["triple_list", "spo_list", "relation_list", "relationMentions", "triples", "relation"];
+    let full_export = "Export the project as JSON, which is the full form";
+    let original = "Give the data set's original JSON";
+
+    // Its spans are of use by themselves, if the user wants them paired.
+    let reads_spans_only = options.all_pairs && fields.has(&["text"]);
+    if fields.has(&["annotation_id", "annotator"]) && fields.has(&["lead_time"]) && !reads_spans_only {
+        return Err(refusal("Label Studio's JSON-MIN, without the relations", full_export));
+    }
+    if is_list("result") && fields.opens("task", '{') {
+        return Err(refusal("a single annotation from Label Studio's storage", full_export));
+    }
+    if is_list("tokens") && fields.0.get("head").is_some_and(|head| head.get().contains("\"indices\"")) {
+        return Err(refusal("FewRel as Hugging Face has it", original));
+    }
+    if fields.has(&["vertexSet"]) && fields.opens("labels", '{') {
+        return Err(refusal("DocRED as Hugging Face has it", original));
+    }
+    if has_entities {
+        return Ok(());
+    }
+    if (text.is_some() && is_list("ents")) || (fields.has(&["id"]) && is_list("paragraphs")) {
+        return Err(refusal("spaCy's JSON", MAKE_A_TABLE));
+    }
+    if let Some(key) = triples.into_iter().find(|key| is_list(key))
+        && (text.is_some() || fields.has(&["sentText"]))
+    {
+        return Err(refusal(&format!("a text with a list of triples under {key:?}"), MAKE_A_TABLE));
+    }
+    Ok(())
+}
