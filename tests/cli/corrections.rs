@@ -17,6 +17,10 @@ fn with_run() -> Sandbox {
     sandbox
 }
 
+fn pinned(sandbox: &Sandbox) -> Vec<Value> {
+    lines(&sandbox.ok("export run").stdout).into_iter().filter(|row| row["pinned"] == true).collect()
+}
+
 fn refine_under(sandbox: &Sandbox, run: &str, monitor: Arc<dyn Monitor>) -> Option<relscope::Error> {
     let mut context = Context::from_environment();
     (context.cache, context.monitor) = (sandbox.path("cache"), monitor);
@@ -112,8 +116,7 @@ fn questions_can_be_answered_in_a_spreadsheet() {
     let table = sandbox.ok("ask run -n 3 --as csv").stdout;
     sandbox.write("answers.csv", table.replace(",\"\",", ",\"mine\","));
     sandbox.ok("correct run --pins answers.csv");
-    let rows = lines(&sandbox.ok("export run").stdout);
-    let pinned: Vec<&Value> = rows.iter().filter(|row| row["pinned"] == true).collect();
+    let pinned = pinned(&sandbox);
     assert!(pinned.len() == 3 && pinned.iter().all(|row| row["cluster_name"] == "mine"));
 }
 
@@ -132,18 +135,122 @@ fn a_stopped_refinement_resumes_to_the_unbroken_one() {
 }
 
 #[test]
-fn a_correction_that_is_made_during_training_is_not_lost() {
-    struct Meanwhile(Arc<Sandbox>, Once);
-    impl Monitor for Meanwhile {
-        fn event(&self, _: &Event) {
-            self.1.call_once(|| drop(self.0.ok("correct run --name 0=mine")));
+fn a_stopped_refinement_resumes_after_a_correction() {
+    // The run has one cluster more, or one fewer, than the checkpoint.
+    for (correction, pins) in [("--pin novel-27=later", 2), ("--unpin novel-1", 0)] {
+        let sandbox = with_run();
+        sandbox.ok("correct run --pin novel-1=fresh");
+        assert!(refine_under(&sandbox, "run", Arc::new(StopAfter::new(5))).unwrap().is_stop());
+        sandbox.ok(&format!("correct run --name 0=mine {correction}"));
+        let rest = Arc::new(StopAfter::new(99));
+        assert!(refine_under(&sandbox, "run", rest.clone()).is_none() && rest.steps() == 6);
+        assert_eq!(pinned(&sandbox).len(), pins);
+        assert!(sandbox.read("run/clusters.json").contains("mine"));
+        assert!(sandbox.snapshot("run").keys().all(|name| !name.starts_with("unfinished")));
+        sandbox.ok("refine run --epochs 1");
+    }
+}
+
+/// Runs a command when a job reports its first event.
+struct Meanwhile(Arc<Sandbox>, &'static str, Once);
+
+impl Monitor for Meanwhile {
+    fn event(&self, _: &Event) {
+        self.2.call_once(|| drop(self.0.ok(self.1)));
+    }
+}
+
+#[test]
+fn a_correction_during_training_loses_neither() {
+    let sandbox = Arc::new(with_run());
+    sandbox.ok("refine run --out undisturbed");
+    let meanwhile = Meanwhile(sandbox.clone(), "correct run --name 0=mine --pin novel-1=fresh", Once::new());
+    assert!(refine_under(&sandbox, "run", Arc::new(meanwhile)).is_none());
+    assert!(sandbox.snapshot("run")["weights.safetensors"] == sandbox.snapshot("undisturbed")["weights.safetensors"]);
+    assert!(sandbox.read("run/clusters.json").contains("mine") && pinned(&sandbox)[0]["cluster_name"] == "fresh");
+    sandbox.ok("predict run sentences.jsonl");
+    sandbox.ok("correct run --undo");
+    assert_eq!(sandbox.read("run/assignments.jsonl"), sandbox.read("undisturbed/assignments.jsonl"));
+}
+
+#[test]
+fn training_does_not_replace_other_training_that_finished_first() {
+    let sandbox = Arc::new(with_run());
+    let meanwhile = Meanwhile(sandbox.clone(), "refine run --epochs 1", Once::new());
+    let error = refine_under(&sandbox, "run", Arc::new(meanwhile)).unwrap();
+    assert!(error.to_string().contains("another command has changed"));
+    assert!(sandbox.read("run/run.json").contains("went on for 1 more"));
+}
+
+#[test]
+fn corrections_that_are_made_at_once_all_take_effect() {
+    let sandbox = with_run();
+    let rows = lines(&sandbox.read("run/assignments.jsonl"));
+    std::thread::scope(|scope| {
+        for rows in rows[..24].chunks(6) {
+            let sandbox = &sandbox;
+            scope.spawn(move || {
+                for id in rows.iter().map(|row| row["id"].as_str().unwrap()) {
+                    // Each adds a centre, so files of different states would not fit together.
+                    sandbox.ok(&format!("correct run --pin {id}={id}"));
+                }
+            });
+        }
+    });
+    let pinned = pinned(&sandbox);
+    assert!(pinned.len() == 24 && pinned.iter().all(|row| row["cluster_name"] == row["id"]));
+}
+
+#[test]
+fn a_lone_answer_stays_alone_in_training_and_in_predictions() {
+    let sandbox = with_run();
+    sandbox.ok("correct run --pin novel-1=lone");
+    sandbox.ok("refine run");
+    sandbox.rewrite("novel.jsonl", "new.jsonl", |record| {
+        record["text"] = json!(format!("{} ", record["text"].as_str().unwrap()));
+    });
+    let lone = |command| sandbox.ok(command).stdout.lines().filter(|line| line.contains("\tlone\t")).count();
+    assert_eq!((lone("export run --as triples"), lone("predict run new.jsonl --as triples")), (1, 0));
+
+    assert!(!sandbox.ok("correct run --unpin novel-1").stdout.contains("lone"));
+    assert!(!sandbox.ok("refine run --epochs 1").stderr.contains("empty"));
+    sandbox.ok("correct run --undo");
+    assert_eq!(lone("export run --as triples"), 1);
+}
+
+#[test]
+fn the_summary_and_the_exports_agree_on_names_and_on_which_are_suggested() {
+    let sandbox = with_run();
+    let text = sandbox.ok("correct run --confirm 1").stdout;
+    let summary = &lines(&sandbox.ok("correct run --confirm 1 --json").stdout)[0];
+    assert_eq!(summary["cluster_names_suggested"], json!([true, false, true, true]));
+    let name = |cluster: usize| summary["cluster_names"][cluster].as_str().unwrap();
+    assert!(text.contains(&format!(" {}? ", name(0))) && text.contains(&format!(" {} ", name(1))), "{text}");
+
+    for command in ["export run", "predict run sentences.jsonl", "ask run -n 8"] {
+        let triples = sandbox.ok(&format!("{command} --as triples")).stdout;
+        let rows = lines(&sandbox.ok(command).stdout);
+        assert_eq!(triples.lines().count(), rows.len() + 1);
+        for (triple, row) in triples.lines().skip(1).zip(rows) {
+            let cells: Vec<&str> = triple.split('\t').collect();
+            let cluster = row["cluster"].as_u64().unwrap() as usize;
+            assert_eq!(row["name_suggested"], cluster != 1);
+            assert_eq!((cells[1], cells[6]), (name(cluster), row["name_suggested"].to_string().as_str()));
         }
     }
-    let sandbox = Arc::new(with_run());
-    let error = refine_under(&sandbox, "run", Arc::new(Meanwhile(sandbox.clone(), Once::new()))).unwrap();
-    assert!(
-        error.to_string().contains("another command has changed") && sandbox.read("run/clusters.json").contains("mine")
-    );
+}
+
+#[test]
+fn undoing_and_unmerging_bring_the_files_back() {
+    let sandbox = with_run();
+    let before = sandbox.snapshot("run");
+    sandbox.refuses("correct run --undo", &["no correction on record"]);
+    sandbox.ok("correct run --merge 0,1");
+    sandbox.ok("correct run --unmerge 1");
+    assert!(sandbox.snapshot("run")["assignments.jsonl"] == before["assignments.jsonl"]);
+    sandbox.ok("correct run --pin novel-1=fresh --name 2=two");
+    sandbox.ok("correct run --undo --undo --undo");
+    assert!(sandbox.snapshot("run") == before);
 }
 
 #[test]

@@ -51,6 +51,16 @@ fn run_folders_give_what_they_gave_and_take_more_work() {
 }
 
 #[test]
+fn a_key_of_the_users_own_survives_when_a_later_release_takes_its_name() {
+    let sandbox = sandbox();
+    let own = stored!("run/assignments.jsonl").replace(r#","cluster":"#, r#","name_suggested":"mine","cluster":"#);
+    sandbox.write("run/assignments.jsonl", own);
+    sandbox.ok("correct run --name 1=second");
+    let first = &lines(&sandbox.ok("export run").stdout)[0];
+    assert!(first["input_name_suggested"] == "mine" && first["name_suggested"] == false, "{first}");
+}
+
+#[test]
 fn a_run_file_and_a_record_lose_nothing() {
     let (run, record) = (stored!("run.json"), stored!("record.json"));
     let opened = RunFile::from_json(run.as_bytes()).unwrap();

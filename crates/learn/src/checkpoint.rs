@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use relscope_model::{ModelError, Precision, WeightsReader, WeightsWriter};
-use relscope_run::{Event, Mark};
+use relscope_run::{Event, Mark, sha256};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -50,6 +50,9 @@ pub(crate) struct Stage {
     /// The pool's clusters in the last baseline.
     #[serde(default)]
     pub baseline: Option<Vec<usize>>,
+    /// A hash of what the last [`Checkpoint::regroup`] was given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub regrouped: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -71,7 +74,13 @@ impl Checkpoint {
 
     /// Makes the next k-means start from these `centres` of the pool's members, of which there are `k`.
     pub fn regroup(&mut self, centres: Vec<usize>, k: usize) {
+        self.stage.regrouped = Some(grouping_hash(&centres, k));
         (self.stage.clusters, self.stage.k) = (Some(centres), Some(k));
+    }
+
+    /// Whether the training since the last [`Self::regroup`] began with these `centres`.
+    pub fn was_regrouped_to(&self, centres: &[usize], k: usize) -> bool {
+        self.stage.regrouped == Some(grouping_hash(centres, k))
     }
 
     /// As a safetensors file that also holds the run's `events` so far.
@@ -105,4 +114,8 @@ impl Checkpoint {
         let pretrained = reader.bytes(PRETRAINED).ok().map(Weights::from_bytes).transpose()?;
         Ok((Self { stage, parameters: weights::parameters(&reader)?, pretrained, moments }, events))
     }
+}
+
+fn grouping_hash(centres: &[usize], k: usize) -> String {
+    sha256([to_json(&(centres, k))])
 }

@@ -23,6 +23,7 @@ pub(crate) struct PseudoLabels {
     /// In the first epoch, the points before any refit drew these clusters together.
     unrefitted: Option<Matrix>,
     is_balanced: bool,
+    closed: Vec<usize>,
 }
 
 /// What [`PseudoLabels::new`] works from.
@@ -39,11 +40,13 @@ pub(crate) struct Evidence<'a> {
     pub earlier: Option<&'a [usize]>,
     /// The members of the pool that the user has pinned. There are none in the first epoch.
     pub pins: &'a [Pin],
+    /// The centres that take no member unless it is pinned to them.
+    pub closed: &'a [usize],
 }
 
 impl PseudoLabels {
     pub fn new(evidence: Evidence<'_>, k: usize, settings: &Settings, rng: &mut Rng) -> Self {
-        let Evidence { vectors, pool, whitening, previous, earlier, pins } = evidence;
+        let Evidence { vectors, pool, whitening, previous, earlier, pins, closed } = evidence;
         let (members, length) = (vectors.select(pool), settings.length as f32);
         let refits = if settings.whiten { settings.refits } else { 0 };
         let components = settings.components.saturating_mul(if refits > 0 { REFIT_ROOM } else { 1 });
@@ -51,10 +54,10 @@ impl PseudoLabels {
         let mut projection = wide.as_ref().map(|wide| wide.leading(settings.components).onto_sphere(length));
         let unrefitted = (refits > 0 && previous.is_none()).then(|| place(&projection, vectors.clone()));
         // Pins say more of the clusters' sizes than the demand that they be equal does.
-        let balance = settings.balance && pins.is_empty();
+        let balance = settings.balance && pins.is_empty() && closed.is_empty();
         let go_on = |points: &Matrix, clusters: &[usize]| match balance {
             true => balanced::from_centres(points, kmeans::centres_of(points, clusters, k)),
-            false => kmeans::pinned(points, clusters, k, pins, &[]),
+            false => kmeans::pinned(points, clusters, k, pins, closed),
         };
 
         let wide = wide.filter(|_| refits > 0).map(|wide| (wide.apply(&members), wide));
@@ -78,6 +81,7 @@ impl PseudoLabels {
             pool_centres: clusters,
             unrefitted,
             is_balanced: balance,
+            closed: closed.into(),
         }
     }
 
@@ -100,7 +104,8 @@ impl PseudoLabels {
             true => (&nearest().clusters, ". Lower -k, or give --set balance=false"),
             false => (&self.pool_centres, ": too few instances differ"),
         };
-        let empty = k - tally(clusters).len();
+        let sizes = tally(clusters.iter().copied());
+        let empty = (0..k).filter(|centre| !sizes.contains_key(centre) && !self.closed.contains(centre)).count();
         (empty > 0).then(|| format!("{empty} of the {k} clusters are empty{why}"))
     }
 
@@ -108,7 +113,7 @@ impl PseudoLabels {
     pub fn nearness(&self, pins: &[Pin], settings: &Settings, rng: &mut Rng) -> Nearness {
         let (points, centres) = (&self.pool_points, &self.geometry.centres);
         // A neighbourhood as large as a cluster would give different clusters the same targets.
-        let count = settings.neighbours.min(points.rows() / (2 * centres.rows()));
+        let count = settings.neighbours.min(points.rows() / (2 * (centres.rows() - self.closed.len())));
         Nearness {
             distances: points.squared_distances(centres),
             neighbours: if count > 1 { neighbours::nearest(points, count, rng) } else { Vec::new() },
@@ -142,7 +147,8 @@ mod tests {
         let mut rng = Rng::new(0, "test");
         let vectors = Matrix::from_fn(160, 8, |row, axis| f32::from(row % 4 == axis) + rng.within(0.01));
         let pool = &Vec::from_iter(0..160);
-        let evidence = Evidence { vectors, pool, whitening: None, previous: None, earlier: None, pins: &[] };
+        let evidence =
+            Evidence { vectors, pool, whitening: None, previous: None, earlier: None, pins: &[], closed: &[] };
         let mut settings = Settings::of(Recipe::Default);
         (settings.balance, settings.refits) = (true, 4);
         PseudoLabels::new(evidence, k, &settings, &mut rng)

@@ -36,7 +36,7 @@ impl Capl<'_> {
         plain.balance = false;
         let k = self.stage.k.unwrap_or_else(|| self.estimate(&vectors.select(pool), None).0.best);
         let earlier = self.stage.baseline.as_deref();
-        let evidence = Evidence { vectors, pool, whitening: None, previous: None, earlier, pins: &[] };
+        let evidence = Evidence { vectors, pool, whitening: None, previous: None, earlier, pins: &[], closed: &[] };
         let labels = PseudoLabels::new(evidence, k, &plain, &mut self.rng("clustering", 0));
         let labelling = self.present(&labels);
         self.stage.baseline = Some(labels.pool_centres.clone());

@@ -78,7 +78,8 @@ impl Capl<'_> {
             None => self.count(&vectors.select(pool), whitening, observer).await?,
         };
         let (previous, earlier) = (self.stage.clusters.as_deref(), self.stage.baseline.as_deref());
-        let evidence = Evidence { vectors, pool, whitening, previous, earlier, pins: &self.pins };
+        let closed = &self.corrections.closed_centres();
+        let evidence = Evidence { vectors, pool, whitening, previous, earlier, pins: &self.pins, closed };
         let labels = PseudoLabels::new(evidence, k, self.settings, &mut self.rng("clustering", epoch));
 
         if self.stage.reclusterings.is_empty() {

@@ -104,11 +104,6 @@ impl RunFolder {
         Ok(folder)
     }
 
-    /// Like [`Self::for_refining`], without the run that is refined.
-    pub fn open_for_refining(path: &Path, id: &str, overwrite: bool) -> Result<Self, Error> {
-        Self::for_refining(Path::new(""), path, id, overwrite, &Context::from_environment())
-    }
-
     /// Fails if finishing would replace what it may not. Says whether this very run is there, whole.
     fn check_vacant(&self, occupant: &Occupant) -> Result<bool, Error> {
         let written = Vec::from_iter(FILES.into_iter().filter(|name| self.has_model || !MODEL_FILES.contains(name)));

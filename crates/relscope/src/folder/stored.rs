@@ -6,11 +6,13 @@ use std::{
 
 use relscope_corpus::{Instance, read_records};
 use relscope_learn::{Checkpoint, Weights};
-use relscope_run::{ADDED_KEYS, Assigned, Correction, Event, Kind, Outcome, RunFile, Sentence, sha256};
+use relscope_run::{ADDED_KEYS, Assigned, Correction, Event, Kind, Outcome, RunFile, Sentence, make_room, sha256};
+use relscope_stats::Matrix;
 
 use super::{
     Contents, Trained,
     contents::{self, ASSIGNMENTS, CHECKPOINT, POINTS, PRETRAINED, RUN_FILE, WEIGHTS, geometry_from_bytes},
+    lock,
 };
 use crate::{Context, Error};
 
@@ -35,24 +37,40 @@ impl StoredRun {
     /// Opens a run folder. The weights are not read yet.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        contents::settle(path)?;
+        loop {
+            contents::settle(path)?;
+            Self::require_run(path)?;
+            let json = read(path, RUN_FILE)?;
+            let opened = Self::with_run_file(path, &json);
+            // If another process has saved meanwhile, the other files may be from a later state than the run file.
+            contents::settle(path)?;
+            if read(path, RUN_FILE)? == json {
+                return opened;
+            }
+        }
+    }
+
+    fn require_run(path: &Path) -> Result<(), Error> {
         if !Self::is_at(path) {
             let error = if super::StoredClassifier::is_at(path) { Error::NoClusters } else { Error::NoRun };
             return Err(error(path.into()));
         }
-        let (run, hash) = parse(path, RUN_FILE, |bytes| RunFile::from_json(bytes).map(|run| (run, sha256([bytes]))))?;
+        Ok(())
+    }
+
+    fn with_run_file(path: &Path, json: &[u8]) -> Result<Self, Error> {
+        let run = RunFile::from_json(json).map_err(|cause| damaged(path, RUN_FILE, cause))?;
         let geometry = parse(path, POINTS, geometry_from_bytes)?;
         let mut records: Vec<Instance> = parse(path, ASSIGNMENTS, read_records)?.instances().collect();
-        for record in &mut records {
-            record.extra.retain(|key, _| !ADDED_KEYS.contains(&key.as_str()));
-        }
+        records.iter_mut().for_each(remove_added_keys);
+        make_room(&mut records);
         let is_same = |(record, sentence): (&Instance, &Sentence)| Sentence::of(record, sentence.held_out) == *sentence;
         if records.len() != run.sentences.len() || !records.iter().zip(&run.sentences).all(is_same) {
             let cause = "its records are not those of the run. Put the original back, and edit a copy".into();
             return Err(Error::RunFolder { path: path.join(ASSIGNMENTS), cause });
         }
         let outcome = Outcome::open(run, geometry).map_err(|cause| damaged(path, RUN_FILE, cause))?;
-        Ok(Self { path: path.into(), outcome, records, hash })
+        Ok(Self { path: path.into(), outcome, records, hash: sha256([json]) })
     }
 
     /// The folder.
@@ -86,31 +104,68 @@ impl StoredRun {
         questions.into_iter().map(blank).collect()
     }
 
-    /// Makes all of the corrections and saves them, or changes nothing.
+    /// Makes all of the corrections and saves them, or changes nothing. They come after any that other
+    /// processes have saved since the run was opened.
     pub fn correct(&mut self, corrections: &[Correction], context: &Context) -> Result<(), Error> {
+        let _lock = lock(&self.path, context)?;
+        if let Some(latest) = self.newer()? {
+            // The numbers of clusters mean something else in another run.
+            if latest.outcome.run().header != self.outcome.run().header {
+                return Err(Error::Changed(self.path.clone()));
+            }
+            *self = latest;
+        }
         let mut outcome = self.outcome.clone();
         let notes = outcome.correct(corrections)?;
-        self.replace(&Contents { outcome: &outcome, records: &self.records, trained: Trained::Earlier })?;
-        notes.into_iter().for_each(|note| context.note(note));
-        (self.hash, self.outcome) = (sha256([outcome.run().to_json()]), outcome);
+        Contents { outcome: &outcome, records: &self.records, trained: Trained::Earlier }
+            .stage(&self.path)?
+            .commit()?;
+        for note in notes {
+            context.note(note);
+        }
+        self.hash = sha256([outcome.run().to_json()]);
+        self.outcome = outcome;
         Ok(())
     }
 
-    /// Writes a later state of this run over the one that was opened.
-    pub(crate) fn replace(&self, contents: &Contents<'_>) -> Result<(), Error> {
-        let change = contents.stage(&self.path)?;
-        if !fs::read(self.path.join(RUN_FILE)).is_ok_and(|bytes| sha256([bytes]) == self.hash) {
+    /// Saves the `outcome` of further training in the run's place, with the corrections that were made meanwhile.
+    pub(crate) fn replace(&self, mut outcome: Outcome, trained: Trained<'_>, context: &Context) -> Result<(), Error> {
+        let _lock = lock(&self.path, context)?;
+        self.catch_up(&mut outcome, context)?;
+        Contents { outcome: &outcome, records: &self.records, trained }.stage(&self.path)?.commit()
+    }
+
+    /// Gives the `outcome` of further training the corrections that the folder has got since it was opened.
+    fn catch_up(&self, outcome: &mut Outcome, context: &Context) -> Result<(), Error> {
+        let Some(latest) = self.newer()? else { return Ok(()) };
+        if latest.training_id() != self.training_id() {
             return Err(Error::Changed(self.path.clone()));
         }
-        change.commit()
+        for note in outcome.catch_up(self.outcome.run(), latest.outcome.run()) {
+            context.note(note);
+        }
+        Ok(())
+    }
+
+    /// The run that the folder holds now, if that is no longer this one as it was opened.
+    fn newer(&self) -> Result<Option<Self>, Error> {
+        contents::settle(&self.path)?;
+        if sha256([read(&self.path, RUN_FILE)?]) == self.hash {
+            return Ok(None);
+        }
+        Self::open(&self.path).map(Some)
     }
 
     pub(crate) fn records(&self) -> &[Instance] {
         &self.records
     }
 
-    pub(crate) fn hash(&self) -> &str {
-        &self.hash
+    /// Names the training that the run has had. Corrections do not change it.
+    pub(crate) fn training_id(&self) -> String {
+        let run = self.outcome.run();
+        let points: Vec<u8> =
+            self.outcome.geometry().points.values().iter().flat_map(|value| value.to_le_bytes()).collect();
+        sha256([run.header.id().into_bytes(), run.labellings().count().to_string().into_bytes(), points])
     }
 
     fn require_model(&self) -> Result<(), Error> {
@@ -121,11 +176,11 @@ impl StoredRun {
     pub(crate) fn weights(&self) -> Result<Weights, Error> {
         self.require_model()?;
         let weights = parse(&self.path, WEIGHTS, Weights::from_bytes)?;
-        let (stored, trained) = (&self.outcome.geometry().centres, weights.centres.as_ref());
-        // Corrections only ever add centres.
-        if trained.is_some_and(|centres| {
-            centres.columns() == stored.columns() && stored.values().starts_with(centres.values())
-        }) {
+        let stored = &self.outcome.geometry().centres;
+        // Corrections come and go with centres of their own, but leave those that the run found alone.
+        let found = self.outcome.run().corrections.added.keys().next().copied().unwrap_or(stored.rows());
+        let is_own = |trained: &Matrix| trained.iter().zip(stored.iter()).take(found).all(|(one, other)| one == other);
+        if weights.centres.as_ref().is_some_and(is_own) {
             Ok(weights)
         } else {
             Err(damaged(&self.path, WEIGHTS, FOREIGN))
@@ -146,13 +201,27 @@ impl StoredRun {
     }
 }
 
+/// The keys that a run adds begin with `cluster`. One that comes before it is the user's own, and
+/// was free when an earlier release stored the run.
+fn remove_added_keys(record: &mut Instance) {
+    let mut is_past_own = false;
+    record.extra.retain(|key, _| {
+        is_past_own |= key == ADDED_KEYS[0];
+        !(is_past_own && ADDED_KEYS.contains(&key.as_str()))
+    });
+}
+
 pub(super) fn parse<T, E: Display>(
     folder: &Path,
     name: &str,
     parse: impl FnOnce(&[u8]) -> Result<T, E>,
 ) -> Result<T, Error> {
+    parse(&read(folder, name)?).map_err(|cause| damaged(folder, name, cause))
+}
+
+fn read(folder: &Path, name: &str) -> Result<Vec<u8>, Error> {
     let path = folder.join(name);
-    parse(&fs::read(&path).map_err(Error::reading(&path))?).map_err(|cause| damaged(folder, name, cause))
+    fs::read(&path).map_err(Error::reading(&path))
 }
 
 pub(super) fn damaged(folder: &Path, name: &str, cause: impl Display) -> Error {

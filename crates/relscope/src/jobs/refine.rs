@@ -1,4 +1,4 @@
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
 use relscope_learn::{Capl, Encoding, Origin, Task};
 use relscope_run::{Sequel, sha256};
@@ -6,7 +6,7 @@ use relscope_run::{Sequel, sha256};
 use super::keeper;
 use crate::{
     Context, Error, StoredRun,
-    folder::{Contents, RunFolder, Trained},
+    folder::{Contents, RunFolder, Trained, Unfinished},
     model::{Model, Reload},
 };
 
@@ -37,11 +37,13 @@ impl Default for Refine<'_> {
 /// Trains a run further, with its pins as labels. Clusters keep their numbers and their names.
 ///
 /// The known instances are not needed: the anchor holds the block near where the run left it.
+/// The run takes corrections while this is under way or interrupted, and both are kept.
 pub fn refine(stored: &StoredRun, job: Refine<'_>, context: &Context) -> Result<StoredRun, Error> {
     let (outcome, mut checkpoint, weights) = (stored.outcome(), stored.checkpoint()?, stored.weights()?);
     let model = Model::reload(&outcome.run().header.settings, &weights, &job.model, context)?;
     let Sequel { run, settings, centres, notes } = outcome.sequel(checkpoint.epochs(), job.epochs, &model.device.name);
-    checkpoint.regroup(centres, outcome.findings().clusters.len());
+    let k = outcome.findings().clusters.len();
+    checkpoint.regroup(centres.clone(), k);
     notes.into_iter().for_each(|note| context.note(note));
 
     let split = run.own_split(stored.records().to_vec());
@@ -52,18 +54,33 @@ pub fn refine(stored: &StoredRun, job: Refine<'_>, context: &Context) -> Result<
     capl.resume(checkpoint)?;
     capl.follow(run.corrections.clone());
 
-    let id = &sha256([stored.hash(), &job.epochs.to_string(), &model.device.name])[..16];
+    let id = &sha256([&stored.training_id(), &job.epochs.to_string(), &model.device.name])[..16];
     let elsewhere = job.out.filter(|out| out.canonicalize().ok() != stored.path().canonicalize().ok());
     let out = elsewhere.unwrap_or(stored.path());
-    let folder = RunFolder::open_for_refining(out, id, job.overwrite || elsewhere.is_none())?;
+    let folder = RunFolder::for_refining(stored.path(), out, id, job.overwrite, context)?;
+    regroup_unfinished(&folder.unfinished, centres, k, context)?;
     let (outcome, weights, checkpoint) = keeper::train(capl, run, &folder.unfinished, context)?;
-    let contents =
-        Contents { outcome: &outcome, records: &split.novel, trained: Trained::Model(&weights, &checkpoint) };
+    let trained = Trained::Model(&weights, &checkpoint);
     if elsewhere.is_some() {
-        folder.finish(&contents)?;
+        folder.finish(&Contents { outcome: &outcome, records: &split.novel, trained })?;
     } else {
-        stored.replace(&contents)?;
+        stored.replace(outcome, trained, context)?;
         folder.unfinished.remove();
     }
     StoredRun::open(out)
+}
+
+/// If the run has been corrected since its further training was interrupted, that training keeps its
+/// weights and goes on from the `k` clusters that the corrections give now.
+fn regroup_unfinished(unfinished: &Unfinished, centres: Vec<usize>, k: usize, context: &Context) -> Result<(), Error> {
+    // The training reads the checkpoint again, and tells of it then.
+    let mut silent = context.clone();
+    silent.monitor = Arc::new(());
+    if let Some((mut checkpoint, events)) = unfinished.read(&silent)?
+        && !checkpoint.was_regrouped_to(&centres, k)
+    {
+        checkpoint.regroup(centres, k);
+        unfinished.save(&checkpoint, &events)?;
+    }
+    Ok(())
 }

@@ -1,6 +1,6 @@
 //! The flags of `correct`.
 
-use clap::Args;
+use clap::{ArgAction, Args};
 use relscope::{
     Input,
     run::{Correction, DeviceChoice},
@@ -11,16 +11,25 @@ use crate::{flags::halves, reading::ReadFlags};
 #[derive(Args)]
 #[group(required = true)]
 pub struct CorrectionFlags {
+    /// Take back the last correct, or the merges that refine made by itself.
+    #[arg(long, action = ArgAction::Count)]
+    undo: u8,
+    /// Give a merged cluster back its instances, its name and its pins.
+    #[arg(long, value_name = "CLUSTER")]
+    unmerge: Vec<String>,
+    /// Make a cluster's suggested name your own.
+    #[arg(long, value_name = "CLUSTER")]
+    confirm: Vec<String>,
     /// Name a cluster, as in 3="born in". An empty name takes yours away.
     #[arg(long, value_name = "CLUSTER=NAME")]
     name: Vec<String>,
     /// Merge clusters into the first of them, as in 3,7.
     #[arg(long, value_name = "A,B")]
     merge: Vec<String>,
-    /// Free a pinned record.
+    /// Free a pinned record. A cluster that pins began goes with the last of them.
     #[arg(long, value_name = "ID")]
     unpin: Vec<String>,
-    /// Pin a record to a cluster. A name that no cluster has starts a new one.
+    /// Pin a record to a cluster. A name that no cluster has starts a new one, which holds only its pins.
     #[arg(long, value_name = "ID=CLUSTER")]
     pin: Vec<String>,
     /// Pin each labelled record of a file, such as the answers to `ask`.
@@ -31,7 +40,9 @@ pub struct CorrectionFlags {
 impl CorrectionFlags {
     /// In the order of the fields, so that a name can be used by the flags after it.
     pub fn corrections(self, reading: ReadFlags, context: &relscope::Context) -> anyhow::Result<Vec<Correction>> {
-        let mut all = Vec::new();
+        let mut all = vec![Correction::Undo; self.undo.into()];
+        all.extend(self.unmerge.into_iter().map(Correction::Unmerge));
+        all.extend(self.confirm.into_iter().map(Correction::Confirm));
         for pair in &self.name {
             let (cluster, name) = halves("name", pair, pair.split_once('='), "CLUSTER=NAME")?;
             all.push(Correction::Name { cluster, name });

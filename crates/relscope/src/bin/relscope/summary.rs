@@ -3,12 +3,14 @@
 use relscope::{
     StoredRun,
     jobs::{Calibrated, Catalogue, Inspection, Listed},
-    run::{Profile, Scorer, counting::Calibration, printable, relation_title},
+    run::{Profile, Scorer, Status, counting::Calibration, printable},
 };
 use serde_json::{Value, json};
 
-/// Names and entities are shortened to this many characters.
+/// Labels and entities are shortened to this many characters.
 pub const WIDTH: usize = 24;
+/// The names of clusters have more room, since a triple has them whole.
+const NAME_WIDTH: usize = 36;
 /// `inspect` shows this many labels and bad rows. Its JSON has all.
 const MAX_LISTED: usize = 100;
 
@@ -20,21 +22,25 @@ pub fn scores<'a>(named: impl IntoIterator<Item = (&'a str, f64)>) -> String {
 pub fn run(stored: &StoredRun) -> (String, Value) {
     let (run, findings, path) = (stored.outcome().run(), stored.outcome().findings(), stored.path());
     let row = |profile: &Profile| {
-        let Profile { cluster, size, stability, name, named, typical, nearest_known, .. } = profile;
-        let name = shorten(&if *named { name.clone() } else { format!("{name}?") });
-        let known = nearest_known.as_ref().map(|known| shorten(&relation_title(&known.relation))).unwrap_or_default();
+        let Profile { cluster, size, stability, typical, .. } = profile;
+        let (name, known) = (short_name(profile), profile.count(Status::Known));
         let pair = typical
             .first()
             .map(|first| run.sentences[first.instance].entities().map(|text| shorten(&text)).join(" → "));
         format!(
-            "{cluster:>7} {size:>6} {stability:>10.2}  {name:<WIDTH$}  {known:<WIDTH$}  {}",
+            "{cluster:>7} {size:>6} {known:>11} {stability:>10.2}  {name:<NAME_WIDTH$}  {}",
             pair.unwrap_or_default()
         )
     };
-    let mut lines =
-        vec![format!("cluster   size  stability  {:<WIDTH$}  {:<WIDTH$}  typical pair", "name", "nearest known")];
+    let mut lines = vec![format!("cluster   size  look known  stability  {:<NAME_WIDTH$}  typical pair", "name")];
     lines.extend(findings.standing().map(row));
     lines.push(format!("\nBeside the known relations, the instances look: {}.", findings.tally()));
+    if findings.marks.iter().any(|mark| mark.status == Status::NoRelation) {
+        lines.push("Those with no relation give no triple, unless you pin them.".into());
+    }
+    if findings.standing().any(|profile| !profile.named) {
+        lines.push("A name with a question mark is only suggested. `correct --confirm` takes it up.".into());
+    }
     let metrics = run.metrics();
     if !metrics.is_empty() {
         let named = metrics.iter().filter_map(|(name, value)| Some((name.as_str(), value.as_f64()?)));
@@ -53,7 +59,13 @@ pub fn run(stored: &StoredRun) -> (String, Value) {
     object["clusters"] = json!(findings.clusters.len());
     object["cluster_sizes"] = findings.clusters.iter().map(|profile| profile.size).collect();
     object["cluster_names"] = findings.clusters.iter().map(|profile| profile.name.as_str()).collect();
+    object["cluster_names_suggested"] = findings.clusters.iter().map(|profile| !profile.named).collect();
     (lines.join("\n"), object)
+}
+
+/// A cluster's name as it is shown. Shortening never takes the mark off a suggested one.
+fn short_name(profile: &Profile) -> String {
+    Profile { name: shorten_to(&profile.name, NAME_WIDTH - 1), ..profile.clone() }.shown_name()
 }
 
 pub fn inspection(inspection: &Inspection) -> String {
@@ -133,6 +145,10 @@ pub fn calibration(Calibrated { best, present }: &Calibrated) -> String {
 
 /// `text` as one printable line of at most [`WIDTH`] characters.
 pub fn shorten(text: &str) -> String {
-    let fits = text.chars().count() <= WIDTH;
-    printable(&if fits { text.into() } else { text.chars().take(WIDTH - 1).chain(['…']).collect::<String>() })
+    shorten_to(text, WIDTH)
+}
+
+fn shorten_to(text: &str, width: usize) -> String {
+    let fits = text.chars().count() <= width;
+    printable(&if fits { text.into() } else { text.chars().take(width - 1).chain(['…']).collect::<String>() })
 }
