@@ -1,6 +1,6 @@
 //! Finds FewRel's files: in the user's data folder, in the cache, or at its makers' repository.
 
-use std::{collections::BTreeMap, fs, path::PathBuf, time::Duration};
+use std::{collections::BTreeMap, fs, io::ErrorKind, path::PathBuf, time::Duration};
 
 use relscope_corpus::catalogue::Part;
 
@@ -63,7 +63,12 @@ fn locate(file: &Pinned, context: &Context) -> Result<PathBuf, Error> {
         return Ok(path);
     }
     let cached = in_cache(file, context);
-    if !fs::read(&cached).is_ok_and(|bytes| files::git_id(&bytes) == file.blob) {
+    let is_whole = match fs::read(&cached) {
+        Ok(bytes) => files::git_id(&bytes) == file.blob,
+        Err(cause) if cause.kind() == ErrorKind::NotFound => false,
+        Err(cause) => return Err(Error::reading(&cached)(cause)),
+    };
+    if !is_whole {
         let bytes = download(file, context).map_err(|cause| Error::FewRel { file: file.name, cause })?;
         files::write(&cached, &bytes)?;
     }

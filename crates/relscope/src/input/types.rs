@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs,
+    io::ErrorKind,
 };
 
 use futures::executor::block_on;
@@ -63,8 +64,12 @@ fn key(text: &str) -> String {
 fn tag(texts: &[&str], name: &str, device: DeviceChoice, context: &Context) -> Result<Tagged, Error> {
     let model = ModelFiles::open(name, context)?;
     let path = context.cache.join("entities").join(format!("{}.json", &model.contents().hash()[..24]));
-    let mut tagged: Tagged =
-        fs::read(&path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
+    // A damaged cache is made again. One that cannot be read just now must not be overwritten.
+    let mut tagged: Tagged = match fs::read(&path) {
+        Ok(bytes) => serde_json::from_slice(&bytes).unwrap_or_default(),
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Tagged::new(),
+        Err(cause) => return Err(Error::reading(&path)(cause)),
+    };
     let missing =
         Vec::from_iter(BTreeSet::from_iter(texts.iter().copied().filter(|text| !tagged.contains_key(&key(text)))));
     if missing.is_empty() {
