@@ -63,6 +63,18 @@ fn a_companion_is_found_beside_a_file_and_a_folder_is_read_whole() {
 }
 
 #[test]
+fn a_run_inside_its_input_folder_is_not_read() {
+    let sandbox = Sandbox::new();
+    sandbox.write("mine/novel.jsonl", sandbox.read("novel.jsonl"));
+    let before = sandbox.ok("convert mine").stdout;
+    sandbox.ok(&format!("discover mine {QUICK} --out mine/run"));
+    sandbox.ok("report mine/run");
+    let after = sandbox.ok("convert mine");
+    assert!(after.stdout == before && after.stderr.contains("earlier run"), "{}", after.stderr);
+    sandbox.ok(&format!("discover mine {QUICK} --out mine/run"));
+}
+
+#[test]
 fn a_data_set_is_read_by_name_once_it_is_at_hand() {
     let mut sandbox = Sandbox::new();
     let at_hand = |sandbox: &Sandbox| {

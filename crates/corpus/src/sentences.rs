@@ -87,7 +87,9 @@ fn starts_sentences_in_lower_case(paragraph: &str, stops: &[usize]) -> bool {
         lower += usize::from(first.is_some_and(char::is_lowercase));
         upper += usize::from(first.is_some_and(char::is_uppercase));
     }
-    lower > 2 * upper
+    // Where there are capitals at all, a quotation or a gene's name and one abbreviation must not be enough.
+    let needed = if paragraph.contains(char::is_uppercase) { 3 } else { 1 };
+    lower >= needed && lower > 2 * upper
 }
 
 /// Cuts a sentence that is too long: at a line break if there is one, else at a space, and else anywhere.
@@ -214,6 +216,7 @@ mod tests {
     fn unknown_abbreviations_do_not_make_prose_lower_case() {
         let expected = ["We grew E. coli for 5 min. each, and 3 wks. later again.", "It throve."];
         assert_eq!(split(&expected.join(" ")), expected);
+        assert_eq!(split("hCOX-1 has a Vmax. of 15").len(), 1);
     }
 
     #[test]

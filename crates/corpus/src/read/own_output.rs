@@ -73,9 +73,10 @@ fn is_checkpoint(file: &str) -> bool {
     file.starts_with("unfinished-") && file.ends_with(".safetensors")
 }
 
-/// Whether a file starts as relscope's run files and records do, with `{"version":1,`.
+/// Whether a file starts as relscope's run files and records do: with their version, and then with relscope's own
+/// or with a study's row.
 fn is_versioned(name: &str, folder: &Folder<'_>) -> bool {
     let Ok(bytes) = folder.bytes(name) else { return false };
     let start = String::from_utf8_lossy(&bytes[..bytes.len().min(200)]);
-    start.starts_with("{\"version\":") && start.contains("\"relscope\":")
+    start.starts_with("{\"version\":") && (start.contains("\"relscope\":") || start.contains("\"row\":"))
 }

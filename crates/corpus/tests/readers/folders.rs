@@ -135,6 +135,7 @@ fn an_earlier_run_is_no_input() {
         copy("classifier/", "out/"),
         experiment("out/"),
         experiment(""),
+        folder(&[("out/runs/science/cnn-0.json", r#"{"version":1,"row":"cnn"}"#), ("out/science.csv", "a,b")]),
         folder(&[("out/unfinished-1f.safetensors", "x"), ("out/triples.csv", TABLE)]),
         folder(&[("out/work/demo-smoke-paper-0/lock", ""), ("out/slurm/run-1-0.out", "Epoch 1")]),
     ] {

@@ -119,5 +119,6 @@ fn a_start_beside_a_name_chooses_its_mention() {
         assert_eq!(read(file).unwrap().instances()[0].head.chars(), 0..3, "{file}");
         assert_refused(read(file.replace("16", "15")), &["holds \" Be\", not \"Bea\""]);
     }
+    assert_refused(read(table.replace(",0,", ",n/a,")), &["line 2", "whole number"]);
     assert!(read(table.replace(",0,", ",0-3,")).unwrap().records().contains(r#""head_offset":"0-3""#));
 }

@@ -94,10 +94,10 @@ impl Layout {
             }
             let is_start_of_name = roles[name].is_some() && roles[start].is_some() && roles[end].is_none();
             if is_start_of_name {
-                // A column such as `head_offset` may hold something else, and is then carried along.
-                let holds_offsets = |&column: &usize| data.iter().any(|row| offset(row.cell(column)).is_some());
-                if start.given(columns).is_none() {
-                    roles[start] = roles[start].filter(holds_offsets);
+                // A column such as `head_offset` may hold whole spans, and is then only carried along.
+                let holds_spans = roles[start].is_some_and(|column| data.iter().any(|row| is_span(row.cell(column))));
+                if holds_spans && start.given(columns).is_none() {
+                    roles[start] = None;
                 }
             } else if roles[start].is_some() != roles[end].is_some() {
                 return Err(lacks(format!(
@@ -158,6 +158,12 @@ fn check_names(rows: &[Row<'_>], column: usize, text: usize, role: Role) -> Resu
             .to_owned());
     }
     Ok(())
+}
+
+/// As in `0-3` or `[0, 3]`.
+fn is_span(cell: &str) -> bool {
+    let numbers = Vec::from_iter(cell.split(['-', ':', ',', ' ', '[', ']', '(', ')']).filter(|part| !part.is_empty()));
+    offset(cell).is_none() && numbers.len() == 2 && numbers.iter().all(|number| offset(number).is_some())
 }
 
 fn is_column_name(cell: &str, columns: &Columns) -> bool {
