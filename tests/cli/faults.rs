@@ -182,7 +182,8 @@ fn no_number_in_a_run_file_or_a_configuration_exhausts_memory() {
 fn with_too_large(sandbox: &Sandbox, name: &str, arguments: &str) -> (Option<i32>, String) {
     const LENGTH: u64 = 64 << 30;
     fs::File::options().append(true).create(true).open(sandbox.path(name)).unwrap().set_len(LENGTH).unwrap();
-    let output = sandbox.command(&format!("ulimit -v {}", LENGTH / 4 / 1024), arguments).output().unwrap();
+    let output =
+        sandbox.command(&format!("ulimit -t 60; ulimit -v {}", LENGTH / 4 / 1024), arguments).output().unwrap();
     let log = String::from_utf8(output.stderr).unwrap();
     assert!(fs::metadata(sandbox.path(name)).is_ok_and(|about| about.len() == LENGTH), "{log}");
     assert!(!log.contains("damaged") && log.contains("more memory"), "{log}");
@@ -198,4 +199,16 @@ fn a_store_segment_that_does_not_fit_in_memory_is_not_deleted() {
     let segment = format!("cache/store/{}/{}.safetensors", store.display(), "0".repeat(64));
     let (code, log) = with_too_large(&sandbox, &segment, &discover("second"));
     assert!(code == Some(0) && sandbox.snapshot("second") == sandbox.snapshot("first"), "{log}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_checkpoint_that_does_not_fit_in_memory_is_not_replaced() {
+    let sandbox = Sandbox::new();
+    interrupt(&sandbox);
+    let [checkpoint] = &*Vec::from_iter(sandbox.snapshot("run").into_keys()) else { panic!("one file") };
+    // A run that began again would have no end but the limit on processor time.
+    let endless = discover("run").replace("--epochs 2", "--epochs 1000000");
+    let (code, log) = with_too_large(&sandbox, &format!("run/{checkpoint}"), &endless);
+    assert!(code == Some(1) && log.contains(checkpoint), "{log}");
 }

@@ -55,11 +55,6 @@ impl Unfinished {
         Ok(found)
     }
 
-    /// Like [`Self::read`], but takes a checkpoint that cannot be read for none.
-    pub fn load(&self, context: &Context) -> Option<(Checkpoint, Vec<Event>)> {
-        self.read(context).ok().flatten()
-    }
-
     pub fn save(&self, checkpoint: &Checkpoint, events: &[Event]) -> Result<(), Error> {
         Staged::with_access(&self.path, &checkpoint.to_bytes(events), self.access)?.commit()
     }

@@ -52,7 +52,7 @@ impl Fit<'_> {
         };
         let mut baseline = Baseline::new(encoding, model.block.clone(), task, &surfaces, &settings)?;
         start.map(|start| baseline.after(&start)).transpose()?;
-        let (mut keeper, resumed) = Keeper::open(Recorder::new(run), unfinished, context);
+        let (mut keeper, resumed) = Keeper::open(Recorder::new(run), unfinished, context)?;
         resumed.into_iter().for_each(|checkpoint| baseline.resume(checkpoint));
         let found = block_on(baseline.discover(&mut keeper));
         let (log, (geometry, findings)) = keeper.close(found)?;
@@ -75,7 +75,7 @@ impl Fit<'_> {
         }
         let mut capl = Capl::new(Encoding::new(encoder, &mut store), model.origin(), self.task, &settings)?;
         let log = Recorder::new(RunFile { events: Vec::new(), ..run.clone() });
-        let (mut keeper, resumed) = Keeper::open(log, &kept, context);
+        let (mut keeper, resumed) = Keeper::open(log, &kept, context)?;
         resumed.map(|checkpoint| capl.resume(checkpoint)).transpose()?;
         let learnt = block_on(capl.learn(&mut keeper));
         let (log, checkpoint) = keeper.close(learnt)?;

@@ -39,7 +39,7 @@ pub fn train(
     unfinished: &Unfinished,
     context: &Context,
 ) -> Result<(Outcome, Weights, Checkpoint), Error> {
-    let (mut keeper, resumed) = Keeper::open(Recorder::new(run), unfinished, context);
+    let (mut keeper, resumed) = Keeper::open(Recorder::new(run), unfinished, context)?;
     resumed.map(|checkpoint| capl.resume(checkpoint)).transpose()?;
     let found = block_on(capl.discover(&mut keeper));
     let (log, Discovery { geometry, findings, weights, checkpoint }) = keeper.close(found)?;
@@ -48,12 +48,16 @@ pub fn train(
 
 impl<'a, L: Log> Keeper<'a, L> {
     /// Also returns the checkpoint to go on from, if there is one. Its events then replace those of `log`.
-    pub fn open(mut log: L, unfinished: &'a Unfinished, context: &'a Context) -> (Self, Option<Checkpoint>) {
-        let (checkpoint, events) = unfinished.load(context).unzip();
+    pub fn open(
+        mut log: L,
+        unfinished: &'a Unfinished,
+        context: &'a Context,
+    ) -> Result<(Self, Option<Checkpoint>), Error> {
+        let (checkpoint, events) = unfinished.read(context)?.unzip();
         if let Some(events) = events {
             *log.events() = events;
         }
-        (Self { log, unfinished, context }, checkpoint)
+        Ok((Self { log, unfinished, context }, checkpoint))
     }
 
     /// The whole log, beside what the loop has `found`.

@@ -77,7 +77,7 @@ impl Fit {
                 context.note(format!("Seed {seed}"));
             }
             let unfinished = Unfinished::new(&work.join(format!("seed-{seed}")), &id);
-            let (mut keeper, resumed) = Keeper::open(Curves::default(), &unfinished, context);
+            let (mut keeper, resumed) = Keeper::open(Curves::default(), &unfinished, context)?;
             let trained = block_on(Classifier::train(&features, data, (settings, seed, &id), resumed, &mut keeper));
             let ((curves, classifier), mut answers) = (keeper.close(trained)?, Vec::new());
             let mut start = instances.len() - data.tests.iter().map(|set| set.instances.len()).sum::<usize>();
