@@ -2,7 +2,9 @@
 
 use std::fs;
 
-use crate::sandbox::{QUICK, Sandbox};
+use serde_json::Value;
+
+use crate::sandbox::{QUICK, Sandbox, lines};
 
 const CLASSIFY: &str = "classify --train known.jsonl --test known.jsonl --encoder tiny-encoder --epochs 1";
 
@@ -16,6 +18,15 @@ fn kept_run(sandbox: &Sandbox) -> String {
     let kept = Vec::from_iter(names.filter(|name| name.to_string_lossy().starts_with("replaced-")));
     assert_eq!(kept.len(), 1, "{kept:?}");
     format!("run/{}", kept[0].display())
+}
+
+/// The id and the cluster's name of each pinned record.
+fn pins(sandbox: &Sandbox, folder: &str) -> Vec<[Value; 2]> {
+    let rows = lines(&sandbox.ok(&format!("export {folder}")).stdout);
+    rows.iter()
+        .filter(|row| row["pinned"] == true)
+        .map(|row| [row["id"].clone(), row["cluster_name"].clone()])
+        .collect()
 }
 
 #[test]
@@ -97,6 +108,62 @@ fn no_input_is_replaced() {
     // Settings that are written again just as they are lose nothing.
     sandbox.ok("discover sentences.jsonl --known known.jsonl --settings run/settings.toml --out run --overwrite");
     assert!(sandbox.snapshot("run")["settings.toml"] == before.0["settings.toml"]);
+}
+
+#[test]
+fn corrections_are_carried_over_and_those_that_cannot_be_are_kept() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&discover("run"));
+    let records = lines(&sandbox.read("novel.jsonl"));
+    let [first, last] = [&records[0], &records[39]].map(|record| record["id"].as_str().unwrap());
+    sandbox.ok(&format!("correct run --pin {first}=early --pin {last}=late"));
+    let both = pins(&sandbox, "run");
+    assert_eq!(both.len(), 2);
+
+    let log = sandbox.ok(&discover("run --seed 1 --overwrite")).stderr;
+    assert_eq!(pins(&sandbox, "run"), both);
+    assert!(log.contains("2 of 2 pins") && !log.contains("replaced-"), "{log}");
+
+    let before = sandbox.snapshot("run");
+    sandbox.write("novel.jsonl", String::from_iter(sandbox.read("novel.jsonl").split_inclusive('\n').take(39)));
+    let log = sandbox.ok(&discover("run --overwrite")).stderr;
+    assert_eq!(pins(&sandbox, "run"), both[..1]);
+    let kept = kept_run(&sandbox);
+    assert!(log.contains(&kept) && sandbox.snapshot(&kept) == before, "{log}");
+    assert_eq!(pins(&sandbox, &kept), both);
+}
+
+#[test]
+fn a_name_is_carried_over_and_the_records_that_lose_it_are_not_forgotten() {
+    let sandbox = Sandbox::new();
+    let named = |folder: &str| {
+        let rows = lines(&sandbox.read(&format!("{folder}/assignments.jsonl")));
+        Vec::from_iter(rows.iter().filter(|row| row["cluster_name"] == "mine").map(|row| row["id"].clone()))
+    };
+    sandbox.ok(&discover("run"));
+    sandbox.ok("correct run --name 0=mine");
+    let before = named("run");
+    let log = sandbox.ok(&discover("run --overwrite")).stderr;
+    assert!(named("run") == before && log.contains("1 of 1 names") && !log.contains("replaced-"), "{log}");
+
+    let others = lines(&sandbox.read("novel.jsonl")).into_iter().filter(|record| record["id"] != before[0]);
+    sandbox.write("novel.jsonl", String::from_iter(others.map(|record| format!("{record}\n"))));
+    sandbox.ok(&discover("run --overwrite"));
+    assert!(!named("run").is_empty() && named(&kept_run(&sandbox)) == before);
+}
+
+#[test]
+fn refining_into_a_corrected_run_keeps_the_pins_of_both() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&discover("source"));
+    sandbox.ok(&discover("run"));
+    let records = lines(&sandbox.read("novel.jsonl"));
+    for (folder, record) in [("source", &records[0]), ("run", &records[39])] {
+        sandbox.ok(&format!("correct {folder} --pin {}=of-{folder}", record["id"].as_str().unwrap()));
+    }
+    let both = [pins(&sandbox, "source"), pins(&sandbox, "run")].concat();
+    sandbox.ok("refine source --epochs 1 --out run --overwrite");
+    assert_eq!(pins(&sandbox, "run"), both);
 }
 
 #[test]

@@ -87,7 +87,11 @@ fn a_run_is_not_written_through_links_nor_over_what_an_input_links_to() {
     fs::create_dir(sandbox.path("texts")).unwrap();
     symlink("../run/assignments.jsonl", sandbox.path("texts/records.jsonl")).unwrap();
     symlink("run", sandbox.path("alias")).unwrap();
-    for command in [&discover("texts", "run"), &discover("texts/records.jsonl", "alias")] {
+    for command in [
+        "refine linked --epochs 1 --out run --overwrite",
+        &discover("texts", "run"),
+        &discover("texts/records.jsonl", "alias"),
+    ] {
         sandbox.refuses(command, &["is also an input"]);
     }
     assert!(sandbox.snapshot("run") == before && sandbox.snapshot("linked") == before);
@@ -111,6 +115,7 @@ fn a_private_run_stays_private() {
         "report run --out pages/report.html",
         "audit run known.jsonl --out pages/audit.html",
         "refine run --epochs 1",
+        "refine run --epochs 1 --out refined",
         "classify --train known.jsonl --encoder tiny-encoder --epochs 1 --out run --overwrite",
     ] {
         run(command);

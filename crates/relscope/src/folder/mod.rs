@@ -136,8 +136,15 @@ impl RunFolder {
         let occupant = Occupant::of(path)?;
         let is_there = self.check_vacant(&occupant)?;
         if !is_there {
-            let mut change = contents.stage_with_access(path, self.access)?;
-            let notes = Vec::from_iter(occupant.keep_unless_carried_over(Some(contents.outcome.run()))?);
+            let mut outcome = contents.outcome.clone();
+            let mut notes = Vec::new();
+            if let Some(Ok(earlier)) = &occupant.discovery
+                && is_corrected(earlier)
+            {
+                notes = outcome.carry_over(earlier);
+            }
+            let mut change = Contents { outcome: &outcome, ..*contents }.stage_with_access(path, self.access)?;
+            notes.extend(occupant.keep_unless_carried_over(Some(outcome.run()))?);
             change.clear(occupant.files);
             change.commit()?;
             for note in notes {

@@ -88,25 +88,46 @@ pub(super) fn is_corrected(run: &RunFile) -> bool {
     !corrections.names.is_empty() || !corrections.merged.is_empty() || !corrections.pins.is_empty()
 }
 
-/// Whether `run` has every name, pin and merge of an `earlier` run.
+/// Whether `run` has every name, pin and merge of an `earlier` run, on every record that they bore on.
 fn has_corrections_of(run: &RunFile, earlier: &RunFile) -> bool {
     let names = HashSet::<&String>::from_iter(run.corrections.names.values());
     let has_names = earlier.corrections.names.values().all(|name| names.contains(name));
     // A merge joins numbered clusters, so it means the same only where the clusters are the same.
-    let clusters = |run: &RunFile| run.labellings().next_back().map(|labelling| labelling.clusters.clone());
     let has_merges = earlier.corrections.merged.is_empty()
         || (run.corrections.merged == earlier.corrections.merged && clusters(run) == clusters(earlier));
-    has_names && has_merges && pins(run).is_superset(&pins(earlier))
+    has_names && has_merges && verdicts(run).is_superset(&verdicts(earlier))
 }
 
-/// The text and the spans of each pinned record, with the user's name for its cluster.
-fn pins(run: &RunFile) -> HashSet<(&str, [[usize; 2]; 2], Option<&String>)> {
-    let mut pins = HashSet::new();
-    for (&instance, cluster) in &run.corrections.pins {
-        let sentence = &run.sentences[instance];
-        pins.insert((sentence.text.as_str(), [sentence.head, sentence.tail], run.corrections.names.get(cluster)));
+/// What the user has said of one record.
+#[derive(PartialEq, Eq, Hash)]
+struct Verdict<'a> {
+    text: &'a str,
+    spans: [[usize; 2]; 2],
+    /// The user's name for its cluster.
+    name: Option<&'a String>,
+    is_pinned: bool,
+}
+
+/// The verdict on each record that is pinned, or is in a cluster that the user has named.
+fn verdicts(run: &RunFile) -> HashSet<Verdict<'_>> {
+    let corrections = &run.corrections;
+    let mut verdicts = HashSet::new();
+    for (instance, (sentence, cluster)) in run.sentences.iter().zip(clusters(run)).enumerate() {
+        let is_pinned = corrections.pins.contains_key(&instance);
+        let mut name = corrections.names.get(cluster);
+        if is_pinned {
+            name = name.or(corrections.answered.get(cluster));
+        }
+        if is_pinned || name.is_some() {
+            verdicts.insert(Verdict { text: &sentence.text, spans: [sentence.head, sentence.tail], name, is_pinned });
+        }
     }
-    pins
+    verdicts
+}
+
+/// The cluster of each record.
+fn clusters(run: &RunFile) -> &[usize] {
+    run.labellings().next_back().map_or(&[], |labelling| &labelling.clusters)
 }
 
 /// Whether the file begins as a discovery's or a classifier's run file does.
