@@ -1,9 +1,10 @@
-//! Any table as Markdown and LaTeX. Titles come from users' files, and stay text in each.
+//! Any table as plain text, Markdown and LaTeX. Titles come from users' files, and stay text in each.
 
 use relscope_corpus::formula;
+use relscope_run::printable;
 use unicode_width::UnicodeWidthStr;
 
-/// Markdown's columns line up to this width. Longer cells stand out.
+/// Columns line up to this width. Longer cells stand out.
 const MAX_PADDED: usize = 200;
 
 /// Cells that are ready to print.
@@ -32,20 +33,37 @@ impl Grid {
         })
     }
 
-    /// As Markdown, with columns that line up in a terminal too.
-    pub fn markdown(&self) -> String {
-        let Self { rows, remarks, caption, .. } = self;
+    /// Each row's cells, passed through `escape` and padded to the width of their column. A rule follows the heading.
+    fn aligned(&self, escape: fn(&str) -> String) -> Vec<Vec<String>> {
         let mut rows: Vec<Vec<String>> =
-            rows.iter().map(|row| row.iter().map(|cell| for_markdown(cell)).collect()).collect();
+            self.rows.iter().map(|row| row.iter().map(|cell| escape(cell)).collect()).collect();
         let width = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0).min(MAX_PADDED);
         let widths = Vec::from_iter((0..rows[0].len()).map(width));
         rows.insert(1, widths.iter().map(|&width| "-".repeat(width)).collect());
-        let mut text = format!("**{}**\n\n", for_markdown(&self.title));
-        for row in rows {
-            for (cell, width) in row.iter().zip(&widths) {
-                text += &format!("| {cell}{} ", " ".repeat(width.saturating_sub(cell.width())));
+        for row in &mut rows {
+            for (cell, width) in row.iter_mut().zip(&widths) {
+                cell.push_str(&" ".repeat(width.saturating_sub(cell.width())));
             }
-            text += "|\n";
+        }
+        rows
+    }
+
+    /// The cells and the caption as plain text, for a terminal.
+    pub fn text(&self) -> String {
+        let mut text = String::new();
+        for row in self.aligned(printable) {
+            text += row.join("  ").trim_end();
+            text += "\n";
+        }
+        format!("{text}\n{}", printable(&self.caption))
+    }
+
+    /// As Markdown, with columns that line up in a terminal too.
+    pub fn markdown(&self) -> String {
+        let Self { remarks, caption, .. } = self;
+        let mut text = format!("**{}**\n\n", for_markdown(&self.title));
+        for row in self.aligned(for_markdown) {
+            text += &format!("| {} |\n", row.join(" | "));
         }
         text += &format!("\n{}\n\n", for_markdown(caption));
         text.extend(remarks.iter().zip(1..).map(|(remark, number)| format!("{number}. {}.\n", for_markdown(remark))));

@@ -23,7 +23,7 @@ mod systems;
 mod table;
 mod task;
 
-pub use comparison::{Comparison, ComparisonError};
+pub use comparison::{Comparison, ComparisonError, Pair, Verdict};
 pub use grid::{Grid, splice};
 pub use plan::{Plan, PlanError, Row, Run, Variation};
 pub use record::{Cloud, Record, RecordError, Request, Sizes, summary};

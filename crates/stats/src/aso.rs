@@ -1,4 +1,4 @@
-//! The test of almost stochastic order (del Barrio et al. 2018; Dror, Shlomov and Reichart 2019).
+//! The measure of almost stochastic order (del Barrio et al. 2018; Dror, Shlomov and Reichart 2019).
 
 use std::f64::consts::SQRT_2;
 
@@ -22,8 +22,9 @@ pub fn violation(a: &[f64], b: &[f64]) -> f64 {
     if all > 0.0 { against / all } else { 0.5 }
 }
 
-/// ε_min: a bound on the [`violation`] that fails with probability `alpha`. Below 0.5, `a` is almost
-/// stochastically larger than `b`. Neither may be empty.
+/// ε_min: the [`violation`], plus the normal quantile of `alpha` times its bootstrapped deviation. Neither side may be empty.
+///
+/// It describes the scores, and is no test: between equal systems it is below 0.5 far more often than `alpha`.
 pub fn bound(a: &[f64], b: &[f64], alpha: f64, rng: &mut Rng) -> f64 {
     let mut draw = |scores: &[f64]| Vec::from_iter(scores.iter().map(|_| scores[rng.below(scores.len())]));
     let ratios = Vec::from_iter((0..BOOTSTRAP_ROUNDS).map(|_| violation(&draw(a), &draw(b))));
@@ -35,12 +36,6 @@ pub fn bound(a: &[f64], b: &[f64], alpha: f64, rng: &mut Rng) -> f64 {
 /// Bonferroni's `alpha` for each pair, when every two of `systems` are compared at this overall `confidence`.
 pub fn corrected_alpha(confidence: f64, systems: usize) -> f64 {
     (1.0 - confidence) / (systems * systems.saturating_sub(1) / 2).max(1) as f64
-}
-
-/// The chance that each of `n` scores beats each of `m` others although all come from one system.
-/// No exact test on so many scores gives a lower p.
-pub fn least_p(n: usize, m: usize) -> f64 {
-    (1..=n).map(|count| count as f64 / (m + count) as f64).product()
 }
 
 /// The value that a standard normal variable exceeds with probability `alpha`.
@@ -86,10 +81,5 @@ mod tests {
         let mean = (0..8).map(|_| bound(&a, &b, 0.05, &mut rng)).sum::<f64>() / 8.0;
         // Eight seeds of deepsig 1.2.8 have a mean of 0.440 and a standard deviation of 0.014.
         assert!((mean - 0.440).abs() < 0.02, "{mean}");
-    }
-
-    #[test]
-    fn three_seeds_a_side_cannot_go_below_a_twentieth() {
-        assert!((least_p(3, 3) - 0.05).abs() < 1e-12 && (least_p(5, 2) - 1.0 / 21.0).abs() < 1e-12);
     }
 }

@@ -3,8 +3,8 @@
 //! Vectors are the rows of a [`Matrix`]. They are damped by a [`Whitening`], reduced by a
 //! [`Projection`], grouped by [`ward`], [`kmeans`] or [`balanced`], labelled by [`soft`], drawn by [`map`] and
 //! judged by [`Scores`]. Without labels, [`count`] says how many clusters there are, [`stability`] how
-//! firm each is, and [`Bounds`] which vectors look known. [`aso`] compares the scores of systems.
-//! [`LabelScores`] judge a classifier. Every random choice draws from [`Rng`].
+//! firm each is, and [`Bounds`] which vectors look known. A [`PermutationTest`] says whether two systems' scores
+//! differ, and [`aso`] how far one's lie above the other's. [`LabelScores`] judge a classifier. Every random choice draws from [`Rng`].
 
 pub mod aso;
 pub mod balanced;
@@ -20,6 +20,7 @@ mod matrix;
 mod metrics;
 pub mod neighbours;
 mod numbering;
+mod permutation;
 mod projection;
 mod rng;
 pub mod soft;
@@ -35,6 +36,7 @@ pub use likeness::{Bounds, MAX_COMPANY};
 pub use matrix::Matrix;
 pub use metrics::{Scores, auroc};
 pub use numbering::{Numbering, by_first_appearance};
+pub use permutation::PermutationTest;
 pub use projection::Projection;
 pub use rng::Rng;
 pub use spread::Spread;

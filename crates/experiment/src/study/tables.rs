@@ -3,8 +3,9 @@
 use indexmap::IndexSet;
 use relscope_audit::vocabulary;
 use relscope_stats::{LabelScores, Spread};
+use serde_json::{Map, Value};
 
-use super::{Science, Study, StudyRecord, SubDomain, Trial, study_summary};
+use super::{Science, Study, StudyRecord, SubDomain, Trial};
 use crate::{Comparison, Grid, pictures};
 
 /// A row with the records of its finished seeds.
@@ -57,24 +58,23 @@ impl Study {
         grid
     }
 
-    /// ASO between the rows that have several seeds, if there are two: the paper's Table 10.
+    /// The verdicts on the rows that have several seeds, if there are two. Its ε_min is the paper's Table 10.
     pub fn significance(&self, lines: &[Line<'_>]) -> Option<Grid> {
-        let lines = Vec::from_iter(lines.iter().filter(|(_, records)| records.len() > 1));
-        let summary = study_summary(lines.iter().flat_map(|(_, records)| records)).to_string();
-        let Comparison { bounds, alpha, warnings } = Comparison::of(summary.as_bytes(), &[], "average", 0.95).ok()?;
-        let numbers = Vec::from_iter((1..=lines.len()).map(|number| number.to_string()));
-        let heading = ["", "ε min against"].into_iter().chain(numbers.iter().map(String::as_str));
-        let mut grid = Grid::new(&format!("{}: almost stochastic order", self.title), heading);
-        for ((Trial { row, .. }, _), number) in lines.iter().zip(&numbers) {
-            let bound = |(other, _): &&Line<'_>| {
-                bounds[&row.name].get(&other.row.name).map_or("-".into(), |bound| format!("{bound:.2}"))
-            };
-            let names = [number, row.title.as_ref().unwrap_or(&row.name)].map(String::clone);
-            grid.rows.push(names.into_iter().chain(lines.iter().map(bound)).collect());
+        let mut averages = Map::new();
+        for (trial, records) in lines.iter().filter(|(_, records)| records.len() > 1) {
+            // In the points that the table of scores has.
+            let points = records.iter().map(|record| 100.0 * record.average());
+            averages.insert(trial.row.name.clone(), points.collect());
         }
-        grid.caption =
-            format!("Below 0.5, the row's average is better than the column's. Each pair is tested at α = {alpha:.4}.");
-        grid.caption.extend(warnings.iter().map(|warning| format!(" {warning}.")));
+        let comparison = Comparison::of(Value::from(averages).to_string().as_bytes(), &[], "average", 0.95).ok()?;
+        let title_of = |name: &str| {
+            let row = self.rows.iter().find(|row| row.name == name);
+            row.and_then(|row| row.title.clone()).unwrap_or_else(|| name.into())
+        };
+        let mut grid = comparison.grid(&format!("{}: verdicts on the average", self.title), title_of);
+        for warning in &comparison.warnings {
+            grid.caption += &format!(" {warning}.");
+        }
         Some(grid)
     }
 

@@ -191,7 +191,7 @@ pub enum Command {
     },
     /// Run systems on tasks over several seeds, and write the tables. The same command resumes it.
     Experiment(ExperimentFlags),
-    /// Test which systems are better than which others, by almost stochastic order (ASO).
+    /// Test which systems are better than which others, by a permutation test.
     Compare(CompareFlags),
     /// List the GPU adapters, check the GPU against the CPU, and time a training step on each. It needs no network.
     Doctor(DoctorFlags),

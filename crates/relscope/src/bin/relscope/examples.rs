@@ -33,6 +33,7 @@ const EXAMPLES: &[&str] = &[
     "experiment consistency --scale full --gpus 0,1 --out results",
     "experiment mine.toml --slurm --sbatch=--time=8:00:00 --out results",
     "compare results/fewrel-medium.json --only paper,default",
+    "compare scores.json --json --verdicts",
     "doctor",
     "doctor --device gpu --json",
     "completions bash > ~/.local/share/bash-completion/completions/relscope",
