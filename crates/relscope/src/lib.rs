@@ -22,6 +22,7 @@ mod store;
 
 pub use context::{Context, Monitor};
 pub use error::Error;
+pub use files::write as write_file;
 pub use folder::{StoredClassifier, StoredRun};
 pub use hub::ModelFiles;
 pub use input::{ENTITY_MODEL, Input, load};

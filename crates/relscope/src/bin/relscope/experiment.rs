@@ -7,9 +7,9 @@ use clap::Args;
 use indicatif::HumanDuration;
 use relscope::{
     Context, ENTITY_MODEL,
-    experiment::{Scale, Variation, built_in_names},
+    experiment::{Scale, Variation, built_in_names, slurm},
     jobs::{Experiment, Published, StudyJob},
-    run::{Event, Overrides},
+    run::{DeviceChoice, Event, Overrides},
 };
 use serde_json::{Value, json};
 
@@ -43,10 +43,10 @@ pub struct ExperimentFlags {
     /// The model that gives entities their types, for the systems that need them.
     #[arg(long, value_name = "NAME", default_value = ENTITY_MODEL)]
     entity_model: String,
-    /// Where to run [default: auto].
+    /// Where to run [default: auto, or gpu if --sbatch asks for one].
     #[arg(long, value_name = "auto|gpu|cpu")]
     device: Option<String>,
-    /// Make again those runs whose results are from other settings or data.
+    /// Make again those runs whose results are from other settings or data, and remove the tables that showed them.
     #[arg(long)]
     overwrite: bool,
     /// Also put each table between its marks in this Markdown page.
@@ -58,7 +58,7 @@ pub struct ExperimentFlags {
     /// Only write the tables, from the results so far.
     #[arg(long, group = "mode")]
     tables: bool,
-    /// Make one run at a time on each of these GPUs, numbered from 0.
+    /// Make one run at a time on each of these GPUs, numbered from 0 among those that the job was given.
     #[arg(long, value_name = "N,...", value_delimiter = ',', group = "mode", conflicts_with = "device")]
     gpus: Vec<usize>,
     /// Submit the runs to Slurm as a job array, and a job that then writes the tables.
@@ -105,13 +105,7 @@ impl ExperimentFlags {
             }
             context.monitor.event(&Event::Note(text));
             if self.slurm {
-                return workers::submit(
-                    &self.for_workers(workers::keep_plan(&self.plan, &self.out)?),
-                    &pending,
-                    &self.sbatch,
-                    &self.out,
-                )
-                .map(Some);
+                return self.submit(&pending, context).map(Some);
             }
             worked = match self.gpus.as_slice() {
                 [] => run(&pending).map_err(Into::into),
@@ -130,6 +124,22 @@ impl ExperimentFlags {
         Ok(Some((format!("{text}\nThe tables and plots are in {}", self.out.display()), results)))
     }
 
+    /// Hands the `pending` runs to Slurm.
+    fn submit(&self, pending: &[usize], context: &Context) -> Result<(String, Value)> {
+        let options = slurm::Options::new(&self.sbatch);
+        let mut device = self.device.as_deref();
+        if options.ask_for_gpu() {
+            if self.variation()?.settings.get("device")? == Some(DeviceChoice::Cpu) {
+                let note = "These jobs ask Slurm for a GPU, but the device is set to cpu, so they will leave it idle";
+                context.monitor.event(&Event::Note(note.into()));
+            } else {
+                device = Some("gpu");
+            }
+        }
+        let arguments = self.for_workers(workers::keep_plan(&self.plan, &self.out)?);
+        workers::submit(&arguments, device, pending, &options, &self.out)
+    }
+
     fn job(&self) -> Result<Job> {
         Ok(if StudyJob::is_named(&self.plan) {
             let mut study = StudyJob::open(&self.plan, self.variation()?, &self.out)?;
@@ -145,6 +155,10 @@ impl ExperimentFlags {
     fn variation(&self) -> Result<Variation> {
         let mut settings = Overrides::default();
         flags::apply(&mut settings, &[("encoder", &self.encoder), ("device", &self.device)], &self.set)?;
+        // `--set device=auto` must not let a run fall back to the CPU when a GPU was demanded.
+        if self.device.as_deref() == Some("gpu") && settings.get("device")? == Some(DeviceChoice::Auto) {
+            settings.set("device", "gpu");
+        }
         Ok(Variation {
             scale: self.scale,
             settings,
@@ -171,11 +185,10 @@ impl ExperimentFlags {
         ["relscope", "experiment", &self.plan].map(String::from).into_iter().chain(words).collect()
     }
 
-    /// The arguments that other processes get, who find the `plan` under that name.
+    /// The arguments that other processes get, but for the device. They find the `plan` under that name.
     fn for_workers(&self, plan: String) -> Vec<String> {
         let mut arguments = [vec!["experiment".into(), plan], self.command().split_off(3)].concat();
         arguments.extend(self.overwrite.then(|| "--overwrite".into()));
-        arguments.extend(self.device.iter().map(|device| format!("--device={device}")));
         arguments.extend(self.into.iter().map(|page| format!("--into={}", page.display())));
         arguments
     }

@@ -7,13 +7,14 @@ use std::{
 };
 
 use anyhow::{Context as _, Result, bail, ensure};
-use relscope::{Context, experiment::slurm, run::sha256};
+use relscope::{Context, experiment::slurm, run::sha256, write_file};
 use serde_json::{Value, json};
 
 /// Names the GPU that a process uses.
 pub const GPU_VARIABLE: &str = "RELSCOPE_GPU";
 
 /// Starts a worker on each of `gpus`, and waits for all. Each takes the next of the `runs` that no other has.
+/// Within an allocation, a worker counts its GPU's number among the cards that were assigned.
 pub fn on_gpus(arguments: &[String], runs: &[usize], gpus: &[usize], context: &Context) -> Result<()> {
     let (program, runs) = (env::current_exe()?, Vec::from_iter(runs.iter().map(usize::to_string)).join(","));
     let start = |gpu: &usize| {
@@ -43,25 +44,30 @@ pub fn keep_plan(plan: &str, out: &Path) -> Result<String> {
     let Some((name, bytes)) = Path::new(plan).file_name().zip(fs::read(plan).ok()) else { return Ok(plan.into()) };
     let folder = out.join("slurm").join(&sha256([&bytes])[..8]);
     let copy = folder.join(name);
-    if !fs::read(&copy).is_ok_and(|kept| kept == bytes) {
-        fs::create_dir_all(&folder)
-            .and_then(|()| fs::write(&copy, bytes))
-            .with_context(|| format!("cannot write {copy:?}"))?;
-    }
+    write_file(&copy, &bytes)?;
     Ok(copy.to_string_lossy().into())
 }
 
 /// Submits `runs` as a job array with these `options`, and a job that writes the tables when that has ended.
-pub fn submit(arguments: &[String], runs: &[usize], options: &[String], out: &Path) -> Result<(String, Value)> {
+/// Both get the `arguments`, and the runs also the `device`.
+pub fn submit(
+    arguments: &[String],
+    device: Option<&str>,
+    runs: &[usize],
+    options: &slurm::Options,
+    out: &Path,
+) -> Result<(String, Value)> {
     let (program, folder) = (env::current_exe()?.to_string_lossy().into_owned(), out.join("slurm"));
-    fs::create_dir_all(&folder).with_context(|| format!("cannot make {folder:?}"))?;
-    let command = |last: &str| [std::slice::from_ref(&program), arguments, &[last.into()]].concat();
+    let command = |last: &[String]| [std::slice::from_ref(&program), arguments, last].concat();
     let logs = |name: &str| format!("--output={}/{name}.log", folder.display().to_string().replace('%', "%%"));
-    let sbatch = |name: &str, script: String, options: &[String]| {
+    let sbatch = |name: &str, script: String, options: &[String], without: &[&str]| {
         let path = folder.join(format!("{name}.sh"));
-        fs::write(&path, script).with_context(|| format!("cannot write {path:?}"))?;
+        write_file(&path, script.as_bytes())?;
         let mut sbatch = Command::new("sbatch");
         sbatch.args(["--parsable", &format!("--job-name=relscope-{name}")]).args(options).arg(&path);
+        for variable in without {
+            sbatch.env_remove(variable);
+        }
         let output =
             sbatch.stdin(Stdio::null()).output().context("cannot start sbatch. Run this where Slurm is installed")?;
         if !output.status.success() {
@@ -70,12 +76,15 @@ pub fn submit(arguments: &[String], runs: &[usize], options: &[String], out: &Pa
         // In a federation the cluster's name follows the id.
         Ok(String::from_utf8_lossy(&output.stdout).trim().split(';').next().unwrap_or_default().to_owned())
     };
-    let own = [format!("--array={}", slurm::array(runs)), logs("run-%A-%a")];
-    let array = sbatch("runs", slurm::array_script(&command("--run"))?, &[&own[..], options].concat())?;
-    // The tables need no GPU, but they do need the account and the partition.
-    let placing = options.iter().filter(|option| !["--gres", "--gpu", "-G"].iter().any(|gpu| option.starts_with(gpu)));
-    let after = Vec::from_iter(placing.cloned().chain([format!("--dependency=afterany:{array}"), logs("tables-%j")]));
-    let tables = sbatch("tables", slurm::script(&command("--tables"))?, &after)
+    let mut last = Vec::from_iter(device.map(|device| format!("--device={device}")));
+    last.push("--run".into());
+    let run_options = [vec![logs("run-%A-%a")], options.for_runs(runs)].concat();
+    let array = sbatch("runs", slurm::array_script(&command(&last))?, &run_options, &[])?;
+
+    let script = slurm::script(&command(&["--tables".into()]))?;
+    let table_options =
+        [options.for_tables(), vec![format!("--dependency=afterany:{array}"), logs("tables-%j")]].concat();
+    let tables = sbatch("tables", script, &table_options, &slurm::Options::RUNS_ONLY_VARIABLES)
         .with_context(|| format!("job {array} has the runs, but you must write the tables yourself, with --tables"))?;
     let text = format!(
         "Job {array} makes {} runs, and then job {tables} writes the tables. Their logs go to {}",
