@@ -235,4 +235,13 @@ fn a_study_writes_its_tables_and_marks_what_was_not_run() {
         sandbox.ok(&format!("experiment {study} --scale smoke --encoder tiny-encoder --out results"));
     }
     assert!(sandbox.read("results/science-domains-smoke-bert-confusion.svg").contains("AI-ML"));
+
+    // Replacing a row takes away the table and the pictures of another study that showed it.
+    sandbox.ok(&format!("{} --tables", command.replace("science-mixes", "science-systems")));
+    let stale = ["results/science-systems.md", "results/science-systems-cnn-agreed-pca.svg"];
+    assert!(stale.iter().all(|name| sandbox.path(name).exists()));
+    sandbox.ok(&format!("{command} --row cnn-agreed --set filters=3 --overwrite"));
+    assert!(stale.iter().all(|name| !sandbox.path(name).exists()));
+    assert!(sandbox.path("results/science-systems-smoke.md").exists());
+    assert!(sandbox.path("results/science-mixes-cnn-agreed-pca.svg").exists());
 }

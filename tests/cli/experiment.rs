@@ -1,6 +1,6 @@
 //! `experiment` and `compare`.
 
-use std::{fs, sync::Arc};
+use std::{collections::BTreeSet, fs, path::Path, sync::Arc};
 
 use relscope::{
     Context,
@@ -84,6 +84,113 @@ fn finished_runs_are_skipped_and_never_replaced_in_silence() {
 }
 
 #[test]
+fn a_stored_run_of_another_recipe_never_passes_for_the_one_that_its_row_names() {
+    let sandbox = sandbox();
+    let command = format!("{COMMAND} --seeds 1");
+    sandbox
+        .write("plan.toml", PLAN.replace("name = \"paper\"\nsettings = { recipe = \"paper\" }", "name = \"rocore\""));
+    sandbox.ok(&format!("{command} --row default"));
+    // This is what a row named rocore stored when its name did not choose its recipe.
+    let mut old = json(&sandbox, "out/runs/demo-full/default-0.json");
+    old["row"] = json!("rocore");
+    old["request"]["map"] = json!(false);
+    sandbox.write("out/runs/demo-full/rocore-0.json", old.to_string());
+
+    for flags in ["", "--tables"] {
+        sandbox.refuses(&format!("{command} {flags}"), &["rocore-0.json", "it ran default, not rocore", "--overwrite"]);
+    }
+    sandbox.ok(&format!("{command} --row default"));
+    let summary = json(&sandbox, "out/demo-full.json");
+    assert!(summary["rocore"].is_null() && summary["rocore (ran default)"] == summary["default"], "{summary}");
+
+    assert!(sandbox.ok(&format!("{command} --overwrite")).stdout.contains("RoCORE"));
+    assert_eq!(json(&sandbox, "out/runs/demo-full/rocore-0.json")["request"]["settings"]["recipe"], "rocore");
+    assert!(json(&sandbox, "out/demo-full.json")["rocore"].is_array());
+}
+
+/// The names of the files in `out` that start with `prefix`, without it.
+fn files_after(sandbox: &Sandbox, prefix: &str) -> Vec<String> {
+    let names = fs::read_dir(sandbox.path("out")).unwrap().map(|entry| entry.unwrap().file_name());
+    let mut ends = Vec::from_iter(names.filter_map(|name| Some(name.to_str()?.strip_prefix(prefix)?.to_owned())));
+    ends.sort();
+    ends
+}
+
+#[test]
+fn overwriting_removes_each_table_of_a_replaced_result_and_no_other_file() {
+    const TABLE: [&str; 4] = [".csv", ".md", ".svg", ".tex"];
+    let sandbox = sandbox();
+    let plan = PLAN.replace("seeds = 2", "seeds = 1");
+    sandbox.write("plan.toml", &plan);
+    sandbox.write("sharing.toml", &plan);
+    sandbox.write("apart.toml", plan.split_once("[[row]]\nname = \"default\"").unwrap().0);
+    for name in ["plan", "sharing", "apart"] {
+        sandbox.ok(&COMMAND.replace("plan.toml", &format!("{name}.toml")));
+    }
+    let mine = [
+        ("out/kept-demo-full.md", sandbox.read("out/plan-demo-full.md")),
+        ("out/plan-demo-full-kept.svg", sandbox.read("out/plan-demo-full-default.svg")),
+        ("out/plan-demo-full-paper.svg", "<svg>My own drawing</svg>".into()),
+        ("out/sharing-demo-full-part.md", sandbox.read("out/sharing-demo-full.md") + "\nMy notes\n"),
+    ];
+    for (name, text) in &mine {
+        sandbox.write(name, text);
+    }
+
+    let log = sandbox.ok(&format!("{COMMAND} --row default --set alpha=3 --overwrite")).stderr;
+    assert!(log.contains("Removed the table plan-demo-full,") && log.contains("table sharing-demo-full,"), "{log}");
+    assert_eq!(
+        files_after(&sandbox, "plan-demo-full"),
+        ["-kept.svg", "-paper.svg", "-part-default.svg", "-part.csv", "-part.md", "-part.svg", "-part.tex"]
+    );
+    assert_eq!(files_after(&sandbox, "sharing-demo-full"), ["-part.md"]);
+    assert_eq!(files_after(&sandbox, "apart-demo-full"), TABLE);
+
+    // The whole table takes the place of the part, and a row that has left the plan takes its map along.
+    sandbox.ok(&format!("{COMMAND} --overwrite"));
+    assert!(files_after(&sandbox, "plan-demo-full-part").is_empty());
+    assert_eq!(files_after(&sandbox, "plan-demo-full-default"), [".svg"]);
+    sandbox.write("plan.toml", sandbox.read("apart.toml"));
+    sandbox.ok(&format!("{COMMAND} --overwrite"));
+    assert!(files_after(&sandbox, "plan-demo-full-default").is_empty());
+
+    sandbox.refuses("experiment sharing.toml --scale full --out out --row paper --overwrite", &["part.md", "Move it"]);
+    for (name, text) in &mine {
+        assert_eq!(&sandbox.read(name), text, "{name}");
+    }
+}
+
+#[test]
+fn the_published_tables_are_those_of_the_published_records() {
+    let published = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs"));
+    let sandbox = Sandbox::new();
+    for group in fs::read_dir(published.join("results/runs")).unwrap() {
+        let group = group.unwrap();
+        for record in fs::read_dir(group.path()).unwrap() {
+            let record = record.unwrap();
+            let name = format!("docs/results/runs/{}/{}", group.file_name().display(), record.file_name().display());
+            sandbox.write(&name, fs::read(record.path()).unwrap());
+        }
+    }
+    let page = fs::read_to_string(published.join("results.md")).unwrap();
+    sandbox.write("page.md", &page);
+    let commands = BTreeSet::from_iter(page.lines().filter_map(|line| line.strip_prefix("relscope experiment ")));
+    assert!(commands.len() > 10);
+    // The study of sub-domains also counts words in SciERC, which a test does not have.
+    for arguments in commands.iter().filter(|arguments| !arguments.starts_with("science-domains")) {
+        sandbox.ok(&format!("experiment {} --tables --into page.md", arguments.replace('\'', "")));
+    }
+    assert!(sandbox.read("page.md") == page, "docs/results.md has a table that its records do not give");
+    for file in fs::read_dir(sandbox.path("docs/results")).unwrap() {
+        let file = file.unwrap();
+        if file.path().is_file() {
+            let kept = fs::read(published.join("results").join(file.file_name())).unwrap();
+            assert!(fs::read(file.path()).unwrap() == kept, "{:?} differs", file.file_name());
+        }
+    }
+}
+
+#[test]
 fn a_failed_run_holds_up_no_other_and_a_start_may_not_know_the_novel_relations() {
     let sandbox = sandbox();
     sandbox.ok("pretrain novel.jsonl --encoder tiny-encoder --pretrain-epochs 1 --out leaky");
@@ -125,6 +232,61 @@ fn workers_on_gpus_make_each_run_once() {
     let mut sandbox = sandbox;
     sandbox.environment.insert("RELSCOPE_GPU", "99".into());
     sandbox.refuses("embed sentences.jsonl --encoder tiny-encoder --device gpu", &["there is no GPU 99 (0 is "]);
+}
+
+#[test]
+fn a_worker_takes_no_other_device_in_the_place_of_the_card_that_slurm_assigned() {
+    let mut sandbox = sandbox();
+    sandbox.environment.insert("CUDA_VISIBLE_DEVICES", "99".into());
+    sandbox.environment.insert("SLURM_JOB_ID", "7".into());
+    sandbox.environment.insert("SLURM_JOB_GPUS", "99".into());
+    let output = sandbox.command("", &format!("{COMMAND} --row paper --gpus 0")).output().unwrap();
+    let log = String::from_utf8(output.stderr).unwrap();
+    assert!(!output.status.success() && log.contains("GPU"), "{log}");
+    assert!(!sandbox.path("out/runs/demo-full/paper-0.json").exists());
+}
+
+/// Submits the plan to a stand-in for `sbatch`. Returns what it got for the runs and for the tables: its arguments
+/// and `SBATCH_GRES`.
+#[cfg(unix)]
+fn submit(sandbox: &Sandbox, flags: &str) -> [String; 2] {
+    sandbox.write("bin/sbatch", "#!/bin/sh\necho \"$* [$SBATCH_GRES]\" >>calls\necho '41;cluster'\n");
+    let prelude = "chmod +x bin/sbatch; PATH=$PWD/bin:$PATH; : >calls";
+    let output = sandbox.command(prelude, &format!("{COMMAND} --slurm {flags}")).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Vec::from_iter(sandbox.read("calls").lines().map(String::from)).try_into().unwrap()
+}
+
+#[cfg(unix)]
+#[test]
+fn a_slurm_job_that_asks_for_a_gpu_uses_it_or_fails_and_the_tables_ask_for_none() {
+    let mut sandbox = sandbox();
+    sandbox.environment.insert("SBATCH_GRES", "tmp:1".into());
+    let options = ["-A", "lab", "-G", "1", "--mem-per-gpu=8G", "--array=%2"].map(|word| format!("--sbatch={word}"));
+    let [runs, tables] = submit(&sandbox, &format!("--device auto --set device=auto {}", options.join(" ")));
+    assert!(runs.ends_with("--array=0-3%2 -A lab -G 1 --mem-per-gpu=8G out/slurm/runs.sh [tmp:1]"), "{runs}");
+    assert_eq!(
+        tables,
+        "--parsable --job-name=relscope-tables -A lab --dependency=afterany:41 --output=out/slurm/tables-%j.log \
+         out/slurm/tables.sh []"
+    );
+
+    // Each job runs as it would on a node that has no Vulkan driver.
+    let job = |script: &str| {
+        let mut job = std::process::Command::new("sh");
+        job.arg(script).current_dir(sandbox.path("")).env("RELSCOPE_CACHE", sandbox.path("cache"));
+        job.env("SLURM_ARRAY_TASK_ID", "0").env("VK_DRIVER_FILES", "none").env("VK_ICD_FILENAMES", "none");
+        job.output().unwrap()
+    };
+    if cfg!(target_os = "linux") {
+        let failed = job("out/slurm/runs.sh");
+        let log = String::from_utf8(failed.stderr).unwrap();
+        assert!(!failed.status.success() && log.contains("error: in the run") && log.contains("GPU"), "{log}");
+        assert!(!sandbox.path("out/runs/demo-full/paper-0.json").exists());
+    }
+    submit(&sandbox, "--device auto --sbatch=--time=5");
+    assert!(job("out/slurm/runs.sh").status.success() && job("out/slurm/tables.sh").status.success());
+    assert!(sandbox.read("out/plan-demo-full.md").contains("1 of 2"));
 }
 
 /// Made-up records in TACRED's layout: 41 relations of six instances, and as many that hold none.
@@ -192,4 +354,28 @@ fn compare_gives_each_pair_its_bound_and_names_what_is_wrong() {
     let output = sandbox.ok("compare three.json --only a,b,c --json");
     assert!(output.stderr.contains("\"b\" is left out") && lines(&output.stdout)[0]["c"] == json!({"a": 0.0}));
     sandbox.refuses("experiment table9 --out out", &["table9", "table1, "]);
+}
+
+#[test]
+fn compare_gives_its_verdict_to_people_and_to_programs() {
+    let sandbox = Sandbox::new();
+    let scores = json!({"low": [0, 1, 2, 3, 4], "high": [5, 6, 7, 8, 9], "near": [1, 2, 3, 4, 4.5]});
+    sandbox.write("scores.json", scores.to_string());
+    let output = sandbox.ok("compare scores.json");
+    let rows = Vec::from_iter(output.stdout.lines().map(|line| Vec::from_iter(line.split_whitespace())));
+    assert_eq!(rows[3], ["high", "low", "5", "0.00794", "better", "0.000"]);
+    assert_eq!([rows[4][0], rows[4][1], rows[4][4]], ["near", "low", "undecided"]);
+    assert_eq!(output.stderr, "");
+    let verdicts = &lines(&sandbox.ok("compare scores.json --json --verdicts").stdout)[0];
+    assert_eq!(
+        verdicts["pairs"][1],
+        json!({"system": "high", "against": "low", "difference": 5.0, "p": 2.0 / 252.0, "verdict": "better"})
+    );
+
+    sandbox.write("few.json", r#"{"high": [70, 80, 90], "low": [1, 2, 3]}"#);
+    let output = sandbox.ok("compare few.json");
+    assert!(output.stdout.contains("too few seeds") && !output.stdout.contains("better"), "{}", output.stdout);
+    assert!(output.stderr.contains("Too few seeds for any verdict") && output.stderr.contains("at least 4 of each"));
+    let verdicts = &lines(&sandbox.ok("compare few.json --json --verdicts").stdout)[0];
+    assert!(verdicts["seeds_needed"] == 4 && verdicts["pairs"][0]["verdict"] == "too_few_seeds", "{verdicts}");
 }

@@ -13,6 +13,7 @@ macro_rules! built_in {
 mod comparison;
 pub mod cost;
 mod grid;
+mod naming;
 mod pictures;
 mod plan;
 mod record;
@@ -22,6 +23,7 @@ mod study;
 mod systems;
 mod table;
 mod task;
+pub mod written;
 
 pub use comparison::{Comparison, ComparisonError, Pair, Verdict};
 pub use grid::{Grid, splice};

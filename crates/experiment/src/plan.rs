@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use relscope_run::{Kind, Overrides, Settings, SettingsError};
 use serde::Deserialize;
 
-use crate::{Request, Scale, Task};
+use crate::{Request, Scale, Task, naming::Methods};
 
 /// Tasks × rows × seeds. `docs/experiments.md` describes the file.
 #[derive(Clone, Debug, Deserialize)]
@@ -41,7 +41,7 @@ pub(crate) fn seeds() -> u32 {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Row {
-    /// Its name in file names.
+    /// Its name in file names. If that is a recipe's, the row runs that recipe.
     pub name: String,
     /// Its name in a table. Unset, that is its recipe's.
     pub title: Option<String>,
@@ -153,7 +153,7 @@ impl Plan {
 
     /// Every run, task by task and seed by seed, so that a table fills evenly.
     pub fn runs(&self, variation: &Variation) -> Result<Vec<Run<'_>>, PlanError> {
-        let Variation { scale, settings, seeds, tasks, rows } = variation;
+        let Variation { scale, seeds, tasks, rows, .. } = variation;
         among("task", &self.task_names(), tasks)?;
         among("row", &self.row_names(), rows)?;
         let seeds = seeds.unwrap_or(if *scale == Scale::Smoke { 1 } else { self.seeds });
@@ -162,10 +162,11 @@ impl Plan {
                 format!("seeds cannot be {count}: it must be from 1 to {}", Self::MAX_SEEDS)
             })?;
         }
+        let shared = self.shared_settings(variation);
         let mut resolved = Vec::new();
-        for row in self.rows.iter().filter(|row| rows.is_empty() || rows.contains(&row.name)) {
-            let overrides =
-                Overrides::from_table(&self.settings).under(settings).under(&Overrides::from_table(&row.settings));
+        for row in self.chosen_rows(variation) {
+            let own = Methods::recipes().of_row(&row.name, row.title.as_deref(), &row.settings, &shared)?;
+            let overrides = shared.clone().under(&own);
             let mut settings = overrides.resolve().map_err(|cause| PlanError::Settings(row.name.clone(), cause))?;
             require(!row.map || settings.recipe.about().kind == Kind::Capl, || {
                 format!("the row {:?} asks for a map, which only CaPL's recipes can draw", row.name)
@@ -194,6 +195,21 @@ impl Plan {
             }
         }
         Ok(runs)
+    }
+
+    /// A note on each row whose name points to another recipe than the plan or the command does.
+    pub fn notes(&self, variation: &Variation) -> Vec<String> {
+        let shared = self.shared_settings(variation);
+        let rows = self.chosen_rows(variation);
+        rows.filter_map(|row| Methods::recipes().note(&row.name, &row.settings, &shared)).collect()
+    }
+
+    fn shared_settings(&self, variation: &Variation) -> Overrides {
+        Overrides::from_table(&self.settings).under(&variation.settings)
+    }
+
+    fn chosen_rows<'a>(&'a self, variation: &Variation) -> impl Iterator<Item = &'a Row> {
+        self.rows.iter().filter(|row| variation.rows.is_empty() || variation.rows.contains(&row.name))
     }
 
     fn task_names(&self) -> Vec<&str> {

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Run, Task,
+    naming::Methods,
     systems::{Listed, by_system},
 };
 
@@ -93,7 +94,15 @@ impl Request {
     }
 
     /// Each setting, or other part, in which this differs from `other`.
+    /// Another recipe changes many settings, so then only that is named.
     pub fn differences(&self, other: &Self) -> Vec<String> {
+        if self.settings.recipe != other.settings.recipe {
+            return vec![format!(
+                "recipe (it ran {}, not {})",
+                self.settings.recipe.name(),
+                other.settings.recipe.name()
+            )];
+        }
         let rest = [("the task", self.task != other.task), ("map", self.map != other.map)];
         let rest = rest.into_iter().filter(|(_, differs)| *differs).map(|(name, _)| name.to_owned());
         relscope_run::differences(&self.settings, &other.settings).into_iter().chain(rest).collect()
@@ -151,6 +160,10 @@ impl Listed for Record {
         (&self.row, self.seed)
     }
 
+    fn label(&self) -> String {
+        Methods::recipes().label(&self.row, self.request.settings.recipe.name())
+    }
+
     fn is_like(&self, other: &Self) -> bool {
         (&self.row, &self.data) == (&other.row, &other.data)
             && self.request.differences(&other.request).iter().all(|key| key == "seed")
@@ -163,7 +176,8 @@ impl Listed for Record {
 }
 
 /// Maps each row to its runs, each with its `seed` and its scores. Runs that share a row's name but not
-/// its settings or data stand apart, under `row (2)` and so on.
+/// its settings or data stand apart, under `row (2)` and so on. So do those of a row that is named for a recipe and
+/// ran another, under `rocore (ran default)`.
 pub fn summary<'a>(records: impl IntoIterator<Item = &'a Record>) -> Value {
     by_system(records)
 }

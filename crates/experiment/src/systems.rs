@@ -5,6 +5,9 @@ pub(crate) trait Listed {
     /// Its row's name, and its seed.
     fn key(&self) -> (&str, u32);
 
+    /// What a summary calls its row.
+    fn label(&self) -> String;
+
     /// Whether the two differ by their seeds alone.
     fn is_like(&self, other: &Self) -> bool;
 
@@ -19,11 +22,11 @@ pub(crate) fn by_system<'a, R: Listed + 'a>(records: impl IntoIterator<Item = &'
     records.sort_by_key(|record| record.key());
     let mut systems = Vec::<(&R, String, Vec<Value>)>::new();
     for record in records {
-        let (row, run) = (record.key().0, record.entry());
-        let namesakes = systems.iter().filter(|(first, ..)| first.key().0 == row).count();
+        let (row, run) = (record.label(), record.entry());
+        let namesakes = systems.iter().filter(|(first, ..)| first.label() == row).count();
         match systems.iter_mut().find(|(first, ..)| first.is_like(record)) {
             Some((.., runs)) => runs.push(run),
-            None if namesakes == 0 => systems.push((record, row.into(), vec![run])),
+            None if namesakes == 0 => systems.push((record, row, vec![run])),
             None => systems.push((record, format!("{row} ({})", namesakes + 1), vec![run])),
         }
     }

@@ -4,8 +4,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use relscope_corpus::{Instance, Split, demo};
-use relscope_experiment::{Plan, Record, Run, Scale, Sizes, Table, Variation, splice, summary};
-use relscope_run::{Clusters, DeviceInfo, Event, Header, Overrides, RunFile};
+use relscope_experiment::{Plan, Record, Run, Scale, Sizes, Study, Table, Variation, splice, summary};
+use relscope_run::{Clusters, DeviceChoice, DeviceInfo, Event, Header, Overrides, Recipe, RunFile, Settings};
 use relscope_stats::Scores;
 
 const PLAN: &str = r#"
@@ -99,6 +99,68 @@ fn a_row_beats_the_flags_which_beat_the_plan_and_the_scale_caps_all() {
     let frozen = Overrides::default().with([("recipe", "frozen")]);
     assert_eq!(describe(Variation { settings: frozen, ..at(Scale::Smoke) }), ["a-0 1 2", "b-0 0 2"]);
     assert_eq!(describe(at(Scale::Smoke)), ["a-0 1 2", "b-0 1 2"]);
+}
+
+/// The settings of a plan's only `row`, under the plan's `shared` settings and a command's `flags`, and the notes on it.
+fn resolved(shared: &str, row: &str, flags: &[(&str, &str)]) -> Result<(Settings, Vec<String>), String> {
+    let task = PLAN.split_once("[[task]]").unwrap().1.split_once("[[row]]").unwrap().0;
+    let text = format!("title = \"Trial\"\nsettings = {{ {shared} }}\n[[task]]{task}[[row]]\n{row}");
+    let plan = Plan::from_toml(&text).map_err(|error| error.to_string())?;
+    let variation = Variation { settings: Overrides::default().with(flags.iter().copied()), ..at(Scale::Full) };
+    let runs = plan.runs(&variation).map_err(|error| error.to_string())?;
+    Ok((runs[0].settings.clone(), plan.notes(&variation)))
+}
+
+#[test]
+fn a_row_that_is_named_for_a_recipe_runs_it() {
+    for &recipe in Recipe::ALL {
+        for name in [recipe.name().to_owned(), recipe.name().replace('-', "")] {
+            let row = format!("name = {name:?}");
+            assert_eq!(resolved("", &row, &[]).unwrap(), (Settings::of(recipe), Vec::new()), "{name}");
+        }
+    }
+    assert_eq!(resolved("", "name = 'self-ore'", &[]).unwrap().0.recipe, Recipe::Selfore);
+    for (shared, flags) in [("recipe = 'paper'", &[][..]), ("", &[("recipe", "paper")])] {
+        let (settings, notes) = resolved(shared, "name = 'rocore'", flags).unwrap();
+        assert_eq!(settings, Settings::of(Recipe::Rocore));
+        assert_eq!(notes, ["The row rocore runs the recipe rocore, which it is named for, and not paper"]);
+        assert_eq!(resolved(shared, "name = 'mine'", flags).unwrap(), (Settings::of(Recipe::Paper), Vec::new()));
+        assert!(resolved(shared, "name = 'rocore-long'", flags).unwrap().1[0].contains("runs paper and not rocore"));
+    }
+}
+
+#[test]
+fn a_row_whose_name_would_mislead_is_refused() {
+    for (row, words) in [
+        ("name = 'rocore'\nsettings.recipe = 'paper'", "named for the recipe rocore, but its settings have recipe = "),
+        ("name = 'RoCORE'", "only have a to z"),
+        ("name = 'rsn-bert-long'", "looks like the recipe rsn-bert, but has no recipe"),
+        ("name = 'mine'\ntitle = 'EType+'", "looks like the recipe etype-plus"),
+    ] {
+        let refusal = resolved("", row, &[]).unwrap_err();
+        assert!(refusal.contains(words), "{refusal}");
+    }
+    for row in ["name = 'default-long'", "name = 'bestiary'", "name = 'best-guess'\nsettings.recipe = 'default'"] {
+        assert_eq!(resolved("", row, &[]).unwrap().0.recipe, Recipe::Default, "{row}");
+    }
+}
+
+#[test]
+fn a_row_that_leaves_the_device_open_takes_the_gpu_that_the_command_demands() {
+    let (settings, _) = resolved("", "name = 'a'\nsettings.device = 'auto'", &[("device", "gpu")]).unwrap();
+    assert_eq!(settings.device, DeviceChoice::Gpu);
+}
+
+#[test]
+fn a_row_of_a_study_that_is_named_for_a_classifier_runs_it() {
+    let system = |row: &str| {
+        let study = Study::from_toml(&format!("title = 'Trial'\nstudy = 'dev'\n[[row]]\n{row}")).unwrap();
+        let trials = study.trials(&at(Scale::Full));
+        trials.map(|trials| format!("{:?}", trials[0].settings.system)).unwrap_or_else(|error| error.to_string())
+    };
+    assert_eq!(["name = 'cnn'", "name = 'transformer'", "name = 'mine'"].map(system), ["Cnn", "Transformer", "Pooled"]);
+    assert!(system("name = 'cnn'\nsettings.system = 'pooled'").contains("is named for the system cnn"));
+    assert!(system("name = 'cnn-wide'").contains("looks like the system cnn"));
 }
 
 fn labels(side: &[Instance]) -> BTreeSet<String> {

@@ -231,6 +231,9 @@ pub enum Error {
         /// The table's name.
         name: String,
     },
+    /// An experiment's table would replace some other file.
+    #[error("{0:?} is in the way of a table, and is not as relscope wrote it. Move it, and run this again")]
+    NotATable(PathBuf),
     /// A file of scores is wrong.
     #[error("cannot compare the systems in {path:?}: {cause}")]
     Comparison {

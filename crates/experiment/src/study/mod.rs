@@ -12,6 +12,7 @@ use serde::Deserialize;
 
 use crate::{
     PlanError, Scale, Variation,
+    naming::Methods,
     plan::{among, check_names, require, seeds, version},
 };
 
@@ -50,7 +51,7 @@ pub enum Question {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct StudyRow {
-    /// Its name in file names. Studies share the runs of rows with one name.
+    /// Its name in file names. Studies share the runs of rows with one name. If that is a classifier's, the row runs it.
     pub name: String,
     /// Its name in a table.
     pub title: Option<String>,
@@ -112,6 +113,21 @@ impl Study {
         format!("{question}-{}", if scale == Scale::Smoke { Scale::Smoke } else { Scale::Full })
     }
 
+    /// Whether it has a row of this `name`.
+    pub fn has_row(&self, name: &str) -> bool {
+        self.rows.iter().any(|row| row.name == name)
+    }
+
+    /// A note on each row whose name points to another classifier than the study or the command does.
+    pub fn notes(&self, variation: &Variation) -> Vec<String> {
+        let shared = self.shared_settings(variation);
+        self.rows.iter().filter_map(|row| Methods::classifiers().note(&row.name, &row.settings, &shared)).collect()
+    }
+
+    fn shared_settings(&self, variation: &Variation) -> Overrides {
+        Overrides::from_table(&self.settings).under(&variation.settings)
+    }
+
     /// Every row with its settings.
     pub fn trials<'a>(&'a self, variation: &Variation) -> Result<Vec<Trial<'a>>, PlanError> {
         require(variation.tasks.is_empty(), || "a study has rows and no tasks. Leave out --task".into())?;
@@ -121,11 +137,12 @@ impl Study {
         let seeds = variation.seeds.unwrap_or(if is_smoke { 1 } else { self.seeds });
         let trial = |row: &'a StudyRow| {
             let StudyRow { name, settings, optional, .. } = row;
-            let mut overrides = Overrides::from_table(&self.settings).under(&variation.settings);
+            let mut overrides = self.shared_settings(variation);
+            let own = Methods::classifiers().of_row(name, row.title.as_deref(), settings, &overrides)?;
             if settings.contains_key("vectors") {
                 overrides.unset("encoder");
             }
-            let mut overrides = overrides.under(&Overrides::from_table(settings));
+            let mut overrides = overrides.under(&own);
             overrides.set("seeds", &seeds.min(row.seeds.unwrap_or(u32::MAX)).to_string()).set("unknown_labels", "miss");
             let mut settings =
                 Settings::resolve(&overrides).map_err(|cause| PlanError::Settings(name.clone(), cause))?;

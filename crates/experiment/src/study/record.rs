@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::{Mix, Trial};
 use crate::{
     Cloud, RecordError,
+    naming::{Methods, classifier_name},
     systems::{Listed, by_system},
 };
 
@@ -101,6 +102,10 @@ impl StudyRecord {
 
     /// What sets it apart from the run that `trial` asks for, on `data` if that hash is given.
     pub fn differences(&self, trial: &Trial<'_>, data: Option<&str>) -> Vec<String> {
+        if self.settings.system != trial.settings.system {
+            let [ran, asked] = [self.settings.system, trial.settings.system].map(classifier_name);
+            return vec![format!("system (it ran {ran}, not {asked})")];
+        }
         let mut found = relscope_run::differences(&self.settings, &trial.request(self.seed));
         let lacks_map = trial.is_drawn(self.seed, self.tests.len()) && self.map.is_empty();
         found.extend((self.row != trial.row.name).then(|| "name".into()));
@@ -119,6 +124,10 @@ impl StudyRecord {
 impl Listed for StudyRecord {
     fn key(&self) -> (&str, u32) {
         (&self.row, self.seed)
+    }
+
+    fn label(&self) -> String {
+        Methods::classifiers().label(&self.row, &classifier_name(self.settings.system))
     }
 
     fn is_like(&self, other: &Self) -> bool {

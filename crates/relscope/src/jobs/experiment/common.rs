@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path};
 
-use relscope_experiment::{built_in_names, built_in_plans, splice};
+use relscope_experiment::{Scale, built_in_names, built_in_plans, splice};
 
 use crate::{Context, Error, files};
 
@@ -30,15 +30,28 @@ impl Published {
     }
 }
 
-/// The short name and the text of the file `name`, or else of the built-in plan of that name.
-pub fn plan_text(name: &str) -> Result<(String, String), Error> {
+/// The text of the file `name`, or else of the built-in plan of that name.
+pub fn plan_text(name: &str) -> Result<String, Error> {
     let path = Path::new(name);
-    let text = match built_in_plans().find(|(own, _)| *own == name) {
+    Ok(match built_in_plans().find(|(own, _)| *own == name) {
         _ if path.is_file() => fs::read_to_string(path).map_err(Error::reading(path))?,
         Some((_, text)) => text.into(),
         None => return Err(Error::NoSuchPlan { name: name.into(), known: built_in_names() }),
-    };
-    Ok((path.file_stem().unwrap_or_default().to_string_lossy().into(), text))
+    })
+}
+
+/// How the names of a table's files begin, for a `plan`'s file or name and a task's `group`.
+pub fn table_stem(plan: &str, group: &str, is_whole: bool) -> String {
+    format!("{}-{group}{}", short_name(plan), if is_whole { "" } else { "-part" })
+}
+
+/// The same for a study.
+pub fn study_stem(study: &str, scale: Scale) -> String {
+    format!("{}{}", short_name(study), if scale == Scale::Smoke { "-smoke" } else { "" })
+}
+
+fn short_name(plan: &str) -> String {
+    Path::new(plan).file_stem().unwrap_or_default().to_string_lossy().into()
 }
 
 /// Passes each of the `runs` with these `numbers` to `attempt`, with words that announce it. If one fails the

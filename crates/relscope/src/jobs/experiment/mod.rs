@@ -5,6 +5,7 @@ mod data;
 mod estimate;
 mod map;
 mod results;
+mod stale;
 mod study;
 
 use std::{
@@ -13,7 +14,7 @@ use std::{
 };
 
 pub use common::Published;
-use common::{plan_text, run_each};
+use common::{plan_text, run_each, table_stem};
 use data::{Data, Prepared};
 use relscope_experiment::{Plan, Record, Run, Scale, Sizes, Table, TaskError, Variation, summary};
 use relscope_learn::Task;
@@ -33,6 +34,7 @@ pub struct Experiment {
     pub overwrite: bool,
     /// The model that gives entities their types, where a system needs them and the data has none.
     pub entity_model: String,
+    /// The plan's file, or its name if it is built in.
     name: String,
     plan: Plan,
     variation: Variation,
@@ -43,13 +45,13 @@ pub struct Experiment {
 impl Experiment {
     /// Reads the plan in the file `name`, or else the built-in one of that name.
     pub fn open(name: &str, variation: Variation, out: impl Into<PathBuf>) -> Result<Self, Error> {
-        let (stem, text) = plan_text(name)?;
+        let text = plan_text(name)?;
         let plan = Plan::from_toml(&text).and_then(|plan| plan.runs(&variation).map(drop).map(|()| plan));
         Ok(Self {
             overwrite: false,
             entity_model: ENTITY_MODEL.into(),
             plan: plan.map_err(|cause| Error::Plan { name: name.into(), cause })?,
-            name: stem,
+            name: name.into(),
             variation,
             results: Results(out.into()),
             data: Data::default(),
@@ -58,6 +60,9 @@ impl Experiment {
 
     /// The runs that have no result yet. Notes tell of the others, and of tasks that are left out.
     pub fn pending(&self, context: &Context) -> Result<Vec<usize>, Error> {
+        for note in self.plan.notes(&self.variation) {
+            context.note(note);
+        }
         let (mut pending, mut done, mut absent) = (Vec::new(), 0, Vec::new());
         for (number, run) in self.runs().iter().enumerate() {
             match data::lack(run.task, context) {
@@ -92,9 +97,15 @@ impl Experiment {
         let mut tables = Table::all(&self.plan.title, command, found);
         let is_optional = |table: &Table| runs.iter().any(|run| run.group() == table.group && self.may_leave_out(run));
         tables.retain(|table| table.records().next().is_some() || !is_optional(table));
-        tables.iter().try_for_each(|table| self.results.publish(&self.stem(table), table))?;
+        for table in &tables {
+            let stem = self.stem(&table.group);
+            if self.overwrite {
+                self.results.remove_pictures(&stem, &table.group)?;
+            }
+            self.results.publish(&stem, table)?;
+        }
         let published = |table: &Table| Published {
-            name: self.stem(table),
+            name: self.stem(&table.group),
             markdown: table.grid().markdown(),
             has_results: table.records().next().is_some(),
         };
@@ -112,11 +123,11 @@ impl Experiment {
         runs
     }
 
-    fn stem(&self, table: &Table) -> String {
+    fn stem(&self, group: &str) -> String {
         // Some of the rows or seeds must not take the place of the whole table.
         let is_whole =
             self.variation.rows.is_empty() && self.variation.seeds.is_none_or(|seeds| seeds >= self.plan.seeds);
-        format!("{}-{}{}", self.name, table.group, if is_whole { "" } else { "-part" })
+        table_stem(&self.name, group, is_whole)
     }
 
     fn may_leave_out(&self, run: &Run<'_>) -> bool {
@@ -139,7 +150,13 @@ impl Experiment {
         // It may have finished just now.
         if !self.is_done(run, context)? {
             context.note(announcement);
-            self.results.put(&run.group(), &run.name(), &self.make(run, &work, context)?)?;
+            let record = self.make(run, &work, context)?;
+            let group = run.group();
+            if self.results.record(&group, &run.name()).exists() {
+                let stale = self.results.tables_showing(&self.name, &group, &run.row.name);
+                self.results.remove_tables(&stale, &group, &self.stem(&group), context)?;
+            }
+            self.results.put(&group, &run.name(), &record)?;
         }
         fs::remove_dir_all(work).ok();
         Ok(())

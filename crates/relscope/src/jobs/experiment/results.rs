@@ -2,10 +2,11 @@
 
 use std::{fs, io::ErrorKind, path::PathBuf};
 
-use relscope_experiment::{Record, RecordError, Run, Table, summary};
+use relscope_experiment::{Record, RecordError, Run, Table, summary, written};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::stale::files_in;
 use crate::{Error, files};
 
 type Parse<R> = fn(&[u8]) -> Result<R, RecordError>;
@@ -47,8 +48,23 @@ impl Results {
         self.0.join("work").join(format!("{group}-{name}"))
     }
 
+    /// Writes a table, a picture or a summary, unless a file of another kind has its `name`.
     pub fn write(&self, name: &str, bytes: &[u8]) -> Result<(), Error> {
-        files::write(&self.0.join(name), bytes)
+        let path = self.0.join(name);
+        let has_content = fs::metadata(&path).is_ok_and(|about| about.len() > 0);
+        if has_content && self.own_text(name).is_none() {
+            return Err(Error::NotATable(path));
+        }
+        files::write(&path, bytes)
+    }
+
+    /// The text of the file `name`, if it is one that an experiment wrote.
+    pub fn own_text(&self, name: &str) -> Option<String> {
+        let path = self.0.join(name);
+        if !path.is_file() {
+            return None;
+        }
+        fs::read_to_string(&path).ok().filter(|text| written::is_ours(&path, text))
     }
 
     /// Writes `table` in each form, under the name `stem`, and sums up every run of its group.
@@ -63,8 +79,7 @@ impl Results {
 
     /// Writes the `summary` of every record of a `group`.
     pub fn sum_up<R>(&self, group: &str, parse: Parse<R>, summary: fn(&[R]) -> Value) -> Result<(), Error> {
-        let entries = fs::read_dir(self.0.join("runs").join(group)).into_iter().flatten().flatten();
-        let paths = entries.map(|entry| entry.path()).filter(|path| path.extension().is_some_and(|end| end == "json"));
+        let paths = files_in(&self.records(group), "json").into_iter();
         let records: Vec<R> = paths.filter_map(|path| read(path, parse).transpose()).collect::<Result<_, _>>()?;
         self.write(&format!("{group}.json"), format!("{:#}\n", summary(&records)).as_bytes())?;
         // It goes only if no run is under way or broken off.
@@ -73,7 +88,12 @@ impl Results {
     }
 
     pub fn record(&self, group: &str, name: &str) -> PathBuf {
-        self.0.join("runs").join(group).join(format!("{name}.json"))
+        self.records(group).join(format!("{name}.json"))
+    }
+
+    /// The folder of a `group`'s records.
+    pub fn records(&self, group: &str) -> PathBuf {
+        self.0.join("runs").join(group)
     }
 }
 

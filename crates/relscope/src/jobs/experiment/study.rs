@@ -11,7 +11,7 @@ use relscope_classify::Data;
 use relscope_experiment::{Grid, Question, Scale, Science, Study, StudyRecord, Trial, Variation, study_summary};
 use serde_json::{Value, json};
 
-use super::{Published, plan_text, results::Results, run_each};
+use super::{Published, common::study_stem, plan_text, results::Results, run_each};
 use crate::{Context, Error, Input, MINILM, files, jobs::classify::fit::Fit};
 
 /// A study with its variation, and the folder that its results go to.
@@ -20,6 +20,7 @@ use crate::{Context, Error, Input, MINILM, files, jobs::classify::fit::Fit};
 pub struct StudyJob {
     /// Whether a result that was made with other settings or data may be replaced.
     pub overwrite: bool,
+    /// The study's file, or its name if it is built in.
     name: String,
     study: Study,
     variation: Variation,
@@ -30,17 +31,17 @@ pub struct StudyJob {
 impl StudyJob {
     /// Whether the file or built-in plan `name` is a study.
     pub fn is_named(name: &str) -> bool {
-        plan_text(name).is_ok_and(|(_, text)| Study::recognises(&text))
+        plan_text(name).is_ok_and(|text| Study::recognises(&text))
     }
 
     /// Reads the study in the file `name`, or else the built-in one of that name.
     pub fn open(name: &str, variation: Variation, out: impl Into<PathBuf>) -> Result<Self, Error> {
-        let (stem, text) = plan_text(name)?;
+        let text = plan_text(name)?;
         let study = Study::from_toml(&text).and_then(|study| study.trials(&variation).map(drop).map(|()| study));
         let study = study.map_err(|cause| Error::Plan { name: name.into(), cause })?;
         Ok(Self {
             overwrite: false,
-            name: stem,
+            name: name.into(),
             study,
             variation,
             results: Results(out.into()),
@@ -50,6 +51,9 @@ impl StudyJob {
 
     /// The rows that lack a seed's result.
     pub fn pending(&self, context: &Context) -> Result<Vec<usize>, Error> {
+        for note in self.study.notes(&self.variation) {
+            context.note(note);
+        }
         let (trials, mut pending) = (self.trials(), Vec::new());
         for (number, trial) in trials.iter().enumerate().filter(|(_, trial)| trial.is_wanted) {
             pending.extend((!self.seeds_left(trial, context)?.is_empty()).then_some(number));
@@ -89,7 +93,7 @@ impl StudyJob {
             let records = trial.settings.each_seed().filter_map(|seed| self.record(&trial, seed, None).transpose());
             lines.push((trial.clone(), records.collect::<Result<Vec<_>, _>>()?));
         }
-        let (scores, stem) = (self.study.scores(&lines, command), format!("{}{}", self.name, self.scale_suffix()));
+        let (scores, stem) = (self.study.scores(&lines, command), self.stem());
         let domains =
             (self.study.question == Question::SubDomains).then(|| self.science(context).map(Science::sub_domains));
         let grids = Vec::from_iter(
@@ -100,6 +104,9 @@ impl StudyJob {
         self.results.write(&format!("{stem}.md"), markdown.as_bytes())?;
         self.results.write(&format!("{stem}.tex"), joined(Grid::latex).as_bytes())?;
         self.results.write(&format!("{stem}.csv"), &scores.csv())?;
+        if self.overwrite {
+            self.results.remove_pictures(&stem, &self.group())?;
+        }
         for (end, picture) in self.study.pictures(&lines) {
             self.results.write(&format!("{stem}-{end}.svg"), picture.as_bytes())?;
         }
@@ -123,8 +130,8 @@ impl StudyJob {
         self.study.group(self.variation.scale)
     }
 
-    fn scale_suffix(&self) -> &str {
-        if self.variation.scale == Scale::Smoke { "-smoke" } else { "" }
+    fn stem(&self) -> String {
+        study_stem(&self.name, self.variation.scale)
     }
 
     fn science(&self, context: &Context) -> Result<&Science, Error> {
@@ -161,7 +168,12 @@ impl StudyJob {
         let kept = fit.each_seed(seeds, work, context, |run, _, answers| {
             let hidden = Vec::from_iter(answers.into_iter().map(|answers| answers.hidden));
             let name = format!("{}-{}", trial.row.name, run.seed);
-            self.results.put(&self.group(), &name, &StudyRecord::new(trial, &fit.run, &run, &hidden))
+            let group = self.group();
+            if self.results.record(&group, &name).exists() {
+                let stale = self.results.studies_showing(&self.name, &group, &trial.row.name, self.variation.scale);
+                self.results.remove_tables(&stale, &group, &self.stem(), context)?;
+            }
+            self.results.put(&group, &name, &StudyRecord::new(trial, &fit.run, &run, &hidden))
         });
         kept.map(drop)
     }
