@@ -48,7 +48,7 @@ impl Votes {
     }
 
     /// The cluster that the answers in `home` agree on, if they do.
-    fn agreed(&self, home: usize) -> Option<usize> {
+    pub fn agreed(&self, home: usize) -> Option<usize> {
         let (&cluster, &count) = self.0.get(&home)?.iter().max_by_key(|(_, count)| **count)?;
         (count >= SEVERAL && prevails(count, self.total_in(home))).then_some(cluster)
     }

@@ -59,13 +59,20 @@ impl Outcome {
                 }
             }
         }
-        notes.extend(self.merge_emptied(&mut corrections, &present, &mut wanted));
+        notes.extend(self.merge_emptied(&mut corrections, &votes, &present, &mut wanted));
         Guidance { centres: self.nearest_own_centres(&corrections, &wanted), corrections, notes }
     }
 
     /// k-means would put the centre of an emptied cluster anywhere. So such a cluster is merged into
-    /// the one that took it over, unless the user has named it or pinned to it. Returns a note on each merge.
-    fn merge_emptied(&self, corrections: &mut Corrections, present: &[usize], wanted: &mut [usize]) -> Vec<String> {
+    /// the one that its answers agree on, unless the user has named it or pinned to it. If they disagree,
+    /// it stays for the instances that no answer speaks for. Returns a note on each merge.
+    fn merge_emptied(
+        &self,
+        corrections: &mut Corrections,
+        votes: &Votes,
+        present: &[usize],
+        wanted: &mut [usize],
+    ) -> Vec<String> {
         let mut members = vec![Vec::new(); self.k()];
         for member in self.run.pool() {
             members[present[member]].push(member);
@@ -73,8 +80,7 @@ impl Outcome {
         let pinned: HashSet<usize> = corrections.pins.values().copied().collect();
         let mut notes = Vec::new();
         for (cluster, members) in members.iter().enumerate() {
-            let goes = commonest(members.iter().map(|&member| corrections.owner(wanted[member])));
-            let staying = goes.iter().find(|(to, _)| *to == cluster).map_or(0, |(_, count)| *count);
+            let staying = members.iter().filter(|&&member| corrections.owner(wanted[member]) == cluster).count();
             if staying * LEAST_PART >= members.len() || pinned.contains(&cluster) {
                 continue;
             }
@@ -82,7 +88,9 @@ impl Outcome {
                 for &member in members {
                     wanted[member] = cluster;
                 }
-            } else if let Some(&(taker, _)) = goes.iter().find(|(to, _)| *to != cluster) {
+            } else if let Some(taker) = votes.agreed(cluster)
+                && !corrections.has_only_pins(taker)
+            {
                 corrections.merge(cluster, taker);
                 notes.push(format!("Cluster {cluster} is merged into {taker}, where its pinned instances belong"));
             }

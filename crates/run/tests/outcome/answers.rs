@@ -118,3 +118,11 @@ fn several_typical_pins_carry_their_groups_and_an_emptied_cluster_is_merged() {
     outcome.correct(&[name("1", "kept")]).unwrap();
     assert!(only_pins_move(outcome.guidance(), &[asked[0], asked[1], 23]));
 }
+
+#[test]
+fn a_cluster_whose_answers_disagree_is_not_merged_into_either_side() {
+    let (mut outcome, records) = run();
+    outcome.correct(&[all_are(&records, 12..17, "0"), all_are(&records, 18..24, "2")]).unwrap();
+    let guidance = outcome.guidance();
+    assert!(guidance.centres[17] != 1 && guidance.corrections.merged.is_empty());
+}
