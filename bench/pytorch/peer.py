@@ -82,6 +82,7 @@ def main() -> None:
     parser.add_argument("workload", type=Path)
     parser.add_argument("--threads", type=int, required=True)
     parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu")
+    parser.add_argument("--tf32", action="store_true", help="let an NVIDIA card round the factors of its products")
     arguments = parser.parse_args()
 
     # Whatever a library prints goes to standard error, so that it cannot pass for a reply.
@@ -90,6 +91,7 @@ def main() -> None:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
 
+    torch.set_float32_matmul_precision("high" if arguments.tf32 else "highest")
     torch.set_num_threads(arguments.threads)
     device, device_name = devices.choose(arguments.device)
     bench = Bench(read_workload(arguments.workload), device)

@@ -1,6 +1,6 @@
 """Measure on FewRel what a user's own text needs: the estimate of K, mixed pools, and pins.
 
-    python bench/quality/measure.py count|mixed|pins --out DIR [--encoder NAME]
+    python bench/quality/measure.py count|mixed|folds|pins --out DIR [--encoder NAME]
 
 It drives the `relscope` on PATH, and prints rows of docs/results.md. Finished runs in DIR are reused.
 Gold labels draw the pools, score them, and stand in for the user who answers `ask`.
@@ -13,7 +13,6 @@ import shutil
 import subprocess
 from collections import defaultdict
 from pathlib import Path
-from statistics import mean
 from typing import Any
 
 Record = dict[str, Any]
@@ -62,21 +61,56 @@ def count(out: Path, encoder: str | None) -> None:
         print(f"| {name} | {estimates} |", flush=True)
 
 
-def mixed(out: Path, encoder: str) -> None:
+def statuses(name: str, pool: list[Record], known: Path, out: Path, encoder: str) -> None:
+    """Prints a row on the statuses of a pool. They are settled before joint training, so there is none."""
+    relations = {record["label"] for record in relscope("convert", known)}
+    start = out / f"{known.stem}.safetensors"
+    if not start.exists():
+        relscope("pretrain", known, "--encoder", encoder, "--out", start)
+    run = out / name.replace(" ", "-")
+    [result] = relscope("discover", write(out / "pool.jsonl", pool), "--start", start, "--epochs", 0, "--out", run)
+    rows = relscope("export", run)
+    cells = [f"{result['known_auroc']:.3f}" if "known_auroc" in result else ""]
+    for is_known in (True, False):
+        part = [row["status"] for row in rows if (row["label"] in relations) == is_known]
+        shares = [f"{part.count(status) / len(part):.1%}" for status in ("known", "unsure", "new") if part]
+        cells.append(", ".join(shares))
+    right = [row["nearest_known"] == row["label"] for row in rows if row["status"] == "known"]
+    cells.append(f"{sum(right)} of {len(right)}")
+    print(f"| {name} |", " | ".join(cells), "|", flush=True)
+
+
+def draw_known() -> tuple[list[list[Record]], random.Random]:
+    """For each known relation, the instances to learn from and then 25 more. Also the generator that drew them."""
     rng = random.Random(0)
-    drawn = [rng.sample(group, KNOWN_PER_RELATION + 25) for group in by_relation("fewrel:train")]
+    return [rng.sample(group, KNOWN_PER_RELATION + 25) for group in by_relation("fewrel:train")], rng
+
+
+def mixed(out: Path, encoder: str) -> None:
+    drawn, rng = draw_known()
     known = write(out / "known.jsonl", [record for group in drawn for record in group[:KNOWN_PER_RELATION]])
     old = [record for group in drawn for record in group[KNOWN_PER_RELATION:]]
-    new = [record for group in by_relation("fewrel:val") for record in rng.sample(group, 100)]
-    pool = write(out / "pool.jsonl", old + new)
-    [result] = relscope("discover", pool, "--known", known, "--encoder", encoder, "--out", out / "mixed")
-    print(f"AUROC {result['known_auroc']:.3f}, with {result['clusters']} clusters")
-    rows = relscope("export", out / "mixed")
-    for name, half in [("known", rows[: len(old)]), ("new", rows[len(old) :])]:
-        shares = [mean(row["status"] == status for row in half) for status in ("known", "unsure", "new")]
-        print(f"| {name} |", " | ".join(f"{share:.0%}" for share in shares), "|")
-    marked = [row for row in rows[: len(old)] if row["status"] == "known"]
-    print(f"{mean(row['nearest_known'] == row['label'] for row in marked):.0%} of those marked known are named rightly")
+    new = [rng.sample(group, 100) for group in by_relation("fewrel:val")]
+    statuses("mixed", old + [record for group in new for record in group], known, out, encoder)
+    statuses("novel", [record for group in new for record in group], known, out, encoder)
+    statuses("320 novel", [record for group in new for record in group[:20]], known, out, encoder)
+    demo = write(out / "demo.jsonl", relscope("convert", "demo:known"))
+    statuses("demo", relscope("convert", "demo:novel"), demo, out, encoder)
+
+
+def folds(out: Path, encoder: str) -> None:
+    """The development pools, in which a quarter of the known relations at a time stand in for new ones."""
+    drawn, _ = draw_known()
+    order = list(range(len(drawn)))
+    random.Random(1).shuffle(order)
+    for fold in range(4):
+        kept = [group for number, group in enumerate(drawn) if number not in order[fold::4]]
+        learnt = [record for group in kept for record in group[:KNOWN_PER_RELATION]]
+        known = write(out / f"known-{fold}.jsonl", learnt)
+        old = [record for group in kept for record in group[KNOWN_PER_RELATION:]]
+        new = [record for number in sorted(order[fold::4]) for record in drawn[number][:75]]
+        statuses(f"fold {fold} mixed", old + new, known, out, encoder)
+        statuses(f"fold {fold} held out", new, known, out, encoder)
 
 
 def pins(out: Path, encoder: str) -> None:
@@ -97,7 +131,7 @@ def pins(out: Path, encoder: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["count", "mixed", "pins"])
+    parser.add_argument("part", choices=["count", "mixed", "folds", "pins"])
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--encoder")
     arguments = parser.parse_args()
@@ -105,7 +139,7 @@ def main() -> None:
     if arguments.part == "count":
         count(arguments.out, arguments.encoder)
     else:
-        measure = mixed if arguments.part == "mixed" else pins
+        measure = {"mixed": mixed, "folds": folds, "pins": pins}[arguments.part]
         measure(arguments.out, arguments.encoder or "google-bert/bert-base-uncased")
 
 

@@ -8,6 +8,7 @@ mod corrections;
 mod devices;
 mod discover;
 mod embed;
+mod encoders;
 mod experiment;
 #[cfg(unix)]
 mod faults;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{QUICK, Sandbox, lines};
+use crate::sandbox::{QUICK, Sandbox, fewrel_data, lines};
 
 #[test]
 fn k_is_estimated_unless_it_is_given_and_labels_play_no_part() {
@@ -69,7 +69,31 @@ fn a_mixed_pool_is_told_apart() {
     let (old, new) = rows.split_at(120);
     let count = |rows: &[Value], status: &str| rows.iter().filter(|row| row["status"] == status).count();
     assert!(count(old, "known") > 3 * count(old, "new") && count(new, "new") > 3 * count(new, "known"));
+    let marked = Vec::from_iter(rows.iter().filter(|row| row["status"] == "known"));
+    let right = marked.iter().filter(|row| row["nearest_known"] == row["label"]).count();
+    assert!(right * 10 >= marked.len() * 9, "{right} of {}", marked.len());
     assert!(old.iter().filter(|row| row["nearest_known"] == row["label"]).count() > 100);
+}
+
+#[test]
+fn look_alikes_of_known_relations_are_not_marked_known() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&format!("discover demo --encoder {} --epochs 0 --out run", relscope::MINILM));
+    let rows = lines(&sandbox.read("run/assignments.jsonl"));
+    let count = |status: &str| rows.iter().filter(|row| row["status"] == status).count();
+    assert!(count("known") * 20 <= rows.len(), "{} of {}", count("known"), rows.len());
+    assert!(count("unsure") > 100 && count("new") > 100);
+}
+
+#[test]
+fn the_shipped_block_marks_few_of_fewrels_novel_relations_known() {
+    let Some(data) = fewrel_data() else { return };
+    let mut sandbox = Sandbox::new();
+    sandbox.environment.insert("RELSCOPE_DATA", data);
+    sandbox.ok("discover fewrel:val --pool-per-relation 20 --epochs 0 --out run");
+    let rows = lines(&sandbox.read("run/assignments.jsonl"));
+    let known = rows.iter().filter(|row| row["status"] == "known").count();
+    assert!(rows.len() == 320 && known <= 16, "{known} of {}", rows.len());
 }
 
 #[test]

@@ -45,6 +45,9 @@ pub struct Header {
     pub data: String,
     /// The hash of the encoder or the vectors.
     pub model: String,
+    /// The absolute path that those had, unless they came from the hub.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model_path: Option<String>,
 }
 
 /// A test set.
@@ -96,7 +99,7 @@ pub enum RunFileError {
 impl Header {
     /// Of a run on `data` with the encoder or vectors whose hash is `model`.
     pub fn new(device: DeviceInfo, settings: Settings, data: &Data, model: String) -> Self {
-        Self { relscope: VERSION.into(), device, settings, data: data.hash(), model }
+        Self { relscope: VERSION.into(), device, settings, data: data.hash(), model, model_path: None }
     }
 
     /// The same for runs that give the same results, wherever their files lie.

@@ -15,8 +15,19 @@ use relscope_run::{
 
 use crate::{Capl, Encoding, LearnError, Observer, Origin, Task};
 
-/// A quarter of the default, so that a software adapter is done within a minute.
-const BATCH_SIZE: usize = 32;
+/// How large the timed step is.
+#[derive(Clone, Copy)]
+struct Size {
+    /// The width of the block.
+    width: usize,
+    /// The number of known instances, and of the pool's.
+    batch: usize,
+}
+
+/// MiniLM with the default batch, as in the playground.
+const REAL_SIZE: Size = Size { width: 384, batch: 128 };
+/// A software adapter would take minutes over that. It makes as many dispatches for a small step.
+const EMULATED_SIZE: Size = Size { width: 32, batch: 8 };
 /// The first step compiles its shaders and the second one Adam's last ones, so the third is measured.
 const STEPS: usize = 3;
 /// The share by which a GPU's loss may differ from the CPU's.
@@ -34,25 +45,27 @@ pub trait Instruments {
 /// Examines the CPU and, unless `choice` is the CPU, the GPU, even if that is a software adapter.
 /// Whatever goes wrong with a device is part of the result.
 pub async fn examine(choice: DeviceChoice, instruments: &impl Instruments) -> Result<Diagnosis, LearnError> {
-    let (on_cpu, _) = time_step(&device::select(DeviceChoice::Cpu).await?, instruments).await;
+    let gpu = match choice {
+        DeviceChoice::Cpu => None,
+        DeviceChoice::Auto | DeviceChoice::Gpu => Some(device::select(DeviceChoice::Gpu).await),
+    };
+    let size = if matches!(&gpu, Some(Ok(gpu)) if gpu.software) { EMULATED_SIZE } else { REAL_SIZE };
+    let (on_cpu, _) = time_step(&device::select(DeviceChoice::Cpu).await?, size, instruments).await;
     let expected_loss = on_cpu.loss;
     let mut diagnosis = Diagnosis {
         relscope: VERSION.into(),
         adapters: Vec::new(),
         check: None,
         auto: None,
-        step: Step { batch_size: BATCH_SIZE, dispatches: 0, shaders: 0, devices: vec![on_cpu] },
+        step: Step { width: size.width, batch_size: size.batch, dispatches: 0, shaders: 0, devices: vec![on_cpu] },
     };
-    if choice == DeviceChoice::Cpu {
-        return Ok(diagnosis);
-    }
-
-    diagnosis.adapters = device::adapters().await;
-    match device::select(DeviceChoice::Gpu).await {
-        Ok(gpu) => {
+    match gpu {
+        None => return Ok(diagnosis),
+        Some(Err(error)) => diagnosis.check = Some(Check { passed: false, message: error.cause() }),
+        Some(Ok(gpu)) => {
             let message = format!("{} gives the CPU's output and gradients", gpu.info.name);
             diagnosis.check = Some(Check { passed: true, message });
-            let (mut on_gpu, calls) = time_step(&gpu, instruments).await;
+            let (mut on_gpu, calls) = time_step(&gpu, size, instruments).await;
             if let (Some(loss), Some(expected)) = (on_gpu.loss, expected_loss)
                 && (loss - expected).abs() > TOLERANCE * expected
             {
@@ -61,9 +74,9 @@ pub async fn examine(choice: DeviceChoice, instruments: &impl Instruments) -> Re
             diagnosis.step.dispatches = calls.dispatches;
             diagnosis.step.devices.push(on_gpu);
         }
-        Err(error) => diagnosis.check = Some(Check { passed: false, message: LearnError::from(error).cause() }),
     }
     diagnosis.step.shaders = instruments.calls().shaders;
+    diagnosis.adapters = device::adapters().await;
     diagnosis.auto = Some(match device::select(DeviceChoice::Auto).await {
         Ok(selected) => selected.info.to_string(),
         Err(error) => format!("none, since {error}"),
@@ -72,10 +85,10 @@ pub async fn examine(choice: DeviceChoice, instruments: &impl Instruments) -> Re
 }
 
 /// The last step of a short run on a device, and what that step asked of the GPU.
-async fn time_step(selected: &Selected, instruments: &impl Instruments) -> (Timing, Calls) {
+async fn time_step(selected: &Selected, size: Size, instruments: &impl Instruments) -> (Timing, Calls) {
     let mut stopwatch =
         Stopwatch { instruments, began: (instruments.seconds(), instruments.calls()), steps: Vec::new() };
-    let outcome = AssertUnwindSafe(short_run(&selected.device, &mut stopwatch)).catch_unwind().await;
+    let outcome = AssertUnwindSafe(short_run(&selected.device, size, &mut stopwatch)).catch_unwind().await;
     let problem = match outcome {
         Ok(Ok(()) | Err(LearnError::Stopped)) => None,
         Ok(Err(error)) => Some(error.cause()),
@@ -93,18 +106,18 @@ async fn time_step(selected: &Selected, instruments: &impl Instruments) -> (Timi
 }
 
 /// Encodes, labels and jointly trains on one batch each of the demo corpus's known and novel sentences.
-async fn short_run(device: &Device, observer: &mut impl Observer) -> Result<(), LearnError> {
+async fn short_run(device: &Device, size: Size, observer: &mut impl Observer) -> Result<(), LearnError> {
     let [known, novel] = [demo::known(), demo::novel()].map(|part| {
-        let stride = part.documents.len() / BATCH_SIZE;
-        part.instances().step_by(stride).take(BATCH_SIZE).collect::<Vec<Instance>>()
+        let stride = part.documents.len() / size.batch;
+        part.instances().step_by(stride).take(size.batch).collect::<Vec<Instance>>()
     });
     let texts: Vec<String> = known.iter().chain(&novel).map(|instance| instance.text.to_lowercase()).collect();
     let words: BTreeSet<&str> = texts.iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric())).collect();
-    let (encoder, block) = Encoder::random(words.into_iter().filter(|word| !word.is_empty()), device)?;
+    let (encoder, block) = Encoder::random(words.into_iter().filter(|word| !word.is_empty()), size.width, device)?;
 
     let mut settings = Settings::of(Recipe::Default);
-    settings.clusters = Some(Clusters::Count(8));
-    settings.batch_size = BATCH_SIZE;
+    settings.clusters = Some(Clusters::Count(4));
+    settings.batch_size = size.batch;
     settings.pretrain_epochs = 0;
     // Each epoch is one step, and the pseudo-labels are made only once.
     settings.epochs = STEPS;

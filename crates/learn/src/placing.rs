@@ -3,7 +3,7 @@
 use relscope_corpus::NO_RELATION;
 use relscope_model::{Encoder, Top};
 use relscope_run::{Mark, Status};
-use relscope_stats::{Bounds, Matrix};
+use relscope_stats::{Bounds, Matrix, Recognition};
 
 use crate::{LearnError, Network, Weights, network::CLASSIFIER};
 
@@ -28,16 +28,18 @@ impl Weights {
     /// Whether each of the block's relation `vectors` looks known or new. Without
     /// [bounds](Self::bounds) none looks known.
     pub fn marks(&self, vectors: &Matrix) -> Vec<Mark> {
-        let (whitening, company) = (self.whitening.as_ref().filter(|_| self.bounds.is_some()), self.company.as_ref());
-        let nearest = whitening.map(|whitening| whitening.nearest(vectors, company.unwrap_or(vectors)));
-        let mark = |(row, unrelated): (usize, bool)| {
-            let nearest = nearest.as_ref().map(|nearest| nearest[row]);
-            Mark {
-                status: status(nearest.map(|(_, likeness)| likeness).zip(self.bounds), unrelated),
-                nearest: nearest.map(|(class, likeness)| (self.about.whitening_classes[class].clone(), likeness)),
-            }
+        let unrelated = self.unrelated(vectors);
+        let (Some(whitening), Some(bounds)) = (&self.whitening, &self.bounds) else {
+            let mark =
+                |unrelated| Mark { status: if unrelated { Status::NoRelation } else { Status::New }, nearest: None };
+            return unrelated.into_iter().map(mark).collect();
         };
-        self.unrelated(vectors).into_iter().enumerate().map(mark).collect()
+        let mark = |(found, unrelated): (Recognition, bool)| Mark {
+            status: status(found, bounds, unrelated),
+            nearest: Some((self.about.whitening_classes[found.class].clone(), found.likeness)),
+        };
+        let company = self.company.as_ref().unwrap_or(vectors);
+        whitening.recognise(vectors, company, bounds).into_iter().zip(unrelated).map(mark).collect()
     }
 
     /// For each vector, whether the classifier's answer is that there is no relation. Such
@@ -54,13 +56,16 @@ impl Weights {
     }
 }
 
-fn status(likeness: Option<(f32, Bounds)>, unrelated: bool) -> Status {
-    match (likeness, unrelated) {
-        (Some((likeness, bounds)), false) if likeness >= bounds.known => Status::Known,
-        (Some((likeness, bounds)), true) if likeness >= bounds.known => Status::Unsure,
-        (Some((likeness, bounds)), false) if likeness > bounds.new => Status::Unsure,
-        (_, false) => Status::New,
-        (_, true) => Status::NoRelation,
+/// `unrelated` says whether the classifier finds no relation in the instance.
+fn status(found: Recognition, bounds: &Bounds, unrelated: bool) -> Status {
+    if unrelated {
+        if found.likeness >= bounds.known { Status::Unsure } else { Status::NoRelation }
+    } else if found.is_known {
+        Status::Known
+    } else if found.likeness > bounds.new {
+        Status::Unsure
+    } else {
+        Status::New
     }
 }
 
@@ -69,10 +74,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_bounds_and_the_classifier_decide_together() {
-        let all = |unrelated| [0.2, 0.4, 0.6].map(|at| status(Some((at, Bounds { new: 0.3, known: 0.5 })), unrelated));
-        assert_eq!(all(false), [Status::New, Status::Unsure, Status::Known]);
-        assert_eq!(all(true), [Status::NoRelation, Status::NoRelation, Status::Unsure]);
-        assert_eq!(status(None, false), Status::New);
+    fn the_recognition_the_bounds_and_the_classifier_decide_together() {
+        let bounds = Bounds { new: 0.3, known: 0.5, mean_noise: Vec::new() };
+        let cases = [(0.2, false), (0.4, false), (0.6, false), (0.6, true)].map(|(likeness, is_known)| Recognition {
+            class: 0,
+            likeness,
+            is_known,
+        });
+        let all = |unrelated| cases.map(|found| status(found, &bounds, unrelated));
+        assert_eq!(all(false), [Status::New, Status::Unsure, Status::Unsure, Status::Known]);
+        assert_eq!(all(true), [Status::NoRelation, Status::NoRelation, Status::Unsure, Status::Unsure]);
     }
 }

@@ -15,6 +15,7 @@ pub(crate) const VERSION: u32 = 1;
 
 const WHITENING: [&str; 2] = ["whitening.map", "whitening.class_means"];
 const BOUNDS: &str = "likeness.bounds";
+const MEAN_NOISE: &str = "likeness.mean_noise";
 const COMPANY: &str = "likeness.company";
 const PROJECTION: [&str; 3] = ["projection.mean", "projection.map", "projection.length"];
 
@@ -25,6 +26,9 @@ pub struct About {
     pub version: u32,
     /// The encoder's name, for messages.
     pub encoder: String,
+    /// The absolute path that the encoder had, if it was a folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub encoder_path: Option<String>,
     /// The encoder's [lineage](relscope_model::Encoder::lineage).
     pub lineage: String,
     /// The trained block, counted from 1.
@@ -60,7 +64,7 @@ pub struct Weights {
     pub whitening: Option<Whitening>,
     /// Where known ends and new begins, if there were enough known relations to measure that.
     pub bounds: Option<Bounds>,
-    /// The relation vectors of a sample of a run's pool. See [`Whitening::nearest`].
+    /// The relation vectors of a sample of a run's pool. See [`Whitening::recognise`].
     pub company: Option<Matrix>,
     /// The map from relation vectors into the space of the centres, if they are not in the same.
     pub projection: Option<Projection>,
@@ -79,8 +83,11 @@ impl Weights {
             writer.add(WHITENING[0], map);
             writer.add(WHITENING[1], class_means);
         }
-        if let Some(Bounds { new, known }) = self.bounds {
-            writer.add(BOUNDS, &Matrix::new(1, 2, vec![new, known]));
+        if let Some(Bounds { new, known, mean_noise }) = &self.bounds {
+            writer.add(BOUNDS, &Matrix::new(1, 2, vec![*new, *known]));
+            if !mean_noise.is_empty() {
+                writer.add(MEAN_NOISE, &Matrix::new(1, mean_noise.len(), mean_noise.clone()));
+            }
         }
         if let Some(Projection { mean, map, length }) = &self.projection {
             writer.add(PROJECTION[0], mean);
@@ -112,8 +119,9 @@ impl Weights {
             Ok::<_, ModelError>(Projection { mean: reader.matrix(PROJECTION[0], [1, size])?, map, length })
         });
         let bounds = reader.has(BOUNDS).then(|| reader.matrix(BOUNDS, [1, 2])).transpose()?;
+        let mean_noise = optional(MEAN_NOISE)?.map(Matrix::into_values).unwrap_or_default();
         Ok(Self {
-            bounds: bounds.map(|bounds| Bounds { new: bounds.values()[0], known: bounds.values()[1] }),
+            bounds: bounds.map(|bounds| Bounds { new: bounds.values()[0], known: bounds.values()[1], mean_noise }),
             company: optional(COMPANY)?.filter(|company| company.columns() == size),
             whitening: whitening.transpose()?,
             projection: projection.transpose()?,

@@ -7,7 +7,7 @@ use relscope_stats::{Matrix, Rng};
 
 use crate::{
     Config, ModelError, Precision, Prefix, Source, Tokenizer, Top, WeightsReader, WeightsWriter, bert::Block,
-    weights::SCALES, word_piece_tokenizer,
+    tensor::read, weights::SCALES, word_piece_tokenizer,
 };
 
 /// The contents of a checkpoint's three files.
@@ -71,6 +71,8 @@ pub struct Encoder {
     /// norms and position embeddings in 16 bits: a packed or renamed copy keeps it, a fine-tuned one does not.
     /// Markers, a prompt and max pooling each change it too.
     pub lineage: String,
+    /// The absolute path of its folder, which whoever loads it from one fills in. Trained weights keep it.
+    pub path: Option<String>,
     /// Where its tensors are.
     pub device: Device,
 }
@@ -83,12 +85,16 @@ impl Encoder {
         Self::from_source(config, files.tokenizer, &mut |name, shape| reader.matrix(name, shape), shape, device)
     }
 
-    /// An encoder of MiniLM's width that knows only these lower-case `words`, and its trained block. It has one frozen
+    /// An encoder of this `width` that knows only these lower-case `words`, and its trained block. It has one frozen
     /// block, and random weights that are the same on every device. It is for timing a device without a download.
-    pub fn random<'a>(words: impl IntoIterator<Item = &'a str>, device: &Device) -> Result<(Self, Top), ModelError> {
+    pub fn random<'a>(
+        words: impl IntoIterator<Item = &'a str>,
+        width: usize,
+        device: &Device,
+    ) -> Result<(Self, Top), ModelError> {
         let vocabulary: Vec<&str> = ["[UNK]", "[CLS]", "[SEP]"].into_iter().chain(words).collect();
         let tokenizer = word_piece_tokenizer(vocabulary.join("\n").as_bytes(), b"{}")?;
-        let config = Config { vocab_size: vocabulary.len(), ..Config::bert(2, 384, 12, 1536) };
+        let config = Config { vocab_size: vocabulary.len(), ..Config::bert(2, width, width / 32, 4 * width) };
         let mut rng = Rng::new(0, "random encoder");
         let mut source = |name: &str, [rows, columns]: [usize; 2]| {
             let middle = if name.ends_with("LayerNorm.weight") { 1.0 } else { 0.0 };
@@ -126,7 +132,25 @@ impl Encoder {
             traits.push((String::new(), reading.to_string().into_bytes()));
         }
         let lineage = sha256(traits.iter().map(|(_, bytes)| bytes));
-        Ok(Self { config, shape, layer: trained.end - 1, trained, tokenizer, prefix, lineage, device: device.clone() })
+        Ok(Self {
+            config,
+            shape,
+            layer: trained.end - 1,
+            trained,
+            tokenizer,
+            prefix,
+            lineage,
+            path: None,
+            device: device.clone(),
+        })
+    }
+
+    /// A hash of what the frozen blocks make of a fixed sentence. It changes with the code or the driver that
+    /// computes them, which neither the encoder's files nor the device's name show.
+    pub async fn fingerprint(&self) -> Result<String, ModelError> {
+        let ids: Vec<u32> = (0..self.config.vocab_size.min(self.config.max_pieces()).min(16) as u32).collect();
+        let states = read(self.prefix.forward(&[&ids])).await?;
+        Ok(sha256(states.values().iter().map(|&value| f16::from_f32(value).to_le_bytes())))
     }
 
     /// The length of a relation vector.

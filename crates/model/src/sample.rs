@@ -31,7 +31,7 @@ impl Sample {
     /// takes other shaders from 512 rows or a depth of 512, and this batch has products on both sides of each.
     pub fn large(device: &Device) -> Self {
         let instance = |id| Pieces { ids: vec![id; 20], head: 1..6, tail: 10..15, masks: Vec::new(), cut: false };
-        Self::new(Config::bert(1, 128, 2, 640), (0..32).map(instance).collect(), LARGE_ACTIVATION, device)
+        Self::new(Config::bert(1, 32, 2, 512), (0..32).map(instance).collect(), LARGE_ACTIVATION, device)
     }
 
     /// The biases before GELU lie within `largest_bias` of zero.

@@ -1,15 +1,18 @@
-//! Measures relscope from inside for `cargo xtask bench`. Each command prints one JSON value.
+//! Measures relscope from inside for `cargo xtask bench` and `bench/offline/check.py`.
+//! Each command prints one JSON value.
 
+mod agreement;
 mod census;
+mod phases;
 mod round;
 mod subject;
 mod workload;
 
-use std::{fs, path::PathBuf};
+use std::{fs, path::PathBuf, time::Duration};
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
-use relscope::{Context, ModelFiles};
+use relscope::{Context, ModelFiles, jobs, run::DeviceChoice};
 use relscope_model::Config;
 use serde_json::json;
 use subject::Subject;
@@ -40,6 +43,20 @@ enum Command {
     Round,
     /// What a training step asks of a GPU.
     Census(census::Plan),
+    /// What `relscope doctor` reports.
+    Doctor,
+    /// How far the vectors and gradients of this many instances lie from the CPU's.
+    Agreement {
+        #[arg(long)]
+        instances: usize,
+    },
+    /// The time of each phase of a run on all of FewRel, which is stopped after so many seconds.
+    Fewrel {
+        #[arg(long)]
+        seconds: u64,
+        #[arg(long)]
+        out: PathBuf,
+    },
     /// Writes the encoder to a folder, rounded as the playground downloads it.
     Pack { folder: PathBuf },
 }
@@ -60,6 +77,9 @@ fn main() -> Result<()> {
         Command::Workload => workload::describe(&load()?)?,
         Command::Round => json!(round::measure(&load()?)?),
         Command::Census(plan) => json!(census::take(load, plan)?),
+        Command::Doctor => json!(jobs::doctor(DeviceChoice::Auto, &Context::from_environment())?),
+        Command::Agreement { instances } => agreement::measure(&load()?, instances)?,
+        Command::Fewrel { seconds, out } => phases::measure(&encoder, &device, Duration::from_secs(seconds), &out)?,
         Command::Pack { folder } => {
             let files = ModelFiles::open(&encoder, &Context::from_environment())?;
             let files = files.contents();

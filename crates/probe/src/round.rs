@@ -76,7 +76,9 @@ impl Filling {
     /// The seconds of the fill, and of one product.
     fn time(subject: &Subject, pieces: &[Pieces], store: &mut MemoryStore) -> Result<(f64, f64)> {
         let wave = |[rows, columns]: [usize; 2]| Matrix::from_fn(rows, columns, |row, at| ((row + at) as f32).sin());
-        let factors = [[512, 768], [768, 3072]].map(|shape| upload(wave(shape), &subject.encoder.device));
+        // A software adapter would take minutes over them, and its times mean nothing.
+        let shapes = if subject.software { [[32, 32]; 2] } else { [[512, 768], [768, 3072]] };
+        let factors = shapes.map(|shape| upload(wave(shape), &subject.encoder.device));
         let mut watch = Self { factors, products: Vec::new(), aside: 0.0 };
         let (seconds, ()) = timed(|| block_on(Encoding::new(&subject.encoder, store).fill(pieces, &mut watch)))?;
         Ok((seconds - watch.aside, mean(&watch.products)))

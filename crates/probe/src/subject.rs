@@ -17,6 +17,8 @@ pub struct Subject {
     pub name: String,
     pub encoder: Encoder,
     pub block: Top,
+    /// Whether its device is a GPU that is only emulated.
+    pub software: bool,
 }
 
 /// The device for `auto`, `gpu` or `cpu`.
@@ -27,9 +29,10 @@ pub fn select(device: &str) -> Result<Selected> {
 impl Subject {
     pub fn load(name: &str, device: &str) -> Result<Self> {
         let files = ModelFiles::open(name, &Context::from_environment())?;
-        let encoder = Encoder::load(files.contents(), Shape::at(None), &select(device)?.device)?;
+        let selected = select(device)?;
+        let encoder = Encoder::load(files.contents(), Shape::at(None), &selected.device)?;
         let block = encoder.block(&WeightsReader::new(files.contents().weights)?)?;
-        Ok(Self { name: name.into(), encoder, block })
+        Ok(Self { name: name.into(), encoder, block, software: selected.software })
     }
 
     pub fn pieces(&self, instances: &[Instance]) -> Result<Vec<Pieces>> {

@@ -10,15 +10,18 @@
 mod access;
 mod context;
 mod error;
+mod fallback;
 mod files;
 mod folder;
 mod hub;
 mod input;
 pub mod jobs;
 mod model;
+mod program;
 mod protected;
 mod staged;
 mod store;
+mod whereabouts;
 
 pub use context::{Context, Monitor};
 pub use error::Error;

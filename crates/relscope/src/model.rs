@@ -1,17 +1,18 @@
 //! Settles which encoder, block and start a job uses, and loads them.
 
-use std::fs;
+use std::{fs, path::Path, sync::Arc};
 
 use futures::executor::block_on;
 use relscope_corpus::{Instance, Split};
 use relscope_learn::{Encoding, Origin, Weights};
-use relscope_model::{Encoder, MemoryStore, ModelError, Pieces, Top, WeightsReader, device};
-use relscope_run::{
-    DeviceChoice, DeviceInfo, Event, Header, Kind, Phase, Settings, SettingsError, Shape, Start, sha256,
+use relscope_model::{
+    Encoder, MemoryStore, ModelError, Pieces, Top, WeightsReader,
+    device::{self, Selected},
 };
+use relscope_run::{DeviceChoice, Event, Header, Kind, Phase, Settings, SettingsError, Shape, Start, sha256};
 use relscope_stats::Matrix;
 
-use crate::{Context, Error, ModelFiles, store::MappedStore};
+use crate::{Context, Error, ModelFiles, StoredRun, fallback::OnDevice, store::MappedStore, whereabouts};
 
 /// The encoder that is used when there are known relations to pre-train on.
 pub const BERT_BASE: &str = "google-bert/bert-base-uncased";
@@ -38,12 +39,34 @@ pub struct Reload {
 /// A model that is ready to run.
 pub(crate) struct Model {
     pub encoder: Encoder,
-    pub device: DeviceInfo,
+    pub device: Selected,
     /// The encoder's own block.
     pub block: Top,
     pub encoder_hash: String,
     /// The pre-trained block to start from instead, and its hash.
     pub start: Option<(Weights, String)>,
+    /// What the encoder was loaded from, in case it has to move to another device.
+    files: Arc<ModelFiles>,
+}
+
+impl OnDevice for Model {
+    fn selected(&self) -> &Selected {
+        &self.device
+    }
+
+    fn moved_to(&self, device: Selected) -> Result<Self, Error> {
+        let (mut encoder, block) = upload(&self.files, self.encoder.shape.clone(), &device)?;
+        encoder.path.clone_from(&self.encoder.path);
+        let (encoder_hash, start, files) = (self.encoder_hash.clone(), self.start.clone(), self.files.clone());
+        Ok(Self { encoder, device, block, encoder_hash, start, files })
+    }
+}
+
+/// Puts the encoder in `files` on a device, with its own block.
+fn upload(files: &ModelFiles, shape: Shape, device: &Selected) -> Result<(Encoder, Top), ModelError> {
+    let encoder = Encoder::load(files.contents(), shape, &device.device)?;
+    let block = encoder.block(&WeightsReader::new(files.contents().weights)?)?;
+    Ok((encoder, block))
 }
 
 impl Model {
@@ -62,69 +85,96 @@ impl Model {
             Start::File(path) => Some(open(path, &fs::read(path).map_err(Error::reading(path.as_ref()))?)?),
         };
         let about = start.as_ref().map(|(weights, _)| &weights.about);
-        let name =
-            settings.encoder.get_or_insert_with(|| about.map_or(BERT_BASE, |about| &about.encoder).into()).clone();
+        let name = match (&settings.encoder, about, &settings.start) {
+            (Some(given), ..) => given.clone(),
+            (None, Some(about), Start::File(path)) => {
+                whereabouts::find(&about.encoder, about.encoder_path.as_deref(), Path::new(path))
+            }
+            (None, Some(about), _) => about.encoder.clone(),
+            (None, None, _) => BERT_BASE.into(),
+        };
+        settings.encoder.get_or_insert_with(|| about.map_or(BERT_BASE, |about| &about.encoder).into());
         let layer = settings.layer.or(about.filter(|_| settings.start != Start::Auto).map(|about| about.layer));
 
         let selected = block_on(device::select(settings.device))?;
-        let files = ModelFiles::open(&name, context)?;
-        let load = || {
-            let encoder = Encoder::load(files.contents(), Shape { layer, ..settings.shape() }, &selected.device)?;
-            let block = encoder.block(&WeightsReader::new(files.contents().weights)?)?;
-            Ok((encoder, block))
-        };
-        let (encoder, block) = load().map_err(|cause| Error::Encoder { name, cause })?;
-        context.monitor.event(&Event::Device(selected.info.clone()));
+        let files = Arc::new(ModelFiles::open(&name, context)?);
+        let (mut encoder, block, device) = selected.or_on_cpu(context, |device| {
+            let loaded = upload(&files, Shape { layer, ..settings.shape() }, device);
+            let (encoder, block) = loaded.map_err(|cause| Error::Encoder { name: name.clone(), cause })?;
+            context.monitor.event(&Event::Device(device.info.clone()));
+            Ok((encoder, block, device.clone()))
+        })?;
+        encoder.path = whereabouts::absolute(&name);
 
         settings.layer = Some(encoder.layer);
         if settings.start == Start::Auto {
             start = start.filter(|(weights, _)| weights.about.fits(&encoder));
             settings.start = if start.is_some() { Start::Shipped } else { Start::Hub };
         }
-        Ok(Self { encoder, device: selected.info, block, encoder_hash: files.contents().hash(), start })
+        Ok(Self { encoder, device, block, encoder_hash: files.contents().hash(), start, files })
     }
 
-    /// Loads the encoder that a finished run's `weights` belong on.
-    pub fn reload(settings: &Settings, weights: &Weights, reload: &Reload, context: &Context) -> Result<Self, Error> {
+    /// Loads the very encoder that a `stored` run and its `weights` were trained on, and refuses any other.
+    pub fn reload(stored: &StoredRun, weights: &Weights, reload: &Reload, context: &Context) -> Result<Self, Error> {
         if let Some(vectors) = &reload.vectors {
             return Err(SettingsError::value("vectors", vectors, "only a classifier's CNN reads those").into());
         }
-        let mut settings = settings.clone();
-        settings.encoder = reload.encoder.clone().or(settings.encoder);
-        (settings.start, settings.device) = (Start::Hub, reload.device.unwrap_or(settings.device));
+        let (header, about) = (&stored.outcome().run().header, &weights.about);
+        let given = match &reload.encoder {
+            Some(moved) => moved.clone(),
+            None => whereabouts::find(&about.encoder, about.encoder_path.as_deref(), stored.path()),
+        };
+        let mut settings = header.settings.clone();
+        settings.encoder = Some(given.clone());
+        settings.start = Start::Hub;
+        settings.device = reload.device.unwrap_or(settings.device);
         let model = Self::load(&mut settings, true, context)?;
-        let other =
-            || Error::OtherEncoder { given: settings.encoder.unwrap_or_default(), own: weights.about.encoder.clone() };
-        weights.about.fits(&model.encoder).then_some(model).ok_or_else(other)
+        if model.encoder_hash != header.hashes.encoder {
+            return Err(Error::OtherEncoder { given, own: about.encoder.clone() });
+        }
+        Ok(model)
     }
 
-    /// Passes `instances` to `take` a chunk at a time, with their relation vectors under each of `blocks`.
+    /// Passes `instances` to `take` a chunk at a time, with their relation vectors under each of the `trained`
+    /// weights. `None` stands for the encoder's own block.
     pub fn each_chunk<const BLOCKS: usize>(
         &self,
-        blocks: [&Top; BLOCKS],
+        trained: [Option<&Weights>; BLOCKS],
         instances: &[&Instance],
         settings: &Settings,
         context: &Context,
         mut take: impl FnMut(&[&Instance], &[Matrix; BLOCKS]) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let encode = |instance: &&Instance| self.encoder.tokenizer.encode(&instance.unlabelled(), settings.max_pieces);
+        let tokenizer = &self.encoder.tokenizer;
+        let encode = |instance: &&Instance| tokenizer.encode(&instance.unlabelled(), settings.max_pieces);
         let pieces: Vec<Pieces> = instances.iter().map(encode).collect::<Result<_, _>>()?;
-        Pieces::cut_note(&pieces).into_iter().for_each(|note| context.note(note));
-        for (number, (instances, chunk)) in instances.chunks(CHUNK).zip(pieces.chunks(CHUNK)).enumerate() {
-            context.progress(Phase::Encoding, number * CHUNK, pieces.len());
-            context.check_stop()?;
-            let mut store = MemoryStore::default();
-            let mut encoding = Encoding::new(&self.encoder, &mut store);
-            block_on(encoding.fill(chunk, &mut Vec::new()))?;
-            let mut vectors = blocks.map(|_| Matrix::zeros(0, 0));
-            for (vectors, block) in vectors.iter_mut().zip(blocks) {
-                *vectors = block_on(encoding.vectors(block, &Vec::from_iter(chunk), &mut Vec::new()))?;
+        let language_note = tokenizer.language_note(instances.iter().map(|instance| instance.text.as_str()));
+        language_note.into_iter().chain(Pieces::cut_note(&pieces)).for_each(|note| context.note(note));
+
+        let mut done = 0;
+        self.or_on_cpu(context, |model| {
+            let mut blocks = Vec::new();
+            for weights in trained {
+                blocks.push(weights.map_or_else(|| Ok(model.block.clone()), |weights| weights.block(&model.encoder))?);
             }
-            if !vectors.iter().all(Matrix::is_finite) {
-                return Err(ModelError::NotFinite.into());
+            for (instances, chunk) in instances[done..].chunks(CHUNK).zip(pieces[done..].chunks(CHUNK)) {
+                context.progress(Phase::Encoding, done, pieces.len());
+                context.check_stop()?;
+                let mut store = MemoryStore::default();
+                let mut encoding = Encoding::new(&model.encoder, &mut store);
+                block_on(encoding.fill(chunk, &mut Vec::new()))?;
+                let mut vectors = trained.map(|_| Matrix::zeros(0, 0));
+                for (vectors, block) in vectors.iter_mut().zip(&blocks) {
+                    *vectors = block_on(encoding.vectors(block, &Vec::from_iter(chunk), &mut Vec::new()))?;
+                }
+                if !vectors.iter().all(Matrix::is_finite) {
+                    return Err(ModelError::NotFinite.into());
+                }
+                take(instances, &vectors)?;
+                done += chunk.len();
             }
-            take(instances, &vectors)?;
-        }
+            Ok(())
+        })?;
         context.progress(Phase::Encoding, pieces.len(), pieces.len());
         Ok(())
     }
@@ -138,7 +188,7 @@ impl Model {
     pub fn header(&self, settings: Settings, split: &Split, entity_model: &str) -> Header {
         let (is_typed, start) =
             (settings.recipe.about().kind == Kind::Typed, self.start.as_ref().map(|(_, hash)| hash.clone()));
-        let mut header = Header::new(self.device.clone(), settings, split, self.encoder_hash.clone(), start);
+        let mut header = Header::new(self.device.info.clone(), settings, split, self.encoder_hash.clone(), start);
         header.hashes.entity_model = is_typed.then(|| entity_model.into());
         header
     }
@@ -151,9 +201,11 @@ impl Model {
         }
     }
 
-    /// This model's store. Devices round differently, so each has its own.
-    pub fn store(&self, context: &Context) -> MappedStore {
-        let key = format!("{}\n{}\n{}", self.encoder_hash, self.encoder.trained.start, self.device.name);
-        MappedStore::open(&key, self.encoder.config.hidden_size, context)
+    /// This model's store. Devices round differently, so each has its own, and so has each way of computing.
+    pub fn store(&self, context: &Context) -> Result<MappedStore, Error> {
+        let fingerprint = block_on(self.encoder.fingerprint())?;
+        let key =
+            format!("{}\n{}\n{}\n{fingerprint}", self.encoder_hash, self.encoder.trained.start, self.device.info.name);
+        Ok(MappedStore::open(&key, self.encoder.config.hidden_size, context))
     }
 }

@@ -41,9 +41,11 @@ pub struct Check {
     pub message: String,
 }
 
-/// What one step of joint training costs, for a block of MiniLM's size with random weights.
+/// What one step of joint training costs, for a block with random weights.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Step {
+    /// The block's width. It is MiniLM's, unless the GPU is a software adapter.
+    pub width: usize,
     /// The step has this many known instances, and as many of the pool.
     pub batch_size: usize,
     /// How many times the step starts a shader on the GPU. It is 0 if no GPU took a step.
@@ -112,7 +114,8 @@ impl fmt::Display for Adapter {
 
 impl fmt::Display for Step {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "One joint step of {0} + {0} sentences, with a random block of MiniLM's size:", self.batch_size)?;
+        let Self { width, batch_size, dispatches, shaders, .. } = self;
+        write!(out, "One joint step of {batch_size} + {batch_size} sentences, with a random block of width {width}:")?;
         for timing in &self.devices {
             write!(out, "\n  {}: ", timing.device)?;
             if let Some(problem) = &timing.problem {
@@ -121,8 +124,7 @@ impl fmt::Display for Step {
                 write!(out, "{:.1} ms, loss {loss:.4}", seconds * 1000.0)?;
             }
         }
-        if self.dispatches > 0 {
-            let Self { dispatches, shaders, .. } = self;
+        if *dispatches > 0 {
             write!(
                 out,
                 "\nOn the GPU the step makes {dispatches} dispatches. In all, {shaders} shaders were compiled."

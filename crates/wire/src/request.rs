@@ -74,7 +74,10 @@ pub enum Job {
         extras: Vec<Asset>,
     },
     /// Examines the devices, as `relscope doctor` does.
-    Diagnose,
+    Diagnose {
+        /// With the CPU, the GPU is left alone.
+        device: DeviceChoice,
+    },
 }
 
 /// A model and how to run it.
@@ -130,7 +133,7 @@ impl Job {
             Self::Refine { setup, .. } => setup.frozen().collect(),
             Self::Place { setup, weights, .. } => setup.frozen().chain(weights.asset()).collect(),
             Self::Tag { model, .. } => model.assets().collect(),
-            Self::Diagnose => Vec::new(),
+            Self::Diagnose { .. } => Vec::new(),
         }
     }
 }

@@ -53,9 +53,7 @@ async fn run(job: Job, files: Files, slot: &mut Option<Loaded>) -> Result<Parcel
             let weights = Weights::from_bytes(&loader.source(&weights).await?)?;
             Ok(Report::Placed(place(&sentence, &weights, setup.settings.max_pieces, model).await?).into())
         }
-        Job::Diagnose => {
-            Ok(Report::Diagnosed(Box::new(examine(DeviceChoice::Auto, &BrowserInstruments).await?)).into())
-        }
+        Job::Diagnose { device } => Ok(Report::Diagnosed(Box::new(examine(device, &BrowserInstruments).await?)).into()),
         Job::Tag { model, device } => {
             // Both at once might not fit in memory.
             *slot = None;
@@ -83,8 +81,10 @@ async fn tag(model: &Model, choice: DeviceChoice, loader: &mut Loader) -> Result
         .map_err(|error| JobError::File { name: file::TEXTS.into(), cause: error.to_string() })?;
     let mut documents: Vec<Document> = texts.into_iter().map(|(id, text)| Document::new(id.into(), text)).collect();
     let tagger = {
-        let (device, [config, tokenizer, weights]) = (device::select(choice).await?.device, loader.model(model).await?);
-        Tagger::load(EncoderFiles { config: &config, tokenizer: &tokenizer, weights: &weights }, &device)?
+        let selected = device::select(choice).await?;
+        line::post(Report::Event(Event::Device(selected.info)));
+        let [config, tokenizer, weights] = loader.model(model).await?;
+        Tagger::load(EncoderFiles { config: &config, tokenizer: &tokenizer, weights: &weights }, &selected.device)?
     };
     let progress = |done, total| {
         line::post(Report::Event(Event::Progress { phase: Phase::Encoding, done, total }));

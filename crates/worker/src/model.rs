@@ -1,7 +1,7 @@
 //! The encoder that the worker holds between jobs.
 
 use relscope_learn::{Origin, Weights};
-use relscope_model::{Encoder, EncoderFiles, MemoryStore, Top, WeightsReader, device, word_piece_tokenizer};
+use relscope_model::{Encoder, EncoderFiles, MemoryStore, Tokenizer, Top, WeightsReader, device, word_piece_tokenizer};
 use relscope_run::{DeviceChoice, DeviceInfo, Event, Kind, Shape, site::SiteEncoder};
 use relscope_wire::{Report, Setup, file, line};
 
@@ -69,11 +69,12 @@ impl Loaded {
 
 async fn folder(loader: &Loader) -> Result<[Vec<u8>; 3], JobError> {
     let [vocabulary, options] = file::VOCABULARY;
+    let options = loader.file(options).await?;
     let tokenizer = if loader.has(file::TOKENIZER) {
-        loader.file(file::TOKENIZER).await?
+        Tokenizer::apply_options(loader.file(file::TOKENIZER).await?, &options)
     } else {
-        word_piece_tokenizer(&loader.file(vocabulary).await?, &loader.file(options).await?)
-            .map_err(JobError::Encoder)?
+        word_piece_tokenizer(&loader.file(vocabulary).await?, &options)
     };
+    let tokenizer = tokenizer.map_err(JobError::Encoder)?;
     Ok([loader.file(file::CONFIG).await?, tokenizer, loader.file(file::MODEL).await?])
 }

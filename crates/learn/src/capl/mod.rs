@@ -251,7 +251,7 @@ impl<'a> Capl<'a> {
         }
         let PseudoLabels { projection, geometry, .. } = labels;
         let before = self.pretrained.as_ref().expect("the first labelling has kept them");
-        let (centres, bounds) = (Some(geometry.centres.clone()), before.bounds);
+        let (centres, bounds) = (Some(geometry.centres.clone()), before.bounds.clone());
         let weights = Weights { projection, centres, bounds, ..self.weights(reference).await? };
         let findings = Findings {
             known: before.about.whitening_classes.clone(),
@@ -263,11 +263,12 @@ impl<'a> Capl<'a> {
     }
 
     async fn weights(&self, reference: Option<Reference>) -> Result<Weights, LearnError> {
-        let bounds = reference.as_ref().and_then(|reference| reference.bounds);
+        let bounds = reference.as_ref().and_then(|reference| reference.bounds.clone());
         let (whitening, whitening_classes) = reference.map(|known| (known.whitening, known.classes)).unzip();
         let about = About {
             version: VERSION,
             encoder: self.settings.encoder.clone().unwrap_or_default(),
+            encoder_path: self.encoding.encoder.path.clone(),
             lineage: self.encoding.encoder.lineage.clone(),
             layer: self.encoding.encoder.layer,
             parts: self.encoding.encoder.shape.parts(),

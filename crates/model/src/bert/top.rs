@@ -12,7 +12,8 @@ use crate::{Batch, Dropout, ModelError, batch::Part, ops};
 pub struct Top {
     /// These run on every token, since the last one attends to them all.
     lower: Vec<Block>,
-    last: Block,
+    /// A block takes 10 kB. Held inline, its copies in the async loop would overflow a thread's stack in a debug build.
+    last: Box<Block>,
     pooling: Pooling,
 }
 
@@ -27,7 +28,7 @@ impl Top {
     ) -> Result<Self, ModelError> {
         let mut load = |layer| Block::load(source, config, layer, device);
         let lower = (layers.start..layers.end - 1).map(&mut load).collect::<Result<_, _>>()?;
-        Ok(Self { lower, last: load(layers.end - 1)?, pooling })
+        Ok(Self { lower, last: Box::new(load(layers.end - 1)?), pooling })
     }
 
     /// The width of a token's state.
@@ -37,12 +38,12 @@ impl Top {
 
     /// Every parameter under its name in a checkpoint.
     pub fn parameters(&mut self) -> impl Iterator<Item = (String, &mut Tensor<2>)> {
-        self.lower.iter_mut().chain([&mut self.last]).flat_map(Block::parameters)
+        self.lower.iter_mut().chain([&mut *self.last]).flat_map(Block::parameters)
     }
 
     /// Every token's state without dropout, over sentences of these `lengths` that lie end to end.
     pub fn forward(&self, states: Tensor<2>, lengths: &[usize]) -> Tensor<2> {
-        self.lower.iter().chain([&self.last]).fold(states, |states, block| block.forward(states, lengths))
+        self.lower.iter().chain([&*self.last]).fold(states, |states, block| block.forward(states, lengths))
     }
 
     /// `VIEWS` relation vectors of each instance under different dropout masks, each with a row for

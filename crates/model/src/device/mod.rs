@@ -3,7 +3,7 @@
 mod adapter;
 mod assignment;
 pub mod calls;
-mod check;
+pub mod check;
 
 use std::{
     any::Any,

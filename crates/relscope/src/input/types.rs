@@ -12,7 +12,7 @@ use relscope_learn::baselines::Surface;
 use relscope_model::Mention;
 use relscope_run::{DeviceChoice, Event, Phase, sha256};
 
-use crate::{Context, Error, ModelFiles, files};
+use crate::{Context, Error, ModelFiles, files, program};
 
 /// How many sentences are tagged between two reports of progress.
 const GROUP: usize = 128;
@@ -63,7 +63,8 @@ fn key(text: &str) -> String {
 /// Tags whichever of `texts` the cache lacks. What was done is kept if it is stopped.
 fn tag(texts: &[&str], name: &str, device: DeviceChoice, context: &Context) -> Result<Tagged, Error> {
     let model = ModelFiles::open(name, context)?;
-    let path = context.cache.join("entities").join(format!("{}.json", &model.contents().hash()[..24]));
+    let made_by = sha256([program::hash()?, &model.contents().hash()]);
+    let path = context.cache.join("entities").join(format!("{}.json", &made_by[..24]));
     // A damaged cache is made again. One that cannot be read just now must not be overwritten.
     let mut tagged: Tagged = match fs::read(&path) {
         Ok(bytes) => serde_json::from_slice(&bytes).unwrap_or_default(),
@@ -75,12 +76,15 @@ fn tag(texts: &[&str], name: &str, device: DeviceChoice, context: &Context) -> R
     if missing.is_empty() {
         return Ok(tagged);
     }
-    let tagger = super::plain::tagger(&model, name, device)?;
-    let outcome = missing.chunks(GROUP).enumerate().try_for_each(|(number, group)| {
-        context.progress(Phase::Encoding, number * GROUP, missing.len());
-        context.check_stop()?;
-        tagged.extend(group.iter().map(|text| key(text)).zip(block_on(tagger.find(group))?));
-        Ok::<_, Error>(())
+    let mut done = 0;
+    let outcome = super::plain::with_tagger(&model, name, device, context, |tagger| {
+        for group in missing[done..].chunks(GROUP) {
+            context.progress(Phase::Encoding, done, missing.len());
+            context.check_stop()?;
+            tagged.extend(group.iter().map(|text| key(text)).zip(block_on(tagger.find(group))?));
+            done += group.len();
+        }
+        Ok(())
     });
     files::write(&path, serde_json::json!(tagged).to_string().as_bytes())?;
     outcome?;

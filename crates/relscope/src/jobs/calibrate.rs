@@ -1,8 +1,7 @@
 use std::collections::BTreeSet;
 
-use futures::executor::block_on;
 use relscope_corpus::{Instance, Split, cap_per_label, catalogue::Part};
-use relscope_learn::{Capl, Encoding, Task};
+use relscope_learn::Task;
 use relscope_run::{
     Scorer, Settings, Start,
     counting::{Calibration, Trial},
@@ -10,7 +9,7 @@ use relscope_run::{
 };
 use serde::Serialize;
 
-use super::usable;
+use super::{pretraining, usable};
 use crate::{Context, Error, Input, model::Model};
 
 /// With this many relations a quarter is held out at a time, and with fewer a half.
@@ -28,7 +27,7 @@ pub struct Calibrated {
 
 /// Finds the `cluster_penalty` that suits these known relations and this encoder. It pre-trains
 /// several times, each time without some of the relations, and counts pools that are drawn from those.
-pub fn calibrate(known: &Input, mut settings: Settings, mut context: &Context) -> Result<Calibrated, Error> {
+pub fn calibrate(known: &Input, mut settings: Settings, context: &Context) -> Result<Calibrated, Error> {
     settings.check()?;
     if !matches!(settings.start, Start::Auto | Start::Hub) {
         return Err(Error::Calibration(
@@ -46,7 +45,7 @@ pub fn calibrate(known: &Input, mut settings: Settings, mut context: &Context) -
         });
     }
     let labels = relations(&all)?;
-    let (mut store, mut rng) = (model.store(context), settings.rng("calibration"));
+    let mut rng = settings.rng("calibration");
     let (folds, order) = (if labels.len() < MANY_RELATIONS { 2 } else { 4 }, rng.permutation(labels.len()));
 
     let mut trials = Vec::new();
@@ -65,8 +64,7 @@ pub fn calibrate(known: &Input, mut settings: Settings, mut context: &Context) -
         prepare::add_known(&mut split, known, &settings, &mut Vec::new())?;
 
         let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
-        let capl = Capl::new(Encoding::new(&model.encoder, &mut store), model.origin(), &task, &settings)?;
-        let (weights, vectors) = block_on(capl.pretrain(&mut context))?;
+        let (weights, vectors) = pretraining::run(&model, &task, &settings, context)?;
         let rows =
             |label: &&str| (0..split.novel.len()).filter(|&row| split.novel[row].gold() == Some(label)).collect();
         let relations: Vec<Vec<usize>> = held.iter().map(rows).collect();

@@ -25,7 +25,7 @@ pub fn embed(input: &Input, mut settings: Settings, out: &mut dyn Write, context
     if input.options.skip_bad {
         context.noting(&mut Vec::new(), |notes| usable::leave_out_refused(&mut instances, &model, &settings, notes));
     }
-    model.each_chunk([&model.block], &Vec::from_iter(&instances), &settings, context, |instances, [vectors]| {
+    model.each_chunk([None], &Vec::from_iter(&instances), &settings, context, |instances, [vectors]| {
         let rows = instances.iter().zip(vectors.iter()).map(|(instance, vector)| Row { id: &instance.id, vector });
         files::write_lines(rows, out)
     })

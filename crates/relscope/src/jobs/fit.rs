@@ -3,11 +3,11 @@
 use futures::executor::block_on;
 use relscope_corpus::Split;
 use relscope_learn::{Capl, Checkpoint, Encoding, Task, Weights, baselines::Baseline};
-use relscope_run::{Event, Kind, Outcome, Recipe, Recorder, RunFile, Settings, SettingsError, VERSION, sha256};
+use relscope_run::{Event, Kind, Outcome, Recipe, Recorder, RunFile, Settings, SettingsError, sha256};
 use serde_json::json;
 
 use super::keeper::{self, Keeper};
-use crate::{Context, Error, files, folder::Unfinished, input::surfaces, model::Model};
+use crate::{Context, Error, fallback::OnDevice, files, folder::Unfinished, input::surfaces, model::Model, program};
 
 /// A run that is ready to begin.
 pub struct Fit<'a> {
@@ -30,7 +30,19 @@ impl Fit<'_> {
     }
 
     /// Takes `run` to its end. Only CaPL leaves a model.
-    pub fn run(&self, mut run: RunFile, context: &Context) -> Result<(Outcome, Option<(Weights, Checkpoint)>), Error> {
+    pub fn run(&self, run: RunFile, context: &Context) -> Result<(Outcome, Option<(Weights, Checkpoint)>), Error> {
+        self.model.or_on_cpu(context, |model| {
+            let mut run = run.clone();
+            run.header.device = model.device.info.clone();
+            Fit { model, ..*self }.run_on_its_device(run, context)
+        })
+    }
+
+    fn run_on_its_device(
+        &self,
+        mut run: RunFile,
+        context: &Context,
+    ) -> Result<(Outcome, Option<(Weights, Checkpoint)>), Error> {
         let Self { model, task, unfinished, .. } = *self;
         let settings = run.header.settings.clone();
         let kind = settings.recipe.about().kind;
@@ -38,12 +50,12 @@ impl Fit<'_> {
         let shares = pretrains && (kind != Kind::Capl || (self.shares_pretraining && !unfinished.exists()));
         let start = shares.then(|| self.pretraining(&mut run, context)).transpose()?;
 
-        let mut store = model.store(context);
+        let mut store = model.store(context)?;
         let encoding = Encoding::new(&model.encoder, &mut store);
         if kind == Kind::Capl {
             let mut capl = Capl::new(encoding, model.origin(), task, &settings)?;
             start.map(|start| capl.after(start)).transpose()?;
-            let (outcome, weights, checkpoint) = keeper::train(capl, run, unfinished, context)?;
+            let (outcome, weights, checkpoint) = keeper::train(capl, run, &model.device.info, unfinished, context)?;
             return Ok((outcome, Some((weights, checkpoint))));
         }
         let surfaces = match &run.header.hashes.entity_model {
@@ -53,6 +65,7 @@ impl Fit<'_> {
         let mut baseline = Baseline::new(encoding, model.block.clone(), task, &surfaces, &settings)?;
         start.map(|start| baseline.after(&start)).transpose()?;
         let (mut keeper, resumed) = Keeper::open(Recorder::new(run), unfinished, context)?;
+        keeper.record_takeover(&model.device.info);
         resumed.into_iter().for_each(|checkpoint| baseline.resume(checkpoint));
         let found = block_on(baseline.discover(&mut keeper));
         let (log, (geometry, findings)) = keeper.close(found)?;
@@ -65,11 +78,11 @@ impl Fit<'_> {
         let (encoder, hashes, mut settings) = (&model.encoder, &header.hashes, header.settings.clone());
         settings.recipe = Recipe::Paper;
         let weights = json!([hashes.encoder, hashes.start, encoder.lineage, encoder.trained]);
-        let key = json!([VERSION, header.device.name, weights, hashes.known, settings.pretraining()]);
+        let key = json!([program::hash()?, header.device.name, weights, hashes.known, settings.pretraining()]);
         let folder = context.cache.join("pretraining").join(&sha256([key.to_string()])[..24]);
         let _lock = files::wait_for_lock(&folder.join("lock"), "this run's pre-training", context)?;
 
-        let (kept, mut store) = (Unfinished::new(&folder, "pretraining"), model.store(context));
+        let (kept, mut store) = (Unfinished::new(&folder, "pretraining"), model.store(context)?);
         if kept.exists() {
             context.note("The cache has pre-training that this run can share");
         }

@@ -2,7 +2,7 @@
 
 use futures::executor::block_on;
 use relscope_learn::{Capl, Checkpoint, Discovery, LearnError, Observer, Weights};
-use relscope_run::{Event, Outcome, Recorder, RunFile};
+use relscope_run::{DeviceInfo, Event, Outcome, Recorder, RunFile};
 
 use crate::{Context, Error, folder::Unfinished};
 
@@ -36,10 +36,12 @@ pub struct Keeper<'a, L> {
 pub fn train(
     mut capl: Capl<'_>,
     run: RunFile,
+    device: &DeviceInfo,
     unfinished: &Unfinished,
     context: &Context,
 ) -> Result<(Outcome, Weights, Checkpoint), Error> {
     let (mut keeper, resumed) = Keeper::open(Recorder::new(run), unfinished, context)?;
+    keeper.record_takeover(device);
     resumed.map(|checkpoint| capl.resume(checkpoint)).transpose()?;
     let found = block_on(capl.discover(&mut keeper));
     let (log, Discovery { geometry, findings, weights, checkpoint }) = keeper.close(found)?;
@@ -58,6 +60,14 @@ impl<'a, L: Log> Keeper<'a, L> {
             *log.events() = events;
         }
         Ok((Self { log, unfinished, context }, checkpoint))
+    }
+
+    /// Logs that `device` has taken over from a GPU, if it has. The events so far name only that GPU.
+    pub fn record_takeover(&mut self, device: &DeviceInfo) {
+        if device.replaces.is_some() {
+            let note = format!("The run went on from its last finished epoch, on {device}");
+            self.log.events().extend([Event::Device(device.clone()), Event::Note(note)]);
+        }
     }
 
     /// The whole log, beside what the loop has `found`.

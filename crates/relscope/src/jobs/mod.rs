@@ -15,6 +15,7 @@ mod keeper;
 mod output;
 mod predict;
 mod pretrain;
+mod pretraining;
 mod refine;
 mod score;
 mod site;

@@ -35,13 +35,13 @@ pub fn predict_usable(
     let mut placed = Vec::new();
     if instances.iter().any(|instance| lookup(instance).is_none()) {
         let (weights, pretrained, settings) = (stored.weights()?, stored.pretrained()?, &run.header.settings);
-        let model = Model::reload(settings, &weights, reload, context)?;
+        let model = Model::reload(stored, &weights, reload, context)?;
         if skip_bad {
             context.noting(&mut Vec::new(), |notes| usable::leave_out_refused(&mut instances, &model, settings, notes));
         }
         let fresh = Vec::from_iter(instances.iter().filter(|instance| lookup(instance).is_none()));
         let merges = Corrections { pins: Default::default(), ..run.corrections.clone() };
-        let blocks = [&weights.block(&model.encoder)?, &pretrained.block(&model.encoder)?];
+        let blocks = [Some(&weights), Some(&pretrained)];
         model.each_chunk(blocks, &fresh, settings, context, |records, [vectors, before]| {
             let geometry = Geometry { points: weights.points(vectors), centres: outcome.geometry().centres.clone() };
             let (placement, marks) = (merges.place(&geometry, settings.alpha), pretrained.marks(before));

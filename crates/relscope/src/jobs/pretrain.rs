@@ -1,12 +1,11 @@
 use std::path::Path;
 
-use futures::executor::block_on;
 use relscope_corpus::{Split, catalogue::Part};
-use relscope_learn::{Capl, Encoding, Task};
+use relscope_learn::Task;
 use relscope_model::Precision;
 use relscope_run::{Settings, prepare};
 
-use super::usable;
+use super::{pretraining, usable};
 use crate::{
     Context, Error, Input, files, folder,
     model::Model,
@@ -21,7 +20,7 @@ pub fn pretrain(
     mut settings: Settings,
     out: &Path,
     overwrite: bool,
-    mut context: &Context,
+    context: &Context,
 ) -> Result<usize, Error> {
     settings.check()?;
     let mut inputs = Protected::new([known], context);
@@ -42,9 +41,7 @@ pub fn pretrain(
     // An unwritable place should be found now, and not after the training.
     drop(Staged::new(out, &[])?);
 
-    let mut store = model.store(context);
-    let capl = Capl::new(Encoding::new(&model.encoder, &mut store), model.origin(), &task, &settings)?;
-    let (weights, _) = block_on(capl.pretrain(&mut context))?;
+    let (weights, _) = pretraining::run(&model, &task, &settings, context)?;
     // Something else may have been put there meanwhile.
     check_vacant(out, overwrite)?;
     files::write(out, &weights.to_bytes(Precision::Half))?;

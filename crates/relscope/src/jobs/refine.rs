@@ -6,6 +6,7 @@ use relscope_run::{Sequel, sha256};
 use super::keeper;
 use crate::{
     Context, Error, StoredRun,
+    fallback::OnDevice,
     folder::{Contents, RunFolder, Trained, Unfinished},
     model::{Model, Reload},
 };
@@ -40,26 +41,29 @@ impl Default for Refine<'_> {
 /// The run takes corrections while this is under way or interrupted, and both are kept.
 pub fn refine(stored: &StoredRun, job: Refine<'_>, context: &Context) -> Result<StoredRun, Error> {
     let (outcome, mut checkpoint, weights) = (stored.outcome(), stored.checkpoint()?, stored.weights()?);
-    let model = Model::reload(&outcome.run().header.settings, &weights, &job.model, context)?;
-    let Sequel { run, settings, centres, notes } = outcome.sequel(checkpoint.epochs(), job.epochs, &model.device.name);
+    let model = Model::reload(stored, &weights, &job.model, context)?;
+    let device = &model.device.info;
+    let Sequel { run, settings, centres, notes } = outcome.sequel(checkpoint.epochs(), job.epochs, &device.name);
     let k = outcome.findings().clusters.len();
     checkpoint.regroup(centres.clone(), k);
     notes.into_iter().for_each(|note| context.note(note));
 
     let split = run.own_split(stored.records().to_vec());
     let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
-    let mut store = model.store(context);
-    let origin = Origin::Pretrained(Box::new(weights));
-    let mut capl = Capl::new(Encoding::new(&model.encoder, &mut store), origin, &task, &settings)?;
-    capl.resume(checkpoint)?;
-    capl.follow(run.corrections.clone());
 
-    let id = &sha256([&stored.training_id(), &job.epochs.to_string(), &model.device.name])[..16];
+    let id = &sha256([stored.training_id().as_str(), &job.epochs.to_string(), device.first_name()])[..16];
     let elsewhere = job.out.filter(|out| out.canonicalize().ok() != stored.path().canonicalize().ok());
     let out = elsewhere.unwrap_or(stored.path());
     let folder = RunFolder::for_refining(stored.path(), out, id, job.overwrite, context)?;
     regroup_unfinished(&folder.unfinished, centres, k, context)?;
-    let (outcome, weights, checkpoint) = keeper::train(capl, run, &folder.unfinished, context)?;
+    let (outcome, weights, checkpoint) = model.or_on_cpu(context, |model| {
+        let mut store = model.store(context)?;
+        let origin = Origin::Pretrained(Box::new(weights.clone()));
+        let mut capl = Capl::new(Encoding::new(&model.encoder, &mut store), origin, &task, &settings)?;
+        capl.resume(checkpoint.clone())?;
+        capl.follow(run.corrections.clone());
+        keeper::train(capl, run.clone(), &model.device.info, &folder.unfinished, context)
+    })?;
     let trained = Trained::Model(&weights, &checkpoint);
     if elsewhere.is_some() {
         folder.finish(&Contents { outcome: &outcome, records: &split.novel, trained })?;

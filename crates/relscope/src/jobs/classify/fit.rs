@@ -7,12 +7,13 @@ use relscope_audit::Mapping;
 use relscope_classify::{Data, Header, Labelled, RunFile, SeedRun, Settings};
 use relscope_corpus::Instance;
 use relscope_learn::classifier::{Answers, Classifier};
-use relscope_run::Event;
+use relscope_run::{DeviceInfo, Event};
 use relscope_stats::Spread;
 
 use super::source::Source;
 use crate::{
     Context, Error,
+    fallback::OnDevice,
     folder::Unfinished,
     jobs::{
         keeper::{Keeper, Log},
@@ -55,22 +56,40 @@ impl Fit {
             data.notes.extend(refusals);
         }
         data.notes.iter().for_each(|note| context.note(note));
-        let header = Header::new(source.device().clone(), settings, &data, source.hash().into());
+        let mut header = Header::new(source.selected().info.clone(), settings, &data, source.hash().into());
+        header.model_path = source.path();
         Ok(Self { run: RunFile::new(header, &data, mapping), data, source })
     }
 
-    /// Trains under each of the `seeds`, with checkpoints in the folder `work`, and passes on each result with
-    /// its answers for each test set. Returns notes on how the instances were read.
+    /// Trains under each of the `seeds`, with checkpoints in the folder `work`. It passes on each result with its
+    /// answers for each test set, and the device that it ended on. Returns notes on how the instances were read.
     pub fn each_seed(
         &self,
+        seeds: &[u32],
+        work: &Path,
+        context: &Context,
+        mut take: impl FnMut(SeedRun, Classifier, Vec<Answers>, &DeviceInfo) -> Result<(), Error>,
+    ) -> Result<Vec<String>, Error> {
+        let mut finished = 0;
+        self.source.or_on_cpu(context, |source| {
+            self.each_seed_with(source, &seeds[finished..], work, context, |run, classifier, answers| {
+                finished += 1;
+                take(run, classifier, answers, &source.selected().info)
+            })
+        })
+    }
+
+    fn each_seed_with(
+        &self,
+        source: &Source,
         seeds: &[u32],
         work: &Path,
         mut context: &Context,
         mut take: impl FnMut(SeedRun, Classifier, Vec<Answers>) -> Result<(), Error>,
     ) -> Result<Vec<String>, Error> {
         let (data, settings, id) = (&self.data, &self.run.header.settings, self.run.header.id());
-        let (instances, mut store) = (Vec::from_iter(data.instances()), self.source.store(context));
-        let features = self.source.features(&mut *store, &instances, settings, &mut context)?;
+        let (instances, mut store) = (Vec::from_iter(data.instances()), source.store(context)?);
+        let features = source.features(&mut *store, &instances, settings, &mut context)?;
         features.notes.iter().for_each(|note| context.note(note));
         for &seed in seeds {
             if seeds.len() > 1 {

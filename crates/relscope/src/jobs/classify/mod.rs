@@ -13,7 +13,10 @@ use relscope_model::MemoryStore;
 use relscope_run::{Phase, make_room_for};
 use source::Source;
 
-use crate::{Context, Error, Input, Reload, StoredClassifier, folder::ClassifierFolder, input, protected::Protected};
+use crate::{
+    Context, Error, Input, Reload, StoredClassifier, fallback::OnDevice, folder::ClassifierFolder, input,
+    protected::Protected,
+};
 
 /// How many instances `predict` holds the states of at once.
 const CHUNK: usize = 512;
@@ -65,12 +68,18 @@ pub fn classify(job: Classify<'_>, context: &Context) -> Result<StoredClassifier
         return StoredClassifier::open(out);
     }
     let (mut runs, mut kept) = (Vec::new(), None);
+    let mut device = fit.run.header.device.clone();
     let seeds = Vec::from_iter(fit.run.header.settings.each_seed());
-    let notes = fit.each_seed(&seeds, &folder.work(), context, |run, classifier, answers| {
+    let notes = fit.each_seed(&seeds, &folder.work(), context, |run, classifier, answers, ended_on| {
+        device.clone_from(ended_on);
         runs.push(run);
         kept.get_or_insert((classifier, answers));
         Ok(())
     })?;
+    if device != fit.run.header.device {
+        fit.run.notes.push(format!("The run went on from its last finished epoch, on {device}"));
+        fit.run.header.device = device;
+    }
     fit.run.runs = runs;
     fit.run.notes.extend(notes);
     let (classifier, answers) = kept.expect("the settings have a seed");
@@ -93,20 +102,23 @@ pub fn predict_labels(
 ) -> Result<Vec<Predicted>, Error> {
     make_room_for(&PREDICTED_KEYS, &mut instances).into_iter().for_each(|note| context.note(note));
     let (classifier, mut all) = (stored.classifier()?, Vec::from_iter(&instances));
-    let (source, settings) = Source::reload(&stored.run().header, &classifier, reload, &all, context)?;
+    let (source, settings) = Source::reload(stored, &classifier, reload, &all, context)?;
     if skip_bad {
         all.retain(|instance| source.refusal(instance, &settings).map(|note| context.note(note)).is_none());
     }
     let mut rows = Vec::new();
-    for chunk in all.chunks(CHUNK) {
-        context.progress(Phase::Encoding, rows.len(), all.len());
-        context.check_stop()?;
-        let mut store = MemoryStore::default();
-        let features = source.features(&mut store, chunk, &settings, &mut Vec::new())?;
-        features.notes.iter().for_each(|note| context.note(note));
-        let answers = block_on(classifier.answer(&features, 0..chunk.len(), &settings, &mut Vec::new()))?;
-        rows.extend(Predicted::all(chunk.iter().copied().cloned(), &answers.probabilities, classifier.classes()));
-    }
+    source.or_on_cpu(context, |source| {
+        for chunk in all[rows.len()..].chunks(CHUNK) {
+            context.progress(Phase::Encoding, rows.len(), all.len());
+            context.check_stop()?;
+            let mut store = MemoryStore::default();
+            let features = source.features(&mut store, chunk, &settings, &mut Vec::new())?;
+            features.notes.iter().for_each(|note| context.note(note));
+            let answers = block_on(classifier.answer(&features, 0..chunk.len(), &settings, &mut Vec::new()))?;
+            rows.extend(Predicted::all(chunk.iter().copied().cloned(), &answers.probabilities, classifier.classes()));
+        }
+        Ok(())
+    })?;
     context.progress(Phase::Encoding, all.len(), all.len());
     Ok(rows)
 }

@@ -4,10 +4,11 @@ use std::{
     fs,
     io::BufReader,
     path::{Path, PathBuf},
+    rc::Rc,
 };
 
 use futures::executor::block_on;
-use relscope_classify::{Header, Settings, WordVectors};
+use relscope_classify::{Settings, WordVectors};
 use relscope_corpus::Instance;
 use relscope_learn::{
     Encoding, Observer,
@@ -15,15 +16,33 @@ use relscope_learn::{
 };
 use relscope_model::{
     MemoryStore, Store,
-    device::{self, Device},
+    device::{self, Selected},
 };
-use relscope_run::{DeviceInfo, Event, SettingsError};
+use relscope_run::{Event, SettingsError};
 
-use crate::{Context, Error, Reload, model::Model};
+use crate::{Context, Error, Reload, StoredClassifier, fallback::OnDevice, model::Model, whereabouts};
 
 pub enum Source {
     Encoder(Box<Model>),
-    Vectors(WordVectors, Device, DeviceInfo),
+    Vectors { vectors: Rc<WordVectors>, path: PathBuf, device: Selected },
+}
+
+impl OnDevice for Source {
+    fn selected(&self) -> &Selected {
+        match self {
+            Self::Encoder(model) => &model.device,
+            Self::Vectors { device, .. } => device,
+        }
+    }
+
+    fn moved_to(&self, device: Selected) -> Result<Self, Error> {
+        Ok(match self {
+            Self::Encoder(model) => Self::Encoder(model.moved_to(device)?.into()),
+            Self::Vectors { vectors, path, .. } => {
+                Self::Vectors { vectors: vectors.clone(), path: path.clone(), device }
+            }
+        })
+    }
 }
 
 impl Source {
@@ -41,17 +60,19 @@ impl Source {
         context.monitor.event(&Event::Device(selected.info.clone()));
         let file = BufReader::new(fs::File::open(&path).map_err(Error::reading(&path))?);
         let vectors = WordVectors::read(file, &Vec::from_iter(instances.iter().map(|instance| instance.unlabelled())));
-        Ok(Self::Vectors(vectors.map_err(|cause| Error::Vectors { path, cause })?, selected.device, selected.info))
+        let vectors = vectors.map_err(|cause| Error::Vectors { path: path.clone(), cause })?;
+        Ok(Self::Vectors { vectors: vectors.into(), path, device: selected })
     }
 
     /// Loads what a finished run's `classifier` was trained on, wherever that is now.
     pub fn reload(
-        header: &Header,
+        stored: &StoredClassifier,
         classifier: &Classifier,
         reload: &Reload,
         instances: &[&Instance],
         context: &Context,
     ) -> Result<(Self, Settings), Error> {
+        let header = &stored.run().header;
         let mut settings = header.settings.clone();
         let (place, moved, other) = match settings.vectors {
             Some(_) => (&mut settings.vectors, &reload.vectors, ("encoder", &reload.encoder)),
@@ -61,13 +82,17 @@ impl Source {
             return Err(SettingsError::value(key, value, "the run was trained without that").into());
         }
         let own = place.clone().unwrap_or_default();
-        let given = place.insert(moved.clone().unwrap_or_else(|| own.clone())).clone();
+        let given = match moved {
+            Some(moved) => moved.clone(),
+            None => whereabouts::find(&own, header.model_path.as_deref(), stored.path()),
+        };
+        *place = Some(given.clone());
         settings.device = reload.device.unwrap_or(settings.device);
         let source = Self::load(&mut settings, instances, context)?;
         match &source {
             _ if source.hash() == header.model => Ok((source, settings)),
             Self::Encoder(_) => Err(Error::OtherEncoder { given, own }),
-            Self::Vectors(vectors, ..) => {
+            Self::Vectors { vectors, .. } => {
                 Err(Error::OtherVectors { given, own, width: vectors.width(), expected: classifier.width() })
             }
         }
@@ -84,23 +109,24 @@ impl Source {
     pub fn hash(&self) -> &str {
         match self {
             Self::Encoder(model) => &model.encoder_hash,
-            Self::Vectors(vectors, ..) => &vectors.hash,
+            Self::Vectors { vectors, .. } => &vectors.hash,
         }
     }
 
-    pub fn device(&self) -> &DeviceInfo {
+    /// The absolute path of the encoder's folder or of the vectors' file.
+    pub fn path(&self) -> Option<String> {
         match self {
-            Self::Encoder(model) => &model.device,
-            Self::Vectors(.., device) => device,
+            Self::Encoder(model) => model.encoder.path.clone(),
+            Self::Vectors { path, .. } => whereabouts::absolute(path.to_str()?),
         }
     }
 
     /// Where the frozen blocks' output is kept between runs.
-    pub fn store(&self, context: &Context) -> Box<dyn Store> {
-        match self {
-            Self::Encoder(model) => Box::new(model.store(context)),
-            Self::Vectors(..) => Box::new(MemoryStore::default()),
-        }
+    pub fn store(&self, context: &Context) -> Result<Box<dyn Store>, Error> {
+        Ok(match self {
+            Self::Encoder(model) => Box::new(model.store(context)?),
+            Self::Vectors { .. } => Box::new(MemoryStore::default()),
+        })
     }
 
     pub fn features<'a>(
@@ -115,7 +141,9 @@ impl Source {
                 let encoding = Encoding::new(&model.encoder, store);
                 block_on(Features::encoded(encoding, &model.block, instances, settings, observer))?
             }
-            Self::Vectors(vectors, device, _) => Features::looked_up(vectors, instances, settings, device.clone()),
+            Self::Vectors { vectors, device, .. } => {
+                Features::looked_up(vectors, instances, settings, device.device.clone())
+            }
         })
     }
 }

@@ -37,7 +37,7 @@ pub fn draw(
     }
     let instances = Vec::from_iter(shown.iter().flat_map(|(.., members)| members.iter().copied()));
     let mut values = Vec::new();
-    model.each_chunk([&weights.block(&model.encoder)?], &instances, settings, context, |_, [vectors]| {
+    model.each_chunk([Some(weights)], &instances, settings, context, |_, [vectors]| {
         values.extend_from_slice(vectors.values());
         Ok(())
     })?;

@@ -165,7 +165,7 @@ impl StudyJob {
     fn make(&self, trial: &Trial<'_>, seeds: &[u32], work: &Path, context: &Context) -> Result<(), Error> {
         let inputs = self.science(context)?.inputs(self.study.question, trial.row.train, self.variation.scale);
         let fit = Fit::new(inputs, self.mapping(), trial.settings.clone(), false, context)?;
-        let kept = fit.each_seed(seeds, work, context, |run, _, answers| {
+        let kept = fit.each_seed(seeds, work, context, |run, _, answers, device| {
             let hidden = Vec::from_iter(answers.into_iter().map(|answers| answers.hidden));
             let name = format!("{}-{}", trial.row.name, run.seed);
             let group = self.group();
@@ -173,7 +173,9 @@ impl StudyJob {
                 let stale = self.results.studies_showing(&self.name, &group, &trial.row.name, self.variation.scale);
                 self.results.remove_tables(&stale, &group, &self.stem(), context)?;
             }
-            self.results.put(&group, &name, &StudyRecord::new(trial, &fit.run, &run, &hidden))
+            let mut record = StudyRecord::new(trial, &fit.run, &run, &hidden);
+            record.device.clone_from(&device.name);
+            self.results.put(&group, &name, &record)
         });
         kept.map(drop)
     }

@@ -1,6 +1,6 @@
 //! Real runs on the CPU, with the very weights that the page downloads.
 
-use std::{env, fs, path::PathBuf};
+use std::{fs, path::PathBuf};
 
 use futures::executor::block_on;
 use relscope_learn::{Capl, Discovery, Encoding, LearnError, Observer, Origin, Task, Weights};
@@ -11,7 +11,7 @@ use relscope_run::{
 };
 
 use super::samples::Draft;
-use crate::{Context, Error, files, model::SHIPPED};
+use crate::{Context, Error, files, model::SHIPPED, program};
 
 /// Each side of a comparison is run with these.
 const SEEDS: [&str; 3] = ["0", "1", "2"];
@@ -33,9 +33,8 @@ impl<'a> Studio<'a> {
     pub fn new(frozen: EncoderFiles<'_>, block: &[u8], shipped: Weights, context: &'a Context) -> Result<Self, Error> {
         let selected = block_on(device::select(DeviceChoice::Cpu))?;
         let encoder = Encoder::load(frozen, Shape::at(Some(shipped.about.layer)), &selected.device)?;
-        let program = env::current_exe().and_then(fs::read).map_err(Error::reading("this program".as_ref()))?;
         let shelves = context.cache.join("recordings");
-        let shelf = shelves.join(&sha256([program])[..16]);
+        let shelf = shelves.join(&program::hash()?[..16]);
         if !shelf.exists() {
             // Another program's recordings are of no use any more, and there may be none.
             drop(fs::remove_dir_all(shelves));

@@ -1,0 +1,126 @@
+//! Decides whether an instance that looks like a known relation can be said to hold it.
+//!
+//! A high likeness is not enough, since a new relation can closely resemble a known one, as "born on" does
+//! "founded on". Two more things are asked. The known relation must be *present* in the pool: the instances that
+//! look like it, taken together, must have its mean, which those of a look-alike miss by a little. And the instance's
+//! own *evidence* must be strong. The constants were chosen on FewRel's known relations, with a quarter of them
+//! held out at a time, and on the demo corpus.
+
+use crate::{
+    Bounds, Matrix, Whitening,
+    likeness::{LEAST_AGREEMENT, Resemblance, directions, resemblances},
+    matrix::squared_norm,
+};
+
+/// A member of the company speaks for a known relation from this likeness to it,
+const SUPPORTER_LIKENESS: f32 = 0.65;
+/// if its cosine with that relation's mean is also this far above that with any other's.
+const SUPPORTER_LEAD: f32 = 0.05;
+/// A relation is present if it has this many supporters,
+const LEAST_SUPPORTERS: usize = 5;
+/// and the cosine between their mean and its own is at least this, once the noise of both is allowed for.
+const PRESENT: f32 = 0.97;
+
+/// The weights of the lead and the closeness in an instance's [`evidence`], in which its likeness has the weight 1.
+const LEAD_WEIGHT: f32 = 0.065;
+const CLOSENESS_WEIGHT: f32 = 0.2;
+/// In a small pool an instance has no near neighbours, which must not pass for closeness to the mean.
+const MAX_CLOSENESS: f32 = 2.0;
+/// The evidence from which nine in ten instances hold the relation.
+const CONVINCING: f32 = 1.3;
+
+/// How an instance stands to the known relations.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Recognition {
+    /// The nearest known relation.
+    pub class: usize,
+    /// An estimate of the cosine between the mean of the instance's own relation and that one's.
+    /// It is near 1 if the two are the same relation.
+    pub likeness: f32,
+    /// Whether the instance can be said to hold that relation.
+    pub is_known: bool,
+}
+
+impl Whitening {
+    /// How each of the `vectors` stands to the known relations. The `company` is a sample of the pool.
+    /// The result for one vector does not depend on the other `vectors`.
+    pub fn recognise(&self, vectors: &Matrix, company: &Matrix, bounds: &Bounds) -> Vec<Recognition> {
+        let [points, company, means] = [vectors, company, &self.class_means].map(|rows| rows.times(&self.map));
+        let present = present_relations(&company, &means, &bounds.mean_noise);
+        let distances = points.squared_distances(&means);
+        let recognise = |(found, distances): (Resemblance, &[f32])| {
+            let Resemblance { class, likeness, .. } = found;
+            let is_known = present[class] && likeness >= bounds.known && evidence(&found, distances) >= CONVINCING;
+            Recognition { class, likeness, is_known }
+        };
+        resemblances(&points, &company, &means).into_iter().zip(distances.iter()).map(recognise).collect()
+    }
+}
+
+/// How strongly one instance speaks for its nearest relation, given its squared `distances` to the known means.
+fn evidence(found: &Resemblance, distances: &[f32]) -> f32 {
+    // In the whitened space this is the logarithm of the odds between that relation and the next likeliest.
+    let rivals = distances.iter().enumerate().filter(|&(class, _)| class != found.class);
+    let next_distance = rivals.map(|(_, &distance)| distance).fold(f32::MAX, f32::min);
+    let lead = (next_distance - distances[found.class]).max(0.0) / 2.0;
+    // An instance of a look-alike lies nearer to others of its own kind than to the known mean.
+    let closeness = (found.cosine / found.neighbour_cosine.max(f32::EPSILON)).min(MAX_CLOSENESS);
+    found.likeness + LEAD_WEIGHT * lead.ln_1p() + CLOSENESS_WEIGHT * closeness
+}
+
+/// For each of the known `means`, whether the `company` holds its relation.
+fn present_relations(company: &Matrix, means: &Matrix, mean_noise: &[f32]) -> Vec<bool> {
+    let mut supporters = vec![Vec::new(); means.rows()];
+    for (member, found) in resemblances(company, company, means).into_iter().enumerate() {
+        if found.likeness > SUPPORTER_LIKENESS && found.cosine - found.rival_cosine > SUPPORTER_LEAD {
+            supporters[found.class].push(member);
+        }
+    }
+
+    let (members, mean_directions) = (directions(company, means), directions(means, means));
+    let is_present = |(class, supporters): (usize, &Vec<usize>)| {
+        if supporters.len() < LEAST_SUPPORTERS {
+            return false;
+        }
+        let count = supporters.len() as f32;
+        let average = members.select(supporters).mean();
+        // The mean cosine between two different supporters is the squared length of their true mean.
+        let agreement = (count * squared_norm(average.values()) - 1.0) / (count - 1.0);
+        let signal = 1.0 - mean_noise.get(class).copied().unwrap_or(0.0);
+        let along = average.row_products(&mean_directions).values()[class];
+        along / (agreement.max(LEAST_AGREEMENT) * signal).sqrt() >= PRESENT
+    };
+    supporters.iter().enumerate().map(is_present).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Rng;
+
+    const WIDTH: usize = 200;
+
+    /// Noisy instances around a mean that has these first coordinates.
+    fn around(mean: &[f32], count: usize, rng: &mut Rng) -> Matrix {
+        Matrix::from_fn(count, WIDTH, |_, axis| rng.within(0.15) + mean.get(axis).unwrap_or(&0.0))
+    }
+
+    #[test]
+    fn a_look_alike_passes_the_bound_and_is_still_not_known() {
+        let rng = &mut Rng::new(0, "test");
+        let means: [&[f32]; 4] = [&[1.0], &[-1.0], &[0.0, 1.0], &[0.0, -1.0]];
+        let known = means.iter().fold(Matrix::zeros(0, WIDTH), |all, mean| all.above(&around(mean, 60, rng)));
+        let labels = Vec::from_iter((0..240).map(|row| row / 60));
+        let (whitening, bounds) =
+            (Whitening::fit(&known, &labels, 4).unwrap(), Bounds::fit(&known, &labels, 4).unwrap());
+
+        // The second relation is in the pool. The first is not, but one at 25° to it is.
+        let pool = around(&[-1.0], 50, rng).above(&around(&[0.9, 0.0, 0.42], 50, rng));
+        let found = whitening.recognise(&pool, &pool, &bounds);
+        let (same, look_alike) = found.split_at(50);
+        assert!(same.iter().filter(|one| one.class == 1 && one.is_known).count() >= 45);
+        assert!(look_alike.iter().filter(|one| one.class == 0 && one.likeness >= bounds.known).count() >= 45);
+        assert!(look_alike.iter().all(|one| !one.is_known));
+        assert_eq!(whitening.recognise(&pool.select(&[7]), &pool, &bounds), [found[7]]);
+    }
+}
