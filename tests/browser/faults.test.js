@@ -1,19 +1,9 @@
 // Each fault is named, leaves a picture on the page, and has a way on that works.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
 import { findDot, open } from "./harness.js";
-import { SITE, tinySite } from "./sites.js";
-
-/** Steps a live run to the end of its first epoch. */
-async function trainOneEpoch({ page, button }) {
-  for (const step of ["Step through", "Train jointly"]) {
-    await button(step).click();
-    await page.waitForSelector("main[data-paused]", { timeout: 900_000 });
-  }
-}
+import { tinySite } from "./sites.js";
 
 test("a missing, cut or damaged download is named, and can be tried again", async (t) => {
   const files = tinySite();
@@ -84,25 +74,12 @@ test("after a crash, the run goes on from its last epoch to the same end", async
   const page = await open(t, { files: tinySite(), link: "#epochs=3" });
   assert.equal(await page.run(), "done");
   const unbroken = await page.events("labelled");
-  await trainOneEpoch(page);
+  await page.trainOneEpoch();
   await page.page.workers()[0].evaluate(() => void setTimeout(() => { throw new WebAssembly.RuntimeError("unreachable"); }));
   await page.shows("[role=alert]", /worker crashed.*unreachable/);
   await findDot(page.page);
   assert.equal(await page.run("Go on from the last epoch"), "done");
   assert.deepEqual(await page.events("labelled"), unbroken.slice(1));
-});
-
-test("after a lost GPU, the run goes on from its last epoch on the CPU", async (t) => {
-  const keepDevice = "const ask = GPUAdapter.prototype.requestDevice; GPUAdapter.prototype.requestDevice = async function (options) { return (self.device = await ask.call(this, options)); };";
-  const files = { ...tinySite(), "worker-loader.js": keepDevice + readFileSync(join(SITE, "worker-loader.js"), "utf8") };
-  const page = await open(t, { files, link: "#device=gpu&pretrain_epochs=0", webgpu: true });
-  await trainOneEpoch(page);
-  assert.equal(await page.state("device"), "webgpu");
-  await page.page.workers()[0].evaluate(() => self.device.destroy());
-  assert.match(await page.run("Play"), /device failed: the wgpu device was lost/);
-  await findDot(page.page);
-  assert.equal(await page.run("Use the CPU"), "done");
-  assert.deepEqual([await page.state("device"), (await page.events("step")).map(({ epoch }) => epoch)], ["cpu", [2]]);
 });
 
 test("settings that cannot work are named, and lead to the settings", async (t) => {

@@ -3,11 +3,12 @@
 import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { createRequire } from "node:module";
 import { extname, join } from "node:path";
 import { chromium } from "playwright-core";
 import { SITE } from "./sites.js";
 
-const BASE = "/some/path/";
+export const BASE = "/some/path/";
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".wasm": "application/wasm", ".svg": "image/svg+xml" };
 /** A name for our own server that the browser does not take for localhost. */
 const INSECURE_HOST = "classroom.test";
@@ -74,12 +75,20 @@ export async function open(t, { files = {}, link = "", webgpu = false, insecure 
   const context = await browser.newContext({ viewport: DESK, reducedMotion: "reduce", ...options });
   context.setDefaultTimeout(120_000);
   context.on("request", (request) => request.url().includes(origin) || foreign.push(request.url()));
-  const page = await context.newPage();
-  page.on("pageerror", (error) => errors.push(error.message));
-  await page.addInitScript(watch);
-  await page.goto(origin + BASE + path + link);
-  if (waits) await page.locator("canvas").first().waitFor();
+  await context.addInitScript(watch);
+  /** Opens the page in a new tab of the same browser. */
+  const tab = async (link = "", { path = "", waits = true } = {}) => {
+    const page = await context.newPage();
+    page.on("pageerror", (error) => errors.push(error.message));
+    await page.goto(origin + BASE + path + link);
+    if (waits) await page.locator("canvas").first().waitFor();
+    return { ...controls(page), context, server, origin, tab, fetched: (pattern) => server.requests.filter(({ name }) => pattern.test(name)).length };
+  };
+  return tab(link, { path, waits });
+}
 
+/** What a test does with one tab. */
+function controls(page) {
   /** After a slow render Yew goes on from a timer. Timers fire in order, so this waits for it. */
   const drawn = () => page.evaluate(() => new Promise((done) => setTimeout(() => setTimeout(done))));
   const state = (name) => drawn().then(() => page.locator("main").getAttribute(`data-${name}`));
@@ -91,10 +100,17 @@ export async function open(t, { files = {}, link = "", webgpu = false, insecure 
     await page.waitForSelector("main:is([data-phase=done], [data-phase=failed])", LONG);
     return (await state("phase")) === "done" ? "done" : page.getByRole("alert").innerText();
   };
+  /** Waits until all that the page has begun to store is stored. */
+  const stored = () =>
+    page.evaluate(async () => {
+      for (const { name } of await indexedDB.databases()) {
+        const { result } = await new Promise((done) => (indexedDB.open(name).onsuccess = ({ target }) => done(target)));
+        await new Promise((done) => (result.transaction("work", "readwrite").oncomplete = done));
+      }
+    });
   return {
-    ...{ page, context, server, origin, drawn, state, button, text, run },
+    ...{ page, drawn, state, button, text, run, stored },
     field: (name) => page.getByLabel(name, { exact: true }),
-    fetched: (pattern) => server.requests.filter(({ name }) => pattern.test(name)).length,
     events: (kind) => page.evaluate((kind) => window.events.map((event) => event[kind]).filter(Boolean), kind),
     /** Waits until the element shows this text. */
     shows: (selector, hasText, options) => page.locator(selector).filter({ hasText }).first().waitFor(options),
@@ -109,15 +125,23 @@ export async function open(t, { files = {}, link = "", webgpu = false, insecure 
       const [download] = await Promise.all([page.waitForEvent("download"), page.locator(".exports button", { hasText: name }).click()]);
       return readFileSync(await download.path());
     },
-    /** Waits until all that the page has begun to store is stored, and reloads it. */
     async reload() {
-      await page.evaluate(async () => {
-        for (const { name } of await indexedDB.databases()) {
-          const { result } = await new Promise((done) => (indexedDB.open(name).onsuccess = ({ target }) => done(target)));
-          await new Promise((done) => (result.transaction("work", "readwrite").oncomplete = done));
-        }
-      });
+      await stored();
       await page.reload();
+    },
+    /** Opens the cluster in this row of the list, unless it is open, and names it. */
+    async rename(row, name) {
+      const cluster = page.locator("#clusters > li > button").nth(row);
+      if ((await cluster.getAttribute("aria-expanded")) === "false") await cluster.click();
+      await page.getByLabel("Name", { exact: true }).fill(name);
+      await page.getByLabel("Name", { exact: true }).press("Enter");
+    },
+    /** Steps a new live run to the end of its first epoch. */
+    async trainOneEpoch() {
+      for (const step of ["Step through", "Train jointly"]) {
+        await button(step).click();
+        await page.waitForSelector("main[data-paused]", LONG);
+      }
     },
     /** Saves a picture beside the site, for people to look at. */
     screenshot(name) {
@@ -125,6 +149,28 @@ export async function open(t, { files = {}, link = "", webgpu = false, insecure 
       return page.screenshot({ path: join(SITE, "../screenshots", `${name}.png`), fullPage: true });
     },
   };
+}
+
+const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
+
+/** What axe-core finds seriously wrong with the page as it is now, and whether that is wider than its window. */
+export async function flaws(page) {
+  if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(AXE);
+  const { violations } = await page.evaluate(() => axe.run());
+  const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
+  const found = serious.map(({ id, nodes }) => `${id} at ${nodes[0].target}: ${nodes[0].failureSummary}`);
+  if (await page.evaluate(() => document.documentElement.scrollWidth > innerWidth)) found.push("it is too wide");
+  return found;
+}
+
+/** Takes the view's picture on a desk and on a phone, and finds no flaw in either. */
+export async function assertFits({ page, picture, screenshot }, name) {
+  for (const [room, viewport] of [["phone", PHONE], ["desk", DESK]]) {
+    await page.setViewportSize(viewport);
+    await picture();
+    await screenshot(`${name}-${room}`);
+    assert.deepEqual(await flaws(page), [], `${name} on a ${room}`);
+  }
 }
 
 /** A file for an input of the page. */

@@ -82,6 +82,16 @@ test("pasted rows get a preview and a column chooser, their markup stays text, a
   assert.ok(server.requests.every(({ method, url }) => method === "GET" && !/Vantorre/.test(url)));
 });
 
+test("sentences that the encoder cannot read are named before training", async (t) => {
+  const { page, button, field, text, events } = await open(t, { files: tinySite(), link: "#panel=data&clusters=2" });
+  const rows = ["王明出生在北京。,王明,北京", "李华出生在上海。,李华,上海", "张伟在华为工作。,张伟,华为", "刘洋在腾讯工作。,刘洋,腾讯"];
+  await field("Or paste rows from a spreadsheet").fill(["text,head,tail", ...rows].join("\n"));
+  for (const name of ["Preview", "Use these sentences", "Step through"]) await button(name).click();
+  await page.waitForSelector("main[data-paused]");
+  assert.match(await text("#notices"), /does not know the language.*multilingual encoder/);
+  assert.deepEqual(await events("step"), []);
+});
+
 test("a dropped file with a bad row names it, and can go on without it", async (t) => {
   const { page, field, shows } = await open(t, { files: tinySite() });
   const content = "text,head,tail\nAda met Bo.,Ada,Bo\nCy met Di.,Cy,Edda\n";

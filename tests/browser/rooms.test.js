@@ -1,13 +1,10 @@
 // Light and dark, desk and phone, keyboard, projector, iframe, and no network.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { test } from "node:test";
-import { DESK, LONG, PHONE, open, upload } from "./harness.js";
+import { DESK, LONG, PHONE, flaws, open, upload } from "./harness.js";
 import { tinySite } from "./sites.js";
 
-const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
 /** A link, and something that is there once its view is. */
 const VIEWS = {
   first: ["#panel=clusters", "#clusters"],
@@ -29,17 +26,13 @@ for (const [room, viewport] of [["desk", DESK], ["phone", PHONE]]) {
   for (const colorScheme of ["light", "dark"]) {
     test(`every view fits a ${room} and has no serious axe-core finding in the ${colorScheme} theme`, async (t) => {
       const { page, picture, screenshot } = await open(t, { viewport, colorScheme });
-      await page.evaluate(AXE);
       const findings = [];
       for (const [name, [link, sign]] of Object.entries(VIEWS)) {
         await page.evaluate((link) => (location.hash = link), link);
         await page.locator(sign).waitFor();
         await picture();
         await screenshot(`${name}-${room}-${colorScheme}`);
-        const { violations } = await page.evaluate(() => axe.run());
-        const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
-        findings.push(...serious.map(({ id, nodes }) => `${name}: ${id} at ${nodes[0].target}: ${nodes[0].failureSummary}`));
-        if ((await page.evaluate(() => document.documentElement.scrollWidth)) > viewport.width) findings.push(`${name} is too wide`);
+        findings.push(...(await flaws(page)).map((flaw) => `${name}: ${flaw}`));
       }
       assert.deepEqual(findings, []);
     });

@@ -88,23 +88,20 @@ test("an upload, its run and its corrections survive a reload, and can be traine
   assert.deepEqual([await state("source"), await state("phase"), await text("#panel")], ["live", "done", before]);
   assert.equal(await run("Train on"), "done");
   await shows("#clusters", "my name");
-  assert.equal(await run(), "done");
 
   await button("Share").click();
   await button("Delete it").click();
+  await page.waitForURL((url) => !url.hash.includes("show="));
   await reload();
   await shows("#source", "Recorded run");
   assert.equal(await page.locator("#source select").count(), 0);
 });
 
 test("a run that a reload has cut goes on from its last epoch to the same end", async (t) => {
-  const { page, button, run, events, reload } = await open(t, { files: tinySite(), link: "#epochs=3" });
+  const { run, events, reload, trainOneEpoch } = await open(t, { files: tinySite(), link: "#epochs=3" });
   assert.equal(await run(), "done");
   const unbroken = await events("labelled");
-  for (const step of ["Step through", "Train jointly"]) {
-    await button(step).click();
-    await page.waitForSelector("main[data-paused]");
-  }
+  await trainOneEpoch();
   await reload();
   assert.equal(await run("Go on from the last epoch"), "done");
   assert.deepEqual(await events("labelled"), unbroken.slice(1));

@@ -56,6 +56,7 @@ impl Component for Page {
     fn create(context: &Context<Self>) -> Self {
         let app = App::new(context.props().manifest.clone(), context.link().callback(|action: Action| action));
         let (on_link, on_theme) = (app.act(App::follow_link), app.act(|_| ()));
+        let on_storage = app.act(App::catch_up);
         let on_key = app.on(|app, key: String| {
             if app.link.view.has(Control::Shortcuts) {
                 app.shortcut(&key);
@@ -63,6 +64,7 @@ impl Component for Page {
         });
         let options = EventListenerOptions::enable_prevent_default();
         let mut listeners = vec![
+            browser::storage::watch(move || on_storage.emit(())),
             EventListener::new(&window(), "hashchange", move |_| on_link.emit(())),
             EventListener::new_with_options(&document(), "keydown", options, move |event| {
                 let Some(event) = event.dyn_ref::<KeyboardEvent>() else { return };

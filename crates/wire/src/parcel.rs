@@ -15,6 +15,8 @@ pub mod file {
     pub const RUN: &str = "run";
     /// The state after the last finished epoch.
     pub const CHECKPOINT: &str = "checkpoint";
+    /// The same for the further epochs of a corrected run, when those have broken off.
+    pub const PROGRESS: &str = "progress";
     /// A finished run's weights.
     pub const WEIGHTS: &str = "weights";
     /// Records: those that a run sorted, or those that were read from a user's files.

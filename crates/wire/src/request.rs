@@ -42,6 +42,7 @@ pub enum Job {
         kept: bool,
     },
     /// More epochs for a corrected run, whose run file, records, weights and checkpoint come with it.
+    /// It sends a checkpoint after each epoch, and goes on from one that comes back as [`PROGRESS`](crate::file::PROGRESS).
     Refine {
         /// The model, and the device.
         setup: Setup,

@@ -3,7 +3,7 @@
 use relscope_corpus::{Instance, Split};
 use relscope_learn::{Capl, Checkpoint, Discovery, Encoding, LearnError, Observer, Origin, Task, Weights};
 use relscope_model::Precision;
-use relscope_run::{Event, Header, Moment, Outcome, Recorder, RunFile, Sequel, Settings, export, prepare};
+use relscope_run::{DeviceInfo, Event, Header, Moment, Outcome, Recorder, RunFile, Sequel, Settings, export, prepare};
 use relscope_wire::{Data, Files, Parcel, Report, Setup, Source, blob, file, line};
 
 use crate::{assets::Loader, fault::JobError, gate, model::Loaded};
@@ -29,10 +29,7 @@ pub async fn discover(
         if RunFile::from_json(&loader.file(file::RUN).await?)?.header.hashes != run.header.hashes {
             return Err(JobError::Changed);
         }
-        let (checkpoint, events) = Checkpoint::from_bytes(&loader.file(file::CHECKPOINT).await?)?;
-        let note = format!("The run went on from its last finished epoch, on {}", model.device.name);
-        run.events = events.into_iter().chain([Event::Note(note)]).collect();
-        capl.resume(checkpoint)?;
+        capl.resume(take_up(&mut run, &loader.file(file::CHECKPOINT).await?, &model.device)?)?;
     }
     let mut reporter = Reporter::new(run, &settings, kept);
     let found = capl.discover(&mut reporter).await?;
@@ -44,17 +41,31 @@ pub async fn refine(epochs: usize, model: &mut Loaded, loader: &mut Loader) -> R
     let outcome = Outcome::whole(RunFile::from_json(&loader.file(file::RUN).await?)?)?;
     let (mut checkpoint, _) = Checkpoint::from_bytes(&loader.file(file::CHECKPOINT).await?)?;
     let origin = Origin::Pretrained(Box::new(Weights::from_bytes(&loader.file(file::WEIGHTS).await?)?));
-    let Sequel { run, settings, centres, .. } = outcome.sequel(checkpoint.epochs(), epochs, &model.device.name);
+    let Sequel { mut run, settings, centres, .. } = outcome.sequel(checkpoint.epochs(), epochs, &model.device.name);
     checkpoint.regroup(centres, outcome.findings().clusters.len());
+    if loader.has(file::PROGRESS) {
+        checkpoint = take_up(&mut run, &loader.file(file::PROGRESS).await?, &model.device)?;
+    } else {
+        run.events.push(Event::Device(model.device.clone()));
+    }
 
     let split = run.own_split(loader.records(&Source::Parcel(file::RECORDS.into())).await?);
     let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
     let mut capl = Capl::new(Encoding::new(&model.encoder, &mut model.store), origin, &task, &settings)?;
     capl.resume(checkpoint)?;
     capl.follow(run.corrections.clone());
-    let mut reporter = Reporter::new(run, &settings, false);
+    let mut reporter = Reporter::new(run, &settings, true);
     let found = capl.discover(&mut reporter).await?;
     Ok(files(reporter.recorder.run, found, &split.novel))
+}
+
+/// Reads the checkpoint of training that has broken off. `run` gets its events, and says that it goes on on `device`.
+fn take_up(run: &mut RunFile, checkpoint: &[u8], device: &DeviceInfo) -> Result<Checkpoint, JobError> {
+    let (checkpoint, events) = Checkpoint::from_bytes(checkpoint)?;
+    run.events = events;
+    run.events.push(Event::Device(device.clone()));
+    run.events.push(Event::Note(format!("The run went on from its last finished epoch, on {}", device.name)));
+    Ok(checkpoint)
 }
 
 /// Loads what a run needs. A GPU also goes through one epoch, so that its shaders are compiled.

@@ -4,8 +4,9 @@ use relscope_run::{
     Event, RunFile,
     site::{BASE, Track, VARIANTS},
 };
+use relscope_wire::Files;
 
-use super::{App, Slot, Task, Trouble, planning::OUTDATED};
+use super::{App, Task, Trouble, planning::OUTDATED};
 use crate::{
     browser,
     story::{
@@ -19,7 +20,7 @@ impl App {
     pub(super) fn want_comparison(&mut self) {
         let (plan, variant) = (&self.link.plan, self.link.view.variant);
         let wanted = Some((plan.data.clone(), variant));
-        let recording = self.takes.get(&Slot::Recording(plan.nearest_sample(&self.manifest).name.clone()));
+        let recording = self.takes.get(&self.recording());
         let is_due = self.link.view.panel == Panel::Compare && self.asked.1 != wanted;
         let Some(cast) = recording.filter(|_| is_due).map(|take| take.film.cast.clone()) else { return };
         let tracks = |key| plan.sample(&self.manifest)?.tracks.get(key).cloned();
@@ -57,12 +58,16 @@ impl App {
         let last =
             self.comparison.iter().filter(|comparison| comparison.live).flat_map(|comparison| &comparison.pairs).last();
         let seed = last.map_or(self.settings.seed, |pair| pair.seed.wrapping_add(1));
-        Task::Side { variant: self.link.view.variant, seed, usual: None }
+        Task::Side { variant: self.link.view.variant, seed, usual: None, progress: Files::new() }
     }
 
     pub(super) fn begin_side(&mut self, run: RunFile) {
         let Some(busy) = &mut self.busy else { return };
         busy.begun = true;
+        // A run that goes on from a checkpoint brings its earlier epochs with it.
+        for event in run.events.iter().cloned() {
+            busy.track.follow(event);
+        }
         let (cast, variant) = (self.film_of(run).cast, self.link.view.variant);
         let pairs = self.comparison.take().filter(|comparison| comparison.live).map(|comparison| comparison.pairs);
         self.comparison = Some(Comparison { cast, variant, live: true, pairs: pairs.unwrap_or_default() });
@@ -84,8 +89,8 @@ impl App {
         self.show_side();
         let Some(busy) = self.busy.take() else { return };
         match busy.task {
-            Task::Side { variant, seed, usual: None } => {
-                self.perform(Task::Side { variant, seed, usual: Some(busy.track) })
+            Task::Side { variant, seed, usual: None, .. } => {
+                self.perform(Task::Side { variant, seed, usual: Some(busy.track), progress: Files::new() })
             }
             _ => self.rest(),
         }

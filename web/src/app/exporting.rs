@@ -51,29 +51,27 @@ impl App {
     /// The address for somebody else, who has none of this browser's runs.
     pub fn shared_link(&self) -> String {
         let (hidden, panel) = (&self.link.view.hidden | &self.sharing.hidden, self.sharing.panel);
-        let mut view = View { hidden, panel, show: Show::Recording, ..self.link.view.clone() };
+        let mut view = View { hidden, panel, show: Show::Recording, run: None, ..self.link.view.clone() };
         let recorded = self
             .link
             .plan
             .sample(&self.manifest)
             .and_then(|sample| self.takes.get(&Slot::Recording(sample.name.clone())));
         if !recorded.zip(self.film()).is_some_and(|(take, film)| take.film.cast.sentences == film.cast.sentences) {
-            view.turn_to(Show::Recording);
+            view.turn_to(Show::Recording, None);
             view.search.clear();
         }
         browser::address() + &Link { plan: self.link.plan.clone(), view }.write(&self.manifest)
     }
 
-    pub fn copy(&self, link: String) {
-        self.spawn(browser::copy(link), |app, copied| {
-            app.notify(
-                if copied {
-                    "The link is copied"
-                } else {
-                    "This browser does not let the page copy. Copy the link from its field"
-                },
-                None,
-            );
+    /// Puts `text` on the clipboard. Messages call it `noun`.
+    pub fn copy(&self, noun: &'static str, text: String) {
+        self.spawn(browser::copy(text), move |app, is_copied| {
+            if is_copied {
+                app.notify(format!("The {noun} is copied"), None);
+            } else {
+                app.notify(format!("This browser does not let the page copy. Select the {noun} and copy it"), None);
+            }
         });
     }
 
@@ -138,7 +136,7 @@ impl App {
 
     fn toml(&self) -> Option<String> {
         match self.take() {
-            Some(take) if take.name().is_some() => Some(take.film.cast.header.settings.to_toml()),
+            Some(take) if take.is_file() => Some(take.film.cast.header.settings.to_toml()),
             take => {
                 let plan = take.and_then(|take| take.plan()).unwrap_or(&self.link.plan);
                 let lent = self.borrows_known(plan).then_some(self.manifest.samples[0].name.as_str());
@@ -149,15 +147,10 @@ impl App {
 
     /// What the run on show is called.
     pub fn title(&self) -> String {
-        let take = self.take();
-        let sample = match take.and_then(|take| take.plan()) {
-            Some(plan) => plan.sample(&self.manifest),
-            None => Some(self.link.plan.nearest_sample(&self.manifest)),
-        };
-        take.and_then(|take| take.name())
-            .or(sample.map(|sample| sample.title.as_str()))
-            .unwrap_or("Your sentences")
-            .into()
+        match self.label(&self.slot()) {
+            Some(label) => label.title(&self.manifest),
+            None => self.link.plan.nearest_sample(&self.manifest).title.clone(),
+        }
     }
 
     fn figure(&self) -> Option<String> {
@@ -171,8 +164,13 @@ impl App {
             film.cast.header.settings.seed,
             scores.unwrap_or_default()
         );
-        let method = "A t-SNE map made with relscope: near dots are alike, but long distances mean little.";
-        let notes = Vec::from_iter([method].into_iter().chain(film.cast.credit.as_deref()));
+        let mut method =
+            "A t-SNE map made with relscope: near dots are alike, but long distances mean little.".to_owned();
+        if self.showing.scene.labels.iter().filter_map(|label| label.cluster).any(|cluster| frame.is_suggested(cluster))
+        {
+            method += " A name with a question mark is only suggested.";
+        }
+        let notes = Vec::from_iter([method.as_str()].into_iter().chain(film.cast.credit.as_deref()));
         Some(figure(&self.showing.scene, &self.title(), &subtitle, &notes))
     }
 }

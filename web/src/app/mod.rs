@@ -1,9 +1,14 @@
 //! The page's state. Each file here adds the actions of one concern to [`App`].
 
 mod comparing;
+mod correcting;
+mod deleting;
 mod encoders;
 mod exporting;
+mod faults;
 mod jobs;
+mod keeping;
+mod migrating;
 mod navigating;
 mod planning;
 mod reports;
@@ -16,13 +21,14 @@ use std::{
     rc::Rc,
 };
 
+pub use deleting::Holding;
 use encoders::Folder;
 pub use exporting::Export;
 use gloo::timers::callback::{Interval, Timeout};
 pub use jobs::{Busy, Task};
 pub use navigating::{SHORTCUTS, Step};
-use relscope_run::{DeviceChoice, DeviceInfo, Recipe, Settings, site::Manifest};
-use relscope_wire::{Cause, Fault};
+use relscope_run::{DeviceInfo, Recipe, Settings, site::Manifest};
+use relscope_wire::Fault;
 use showing::Showing;
 pub use takes::Slot;
 use takes::Take;
@@ -31,10 +37,11 @@ pub use uploading::{Draft, KNOWN, NOVEL};
 use yew::Callback;
 
 use crate::{
-    browser::{self, worker::Line},
+    browser::{self, storage::Record, worker::Line},
     story::{
         comparison::Comparison,
         guest::Guest,
+        label::Label,
         link::Link,
         marking::Marking,
         view::{Control, Panel, View},
@@ -80,7 +87,22 @@ pub struct App {
     pub link: Link,
     /// Those of the link's plan.
     pub settings: Settings,
+    /// The runs that are open.
     pub takes: BTreeMap<Slot, Take>,
+    /// The runs in the browser's storage, as this tab last saw them.
+    kept: BTreeMap<Slot, Record<Label>>,
+    /// Whether what earlier visits have left has been read.
+    is_restored: bool,
+    /// Whether the browser offers a storage at all.
+    has_storage: bool,
+    /// The stored run that is being read, and its revision.
+    opening: Option<(Slot, String)>,
+    /// The run in the list whose deletion waits for the visitor's second word.
+    pub doomed: Option<Slot>,
+    /// What still holds sentences that the visitor has deleted.
+    pub leftovers: Vec<Holding>,
+    /// The notices that the last correction led to.
+    correction_notes: Vec<String>,
     pub showing: Showing,
     pub busy: Option<Busy>,
     pub trouble: Option<Trouble>,
@@ -102,6 +124,10 @@ pub struct App {
     pub folder: Option<Folder>,
     /// The device of the last job.
     pub device: Option<DeviceInfo>,
+    /// How the GPU has failed in this tab, if it has.
+    pub gpu_fault: Option<String>,
+    /// The report on this computer's devices, once it has been asked for.
+    pub diagnosis: Option<String>,
     /// See [`browser::rate`].
     pub rate: Option<f64>,
     /// The hashes of the site's files that need no download.
@@ -128,6 +154,13 @@ impl App {
             link,
             settings: Settings::of(Recipe::Default),
             takes: BTreeMap::new(),
+            kept: BTreeMap::new(),
+            is_restored: false,
+            has_storage: false,
+            opening: None,
+            doomed: None,
+            leftovers: Vec::new(),
+            correction_notes: Vec::new(),
             showing: Showing::default(),
             busy: None,
             trouble: None,
@@ -144,6 +177,8 @@ impl App {
             draft: None,
             folder: None,
             device: None,
+            gpu_fault: None,
+            diagnosis: None,
             rate: None,
             cached: Vec::new(),
             focus: None,
@@ -155,7 +190,6 @@ impl App {
         };
         app.follow_link();
         app.restore();
-        app.restore_uploads();
         app.check_cache();
         app.spawn(browser::rate(), |app, rate| app.rate = Some(rate));
         if !gloo::utils::window().is_secure_context() {
@@ -172,13 +206,14 @@ impl App {
     /// Brings all that follows from the state up to date.
     pub fn refresh(&mut self) {
         if !std::mem::take(&mut self.quiet) {
+            self.want_run();
             self.want_recording();
             self.want_comparison();
             let showing = self.show();
             if showing.chosen != self.showing.chosen {
                 self.table.page = 0;
             }
-            if ![Panel::Data, Panel::Settings, Panel::Share].contains(&self.link.view.panel) {
+            if ![Panel::Runs, Panel::Data, Panel::Settings, Panel::Share].contains(&self.link.view.panel) {
                 self.sharing.panel = self.link.view.panel;
             }
             self.showing = showing;
@@ -217,28 +252,5 @@ impl App {
         let text = text.into();
         self.notices.retain(|notice| notice.text != text);
         self.notices.push(Notice { text, way });
-    }
-
-    /// The trouble's message, and the ways on from it.
-    pub fn ways_on(&self) -> Option<(String, Vec<Way>)> {
-        Some(match self.trouble.as_ref()? {
-            Trouble::Link(fault) => (
-                format!("this link is damaged, so none of it is used: {fault}"),
-                vec![("Go on without it", Self::drop_link)],
-            ),
-            Trouble::Recording(cause) => (cause.clone(), vec![("Try again", Self::fetch_again)]),
-            Trouble::Job(task, Fault { cause, message }) => {
-                let on_gpu = (*cause == Cause::Device && self.settings.device != DeviceChoice::Cpu)
-                    || (*cause == Cause::Crash && self.device.as_ref().is_some_and(|device| device.gpu));
-                let again = if *task == Task::Resume { "Go on from the last epoch" } else { "Try again" };
-                let ways: [Option<Way>; 4] = [
-                    on_gpu.then_some(("Use the CPU", Self::retry_on_cpu)),
-                    (*cause != Cause::Input).then_some((again, Self::retry)),
-                    (*cause == Cause::Input).then_some(("Open the settings", Self::open_settings)),
-                    Some(("Show the recording", Self::back_to_recording)),
-                ];
-                (message.clone(), ways.into_iter().flatten().collect())
-            }
-        })
     }
 }

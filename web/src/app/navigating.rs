@@ -4,13 +4,13 @@ use gloo::timers::callback::{Interval, Timeout};
 use relscope_run::Moment;
 use relscope_wire::Goal;
 
-use super::{App, Slot, Task, Trouble, jobs::FURTHER_EPOCHS};
+use super::{App, Task, Trouble, jobs::FURTHER_EPOCHS};
 use crate::{
     browser,
     story::{
         link::Link,
         plan::Plan,
-        view::{Control, Panel, Show},
+        view::{Control, Panel},
     },
 };
 
@@ -67,10 +67,14 @@ impl App {
         match plan.settings(&self.manifest) {
             Ok(settings) => {
                 if plan.data != self.link.plan.data && !self.is_training() {
-                    self.turn_to(Show::Recording);
+                    self.turn_to_recording();
                 }
                 if plan.with([("device", "")]) != self.link.plan.with([("device", "")]) {
                     self.drop_live_comparison();
+                }
+                if settings.device != self.settings.device {
+                    // Choosing the device anew gives a GPU that has failed another chance.
+                    self.gpu_fault = None;
                 }
                 (self.link.plan, self.settings, self.refusal) = (plan, settings, None);
             }
@@ -82,15 +86,10 @@ impl App {
         (self.link.view.panel, self.refusal, self.focus) = (panel, None, Some("#panel-title"));
     }
 
-    pub(super) fn open_settings(&mut self) {
-        self.trouble = None;
-        self.open_panel(Panel::Settings);
-    }
-
     pub fn teach(&mut self, step: usize) {
         let Link { plan, view } = self.link.at_lesson(step, &self.manifest);
         self.change_plan(plan);
-        self.turn_to(Show::Recording);
+        self.turn_to_recording();
         (self.link.view, self.focus) = (view, Some("#lesson-title"));
     }
 
@@ -98,13 +97,13 @@ impl App {
     pub fn reset(&mut self) {
         self.stop();
         self.trouble.take_if(|trouble| matches!(trouble, Trouble::Job(..)));
-        self.turn_to(Show::Recording);
+        self.turn_to_recording();
         self.link.view = self.link.view.cleared();
     }
 
     /// Whether the run on show is being trained.
     pub fn is_training(&self) -> bool {
-        self.slot() == Slot::Live && self.busy.as_ref().is_some_and(|busy| busy.task.trains())
+        self.trains(&self.slot())
     }
 
     /// The steps of the run on show, with those that are still to come.

@@ -5,16 +5,17 @@ use std::collections::BTreeMap;
 use relscope_run::site::{Amount, Asset, Sample, SiteEncoder, VARIANTS};
 use relscope_wire::{Data, Files, Job, Setup, Source, file};
 
-use super::{App, KNOWN, NOVEL, Slot, Task, jobs::FURTHER_EPOCHS, takes::Origin};
+use super::{App, KNOWN, NOVEL, Task, jobs::FURTHER_EPOCHS};
 use crate::{
     browser::offline,
     story::{
         estimate::{self, Shape},
+        label::Origin,
         plan::{OWN, Plan},
     },
 };
 
-pub const OUTDATED: &str = "the site has a newer recording than the one that you corrected. Discard yours to use it";
+pub const OUTDATED: &str = "the site has a newer recording than this one, and no longer has what goes with this one";
 
 impl App {
     /// Why `task` cannot start, or else the bytes that it has to download.
@@ -66,21 +67,19 @@ impl App {
     pub(super) fn job(&self, task: &Task) -> Result<(Plan, Job, Files), String> {
         let (manifest, own) = (&self.manifest, &self.link.plan);
         let take = match task {
-            Task::Resume | Task::Refine => self.takes.get(&Slot::Live),
+            Task::Resume(run) | Task::Refine { run, .. } => Some(self.takes.get(run).ok_or("that run is not open")?),
             Task::Place(_) => self.take(),
             _ => None,
         };
-        let mut plan = match (task, take) {
-            (Task::Side { variant, seed, usual }, _) => {
+        let plan = match (task, take) {
+            (Task::Side { variant, seed, usual, .. }, _) => {
                 let changes = VARIANTS[*variant].changes.iter().copied().filter(|_| usual.is_some());
                 own.with(changes).with([("seed", seed.to_string().as_str())])
             }
-            (_, Some(take)) => take.plan().cloned().unwrap_or_else(|| Plan::usual(manifest)),
+            (_, Some(take)) => take.plan().cloned().unwrap_or_else(|| Plan::usual(manifest)).on_device_of(own),
             (_, None) => own.clone(),
         };
-        // The device is the only choice that may change while a run lives.
-        plan.changes.remove("device");
-        plan.changes.extend(own.changes.get_key_value("device").map(|(key, value)| (key.clone(), value.clone())));
+        let device = self.device_for(task);
 
         let mut files = take.map(|take| take.files.clone()).unwrap_or_default();
         let setup = |files: &mut Files| {
@@ -89,13 +88,29 @@ impl App {
                     self.folder.as_ref().ok_or("choose the model's folder in the settings first")?.files.clone(),
                 );
             }
-            Ok::<_, String>(Setup { encoder: plan.site_encoder(manifest).cloned(), settings: plan.settings(manifest)? })
+            let mut settings = plan.settings(manifest)?;
+            settings.device = device;
+            Ok::<_, String>(Setup { encoder: plan.site_encoder(manifest).cloned(), settings })
         };
         let job = match task {
-            Task::Discover(_) | Task::Resume | Task::Side { .. } => {
-                Job::Discover { setup: setup(&mut files)?, data: self.data(&plan, &mut files)?, kept: task.trains() }
+            Task::Discover(_) | Task::Resume(_) => {
+                let data = match take.and_then(|take| take.label.data.clone()) {
+                    Some(data) => data,
+                    None => self.data(&plan, &mut files)?,
+                };
+                Job::Discover { setup: setup(&mut files)?, data, kept: true }
             }
-            Task::Refine => Job::Refine { setup: setup(&mut files)?, epochs: FURTHER_EPOCHS },
+            Task::Side { progress, .. } => {
+                files.extend(progress.clone());
+                Job::Discover { setup: setup(&mut files)?, data: self.data(&plan, &mut files)?, kept: true }
+            }
+            Task::Refine { progress, .. } => {
+                if let Some(checkpoint) = progress {
+                    files.insert(file::PROGRESS.into(), checkpoint.clone());
+                }
+                Job::Refine { setup: setup(&mut files)?, epochs: FURTHER_EPOCHS }
+            }
+            Task::Diagnose(_) => Job::Diagnose { device },
             Task::Place(sentence) => {
                 Job::Place { weights: self.weights()?, setup: setup(&mut files)?, sentence: sentence.clone() }
             }
@@ -103,7 +118,7 @@ impl App {
                 files = self.draft.as_ref().ok_or("choose a file first")?.made.clone();
                 let lacking =
                     "this site has no model that finds entities. Mark them in the text, or use the command line";
-                Job::Tag { model: manifest.tagger.clone().ok_or(lacking)?, device: self.settings.device }
+                Job::Tag { model: manifest.tagger.clone().ok_or(lacking)?, device }
             }
             Task::Prepare => {
                 let (setup, data) = (setup(&mut files)?, self.data(&plan, &mut files)?);
@@ -134,7 +149,8 @@ impl App {
             Some(Source::Parcel(name.into()))
         };
         let (known, novel) = (attach(KNOWN, file::KNOWN), attach(NOVEL, file::NOVEL));
-        data.novel = novel.ok_or("a link does not hold your sentences. Add them under “Your data” first")?;
+        data.novel = novel
+            .ok_or("this browser has no upload, and a link does not hold your sentences. Add them under “Your data”")?;
         if self.borrows_known(plan) {
             data.credit = Some(format!("The known relations are not yours. {}", sample.credit));
         } else {
@@ -145,10 +161,10 @@ impl App {
 
     /// The weights that place a sentence in the run on show.
     fn weights(&self) -> Result<Source, String> {
-        let (take, sample) = (self.take().ok_or("there is no run yet")?, self.link.plan.nearest_sample(&self.manifest));
-        match &take.origin {
-            Origin::Recording(hash) if *hash == sample.recording.sha256 => Ok(Source::Site(sample.weights.clone())),
-            Origin::Recording(_) => Err(OUTDATED.into()),
+        let take = self.take().ok_or("there is no run yet")?;
+        let origin = &take.label.origin;
+        match origin {
+            Origin::Recording(_) => Ok(Source::Site(origin.sample(&self.manifest).ok_or(OUTDATED)?.weights.clone())),
             Origin::Live(_) if take.film.findings.is_some() => Ok(Source::Parcel(file::WEIGHTS.into())),
             Origin::Live(_) => Err("the run has to end before it can place a sentence".into()),
             Origin::File(_) => Err("a run file has no weights. Use relscope predict on its folder".into()),

@@ -1,17 +1,15 @@
 //! What the page makes of the reports of the model's worker.
 
-use relscope_run::{Event, Phase, RunFile, Sentence};
-use relscope_wire::{Cause, Fault, Files, Landing, Parcel, Report, file};
+use relscope_run::{DeviceInfo, Event, Moment, Phase, RunFile, Sentence, doctor::Diagnosis};
+use relscope_wire::{Cause, Files, Landing, Parcel, Report, file};
 
-use super::{
-    App, Slot, Task, Trouble,
-    takes::{Origin, read_run},
-};
+use super::{App, NOVEL, Slot, Task, takes::read_run};
 use crate::{
     browser::offline,
     story::{
         guest::Guest,
-        view::{Panel, Show},
+        label::{Label, Origin},
+        view::Panel,
     },
 };
 
@@ -30,7 +28,7 @@ impl App {
                 (busy.progress, self.quiet) = ((phase, done, total), true)
             }
             Report::Paused => busy.paused = busy.goal != relscope_wire::Goal::End,
-            Report::Event(Event::Device(device)) => self.device = Some(device),
+            Report::Event(Event::Device(device)) => self.note_device(device),
             Report::NoRoom(path) if task == Task::Prepare => {
                 self.fail(
                     Cause::Download.fault(format!(
@@ -42,21 +40,17 @@ impl App {
                 "The browser's storage has no room for the model, so it will be downloaded again next time",
                 None,
             ),
-            Report::Began(run) if task.trains() => self.begin(*run),
+            Report::Began(run) if matches!(task, Task::Discover(_)) => self.begin_new(*run),
+            Report::Began(run) if task.trains() => self.begin_again(*run),
             Report::Began(run) => self.begin_side(*run),
-            Report::Event(event) if task.trains() => {
-                self.quiet = matches!(event, Event::Step(_) | Event::Tokenised(_) | Event::Scored { .. });
-                self.takes.entry(Slot::Live).and_modify(|take| take.film.follow(event));
-            }
+            Report::Event(event) if task.trains() => self.follow_run(event),
             Report::Event(event) => self.follow_side(event),
-            Report::Saved => {
-                self.takes.entry(Slot::Live).and_modify(|take| take.files = files);
-                self.store(&Slot::Live);
-            }
+            Report::Saved => self.keep_checkpoint(files),
             Report::Finished if task.trains() => self.finish(files),
             Report::Finished => self.end_side(None),
-            Report::Failed(Fault { cause: Cause::Input, message }) if busy.begun && !task.trains() => {
-                self.end_side(Some(message))
+            Report::Failed(fault) if fault.cause == Cause::Input && busy.begun && !task.trains() => {
+                self.acquit_gpu(&fault);
+                self.end_side(Some(fault.message))
             }
             Report::Failed(fault) => self.fail(fault),
             Report::Placed(landing) => {
@@ -69,8 +63,8 @@ impl App {
                 self.rest();
                 self.tagged(*reading, files);
             }
-            Report::Diagnosed(_) => {}
             Report::Prepared => self.keep_page(),
+            Report::Diagnosed(diagnosis) => self.show_diagnosis(&diagnosis),
         }
     }
 
@@ -80,24 +74,66 @@ impl App {
         self.check_cache();
     }
 
-    fn begin(&mut self, run: RunFile) {
-        let Some(busy) = &mut self.busy else { return };
-        busy.begun = true;
-        let (origin, fresh) = (Origin::Live(busy.plan.clone()), matches!(busy.task, Task::Discover(_)));
-        let same = self.film().is_some_and(|film| film.cast.sentences == run.sentences);
-        let sentence = self.link.view.sentence.filter(|_| same);
-        if fresh {
-            self.takes.insert(Slot::Live, self.take_of(origin, run, Files::new()));
-        } else {
-            let film = self.film_of(RunFile { findings: None, ..run });
-            let before =
-                self.takes.get(&Slot::Live).and_then(|take| take.film.frames.last()).map(|frame| frame.names.clone());
-            self.takes.entry(Slot::Live).and_modify(|take| {
-                take.film = film;
-                before.iter().for_each(|names| take.film.name_clusters(names));
-            });
+    fn note_device(&mut self, device: DeviceInfo) {
+        if let Some(busy) = &mut self.busy {
+            busy.device = Some(device.clone());
         }
-        self.turn_to(Show::Live);
+        self.device = Some(device);
+    }
+
+    /// A new run takes its place beside the others.
+    fn begin_new(&mut self, run: RunFile) {
+        let shown = self.slot();
+        let displaced = self.kept.contains_key(&shown) || self.take().is_some_and(|take| take.is_unsaved());
+        let sentence = self.sentence_in(&run);
+        self.takes.retain(|_, take| take.has_result());
+
+        let Some(busy) = &self.busy else { return };
+        let mut label = Label::new(Origin::Live(busy.plan.clone()), self.next_number(), &self.manifest);
+        label.summary.changed = js_sys::Date::now();
+        let mut inputs = Files::new();
+        if let Some((data, files)) = busy.own_data.clone() {
+            label.data = Some(data);
+            inputs = files;
+            if let Some(upload) = &self.uploads[NOVEL] {
+                label.summary.title = format!("{} ({})", label.summary.title, upload.about.title);
+            }
+        }
+        let slot = Slot::unused();
+        self.takes.insert(slot.clone(), self.take_of(label, run, inputs));
+        if let Some(busy) = &mut self.busy {
+            busy.run = Some(slot.clone());
+            busy.displaced = if displaced { Some(shown) } else { None };
+        }
+        self.watch(&slot, sentence);
+    }
+
+    /// A run goes on from a checkpoint, and keeps its clusters' names meanwhile.
+    fn begin_again(&mut self, run: RunFile) {
+        let Some(slot) = self.busy.as_ref().and_then(|busy| busy.run.clone()) else { return };
+        let sentence = self.sentence_in(&run);
+        let mut film = self.film_of(RunFile { findings: None, ..run });
+        if let Some(take) = self.takes.get_mut(&slot) {
+            if let Some(last) = take.film.frames.last().filter(|last| last.moment >= Moment::Clustered) {
+                film.name_clusters(&last.names, &last.named);
+            }
+            take.film = film;
+        }
+        self.watch(&slot, sentence);
+    }
+
+    /// The selected sentence, if `run` has the same sentences as the run on show.
+    fn sentence_in(&self, run: &RunFile) -> Option<usize> {
+        let is_same = self.film().is_some_and(|film| film.cast.sentences == run.sentences);
+        self.link.view.sentence.filter(|_| is_same)
+    }
+
+    /// Turns to the run that has just begun.
+    fn watch(&mut self, slot: &Slot, sentence: Option<usize>) {
+        if let Some(busy) = &mut self.busy {
+            busy.begun = true;
+        }
+        self.turn_to(slot);
         let view = &mut self.link.view;
         view.sentence = sentence;
         if view.panel == Panel::Compare {
@@ -105,14 +141,50 @@ impl App {
         }
     }
 
+    fn follow_run(&mut self, event: Event) {
+        self.quiet = matches!(event, Event::Step(_) | Event::Tokenised(_) | Event::Scored { .. });
+        let Some(slot) = self.busy.as_ref().and_then(|busy| busy.run.as_ref()) else { return };
+        let Some(take) = self.takes.get_mut(slot) else { return };
+        // What the run says of the visitor's sentences, such as that it cannot read them, must not wait for the clusters.
+        let is_early = take.label.origin.has_own_sentences() && take.film.frames.is_empty();
+        let warning = match &event {
+            Event::Note(note) if is_early => Some(note.clone()),
+            _ => None,
+        };
+        take.film.follow(event);
+        if let Some(warning) = warning {
+            self.notify(warning, None);
+        }
+    }
+
+    /// An unfinished run's checkpoint is stored. Other jobs hold theirs only for another worker to go on from.
+    fn keep_checkpoint(&mut self, mut files: Files) {
+        let Some(busy) = &mut self.busy else { return };
+        match (&mut busy.task, busy.run.clone()) {
+            (Task::Refine { progress, .. }, _) => *progress = files.remove(file::CHECKPOINT),
+            (Task::Side { progress, .. }, _) => *progress = files,
+            (_, Some(slot)) => {
+                if let Some(take) = self.takes.get_mut(&slot) {
+                    take.files.extend(files);
+                }
+                self.store(&slot);
+            }
+            (_, None) => {}
+        }
+    }
+
     fn finish(&mut self, files: Files) {
         self.spawn(read_run(files.clone()), |app, run| {
-            // The visitor may have stopped it in the meantime.
-            let Some(busy) = app.busy.as_ref().filter(|busy| busy.begun && busy.task.trains()) else { return };
+            // The visitor may have stopped it in the meantime. It may also have moved, after a clash with another tab.
+            let busy = app.busy.as_ref().filter(|busy| busy.begun);
+            let Some(slot) = busy.and_then(|busy| busy.run.clone()) else { return };
+            let Some(take) = app.takes.get(&slot) else { return };
             match run {
                 Ok(run) => {
-                    app.takes.insert(Slot::Live, app.take_of(Origin::Live(busy.plan.clone()), run, files));
-                    app.store(&Slot::Live);
+                    let mut finished = app.take_of(Label { data: None, ..take.label.clone() }, run, files);
+                    finished.revision.clone_from(&take.revision);
+                    app.takes.insert(slot.clone(), finished);
+                    app.store(&slot);
                     app.rest();
                 }
                 Err(cause) => app.fail(Cause::Crash.fault(format!("the finished run cannot be read: {cause}"))),
@@ -120,18 +192,15 @@ impl App {
         });
     }
 
-    fn fail(&mut self, fault: Fault) {
-        let Some(busy) = &self.busy else { return };
-        let saved =
-            busy.begun && self.takes.get(&Slot::Live).is_some_and(|take| take.files.contains_key(file::CHECKPOINT));
-        let task = if saved && matches!(busy.task, Task::Discover(_)) { Task::Resume } else { busy.task.clone() };
-        // A sentence that cannot be placed is no fault of the worker's, which keeps its model.
-        if matches!((&task, fault.cause), (Task::Place(_), Cause::Input)) {
-            self.refusal = Some(("place", fault.message));
-            return self.rest();
+    fn show_diagnosis(&mut self, diagnosis: &Diagnosis) {
+        let browser = gloo::utils::window().navigator().user_agent().unwrap_or_default();
+        let mut text = format!("{diagnosis}\n\nBrowser: {browser}");
+        if let Some(fault) = &self.gpu_fault {
+            text += &format!("\nThe GPU has failed in this tab: {fault}");
         }
-        self.stop();
-        self.trouble = Some(Trouble::Job(task, fault));
+        self.diagnosis = Some(text);
+        self.focus = Some("#diagnosis-title");
+        self.rest();
     }
 
     pub(super) fn land(&mut self, sentence: Sentence, landing: Landing) {

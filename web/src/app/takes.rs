@@ -1,8 +1,9 @@
-//! The runs that the page holds: where they come from, their corrections, and their life across reloads.
+//! The runs that the page holds, and which of them is on show.
 
-use relscope_run::{Correction, Outcome, RunFile};
-use relscope_wire::{Files, Parcel, blob, bytes, file};
-use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+use relscope_run::{Outcome, RunFile, Sentence};
+use relscope_wire::{Files, blob, bytes, file};
 use web_sys::Blob;
 
 use super::{App, Task, Trouble};
@@ -10,6 +11,7 @@ use crate::{
     browser::{self, storage},
     story::{
         film::Film,
+        label::{Label, Origin},
         plan::Plan,
         view::{Panel, Show},
     },
@@ -17,85 +19,167 @@ use crate::{
 
 /// A larger run file would not fit in a browser's memory once it is parsed.
 const MAX_RUN_BYTES: f64 = 300e6;
+const RECORDING_KEY: &str = "recording ";
 
+/// A run's place in the page and in the browser's storage.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Slot {
-    /// A sample's, by its name.
+    /// A sample's recording, by the sample's name. It is stored once it is corrected.
     Recording(String),
-    Live,
-    File,
+    /// Any other run, by its id.
+    Run(String),
 }
 
 impl Slot {
-    fn key(&self) -> String {
+    pub(super) fn unused() -> Self {
+        Self::Run(storage::unique_name())
+    }
+
+    pub fn key(&self) -> String {
         match self {
-            Self::Recording(name) => format!("recording {name}"),
-            Self::Live => "live".into(),
-            Self::File => "file".into(),
+            Self::Recording(name) => format!("{RECORDING_KEY}{name}"),
+            Self::Run(id) => id.clone(),
+        }
+    }
+
+    pub fn of_key(key: &str) -> Self {
+        match key.strip_prefix(RECORDING_KEY) {
+            Some(name) => Self::Recording(name.into()),
+            None => Self::Run(key.into()),
         }
     }
 }
 
-/// Where a run came from. It is stored with the run's files.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Origin {
-    /// The site's recording with this hash.
-    Recording(String),
-    Live(Plan),
-    /// A file of this name.
-    File(String),
+/// Whether the page has changes that the browser's storage lacks.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Changes {
+    None,
+    /// They are on their way there, as this revision.
+    Writing(String),
+    /// The storage has refused them.
+    Unsaved,
 }
 
+/// A run that is open.
 pub struct Take {
-    pub origin: Origin,
+    pub label: Label,
     pub film: Film,
     /// Once the run has ended, if it has its points.
     pub outcome: Option<Outcome>,
+    /// The sentences that hold no relation in the outcome, so that the triples leave them out.
+    pub unrelated: BTreeSet<usize>,
     pub files: Files,
-    /// Whether the browser has it for the next visit.
-    pub saved: bool,
+    /// The stored revision that it was read from or last written as.
+    pub(super) revision: Option<String>,
+    pub(super) changes: Changes,
 }
 
 impl Take {
     /// The plan that a live run was started with.
     pub fn plan(&self) -> Option<&Plan> {
-        if let Origin::Live(plan) = &self.origin { Some(plan) } else { None }
+        self.label.origin.plan()
     }
 
-    pub fn name(&self) -> Option<&str> {
-        if let Origin::File(name) = &self.origin { Some(name) } else { None }
+    pub fn is_file(&self) -> bool {
+        matches!(self.label.origin, Origin::File(_))
     }
 
     pub fn can_resume(&self) -> bool {
         self.film.findings.is_none() && self.files.contains_key(file::CHECKPOINT)
     }
 
-    pub fn is_corrected(&self) -> bool {
-        self.film.corrections != Default::default()
+    pub(super) fn is_unsaved(&self) -> bool {
+        self.changes != Changes::None
+    }
+
+    /// Whether there is anything to keep of it. A live run has nothing before its first checkpoint.
+    pub(super) fn has_result(&self) -> bool {
+        self.files.contains_key(file::RUN)
     }
 }
 
 impl App {
     /// The run on show. It is the recording whenever the one that is asked for is missing.
     pub fn slot(&self) -> Slot {
-        match self.link.view.show {
-            Show::Live if self.takes.contains_key(&Slot::Live) => Slot::Live,
-            Show::File if self.takes.contains_key(&Slot::File) => Slot::File,
-            _ => Slot::Recording(self.link.plan.nearest_sample(&self.manifest).name.clone()),
+        let view = &self.link.view;
+        if let Some(id) = view.run.as_ref().filter(|_| view.show != Show::Recording) {
+            let slot = Slot::Run(id.clone());
+            if self.label(&slot).is_some() {
+                return slot;
+            }
         }
+        self.recording()
+    }
+
+    /// The recording that goes with the plan.
+    pub fn recording(&self) -> Slot {
+        Slot::Recording(self.link.plan.nearest_sample(&self.manifest).name.clone())
     }
 
     pub fn take(&self) -> Option<&Take> {
         self.takes.get(&self.slot())
     }
 
-    pub fn turn_to(&mut self, show: Show) {
+    pub fn label(&self, slot: &Slot) -> Option<&Label> {
+        match self.takes.get(slot) {
+            Some(take) => Some(&take.label),
+            None => self.kept.get(slot).map(|record| &record.content),
+        }
+    }
+
+    /// Whether the run on show was trained in this browser.
+    pub fn shows_live_run(&self) -> bool {
+        self.label(&self.slot()).is_some_and(|label| label.origin.plan().is_some())
+    }
+
+    /// The visitor's runs, stored or not, with the one that changed last first.
+    pub fn runs(&self) -> Vec<(Slot, &Label)> {
+        let mut runs = Vec::new();
+        for (slot, take) in &self.takes {
+            let is_plain_recording = take.label.summary.number == 0 && matches!(slot, Slot::Recording(_));
+            if !is_plain_recording && self.newer_record(slot).is_none() {
+                runs.push((slot.clone(), &take.label));
+            }
+        }
+        for (slot, record) in &self.kept {
+            if runs.iter().all(|(listed, _)| listed != slot) {
+                runs.push((slot.clone(), &record.content));
+            }
+        }
+        runs.sort_by_key(|(_, label)| std::cmp::Reverse((label.summary.changed as u64, label.summary.number)));
+        runs
+    }
+
+    pub(super) fn next_number(&self) -> usize {
+        self.runs().iter().map(|(_, label)| label.summary.number).max().unwrap_or(0) + 1
+    }
+
+    pub fn turn_to_recording(&mut self) {
+        self.turn_to(&self.recording());
+    }
+
+    /// Shows a run, and leaves the plan as it is. For a recording, that is the one that goes with the plan.
+    pub fn turn_to(&mut self, slot: &Slot) {
         self.stop_if(|task| matches!(task, Task::Place(_)));
-        self.link.view.turn_to(show);
-        // A recording that failed to arrive is asked for again.
-        self.asked.0.take_if(|_| show == Show::Recording);
+        match (slot, self.label(slot).map(|label| label.origin.show())) {
+            (Slot::Run(id), Some(show)) => self.link.view.turn_to(show, Some(id.clone())),
+            _ => {
+                self.link.view.turn_to(Show::Recording, None);
+                // A recording that failed to arrive is asked for again.
+                self.asked.0 = None;
+            }
+        }
         (self.guest, self.replay, self.refusal) = (None, None, None);
+    }
+
+    /// Shows a run, and takes up its data and settings, so that Run would make another like it.
+    pub fn return_to(&mut self, slot: &Slot) {
+        if let Slot::Recording(name) = slot {
+            self.change_plan(Plan { data: name.clone(), ..self.link.plan.clone() });
+        } else if let Some(plan) = self.label(slot).and_then(|label| label.origin.plan()) {
+            self.change_plan(plan.on_device_of(&self.link.plan));
+        }
+        self.turn_to(slot);
     }
 
     pub(super) fn film_of(&self, run: RunFile) -> Film {
@@ -103,9 +187,13 @@ impl App {
         Film::new(run, sample.map(|sample| sample.label_names.clone()).unwrap_or_default())
     }
 
-    pub(super) fn take_of(&self, origin: Origin, run: RunFile, files: Files) -> Take {
-        let outcome = run.geometry.is_some().then(|| Outcome::whole(run.clone()).ok()).flatten();
-        Take { origin, film: self.film_of(run), outcome, files, saved: false }
+    pub(super) fn take_of(&self, mut label: Label, run: RunFile, files: Files) -> Take {
+        let outcome = if run.geometry.is_some() { Outcome::whole(run.clone()).ok() } else { None };
+        // The exports are made from the outcome, so the views are too.
+        let film = self.film_of(outcome.as_ref().map_or(run, |outcome| outcome.run().clone()));
+        label.summary.follow(&film);
+        let unrelated = outcome.as_ref().map(unrelated).unwrap_or_default();
+        Take { label, film, outcome, unrelated, files, revision: None, changes: Changes::None }
     }
 
     pub(super) fn want_recording(&mut self) {
@@ -114,13 +202,13 @@ impl App {
         if self.takes.contains_key(&slot) || self.asked.0.replace(sample.name.clone()).as_ref() == Some(&sample.name) {
             return;
         }
-        let origin = Origin::Recording(asset.sha256.clone());
+        let label = Label::new(Origin::Recording(asset.sha256.clone()), 0, &self.manifest);
         self.spawn(browser::fetch_asset(asset), |app, fetched| {
             let opened = fetched
                 .and_then(|json| Ok((RunFile::from_json(&json).map_err(|error| error.to_string())?, blob(&json))));
             match opened {
                 Ok((run, json)) => {
-                    let take = app.take_of(origin, run, Files::from([(file::RUN.into(), json)]));
+                    let take = app.take_of(label, run, Files::from([(file::RUN.into(), json)]));
                     app.takes.entry(slot).or_insert(take);
                 }
                 Err(cause) => drop(
@@ -135,116 +223,48 @@ impl App {
         (self.trouble, self.asked) = (None, (None, None));
     }
 
-    /// Shows a run file from the command line, or one that this page has exported.
-    pub fn open_run(&mut self, name: String, json: Blob) {
-        let files = Files::from([(file::RUN.into(), json)]);
-        let is_free = !self.takes.get(&Slot::File).is_some_and(|take| take.is_corrected());
-        let taken = "it would replace the file that you have corrected. Export and delete that one under “Share” first";
-        self.spawn(read_run(files.clone()), move |app, run| {
-            match run.and_then(|run| is_free.then_some(run).ok_or(taken.into())) {
-                Ok(run) => {
-                    app.takes.insert(Slot::File, app.take_of(Origin::File(name), run, files));
-                    app.turn_to(Show::File);
-                    app.link.view.panel = Panel::Clusters;
-                    app.store(&Slot::File);
-                }
-                Err(cause) => {
-                    app.link.view.panel = Panel::Data;
-                    app.refusal = Some(("open", format!("{name} cannot be opened: {cause}")));
-                }
+    /// Adds a run file from the command line, or one that this page has exported, to the visitor's runs.
+    pub fn open_file(&mut self, name: String, json: Blob) {
+        let read = async move {
+            check_size(&json)?;
+            let json = bytes(&json).await?;
+            let run = RunFile::from_json(&json).map_err(|error| error.to_string())?;
+            // A chosen file only points at the disk, where the command line may replace it, so a copy is kept.
+            Ok::<_, String>((run, Files::from([(file::RUN.into(), blob(&json))])))
+        };
+        self.spawn(read, move |app, opened| match opened {
+            Ok((run, files)) => {
+                let slot = Slot::unused();
+                let label = Label::new(Origin::File(name), app.next_number(), &app.manifest);
+                app.takes.insert(slot.clone(), app.take_of(label, run, files));
+                app.turn_to(&slot);
+                app.link.view.panel = Panel::Clusters;
+                app.store(&slot);
+            }
+            Err(cause) => {
+                app.link.view.panel = Panel::Data;
+                app.refusal = Some(("open", format!("{name} cannot be opened: {cause}")));
             }
         });
     }
+}
 
-    /// `control` is where a refusal is shown.
-    pub fn correct(&mut self, control: &'static str, correction: Correction) {
-        let slot = self.slot();
-        let Some(outcome) = self.takes.get_mut(&slot).and_then(|take| take.outcome.as_mut()) else { return };
-        let corrected = outcome.correct(&[correction]).map(|notes| (notes, outcome.run().clone()));
-        self.refusal = corrected.as_ref().err().map(|error| (control, error.to_string()));
-        let Ok((notes, run)) = corrected else { return };
-        let view = &mut self.link.view;
-        (view.at, view.cluster) = (None, view.cluster.map(|cluster| run.corrections.owner(cluster)));
-        view.sentence = self.showing.selected;
-        let (json, film) = (blob(&run.to_json()), self.film_of(run));
-        if let Some(take) = self.takes.get_mut(&slot) {
-            take.files.insert(file::RUN.into(), json);
-            take.film = film;
-        }
-        notes.into_iter().for_each(|note| self.notify(note, None));
-        self.guest.take().into_iter().for_each(|guest| self.land(guest.sentence, guest.landing));
-        self.store(&slot);
-    }
+/// See [`Take::unrelated`]. It asks the very rows that the exports are made of.
+pub(super) fn unrelated(outcome: &Outcome) -> BTreeSet<usize> {
+    let records: Option<Vec<_>> = outcome.run().sentences.iter().map(Sentence::record).collect();
+    let rows = outcome.assigned(&records.unwrap_or_default());
+    (0..rows.len()).filter(|&sentence| rows[sentence].relation().is_none()).collect()
+}
 
-    /// Whether the run on show takes corrections now.
-    pub fn can_correct(&self) -> bool {
-        self.take().is_some_and(|take| take.outcome.is_some())
-            && !self.busy.as_ref().is_some_and(|busy| busy.task.trains())
+fn check_size(json: &Blob) -> Result<(), String> {
+    if json.size() > MAX_RUN_BYTES {
+        return Err(format!("it is larger than {} MB. Use relscope report", MAX_RUN_BYTES / 1e6));
     }
-
-    /// Drops the run on show from the page and from the browser's storage. A recording comes back uncorrected.
-    pub fn discard(&mut self) {
-        let slot = self.slot();
-        self.trouble
-            .take_if(|trouble| slot == Slot::Live && matches!(trouble, Trouble::Job(Task::Resume | Task::Refine, _)));
-        // A live run that never reached a checkpoint has not replaced the stored one.
-        if self.takes.remove(&slot).is_some_and(|take| !take.files.is_empty()) {
-            self.store(&slot);
-        }
-        self.turn_to(Show::Recording);
-    }
-
-    pub(super) fn store(&self, slot: &Slot) {
-        let parcel =
-            self.takes.get(slot).map(|take| Parcel { message: take.origin.clone(), files: take.files.clone() });
-        let slot = slot.clone();
-        self.spawn(storage::put(slot.key(), parcel), move |app, done| {
-            app.takes.entry(slot).and_modify(|take| take.saved = done);
-            app.stored(done);
-        });
-    }
-
-    pub(super) fn stored(&mut self, done: bool) {
-        if !done {
-            let text = "The browser's storage is full or closed, so your work will not survive a reload";
-            self.notify(text, Some(("Export it", |app| app.open_panel(Panel::Share))));
-        }
-    }
-
-    pub(super) fn restore(&self) {
-        let recordings = self.manifest.samples.iter().map(|sample| Slot::Recording(sample.name.clone()));
-        for slot in [Slot::Live, Slot::File].into_iter().chain(recordings) {
-            let key = slot.key();
-            let read = async move {
-                let Some(Parcel { message, files }) = storage::get::<Origin>(&key).await? else { return Ok(None) };
-                Ok::<_, String>(Some((message, read_run(files.clone()).await?, files)))
-            };
-            self.spawn(read, move |app, found| match found {
-                // The visitor may have been quicker than the storage.
-                Ok(Some(_)) if !matches!(slot, Slot::Recording(_)) && app.takes.contains_key(&slot) => {}
-                Ok(Some((origin, run, files))) => {
-                    drop(app.takes.insert(slot, Take { saved: true, ..app.take_of(origin, run, files) }))
-                }
-                Ok(None)
-                    if matches!((app.link.view.show, slot), (Show::Live, Slot::Live) | (Show::File, Slot::File)) =>
-                {
-                    app.turn_to(Show::Recording);
-                    app.notify(
-                        "The run that this address points at is not saved in this browser, so here is the recording",
-                        None,
-                    );
-                }
-                Ok(None) => {}
-                Err(cause) => app.notify(format!("Your saved work cannot be opened: {cause}"), None),
-            });
-        }
-    }
+    Ok(())
 }
 
 pub(super) async fn read_run(files: Files) -> Result<RunFile, String> {
     let json = files.get(file::RUN).ok_or("its run file is missing")?;
-    if json.size() > MAX_RUN_BYTES {
-        return Err(format!("it is larger than {} MB. Use relscope report", MAX_RUN_BYTES / 1e6));
-    }
+    check_size(json)?;
     RunFile::from_json(&bytes(json).await?).map_err(|error| error.to_string())
 }

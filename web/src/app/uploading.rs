@@ -6,10 +6,10 @@ use relscope_wire::{Files, Inquiry, Parcel, Reading, Report, bytes, file};
 use serde::{Deserialize, Serialize};
 use web_sys::Blob;
 
-use super::{App, Task};
+use super::{App, Holding, Task};
 use crate::{
     browser::{
-        storage,
+        storage::{self, Record, Written},
         worker::{self, Line},
     },
     story::{
@@ -21,12 +21,22 @@ use crate::{
 pub const KNOWN: usize = 0;
 pub const NOVEL: usize = 1;
 /// The keys of the stored uploads.
-const KEYS: [&str; 2] = ["upload known", "upload novel"];
+pub(super) const UPLOAD_KEYS: [&str; 2] = ["upload known", "upload novel"];
 
 /// Records that a run can use.
 pub struct Upload {
     pub about: About,
     pub records: Blob,
+    /// The revision that it was stored as.
+    pub(super) revision: String,
+    /// Whether the storage had that revision when this tab last looked.
+    is_stored: bool,
+}
+
+impl Upload {
+    pub(super) fn files(&self) -> Files {
+        Files::from([(file::RECORDS.into(), self.records.clone())])
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -60,7 +70,7 @@ impl App {
         self.spawn(async move { bytes(&start).await.unwrap_or_default() }, move |app, start| {
             let start: String = String::from_utf8_lossy(&start).split_whitespace().collect();
             if files.len() == 1 && start.starts_with("{\"version\":") && start.contains(",\"relscope\":") {
-                return app.open_run(name, first);
+                return app.open_file(name, first);
             }
             let title = if files.len() == 1 { name } else { format!("{name} and {} more", files.len() - 1) };
             app.draft = Some(Draft {
@@ -113,33 +123,47 @@ impl App {
     pub fn accept(&mut self, role: usize) {
         let Some(Draft { title, options, reading: Some(reading), mut made, .. }) = self.draft.take() else { return };
         let about = About { title, amount: reading.amount, notes: reading.notes, skip_bad: options.skip_bad };
-        self.set_upload(role, made.remove(file::RECORDS).map(|records| Upload { about, records }));
+        let Some(records) = made.remove(file::RECORDS) else { return };
+        let upload = Upload { about, records, revision: storage::unique_name(), is_stored: false };
+        let record = Record { revision: upload.revision.clone(), content: upload.about.clone(), files: upload.files() };
+        self.set_upload(role, Some(upload));
+        self.spawn(async move { storage::overwrite(UPLOAD_KEYS[role], &record).await }, |app, written| {
+            if written == Written::Done {
+                app.catch_up();
+            } else {
+                app.warn_of_full_storage();
+            }
+        });
         if self.uploads[NOVEL].is_some() {
             self.change_plan(Plan { data: OWN.into(), ..self.link.plan.clone() });
             self.focus = Some("#run");
         }
     }
 
-    pub fn set_upload(&mut self, role: usize, upload: Option<Upload>) {
-        let files = |upload: &Upload| Files::from([(file::RECORDS.into(), upload.records.clone())]);
-        let parcel = upload.as_ref().map(|upload| Parcel { message: upload.about.clone(), files: files(upload) });
-        self.spawn(storage::put(KEYS[role].into(), parcel), Self::stored);
+    pub(super) fn set_upload(&mut self, role: usize, upload: Option<Upload>) {
         self.uploads[role] = upload;
+        self.leftovers.retain(|holding| *holding != Holding::Upload(role));
         self.drop_live_comparison();
         if self.uploads[NOVEL].is_none() && self.link.plan.data == OWN {
             self.change_plan(Plan { data: Plan::usual(&self.manifest).data, ..self.link.plan.clone() });
         }
     }
 
-    pub(super) fn restore_uploads(&self) {
-        for role in [KNOWN, NOVEL] {
-            self.spawn(storage::get(KEYS[role]), move |app, found| match found {
-                Ok(Some(Parcel { message: about, mut files })) if app.uploads[role].is_none() => {
-                    app.uploads[role] = files.remove(file::RECORDS).map(|records| Upload { about, records });
-                }
-                Ok(_) => {}
-                Err(cause) => app.notify(format!("Your saved sentences cannot be opened: {cause}"), None),
-            });
+    /// Follows what the storage has in this role. A tab keeps its own upload when another tab stores a different
+    /// one, but not when another tab removes it.
+    pub(super) fn follow_stored_upload(&mut self, role: usize, stored: Option<Record<About>>) {
+        match (&mut self.uploads[role], stored) {
+            (Some(own), Some(stored)) => own.is_stored = own.revision == stored.revision,
+            (Some(own), None) if own.is_stored => {
+                let text = format!("The upload {} was removed in another tab", own.about.title);
+                self.notify(text, None);
+                self.set_upload(role, None);
+            }
+            (None, Some(Record { revision, content: about, mut files })) => {
+                let records = files.remove(file::RECORDS);
+                self.uploads[role] = records.map(|records| Upload { about, records, revision, is_stored: true });
+            }
+            (_, None) => {}
         }
     }
 }

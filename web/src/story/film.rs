@@ -1,6 +1,9 @@
 //! A run's events as a timeline. Recorded, live and opened runs all go through this.
 
-use std::{collections::BTreeMap, rc::Rc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    rc::Rc,
+};
 
 use relscope_corpus::{LabelKind, NO_RELATION};
 use relscope_run::{
@@ -85,7 +88,8 @@ pub struct Film {
     pub frames: Vec<Frame>,
     pub steps: Vec<Losses>,
     pub notes: Vec<String>,
-    pub device: DeviceInfo,
+    /// The devices that it was trained on, in turn.
+    pub devices: Vec<DeviceInfo>,
     /// What the map shows until there is a frame.
     pub sketch: Vec<Place>,
     pub pieces: Vec<WordPieces>,
@@ -104,27 +108,35 @@ impl Film {
         let mut labels = Vec::from_iter(commonest(relations).into_iter().map(|(label, _)| label.clone()));
         let further_labels = labels.split_off(labels.len().min(MAX_LABELS)).len();
         labels.sort();
-        let (device, scorer) = (header.device.clone(), Scorer::new(&sentences));
+        let scorer = Scorer::new(&sentences);
         let cast = Rc::new(Cast { header, sentences, known, credit, scorer, pool, labels, further_labels, titles });
-        let (frames, steps, notes, sketch, pieces, estimate) = Default::default();
-        let mut film = Self { cast, frames, steps, notes, device, sketch, pieces, estimate, corrections, findings };
+        let (frames, steps, notes, devices, sketch, pieces, estimate) = Default::default();
+        let mut film = Self { cast, frames, steps, notes, devices, sketch, pieces, estimate, corrections, findings };
         events.into_iter().for_each(|event| film.follow(event));
+        if film.devices.is_empty() {
+            film.devices.push(film.cast.header.device.clone());
+        }
         if let Some(findings) = &film.findings {
-            film.name_clusters(&Vec::from_iter(findings.clusters.iter().map(|profile| profile.name.clone())));
+            let names = Vec::from_iter(findings.clusters.iter().map(|profile| profile.name.clone()));
+            let named = findings.clusters.iter().filter(|profile| profile.named).map(|profile| profile.cluster);
+            film.name_clusters(&names, &named.collect());
         }
         film
     }
 
-    /// Gives these names to the method's own clusters, in every frame that has those.
-    pub fn name_clusters(&mut self, names: &[String]) {
-        let clustered = self.frames.iter_mut().filter(|frame| frame.moment >= Moment::Clustered);
-        clustered.for_each(|frame| frame.names = names.into());
+    /// Gives these names to the method's own clusters, in every frame that has those. See [`Frame::named`].
+    pub fn name_clusters(&mut self, names: &[String], named: &BTreeSet<usize>) {
+        for frame in self.frames.iter_mut().filter(|frame| frame.moment >= Moment::Clustered) {
+            frame.names = names.into();
+            frame.named = named.clone();
+        }
     }
 
     pub fn follow(&mut self, event: Event) {
         let (scorer, last) = (&self.cast.scorer, self.frames.last());
         match event {
-            Event::Device(device) => self.device = device,
+            Event::Device(device) if self.devices.last().is_some_and(|last| last.name == device.name) => {}
+            Event::Device(device) => self.devices.push(device),
             Event::Note(note) if self.cast.credit.as_ref() == Some(&note) => {}
             Event::Note(note) => self.notes.push(note),
             Event::Progress { .. } | Event::Scored { .. } | Event::Validated { .. } => {}

@@ -1,5 +1,7 @@
 //! A run's clusters at one point of its timeline, ready to be drawn.
 
+use std::collections::BTreeSet;
+
 use relscope_run::{Labelling, Moment, Scorer, Trace};
 use relscope_stats::{Scores, map::steady};
 
@@ -18,6 +20,8 @@ pub struct Frame {
     /// How many optimiser steps came before it.
     pub steps: usize,
     pub names: Vec<String>,
+    /// The clusters whose names the visitor has given or confirmed. The others' are only suggested.
+    pub named: BTreeSet<usize>,
     pub trace: Option<Box<Trace>>,
     /// `places` on the map that also has known instances, and then those.
     pub wide: Option<Vec<Point>>,
@@ -26,6 +30,7 @@ pub struct Frame {
 impl Frame {
     pub fn new(moment: Moment, labelling: Labelling, scorer: &Scorer, before: Option<&Self>) -> Self {
         let places = Vec::from_iter(labelling.map.iter().map(|place| place.at));
+        let same_clusters = before.filter(|_| moment > Moment::Clustered);
         Self {
             moment,
             places: steady(&places, before.map_or(&[], |before| &before.places)),
@@ -33,7 +38,8 @@ impl Frame {
             scores: scorer.score(&labelling.clusters),
             labelling,
             steps: 0,
-            names: before.filter(|_| moment > Moment::Clustered).map(|before| before.names.clone()).unwrap_or_default(),
+            names: same_clusters.map(|before| before.names.clone()).unwrap_or_default(),
+            named: same_clusters.map(|before| before.named.clone()).unwrap_or_default(),
             trace: None,
             wide: None,
         }
@@ -47,6 +53,20 @@ impl Frame {
 
     pub fn name(&self, cluster: usize) -> String {
         self.names.get(cluster).cloned().unwrap_or_else(|| format!("cluster {cluster}"))
+    }
+
+    pub fn is_suggested(&self, cluster: usize) -> bool {
+        cluster < self.names.len() && !self.named.contains(&cluster)
+    }
+
+    /// Its name for places that have only plain text. A suggested one ends in a question mark.
+    pub fn caption(&self, cluster: usize) -> String {
+        self.mark(cluster, &self.name(cluster))
+    }
+
+    /// The same with `name`, such as a shortened one, in place of its own.
+    pub fn mark(&self, cluster: usize, name: &str) -> String {
+        if self.is_suggested(cluster) { format!("{name}?") } else { name.into() }
     }
 
     /// The clusters that have members.

@@ -90,6 +90,7 @@ impl Link {
             "data" => self.plan.data = value.into(),
             "encoder" => self.plan.encoder = value.into(),
             "show" => view.show = named(value)?,
+            "run" => view.run = Some(value.into()),
             "step" => {
                 view.at = Some(moment(value).ok_or("it must be encode, pretrain, cluster, soft-label or train-N")?)
             }
@@ -130,6 +131,7 @@ impl Link {
         let hidden = Vec::from_iter(view.hidden.iter().map(name)).join(",");
         let looks = [
             ("show", (view.show != usual.show).then(|| name(view.show))),
+            ("run", view.run.clone()),
             ("lesson", view.lesson.map(|step| (step + 1).to_string())),
             ("panel", (view.panel != usual.panel || view.lesson.is_some()).then(|| name(view.panel))),
             ("step", view.at.map(moment_name)),

@@ -7,6 +7,7 @@ pub mod film;
 pub mod frame;
 pub mod guest;
 pub mod ink;
+pub mod label;
 pub mod lesson;
 pub mod link;
 pub mod marking;

@@ -56,6 +56,16 @@ impl Plan {
         plan
     }
 
+    /// The plan with the other's device, which is the only choice that may change while a run lives.
+    pub fn on_device_of(&self, other: &Self) -> Self {
+        let mut plan = self.clone();
+        match other.changes.get("device") {
+            Some(device) => plan.changes.insert("device".into(), device.clone()),
+            None => plan.changes.remove("device"),
+        };
+        plan
+    }
+
     /// What holds unless the visitor changes it.
     pub fn presets(&self, manifest: &Manifest) -> BTreeMap<String, String> {
         let mut presets = self.nearest_sample(manifest).settings.clone();

@@ -127,20 +127,13 @@ impl Scene {
             let (at, reach) = heart(members.clone());
             let near = members.iter().filter(|&&member| distance(member, at) <= 2.2 * reach);
             let rise = near.map(|member| at[1] - member[1]).fold(0.0, f32::max).min(MAX_RISE);
+            let name = frame.mark(group, &shortened(&frame.name(group)));
             let (text, ink) = match view.colouring {
-                Colouring::Cluster => (frame.name(group), Ink::Group(group)),
-                Colouring::Confidence => (frame.name(group), Ink::Plain),
-                Colouring::Gold => (cast.title(&cast.labels[group]), gold_inks[group]),
+                Colouring::Cluster => (name, Ink::Group(group)),
+                Colouring::Confidence => (name, Ink::Plain),
+                Colouring::Gold => (shortened(&cast.title(&cast.labels[group])), gold_inks[group]),
             };
-            Label {
-                text: shortened(&text),
-                at,
-                reach,
-                rise,
-                ink,
-                cluster: (!by_gold).then_some(group),
-                faded: !stands_out,
-            }
+            Label { text, at, reach, rise, ink, cluster: (!by_gold).then_some(group), faded: !stands_out }
         };
 
         let bound = |level: usize| chance + (1.0 - chance) * level as f32 / Ink::LEVELS as f32;
@@ -237,6 +230,16 @@ mod tests {
         };
         assert_eq!(inks(Colouring::Cluster), [1, 1, 1, 0].map(Ink::Group));
         assert_eq!(inks(Colouring::Gold), [1, 1, 0, 0].map(Ink::Group));
+    }
+
+    #[test]
+    fn only_a_suggested_name_has_a_question_mark_on_the_map() {
+        let mut film = Film::new(run([labelling(0, [0, 0, 1, 1])]), BTreeMap::new());
+        film.name_clusters(&["born in".into(), "x".repeat(40)], &[0].into());
+        let (frame, view) = (&film.frames[0], &View::default());
+        let shot = Shot { cast: &film.cast, frames: &film.frames, frame, moment: frame.moment, view, chosen: &[] };
+        let texts = Vec::from_iter(Scene::of(shot).labels.into_iter().map(|label| label.text));
+        assert_eq!(texts, ["born in".into(), "x".repeat(MAX_LABEL_CHARS) + "…?"]);
     }
 
     #[test]

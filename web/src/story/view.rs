@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use relscope_run::Moment;
 use serde::{Deserialize, Serialize};
 
-/// Which run the page shows.
+/// Which kind of run the page shows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Show {
@@ -27,6 +27,7 @@ pub enum Panel {
     Table,
     Type,
     Compare,
+    Runs,
     Data,
     Settings,
     Share,
@@ -90,6 +91,8 @@ impl Control {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct View {
     pub show: Show,
+    /// The id of the run, unless it is a recording. Without one, the latest of that kind is meant.
+    pub run: Option<String>,
     /// `None` follows the run to its latest step.
     pub at: Option<Moment>,
     /// The position of the selected sentence.
@@ -126,8 +129,10 @@ impl View {
     }
 
     /// Turns to another run, in which positions and numbers mean something else.
-    pub fn turn_to(&mut self, show: Show) {
-        (self.show, self.at, self.sentence, self.cluster, self.label) = (show, None, None, None, None);
+    pub fn turn_to(&mut self, show: Show, run: Option<String>) {
+        self.show = show;
+        self.run = run;
+        (self.at, self.sentence, self.cluster, self.label) = (None, None, None, None);
     }
 
     pub fn reveal(&mut self, gold: bool) {

@@ -144,7 +144,12 @@ fn table(app: &App, Comparison { pairs, .. }: &Comparison) -> Html {
 fn live_button(app: &App) -> Html {
     let task = app.next_pair();
     // The changed side may start from another block.
-    let changed = Task::Side { variant: app.link.view.variant, seed: 0, usual: Some(Default::default()) };
+    let changed = Task::Side {
+        variant: app.link.view.variant,
+        seed: 0,
+        usual: Some(Default::default()),
+        progress: Default::default(),
+    };
     let (download, more) = (
         app.download_all(&[task.clone(), changed]),
         app.comparison.as_ref().is_some_and(|comparison| comparison.live && !comparison.pairs.is_empty()),

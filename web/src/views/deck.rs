@@ -9,7 +9,7 @@ use super::{
     text::sentence_case,
 };
 use crate::{
-    app::{App, Busy, Slot, Step, Task, Trouble},
+    app::{App, Busy, Step, Task, Trouble},
     browser,
     story::{
         estimate::{first_download, megabytes, roughly},
@@ -54,7 +54,7 @@ fn launcher(app: &App) -> Html {
     let start = |goal| app.act(move |app| app.perform(Task::Discover(goal)));
     let can_resume = app.busy.is_none()
         && app.trouble.is_none()
-        && app.slot() == Slot::Live
+        && app.shows_live_run()
         && app.take().is_some_and(|take| take.can_resume());
     html! {
         <div class="launcher">
@@ -65,7 +65,7 @@ fn launcher(app: &App) -> Html {
                 if app.busy.is_some() {
                     <button class="large" onclick={app.act(App::stop)}>{ super::controls::icon(Icon::Stop) }{ "Stop" }</button>
                 } else if can_resume {
-                    <button class="large" onclick={app.act(|app| app.perform(Task::Resume))}>{ "Go on from the last epoch" }</button>
+                    <button class="large" onclick={app.act(|app| app.perform(Task::Resume(app.slot())))}>{ "Go on from the last epoch" }</button>
                 } else {
                     <button class="large" disabled={barred} onclick={start(Goal::Moment(Moment::Encoded))}>{ "Step through" }</button>
                 }
@@ -86,14 +86,14 @@ fn cost(app: &App, bytes: usize) -> String {
     let device =
         if browser::has_webgpu() { "this CPU, if there is no GPU to use" } else { "this CPU (no WebGPU here)" };
     let time = app.seconds().map(|seconds| format!(" About {} on {device}.", roughly(seconds))).unwrap_or_default();
-    let replaces = app.takes.get(&Slot::Live).is_some_and(|take| take.is_corrected());
-    format!("{size}.{time}{}", if replaces { " It replaces your corrected run." } else { "" })
+    format!("{size}.{time}")
 }
 
 fn progress(busy: &Busy) -> Html {
     let (phase, done, total) = busy.progress;
     let words = match (phase, &busy.task) {
         _ if busy.paused => "Paused. Press the next step, or Play.".into(),
+        (_, Task::Diagnose(_)) if busy.starting.is_none() => "Examining the devices".into(),
         (Phase::Loading, _) if total == 0 => {
             busy.starting.map_or("Getting ready…".into(), |bytes| format!("Loading the worker: {}", megabytes(bytes)))
         }

@@ -8,8 +8,9 @@ use crate::{
     story::view::{Control, Panel, Theme},
 };
 
-const PLACES: [(Control, Panel, Icon, &str); 4] = [
+const PLACES: [(Control, Panel, Icon, &str); 5] = [
     (Control::Compare, Panel::Compare, Icon::Compare, "Side by side"),
+    (Control::Data, Panel::Runs, Icon::Runs, "Your runs"),
     (Control::Data, Panel::Data, Icon::Data, "Your data"),
     (Control::Settings, Panel::Settings, Icon::Settings, "Settings"),
     (Control::Share, Panel::Share, Icon::Share, "Share"),
@@ -22,7 +23,8 @@ pub fn header(app: &App) -> Html {
     }
     let named = |shown, name: &'static str| html! { <>{ icon(shown) }<span>{ name }</span></> };
     let is_offered = |(control, panel, ..): &(Control, Panel, Icon, &str)| {
-        view.has(*control) && (*panel == Panel::Compare || view.has(Control::Panel))
+        let is_empty = *panel == Panel::Runs && view.panel != Panel::Runs && app.runs().is_empty();
+        !is_empty && view.has(*control) && (*panel == Panel::Compare || view.has(Control::Panel))
     };
     let place = |(_, panel, shown, name)| {
         let open = view.panel == panel;

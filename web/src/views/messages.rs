@@ -29,7 +29,25 @@ pub fn messages(app: &App) -> Html {
                     { for ways.into_iter().map(button) }
                 </div>
             }
+            { leftovers(app) }
             <div id="notices" aria-live="polite">{ for app.notices.iter().map(notice) }</div>
+        </div>
+    }
+}
+
+/// After a deletion, says what else holds the deleted sentences.
+fn leftovers(app: &App) -> Html {
+    let names = Vec::from_iter(app.named_leftovers().into_iter().map(|(_, name)| name));
+    if names.is_empty() {
+        return Html::default();
+    }
+    let (delete, keep) =
+        if names.len() == 1 { ("Delete that too", "Keep it") } else { ("Delete those too", "Keep them") };
+    html! {
+        <div id="leftovers" class="message">
+            <p role="status" tabindex="-1">{ format!("This browser still holds sentences that you have deleted, in: {}.", names.join("; ")) }</p>
+            <button onclick={app.act(App::delete_leftovers)}>{ delete }</button>
+            <button onclick={app.act(|app| app.leftovers.clear())}>{ keep }</button>
         </div>
     }
 }

@@ -14,14 +14,14 @@ mod text;
 use yew::prelude::*;
 
 use crate::{
-    app::{App, Slot, Task},
+    app::{App, Task},
     browser,
     story::view::{Control, Panel},
 };
 
 pub fn page(app: &App) -> Html {
     let view = &app.link.view;
-    let live = app.slot() == Slot::Live
+    let live = app.shows_live_run()
         || app.busy.as_ref().is_some_and(|busy| busy.task.trains() || matches!(busy.task, Task::Side { .. }));
     let phase = match &app.busy {
         Some(busy) => busy.progress.0.name(),
@@ -29,7 +29,8 @@ pub fn page(app: &App) -> Html {
         None if live && app.film().is_some_and(|film| film.findings.is_some()) => "done",
         None => "idle",
     };
-    let device = app.device.as_ref().or(app.film().filter(|_| app.slot() == Slot::Live).map(|film| &film.device));
+    let device =
+        app.device.as_ref().or(app.film().filter(|_| app.shows_live_run()).and_then(|film| film.devices.last()));
     let device = device.map(|device| if device.gpu { "webgpu" } else { "cpu" });
     let (offer, takes_files) = (app.on(App::offer), view.has(Control::Data));
     let ondrop = move |event: DragEvent| {

@@ -15,13 +15,15 @@ use crate::{
         frame::Frame,
         link,
         plan::OWN,
-        view::{Colouring, Control, Panel, Show},
+        view::{Colouring, Control, Panel},
     },
 };
 
 pub fn stage(app: &App) -> Html {
     let Some(film) = app.film() else {
-        let words = if app.trouble.is_some() {
+        let words = if matches!(app.slot(), Slot::Run(_)) {
+            "Opening your run…"
+        } else if app.trouble.is_some() {
             "There is no recording. Run still trains live."
         } else {
             "Loading a recorded run…"
@@ -89,21 +91,19 @@ fn toolbar(app: &App, film: &Film) -> Html {
 
 /// Says whether the run is recorded, live or a file, and leads to the others.
 fn source(app: &App) -> Html {
-    let all = [
-        (Show::Recording, None, "Recorded run"),
-        (Show::Live, Some(Slot::Live), "Live run"),
-        (Show::File, Some(Slot::File), "Opened file"),
-    ];
-    let (show, _, name) = all.iter().find(|(_, slot, _)| *slot == Some(app.slot())).unwrap_or(&all[0]);
-    let present = all.iter().filter(|(_, slot, _)| slot.as_ref().is_none_or(|slot| app.takes.contains_key(slot)));
-    let options = Vec::from_iter(present.map(|(show, _, name)| (link::name(show), (*name).to_owned())));
-    let onchange = app.on(|app, name: String| app.turn_to(link::named(&name).unwrap_or_default()));
+    let mut options = vec![(app.recording().key(), "Recorded run".to_owned())];
+    for (slot, label) in app.runs() {
+        if matches!(slot, Slot::Run(_)) {
+            options.push((slot.key(), label.name()));
+        }
+    }
+    let onchange = app.on(|app, key: String| app.turn_to(&Slot::of_key(&key)));
     html! {
-        <div id="source" class={link::name(show)}>
+        <div id="source" class={classes!(app.shows_live_run().then_some("live"))}>
             if options.len() > 1 {
-                <Select label="Which result" bare=true value={link::name(show)} {options} {onchange} />
+                <Select label="Which result" bare=true value={app.slot().key()} {options} {onchange} />
             } else {
-                <span class="badge">{ name }</span>
+                <span class="badge">{ "Recorded run" }</span>
             }
             <span class="muted">{ app.title() }</span>
         </div>
@@ -124,7 +124,7 @@ fn key(app: &App, film: &Film) -> Html {
             format!("The map has {mapped} of {} sentences. Long distances mean little.", film.cast.sentences.len())
         }),
     };
-    let device = app.device.as_ref().filter(|_| app.busy.is_some()).unwrap_or(&film.device);
+    let devices = Vec::from_iter(film.devices.iter().map(ToString::to_string));
     html! {
         <div class="key">
             { app.frame().map(|(film, frame)| score(app, film, frame)).unwrap_or_default() }
@@ -139,7 +139,7 @@ fn key(app: &App, film: &Film) -> Html {
                     <ul id="legend">{ for scene.legend.iter().map(|(ink, meaning)| html! { <li>{ text::glyph(*ink) }{ meaning }</li> }) }</ul>
                 }
                 <p>{ remark }</p>
-                if app.slot() == Slot::Live { <p id="device">{ format!("Trained on {device}.") }</p> }
+                if app.shows_live_run() { <p id="device">{ format!("Trained on {}.", devices.join(", and then on ")) }</p> }
             </div>
         </div>
     }
@@ -184,7 +184,7 @@ fn selection(app: &App, film: &Film) -> Html {
             <p class="sentence" aria-live="polite" tabindex="0">{ text::marked(sentence) }</p>
             <div class="row">
                 if let Some(frame) = frame {
-                    { text::cluster(frame, frame.labelling.clusters[index]) }
+                    { text::relation(app, film, frame, index) }
                     <span class="muted">{ format!("probability {:.2}", frame.labelling.confidence[index]) }</span>
                 }
                 if let Some(gold) = gold { <span class="chip gold">{ "gold: " }{ gold }</span> }
@@ -205,9 +205,11 @@ fn pin(app: &App, film: &Film, frame: &Frame, sentence: usize) -> Html {
     let pinned = film.corrections.pins.get(&sentence);
     let standing = film.findings.iter().flat_map(|findings| findings.standing());
     let mut options = vec![(String::new(), "Not pinned".to_owned())];
-    options.extend(standing.map(|profile| (profile.cluster.to_string(), format!("Pin to {}", profile.name))));
+    options.extend(
+        standing.map(|profile| (profile.cluster.to_string(), format!("Pin to {}", frame.caption(profile.cluster)))),
+    );
     let (id, fresh) = (film.cast.sentences[sentence].id.clone(), format!("new cluster {}", frame.names.len()));
-    // Not among the options, where an arrow key would make a cluster that cannot be unmade.
+    // Not among the options, where an arrow key would make a cluster in passing.
     let found = Correction::Pin { id: id.clone(), cluster: fresh };
     let onchange = app.on(move |app, cluster: String| {
         let id = id.clone();

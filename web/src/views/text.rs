@@ -5,7 +5,12 @@ use yew::prelude::*;
 
 use crate::{
     app::App,
-    story::{film::Cast, frame::Frame, ink::Ink},
+    story::{
+        film::{Cast, Film},
+        frame::Frame,
+        ink::Ink,
+        label::Tally,
+    },
 };
 
 /// A sentence with its head and its tail marked, by line style as well as by colour.
@@ -40,8 +45,28 @@ pub fn tint(ink: Ink) -> String {
     format!("--ink:light-dark({},{})", ink.colour(false), ink.colour(true))
 }
 
+/// A cluster's shape and name. The style sheet sets a suggested name apart, with a question mark.
 pub fn cluster(frame: &Frame, cluster: usize) -> Html {
-    html! { <span class="cluster">{ glyph(Ink::Group(cluster)) }<span>{ frame.name(cluster) }</span></span> }
+    let is_suggested = frame.is_suggested(cluster);
+    let class = classes!("cluster", is_suggested.then_some("suggested"));
+    let title = is_suggested.then_some("Suggested by the cluster's wording");
+    html! { <span {class} {title}>{ glyph(Ink::Group(cluster)) }<span>{ frame.name(cluster) }</span></span> }
+}
+
+/// A sentence's cluster, whose name is its relation, unless the run has found that it holds none.
+pub fn relation(app: &App, film: &Film, frame: &Frame, sentence: usize) -> Html {
+    let is_unrelated = film.ends_with(frame) && app.take().is_some_and(|take| take.unrelated.contains(&sentence));
+    html! {
+        <>
+            { cluster(frame, frame.labelling.clusters[sentence]) }
+            if is_unrelated { <span class="chip unrelated">{ "no relation, so no triple" }</span> }
+        </>
+    }
+}
+
+/// "1 name, 0 merges, 2 pins".
+pub fn tally(tally: Tally) -> String {
+    [count(tally.names, "name"), count(tally.merges, "merge"), count(tally.pins, "pin")].join(", ")
 }
 
 /// A probability as a bar beside its number.

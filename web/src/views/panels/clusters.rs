@@ -1,15 +1,13 @@
 //! The clusters by name, what each says of itself, and the visitor's corrections.
 
-use relscope_run::{Correction, Profile, relation_title};
+use relscope_run::Profile;
 use yew::prelude::*;
 
+use super::correcting::{corrections, editor};
 use crate::{
-    app::{App, Slot, Task},
-    story::{film::Film, frame::Frame, ink::Ink, view::Control},
-    views::{
-        controls::{Field, Select},
-        text,
-    },
+    app::App,
+    story::{film::Film, frame::Frame, ink::Ink},
+    views::text,
 };
 
 /// The list has at most this many, and any that is selected.
@@ -40,7 +38,7 @@ pub fn clusters(app: &App, film: &Film, frame: &Frame) -> Html {
             <ol id="clusters">{ for listed.map(|(_, cluster)| row(cluster)) }</ol>
             if frame.clusters().count() > MAX_LISTED { <p class="muted">{ format!("Only the first {MAX_LISTED} are listed.") }</p> }
             <p class="muted">
-                { "Names come from each cluster's wording, without gold labels. Entities are marked " }
+                { "A name with a question mark is only suggested, by the cluster's wording. Open the cluster to confirm or change it. Entities are marked " }
                 <mark class="head">{ "head" }</mark>{ " and " }<mark class="tail">{ "tail" }</mark>{ "." }
             </p>
             if let Some((count, _)) = &film.estimate { <p class="muted">{ text::sentence_case(&count.to_string()) }</p> }
@@ -59,7 +57,7 @@ fn details(app: &App, film: &Film, frame: &Frame, cluster: usize) -> Html {
     html! {
         <div class="details">
             if let Some(profile) = profile {
-                if app.can_correct() { { editor(app, frame, profile) } }
+                if app.can_correct() { { editor(app, film, frame, profile) } }
                 { facts(profile) }
             }
             { quotes("Typical", members.iter().take(3).copied().collect()) }
@@ -69,75 +67,11 @@ fn details(app: &App, film: &Film, frame: &Frame, cluster: usize) -> Html {
 }
 
 fn facts(profile: &Profile) -> Html {
-    let nearest = profile
-        .nearest_known
-        .as_ref()
-        .map(|known| format!(" The nearest known relation is {}.", relation_title(&known.relation)));
     html! {
         <>
             <p class="row">{ for profile.wording.iter().map(|phrase| html! { <span class="chip">{ phrase }</span> }) }</p>
-            <p class="muted">{ format!("Stability across seeds {:.2}. They look: {}.", profile.stability, profile.tally()) }{ nearest }</p>
+            <p class="muted">{ format!("Stability across seeds {:.2}. They look: {}.", profile.stability, profile.tally()) }</p>
+            if let Some(comparison) = profile.comparison() { <p class="muted">{ comparison }</p> }
         </>
-    }
-}
-
-fn editor(app: &App, frame: &Frame, &Profile { cluster, ref name, .. }: &Profile) -> Html {
-    let rename =
-        app.on(move |app, name| app.correct("cluster", Correction::Name { cluster: cluster.to_string(), name }));
-    let merge = app.on(move |app, other| app.correct("cluster", Correction::Merge(vec![cluster.to_string(), other])));
-    let mut others = vec![(String::new(), "Choose a cluster".to_owned())];
-    others
-        .extend(frame.clusters().filter(|&other| other != cluster).map(|other| (other.to_string(), frame.name(other))));
-    html! {
-        <>
-            <div class="fields">
-                <Field label="Name" value={name.clone()} onchange={rename} />
-                <Merger options={others} {merge} />
-            </div>
-            { text::refusal(app, "cluster") }
-        </>
-    }
-}
-
-#[derive(PartialEq, Properties)]
-struct MergerProps {
-    options: Vec<(String, String)>,
-    merge: Callback<String>,
-}
-
-/// A merge cannot be undone, and arrow keys change a list's value. So choosing is not yet merging.
-#[component]
-fn Merger(MergerProps { options, merge }: &MergerProps) -> Html {
-    let other = use_state(String::new);
-    let (choose, chosen, merge) = (other.setter(), other.clone(), merge.clone());
-    let onclick = move |_| {
-        merge.emit((*chosen).clone());
-        chosen.set(String::new());
-    };
-    html! {
-        <div class="row joined">
-            <Select label="Merge with" value={(*other).clone()} options={options.clone()} onchange={move |value| choose.set(value)} />
-            <button disabled={other.is_empty()} {onclick}>{ "Merge" }</button>
-        </div>
-    }
-}
-
-fn corrections(app: &App, film: &Film) -> Html {
-    let Some(take) = app.take().filter(|take| take.is_corrected() && app.can_correct()) else { return Html::default() };
-    let made = &film.corrections;
-    let counts = [(made.names.len(), "name"), (made.merged.len(), "merge"), (made.pins.len(), "pin")]
-        .map(|(count, noun)| text::count(count, noun));
-    let barred = app.download(&Task::Refine).err();
-    html! {
-        <div id="corrections" class="message">
-            <p>{ format!("Your corrections: {}.", counts.join(", ")) }</p>
-            if take.plan().is_none() {
-                <p class="muted">{ "Only a live run can train on them." }</p>
-                if matches!(app.slot(), Slot::Recording(_)) { <button onclick={app.act(App::discard)}>{ "Undo all" }</button> }
-            } else if app.link.view.has(Control::Run) {
-                <button class="primary" disabled={app.busy.is_some() || barred.is_some()} onclick={app.act(|app| app.perform(Task::Refine))}>{ "Train on" }</button>
-                if let Some(cause) = barred { <p class="muted">{ text::sentence_case(&cause) }</p> }
-            }
-        </div>
     }
 }

@@ -5,7 +5,7 @@ use relscope_wire::{Files, Reading, blob};
 use yew::prelude::*;
 
 use crate::{
-    app::{App, Draft, KNOWN, NOVEL, Task},
+    app::{App, Draft, Holding, KNOWN, NOVEL, Task},
     story::{estimate::megabytes, plan::OWN},
     views::{
         controls::{Field, Select, checkbox, picker, value_of},
@@ -28,6 +28,7 @@ const COLUMNS: [(&str, Column); 9] = [
 ];
 /// The others are folded away.
 const MAIN_COLUMNS: usize = 4;
+const OFFSET_UNITS: [&str; 3] = ["code-points", "utf-16", "bytes"];
 /// The table of first rows shows at most this many.
 const MAX_SHOWN: usize = 40;
 
@@ -81,7 +82,7 @@ fn upload(app: &App, role: usize) -> Html {
     html! {
         <div class="message upload">
             <p><strong>{ &upload.about.title }</strong>{ format!(": {} {kind}. ", text::count(upload.about.amount.instances, "instance")) }{ (role == NOVEL).then_some(next) }</p>
-            <button aria-label={remove} onclick={app.act(move |app| app.set_upload(role, None))}>{ "Remove" }</button>
+            <button aria-label={remove} onclick={app.act(move |app| app.delete(&[Holding::Upload(role)]))}>{ "Remove" }</button>
         </div>
     }
 }
@@ -148,6 +149,7 @@ fn options(app: &App, options: &ReadOptions, glance: &Glance) -> Html {
     let shown = &glance.columns[..glance.columns.len().min(MAX_SHOWN)];
     let row = |row: usize| html! { <tr>{ for shown.iter().map(|(_, cells)| html! { <td>{ cells.get(row).cloned() }</td> }) }</tr> };
     let twice = |name: &str| (name.to_owned(), name.to_owned());
+    let unit = OFFSET_UNITS.into_iter().find(|name| name.parse().ok() == options.offsets).unwrap_or_default();
     let (main, further) = COLUMNS.split_at(MAIN_COLUMNS);
     html! {
         <>
@@ -170,6 +172,10 @@ fn options(app: &App, options: &ReadOptions, glance: &Glance) -> Html {
                 <Field
                     label="Encoding" hint="Find it" value={options.encoding.clone().unwrap_or_default()}
                     onchange={app.on(move |app, name| app.reread(|options| options.encoding = given(name)))}
+                />
+                <Select
+                    label="Offsets count (--offsets)" value={unit.to_owned()} options={choices(OFFSET_UNITS.map(twice).into())}
+                    onchange={app.on(|app, name: String| app.reread(|options| options.offsets = name.parse().ok()))}
                 />
             </div>
             { checkbox("Leave out bad rows, and list them (--skip-bad)", options.skip_bad, app.act(|app| app.reread(|options| options.skip_bad ^= true))) }

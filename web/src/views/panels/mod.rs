@@ -1,9 +1,12 @@
 //! What stands beside the map.
 
 mod clusters;
+mod correcting;
 mod curves;
 mod data;
+mod devices;
 mod known;
+mod runs;
 mod scores;
 mod sentence;
 mod settings;
@@ -37,6 +40,7 @@ pub fn panel(app: &App) -> Html {
         Panel::Scores => ("Scores", with_frame(scores::scores)),
         Panel::Table => ("Table", with_frame(table::table)),
         Panel::Type => ("Type a sentence", with_frame(typing::typing)),
+        Panel::Runs => ("Your runs", runs::runs(app)),
         Panel::Data => ("Your data", data::data(app)),
         Panel::Settings => ("Settings", settings::settings(app)),
         Panel::Share => ("Share and export", share::share(app)),

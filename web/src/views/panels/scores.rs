@@ -105,7 +105,7 @@ fn matrix(app: &App, film: &Film, frame: &Frame) -> Html {
         };
         html! { <tr><th scope="row" title={title.clone()}>{ &title }</th>{ for columns.iter().map(cell) }</tr> }
     };
-    let heading = |&cluster: &usize| html! { <th scope="col" title={frame.name(cluster)}><span>{ frame.name(cluster) }</span>{ text::glyph(Ink::Group(cluster)) }</th> };
+    let heading = |&cluster: &usize| html! { <th scope="col" title={frame.caption(cluster)}><span>{ frame.caption(cluster) }</span>{ text::glyph(Ink::Group(cluster)) }</th> };
     html! {
         <>
             <div class="scroll">

@@ -65,6 +65,7 @@ pub fn settings(app: &App) -> Html {
                 <button disabled={plan.changes.is_empty()} onclick={defaults}>{ "Back to the defaults" }</button>
             </div>
             { offline(app) }
+            { super::devices::devices(app) }
             if app.link.view.has(Control::Shortcuts) {
                 <details>
                     <summary>{ "Keyboard" }</summary>

@@ -4,7 +4,7 @@ use relscope_run::export::Layout;
 use yew::prelude::*;
 
 use crate::{
-    app::{App, Export, Slot},
+    app::{App, Export, Holding, Slot},
     story::view::Control,
     views::{controls::checkbox, text},
 };
@@ -42,7 +42,7 @@ pub fn share(app: &App) -> Html {
         <>
             <div class="row joined">
                 <label class="field"><span>{ "A link to these settings, this step and this selection" }</span><input id="link" readonly=true value={link.clone()} /></label>
-                <button class="primary" onclick={app.act(move |app| app.copy(link.clone()))}>{ "Copy" }</button>
+                <button class="primary" onclick={app.act(move |app| app.copy("link", link.clone()))}>{ "Copy" }</button>
             </div>
             <details>
                 <summary>{ "Hide controls, or embed it" }</summary>
@@ -50,15 +50,21 @@ pub fn share(app: &App) -> Html {
                 <label class="field"><span>{ "For a course page" }</span><input readonly=true value={frame} /></label>
             </details>
             <h3>{ "Export" }</h3>
+            if app.frame().is_some_and(|(film, frame)| film.findings.is_some() && !film.ends_with(frame)) {
+                <div class="message">
+                    <p>{ "The map shows an earlier step. The report, the assignments and the triples are of the last one." }</p>
+                    <button onclick={app.look(|view| view.at = None)}>{ "Show the last step" }</button>
+                </div>
+            }
             <div class="exports">{ for EXPORTS.map(export) }</div>
             { text::refusal(app, "export") }
-            if app.take().is_some_and(|take| take.name().is_some() && take.outcome.is_none()) {
+            if app.take().is_some_and(|take| take.is_file() && take.outcome.is_none()) {
                 <p class="muted">{ "This run's assignments and weights are in its folder." }</p>
             }
             if !matches!(app.slot(), Slot::Recording(_)) && app.busy.is_none() {
                 <div class="row">
-                    <p class="spacer muted">{ if app.take().is_some_and(|take| take.saved) { "This result is saved in this browser." } else { "This result is not saved." } }</p>
-                    <button onclick={app.act(App::discard)}>{ "Delete it" }</button>
+                    <p class="spacer muted">{ if app.is_saved(&app.slot()) { "This result is saved in this browser." } else { "This result is not saved." } }</p>
+                    <button onclick={app.act(|app| app.delete(&[Holding::Run(app.slot())]))}>{ "Delete it" }</button>
                 </div>
             }
         </>

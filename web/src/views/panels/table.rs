@@ -24,7 +24,7 @@ pub fn table(app: &App, film: &Film, frame: &Frame) -> Html {
             <tr key={sentence}>
                 <td>{ text::selectable(app, &film.cast, sentence) }</td>
                 <td>
-                    { text::cluster(frame, labelling.clusters[sentence]) }
+                    { text::relation(app, film, frame, sentence) }
                     if let Some(label) = label { <span class="chip gold">{ "gold: " }{ film.cast.title(label) }</span> }
                 </td>
                 <td class="number">{ format!("{:.2}", labelling.confidence[sentence]) }</td>
