@@ -93,7 +93,7 @@ pub fn let_auto_take_software() {
 /// The worker's logger therefore passes such messages here.
 pub fn report_fault(message: String) {
     // The first fault is the cause. Later ones follow from it.
-    FAULT.get_or_init(|| message);
+    FAULT.get_or_init(|| message.split_whitespace().collect::<Vec<_>>().join(" "));
 }
 
 /// What has gone wrong with the GPU, if anything has.
