@@ -12,22 +12,27 @@ use crate::{
     matrix::squared_norm,
 };
 
-/// A member of the company speaks for a known relation from this likeness to it,
+/// A member of the company supports a known relation if its likeness to it is above this, and it has the lead below.
 const SUPPORTER_LIKENESS: f32 = 0.65;
-/// if its cosine with that relation's mean is also this far above that with any other's.
+/// How far a supporter's cosine with that relation's mean is above its cosine with any other's.
 const SUPPORTER_LEAD: f32 = 0.05;
-/// A relation is present if it has this many supporters,
+/// A relation with fewer supporters is not present.
 const LEAST_SUPPORTERS: usize = 5;
-/// and the cosine between their mean and its own is at least this, once the noise of both is allowed for.
-const PRESENT: f32 = 0.97;
+/// The least cosine between the supporters' mean and the relation's, once the noise of both is allowed for.
+const LEAST_COSINE: f32 = 0.97;
+/// The largest share of the supporters' variation about the relation's mean that they may have in common.
+const LARGEST_OFFSET: f32 = 0.005;
+/// Means of few instances are less sure, so each also allows an offset of this over its number of instances.
+const OFFSET_ALLOWANCE: f32 = 0.35;
 
-/// The weights of the lead and the closeness in an instance's [`evidence`], in which its likeness has the weight 1.
-const LEAD_WEIGHT: f32 = 0.065;
-const CLOSENESS_WEIGHT: f32 = 0.2;
+/// The weights of the other terms of an instance's [`evidence`], in which its likeness has the weight 1.
+const LEAD_WEIGHT: f32 = 0.085;
+const CLOSENESS_WEIGHT: f32 = 0.15;
+const BOUND_WEIGHT: f32 = 0.7;
 /// In a small pool an instance has no near neighbours, which must not pass for closeness to the mean.
 const MAX_CLOSENESS: f32 = 2.0;
-/// The evidence from which nine in ten instances hold the relation.
-const CONVINCING: f32 = 1.3;
+/// Of the instances with at least this evidence, nine in ten hold the relation.
+const CONVINCING: f32 = 0.81;
 
 /// How an instance stands to the known relations.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,7 +55,8 @@ impl Whitening {
         let distances = points.squared_distances(&means);
         let recognise = |(found, distances): (Resemblance, &[f32])| {
             let Resemblance { class, likeness, .. } = found;
-            let is_known = present[class] && likeness >= bounds.known && evidence(&found, distances) >= CONVINCING;
+            let is_known =
+                present[class] && likeness >= bounds.known && evidence(&found, distances, bounds) >= CONVINCING;
             Recognition { class, likeness, is_known }
         };
         resemblances(&points, &company, &means).into_iter().zip(distances.iter()).map(recognise).collect()
@@ -58,14 +64,15 @@ impl Whitening {
 }
 
 /// How strongly one instance speaks for its nearest relation, given its squared `distances` to the known means.
-fn evidence(found: &Resemblance, distances: &[f32]) -> f32 {
+fn evidence(found: &Resemblance, distances: &[f32], bounds: &Bounds) -> f32 {
     // In the whitened space this is the logarithm of the odds between that relation and the next likeliest.
     let rivals = distances.iter().enumerate().filter(|&(class, _)| class != found.class);
     let next_distance = rivals.map(|(_, &distance)| distance).fold(f32::MAX, f32::min);
     let lead = (next_distance - distances[found.class]).max(0.0) / 2.0;
     // An instance of a look-alike lies nearer to others of its own kind than to the known mean.
     let closeness = (found.cosine / found.neighbour_cosine.max(f32::EPSILON)).min(MAX_CLOSENESS);
-    found.likeness + LEAD_WEIGHT * lead.ln_1p() + CLOSENESS_WEIGHT * closeness
+    // A block under which the known instances score high must show more for a new one.
+    found.likeness + LEAD_WEIGHT * lead.ln_1p() + CLOSENESS_WEIGHT * closeness - BOUND_WEIGHT * bounds.new
 }
 
 /// For each of the known `means`, whether the `company` holds its relation.
@@ -79,18 +86,29 @@ fn present_relations(company: &Matrix, means: &Matrix, mean_noise: &[f32]) -> Ve
 
     let (members, mean_directions) = (directions(company, means), directions(means, means));
     let is_present = |(class, supporters): (usize, &Vec<usize>)| {
-        if supporters.len() < LEAST_SUPPORTERS {
-            return false;
-        }
-        let count = supporters.len() as f32;
-        let average = members.select(supporters).mean();
-        // The mean cosine between two different supporters is the squared length of their true mean.
-        let agreement = (count * squared_norm(average.values()) - 1.0) / (count - 1.0);
-        let signal = 1.0 - mean_noise.get(class).copied().unwrap_or(0.0);
-        let along = average.row_products(&mean_directions).values()[class];
-        along / (agreement.max(LEAST_AGREEMENT) * signal).sqrt() >= PRESENT
+        let noise = mean_noise.get(class).copied().unwrap_or(0.0);
+        supporters.len() >= LEAST_SUPPORTERS
+            && share_the_mean(&members.select(supporters), &mean_directions.select(&[class]), noise)
     };
     supporters.iter().enumerate().map(is_present).collect()
+}
+
+/// Whether the unit vectors of the `supporters` have their true mean in the direction of a known `mean`.
+/// `noise` is the share of that mean's squared length which comes from sampling.
+fn share_the_mean(supporters: &Matrix, mean: &Matrix, noise: f32) -> bool {
+    let count = supporters.rows() as f32;
+    let average = supporters.mean();
+    // The mean cosine between two different supporters is the squared length of their true mean.
+    let agreement = ((count * squared_norm(average.values()) - 1.0) / (count - 1.0)).clamp(LEAST_AGREEMENT, 0.99);
+    // This much of that squared length lies along the known mean.
+    let along = (average.row_products(mean).values()[0].powi(2) / (1.0 - noise)).min(agreement);
+
+    // Training can stretch a relation's direction until its look-alikes have a high cosine with it too.
+    // What they share across that direction still gives them away.
+    let offset = (agreement - along) / (1.0 - along);
+    let one_over_known_count = noise * agreement / (1.0 - agreement);
+    let allowed = LARGEST_OFFSET + OFFSET_ALLOWANCE * (1.0 / count + one_over_known_count);
+    (along / agreement).sqrt() >= LEAST_COSINE && offset <= allowed
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 use relscope_audit::Mapping;
 use relscope_classify::{Labelled, Origin};
 use relscope_corpus::{Document, Format, Instance, Relation, Scope};
-use relscope_run::Assigned;
+use relscope_run::{Assigned, Status};
 
 use super::Input;
 use crate::{Context, Error, StoredClassifier, StoredRun};
@@ -30,7 +30,14 @@ impl Input {
 
 fn discovered(name: &str, notes: &mut Vec<String>) -> Result<Labelled, Error> {
     let stored = StoredRun::open(name)?;
-    let (named, unnamed): (Vec<_>, Vec<_>) = stored.assigned().into_iter().partition(|row| row.named);
+    let mut rows = stored.assigned();
+    // These give no triple either, so their cluster's name is not their label.
+    let all = rows.len();
+    rows.retain(|row| row.pinned || row.status != Status::NoRelation);
+    if rows.len() < all {
+        notes.push(format!("Left out of {name}, since they seem to hold no relation: {} instances", all - rows.len()));
+    }
+    let (named, unnamed): (Vec<_>, Vec<_>) = rows.into_iter().partition(|row| row.named);
     if named.is_empty() {
         return Err(Error::Unnamed(name.into()));
     }

@@ -24,7 +24,7 @@ use crate::{Context, Error, Reload, StoredClassifier, fallback::OnDevice, model:
 
 pub enum Source {
     Encoder(Box<Model>),
-    Vectors { vectors: Rc<WordVectors>, path: PathBuf, device: Selected },
+    Vectors { vectors: Rc<WordVectors>, path: PathBuf, device: Box<Selected> },
 }
 
 impl OnDevice for Source {
@@ -39,7 +39,7 @@ impl OnDevice for Source {
         Ok(match self {
             Self::Encoder(model) => Self::Encoder(model.moved_to(device)?.into()),
             Self::Vectors { vectors, path, .. } => {
-                Self::Vectors { vectors: vectors.clone(), path: path.clone(), device }
+                Self::Vectors { vectors: vectors.clone(), path: path.clone(), device: device.into() }
             }
         })
     }
@@ -61,7 +61,7 @@ impl Source {
         let file = BufReader::new(fs::File::open(&path).map_err(Error::reading(&path))?);
         let vectors = WordVectors::read(file, &Vec::from_iter(instances.iter().map(|instance| instance.unlabelled())));
         let vectors = vectors.map_err(|cause| Error::Vectors { path: path.clone(), cause })?;
-        Ok(Self::Vectors { vectors: vectors.into(), path, device: selected })
+        Ok(Self::Vectors { vectors: vectors.into(), path, device: selected.into() })
     }
 
     /// Loads what a finished run's `classifier` was trained on, wherever that is now.
