@@ -125,7 +125,11 @@ function controls(page) {
       const [download] = await Promise.all([page.waitForEvent("download"), page.locator(".exports button", { hasText: name }).click()]);
       return readFileSync(await download.path());
     },
+    /** Reloads the page once its storage and its address are up to date. */
     async reload() {
+      await drawn();
+      // The page writes its address from a timer of 100 ms, which fires before this one.
+      await page.evaluate(() => new Promise((done) => setTimeout(done, 100)));
       await stored();
       await page.reload();
     },

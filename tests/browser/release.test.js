@@ -9,8 +9,8 @@ import { tinySite } from "./sites.js";
 const fixture = (path) => readFileSync(new URL(`../fixtures/version-1/browser/${path}`, import.meta.url));
 
 /** Opens the site in a browser that has the records of one of the fixture's visits. */
-async function returnAfter(t, visit, { link = "", files = tinySite(), before = () => {} } = {}) {
-  const blank = await open(t, { files: { ...files, "blank.html": "<!doctype html>" }, path: "blank.html", waits: false });
+async function returnAfter(t, visit, { link = "", before = () => {} } = {}) {
+  const blank = await open(t, { files: { ...tinySite(), "blank.html": "<!doctype html>" }, path: "blank.html", waits: false });
   const records = Object.entries(JSON.parse(fixture(`${visit}.json`))).map(([key, { json, files }]) => {
     return { key, json, files: Object.entries(files).map(([name, path]) => [name, fixture(path).toString("base64")]) };
   });
@@ -66,7 +66,12 @@ test("the release's addresses lead to the work that they led to", async (t) => {
 });
 
 test("the release's work opens where it is if the storage is too full to move it", async (t) => {
-  const before = async ({ context, page, origin }) => (await context.newCDPSession(page)).send("Storage.overrideQuotaForOrigin", { origin, quotaSize: 1 });
+  const refuseWrites = () => {
+    IDBObjectStore.prototype.put = () => {
+      throw new DOMException("The quota is exceeded.", "QuotaExceededError");
+    };
+  };
+  const before = ({ context }) => context.addInitScript(refuseWrites);
   const tab = await returnAfter(t, "finished", { before });
   await assertAllOpen(tab, [["Opened file", "file name"], ["Corrected recording", "recording name"], ["Live run", "live name"]]);
   await tab.page.waitForURL(/&run=live(&|$)/);
