@@ -1,13 +1,17 @@
 // WebGPU against Flex, and the browser against the command line. SwiftShader stands in for a GPU.
 
 import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
-import { open } from "./harness.js";
-import { eventsOf, tinySite } from "./sites.js";
+import { fileURLToPath } from "node:url";
+import { LONG, open } from "./harness.js";
+import { MANIFEST, SITE, eventsOf, relscope, tinySite } from "./sites.js";
 
-/** The losses and the last clusters of the tiny run in the browser. */
-async function inBrowser(t, link, device) {
-  const { run, state, events, page } = await open(t, { files: tinySite(), link, webgpu: true });
+/** The losses and the last clusters of a run in the browser, by default the tiny one. */
+async function inBrowser(t, link, device, files = tinySite()) {
+  const { run, state, events, page } = await open(t, { files, link, webgpu: true });
   assert.equal(await run(), "done");
   assert.equal(await state("device"), device);
   return { steps: await events("step"), last: (await events("labelled")).at(-1), said: await page.locator("#device").innerText() };
@@ -19,8 +23,8 @@ function onCommandLine() {
   return { steps: eventsOf(run, "step"), last: eventsOf(run, "labelled").at(-1) };
 }
 
-function assertAgree(t, a, b) {
-  assert.deepEqual([a.steps.length, b.steps.length, a.last.epoch], [3, 3, 2]);
+function assertAgree(t, a, b, steps = 3) {
+  assert.deepEqual([a.steps.length, b.steps.length, a.last.epoch], [steps, steps, 2]);
   const largestGap = (a, b) => Math.max(...a.map((value, index) => Math.abs(value - b[index])));
   const losses = largestGap(...[a, b].map(({ steps }) => steps.flatMap((step) => [step.total, ...(step.consistency ?? [])])));
   const confidence = largestGap(a.last.confidence, b.last.confidence);
@@ -38,3 +42,39 @@ test("auto passes a software adapter over, and agrees with the command line", as
 test("WebGPU agrees with Flex through encoding, pseudo-labelling and joint training", async (t) => {
   assertAgree(t, await inBrowser(t, "#device=gpu", "webgpu"), await inBrowser(t, "#device=cpu", "cpu"));
 });
+
+test("an adapter with subgroups of 64 trains, where Burn's product would not fit its workgroup memory", async (t) => {
+  const wide = `Object.defineProperty(GPUAdapterInfo.prototype, "subgroupMinSize", { get: () => 64 });`;
+  const files = { ...tinySite(), "worker-loader.js": wide + readFileSync(join(SITE, "worker-loader.js"), "utf8") };
+  assertAgree(t, await inBrowser(t, "#device=gpu", "webgpu", files), onCommandLine());
+});
+
+test("the doctor's report counts the dispatches and shaders of WebGPU", async (t) => {
+  const { page, button, text } = await open(t, { link: "#panel=settings", webgpu: true });
+  await button("Check the devices").click();
+  await page.locator("#diagnosis").waitFor(LONG);
+  const report = await text("#diagnosis");
+  t.diagnostic(report);
+  assert.match(report, /max_compute_workgroup_storage_size: \d+.*check: passed.*WebGPU\): [\d.]+ ms.* \d{3} dispatches.* \d{2,} shaders/s);
+});
+
+/** The real site, with four known and four novel sentences in place of its first sample's. */
+function fewSentences() {
+  const files = {};
+  const asset = (part) => {
+    const path = `assets/few-${part}.jsonl`;
+    files[path] = Buffer.from(relscope("convert", fileURLToPath(new URL(`../fixtures/few-sentences/${part}.csv`, import.meta.url))));
+    return { path, bytes: files[path].length, sha256: createHash("sha256").update(files[path]).digest("hex") };
+  };
+  const samples = [{ ...MANIFEST.samples[0], known: asset("known"), novel: asset("novel") }];
+  return { ...files, "assets/manifest.json": JSON.stringify({ ...MANIFEST, samples }) };
+}
+
+for (const start of ["hub", "shipped"]) {
+  const skip = !process.env.RELSCOPE_SLOW_TESTS && "real weights take minutes on SwiftShader. Set RELSCOPE_SLOW_TESTS=1";
+  test(`MiniLM from the start ${start} trains on WebGPU as on the CPU`, { skip }, async (t) => {
+    const link = (device) => `#start=${start}&clusters=2&pretrain_epochs=2&epochs=2&device=${device}`;
+    const files = fewSentences();
+    assertAgree(t, await inBrowser(t, link("gpu"), "webgpu", files), await inBrowser(t, link("cpu"), "cpu", files), 4);
+  });
+}
