@@ -43,9 +43,23 @@ test("WebGPU agrees with Flex through encoding, pseudo-labelling and joint train
   assertAgree(t, await inBrowser(t, "#device=gpu", "webgpu"), await inBrowser(t, "#device=cpu", "cpu"));
 });
 
-test("an adapter with subgroups of 64 trains, where Burn's product would not fit its workgroup memory", async (t) => {
-  const wide = `Object.defineProperty(GPUAdapterInfo.prototype, "subgroupMinSize", { get: () => 64 });`;
-  const files = { ...tinySite(), "worker-loader.js": wide + readFileSync(join(SITE, "worker-loader.js"), "utf8") };
+const skip = !process.env.RELSCOPE_SLOW_TESTS && "it takes minutes on SwiftShader. Set RELSCOPE_SLOW_TESTS=1";
+
+/** The workers' loader, on an adapter whose subgroups of 64 would not let Burn's product fit its workgroup memory. */
+const wideLoader = () =>
+  `Object.defineProperty(GPUAdapterInfo.prototype, "subgroupMinSize", { get: () => 64 });` + readFileSync(join(SITE, "worker-loader.js"), "utf8");
+
+test("the worker is told of subgroups that fit the adapter's workgroup memory", async (t) => {
+  const ask = `navigator.gpu.requestAdapter().then(({ info }) => postMessage({ json: "{}", size: info.subgroupMinSize }));`;
+  const { page } = await open(t, { files: { "asking.js": wideLoader() + ask }, webgpu: true });
+  const size = await page.evaluate(
+    () => new Promise((told) => new Worker("asking.js?reader").addEventListener("message", ({ data }) => data.size && told(data.size))),
+  );
+  assert.equal(size, 32);
+});
+
+test("an adapter with subgroups of 64 trains as the CPU does", { skip }, async (t) => {
+  const files = { ...tinySite(), "worker-loader.js": wideLoader() };
   assertAgree(t, await inBrowser(t, "#device=gpu", "webgpu", files), onCommandLine());
 });
 
@@ -71,7 +85,6 @@ function fewSentences() {
 }
 
 for (const start of ["hub", "shipped"]) {
-  const skip = !process.env.RELSCOPE_SLOW_TESTS && "real weights take minutes on SwiftShader. Set RELSCOPE_SLOW_TESTS=1";
   test(`MiniLM from the start ${start} trains on WebGPU as on the CPU`, { skip }, async (t) => {
     const link = (device) => `#start=${start}&clusters=2&pretrain_epochs=2&epochs=2&device=${device}`;
     const files = fewSentences();

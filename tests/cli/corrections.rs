@@ -174,12 +174,25 @@ fn a_correction_during_training_loses_neither() {
 }
 
 #[test]
-fn training_does_not_replace_other_training_that_finished_first() {
+fn two_refinements_at_once_take_turns_and_both_count() {
+    let sandbox = with_run();
+    std::thread::scope(|scope| {
+        for _ in 0..2 {
+            scope.spawn(|| sandbox.ok("refine run --epochs 2"));
+        }
+    });
+    let run = sandbox.read("run/run.json");
+    assert!(run.contains("After epoch 2, training went on") && run.contains("After epoch 4, training went on"));
+}
+
+#[test]
+fn training_does_not_replace_another_run_that_took_its_place() {
     let sandbox = Arc::new(with_run());
-    let meanwhile = Meanwhile(sandbox.clone(), "refine run --epochs 1", Once::new());
+    let other = "discover novel.jsonl --known known.jsonl -k 3 --encoder tiny-encoder --epochs 0 --out run --overwrite";
+    let meanwhile = Meanwhile(sandbox.clone(), other, Once::new());
     let error = refine_under(&sandbox, "run", Arc::new(meanwhile)).unwrap();
     assert!(error.to_string().contains("another command has changed"));
-    assert!(sandbox.read("run/run.json").contains("went on for 1 more"));
+    assert!(sandbox.read("run/run.json").contains("\"clusters\":3"));
 }
 
 #[test]

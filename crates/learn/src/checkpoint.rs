@@ -39,6 +39,9 @@ pub(crate) struct Stage {
     /// Whether each novel instance looks known.
     #[serde(default)]
     pub marks: Vec<Mark>,
+    /// See [`Findings::presence_tested`](relscope_run::Findings::presence_tested).
+    #[serde(default)]
+    pub presence_tested: bool,
     /// The first clusters under other seeds.
     #[serde(default)]
     pub reclusterings: Vec<Vec<usize>>,

@@ -31,7 +31,7 @@ pub(crate) trait OnDevice: Sized {
             return outcome;
         };
         let cpu = selected.replaced_by_cpu(&cause);
-        context.note("The GPU has failed, so the work goes on on the CPU");
+        context.note("The GPU has failed, so the CPU takes over");
         context.monitor.event(&Event::Device(cpu.info.clone()));
         work(&self.moved_to(cpu)?)
     }

@@ -55,7 +55,13 @@ pub fn write_lines(rows: impl IntoIterator<Item = impl Serialize>, out: &mut dyn
 pub fn try_lock(path: &Path) -> Result<Option<fs::File>, Error> {
     let take = || {
         path.parent().map(fs::create_dir_all).transpose()?;
-        let file = fs::File::options().append(true).read(true).create(true).open(path)?;
+        let file = match fs::File::options().append(true).read(true).create(true).open(path) {
+            // In a shared folder the file may be another user's. A lock needs only the right to read it.
+            Err(cause) if cause.kind() == std::io::ErrorKind::PermissionDenied && path.exists() => {
+                fs::File::open(path)?
+            }
+            opened => opened?,
+        };
         match file.try_lock() {
             Ok(()) | Err(fs::TryLockError::Error(_)) => Ok::<_, std::io::Error>(Some(file)),
             Err(fs::TryLockError::WouldBlock) => Ok(None),

@@ -98,6 +98,7 @@ mod tests {
         let scorer = Scorer::new(&cases.map(|(label, _)| sentence(label)));
         let marks = cases.map(|(_, likeness)| Mark { status: Status::New, nearest: Some(("old".into(), likeness)) });
         let findings = Findings {
+            presence_tested: true,
             known: vec!["old".into()],
             marks: marks.into(),
             reclusterings: Vec::new(),

@@ -97,8 +97,9 @@ pub fn read_files(
             Err(ReadError::Empty | ReadError::Binary(_)) if out.several => {
                 out.note("a file that is empty or not text was passed over", "");
             }
-            Err(ReadError::ZeroBytes) if out.several => {
-                out.note("a file was passed over as binary. UTF-16 without a byte-order mark needs --encoding", "");
+            // A file that is named as text is more likely UTF-16 than binary, and must not go missing.
+            Err(ReadError::ZeroBytes) if out.several && !path::is_named_as_text(name) => {
+                out.note("a file that is empty or not text was passed over", "");
             }
             Err(cause) if out.several && options.skip_bad => drop(out.skip(cause)),
             Err(cause) => return Err(FileError { file: out.file, cause }),
@@ -129,7 +130,7 @@ fn queue<'a>(chosen: &'a [String], folder: &Folder<'_>, out: &mut Output<'_>) ->
             (as_text && extension == "ann") || (is_split_standoff && (as_text || has_annotations));
         out.turn_to(name);
         if own_output.contains(name) {
-            out.note("a file of an earlier run of relscope was passed over", "");
+            out.note("a file of an earlier run of relscope, or in its folder, was passed over", "");
         } else if is_unwanted_standoff || (!is_annotated_text && !path::is_data(name)) {
             out.note("a file that holds no data was passed over", "");
         } else if as_text || !is_annotated_text {

@@ -28,6 +28,11 @@ pub fn is_data(name: &str) -> bool {
     !(name.split('/').any(is_hidden) || is_other || is_note(name) || is_list_of_labels(name))
 }
 
+/// Whether its extension is that of a format of text.
+pub fn is_named_as_text(name: &str) -> bool {
+    ["txt", "md", "csv", "tsv", "json", "jsonl", "xml", "ann"].contains(&extension(name).as_str())
+}
+
 /// Whether it is a README, a licence or the like. A document may well start with such a word, as
 /// `notice-2024-03.txt` and `license-agreement.txt` do, so most must be the whole name.
 fn is_note(name: &str) -> bool {

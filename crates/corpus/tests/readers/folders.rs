@@ -148,3 +148,12 @@ fn an_earlier_run_is_no_input() {
     let files = folder(&[("a/run.json", record), ("a/assignments.jsonl", record), ("runs/march/a-1.json", record)]);
     assert_eq!(read_all(&files, &ReadOptions::default()).unwrap().report.relations, 3);
 }
+
+#[test]
+fn a_text_in_unmarked_utf16_is_refused_and_does_not_go_missing() {
+    const TABLE: &str = "text,head,tail\nAda met Bea,Ada,Bea\n";
+    let wide: String = TABLE.chars().flat_map(|character| [character, '\0']).collect();
+    let with = |name| read_all(&folder(&[("a.csv", TABLE), (name, &wide)]), &ReadOptions::default());
+    assert!(with("b.csv").err().unwrap().contains("--encoding"));
+    assert!(with("b.dat").unwrap().warns("not text"));
+}

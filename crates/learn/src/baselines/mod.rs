@@ -124,6 +124,7 @@ impl<'a> Baseline<'a> {
         let (epoch, confidence) = (self.settings.epochs, placement.confidence());
         observer.event(Event::Labelled(Labelling { epoch, confidence, clusters: placement.clusters, map })).await?;
         let findings = Findings {
+            presence_tested: true,
             known: Vec::new(),
             marks: vec![Mark { status: Status::Unsure, nearest: None }; self.task.novel.len()],
             reclusterings: stability::recluster(&vectors, geometry.centres.rows(), &self.rng("stability", 0)),

@@ -62,6 +62,7 @@ impl Capl<'_> {
             observer.event(Event::Note(note.into())).await?;
         }
         (self.stage.marks, self.pretrained) = (weights.marks(vectors), Some(weights));
+        self.stage.presence_tested = true;
         Ok(())
     }
 

@@ -256,6 +256,7 @@ impl<'a> Capl<'a> {
         let findings = Findings {
             known: before.about.whitening_classes.clone(),
             marks: self.stage.marks.clone(),
+            presence_tested: self.stage.presence_tested,
             reclusterings: self.stage.reclusterings.clone(),
             clusters: Vec::new(),
         };

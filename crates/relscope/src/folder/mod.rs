@@ -14,7 +14,7 @@ use std::path::Path;
 pub use classifier::{ClassifierFolder, StoredClassifier};
 use contents::{CLASSIFIER_FILES, FILES, MODEL_FILES, RUN_FILE};
 pub use contents::{Contents, Trained, access, access_outside};
-pub use lock::lock;
+pub use lock::{lock, lock_training};
 pub use occupant::has_own_tensors;
 use occupant::{Occupant, is_corrected};
 use place::Place;

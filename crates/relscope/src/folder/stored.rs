@@ -148,7 +148,7 @@ impl StoredRun {
     }
 
     /// The run that the folder holds now, if that is no longer this one as it was opened.
-    fn newer(&self) -> Result<Option<Self>, Error> {
+    pub(crate) fn newer(&self) -> Result<Option<Self>, Error> {
         contents::settle(&self.path)?;
         if sha256([read(&self.path, RUN_FILE)?]) == self.hash {
             return Ok(None);

@@ -65,7 +65,7 @@ impl<'a, L: Log> Keeper<'a, L> {
     /// Logs that `device` has taken over from a GPU, if it has. The events so far name only that GPU.
     pub fn record_takeover(&mut self, device: &DeviceInfo) {
         if device.replaces.is_some() {
-            let note = format!("The run went on from its last finished epoch, on {device}");
+            let note = format!("The run was finished on {device}");
             self.log.events().extend([Event::Device(device.clone()), Event::Note(note)]);
         }
     }

@@ -7,7 +7,7 @@ use super::keeper;
 use crate::{
     Context, Error, StoredRun,
     fallback::OnDevice,
-    folder::{Contents, RunFolder, Trained, Unfinished},
+    folder::{Contents, RunFolder, Trained, Unfinished, lock_training},
     model::{Model, Reload},
 };
 
@@ -40,6 +40,12 @@ impl Default for Refine<'_> {
 /// The known instances are not needed: the anchor holds the block near where the run left it.
 /// The run takes corrections while this is under way or interrupted, and both are kept.
 pub fn refine(stored: &StoredRun, job: Refine<'_>, context: &Context) -> Result<StoredRun, Error> {
+    let elsewhere = job.out.filter(|out| out.canonicalize().ok() != stored.path().canonicalize().ok());
+    // Of two that train one run in its place, the second goes on from where the first ends.
+    let _turn = if elsewhere.is_none() { Some(lock_training(stored.path(), context)?) } else { None };
+    let latest = stored.newer()?;
+    let stored = latest.as_ref().unwrap_or(stored);
+
     let (outcome, mut checkpoint, weights) = (stored.outcome(), stored.checkpoint()?, stored.weights()?);
     let model = Model::reload(stored, &weights, &job.model, context)?;
     let device = &model.device.info;
@@ -52,7 +58,6 @@ pub fn refine(stored: &StoredRun, job: Refine<'_>, context: &Context) -> Result<
     let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
 
     let id = &sha256([stored.training_id().as_str(), &job.epochs.to_string(), device.first_name()])[..16];
-    let elsewhere = job.out.filter(|out| out.canonicalize().ok() != stored.path().canonicalize().ok());
     let out = elsewhere.unwrap_or(stored.path());
     let folder = RunFolder::for_refining(stored.path(), out, id, job.overwrite, context)?;
     regroup_unfinished(&folder.unfinished, centres, k, context)?;

@@ -57,6 +57,10 @@ pub struct Findings {
     pub known: Vec<String>,
     /// One for each novel instance.
     pub marks: Vec<Mark>,
+    /// Whether `known` was given only for relations that are present in the pool. Version 0.1.0 also gave it to many
+    /// look-alikes, so its marks are kept but name no cluster.
+    #[serde(default)]
+    pub presence_tested: bool,
     /// Each instance's cluster under other seeds. They are drawn before joint training, which
     /// tightens whatever clusters it is given and would make them all look stable.
     pub reclusterings: Vec<Vec<usize>>,

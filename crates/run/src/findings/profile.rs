@@ -109,7 +109,10 @@ impl Profile {
         ))
     }
 
-    pub(super) fn all(evidence: Evidence<'_>, Findings { marks, reclusterings, .. }: &Findings) -> Vec<Self> {
+    pub(super) fn all(
+        evidence: Evidence<'_>,
+        Findings { marks, presence_tested, reclusterings, .. }: &Findings,
+    ) -> Vec<Self> {
         let Evidence { sentences, geometry, corrections, settings } = evidence;
         let (k, placement) = (geometry.centres.rows(), corrections.place(geometry, settings.alpha));
         let mut members = vec![Vec::new(); k];
@@ -119,7 +122,8 @@ impl Profile {
         let distances = geometry.points.squared_distances(&geometry.centres);
 
         let pins = tally(corrections.pins.values().copied());
-        let known_names: Vec<Option<String>> = members.iter().map(|members| known_name(members, marks)).collect();
+        let known_names: Vec<Option<String>> =
+            members.iter().map(|members| known_name(members, marks).filter(|_| *presence_tested)).collect();
         let settled =
             corrections.names.values().chain(corrections.answered.values()).chain(known_names.iter().flatten());
         let mut taken: HashSet<String> = settled.map(|name| name.to_lowercase()).collect();

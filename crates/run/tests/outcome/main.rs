@@ -48,7 +48,8 @@ fn run() -> (Outcome, Vec<Instance>) {
     let marks = (0..36).map(|index| Mark { status: status(index), nearest: Some(("P57".into(), 0.5)) }).collect();
     // Under one of two seeds, the first two clusters become one.
     let reclusterings = [12, 24].map(|size| (0..36).map(|index| index / size).collect()).into();
-    let findings = Findings { known: vec!["P57".into()], marks, reclusterings, clusters: Vec::new() };
+    let findings =
+        Findings { presence_tested: true, known: vec!["P57".into()], marks, reclusterings, clusters: Vec::new() };
     (Outcome::new(run, geometry, findings), split.novel)
 }
 
@@ -237,6 +238,10 @@ fn a_cluster_that_is_mostly_one_known_relation_is_suggested_as_that() {
         findings.marks[index].status = Status::Known;
     }
     findings.marks[24].nearest = Some(("P22".into(), 0.9));
+    let mut lax = findings.clone();
+    lax.presence_tested = false;
+    let released = Outcome::new(outcome.run().clone(), outcome.geometry().clone(), lax);
+    assert!(released.findings().standing().all(|profile| !profile.name.contains("P57")));
     let mut outcome = Outcome::new(outcome.run().clone(), outcome.geometry().clone(), findings);
     let names = Vec::from_iter(outcome.findings().standing().map(|profile| profile.shown_name()));
     assert_eq!(names, ["director (P57)?", "director (P57)?", "sails towards?"]);

@@ -38,7 +38,7 @@ pub fn clusters(app: &App, film: &Film, frame: &Frame) -> Html {
             <ol id="clusters">{ for listed.map(|(_, cluster)| row(cluster)) }</ol>
             if frame.clusters().count() > MAX_LISTED { <p class="muted">{ format!("Only the first {MAX_LISTED} are listed.") }</p> }
             <p class="muted">
-                { "A name with a question mark is only suggested, by the cluster's wording. Open the cluster to confirm or change it. Entities are marked " }
+                { "A name with a question mark is only suggested, by the cluster's wording, its answers or a known relation. Open the cluster to confirm or change it. Entities are marked " }
                 <mark class="head">{ "head" }</mark>{ " and " }<mark class="tail">{ "tail" }</mark>{ "." }
             </p>
             if let Some((count, _)) = &film.estimate { <p class="muted">{ text::sentence_case(&count.to_string()) }</p> }

@@ -77,7 +77,7 @@ pub fn classify(job: Classify<'_>, context: &Context) -> Result<StoredClassifier
         Ok(())
     })?;
     if device != fit.run.header.device {
-        fit.run.notes.push(format!("The run went on from its last finished epoch, on {device}"));
+        fit.run.notes.push(format!("The run was finished on {device}"));
         fit.run.header.device = device;
     }
     fit.run.runs = runs;
