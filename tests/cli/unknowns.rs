@@ -90,10 +90,15 @@ fn the_shipped_block_marks_few_of_fewrels_novel_relations_known() {
     let Some(data) = fewrel_data() else { return };
     let mut sandbox = Sandbox::new();
     sandbox.environment.insert("RELSCOPE_DATA", data);
-    sandbox.ok("discover fewrel:val --pool-per-relation 20 --epochs 0 --out run");
-    let rows = lines(&sandbox.read("run/assignments.jsonl"));
-    let known = rows.iter().filter(|row| row["status"] == "known").count();
-    assert!(rows.len() == 320 && known <= 16, "{known} of {}", rows.len());
+    let records = sandbox.ok("convert fewrel:val").stdout;
+    // Mothers, children and spouses look like the known relation father, in some samples more than in others.
+    for first in [0, 6, 20] {
+        sandbox.write("pool.jsonl", records.split_inclusive('\n').skip(first).step_by(35).collect::<String>());
+        sandbox.ok(&format!("discover pool.jsonl --epochs 0 --out run-{first}"));
+        let rows = lines(&sandbox.read(&format!("run-{first}/assignments.jsonl")));
+        let known = rows.iter().filter(|row| row["status"] == "known").count();
+        assert!(rows.len() == 320 && known <= 16, "{known} of {}", rows.len());
+    }
 }
 
 #[test]

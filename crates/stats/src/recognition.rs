@@ -24,6 +24,11 @@ const LEAST_COSINE: f32 = 0.97;
 const LARGEST_OFFSET: f32 = 0.005;
 /// Means of few instances are less sure, so each also allows an offset of this over its number of instances.
 const OFFSET_ALLOWANCE: f32 = 0.35;
+/// A block that has learnt from many instances draws look-alikes nearer to its relations. So from this many
+/// instances of a relation on, the offset that is allowed shrinks,
+const MANY_KNOWN: f32 = 100.0;
+/// until this share of it is left.
+const STRICTEST: f32 = 0.4;
 
 /// The weights of the other terms of an instance's [`evidence`], in which its likeness has the weight 1.
 const LEAD_WEIGHT: f32 = 0.085;
@@ -108,7 +113,8 @@ fn share_the_mean(supporters: &Matrix, mean: &Matrix, noise: f32) -> bool {
     let offset = (agreement - along) / (1.0 - along);
     let one_over_known_count = noise * agreement / (1.0 - agreement);
     let allowed = LARGEST_OFFSET + OFFSET_ALLOWANCE * (1.0 / count + one_over_known_count);
-    (along / agreement).sqrt() >= LEAST_COSINE && offset <= allowed
+    let leniency = STRICTEST + (1.0 - STRICTEST) * (MANY_KNOWN * one_over_known_count).min(1.0);
+    (along / agreement).sqrt() >= LEAST_COSINE && offset <= leniency * allowed
 }
 
 #[cfg(test)]
