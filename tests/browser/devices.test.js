@@ -6,7 +6,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
-import { LONG, open } from "./harness.js";
+import { LONG, SLOW, open } from "./harness.js";
 import { MANIFEST, SITE, eventsOf, relscope, tinySite } from "./sites.js";
 
 /** The losses and the last clusters of a run in the browser, by default the tiny one. */
@@ -43,8 +43,6 @@ test("WebGPU agrees with Flex through encoding, pseudo-labelling and joint train
   assertAgree(t, await inBrowser(t, "#device=gpu", "webgpu"), await inBrowser(t, "#device=cpu", "cpu"));
 });
 
-const skip = !process.env.RELSCOPE_SLOW_TESTS && "it takes minutes on SwiftShader. Set RELSCOPE_SLOW_TESTS=1";
-
 /** The workers' loader, on an adapter whose subgroups of 64 would not let Burn's product fit its workgroup memory. */
 const wideLoader = () =>
   `Object.defineProperty(GPUAdapterInfo.prototype, "subgroupMinSize", { get: () => 64 });` + readFileSync(join(SITE, "worker-loader.js"), "utf8");
@@ -58,7 +56,7 @@ test("the worker is told of subgroups that fit the adapter's workgroup memory", 
   assert.equal(size, 32);
 });
 
-test("an adapter with subgroups of 64 trains as the CPU does", { skip }, async (t) => {
+test("an adapter with subgroups of 64 trains as the CPU does", SLOW, async (t) => {
   const files = { ...tinySite(), "worker-loader.js": wideLoader() };
   assertAgree(t, await inBrowser(t, "#device=gpu", "webgpu", files), onCommandLine());
 });
@@ -85,7 +83,7 @@ function fewSentences() {
 }
 
 for (const start of ["hub", "shipped"]) {
-  test(`MiniLM from the start ${start} trains on WebGPU as on the CPU`, { skip }, async (t) => {
+  test(`MiniLM from the start ${start} trains on WebGPU as on the CPU`, SLOW, async (t) => {
     const link = (device) => `#start=${start}&clusters=2&pretrain_epochs=2&epochs=2&device=${device}`;
     const files = fewSentences();
     assertAgree(t, await inBrowser(t, link("gpu"), "webgpu", files), await inBrowser(t, link("cpu"), "cpu", files), 4);

@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
-import { LONG, assertFits, findDot, open } from "./harness.js";
+import { LONG, SLOW, assertFits, findDot, open } from "./harness.js";
 import { SITE, eventsOf, tinySite } from "./sites.js";
 
 /**
@@ -67,7 +67,7 @@ for (const [fault, message] of [["crash", /worker crashed/], ["nan", /NaN/]]) {
   });
 }
 
-test("under auto, further training and a comparison go on from their last epoch too", async (t) => {
+test("under auto, further training and a comparison go on from their last epoch too", SLOW, async (t) => {
   const tab = await open(t, { files: site("crash", "later"), webgpu: true, link: "#device=cpu&pretrain_epochs=0" });
   const useAuto = async () => {
     await tab.button("Settings").click();

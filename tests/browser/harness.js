@@ -15,6 +15,8 @@ const INSECURE_HOST = "classroom.test";
 export const DESK = { width: 1440, height: 900 };
 export const PHONE = { width: 390, height: 844 };
 export const LONG = { timeout: 900_000 };
+/** The options of a test that runs only on request. */
+export const SLOW = { skip: !process.env.RELSCOPE_SLOW_TESTS && "it takes minutes on SwiftShader. Set RELSCOPE_SLOW_TESTS=1" };
 
 /** `files` replace the site's own. Null removes one, and a function answers for one. */
 async function serve(files) {

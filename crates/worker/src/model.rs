@@ -69,7 +69,7 @@ impl Loaded {
 
 async fn folder(loader: &Loader) -> Result<[Vec<u8>; 3], JobError> {
     let [vocabulary, options] = file::VOCABULARY;
-    let options = loader.file(options).await?;
+    let options = if loader.has(options) { loader.file(options).await? } else { Vec::new() };
     let tokenizer = if loader.has(file::TOKENIZER) {
         Tokenizer::apply_options(loader.file(file::TOKENIZER).await?, &options)
     } else {
