@@ -139,7 +139,7 @@ fn scierc_and_semeval_give_the_papers_counts() {
     assert_eq!(picked(&found, ["/b/relations_in_shared", "/b/common_relations_in_shared"]), [2461, 1907]);
     sandbox.write(
         "unflipped.toml",
-        include_str!("../../crates/audit/mappings/science.toml").replace("flip =", "# flip ="),
+        include_str!("../../crates/corpus/mappings/science.toml").replace("flip =", "# flip ="),
     );
     let unflipped = audit(&sandbox, "semeval2018 scierc --mapping unflipped.toml");
     assert_eq!(picked(&unflipped, ["/strict/shared_pairs", "/strict/same_label"]), [394, 327]);

@@ -6,8 +6,8 @@ use relscope::{
     Context,
     classify::Settings,
     jobs::{self, Classify},
-    run::Overrides,
 };
+use relscope_config::Overrides;
 use serde_json::{Value, json};
 
 use crate::sandbox::{QUICK, Sandbox, StopAfter, largest_gap, lines};

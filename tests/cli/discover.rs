@@ -8,8 +8,9 @@ use std::{
 use relscope::{
     Context, Monitor,
     jobs::{Discover, discover},
-    run::{Event, Overrides, RunFile},
+    run::{Event, RunFile},
 };
+use relscope_config::Overrides;
 use serde_json::{Value, json};
 
 use crate::sandbox::{QUICK, Sandbox, StopAfter, fewrel_data, lines};
@@ -72,7 +73,7 @@ fn the_demo_needs_no_data_and_writes_a_whole_run_folder() {
     let rescored = &lines(&sandbox.ok("score run/assignments.jsonl --json").stdout)[0];
     assert!((rescored["average"].as_f64().unwrap() - metrics["average"].as_f64().unwrap()).abs() < 1e-12);
     let header = RunFile::from_json(sandbox.read("run/run.json").as_bytes()).unwrap().header;
-    assert_eq!((header.settings.layer, header.hashes.encoder.len()), (Some(2), 64));
+    assert_eq!((header.settings.model.layer, header.hashes.encoder.len()), (Some(2), 64));
 }
 
 #[test]

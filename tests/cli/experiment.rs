@@ -6,8 +6,8 @@ use relscope::{
     Context,
     experiment::{Scale, Variation},
     jobs::Experiment,
-    run::Overrides,
 };
+use relscope_config::Overrides;
 use serde_json::{Value, json};
 
 use crate::sandbox::{QUICK, Sandbox, StopAfter, lines};

@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use relscope::run::sha256;
+use relscope_config::sha256;
 use serde_json::{Value, json};
 
 use crate::sandbox::{Sandbox, lines};

@@ -6,7 +6,7 @@ use gloo::{
     events::{EventListener, EventListenerOptions},
     utils::{document, document_element, window},
 };
-use relscope_run::site::{self, MANIFEST_PATH, Manifest};
+use relscope_site::{MANIFEST_PATH, Manifest};
 use wasm_bindgen::JsCast;
 use web_sys::Element;
 use yew::prelude::*;
@@ -34,8 +34,9 @@ pub fn Root() -> Html {
 
 async fn fetch_manifest() -> Result<Rc<Manifest>, String> {
     let manifest = serde_json::from_slice::<Manifest>(&browser::fetch(MANIFEST_PATH).await?).ok();
-    let usable =
-        |found: &Manifest| found.version == site::VERSION && !found.samples.is_empty() && !found.encoders.is_empty();
+    let usable = |found: &Manifest| {
+        found.version == relscope_site::VERSION && !found.samples.is_empty() && !found.encoders.is_empty()
+    };
     manifest.filter(usable).map(Rc::new).ok_or_else(|| OTHER_BUILD.into())
 }
 

@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use relscope_corpus::Document;
+use relscope_corpus::{Document, Mapping};
 use relscope_stats::{commonest, tally};
 use serde::Serialize;
 
 use crate::{
-    Mapping,
     alignment::{Alignment, Passage},
     text::{Text, Tie},
 };

@@ -1,13 +1,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use relscope_corpus::Document;
+use relscope_corpus::{Document, Mapping, Seen};
 use relscope_stats::tally;
 use serde::Serialize;
 
 use crate::{
-    Agreement, Mapping, Marked, Seen,
+    Agreement, Marked,
     alignment::{Alignment, Passage, each_once},
-    mapping::class,
     text::{Text, Tie},
     vocabulary,
 };
@@ -97,7 +96,7 @@ impl Audit {
         let words = corpora.map(|(_, documents)| vocabulary(documents));
         let labels = corpora.map(|(_, documents)| {
             let relations = documents.iter().flat_map(|document| &document.relations);
-            tally(relations.filter_map(|relation| class(&mapping.changed(relation)).map(str::to_owned)))
+            tally(relations.filter_map(|relation| mapping.changed(relation).class().map(str::to_owned)))
         });
         let is_common = |tie: &&Tie| labels.iter().all(|labels| labels.contains_key(&tie.label)) && !tie.is_dropped;
         let [a, b] = [0, 1].map(|side| {

@@ -6,15 +6,11 @@
 mod agreement;
 mod alignment;
 mod audit;
-mod mapping;
 mod marked;
 mod page;
-mod seen;
 mod text;
 
 pub use agreement::{Agreement, conflicts};
 pub use audit::{Audit, Disagreement, Example, Leaks, Side};
-pub use mapping::{Mapping, MappingError};
 pub use marked::{Link, Marked};
-pub use seen::Seen;
 pub use text::vocabulary;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use maud::{Markup, html};
-use relscope_run::report::page;
+use relscope_report::page;
 
 use crate::{Agreement, Audit, Marked, Side};
 
@@ -101,7 +101,7 @@ impl Audit {
                     table.sides { @for example in &self.leaks.examples { tr { td { (marked(example)) } } } }
                 }
             }
-            footer { "Made by relscope " (relscope_run::VERSION) ". Method: after Bassignana and Plank (2022)." }
+            footer { "Made by relscope " (relscope_config::VERSION) ". Method: after Bassignana and Plank (2022)." }
         };
         page(&format!("{} against {}", self.a.name, self.b.name), body)
     }

@@ -5,10 +5,8 @@ use std::{
     ops::Range,
 };
 
-use relscope_corpus::{Document, Entity, Scope, squeeze_char};
+use relscope_corpus::{Document, Entity, Mapping, Scope, squeeze_char};
 use unicode_segmentation::UnicodeSegmentation;
-
-use crate::{Mapping, mapping::class};
 
 /// Code points, from the first to one past the last.
 pub type Span = [usize; 2];
@@ -58,7 +56,7 @@ impl<'a> Text<'a> {
                 let ends = [relation.head, relation.tail].map(|entity| span(&document.entities[entity]));
                 text.ties.push(Tie {
                     ends,
-                    label: class(&relation).unwrap_or_default().into(),
+                    label: relation.class().unwrap_or_default().into(),
                     is_dropped,
                     origin: [index, place],
                 });

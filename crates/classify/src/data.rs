@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use relscope_audit::{Mapping, Seen};
-use relscope_corpus::{Instance, NO_RELATION};
-use relscope_run::{make_room_for, sha256};
+use relscope_config::sha256;
+use relscope_corpus::{Instance, Mapping, NO_RELATION, Seen};
+use relscope_run::make_room_for;
 use relscope_stats::Rng;
 
 use crate::{Labelled, Origin, PREDICTED_KEYS, Settings, UnknownLabels, labelled::listed};

@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use indexmap::IndexMap;
-use relscope_audit::Mapping;
-use relscope_corpus::{Document, Instance, LabelKind, NO_RELATION, Relation, limits::MAX_PAIRED};
+use relscope_corpus::{Document, Instance, LabelKind, Mapping, NO_RELATION, Relation, limits::MAX_PAIRED};
 use serde::{Deserialize, Serialize};
 
 use crate::{DataError, Direction, NONE_OF_THE_ABOVE, NoRelation, NoneOfTheAbove, Set, Settings};

@@ -4,6 +4,7 @@
 //! [`WordVectors`] what a CNN may read in place of an encoder. What each seed predicts goes into a
 //! [`RunFile`], which states its set-up, scores itself and writes its report.
 
+pub mod classifier;
 mod data;
 mod labelled;
 mod predicted;

@@ -30,7 +30,7 @@ impl Predicted {
         probabilities: &relscope_stats::Matrix,
         classes: &[String],
     ) -> impl Iterator<Item = Self> {
-        let rows = probabilities.iter().zip(probabilities.largest_in_rows());
+        let rows = probabilities.iter().zip(probabilities.argmax_rows());
         records.into_iter().zip(rows).map(|(record, (row, class))| Self {
             record,
             predicted: classes[class].clone(),

@@ -2,10 +2,8 @@
 
 use maud::{Markup, html};
 use relscope_corpus::NO_RELATION;
-use relscope_run::{
-    relation_title,
-    report::{Chart, marked, page, setup},
-};
+use relscope_report::{Chart, marked, page, setup};
+use relscope_run::relation_title;
 use relscope_stats::LabelScores;
 
 use crate::{RunFile, SeedRun, System};

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use relscope_audit::Mapping;
-use relscope_corpus::NO_RELATION;
-use relscope_run::{DeviceChoice, DeviceInfo, Sentence, Setup, VERSION, sha256};
+use relscope_config::{DeviceChoice, DeviceInfo, VERSION, sha256};
+use relscope_corpus::{Mapping, NO_RELATION};
+use relscope_run::{Sentence, Setup};
 use relscope_stats::{LabelScores, Spread, tally};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -140,7 +140,7 @@ impl RunFile {
     /// Opens a run file, and checks that its parts fit together.
     pub fn from_json(bytes: &[u8]) -> Result<Self, RunFileError> {
         let damaged = |cause: &dyn ToString| RunFileError::Damaged(cause.to_string());
-        let parsed = relscope_run::versioned::<Self>(bytes, Self::VERSION).map_err(|cause| damaged(&cause))?;
+        let parsed = relscope_config::versioned::<Self>(bytes, Self::VERSION).map_err(|cause| damaged(&cause))?;
         let run = parsed.map_err(RunFileError::Version)?;
         run.header.settings.check().map_err(|cause| damaged(&cause))?;
         let fits = |SeedRun { predicted, .. }: &SeedRun| {

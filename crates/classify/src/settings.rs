@@ -1,4 +1,4 @@
-use relscope_run::{DeviceChoice, Overrides, Prompt, Recipe, SettingsError, Start};
+use relscope_config::{DeviceChoice, ModelSettings, Overrides, Prompt, Recipe, SettingsError, Start};
 use serde::{Deserialize, Serialize};
 
 /// The classifiers.
@@ -199,15 +199,24 @@ impl Settings {
     }
 
     /// The settings of a discovery that loads the same encoder, and shares its store.
-    pub fn for_encoder(&self) -> relscope_run::Settings {
-        let mut settings = relscope_run::Settings::of(Recipe::Paper);
-        (settings.encoder, settings.prompt) = (self.encoder.clone(), self.prompt.clone());
-        (settings.layer, settings.height, settings.trained_blocks) = (self.layer, self.height, self.trained_blocks);
-        (settings.start, settings.device, settings.max_pieces) = (Start::Hub, self.device, self.max_pieces);
-        (settings.batch_size, settings.learning_rate) = (self.batch_size, self.learning_rate);
-        settings.dropout = self.dropout;
-        settings.markers = self.markers || (self.system == System::Transformer && self.layout == 5);
-        settings
+    pub fn for_encoder(&self) -> Result<relscope_config::Settings, SettingsError> {
+        let mut settings = Recipe::Paper.settings();
+        settings.encoder = self.encoder.clone();
+        settings.model = ModelSettings {
+            layer: self.layer,
+            height: self.height,
+            trained_blocks: self.trained_blocks,
+            markers: self.markers || (self.system == System::Transformer && self.layout == 5),
+            prompt: self.prompt.clone(),
+            ..settings.model
+        };
+        settings.start = Start::Hub;
+        settings.device = self.device;
+        settings.data.max_pieces = self.max_pieces;
+        settings.training.batch_size = self.batch_size;
+        settings.training.learning_rate = self.learning_rate;
+        settings.training.dropout = self.dropout;
+        settings.check()
     }
 
     /// The settings as a file that `--settings` reads back.
@@ -217,7 +226,7 @@ impl Settings {
 
     /// Refuses values that are out of range, and those that the system would pass over.
     pub fn check(&self) -> Result<(), SettingsError> {
-        self.for_encoder().check()?;
+        self.for_encoder()?;
         let require = |holds: bool, key: &str, value: &dyn ToString, rule: &str| {
             holds.then_some(()).ok_or_else(|| SettingsError::value(key, value.to_string(), rule))
         };
@@ -242,7 +251,7 @@ impl Settings {
             ("markers", System::Pooled, "only the system pooled has that. The transformer's layout 5 has markers"),
             ("prompt", System::Pooled, "only the system pooled has that"),
         ];
-        let (changed, values) = (relscope_run::differences(self, &Self::of(self.system)), serde_json::json!(self));
+        let (changed, values) = (relscope_config::differences(self, &Self::of(self.system)), serde_json::json!(self));
         let is_changed = |key: &str| changed.iter().any(|other| other == key);
         for (key, owner, rule) in owners {
             require(self.system == owner || !is_changed(key), key, &values[key], rule)?;

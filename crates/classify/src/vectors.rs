@@ -7,8 +7,8 @@ use std::{
     rc::Rc,
 };
 
+use relscope_config::sha256;
 use relscope_corpus::Unlabelled;
-use relscope_run::sha256;
 use relscope_stats::Matrix;
 use unicode_segmentation::UnicodeSegmentation;
 
@@ -121,7 +121,7 @@ impl WordVectors {
         if let Some(announced) = announced.filter(|&announced| announced != count) {
             return Err(VectorsError::Count(announced, count));
         }
-        let table = Matrix::zeros(1, width).above(&Matrix::new(rows.len(), width, values));
+        let table = Matrix::zeros(1, width).vstack(&Matrix::new(rows.len(), width, values));
         Ok(Self { table: table.into(), rows, hash })
     }
 

@@ -3,7 +3,7 @@ use std::{collections::HashSet, ops::Range};
 use serde::Serialize;
 
 use crate::{
-    Extra, Instance, Key,
+    Extra, Instance, Key, LabelKind, NO_RELATION,
     instance::raw,
     offsets::{Offsets, Unit},
     sentences,
@@ -90,6 +90,11 @@ impl Entity {
 }
 
 impl Relation {
+    /// Its gold label, with one name for all spellings of no relation.
+    pub fn class(&self) -> Option<&str> {
+        self.gold().map(|label| if LabelKind::of(label) == LabelKind::NoRelation { NO_RELATION } else { label })
+    }
+
     /// A relation without extra keys.
     pub fn new(head: usize, tail: usize, label: Option<Key>) -> Self {
         Self { head, tail, label, extra: Extra::new() }

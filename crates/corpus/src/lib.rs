@@ -13,21 +13,23 @@ mod instance;
 mod key;
 mod label;
 pub mod limits;
+mod mapping;
 mod offsets;
 mod read;
+mod seen;
 mod sentences;
-mod split;
 mod summary;
 
 pub use document::{Document, Entity, Relation, Scope};
 pub use instance::{Extra, Instance, Unlabelled, spare_key};
 pub use key::Key;
 pub use label::{LabelKind, NO_RELATION, squeeze, squeeze_char};
+pub use mapping::{Mapping, MappingError};
 pub use offsets::Unit as OffsetUnit;
 pub use read::{
     Assignment, Columns, Corpus, FileError, Files, Format, Glance, ReadError, ReadOptions, Report, glance, read,
     read_assignments, read_files, read_records,
 };
+pub use seen::Seen;
 pub use sentences::sentences;
-pub use split::{Split, SplitError, cap_per_label};
 pub use summary::{Lengths, Problem, Summary};

@@ -1,6 +1,6 @@
 //! A rough count of a run's work, in *passes*: one sentence, forwards, through one whole block.
 
-use relscope_run::{Kind, Settings};
+use relscope_config::{RecipeKind, Settings};
 
 use crate::Sizes;
 
@@ -23,22 +23,22 @@ pub struct Passes {
 impl Passes {
     /// For a run with an encoder of so many `blocks`. Small networks are counted as if they were the top block.
     pub fn of(settings: &Settings, sizes: Sizes, blocks: usize) -> Self {
-        let layer = settings.shape().layer_of(blocks);
-        let trained = settings.trained_blocks.min(layer);
+        let layer = settings.model.clone().layer_of(blocks);
+        let trained = settings.model.trained_blocks.min(layer);
         let (frozen, top) = ((layer - trained) as f64, (trained - 1) as f64 + TOP_BLOCK);
         let [known, pool, novel] = [sizes.known, sizes.pool, sizes.pool + sizes.test].map(|count| count as f64);
-        let epochs = settings.epochs as f64;
-        let (encoding, own) = match settings.recipe.about().kind {
-            Kind::Capl => {
-                let labelling = novel + if settings.whiten { known } else { 0.0 };
+        let epochs = settings.training.epochs as f64;
+        let (encoding, own) = match settings.recipe.info().kind {
+            RecipeKind::Capl => {
+                let labelling = novel + if settings.clustering.whiten { known } else { 0.0 };
                 (frozen * (known + novel), top * (epochs * 3.0 * pool * STEP + (epochs + 1.0) * labelling))
             }
-            Kind::Supervised => {
+            RecipeKind::Supervised => {
                 (frozen * (known + novel), top * (epochs * (2.0 * known * STEP + known + pool) + novel))
             }
-            Kind::Unsupervised => (frozen * novel, top * (epochs * pool * (STEP + 1.0) + novel)),
-            Kind::Typed => (blocks as f64 * novel, 0.0),
+            RecipeKind::Unsupervised => (frozen * novel, top * (epochs * pool * (STEP + 1.0) + novel)),
+            RecipeKind::Typed => (blocks as f64 * novel, 0.0),
         };
-        Self { encoding, pretraining: top * STEP * known * settings.pretrain_epochs as f64, own }
+        Self { encoding, pretraining: top * STEP * known * settings.training.pretrain_epochs as f64, own }
     }
 }

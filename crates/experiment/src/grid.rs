@@ -1,7 +1,7 @@
 //! Any table as plain text, Markdown and LaTeX. Titles come from users' files, and stay text in each.
 
 use relscope_corpus::formula;
-use relscope_run::printable;
+use relscope_report::printable;
 use unicode_width::UnicodeWidthStr;
 
 /// Columns line up to this width. Longer cells stand out.

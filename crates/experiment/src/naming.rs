@@ -4,7 +4,7 @@
 //! runs that, and a row whose name would mislead is refused.
 
 use relscope_classify::System;
-use relscope_run::{Overrides, Recipe};
+use relscope_config::{Overrides, Recipe};
 use serde_json::json;
 
 use crate::PlanError;

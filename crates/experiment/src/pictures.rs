@@ -1,7 +1,8 @@
 //! The SVG pictures that experiments share.
 
 use maud::{Markup, html};
-use relscope_run::{Scale, colour, printable, relation_title};
+use relscope_report::{Scale, colour, printable};
+use relscope_run::relation_title;
 use relscope_stats::LabelScores;
 use unicode_width::UnicodeWidthStr;
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use relscope_run::{Kind, Overrides, Settings, SettingsError};
+use relscope_config::{Overrides, RecipeKind, Settings, SettingsError};
 use serde::Deserialize;
 
 use crate::{Request, Scale, Task, naming::Methods};
@@ -167,14 +167,15 @@ impl Plan {
         for row in self.chosen_rows(variation) {
             let own = Methods::recipes().of_row(&row.name, row.title.as_deref(), &row.settings, &shared)?;
             let overrides = shared.clone().under(&own);
-            let mut settings = overrides.resolve().map_err(|cause| PlanError::Settings(row.name.clone(), cause))?;
-            require(!row.map || settings.recipe.about().kind == Kind::Capl, || {
+            let in_row = |cause| PlanError::Settings(row.name.clone(), cause);
+            let mut settings = overrides.resolve().map_err(in_row)?.to_unchecked();
+            require(!row.map || settings.recipe.info().kind == RecipeKind::Capl, || {
                 format!("the row {:?} asks for a map, which only CaPL's recipes can draw", row.name)
             })?;
             let usual = Settings::of(settings.recipe);
             for (key, usual, epochs) in [
-                ("pretrain_epochs", usual.pretrain_epochs, &mut settings.pretrain_epochs),
-                ("epochs", usual.epochs, &mut settings.epochs),
+                ("pretrain_epochs", usual.training.pretrain_epochs, &mut settings.training.pretrain_epochs),
+                ("epochs", usual.training.epochs, &mut settings.training.epochs),
             ] {
                 // A phase that a system lacks would make it another system, so only its own row may add one.
                 if usual == 0 && !row.settings.contains_key(key) {
@@ -182,14 +183,13 @@ impl Plan {
                 }
             }
             scale.limit(&mut settings);
-            resolved.push((row, settings));
+            resolved.push((row, settings.check().map_err(in_row)?));
         }
         let mut runs = Vec::new();
         for task in self.tasks.iter().filter(|task| tasks.is_empty() || tasks.contains(&task.name)) {
             for number in 0..seeds {
                 for (row, settings) in resolved.iter().filter(|(row, _)| row.seeds.is_none_or(|most| number < most)) {
-                    let mut settings = settings.clone();
-                    settings.seed = settings.seed.wrapping_add(number);
+                    let settings = settings.with_seed(settings.seed.wrapping_add(number));
                     runs.push(Run { task, row, scale: *scale, settings });
                 }
             }

@@ -1,7 +1,7 @@
 //! What is kept of one run.
 
-use relscope_corpus::Split;
-use relscope_run::{DeviceChoice, Event, Hashes, RunFile, Settings};
+use relscope_config::{DeviceChoice, Settings};
+use relscope_run::{Event, Hashes, RunFile, Split};
 use relscope_stats::Scores;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -88,9 +88,8 @@ pub enum RecordError {
 
 impl Request {
     pub(crate) fn new(task: &Task, settings: &Settings, map: bool) -> Self {
-        let (task, mut settings) = (Task { title: None, optional: false, ..task.clone() }, settings.clone());
-        settings.device = DeviceChoice::Auto;
-        Self { task, settings, map }
+        let task = Task { title: None, optional: false, ..task.clone() };
+        Self { task, settings: settings.with_device(DeviceChoice::Auto), map }
     }
 
     /// Each setting, or other part, in which this differs from `other`.
@@ -105,7 +104,7 @@ impl Request {
         }
         let rest = [("the task", self.task != other.task), ("map", self.map != other.map)];
         let rest = rest.into_iter().filter(|(_, differs)| *differs).map(|(name, _)| name.to_owned());
-        relscope_run::differences(&self.settings, &other.settings).into_iter().chain(rest).collect()
+        relscope_config::differences(&self.settings, &other.settings).into_iter().chain(rest).collect()
     }
 }
 
@@ -151,7 +150,7 @@ impl Record {
 
     /// Opens a stored record.
     pub fn from_json(bytes: &[u8]) -> Result<Self, RecordError> {
-        relscope_run::versioned(bytes, Self::VERSION)?.map_err(RecordError::Version)
+        relscope_config::versioned(bytes, Self::VERSION)?.map_err(RecordError::Version)
     }
 }
 

@@ -1,6 +1,6 @@
 use std::{fmt, str::FromStr};
 
-use relscope_run::Settings;
+use relscope_config::UncheckedSettings;
 
 /// How much of an experiment's data and training is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,17 +17,20 @@ impl Scale {
     const SMOKE_TEST_SIZE: usize = 160;
 
     /// Lowers whatever in `settings` is above this scale.
-    pub(crate) fn limit(self, settings: &mut Settings) {
+    pub(crate) fn limit(self, settings: &mut UncheckedSettings) {
         let [known, pool] = match self {
             Self::Smoke => [8, 12],
             Self::Medium => [70, 150],
             Self::Full => return,
         };
-        for (limit, most) in [(&mut settings.known_per_relation, known), (&mut settings.pool_per_relation, pool)] {
+        for (limit, most) in
+            [(&mut settings.data.known_per_relation, known), (&mut settings.data.pool_per_relation, pool)]
+        {
             *limit = Some(limit.map_or(most, |limit| limit.min(most)));
         }
         if self == Self::Smoke {
-            (settings.pretrain_epochs, settings.epochs) = (settings.pretrain_epochs.min(1), settings.epochs.min(1));
+            (settings.training.pretrain_epochs, settings.training.epochs) =
+                (settings.training.pretrain_epochs.min(1), settings.training.epochs.min(1));
         }
     }
 

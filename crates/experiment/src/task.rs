@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use relscope_corpus::{Instance, Split};
+use relscope_config::{Clusters, Settings, SettingsError};
+use relscope_corpus::Instance;
 use relscope_run::{
-    Clusters, Scorer, Settings, make_room,
+    Scorer, Split, make_room,
     prepare::{self, PrepareError},
 };
 use relscope_stats::Rng;
@@ -97,6 +98,9 @@ pub enum TaskError {
     /// It cannot be split as asked.
     #[error(transparent)]
     Split(#[from] PrepareError),
+    /// The settings that follow from the data are out of range.
+    #[error(transparent)]
+    Settings(#[from] SettingsError),
 }
 
 fn relations(instances: &[Instance]) -> Vec<&str> {
@@ -161,9 +165,12 @@ impl Task {
         if let Some(&name) = novel_relations.iter().find(|name| known_relations.contains(name)) {
             return Err(TaskError::NotNovel(name.into()));
         }
-        settings.clusters.get_or_insert(Clusters::Count(novel_relations.len()));
         let share = (self.test_share * novel.len() as f64).round() as usize;
-        settings.test_size = Some(scale.test_size(settings.test_size.or(self.test_size).unwrap_or(share)));
+        *settings = settings.with(|settings| {
+            settings.clusters.get_or_insert(Clusters::Count(novel_relations.len()));
+            settings.data.test_size =
+                Some(scale.test_size(settings.data.test_size.or(self.test_size).unwrap_or(share)));
+        })?;
 
         let mut split = prepare::pool(novel, settings, notes)?;
         if self.long_tail {

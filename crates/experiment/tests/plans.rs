@@ -3,9 +3,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use relscope_corpus::{Instance, Split, demo};
+use relscope_config::{Clusters, DeviceChoice, DeviceInfo, Overrides, Recipe, Settings};
+use relscope_corpus::{Instance, demo};
 use relscope_experiment::{Plan, Record, Run, Scale, Sizes, Study, Table, Variation, splice, summary};
-use relscope_run::{Clusters, DeviceChoice, DeviceInfo, Event, Header, Overrides, Recipe, RunFile, Settings};
+use relscope_run::{Event, Header, RunFile, Split};
 use relscope_stats::Scores;
 
 const PLAN: &str = r#"
@@ -68,7 +69,7 @@ fn built_in_plans_ask_for_no_block_that_the_smoke_encoder_lacks() {
     for (name, text) in Plan::BUILT_IN {
         let plan = Plan::from_toml(text).unwrap();
         for run in plan.runs(&at(Scale::Smoke)).unwrap().iter().filter(|run| run.settings.encoder.is_none()) {
-            assert!(run.settings.shape().layer_of(MINILM_BLOCKS) <= MINILM_BLOCKS, "{name}: {}", run.name());
+            assert!(run.settings.model.clone().layer_of(MINILM_BLOCKS) <= MINILM_BLOCKS, "{name}: {}", run.name());
         }
     }
 }
@@ -91,7 +92,8 @@ fn every_published_figure_follows_from_its_neighbours_or_is_marked() {
 fn a_row_beats_the_flags_which_beat_the_plan_and_the_scale_caps_all() {
     let plan = Plan::from_toml(PLAN).unwrap();
     let describe = |variation| {
-        let line = |run: Run<'_>| format!("{} {} {}", run.name(), run.settings.epochs, run.settings.alpha);
+        let line =
+            |run: Run<'_>| format!("{} {} {}", run.name(), run.settings.training.epochs, run.settings.capl.alpha);
         Vec::from_iter(plan.runs(&variation).unwrap().into_iter().map(line))
     };
     let settings = Overrides::default().with([("epochs", "4")]);

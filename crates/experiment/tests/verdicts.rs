@@ -24,16 +24,16 @@ fn count(systems: &[(f64, usize)], noise: Noise, confidence: f64, wanted: fn(&[[
     let mut rng = Rng::new(0, &format!("{systems:?} {noise:?}"));
     let mut found = 0;
     for _ in 0..TRIALS {
-        let splits = rng.at(0);
+        let splits = rng.fork(0);
         let mut file = Map::new();
         for (number, &(mean, seeds)) in systems.iter().enumerate() {
             let scores = (0..seeds).map(|seed| {
                 let score = mean + f64::from(rng.normal());
                 match noise {
                     Noise::Normal => score,
-                    Noise::Failures if rng.below(5) == 0 => score.round() - 20.0,
+                    Noise::Failures if rng.index(5) == 0 => score.round() - 20.0,
                     Noise::Failures => score.round(),
-                    Noise::SharedSeeds => score + f64::from(splits.at(seed).normal()),
+                    Noise::SharedSeeds => score + f64::from(splits.fork(seed).normal()),
                 }
             });
             file.insert(number.to_string(), scores.collect());

@@ -1,7 +1,8 @@
 use std::collections::BTreeMap;
 
+use relscope_config::sha256;
 use relscope_model::{ModelError, Precision, WeightsReader, WeightsWriter};
-use relscope_run::{Event, Mark, sha256};
+use relscope_run::{Event, Mark};
 use serde::{Deserialize, Serialize};
 
 use crate::{

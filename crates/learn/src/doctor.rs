@@ -3,17 +3,18 @@
 use std::{collections::BTreeSet, panic::AssertUnwindSafe};
 
 use futures::FutureExt;
-use relscope_corpus::{Instance, Split, demo};
+use relscope_config::{Clusters, DeviceChoice, Recipe, VERSION};
+use relscope_corpus::{Instance, demo};
 use relscope_model::{
-    Encoder, MemoryStore,
+    Encoder, MemoryCache,
     device::{self, Device, Selected, calls::Calls},
 };
 use relscope_run::{
-    Clusters, DeviceChoice, Event, Recipe, Settings, VERSION,
+    Event, Split,
     doctor::{Check, Diagnosis, Step, Timing},
 };
 
-use crate::{Capl, Encoding, LearnError, Observer, Origin, Task};
+use crate::{CachedEncoder, Capl, InitialWeights, LearnError, Observer, Task};
 
 /// How large the timed step is.
 #[derive(Clone, Copy)]
@@ -115,18 +116,24 @@ async fn short_run(device: &Device, size: Size, observer: &mut impl Observer) ->
     let words: BTreeSet<&str> = texts.iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric())).collect();
     let (encoder, block) = Encoder::random(words.into_iter().filter(|word| !word.is_empty()), size.width, device)?;
 
-    let mut settings = Settings::of(Recipe::Default);
+    let mut settings = Recipe::Default.settings();
     settings.clusters = Some(Clusters::Count(4));
-    settings.batch_size = size.batch;
-    settings.pretrain_epochs = 0;
+    settings.training.batch_size = size.batch;
+    settings.training.pretrain_epochs = 0;
     // Each epoch is one step, and the pseudo-labels are made only once.
-    settings.epochs = STEPS;
-    settings.refresh_epochs = STEPS;
+    settings.training.epochs = STEPS;
+    settings.capl.refresh_epochs = STEPS;
+    let settings = settings.check()?;
 
     let split = Split { known, held_out: vec![false; novel.len()], novel };
-    let task = Task::new(&split, &encoder.tokenizer, settings.max_pieces)?;
-    let mut store = MemoryStore::default();
-    let capl = Capl::new(Encoding::new(&encoder, &mut store), Origin::Encoder(Box::new(block)), &task, &settings)?;
+    let task = Task::new(&split, &encoder.tokenizer, settings.data.max_pieces)?;
+    let mut store = MemoryCache::default();
+    let capl = Capl::new(
+        CachedEncoder::new(&encoder, &mut store),
+        InitialWeights::Encoder(Box::new(block)),
+        &task,
+        &settings,
+    )?;
     capl.discover(observer).await?;
     Ok(())
 }

@@ -2,7 +2,7 @@ use std::collections::HashMap;
 
 use half::{f16, slice::HalfFloatSliceExt};
 use relscope_model::{
-    Batch, Encoder, ModelError, Pieces, Resident, States, Store, Top,
+    ActivationCache, Batch, DeviceCache, Encoder, ModelError, States, TokenizedInstance, TrainableLayers,
     device::Device,
     tensor::{read, upload},
 };
@@ -15,28 +15,28 @@ use crate::{LearnError, Observer};
 const CHUNK: usize = 128;
 
 /// An encoder with the store of its frozen blocks' output.
-pub struct Encoding<'a> {
-    pub(crate) encoder: &'a Encoder,
-    store: &'a mut dyn Store,
-    resident: Option<Resident>,
+pub struct CachedEncoder<'a> {
+    pub encoder: &'a Encoder,
+    store: &'a mut dyn ActivationCache,
+    resident: Option<DeviceCache>,
 }
 
 /// How far the store has been filled, in word pieces.
-pub(crate) struct Filling {
+pub(crate) struct CacheProgress {
     done: usize,
     total: usize,
 }
 
-impl<'a> Encoding<'a> {
+impl<'a> CachedEncoder<'a> {
     /// `store` must serve this encoder, layer and device only.
-    pub fn new(encoder: &'a Encoder, store: &'a mut dyn Store) -> Self {
+    pub fn new(encoder: &'a Encoder, store: &'a mut dyn ActivationCache) -> Self {
         Self { encoder, store, resident: None }
     }
 
     /// Runs the frozen blocks over whatever the store lacks. What was done is kept if it is stopped.
     pub async fn fill<'p>(
         &mut self,
-        instances: impl IntoIterator<Item = &'p Pieces> + Clone,
+        instances: impl IntoIterator<Item = &'p TokenizedInstance> + Clone,
         observer: &mut impl Observer,
     ) -> Result<(), LearnError> {
         let mut filling = self.filling(instances.clone());
@@ -44,16 +44,16 @@ impl<'a> Encoding<'a> {
     }
 
     /// The start of a fill with these instances.
-    pub(crate) fn filling<'p>(&mut self, instances: impl IntoIterator<Item = &'p Pieces>) -> Filling {
+    pub(crate) fn filling<'p>(&mut self, instances: impl IntoIterator<Item = &'p TokenizedInstance>) -> CacheProgress {
         let missing = self.encoder.prefix.missing(instances, self.store);
-        Filling { done: 0, total: missing.iter().map(|chunk| pieces(chunk)).sum() }
+        CacheProgress { done: 0, total: missing.iter().map(|chunk| pieces(chunk)).sum() }
     }
 
     /// A part of a fill, whose progress is reported against the whole.
     pub(crate) async fn fill_some<'p>(
         &mut self,
-        instances: impl IntoIterator<Item = &'p Pieces>,
-        Filling { done, total }: &mut Filling,
+        instances: impl IntoIterator<Item = &'p TokenizedInstance>,
+        CacheProgress { done, total }: &mut CacheProgress,
         observer: &mut impl Observer,
     ) -> Result<(), LearnError> {
         let progress = |done| Event::Progress { phase: Phase::Encoding, done, total: *total };
@@ -71,23 +71,23 @@ impl<'a> Encoding<'a> {
     }
 
     /// Copies the states of these stored instances to a GPU, if they fit. Later batches must be among them.
-    pub(crate) fn keep_on_device<'p>(
+    pub fn keep_on_device<'p>(
         &mut self,
-        instances: impl IntoIterator<Item = &'p Pieces>,
+        instances: impl IntoIterator<Item = &'p TokenizedInstance>,
     ) -> Result<(), LearnError> {
-        self.resident = Resident::new(instances, self.store, &self.encoder.config, &self.encoder.device)?;
+        self.resident = DeviceCache::new(instances, self.store, &self.encoder.config, &self.encoder.device)?;
         Ok(())
     }
 
     /// Packs stored instances for the trained block, on the encoder's device with or without autodiff.
-    pub fn batch(&self, instances: &[&Pieces], device: &Device) -> Result<Batch, LearnError> {
+    pub fn batch(&self, instances: &[&TokenizedInstance], device: &Device) -> Result<Batch, LearnError> {
         let states = self.resident.as_ref().map_or(States::Stored(self.store), States::Resident);
         let gather = if self.encoder.trained.len() > 1 { Batch::gather_deep } else { Batch::gather };
         Ok(gather(instances, states, &self.encoder.config, device)?)
     }
 
     /// A [`batch`](Self::batch) for a training step.
-    pub(crate) fn tracked_batch(&self, instances: &[&Pieces]) -> Result<Batch, LearnError> {
+    pub fn tracked_batch(&self, instances: &[&TokenizedInstance]) -> Result<Batch, LearnError> {
         self.batch(instances, &self.encoder.device.clone().autodiff())
     }
 
@@ -96,7 +96,7 @@ impl<'a> Encoding<'a> {
     }
 
     /// The state of every piece of these stored `sentences` under `block`, end to end.
-    pub(crate) async fn every_state(&self, block: &Top, sentences: &[&[u32]]) -> Result<Matrix, LearnError> {
+    pub async fn every_state(&self, block: &TrainableLayers, sentences: &[&[u32]]) -> Result<Matrix, LearnError> {
         let (mut values, lengths) = (Vec::new(), Vec::from_iter(sentences.iter().map(|ids| ids.len())));
         for ids in sentences {
             values.extend(self.stored(ids)?.to_f32_vec());
@@ -106,10 +106,10 @@ impl<'a> Encoding<'a> {
     }
 
     /// Each stored instance's relation vector as the frozen blocks leave it.
-    pub(crate) fn frozen_vectors(&self, instances: &[&Pieces]) -> Result<Matrix, LearnError> {
+    pub(crate) fn frozen_vectors(&self, instances: &[&TokenizedInstance]) -> Result<Matrix, LearnError> {
         let width = self.encoder.config.hidden_size;
         let mut vectors = Matrix::zeros(instances.len(), self.encoder.vector_size());
-        for (vector, pieces @ Pieces { ids, .. }) in vectors.iter_mut().zip(instances) {
+        for (vector, pieces @ TokenizedInstance { ids, .. }) in vectors.iter_mut().zip(instances) {
             let states = self.stored(ids)?;
             for (mean, span) in vector.chunks_mut(width).zip(pieces.spans()) {
                 for state in states[span.start * width..span.end * width].chunks(width) {
@@ -124,8 +124,8 @@ impl<'a> Encoding<'a> {
     /// Progress is reported as labelling.
     pub async fn vectors(
         &self,
-        block: &Top,
-        instances: &[&Pieces],
+        block: &TrainableLayers,
+        instances: &[&TokenizedInstance],
         observer: &mut impl Observer,
     ) -> Result<Matrix, LearnError> {
         // Equal instances are computed once, or rounding could part them.
@@ -139,7 +139,7 @@ impl<'a> Encoding<'a> {
         order.sort_by_key(|&index| instances[index].ids.len());
         for (number, chunk) in order.chunks(CHUNK).enumerate() {
             observer.event(Event::Progress { phase: Phase::Labelling, done: number * CHUNK, total }).await?;
-            let members: Vec<&Pieces> = chunk.iter().map(|&index| instances[index]).collect();
+            let members: Vec<&TokenizedInstance> = chunk.iter().map(|&index| instances[index]).collect();
             let found = read(block.vectors(&self.batch(&members, &self.encoder.device)?)).await?;
             for (&index, vector) in chunk.iter().zip(found.iter()) {
                 vectors.row_mut(index).copy_from_slice(vector);

@@ -1,8 +1,8 @@
+use relscope_config::SettingsError;
 use relscope_model::{
     ModelError,
     device::{self, Device},
 };
-use relscope_run::SettingsError;
 
 /// Why a run ended early. Each message names the cause and the remedy.
 #[derive(Debug, thiserror::Error)]
@@ -53,7 +53,7 @@ pub enum LearnError {
 
 impl LearnError {
     /// The error for numbers that have stopped being finite on `device`. `what` says which, as a clause.
-    pub(crate) fn diverged(what: impl Into<String>, device: &Device) -> Self {
+    pub fn diverged(what: impl Into<String>, device: &Device) -> Self {
         if device::is_cpu(device) { Self::Diverged(what.into()) } else { Self::DivergedOnGpu(what.into()) }
     }
 

@@ -5,33 +5,32 @@
 //! pseudo-labelling and joint training, and tells an [`Observer`] of every step. It ends in a
 //! [`Discovery`], whose [`Weights`] can place other sentences. Equation numbers are the paper's.
 //!
-//! The methods that it is compared with are in [`baselines`], and supervised ones in [`classifier`].
+//! The methods that it is compared with are in [`baselines`].
 
 pub mod baselines;
 mod capl;
 mod checkpoint;
-pub mod classifier;
 pub mod doctor;
 mod encoding;
 mod error;
 pub mod loss;
-mod net;
+pub mod net;
 mod network;
 mod observer;
 mod optimiser;
-mod parameters;
+pub mod parameters;
 mod placing;
 mod pseudo_label;
 mod task;
-mod training;
-mod weights;
+pub mod training;
+pub mod weights;
 
-pub use capl::{Capl, Discovery, Origin};
+pub use capl::{Capl, Discovery, InitialWeights};
 pub use checkpoint::Checkpoint;
-pub use encoding::Encoding;
+pub use encoding::CachedEncoder;
 pub use error::LearnError;
 pub use network::Network;
 pub use observer::Observer;
 pub use optimiser::{Optimiser, Trainable};
 pub use task::Task;
-pub use weights::{About, Weights};
+pub use weights::{Weights, WeightsMetadata};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use burn::tensor::{Device, Tensor};
-use relscope_model::{Linear, Top, tensor::upload};
+use relscope_model::{Linear, TrainableLayers, tensor::upload};
 use relscope_stats::{Matrix, Rng};
 
 use crate::{
@@ -13,18 +13,18 @@ use crate::{
 
 #[derive(Clone)]
 pub struct Net {
-    top: Option<Top>,
+    top: Option<TrainableLayers>,
     tensors: BTreeMap<String, Tensor<2>>,
     /// Where its tensors are, and where the data for them goes.
     pub device: Device,
 }
 
 impl Net {
-    pub fn new(top: Option<Top>, device: &Device) -> Self {
+    pub fn new(top: Option<TrainableLayers>, device: &Device) -> Self {
         Self { top, tensors: BTreeMap::new(), device: device.clone() }
     }
 
-    pub fn top(&self) -> &Top {
+    pub fn top(&self) -> &TrainableLayers {
         self.top.as_ref().expect("a system that asks for the blocks has given them")
     }
 
@@ -63,6 +63,6 @@ impl Net {
 impl Trainable for Net {
     fn parameters(&mut self) -> impl Iterator<Item = (String, &mut Tensor<2>)> {
         let own = self.tensors.iter_mut().map(|(name, tensor)| (format!("{HEAD}{name}"), tensor));
-        self.top.iter_mut().flat_map(Top::parameters).chain(own)
+        self.top.iter_mut().flat_map(TrainableLayers::parameters).chain(own)
     }
 }

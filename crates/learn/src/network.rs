@@ -1,5 +1,5 @@
 use burn::tensor::Tensor;
-use relscope_model::{Encoder, Linear, ModelError, Top};
+use relscope_model::{Encoder, Linear, ModelError, TrainableLayers};
 use relscope_stats::Rng;
 
 use crate::{
@@ -14,7 +14,7 @@ pub(crate) const CENTRES: &str = "centres";
 #[derive(Clone, Debug)]
 pub struct Network {
     /// The encoder's trained block.
-    pub block: Top,
+    pub block: TrainableLayers,
     /// φ of eq. 1, if there are known relations.
     pub classifier: Option<Linear>,
     /// The cluster centres, `[k, d]`, while they are being trained.

@@ -37,7 +37,7 @@ type Rule = fn(f64, Tensor<2>, Tensor<2>, Option<AdamState<2>>) -> (Tensor<2>, A
 
 /// Adam or AdaGrad, with its state held by name so that it can be saved without blocking on a GPU.
 pub struct Optimiser {
-    pub(crate) rate: f64,
+    pub rate: f64,
     rule: Rule,
     states: BTreeMap<String, AdamState<2>>,
 }

@@ -15,13 +15,13 @@ use crate::{LearnError, Trainable};
 pub(crate) const HEAD: &str = "head.";
 
 /// Parameters in host memory, under their checkpoint names and in PyTorch's layout.
-pub(crate) type Parameters = BTreeMap<String, Matrix>;
+pub type Parameters = BTreeMap<String, Matrix>;
 
 /// Reads every parameter back from the device.
 ///
 /// A step's loss can be finite while its gradient is not. So the values are checked here, or a checkpoint
 /// that nothing can go on from would replace the last good one.
-pub(crate) async fn save(net: &impl Trainable) -> Result<Parameters, LearnError> {
+pub async fn save(net: &impl Trainable) -> Result<Parameters, LearnError> {
     let mut saved = Parameters::new();
     for (name, parameter) in net.clone().parameters() {
         let matrix = read(parameter.clone()).await?;
@@ -34,7 +34,7 @@ pub(crate) async fn save(net: &impl Trainable) -> Result<Parameters, LearnError>
 }
 
 /// Gives every parameter the value that [`save`] read from a net of the same shape.
-pub(crate) fn restore(net: &mut impl Trainable, saved: &Parameters) -> Result<(), ModelError> {
+pub fn restore(net: &mut impl Trainable, saved: &Parameters) -> Result<(), ModelError> {
     for (name, parameter) in net.parameters() {
         let [rows, columns] = parameter.dims();
         let matrix = lookup(saved, &name, if rows > 1 { [columns, rows] } else { [rows, columns] })?;
@@ -54,6 +54,6 @@ pub(crate) fn lookup(parameters: &Parameters, name: &str, expected: [usize; 2]) 
 /// A layer that is drawn as PyTorch draws one.
 pub(crate) fn fresh_linear([inputs, outputs]: [usize; 2], rng: &mut Rng, device: &Device) -> Linear {
     let bound = (inputs as f32).sqrt().recip();
-    let mut draw = |rows, columns| Matrix::from_fn(rows, columns, |_, _| rng.within(bound));
+    let mut draw = |rows, columns| Matrix::from_fn(rows, columns, |_, _| rng.uniform(bound));
     Linear { weight: upload(draw(outputs, inputs).transposed(), device), bias: upload(draw(1, outputs), device) }
 }

@@ -1,7 +1,7 @@
 //! Applies trained weights to sentences: a run's own at its end, and new ones later.
 
 use relscope_corpus::NO_RELATION;
-use relscope_model::{Encoder, Top};
+use relscope_model::{Encoder, TrainableLayers};
 use relscope_run::{Mark, Status};
 use relscope_stats::{Bounds, Matrix, Recognition};
 
@@ -9,7 +9,7 @@ use crate::{LearnError, Network, Weights, network::CLASSIFIER};
 
 impl Weights {
     /// Their block, on top of `encoder`, which must be the one that it was trained on.
-    pub fn block(&self, encoder: &Encoder) -> Result<Top, LearnError> {
+    pub fn block(&self, encoder: &Encoder) -> Result<TrainableLayers, LearnError> {
         Ok(self.network(encoder)?.block)
     }
 
@@ -48,11 +48,11 @@ impl Weights {
         let [weight, bias] = ["weight", "bias"].map(|part| self.parameters.get(&format!("{CLASSIFIER}.{part}")));
         let class = self.about.classes.iter().position(|class| class == NO_RELATION);
         let (Some(class), Some(weight), Some(bias)) = (class, weight, bias) else { return vec![false; vectors.rows()] };
-        let mut scores = vectors.row_products(weight);
+        let mut scores = vectors.matmul_nt(weight);
         for row in scores.iter_mut() {
             row.iter_mut().zip(bias.values()).for_each(|(score, bias)| *score += bias);
         }
-        scores.largest_in_rows().into_iter().map(|best| best == class).collect()
+        scores.argmax_rows().into_iter().map(|best| best == class).collect()
     }
 }
 

@@ -1,6 +1,7 @@
 //! From relation vectors to centres and soft labels. All of it runs on the host.
 
-use relscope_run::{FirstCentres, Geometry, Nearness, Settings};
+use relscope_config::{FirstCentres, Settings};
+use relscope_run::{Geometry, Nearness};
 use relscope_stats::{
     Matrix, Projection, Rng, Whitening, balanced,
     kmeans::{self, Clustering, Pin},
@@ -47,14 +48,14 @@ pub(crate) struct Evidence<'a> {
 impl PseudoLabels {
     pub fn new(evidence: Evidence<'_>, k: usize, settings: &Settings, rng: &mut Rng) -> Self {
         let Evidence { vectors, pool, whitening, previous, earlier, pins, closed } = evidence;
-        let (members, length) = (vectors.select(pool), settings.length as f32);
-        let refits = if settings.whiten { settings.refits } else { 0 };
-        let components = settings.components.saturating_mul(if refits > 0 { REFIT_ROOM } else { 1 });
-        let wide = settings.whiten.then(|| Projection::fit(&members, whitening, components, rng));
-        let mut projection = wide.as_ref().map(|wide| wide.leading(settings.components).onto_sphere(length));
+        let (members, length) = (vectors.select(pool), settings.clustering.length as f32);
+        let refits = if settings.clustering.whiten { settings.clustering.refits } else { 0 };
+        let components = settings.clustering.components.saturating_mul(if refits > 0 { REFIT_ROOM } else { 1 });
+        let wide = settings.clustering.whiten.then(|| Projection::fit(&members, whitening, components, rng));
+        let mut projection = wide.as_ref().map(|wide| wide.leading(settings.clustering.components).onto_sphere(length));
         let unrefitted = (refits > 0 && previous.is_none()).then(|| place(&projection, vectors.clone()));
         // Pins say more of the clusters' sizes than the demand that they be equal does.
-        let balance = settings.balance && pins.is_empty() && closed.is_empty();
+        let balance = settings.clustering.balance && pins.is_empty() && closed.is_empty();
         let go_on = |points: &Matrix, clusters: &[usize]| match balance {
             true => balanced::from_centres(points, kmeans::centres_of(points, clusters, k)),
             false => kmeans::pinned(points, clusters, k, pins, closed),
@@ -69,7 +70,9 @@ impl PseudoLabels {
         for (round, (wide_points, wide)) in wide.iter().cycle().take(refits).enumerate() {
             // The last epoch's clusters were found in a refitted space, and those above were not.
             let clusters = previous.filter(|_| round == 0).unwrap_or(&clustering.clusters);
-            let Some(refitted) = wide.refitted(wide_points, clusters, k, settings.components, rng) else { break };
+            let Some(refitted) = wide.refitted(wide_points, clusters, k, settings.clustering.components, rng) else {
+                break;
+            };
             projection = Some(refitted.onto_sphere(length));
             clustering = go_on(&place(&projection, members.clone()), clusters);
         }
@@ -113,7 +116,7 @@ impl PseudoLabels {
     pub fn nearness(&self, pins: &[Pin], settings: &Settings, rng: &mut Rng) -> Nearness {
         let (points, centres) = (&self.pool_points, &self.geometry.centres);
         // A neighbourhood as large as a cluster would give different clusters the same targets.
-        let count = settings.neighbours.min(points.rows() / (2 * (centres.rows() - self.closed.len())));
+        let count = settings.loss.neighbours.min(points.rows() / (2 * (centres.rows() - self.closed.len())));
         Nearness {
             distances: points.squared_distances(centres),
             neighbours: if count > 1 { neighbours::nearest(points, count, rng) } else { Vec::new() },
@@ -129,29 +132,33 @@ pub(crate) fn place(projection: &Option<Projection>, vectors: Matrix) -> Matrix 
 
 /// The clusters of the first epoch.
 fn first_clusters(points: &Matrix, k: usize, settings: &Settings, rng: &mut Rng) -> Clustering {
-    let plain = match settings.first_centres {
+    let plain = match settings.clustering.first_centres {
         FirstCentres::Ward => kmeans::from_centres(points, ward::centres(points, k, rng)),
-        FirstCentres::Kmeans => kmeans::fit(points, k, settings.restarts, rng),
+        FirstCentres::Kmeans => kmeans::fit(points, k, settings.clustering.restarts, rng),
     };
-    if settings.balance { balanced::fit(points, plain.centres, settings.restarts, rng) } else { plain }
+    if settings.clustering.balance {
+        balanced::fit(points, plain.centres, settings.clustering.restarts, rng)
+    } else {
+        plain
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use relscope_run::Recipe;
+    use relscope_config::Recipe;
 
     use super::*;
 
     /// Of four tight groups, with balance and refits.
     fn labels(k: usize) -> PseudoLabels {
         let mut rng = Rng::new(0, "test");
-        let vectors = Matrix::from_fn(160, 8, |row, axis| f32::from(row % 4 == axis) + rng.within(0.01));
+        let vectors = Matrix::from_fn(160, 8, |row, axis| f32::from(row % 4 == axis) + rng.uniform(0.01));
         let pool = &Vec::from_iter(0..160);
         let evidence =
             Evidence { vectors, pool, whitening: None, previous: None, earlier: None, pins: &[], closed: &[] };
-        let mut settings = Settings::of(Recipe::Default);
-        (settings.balance, settings.refits) = (true, 4);
-        PseudoLabels::new(evidence, k, &settings, &mut rng)
+        let mut settings = Recipe::Default.settings();
+        (settings.clustering.balance, settings.clustering.refits) = (true, 4);
+        PseudoLabels::new(evidence, k, &settings.check().unwrap(), &mut rng)
     }
 
     #[test]

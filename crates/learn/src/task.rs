@@ -1,8 +1,8 @@
 use std::collections::BTreeSet;
 
-use relscope_corpus::{Instance, LabelKind, NO_RELATION, Split};
-use relscope_model::{Pieces, Tokenizer};
-use relscope_run::prepare::PrepareError;
+use relscope_corpus::{Instance, LabelKind, NO_RELATION};
+use relscope_model::{TokenizedInstance, Tokenizer};
+use relscope_run::{Split, prepare::PrepareError};
 
 use crate::LearnError;
 
@@ -10,13 +10,13 @@ use crate::LearnError;
 #[derive(Clone, Debug)]
 pub struct Task {
     /// The known instances. There may be none.
-    pub(crate) known: Vec<Pieces>,
+    pub(crate) known: Vec<TokenizedInstance>,
     /// For each known instance, an index into `classes`.
     pub(crate) labels: Vec<usize>,
     /// The known relations, sorted, and last of all [`NO_RELATION`] if some instances hold none.
     pub(crate) classes: Vec<String>,
     /// The novel instances, in their order.
-    pub(crate) novel: Vec<Pieces>,
+    pub(crate) novel: Vec<TokenizedInstance>,
     /// The novel instances that are trained on and clustered.
     pub(crate) pool: Vec<usize>,
     /// A note, if the encoder does not know the instances' language.
@@ -37,7 +37,7 @@ impl Task {
         if classes.len() == 1 {
             return Err(LearnError::TooFewKnown(1));
         }
-        let encode = |instances: &[Instance]| -> Result<Vec<Pieces>, _> {
+        let encode = |instances: &[Instance]| -> Result<Vec<TokenizedInstance>, _> {
             instances.iter().map(|instance| tokenizer.encode(&instance.unlabelled(), max_pieces)).collect()
         };
         // Many known sentences in one language must not hide a small pool in another.
@@ -70,7 +70,7 @@ impl Task {
 
     /// What the user should know, before any training, of how the encoder reads the instances.
     pub(crate) fn notes(&self) -> Vec<String> {
-        self.language_note.iter().cloned().chain(Pieces::cut_note(self.all())).collect()
+        self.language_note.iter().cloned().chain(TokenizedInstance::cut_note(self.all())).collect()
     }
 
     /// The classes that are relations.
@@ -79,7 +79,7 @@ impl Task {
     }
 
     /// Every instance, known ones first.
-    pub(crate) fn all(&self) -> impl Iterator<Item = &Pieces> {
+    pub(crate) fn all(&self) -> impl Iterator<Item = &TokenizedInstance> {
         self.known.iter().chain(&self.novel)
     }
 }

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// The version of the weights and checkpoint formats that this build reads and writes.
-pub(crate) const VERSION: u32 = 1;
+pub const VERSION: u32 = 1;
 
 const WHITENING: [&str; 2] = ["whitening.map", "whitening.class_means"];
 const BOUNDS: &str = "likeness.bounds";
@@ -21,7 +21,7 @@ const PROJECTION: [&str; 3] = ["projection.mean", "projection.map", "projection.
 
 /// What a weights file says about itself.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct About {
+pub struct WeightsMetadata {
     /// The version of the format.
     pub version: u32,
     /// The encoder's name, for messages.
@@ -46,7 +46,7 @@ fn head_and_tail() -> usize {
     2
 }
 
-impl About {
+impl WeightsMetadata {
     /// Whether the block belongs on top of this encoder's prefix.
     pub fn fits(&self, encoder: &Encoder) -> bool {
         self.lineage == encoder.lineage && self.layer == encoder.layer
@@ -57,7 +57,7 @@ impl About {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Weights {
     /// What they belong to.
-    pub about: About,
+    pub about: WeightsMetadata,
     /// The block and the classifier.
     pub(crate) parameters: Parameters,
     /// The whitening by the known relations, if there is one.
@@ -103,7 +103,7 @@ impl Weights {
     /// Opens what [`Self::to_bytes`] wrote.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, LearnError> {
         let reader = WeightsReader::sealed(bytes)?;
-        let about: About = metadata(&reader)?;
+        let about: WeightsMetadata = metadata(&reader)?;
         let parameters = parameters(&reader)?;
         let width =
             parameters.iter().find(|(name, _)| name.ends_with("query.bias")).map_or(0, |(_, bias)| bias.columns());
@@ -133,19 +133,19 @@ impl Weights {
 }
 
 /// The trained tensors in a file.
-pub(crate) fn parameters(reader: &WeightsReader<'_>) -> Result<Parameters, ModelError> {
+pub fn parameters(reader: &WeightsReader<'_>) -> Result<Parameters, ModelError> {
     let names =
         reader.names().filter(|name| ["encoder.", "classifier.", HEAD].iter().any(|prefix| name.starts_with(prefix)));
     names.map(|name| Ok((name.to_owned(), reader.any_matrix(name)?))).collect()
 }
 
 /// Parses a file's metadata, once its version is known to be ours.
-pub(crate) fn metadata<T: DeserializeOwned>(reader: &WeightsReader<'_>) -> Result<T, LearnError> {
+pub fn metadata<T: DeserializeOwned>(reader: &WeightsReader<'_>) -> Result<T, LearnError> {
     let json = reader.metadata().ok_or_else(|| LearnError::ForeignFile("it has no metadata".into()))?;
     let foreign = |error: serde_json::Error| LearnError::ForeignFile(error.to_string());
-    relscope_run::versioned(json.as_bytes(), VERSION).map_err(foreign)?.map_err(LearnError::Version)
+    relscope_config::versioned(json.as_bytes(), VERSION).map_err(foreign)?.map_err(LearnError::Version)
 }
 
-pub(crate) fn to_json(value: &impl Serialize) -> String {
+pub fn to_json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("metadata has only string keys")
 }

@@ -6,13 +6,14 @@
 mod tiny;
 
 use futures::executor::block_on;
-use relscope_corpus::{Instance, Split, demo};
+use relscope_config::Overrides;
+use relscope_corpus::{Instance, demo};
 use relscope_learn::{
-    Checkpoint, Encoding, LearnError, Observer, Task,
+    CachedEncoder, Checkpoint, LearnError, Observer, Task,
     baselines::{Baseline, Surface},
 };
-use relscope_model::{Encoder, MemoryStore, WeightsReader, device::Device};
-use relscope_run::{Event, Geometry, Overrides, Phase};
+use relscope_model::{Encoder, MemoryCache, WeightsReader, device::Device};
+use relscope_run::{Event, Geometry, Phase, Split};
 use relscope_stats::{Scores, by_first_appearance};
 
 #[derive(Default)]
@@ -58,12 +59,13 @@ fn surface(instance: &Instance) -> Surface {
 fn run(recipe: &str, epochs: &str, split: &Split, resume: Option<Checkpoint>) -> (Geometry, Watcher) {
     let pairs = [("recipe", recipe), ("epochs", epochs), ("clusters", "4"), ("batch_size", "16"), ("restarts", "2")];
     let settings = Overrides::default().with(pairs).resolve().unwrap();
-    let encoder = Encoder::load(tiny::FILES, settings.shape(), &Device::flex()).unwrap();
+    let encoder = Encoder::load(tiny::FILES, settings.model.clone(), &Device::flex()).unwrap();
     let block = encoder.block(&WeightsReader::new(tiny::FILES.weights).unwrap()).unwrap();
     let (task, surfaces) =
         (Task::new(split, &encoder.tokenizer, 120).unwrap(), Vec::from_iter(split.novel.iter().map(surface)));
-    let (mut store, mut watcher) = (MemoryStore::default(), Watcher::default());
-    let mut baseline = Baseline::new(Encoding::new(&encoder, &mut store), block, &task, &surfaces, &settings).unwrap();
+    let (mut store, mut watcher) = (MemoryCache::default(), Watcher::default());
+    let mut baseline =
+        Baseline::new(CachedEncoder::new(&encoder, &mut store), block, &task, &surfaces, &settings).unwrap();
     resume.into_iter().for_each(|checkpoint| baseline.resume(checkpoint));
     (block_on(baseline.discover(&mut watcher)).unwrap().0, watcher)
 }

@@ -5,10 +5,11 @@
 mod tiny;
 
 use futures::executor::block_on;
-use relscope_corpus::{Split, demo};
-use relscope_learn::{Capl, Checkpoint, Discovery, Encoding, LearnError, Observer, Origin, Task, Weights};
-use relscope_model::{MemoryStore, Precision, WeightsReader, device::Device};
-use relscope_run::{Corrections, Event, Losses, Moment, Overrides, Phase, Place, Placement, Recipe, Settings};
+use relscope_config::{Overrides, Recipe, Settings};
+use relscope_corpus::demo;
+use relscope_learn::{CachedEncoder, Capl, Checkpoint, Discovery, InitialWeights, LearnError, Observer, Task, Weights};
+use relscope_model::{MemoryCache, Precision, WeightsReader, device::Device};
+use relscope_run::{Corrections, Event, Losses, Moment, Phase, Place, Placement, Split};
 use relscope_stats::{Matrix, Scores, kmeans, soft};
 
 #[derive(Default)]
@@ -85,17 +86,18 @@ fn run_with(
     }
     let settings = overrides.resolve().unwrap();
     let (encoder, block) = tiny::load(&Device::flex());
-    let origin =
-        start.map_or(Origin::Encoder(Box::new(block)), |weights| Origin::Pretrained(Box::new(weights.clone())));
+    let origin = start.map_or(InitialWeights::Encoder(Box::new(block)), |weights| {
+        InitialWeights::Pretrained(Box::new(weights.clone()))
+    });
     let task = Task::new(split, &encoder.tokenizer, 128).unwrap();
-    let mut store = MemoryStore::default();
-    let mut capl = Capl::new(Encoding::new(&encoder, &mut store), origin, &task, &settings).unwrap();
+    let mut store = MemoryCache::default();
+    let mut capl = Capl::new(CachedEncoder::new(&encoder, &mut store), origin, &task, &settings).unwrap();
     if let Some(checkpoint) = resume {
         capl.resume(checkpoint).unwrap();
     }
     capl.follow(corrections.clone());
     let discovery = block_on(capl.discover(observer)).unwrap();
-    let Placement { clusters, probabilities } = corrections.place(&discovery.geometry, settings.alpha);
+    let Placement { clusters, probabilities } = corrections.place(&discovery.geometry, settings.capl.alpha);
     Found { discovery, clusters, probabilities }
 }
 

@@ -6,9 +6,9 @@ mod tiny;
 
 use burn::tensor::Tensor;
 use futures::executor::block_on;
-use relscope_learn::{Encoding, Network, Optimiser, Trainable, loss};
+use relscope_learn::{CachedEncoder, Network, Optimiser, Trainable, loss};
 use relscope_model::{
-    Linear, MemoryStore, Pieces, WeightsReader,
+    Linear, MemoryCache, TokenizedInstance, WeightsReader,
     device::Device,
     tensor::{read, upload},
 };
@@ -34,12 +34,12 @@ fn assert_close(found: &Matrix, name: &str) {
 /// Checks everything on `device`.
 fn matches_pytorch(device: &Device) {
     let (encoder, block) = tiny::load(device);
-    let pieces: Vec<Pieces> = tiny::sentences()
+    let pieces: Vec<TokenizedInstance> = tiny::sentences()
         .iter()
         .map(|instance| encoder.tokenizer.encode(&instance.unlabelled(), 128).unwrap())
         .collect();
-    let mut store = MemoryStore::default();
-    let mut encoding = Encoding::new(&encoder, &mut store);
+    let mut store = MemoryCache::default();
+    let mut encoding = CachedEncoder::new(&encoder, &mut store);
     block_on(encoding.fill(&pieces, &mut Vec::new())).unwrap();
     let classifier = Linear::load(&mut |name, _| Ok(reference(name)), "classifier", [64, 3], device).unwrap();
     let mut network = Network { block, classifier: Some(classifier), centres: None };
@@ -50,7 +50,7 @@ fn matches_pytorch(device: &Device) {
     let terms = |tracked: &Network, space: &str| {
         let autodiff = device.clone().autodiff();
         let vectors = [0, 1].map(|shift| {
-            let instances: Vec<&Pieces> = pieces.iter().cycle().skip(shift).take(pieces.len()).collect();
+            let instances: Vec<&TokenizedInstance> = pieces.iter().cycle().skip(shift).take(pieces.len()).collect();
             tracked.block.vectors(&encoding.batch(&instances, &autodiff).unwrap())
         });
         let supervised =
@@ -94,6 +94,6 @@ fn the_cpu_matches_pytorch() {
 
 #[test]
 fn the_gpu_matches_pytorch() {
-    let selected = block_on(relscope_model::device::select(relscope_run::DeviceChoice::Gpu));
+    let selected = block_on(relscope_model::device::select(relscope_config::DeviceChoice::Gpu));
     matches_pytorch(&selected.expect("an adapter: without a GPU, install mesa-vulkan-drivers and libvulkan1").device);
 }

@@ -3,7 +3,7 @@ use std::ops::Range;
 use burn::tensor::{Device, Tensor};
 use relscope_kernels::Extent;
 
-use crate::{Config, ModelError, Pieces, States, device, shapes};
+use crate::{EncoderConfig, ModelError, States, TokenizedInstance, device, shapes};
 
 /// The input of the trained block for some instances.
 ///
@@ -22,7 +22,7 @@ pub(crate) struct Part {
     pub wanted: Vec<usize>,
     /// Each instance's number of wanted rows, and of all rows.
     pub sentences: Vec<Extent>,
-    /// Each instance's [spans](Pieces::spans), among the wanted rows.
+    /// Each instance's [spans](TokenizedInstance::spans), among the wanted rows.
     pub spans: Vec<Range<usize>>,
 }
 
@@ -34,9 +34,9 @@ impl Batch {
 
     /// Gathers `instances`, of which there is at least one, from `states` that hold them all.
     pub fn gather(
-        instances: &[&Pieces],
+        instances: &[&TokenizedInstance],
         states: States<'_>,
-        config: &Config,
+        config: &EncoderConfig,
         device: &Device,
     ) -> Result<Self, ModelError> {
         Self::within(device::buffer_values(device), instances, states, config, device)
@@ -44,9 +44,9 @@ impl Batch {
 
     /// The same for a top of several blocks, in which every token has a row of the widest layer.
     pub fn gather_deep(
-        instances: &[&Pieces],
+        instances: &[&TokenizedInstance],
         states: States<'_>,
-        config: &Config,
+        config: &EncoderConfig,
         device: &Device,
     ) -> Result<Self, ModelError> {
         let longest = instances.iter().map(|pieces| shapes::key_slots(pieces.ids.len())).max().unwrap_or(0);
@@ -63,29 +63,31 @@ impl Batch {
     /// With no tensor of more than `limit` values, unless a single instance needs that.
     pub(crate) fn within(
         limit: usize,
-        instances: &[&Pieces],
+        instances: &[&TokenizedInstance],
         states: States<'_>,
-        config: &Config,
+        config: &EncoderConfig,
         device: &Device,
     ) -> Result<Self, ModelError> {
-        let most = |count: fn(&Pieces) -> usize| instances.iter().map(|pieces| count(pieces)).max().unwrap_or(0);
+        let most =
+            |count: fn(&TokenizedInstance) -> usize| instances.iter().map(|pieces| count(pieces)).max().unwrap_or(0);
         let keys = shapes::key_slots(most(|pieces| pieces.ids.len()));
         let queries = shapes::query_slots(most(|pieces| pieces.spans().map(|span| span.len()).sum()));
         let widest = config.intermediate_size.max(config.hidden_size).max(config.num_attention_heads * keys);
         // `shapes::rows` adds up to a quarter, at any size near a device's limit.
         let each = (keys * config.hidden_size).max(Self::VIEWS * queries * widest) * 5 / 4;
         let size = instances.len().div_ceil(instances.len().div_ceil((limit / each).clamp(1, Self::MAX_PART)));
-        let part = |instances: &[&Pieces]| Ok(Part::new(instances, states.gather(instances, config, device)?));
+        let part =
+            |instances: &[&TokenizedInstance]| Ok(Part::new(instances, states.gather(instances, config, device)?));
         Ok(Self { parts: instances.chunks(size).map(part).collect::<Result<_, ModelError>>()? })
     }
 }
 
 impl Part {
     /// `states` begins with a row for each piece of each instance.
-    pub fn new(instances: &[&Pieces], states: Tensor<2>) -> Self {
+    pub fn new(instances: &[&TokenizedInstance], states: Tensor<2>) -> Self {
         let (mut wanted, mut sentences, mut spans) = (Vec::new(), Vec::new(), Vec::new());
         let mut first_token = 0;
-        for pieces @ Pieces { ids, .. } in instances {
+        for pieces @ TokenizedInstance { ids, .. } in instances {
             let positions: Vec<usize> =
                 (0..ids.len()).filter(|at| pieces.spans().any(|span| span.contains(at))).collect();
             let among_wanted = |span: Range<usize>| {
@@ -104,17 +106,17 @@ impl Part {
 #[cfg(test)]
 mod tests {
     use futures::executor::block_on;
-    use relscope_run::DeviceChoice;
+    use relscope_config::DeviceChoice;
     use relscope_stats::Rng;
 
     use super::*;
-    use crate::{Dropout, Resident, sample::Sample, tensor::read};
+    use crate::{DeviceCache, Dropout, sample::Sample, tensor::read};
 
     #[test]
     fn parts_and_resident_states_change_nothing() {
         let (Sample { config, block, pieces, store }, device) = (Sample::small(&Device::flex()), Device::flex());
-        let instances: Vec<&Pieces> = pieces.iter().cycle().take(7).collect();
-        let resident = Resident::within(usize::MAX, &pieces, &store, &config, &device).unwrap().unwrap();
+        let instances: Vec<&TokenizedInstance> = pieces.iter().cycle().take(7).collect();
+        let resident = DeviceCache::within(usize::MAX, &pieces, &store, &config, &device).unwrap().unwrap();
         let views = |limit, states| {
             let batch = Batch::within(limit, &instances, states, &config, &device).unwrap();
             let views = block.views::<2>(&batch, &mut Dropout::new(0.2, Rng::new(0, "test")));
@@ -124,7 +126,7 @@ mod tests {
         assert_eq!(parts, 1);
         assert_eq!(views(8000, States::Stored(&store)), (3, whole.clone()));
         assert_eq!(views(1, States::Resident(&resident)), (7, whole));
-        assert!(Resident::within(100, &pieces, &store, &config, &device).unwrap().is_none());
+        assert!(DeviceCache::within(100, &pieces, &store, &config, &device).unwrap().is_none());
     }
 
     #[test]
@@ -132,7 +134,7 @@ mod tests {
         let gpu = block_on(device::select(DeviceChoice::Gpu)).expect("an adapter, even a software one").device;
         let [found, expected] = [(gpu, 8000), (Device::flex(), usize::MAX)].map(|(device, limit)| {
             let Sample { config, block, pieces, store } = Sample::small(&device);
-            let instances: Vec<&Pieces> = pieces.iter().cycle().take(6).collect();
+            let instances: Vec<&TokenizedInstance> = pieces.iter().cycle().take(6).collect();
             let batch = Batch::within(limit, &instances, States::Stored(&store), &config, &device).unwrap();
             let views = block.views::<2>(&batch, &mut Dropout::new(0.2, Rng::new(0, "test")));
             (batch.parts.len(), block_on(read(Tensor::cat(views.into(), 0))).unwrap())

@@ -2,12 +2,12 @@ use std::ops::Range;
 
 use burn::tensor::Device;
 use half::f16;
-use relscope_run::{Pooling, Shape, sha256};
+use relscope_config::{ModelSettings, Pooling, sha256};
 use relscope_stats::{Matrix, Rng};
 
 use crate::{
-    Config, ModelError, Precision, Prefix, Source, Tokenizer, Top, WeightsReader, WeightsWriter, bert::Block,
-    tensor::read, weights::SCALES, word_piece_tokenizer,
+    EncoderConfig, FrozenLayers, ModelError, Precision, TensorSource, Tokenizer, TrainableLayers, WeightsReader,
+    WeightsWriter, bert::Block, tensor::read, weights::SCALES, word_piece_tokenizer,
 };
 
 /// The contents of a checkpoint's three files.
@@ -56,9 +56,9 @@ impl EncoderFiles<'_> {
 /// A checkpoint cut at its trained blocks. Those above them are never read.
 pub struct Encoder {
     /// Its sizes.
-    pub config: Config,
+    pub config: EncoderConfig,
     /// What it was loaded for.
-    pub shape: Shape,
+    pub shape: ModelSettings,
     /// The block that is read, counted from 1.
     pub layer: usize,
     /// The trained blocks, of which that is the last.
@@ -66,7 +66,7 @@ pub struct Encoder {
     /// Its tokeniser.
     pub tokenizer: Tokenizer,
     /// Everything below the trained block.
-    pub prefix: Prefix,
+    pub prefix: FrozenLayers,
     /// Tells whether a pre-trained block belongs on this prefix. It is a hash of the prefix's biases,
     /// norms and position embeddings in 16 bits: a packed or renamed copy keeps it, a fine-tuned one does not.
     /// Markers, a prompt and max pooling each change it too.
@@ -79,8 +79,8 @@ pub struct Encoder {
 
 impl Encoder {
     /// Loads everything below the blocks that `shape` trains.
-    pub fn load(files: EncoderFiles<'_>, shape: Shape, device: &Device) -> Result<Self, ModelError> {
-        let config = Config::from_json(files.config)?;
+    pub fn load(files: EncoderFiles<'_>, shape: ModelSettings, device: &Device) -> Result<Self, ModelError> {
+        let config = EncoderConfig::from_json(files.config)?;
         let reader = WeightsReader::new(files.weights)?;
         Self::from_source(config, files.tokenizer, &mut |name, shape| reader.matrix(name, shape), shape, device)
     }
@@ -91,25 +91,26 @@ impl Encoder {
         words: impl IntoIterator<Item = &'a str>,
         width: usize,
         device: &Device,
-    ) -> Result<(Self, Top), ModelError> {
+    ) -> Result<(Self, TrainableLayers), ModelError> {
         let vocabulary: Vec<&str> = ["[UNK]", "[CLS]", "[SEP]"].into_iter().chain(words).collect();
         let tokenizer = word_piece_tokenizer(vocabulary.join("\n").as_bytes(), b"{}")?;
-        let config = Config { vocab_size: vocabulary.len(), ..Config::bert(2, width, width / 32, 4 * width) };
+        let config =
+            EncoderConfig { vocab_size: vocabulary.len(), ..EncoderConfig::bert(2, width, width / 32, 4 * width) };
         let mut rng = Rng::new(0, "random encoder");
         let mut source = |name: &str, [rows, columns]: [usize; 2]| {
             let middle = if name.ends_with("LayerNorm.weight") { 1.0 } else { 0.0 };
-            Ok(Matrix::from_fn(rows, columns, |_, _| middle + rng.within(0.05)))
+            Ok(Matrix::from_fn(rows, columns, |_, _| middle + rng.uniform(0.05)))
         };
-        let encoder = Self::from_source(config, &tokenizer, &mut source, Shape::at(Some(2)), device)?;
+        let encoder = Self::from_source(config, &tokenizer, &mut source, ModelSettings::at(Some(2)), device)?;
         let block = encoder.top(&mut source)?;
         Ok((encoder, block))
     }
 
     fn from_source(
-        config: Config,
+        config: EncoderConfig,
         tokenizer: &[u8],
-        weights: &mut Source<'_>,
-        shape: Shape,
+        weights: &mut TensorSource<'_>,
+        shape: ModelSettings,
         device: &Device,
     ) -> Result<Self, ModelError> {
         let trained = config.trained(&shape)?;
@@ -125,10 +126,10 @@ impl Encoder {
             }
             Ok(matrix)
         };
-        let prefix = Prefix::load(&mut source, &config, trained.start - 1, device)?;
+        let prefix = FrozenLayers::load(&mut source, &config, trained.start - 1, device)?;
         traits.sort();
-        if shape.markers || shape.prompt.is_some() || shape.pooling != Pooling::Mean {
-            let reading = serde_json::json!([shape.markers, shape.prompt, shape.pooling]);
+        if shape.markers || shape.active_prompt().is_some() || shape.pooling != Pooling::Mean {
+            let reading = serde_json::json!([shape.markers, shape.active_prompt(), shape.pooling]);
             traits.push((String::new(), reading.to_string().into_bytes()));
         }
         let lineage = sha256(traits.iter().map(|(_, bytes)| bytes));
@@ -159,12 +160,12 @@ impl Encoder {
     }
 
     /// Loads the trained blocks from the checkpoint's weights, or from a file that relscope wrote.
-    pub fn block(&self, weights: &WeightsReader<'_>) -> Result<Top, ModelError> {
+    pub fn block(&self, weights: &WeightsReader<'_>) -> Result<TrainableLayers, ModelError> {
         self.top(&mut |name, shape| weights.matrix(name, shape))
     }
 
     /// Loads the trained blocks from any source of tensors.
-    pub fn top(&self, source: &mut Source<'_>) -> Result<Top, ModelError> {
-        Top::load(source, &self.config, self.trained.clone(), self.shape.pooling, &self.device)
+    pub fn top(&self, source: &mut TensorSource<'_>) -> Result<TrainableLayers, ModelError> {
+        TrainableLayers::load(source, &self.config, self.trained.clone(), self.shape.pooling, &self.device)
     }
 }

@@ -1,8 +1,8 @@
 //! What is added to a sentence before the encoder reads it: markers round the entities, and a prompt.
 
-use relscope_run::{Prompt, PromptPart, Shape};
+use relscope_config::{ModelSettings, Prompt, PromptPart};
 
-use crate::{ModelError, Pieces};
+use crate::{ModelError, TokenizedInstance};
 
 /// A prompt or an [`Arrangement`] repeats at most this many pieces of an entity.
 pub(crate) const MAX_REPEATED: usize = 16;
@@ -36,7 +36,7 @@ enum Slot {
     Text(Vec<u32>),
 }
 
-/// A [`Shape`]'s additions in one vocabulary's ids.
+/// A [`ModelSettings`]'s additions in one vocabulary's ids.
 #[derive(Default)]
 pub(crate) struct Layout {
     /// What opens and closes the head, and then the tail.
@@ -46,7 +46,7 @@ pub(crate) struct Layout {
 
 impl Layout {
     /// `last` is the piece that ends a sentence.
-    pub fn new(shape: &Shape, tokenizer: &tokenizers::Tokenizer, last: u32) -> Result<Self, ModelError> {
+    pub fn new(shape: &ModelSettings, tokenizer: &tokenizers::Tokenizer, last: u32) -> Result<Self, ModelError> {
         let slot = |part: PromptPart<'_>| match part {
             PromptPart::Head => Ok(Slot::Head),
             PromptPart::Tail => Ok(Slot::Tail),
@@ -78,7 +78,7 @@ impl Layout {
     }
 
     /// Adds to a sentence that lacks its last piece. With markers, the opening ones stand for the entities.
-    pub fn apply(&self, Pieces { ids, head, tail, masks, .. }: &mut Pieces) {
+    pub fn apply(&self, TokenizedInstance { ids, head, tail, masks, .. }: &mut TokenizedInstance) {
         let [head_ids, tail_ids] =
             [&*head, &*tail].map(|span| ids[span.start..span.end.min(span.start + MAX_REPEATED)].to_vec());
         if let Some(markers) = self.markers {
@@ -112,9 +112,9 @@ impl Layout {
 mod tests {
     use super::*;
 
-    fn applied(layout: &Layout, head: std::ops::Range<usize>, tail: std::ops::Range<usize>) -> Pieces {
+    fn applied(layout: &Layout, head: std::ops::Range<usize>, tail: std::ops::Range<usize>) -> TokenizedInstance {
         let added = layout.length([head.len(), tail.len()]);
-        let mut pieces = Pieces { ids: vec![0, 1, 2, 3, 4], head, tail, masks: Vec::new(), cut: false };
+        let mut pieces = TokenizedInstance { ids: vec![0, 1, 2, 3, 4], head, tail, masks: Vec::new(), cut: false };
         layout.apply(&mut pieces);
         assert_eq!(pieces.ids.len(), 5 + added);
         pieces

@@ -1,9 +1,9 @@
 //! A BERT-family encoder in Burn, cut for training its top.
 //!
-//! 1. A [`Tokenizer`] turns an instance into [`Pieces`].
-//! 2. The [`Prefix`] (the embeddings and the frozen blocks) runs once for each sentence, and its
-//!    output goes into a [`Store`].
-//! 3. A [`Batch`] packs stored states, and the trained [`Top`] turns them into one vector for
+//! 1. A [`Tokenizer`] turns an instance into [`TokenizedInstance`].
+//! 2. The [`FrozenLayers`] (the embeddings and the frozen blocks) runs once for each sentence, and its
+//!    output goes into a [`ActivationCache`].
+//! 3. A [`Batch`] packs stored states, and the trained [`TrainableLayers`] turns them into one vector for
 //!    each instance, computing only the entity tokens' rows.
 //!
 //! [`Encoder::load`] reads all three from a checkpoint's bytes, onto a device from
@@ -30,14 +30,14 @@ mod vocabulary;
 mod weights;
 
 pub use batch::Batch;
-pub use bert::{Config, Linear, Prefix, Source, Top};
+pub use bert::{EncoderConfig, FrozenLayers, Linear, TensorSource, TrainableLayers};
 pub use dropout::Dropout;
 pub use encoder::{Encoder, EncoderFiles};
 pub use error::ModelError;
 pub use layout::Arrangement;
-pub use states::{Resident, States};
-pub use store::{MemoryStore, Store};
+pub use states::{DeviceCache, States};
+pub use store::{ActivationCache, MemoryCache};
 pub use tagger::{Mention, Tagger};
-pub use tokenizer::{Pieces, Tokenizer};
+pub use tokenizer::{TokenizedInstance, Tokenizer};
 pub use vocabulary::word_piece_tokenizer;
 pub use weights::{Precision, WeightsReader, WeightsWriter};

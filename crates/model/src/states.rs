@@ -7,7 +7,7 @@ use half::slice::HalfFloatSliceExt;
 use relscope_stats::Matrix;
 
 use crate::{
-    Config, ModelError, Pieces, Store, device, shapes,
+    ActivationCache, EncoderConfig, ModelError, TokenizedInstance, device, shapes,
     tensor::{pick, upload},
 };
 
@@ -18,25 +18,25 @@ const MAX_RESIDENT_VALUES: usize = 256 << 20;
 #[derive(Clone, Copy)]
 pub enum States<'a> {
     /// Host memory: they are uploaded for each batch.
-    Stored(&'a dyn Store),
+    Stored(&'a dyn ActivationCache),
     /// The device: only row numbers are uploaded.
-    Resident(&'a Resident),
+    Resident(&'a DeviceCache),
 }
 
 impl States<'_> {
     /// The instances' states end to end, in as many rows as [`shapes::rows`] says.
     pub(crate) fn gather(
         self,
-        instances: &[&Pieces],
-        config: &Config,
+        instances: &[&TokenizedInstance],
+        config: &EncoderConfig,
         device: &Device,
     ) -> Result<Tensor<2>, ModelError> {
         let rows = shapes::rows(instances.iter().map(|pieces| pieces.ids.len()).sum(), device);
         match self {
             Self::Stored(store) => Ok(upload(widen(instances, store, [rows, config.hidden_size])?, device)),
-            Self::Resident(Resident { states, starts }) => {
+            Self::Resident(DeviceCache { states, starts }) => {
                 let mut sources = Vec::with_capacity(rows);
-                for Pieces { ids, .. } in instances {
+                for TokenizedInstance { ids, .. } in instances {
                     let start = *starts.get(ids).ok_or_else(missing)?;
                     sources.extend(start..start + ids.len());
                 }
@@ -48,18 +48,18 @@ impl States<'_> {
 }
 
 /// A copy of stored states on a GPU.
-pub struct Resident {
+pub struct DeviceCache {
     states: Tensor<2>,
     /// Each sentence's first row.
     starts: HashMap<Vec<u32>, usize>,
 }
 
-impl Resident {
+impl DeviceCache {
     /// Copies the states of `instances`, if `device` is a GPU and they fit there.
     pub fn new<'a>(
-        instances: impl IntoIterator<Item = &'a Pieces>,
-        store: &dyn Store,
-        config: &Config,
+        instances: impl IntoIterator<Item = &'a TokenizedInstance>,
+        store: &dyn ActivationCache,
+        config: &EncoderConfig,
         device: &Device,
     ) -> Result<Option<Self>, ModelError> {
         let limit = if device::is_cpu(device) { 0 } else { device::buffer_values(device).min(MAX_RESIDENT_VALUES) };
@@ -68,18 +68,19 @@ impl Resident {
 
     pub(crate) fn within<'a>(
         limit: usize,
-        instances: impl IntoIterator<Item = &'a Pieces>,
-        store: &dyn Store,
-        config: &Config,
+        instances: impl IntoIterator<Item = &'a TokenizedInstance>,
+        store: &dyn ActivationCache,
+        config: &EncoderConfig,
         device: &Device,
     ) -> Result<Option<Self>, ModelError> {
         let mut seen = HashSet::new();
-        let distinct: Vec<&Pieces> = instances.into_iter().filter(|pieces| seen.insert(&pieces.ids)).collect();
+        let distinct: Vec<&TokenizedInstance> =
+            instances.into_iter().filter(|pieces| seen.insert(&pieces.ids)).collect();
         let rows: usize = distinct.iter().map(|pieces| pieces.ids.len()).sum();
         if rows == 0 || rows > limit / config.hidden_size {
             return Ok(None);
         }
-        let start = |end: &mut usize, pieces: &&Pieces| {
+        let start = |end: &mut usize, pieces: &&TokenizedInstance| {
             Some((pieces.ids.clone(), std::mem::replace(end, *end + pieces.ids.len())))
         };
         let states = upload(widen(&distinct, store, [rows, config.hidden_size])?, device);
@@ -88,9 +89,13 @@ impl Resident {
 }
 
 /// The instances' states in 32 bits, followed by zeros.
-fn widen(instances: &[&Pieces], store: &dyn Store, [rows, width]: [usize; 2]) -> Result<Matrix, ModelError> {
+fn widen(
+    instances: &[&TokenizedInstance],
+    store: &dyn ActivationCache,
+    [rows, width]: [usize; 2],
+) -> Result<Matrix, ModelError> {
     let (mut values, mut start) = (vec![0.0; rows * width], 0);
-    for Pieces { ids, .. } in instances {
+    for TokenizedInstance { ids, .. } in instances {
         let stored = store.get(ids).filter(|stored| stored.len() == ids.len() * width).ok_or_else(missing)?;
         stored.convert_to_f32_slice(&mut values[start..][..stored.len()]);
         start += stored.len();

@@ -8,7 +8,7 @@ use crate::ModelError;
 ///
 /// One store serves one encoder, block and device. States are `[pieces, width]`, rounded to 16
 /// bits. Training always reads them from here, so a cold and a warm store give the same run.
-pub trait Store {
+pub trait ActivationCache {
     /// Whether the sentence is there and can be trusted.
     fn contains(&mut self, ids: &[u32]) -> bool;
 
@@ -24,9 +24,9 @@ pub trait Store {
 
 /// A store that lives as long as its owner.
 #[derive(Debug, Default)]
-pub struct MemoryStore(HashMap<Vec<u32>, Vec<f16>>);
+pub struct MemoryCache(HashMap<Vec<u32>, Vec<f16>>);
 
-impl Store for MemoryStore {
+impl ActivationCache for MemoryCache {
     fn contains(&mut self, ids: &[u32]) -> bool {
         self.0.contains_key(ids)
     }

@@ -4,11 +4,10 @@ use std::{collections::BTreeMap, ops::Range};
 
 use burn::tensor::Device;
 use relscope_corpus::{Document, Entity, sentences};
-use relscope_run::FOUND_ENTITIES;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Config, EncoderFiles, Linear, ModelError, Prefix, Tokenizer, WeightsReader,
+    EncoderConfig, EncoderFiles, FrozenLayers, Linear, ModelError, Tokenizer, WeightsReader,
     bert::CONFIG_FILE,
     tensor::read,
     tokenizer::{Window, Word},
@@ -31,7 +30,7 @@ pub struct Mention {
 /// A whole frozen encoder under a linear layer that gives each word piece a tag such as `B-PER`.
 pub struct Tagger {
     tokenizer: Tokenizer,
-    encoder: Prefix,
+    encoder: FrozenLayers,
     classifier: Linear,
     tags: Vec<String>,
 }
@@ -45,7 +44,7 @@ impl Tagger {
             architectures: Vec<String>,
             id2label: BTreeMap<usize, String>,
         }
-        let config = Config::from_json(files.config)?;
+        let config = EncoderConfig::from_json(files.config)?;
         let Head { architectures, id2label } =
             serde_json::from_slice(files.config).map_err(|error| ModelError::damaged(CONFIG_FILE, error))?;
         if id2label.is_empty() || architectures.iter().any(|name| !name.ends_with("ForTokenClassification")) {
@@ -60,7 +59,7 @@ impl Tagger {
         Ok(Self {
             tokenizer: Tokenizer::new(files.tokenizer, &config)?,
             classifier: Linear::load(&mut source, "classifier", [config.hidden_size, id2label.len()], device)?,
-            encoder: Prefix::load(&mut source, &config, config.num_hidden_layers, device)?,
+            encoder: FrozenLayers::load(&mut source, &config, config.num_hidden_layers, device)?,
             tags: id2label.into_values().collect(),
         })
     }
@@ -78,7 +77,7 @@ impl Tagger {
         let total = |of: fn(&Document) -> usize| documents.iter().map(of).sum::<usize>();
         let (entities, pairs) = (total(|document| document.entities.len()), total(|document| document.relations.len()));
         let mut steps = format!(
-            "{FOUND_ENTITIES}. It was split into {sentences} sentences, {name} found {entities} entities in them, and those \
+            "The input is plain text. It was split into {sentences} sentences, {name} found {entities} entities in them, and those \
              that share a sentence were made into {pairs} pairs, with the earlier one as the head. Such pairs may hold no relation"
         );
         if crowded > 0 {
@@ -137,7 +136,7 @@ impl Tagger {
             if !scores.is_finite() {
                 return Err(ModelError::NotFinite);
             }
-            let mut best = scores.largest_in_rows().into_iter();
+            let mut best = scores.argmax_rows().into_iter();
             tags.extend(chunk.iter().map(|&ids| (ids, best.by_ref().take(ids.len()).collect())));
         }
         let sentence = |windows: &Vec<Window>| {

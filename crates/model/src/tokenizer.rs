@@ -1,10 +1,10 @@
 use std::ops::Range;
 
+use relscope_config::ModelSettings;
 use relscope_corpus::Unlabelled;
-use relscope_run::{Shape, WordPieces};
 
 use crate::{
-    Config, ModelError,
+    EncoderConfig, ModelError,
     layout::{Arrangement, Layout, MAX_REPEATED, markers},
 };
 
@@ -12,7 +12,7 @@ const FILE: &str = "tokenizer.json";
 
 /// An instance as the encoder sees it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Pieces {
+pub struct TokenizedInstance {
     /// Vocabulary ids, from `[CLS]` to `[SEP]`, or from `<s>` to `</s>`.
     pub ids: Vec<u32>,
     /// The positions in `ids` of the pieces that overlap the head.
@@ -25,7 +25,7 @@ pub struct Pieces {
     pub cut: bool,
 }
 
-impl Pieces {
+impl TokenizedInstance {
     /// The stretches that make the relation vector: the head, the tail, and each mask.
     pub fn spans(&self) -> impl Iterator<Item = Range<usize>> {
         [self.head.clone(), self.tail.clone()].into_iter().chain(self.masks.iter().map(|&mask| mask..mask + 1))
@@ -64,7 +64,7 @@ pub struct Tokenizer {
 
 impl Tokenizer {
     /// Reads a `tokenizer.json` that belongs to a model with this configuration.
-    pub fn new(json: &[u8], config: &Config) -> Result<Self, ModelError> {
+    pub fn new(json: &[u8], config: &EncoderConfig) -> Result<Self, ModelError> {
         let damaged = |error| ModelError::damaged(FILE, error);
         let mut inner = tokenizers::Tokenizer::from_bytes(json).map_err(damaged)?;
         // Some files ask for padding or truncation, and the latter would drop entities unseen.
@@ -87,7 +87,7 @@ impl Tokenizer {
     }
 
     /// The same tokeniser, adding the markers and the prompt that `shape` asks for.
-    pub(crate) fn shaped(self, shape: &Shape) -> Result<Self, ModelError> {
+    pub(crate) fn shaped(self, shape: &ModelSettings) -> Result<Self, ModelError> {
         Ok(Self { layout: Layout::new(shape, &self.inner, self.last)?, ..self })
     }
 
@@ -123,10 +123,9 @@ impl Tokenizer {
         crate::legibility::note(&self.inner, &Vec::from_iter(texts))
     }
 
-    /// An encoded instance as people read it.
-    pub fn spell(&self, Pieces { ids, head, tail, .. }: &Pieces) -> WordPieces {
-        let pieces = ids.iter().map(|&id| self.inner.id_to_token(id).unwrap_or_default()).collect();
-        WordPieces { pieces, head: [head.start, head.end], tail: [tail.start, tail.end] }
+    /// Each word piece of an instance as the vocabulary spells it.
+    pub fn spell(&self, instance: &TokenizedInstance) -> Vec<String> {
+        instance.ids.iter().map(|&id| self.inner.id_to_token(id).unwrap_or_default()).collect()
     }
 
     fn split(&self, text: &str) -> Result<tokenizers::Encoding, ModelError> {
@@ -135,7 +134,7 @@ impl Tokenizer {
 
     /// Encodes an instance in at most `max_pieces` pieces, or as many as the model has positions.
     /// Markers and a prompt come on top of `max_pieces`.
-    pub fn encode(&self, instance: &Unlabelled<'_>, max_pieces: usize) -> Result<Pieces, ModelError> {
+    pub fn encode(&self, instance: &Unlabelled<'_>, max_pieces: usize) -> Result<TokenizedInstance, ModelError> {
         Ok(self.encode_words(instance, max_pieces)?.0)
     }
 
@@ -145,10 +144,10 @@ impl Tokenizer {
         instance: &Unlabelled<'_>,
         max_pieces: usize,
         arrangement: Arrangement,
-    ) -> Result<Pieces, ModelError> {
+    ) -> Result<TokenizedInstance, ModelError> {
         let most = MAX_REPEATED.min(self.positions / 8).max(1);
         let added = if arrangement == Arrangement::Sentence { 0 } else { 2 * most + 2 };
-        let Pieces { ids, head, tail, cut, .. } =
+        let TokenizedInstance { ids, head, tail, cut, .. } =
             self.encode(instance, max_pieces.min(self.positions.saturating_sub(added)))?;
         let [head, tail] = [head, tail].map(|span| &ids[span.start..span.end.min(span.start + most)]);
         let entities = |between| [&[self.first], head, &[between], tail, &[self.last]].concat();
@@ -158,7 +157,7 @@ impl Tokenizer {
             Arrangement::BothMarked => ([&entities(markers(&self.inner)?[0]), &ids[1..]].concat(), cut),
             Arrangement::Sentence => (ids, cut),
         };
-        Ok(Pieces { ids, head: 0..1, tail: 0..1, masks: Vec::new(), cut })
+        Ok(TokenizedInstance { ids, head: 0..1, tail: 0..1, masks: Vec::new(), cut })
     }
 
     /// Like [`Self::encode`], with the positions at which a word or an entity begins. They hold only
@@ -167,7 +166,7 @@ impl Tokenizer {
         &self,
         instance: &Unlabelled<'_>,
         max_pieces: usize,
-    ) -> Result<(Pieces, Vec<usize>), ModelError> {
+    ) -> Result<(TokenizedInstance, Vec<usize>), ModelError> {
         let encoding = self.split(instance.text)?;
         let locate = |role, chars: &Range<usize>| {
             let overlaps = |&(start, end): &(usize, usize)| start < chars.end && chars.start < end;
@@ -190,7 +189,7 @@ impl Tokenizer {
             start..start + span.len()
         };
         let inside = kept.iter().map(|&piece| encoding.get_ids()[piece]);
-        let mut pieces = Pieces {
+        let mut pieces = TokenizedInstance {
             ids: [self.first].into_iter().chain(inside).collect(),
             head: shifted(head),
             tail: shifted(tail),

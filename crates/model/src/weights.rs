@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use half::{bf16, f16};
-use relscope_run::sha256;
+use relscope_config::sha256;
 use relscope_stats::Matrix;
 use safetensors::{Dtype, SafeTensors, tensor::TensorView};
 

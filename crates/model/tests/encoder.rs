@@ -6,25 +6,26 @@ mod tiny;
 
 use burn::tensor::Tensor;
 use futures::executor::block_on;
+use relscope_config::ModelSettings;
 use relscope_corpus::Unlabelled;
 use relscope_model::{
-    Batch, Config, Dropout, Encoder, EncoderFiles, MemoryStore, Pieces, States, Store, Tokenizer, Top, WeightsReader,
+    ActivationCache, Batch, Dropout, Encoder, EncoderConfig, EncoderFiles, MemoryCache, States, TokenizedInstance,
+    Tokenizer, TrainableLayers, WeightsReader,
     device::Device,
     tensor::{read, upload},
     word_piece_tokenizer,
 };
-use relscope_run::Shape;
 use relscope_stats::{Matrix, Rng};
 
 fn values(tensor: Tensor<2>) -> Matrix {
     block_on(read(tensor)).unwrap()
 }
 
-fn stored_batch() -> (Top, Vec<Pieces>, MemoryStore, Batch) {
+fn stored_batch() -> (TrainableLayers, Vec<TokenizedInstance>, MemoryCache, Batch) {
     let (encoder, block) = tiny::load(&Device::flex());
     let encode = |instance: &relscope_corpus::Instance| encoder.tokenizer.encode(&instance.unlabelled(), 128).unwrap();
-    let pieces: Vec<Pieces> = tiny::sentences().iter().map(encode).collect();
-    let mut store = MemoryStore::default();
+    let pieces: Vec<TokenizedInstance> = tiny::sentences().iter().map(encode).collect();
+    let mut store = MemoryCache::default();
     for chunk in encoder.prefix.missing(&pieces, &mut store) {
         block_on(encoder.prefix.fill(&chunk, &mut store)).unwrap();
     }
@@ -67,7 +68,7 @@ fn a_stored_sentence_is_not_encoded_twice() {
     let (_, pieces, mut store, _) = stored_batch();
     let prefix = tiny::load(&Device::flex()).0.prefix;
     assert!(prefix.missing(&pieces, &mut store).is_empty());
-    assert_eq!(prefix.missing(pieces.iter().chain(&pieces), &mut MemoryStore::default()).concat().len(), pieces.len());
+    assert_eq!(prefix.missing(pieces.iter().chain(&pieces), &mut MemoryCache::default()).concat().len(), pieces.len());
 }
 
 #[test]
@@ -77,15 +78,16 @@ fn a_long_sentence_is_cut_around_its_entities() {
         let span = |word: &str| text.find(word).map(|start| start..start + word.len()).unwrap();
         encoder.tokenizer.encode(&Unlabelled { id: "x", text, head_chars: span("zed"), tail_chars: span("qix") }, limit)
     };
-    let entities = |pieces: &Pieces| [&pieces.head, &pieces.tail].map(|span| pieces.ids[span.clone()].to_vec());
+    let entities =
+        |pieces: &TokenizedInstance| [&pieces.head, &pieces.tail].map(|span| pieces.ids[span.clone()].to_vec());
     let (short, filler) = (encode("qix met zed", 128).unwrap(), "the ".repeat(300));
     for text in [format!("{filler}qix met zed {filler}"), format!("qix {filler}zed")] {
         // The model has 128 positions, whatever the limit says.
         let long = encode(&text, 1000).unwrap();
         assert_eq!((long.ids.len(), entities(&long)), (128, entities(&short)));
-        assert!(Pieces::cut_note([&long, &short]).unwrap().contains("1 of 2"));
+        assert!(TokenizedInstance::cut_note([&long, &short]).unwrap().contains("1 of 2"));
     }
-    assert_eq!(Pieces::cut_note([&short]), None);
+    assert_eq!(TokenizedInstance::cut_note([&short]), None);
     assert!(encode("qix met zed", 7).unwrap_err().to_string().contains("take 6 word pieces, and only 5 fit"));
 }
 
@@ -99,12 +101,12 @@ fn an_entity_takes_the_pieces_of_its_own_words_in_any_script() {
     for seed in 0..300 {
         let mut rng = Rng::new(seed, "pieces");
         let (mut text, mut spans) = (String::new(), Vec::new());
-        for _ in 0..2 + rng.below(8) {
-            let (word, start) = (words[rng.below(words.len())], text.chars().count());
+        for _ in 0..2 + rng.index(8) {
+            let (word, start) = (words[rng.index(words.len())], text.chars().count());
             spans.push((word, start..start + word.chars().count()));
-            text = text + word + [" ", "\u{a0}", "\n", "  "][rng.below(4)];
+            text = text + word + [" ", "\u{a0}", "\n", "  "][rng.index(4)];
         }
-        let [head, tail] = [(); 2].map(|()| spans[rng.below(spans.len())].clone());
+        let [head, tail] = [(); 2].map(|()| spans[rng.index(spans.len())].clone());
         let whole = encode(&text, head.1.clone(), tail.1.clone());
         for ((word, chars), found) in [(head, &whole.head), (tail, &whole.tail)] {
             let alone = encode(word, 0..chars.len(), 0..chars.len()).ids;
@@ -120,7 +122,7 @@ fn a_bare_vocabulary_gives_the_same_pieces_as_its_tokenizer_file() {
         file["model"]["vocab"].as_object().unwrap().keys().map(|piece| format!("{piece}\r\n")).collect();
     let built = word_piece_tokenizer(vocabulary.as_bytes(), b"{}").unwrap();
     let tokenizers = [&built, tiny::FILES.tokenizer]
-        .map(|json| Tokenizer::new(json, &Config::from_json(tiny::FILES.config).unwrap()).unwrap());
+        .map(|json| Tokenizer::new(json, &EncoderConfig::from_json(tiny::FILES.config).unwrap()).unwrap());
     for instance in tiny::sentences() {
         let [built, original] =
             tokenizers.each_ref().map(|tokenizer| tokenizer.encode(&instance.unlabelled(), 128).unwrap());
@@ -141,7 +143,8 @@ fn an_invisible_entity_is_refused() {
 fn a_packed_encoder_keeps_its_lineage_and_lacks_the_upper_blocks() {
     let packed = tiny::FILES.pack(1).unwrap();
     let encoder =
-        Encoder::load(EncoderFiles { weights: &packed, ..tiny::FILES }, Shape::at(Some(2)), &Device::flex()).unwrap();
+        Encoder::load(EncoderFiles { weights: &packed, ..tiny::FILES }, ModelSettings::at(Some(2)), &Device::flex())
+            .unwrap();
     assert_eq!(encoder.lineage, tiny::load(&Device::flex()).0.lineage);
     let error = encoder.block(&WeightsReader::new(&packed).unwrap()).unwrap_err();
     assert!(error.to_string().contains("encoder.layer.1.attention.self.query.weight"));
@@ -151,13 +154,15 @@ fn a_packed_encoder_keeps_its_lineage_and_lacks_the_upper_blocks() {
 fn a_feed_forward_layer_without_width_is_refused() {
     let config =
         str::from_utf8(tiny::FILES.config).unwrap().replace("\"intermediate_size\": 64", "\"intermediate_size\": 0");
-    assert!(Config::from_json(config.as_bytes()).unwrap_err().to_string().contains("sizes do not fit"));
+    assert!(EncoderConfig::from_json(config.as_bytes()).unwrap_err().to_string().contains("sizes do not fit"));
 }
 
 #[test]
 fn other_architectures_are_refused_by_name() {
     let config = str::from_utf8(tiny::FILES.config).unwrap();
     for (ours, other) in [("\"bert\"", "\"mpnet\""), ("\"gelu\"", "\"relu\"")] {
-        assert!(Config::from_json(config.replace(ours, other).as_bytes()).unwrap_err().to_string().contains(other));
+        assert!(
+            EncoderConfig::from_json(config.replace(ours, other).as_bytes()).unwrap_err().to_string().contains(other)
+        );
     }
 }

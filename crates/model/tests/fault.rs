@@ -2,11 +2,11 @@
 #![allow(clippy::unwrap_used)]
 
 use futures::executor::block_on;
+use relscope_config::DeviceChoice;
 use relscope_model::{
     device::{self, Device},
     tensor::{read, upload},
 };
-use relscope_run::DeviceChoice;
 use relscope_stats::Matrix;
 
 #[test]

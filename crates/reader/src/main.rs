@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use relscope_corpus::{Format, ReadOptions, glance, read_files};
-use relscope_wire::{Files, Inquiry, Parcel, Reading, Report, blob, bytes, file, line};
+use relscope_protocol::{Files, Inquiry, Parcel, Reading, Report, blob, bytes, file, line};
 
 /// A browser gives a program 4 GB at most, and reading takes several times a file's size.
 const MAX_BYTES: f64 = 500e6;

@@ -3,13 +3,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use relscope_audit::MappingError;
 use relscope_classify::{DataError, VectorsError};
-use relscope_corpus::ReadError;
+use relscope_config::SettingsError;
+use relscope_corpus::{MappingError, ReadError};
 use relscope_experiment::{ComparisonError, PlanError, TaskError};
 use relscope_learn::LearnError;
 use relscope_model::ModelError;
-use relscope_run::{CorrectionError, SettingsError, prepare::PrepareError};
+use relscope_run::{CorrectionError, prepare::PrepareError};
 
 /// Why a job failed. Each message is whole: it names the cause and the remedy.
 #[derive(Debug, thiserror::Error)]

@@ -35,5 +35,10 @@ pub use relscope_classify as classify;
 pub use relscope_corpus as corpus;
 pub use relscope_experiment as experiment;
 pub use relscope_model::device::choose_gpu;
-pub use relscope_run as run;
 pub use relscope_stats::{LabelScores, Scores};
+
+/// The settings of a run, its results, and corrections to them.
+pub mod run {
+    pub use relscope_config::*;
+    pub use relscope_run::*;
+}

@@ -3,16 +3,17 @@
 use std::{fs, path::Path, sync::Arc};
 
 use futures::executor::block_on;
-use relscope_corpus::{Instance, Split};
-use relscope_learn::{Encoding, Origin, Weights};
+use relscope_config::{DeviceChoice, ModelSettings, RecipeKind, Settings, SettingsError, Start, sha256};
+use relscope_corpus::Instance;
+use relscope_learn::{CachedEncoder, InitialWeights, Weights};
 use relscope_model::{
-    Encoder, MemoryStore, ModelError, Pieces, Top, WeightsReader,
+    Encoder, MemoryCache, ModelError, TokenizedInstance, TrainableLayers, WeightsReader,
     device::{self, Selected},
 };
-use relscope_run::{DeviceChoice, Event, Header, Kind, Phase, Settings, SettingsError, Shape, Start, sha256};
+use relscope_run::{Event, Header, Phase, Split};
 use relscope_stats::Matrix;
 
-use crate::{Context, Error, ModelFiles, StoredRun, fallback::OnDevice, store::MappedStore, whereabouts};
+use crate::{Context, Error, ModelFiles, StoredRun, fallback::OnDevice, store::MappedCache, whereabouts};
 
 /// The encoder that is used when there are known relations to pre-train on.
 pub const BERT_BASE: &str = "google-bert/bert-base-uncased";
@@ -41,7 +42,7 @@ pub(crate) struct Model {
     pub encoder: Encoder,
     pub device: Selected,
     /// The encoder's own block.
-    pub block: Top,
+    pub block: TrainableLayers,
     pub encoder_hash: String,
     /// The pre-trained block to start from instead, and its hash.
     pub start: Option<(Weights, String)>,
@@ -63,7 +64,11 @@ impl OnDevice for Model {
 }
 
 /// Puts the encoder in `files` on a device, with its own block.
-fn upload(files: &ModelFiles, shape: Shape, device: &Selected) -> Result<(Encoder, Top), ModelError> {
+fn upload(
+    files: &ModelFiles,
+    shape: ModelSettings,
+    device: &Selected,
+) -> Result<(Encoder, TrainableLayers), ModelError> {
     let encoder = Encoder::load(files.contents(), shape, &device.device)?;
     let block = encoder.block(&WeightsReader::new(files.contents().weights)?)?;
     Ok((encoder, block))
@@ -72,7 +77,8 @@ fn upload(files: &ModelFiles, shape: Shape, device: &Selected) -> Result<(Encode
 impl Model {
     /// Loads what `settings` ask for, and fills in their encoder, layer and start.
     /// `has_known` says whether there are known relations, on which the start `auto` depends.
-    pub fn load(settings: &mut Settings, has_known: bool, context: &Context) -> Result<Self, Error> {
+    pub fn load(checked: &mut Settings, has_known: bool, context: &Context) -> Result<Self, Error> {
+        let mut settings = checked.to_unchecked();
         let open = |path: &str, bytes: &[u8]| match Weights::from_bytes(bytes) {
             Ok(weights) => Ok((weights, sha256([bytes]))),
             Err(cause) => Err(Error::Start { path: path.into(), cause }),
@@ -80,7 +86,7 @@ impl Model {
         let mut start = match &settings.start {
             Start::Hub => None,
             // The shipped block has not learnt to read a prompt.
-            Start::Auto if has_known || settings.shape().prompt.is_some() => None,
+            Start::Auto if has_known || settings.model.active_prompt().is_some() => None,
             Start::Auto | Start::Shipped => Some(open("shipped", SHIPPED)?),
             Start::File(path) => Some(open(path, &fs::read(path).map_err(Error::reading(path.as_ref()))?)?),
         };
@@ -94,23 +100,24 @@ impl Model {
             (None, None, _) => BERT_BASE.into(),
         };
         settings.encoder.get_or_insert_with(|| about.map_or(BERT_BASE, |about| &about.encoder).into());
-        let layer = settings.layer.or(about.filter(|_| settings.start != Start::Auto).map(|about| about.layer));
+        let layer = settings.model.layer.or(about.filter(|_| settings.start != Start::Auto).map(|about| about.layer));
 
         let selected = block_on(device::select(settings.device))?;
         let files = Arc::new(ModelFiles::open(&name, context)?);
         let (mut encoder, block, device) = selected.or_on_cpu(context, |device| {
-            let loaded = upload(&files, Shape { layer, ..settings.shape() }, device);
+            let loaded = upload(&files, ModelSettings { layer, ..settings.model.clone() }, device);
             let (encoder, block) = loaded.map_err(|cause| Error::Encoder { name: name.clone(), cause })?;
             context.monitor.event(&Event::Device(device.info.clone()));
             Ok((encoder, block, device.clone()))
         })?;
         encoder.path = whereabouts::absolute(&name);
 
-        settings.layer = Some(encoder.layer);
+        settings.model.layer = Some(encoder.layer);
         if settings.start == Start::Auto {
             start = start.filter(|(weights, _)| weights.about.fits(&encoder));
             settings.start = if start.is_some() { Start::Shipped } else { Start::Hub };
         }
+        *checked = settings.check()?;
         Ok(Self { encoder, device, block, encoder_hash: files.contents().hash(), start, files })
     }
 
@@ -124,11 +131,11 @@ impl Model {
             Some(moved) => moved.clone(),
             None => whereabouts::find(&about.encoder, about.encoder_path.as_deref(), stored.path()),
         };
-        let mut settings = header.settings.clone();
+        let mut settings = header.settings.to_unchecked();
         settings.encoder = Some(given.clone());
         settings.start = Start::Hub;
         settings.device = reload.device.unwrap_or(settings.device);
-        let model = Self::load(&mut settings, true, context)?;
+        let model = Self::load(&mut settings.check()?, true, context)?;
         if model.encoder_hash != header.hashes.encoder {
             return Err(Error::OtherEncoder { given, own: about.encoder.clone() });
         }
@@ -146,10 +153,10 @@ impl Model {
         mut take: impl FnMut(&[&Instance], &[Matrix; BLOCKS]) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let tokenizer = &self.encoder.tokenizer;
-        let encode = |instance: &&Instance| tokenizer.encode(&instance.unlabelled(), settings.max_pieces);
-        let pieces: Vec<Pieces> = instances.iter().map(encode).collect::<Result<_, _>>()?;
+        let encode = |instance: &&Instance| tokenizer.encode(&instance.unlabelled(), settings.data.max_pieces);
+        let pieces: Vec<TokenizedInstance> = instances.iter().map(encode).collect::<Result<_, _>>()?;
         let language_note = tokenizer.language_note(instances.iter().map(|instance| instance.text.as_str()));
-        language_note.into_iter().chain(Pieces::cut_note(&pieces)).for_each(|note| context.note(note));
+        language_note.into_iter().chain(TokenizedInstance::cut_note(&pieces)).for_each(|note| context.note(note));
 
         let mut done = 0;
         self.or_on_cpu(context, |model| {
@@ -160,8 +167,8 @@ impl Model {
             for (instances, chunk) in instances[done..].chunks(CHUNK).zip(pieces[done..].chunks(CHUNK)) {
                 context.progress(Phase::Encoding, done, pieces.len());
                 context.check_stop()?;
-                let mut store = MemoryStore::default();
-                let mut encoding = Encoding::new(&model.encoder, &mut store);
+                let mut store = MemoryCache::default();
+                let mut encoding = CachedEncoder::new(&model.encoder, &mut store);
                 block_on(encoding.fill(chunk, &mut Vec::new()))?;
                 let mut vectors = trained.map(|_| Matrix::zeros(0, 0));
                 for (vectors, block) in vectors.iter_mut().zip(&blocks) {
@@ -187,25 +194,25 @@ impl Model {
     /// The header of a run of this model on `split`.
     pub fn header(&self, settings: Settings, split: &Split, entity_model: &str) -> Header {
         let (is_typed, start) =
-            (settings.recipe.about().kind == Kind::Typed, self.start.as_ref().map(|(_, hash)| hash.clone()));
+            (settings.recipe.info().kind == RecipeKind::Typed, self.start.as_ref().map(|(_, hash)| hash.clone()));
         let mut header = Header::new(self.device.info.clone(), settings, split, self.encoder_hash.clone(), start);
         header.hashes.entity_model = is_typed.then(|| entity_model.into());
         header
     }
 
     /// The trained block's first weights.
-    pub fn origin(&self) -> Origin {
+    pub fn origin(&self) -> InitialWeights {
         match &self.start {
-            Some((weights, _)) => Origin::Pretrained(Box::new(weights.clone())),
-            None => Origin::Encoder(Box::new(self.block.clone())),
+            Some((weights, _)) => InitialWeights::Pretrained(Box::new(weights.clone())),
+            None => InitialWeights::Encoder(Box::new(self.block.clone())),
         }
     }
 
     /// This model's store. Devices round differently, so each has its own, and so has each way of computing.
-    pub fn store(&self, context: &Context) -> Result<MappedStore, Error> {
+    pub fn store(&self, context: &Context) -> Result<MappedCache, Error> {
         let fingerprint = block_on(self.encoder.fingerprint())?;
         let key =
             format!("{}\n{}\n{}\n{fingerprint}", self.encoder_hash, self.encoder.trained.start, self.device.info.name);
-        Ok(MappedStore::open(&key, self.encoder.config.hidden_size, context))
+        Ok(MappedCache::open(&key, self.encoder.config.hidden_size, context))
     }
 }

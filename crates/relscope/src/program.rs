@@ -2,7 +2,7 @@
 
 use std::{env, fs, sync::OnceLock};
 
-use relscope_run::sha256;
+use relscope_config::sha256;
 
 use crate::Error;
 

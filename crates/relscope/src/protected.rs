@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use relscope_run::{Settings, Start};
+use relscope_config::{Settings, Start};
 use same_file::{Handle, is_same_file};
 use walkdir::WalkDir;
 

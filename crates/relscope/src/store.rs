@@ -13,8 +13,8 @@ use std::{
 
 use half::f16;
 use memmap2::Mmap;
-use relscope_model::{ModelError, Precision, Store, WeightsReader, WeightsWriter};
-use relscope_run::sha256;
+use relscope_config::sha256;
+use relscope_model::{ActivationCache, ModelError, Precision, WeightsReader, WeightsWriter};
 
 use crate::{Context, Error, files};
 
@@ -38,7 +38,7 @@ enum State {
 }
 
 /// See the module's description.
-pub struct MappedStore {
+pub struct MappedCache {
     folder: PathBuf,
     width: usize,
     context: Context,
@@ -49,7 +49,7 @@ pub struct MappedStore {
     waiting_values: usize,
 }
 
-impl MappedStore {
+impl MappedCache {
     /// Opens the store of states of this `width` that `key` names: an encoder, a layer and a device.
     pub fn open(key: &str, width: usize, context: &Context) -> Self {
         let folder = context.cache.join("store").join(format!("v{VERSION}-{}", &sha256([key])[..24]));
@@ -127,7 +127,7 @@ fn pass_over(error: &Error, context: &Context) {
     context.note(format!("A part of the store is not used this time, since relscope {error}"));
 }
 
-impl Store for MappedStore {
+impl ActivationCache for MappedCache {
     fn contains(&mut self, ids: &[u32]) -> bool {
         if self.waiting.contains_key(ids) {
             return true;

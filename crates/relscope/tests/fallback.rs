@@ -14,8 +14,9 @@ use relscope::{
     Context, Error, Monitor, StoredRun,
     corpus::demo,
     jobs::{self, Classify, Discover, Refine},
-    run::{Event, Overrides, Settings, export},
+    run::{Event, export},
 };
+use relscope_config::{Overrides, Settings};
 use relscope_model::device;
 
 const TINY_ENCODER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/tiny-encoder");
@@ -140,11 +141,7 @@ fn other_jobs_go_on_from_their_last_epoch(folder: &Path, run: &StoredRun) {
 }
 
 fn the_settings_are_blamed_for_nan_only_once_the_cpu_has_it_too(folder: &Path) {
-    let wild = |device| {
-        let mut wild = settings(device);
-        wild.learning_rate = 1e30;
-        wild
-    };
+    let wild = |device| settings(device).with(|wild| wild.training.learning_rate = 1e30).unwrap();
     let (failed, _, reason) = sabotaged(folder, || (), |context| discover(folder, "nan", wild("auto"), context));
     assert!(reason.unwrap().contains("NaN"));
     assert!(failed.unwrap_err().to_string().contains("Lower the learning rate"));

@@ -1,9 +1,8 @@
 //! The estimate of K, and the calibration of its penalty on relations whose number is known.
 
+use relscope_config::Settings;
 use relscope_stats::{Matrix, Projection, Rng, Whitening, count::Curve};
 use serde::Serialize;
-
-use crate::Settings;
 
 /// How many trial pools are drawn from each set of held-out relations.
 const POOLS: usize = 24;
@@ -15,7 +14,7 @@ const PENALTY_STEPS: f64 = 200.0;
 
 /// The curve that K is read from. It is drawn in the whitened space, whatever the recipe clusters in.
 pub fn curve(vectors: &Matrix, whitening: Option<&Whitening>, settings: &Settings, rng: &mut Rng) -> Curve {
-    let projection = Projection::fit(vectors, whitening, settings.components, rng).onto_sphere(1.0);
+    let projection = Projection::fit(vectors, whitening, settings.clustering.components, rng).onto_sphere(1.0);
     Curve::of(&projection.apply(vectors), rng)
 }
 
@@ -41,7 +40,7 @@ impl Trial {
     ) -> Vec<Self> {
         let pool = |number: usize| {
             let count = 2 + (number + 1) * (relations.len() - 2) / POOLS;
-            let size = SIZES[0] + rng.below(SIZES[1] - SIZES[0] + 1);
+            let size = SIZES[0] + rng.index(SIZES[1] - SIZES[0] + 1);
             let mut rows = Vec::new();
             for members in rng.sample(relations.len(), count).into_iter().map(|index| &relations[index]) {
                 rows.extend(rng.sample(members.len(), size).into_iter().map(|index| members[index]));

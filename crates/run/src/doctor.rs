@@ -1,7 +1,8 @@
 //! What `relscope doctor` and the playground report of a machine's devices.
 
-use std::{collections::BTreeMap, fmt};
+use std::fmt;
 
+use relscope_config::AdapterReport;
 use serde::{Deserialize, Serialize};
 
 /// The adapters on offer, whether the GPU computes rightly, and how fast each device trains.
@@ -10,26 +11,13 @@ pub struct Diagnosis {
     /// The version of relscope.
     pub relscope: String,
     /// Every adapter that wgpu offers. It is empty if only the CPU was examined.
-    pub adapters: Vec<Adapter>,
+    pub adapters: Vec<AdapterReport>,
     /// The GPU's known-answer check, unless only the CPU was examined.
     pub check: Option<Check>,
     /// The device that `auto` takes, and why, unless only the CPU was examined.
     pub auto: Option<String>,
     /// One step of joint training.
     pub step: Step,
-}
-
-/// A GPU, or an emulation of one, under one graphics interface.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Adapter {
-    /// A name for people, with the graphics interface.
-    pub name: String,
-    /// The driver and its version. Browsers leave it empty.
-    pub driver: String,
-    /// Whether the CPU only emulates it.
-    pub software: bool,
-    /// The limits that decide which shaders run on it, under WebGPU's names in snake case.
-    pub limits: BTreeMap<String, u64>,
 }
 
 /// The result of the known-answer check.
@@ -96,19 +84,6 @@ impl fmt::Display for Diagnosis {
             writeln!(out, "The device auto takes: {device}.")?;
         }
         write!(out, "\n{}", self.step)
-    }
-}
-
-impl fmt::Display for Adapter {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(out, "Adapter: {}", self.name)?;
-        if !self.driver.is_empty() {
-            writeln!(out, "  driver: {}", self.driver)?;
-        }
-        for (name, value) in &self.limits {
-            writeln!(out, "  {name}: {value}")?;
-        }
-        Ok(())
     }
 }
 

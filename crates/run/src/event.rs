@@ -1,3 +1,4 @@
+use relscope_config::DeviceInfo;
 use relscope_stats::{
     Scores,
     count::{Count, Curve},
@@ -103,34 +104,6 @@ impl Phase {
             Self::Labelling => "labelling",
             Self::Training => "training",
         }
-    }
-}
-
-/// The device that a run used.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct DeviceInfo {
-    /// Whether it is driven through wgpu. A software adapter counts.
-    pub gpu: bool,
-    /// A name for people.
-    pub name: String,
-    /// Why `auto` fell back to the CPU, if it did.
-    pub fallback: Option<String>,
-    /// The name of the GPU that failed during the run, if this device took over from one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub replaces: Option<String>,
-}
-
-impl DeviceInfo {
-    /// The name of the device that the run began on. A run that the CPU takes over stays the same run.
-    pub fn first_name(&self) -> &str {
-        self.replaces.as_deref().unwrap_or(&self.name)
-    }
-}
-
-impl std::fmt::Display for DeviceInfo {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str(&self.name)?;
-        self.fallback.iter().try_for_each(|reason| write!(formatter, ", because {reason}"))
     }
 }
 

@@ -1,9 +1,8 @@
 //! What a run with the setting `explain` reports besides its result, so that it can be taught from.
 
+use relscope_config::Settings;
 use relscope_stats::{Matrix, soft};
 use serde::{Deserialize, Serialize};
-
-use crate::Settings;
 
 /// At most this many known instances are classified and mapped.
 pub const MAX_KNOWN: usize = 200;
@@ -56,14 +55,14 @@ pub struct Nearness {
 impl Nearness {
     /// p of eq. 3, `[pool, k]`, under the α and the other choices of `settings`.
     pub fn targets(&self, settings: &Settings) -> Matrix {
-        let mut targets = soft::at_distances(self.distances.clone(), settings.alpha as f32);
-        if settings.hard_labels {
+        let mut targets = soft::at_distances(self.distances.clone(), settings.capl.alpha as f32);
+        if settings.loss.hard_labels {
             targets = soft::harden(&targets);
         } else {
             if !self.neighbours.is_empty() {
                 targets = soft::smooth(&targets, &self.neighbours);
             }
-            if settings.sharpen {
+            if settings.loss.sharpen {
                 targets = soft::sharpen(&targets);
             }
         }

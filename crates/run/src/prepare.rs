@@ -1,8 +1,9 @@
 //! From instances and settings to the split that a run works on. Whatever is left out gets a note.
 
-use relscope_corpus::{Instance, LabelKind, Split, SplitError, cap_per_label};
+use relscope_config::Settings;
+use relscope_corpus::{Instance, LabelKind};
 
-use crate::{Settings, make_room};
+use crate::{Split, SplitError, cap_per_label, make_room};
 
 /// Why there is nothing to run on.
 #[derive(Debug, thiserror::Error)]
@@ -36,8 +37,8 @@ pub fn split(
 /// Holds out the test set and scales the pool down. The split has no known instances yet.
 pub fn pool(novel: Vec<Instance>, settings: &Settings, notes: &mut Vec<String>) -> Result<Split, PrepareError> {
     let (all, seed) = (novel.len(), settings.seed.into());
-    let mut split = Split::new(Vec::new(), novel, settings.test_size.unwrap_or(0), seed)?;
-    if let Some(limit) = settings.pool_per_relation {
+    let mut split = Split::new(Vec::new(), novel, settings.data.test_size.unwrap_or(0), seed)?;
+    if let Some(limit) = settings.data.pool_per_relation {
         split.cap_pool(limit, seed)?;
         let left = all - split.novel.len();
         notes.push(format!("The limit per relation leaves {left} of {all} novel instances out of the run"));
@@ -65,7 +66,7 @@ pub fn add_known(
     left_out(unnamed, &known, PrepareError::NoneNamed, "are labelled none of the above")?;
     split.known = known;
     left_out(split.drop_shared(), &split.known, PrepareError::AllShared, "are also among those to be sorted")?;
-    if let Some(limit) = settings.known_per_relation {
+    if let Some(limit) = settings.data.known_per_relation {
         let all = split.known.len();
         cap_per_label(&mut split.known, limit, settings.seed.into())?;
         let left = all - split.known.len();

@@ -1,4 +1,5 @@
-use relscope_corpus::{Instance, Split};
+use relscope_config::{DeviceInfo, Settings, VERSION, sha256};
+use relscope_corpus::Instance;
 use relscope_stats::{
     Scores,
     count::{Count, Curve},
@@ -6,8 +7,7 @@ use relscope_stats::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Corrections, DeviceChoice, DeviceInfo, Event, Findings, Geometry, Labelling, MAX_KNOWN, Revision, Scorer, Sentence,
-    Settings, SettingsError, Start, VERSION, sha256, shown_known,
+    Corrections, Event, Findings, Geometry, Labelling, MAX_KNOWN, Revision, Scorer, Sentence, Split, shown_known,
 };
 
 /// A run as one JSON document: what went in, and the events that came out.
@@ -80,9 +80,6 @@ pub enum RunFileError {
     /// Its parts do not belong together.
     #[error("it is damaged: {0}. Run discover again, with --overwrite")]
     Inconsistent(&'static str),
-    /// No run can have had its settings.
-    #[error("it is damaged: {0}")]
-    Settings(#[from] SettingsError),
     /// A later relscope wrote it.
     #[error("it has version {0} of the run file format, and this relscope reads version {ours}. Update relscope", ours = RunFile::VERSION)]
     Version(u32),
@@ -104,8 +101,7 @@ impl Header {
     /// A short name that only this run has. It does not depend on how the model was named or the
     /// device chosen, only on what they turned out to be.
     pub fn id(&self) -> String {
-        let settings =
-            Settings { encoder: None, start: Start::Auto, device: DeviceChoice::Auto, ..self.settings.clone() };
+        let settings = self.settings.without_names();
         sha256(serde_json::to_vec(&(&self.relscope, self.device.first_name(), settings, &self.hashes)))[..16].to_owned()
     }
 }
@@ -149,12 +145,11 @@ impl RunFile {
 
     /// Opens a stored run.
     pub fn from_json(bytes: &[u8]) -> Result<Self, RunFileError> {
-        crate::versioned::<Self>(bytes, Self::VERSION)?.map_err(RunFileError::Version)?.checked()
+        relscope_config::versioned::<Self>(bytes, Self::VERSION)?.map_err(RunFileError::Version)?.checked()
     }
 
-    /// Refuses a file with impossible settings, or that points at instances or clusters which it does not have.
+    /// Refuses a file that points at instances or clusters which it does not have.
     fn checked(self) -> Result<Self, RunFileError> {
-        self.header.settings.check()?;
         let n = self.sentences.len();
         let k = self.findings.as_ref().map_or(n, |findings| findings.clusters.len());
         let pool = self.pool().len();

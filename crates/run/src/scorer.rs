@@ -66,10 +66,10 @@ impl Scorer {
 
 #[cfg(test)]
 mod tests {
-    use relscope_corpus::{Split, demo};
+    use relscope_corpus::demo;
 
     use super::*;
-    use crate::{Labelling, Mark, Status};
+    use crate::{Labelling, Mark, Split, Status};
 
     #[test]
     fn only_the_held_out_instances_count() {

@@ -1,5 +1,7 @@
-use relscope_corpus::{Entity, Extra, Instance, Split};
+use relscope_corpus::{Entity, Extra, Instance};
 use serde::{Deserialize, Serialize};
+
+use crate::Split;
 
 /// A novel instance as run files, reports and the playground hold it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

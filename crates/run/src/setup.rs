@@ -5,7 +5,7 @@ use relscope_corpus::LabelKind;
 use crate::{Event, RunFile, Status};
 
 /// How the note begins which says that a model has found the entities.
-pub const FOUND_ENTITIES: &str = "The input is plain text";
+const FOUND_ENTITIES: &str = "The input is plain text";
 
 /// The answers that every report gives.
 #[derive(Clone, Debug)]

@@ -2,10 +2,9 @@
 #![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used)]
 
-use relscope_corpus::{Instance, Split, read};
-use relscope_run::{
-    Correction, DeviceInfo, Findings, Geometry, Header, Mark, Outcome, Recipe, RunFile, Settings, Status,
-};
+use relscope_config::{DeviceInfo, Recipe, Settings};
+use relscope_corpus::{Instance, read};
+use relscope_run::{Correction, Findings, Geometry, Header, Mark, Outcome, RunFile, Split, Status};
 use relscope_stats::{Matrix, Rng, kmeans};
 
 const INSTANCES: usize = 20_100;
@@ -26,7 +25,7 @@ fn twenty_thousand_pins_are_asked_around_and_trained_on_in_little_memory() {
     let device = DeviceInfo { gpu: false, name: "CPU".into(), fallback: None, replaces: None };
     let run = RunFile::new(Header::new(device, Settings::of(Recipe::Default), &split, String::new(), None), &split);
     let mut rng = Rng::new(0, "test");
-    let points = Matrix::from_fn(INSTANCES, 8, |index, _| (index % 2 * 10) as f32 + rng.within(1.0));
+    let points = Matrix::from_fn(INSTANCES, 8, |index, _| (index % 2 * 10) as f32 + rng.uniform(1.0));
     let centres = points.select(&[0, 1]);
     let marks = vec![Mark { status: Status::New, nearest: None }; INSTANCES];
     let findings =

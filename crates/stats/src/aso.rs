@@ -26,7 +26,7 @@ pub fn violation(a: &[f64], b: &[f64]) -> f64 {
 ///
 /// It describes the scores, and is no test: between equal systems it is below 0.5 far more often than `alpha`.
 pub fn bound(a: &[f64], b: &[f64], alpha: f64, rng: &mut Rng) -> f64 {
-    let mut draw = |scores: &[f64]| Vec::from_iter(scores.iter().map(|_| scores[rng.below(scores.len())]));
+    let mut draw = |scores: &[f64]| Vec::from_iter(scores.iter().map(|_| scores[rng.index(scores.len())]));
     let ratios = Vec::from_iter((0..BOOTSTRAP_ROUNDS).map(|_| violation(&draw(a), &draw(b))));
     let mean = ratios.iter().sum::<f64>() / ratios.len() as f64;
     let spread = (ratios.iter().map(|ratio| (ratio - mean).powi(2)).sum::<f64>() / ratios.len() as f64).sqrt();

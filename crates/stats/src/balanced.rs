@@ -20,7 +20,7 @@ const MAX_EXPONENT: f64 = 200.0;
 /// The best of a run from `centres` and of `restarts` runs from k-means++ seeds.
 pub fn fit(points: &Matrix, centres: Matrix, restarts: usize, rng: &Rng) -> Clustering {
     let k = centres.rows();
-    let others = (0..restarts).map(|restart| from_centres(points, kmeans::seeds(points, k, &mut rng.at(restart))));
+    let others = (0..restarts).map(|restart| from_centres(points, kmeans::seeds(points, k, &mut rng.fork(restart))));
     others.fold(from_centres(points, centres), |best, next| if next.inertia < best.inertia { next } else { best })
 }
 
@@ -43,9 +43,9 @@ pub fn from_centres(points: &Matrix, mut centres: Matrix) -> Clustering {
         let totals = Vec::from_iter(affinities.chunks(k).map(|row| dot(row, &weights)));
         let share = |point: usize, centre: usize| affinities[point * k + centre] * weights[centre] / totals[point];
         let sizes = Vec::from_iter((0..k).map(|centre| (0..n).map(|point| share(point, centre)).sum::<f64>()));
-        centres = Matrix::from_fn(n, k, |point, centre| (share(point, centre) / sizes[centre]) as f32)
-            .column_products(points);
-        clusters = Matrix::from_fn(n, k, |point, centre| share(point, centre) as f32).largest_in_rows();
+        centres =
+            Matrix::from_fn(n, k, |point, centre| (share(point, centre) / sizes[centre]) as f32).matmul_tn(points);
+        clusters = Matrix::from_fn(n, k, |point, centre| share(point, centre) as f32).argmax_rows();
         let log_sum = |values: &[f64]| values.iter().map(|value| value.ln()).sum::<f64>();
         inertia = nearest_sum + softness * (log_sum(&weights) * n as f64 / k as f64 - log_sum(&totals));
     }
@@ -78,9 +78,9 @@ mod tests {
         let labels = Vec::from_iter((0..300).map(|point| point % 3));
         let points = Matrix::from_fn(300, 2, |point, axis| match (labels[point], axis) {
             (0, 0) => 6.0,
-            (0, _) => rng.within(4.0),
-            (group, 1) => 2.0 * group as f32 - 3.0 + rng.within(0.3),
-            _ => rng.within(0.3),
+            (0, _) => rng.uniform(4.0),
+            (group, 1) => 2.0 * group as f32 - 3.0 + rng.uniform(0.3),
+            _ => rng.uniform(0.3),
         });
         let ari = |found: &Clustering| Scores::of(labels.iter().zip(&found.clusters)).unwrap().ari;
         let plain = kmeans::fit(&points, 3, 5, &rng);

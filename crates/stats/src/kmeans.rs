@@ -40,7 +40,7 @@ pub struct Pin {
 
 /// The best of `restarts` (at least one) runs from k-means++ seeds. `k` is from 1 to the number of points.
 pub fn fit(points: &Matrix, k: usize, restarts: usize, rng: &Rng) -> Clustering {
-    let run = |restart| from_centres(points, seeds(points, k, &mut rng.at(restart)));
+    let run = |restart| from_centres(points, seeds(points, k, &mut rng.fork(restart)));
     (1..restarts).map(run).fold(run(0), |best, next| if next.inertia < best.inertia { next } else { best })
 }
 
@@ -137,7 +137,7 @@ fn weighted_centres(points: &Matrix, clusters: &[usize], k: usize, pins: &[Pin])
 pub(crate) fn seeds(points: &Matrix, k: usize, rng: &mut Rng) -> Matrix {
     let total = |costs: &[f32]| costs.iter().map(|&cost| f64::from(cost)).sum::<f64>();
     let tries = 2 + (k as f64).ln() as usize;
-    let mut chosen = vec![rng.below(points.rows())];
+    let mut chosen = vec![rng.index(points.rows())];
     let mut costs = points.squared_distances(&points.select(&chosen)).into_values();
     while chosen.len() < k {
         let sum = total(&costs);

@@ -62,7 +62,7 @@ impl Bounds {
         }
         let rest_labels: Vec<usize> = rest.iter().map(|&row| labels[row]).collect();
         let Whitening { map, class_means } = Whitening::fit(&vectors.select(&rest), &rest_labels, classes)?;
-        let (company, means) = (vectors.select(&probes).times(&map), class_means.times(&map));
+        let (company, means) = (vectors.select(&probes).matmul(&map), class_means.matmul(&map));
         let likeness = |points: &Matrix, means: &Matrix| {
             resemblances(points, &company, means).into_iter().map(|found| found.likeness)
         };
@@ -79,7 +79,7 @@ impl Bounds {
         // Where the two kinds lie far apart these cross, and the middle third of the gap is unsure.
         let third = (new - known) / 3.0;
         let (new, known) = if new <= known { (new, known) } else { (known + third, new - third) };
-        Some(Self { new, known, mean_noise: mean_noise(&vectors.times(&map), labels, classes) })
+        Some(Self { new, known, mean_noise: mean_noise(&vectors.matmul(&map), labels, classes) })
     }
 }
 
@@ -113,15 +113,15 @@ pub(crate) fn directions(rows: &Matrix, means: &Matrix) -> Matrix {
 /// so for its likeness it is averaged with its nearest in `company`.
 pub(crate) fn resemblances(points: &Matrix, company: &Matrix, means: &Matrix) -> Vec<Resemblance> {
     let [mut points, company, means] = [points, company, means].map(|rows| directions(rows, means));
-    let own_cosines = points.row_products(&means);
+    let own_cosines = points.matmul_nt(&means);
     let mut neighbour_cosines = Vec::with_capacity(points.rows());
     for rows in Vec::from_iter(0..points.rows()).chunks(CHUNK) {
-        let cosines = points.select(rows).row_products(&company);
+        let cosines = points.select(rows).matmul_nt(&company);
         for (&row, cosines) in rows.iter().zip(cosines.iter()) {
             neighbour_cosines.push(towards_its_mean(points.row_mut(row), cosines, &company));
         }
     }
-    let likenesses = points.row_products(&means);
+    let likenesses = points.matmul_nt(&means);
     let resemblance = |(row, class): (usize, usize)| {
         let rivals = own_cosines.row(row).iter().enumerate().filter(|&(other, _)| other != class);
         Resemblance {
@@ -132,7 +132,7 @@ pub(crate) fn resemblances(points: &Matrix, company: &Matrix, means: &Matrix) ->
             neighbour_cosine: neighbour_cosines[row],
         }
     };
-    likenesses.largest_in_rows().into_iter().enumerate().map(resemblance).collect()
+    likenesses.argmax_rows().into_iter().enumerate().map(resemblance).collect()
 }
 
 /// Turns a unit vector into an estimate of the direction of its relation's mean. Returns its mean cosine
@@ -194,7 +194,7 @@ mod tests {
         let means = Matrix::from_fn(2, 200, |class, axis| if axis == 0 { [1.0, -1.0][class] } else { 0.0 });
         let mut rng = crate::Rng::new(0, "test");
         let points = Matrix::from_fn(200, 200, |row, axis| {
-            rng.within(0.15) + [[1.0, 0.0], [0.5, 0.866]][row % 2].get(axis).unwrap_or(&0.0)
+            rng.uniform(0.15) + [[1.0, 0.0], [0.5, 0.866]][row % 2].get(axis).unwrap_or(&0.0)
         });
         let found = resemblances(&points, &points, &means);
         let mean = |first| found.iter().skip(first).step_by(2).map(|found| found.likeness).sum::<f32>() / 100.0;

@@ -43,7 +43,7 @@ pub fn layout(points: &Matrix, start: Start<'_>, rng: &mut Rng) -> Vec<[f32; 2]>
     let mut afresh = |places: &[[f32; 2]]| {
         let extent = places.iter().flatten().fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs()));
         // The jitter parts points that coincide.
-        (places.iter().flatten().map(|value| value / extent * 1e-3 + rng.within(1e-5)).collect(), FRESH_ROUNDS, 150)
+        (places.iter().flatten().map(|value| value / extent * 1e-3 + rng.uniform(1e-5)).collect(), FRESH_ROUNDS, 150)
     };
     let (start, iterations, exaggerated) = match start {
         Start::Fresh => afresh(&Vec::from_iter(plane())),
@@ -128,7 +128,7 @@ mod tests {
     fn a_seed_repeats_its_map_on_any_number_of_threads() {
         // Each point is there twice, so that distances tie.
         let points = blobs(4, 20).0;
-        let points = points.above(&points);
+        let points = points.vstack(&points);
         let on = |threads| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             pool.install(|| layout(&points, Start::Fresh, &mut Rng::new(0, "test")))

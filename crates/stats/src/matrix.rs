@@ -115,12 +115,12 @@ impl Matrix {
     }
 
     /// Its rows, and then those of `other`, which must be as wide.
-    pub fn above(&self, other: &Self) -> Self {
+    pub fn vstack(&self, other: &Self) -> Self {
         Self::new(self.rows + other.rows, self.columns, [self.values(), other.values()].concat())
     }
 
     /// Each row of the first of `blocks`, followed by the same row of the others.
-    pub fn side_by_side(blocks: &[Self]) -> Self {
+    pub fn hstack(blocks: &[Self]) -> Self {
         let rows = blocks.first().map_or(0, Self::rows);
         let values = (0..rows).flat_map(|row| blocks.iter().flat_map(move |block| block.row(row))).copied();
         Self::new(rows, blocks.iter().map(Self::columns).sum(), values.collect())
@@ -164,17 +164,17 @@ impl Matrix {
     }
 
     /// The product of `[n, m]` and `[m, k]`.
-    pub fn times(&self, other: &Self) -> Self {
+    pub fn matmul(&self, other: &Self) -> Self {
         Self::new(self.rows, other.columns, product(self.view(), other.view(), None))
     }
 
     /// The dot product of each row with each row of `others`: from `[n, m]` and `[k, m]` to `[n, k]`.
-    pub fn row_products(&self, others: &Self) -> Self {
+    pub fn matmul_nt(&self, others: &Self) -> Self {
         Self::new(self.rows, others.rows, product(self.view(), others.view().transposed(), None))
     }
 
     /// The dot product of each column with each column of `others`: from `[m, n]` and `[m, k]` to `[n, k]`.
-    pub fn column_products(&self, others: &Self) -> Self {
+    pub fn matmul_tn(&self, others: &Self) -> Self {
         Self::new(self.columns, others.columns, product(self.view().transposed(), others.view(), None))
     }
 
@@ -204,7 +204,7 @@ impl Matrix {
     }
 
     /// The column of each row's largest value. Among equals it is the first.
-    pub fn largest_in_rows(&self) -> Vec<usize> {
+    pub fn argmax_rows(&self) -> Vec<usize> {
         let largest = |row: &[f32]| (0..row.len()).min_by(|&a, &b| row[b].total_cmp(&row[a])).unwrap_or(0);
         self.iter().map(largest).collect()
     }
@@ -281,7 +281,7 @@ pub(crate) fn blobs(groups: usize, size: usize) -> (Matrix, Vec<usize>) {
     let mut rng = crate::Rng::new(1, "blobs");
     let labels: Vec<usize> = (0..groups * size).map(|point| point % groups).collect();
     let points = Matrix::from_fn(labels.len(), groups + 3, |point, axis| {
-        rng.within(1.0) + if axis == labels[point] { 10.0 } else { 0.0 }
+        rng.uniform(1.0) + if axis == labels[point] { 10.0 } else { 0.0 }
     });
     (points, labels)
 }
@@ -294,10 +294,10 @@ mod tests {
     fn products_and_distances_match_worked_examples() {
         let a = Matrix::new(2, 3, vec![1., 2., 3., 4., 5., 6.]);
         let b = Matrix::new(3, 1, vec![1., 0., -1.]);
-        assert_eq!(a.times(&b), Matrix::new(2, 1, vec![-2., -2.]));
+        assert_eq!(a.matmul(&b), Matrix::new(2, 1, vec![-2., -2.]));
         assert_eq!(a.transposed().values(), [1., 4., 2., 5., 3., 6.]);
         assert_eq!(a.squared_distances(&b.transposed()).values(), [20., 83.]);
-        assert_eq!(a.column_products(&a.times(&b)).values(), [-10., -14., -18.]);
+        assert_eq!(a.matmul_tn(&a.matmul(&b)).values(), [-10., -14., -18.]);
         assert_eq!(a.mean().values(), [2.5, 3.5, 4.5]);
     }
 

@@ -41,7 +41,7 @@ fn split(points: &Matrix, mut members: Vec<usize>, max_part: usize, rng: &mut Rn
     if members.len() <= max_part {
         return vec![members];
     }
-    let [from, to] = [(); 2].map(|()| points.row(members[rng.below(members.len())]));
+    let [from, to] = [(); 2].map(|()| points.row(members[rng.index(members.len())]));
     let along = |point: usize| points.row(point).iter().zip(from).zip(to).map(|((x, a), b)| x * (b - a)).sum();
     let mut order: Vec<Candidate> = members.iter().map(|&point| (along(point), point)).collect();
     order.sort_unstable_by(closer);

@@ -75,7 +75,7 @@ impl PermutationTest {
             let mut rng = Rng::new(0, "permutation test");
             for _ in 0..self.deals {
                 for last in 1..deal.len() {
-                    deal.swap(last, rng.below(last + 1));
+                    deal.swap(last, rng.index(last + 1));
                 }
                 count(&deal);
             }

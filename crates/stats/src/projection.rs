@@ -30,7 +30,7 @@ impl Projection {
         let mean = points.mean();
         let centred = points.minus_rows(&mean, |_| 0);
         let map = match whitening {
-            Some(Whitening { map, .. }) => map.times(&principal_axes(&centred.times(map), components, rng)),
+            Some(Whitening { map, .. }) => map.matmul(&principal_axes(&centred.matmul(map), components, rng)),
             None => principal_axes(&centred, components, rng),
         };
         Self { mean, map, length: None }
@@ -54,7 +54,7 @@ impl Projection {
         rng: &mut Rng,
     ) -> Option<Self> {
         let inner = Self::fit(points, Some(&Whitening::fit(points, clusters, k)?), components, rng);
-        Some(Self { mean: self.mean.clone(), map: self.map.times(&inner.map), length: None })
+        Some(Self { mean: self.mean.clone(), map: self.map.matmul(&inner.map), length: None })
     }
 
     /// Wide vectors on their top principal components, so that clustering them again and again is cheap.
@@ -69,7 +69,7 @@ impl Projection {
 
     /// From `[n, d]` to `[n, components]`.
     pub fn apply(&self, points: &Matrix) -> Matrix {
-        let mut projected = points.minus_rows(&self.mean, |_| 0).times(&self.map);
+        let mut projected = points.minus_rows(&self.mean, |_| 0).matmul(&self.map);
         if let Some(length) = self.length {
             for row in projected.iter_mut() {
                 let scale = length / (squared_norm(row) + Self::EPSILON).sqrt();
@@ -84,20 +84,20 @@ impl Projection {
 fn principal_axes(centred: &Matrix, components: usize, rng: &mut Rng) -> Matrix {
     let [n, d] = centred.shape();
     let width = components.saturating_add(SPARE_DIRECTIONS).min(n).min(d);
-    let mut basis = Matrix::from_fn(width, d, |_, _| rng.within(1.0));
+    let mut basis = Matrix::from_fn(width, d, |_, _| rng.uniform(1.0));
     for _ in 0..PASSES {
-        let stretched = centred.row_products(&basis).column_products(centred);
+        let stretched = centred.matmul_nt(&basis).matmul_tn(centred);
         basis = Matrix::from_columns(stretched.as_columns().into_owned().qr().q());
     }
-    let scores = centred.row_products(&basis);
-    let scatter = scores.column_products(&scores);
+    let scores = centred.matmul_nt(&basis);
+    let scatter = scores.matmul_tn(&scores);
     let eigen = scatter.as_columns().into_owned().cast::<f64>().symmetric_eigen();
     let mut order: Vec<usize> = (0..width).collect();
     order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
     let spanned = order.partition_point(|&axis| eigen.eigenvalues[axis] > MIN_VARIANCE * eigen.eigenvalues[order[0]]);
     order.truncate(spanned.min(components).max(1));
     let rotation = Matrix::from_columns(eigen.eigenvectors.cast::<f32>()).select(&order);
-    rotation.times(&basis).transposed()
+    rotation.matmul(&basis).transposed()
 }
 
 #[cfg(test)]
@@ -116,9 +116,9 @@ mod tests {
         let mut rng = Rng::new(0, "test");
         let clusters = Vec::from_iter((0..200).map(|point| point % 2));
         let points = Matrix::from_fn(200, 8, |point, axis| match axis {
-            0 => rng.within(3.0),
-            1 => 2.0 * clusters[point] as f32 + rng.within(0.1),
-            _ => rng.within(0.1),
+            0 => rng.uniform(3.0),
+            1 => 2.0 * clusters[point] as f32 + rng.uniform(0.1),
+            _ => rng.uniform(0.1),
         });
         let main_axis = |map: &Matrix| (0..8).max_by(|&a, &b| map.row(a)[0].abs().total_cmp(&map.row(b)[0].abs()));
         let wide = Projection::fit(&points, None, 8, &mut rng);
@@ -129,7 +129,7 @@ mod tests {
     #[test]
     fn five_distinct_points_give_four_components() {
         let mut rng = Rng::new(0, "test");
-        let points = Matrix::from_fn(5, 40, |_, _| rng.within(1.0)).select(&[0, 1, 2, 3, 4, 4, 0]);
+        let points = Matrix::from_fn(5, 40, |_, _| rng.uniform(1.0)).select(&[0, 1, 2, 3, 4, 4, 0]);
         assert_eq!(Projection::fit(&points, None, 32, &mut rng).map.shape(), [40, 4]);
     }
 }

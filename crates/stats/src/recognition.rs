@@ -55,7 +55,7 @@ impl Whitening {
     /// How each of the `vectors` stands to the known relations. The `company` is a sample of the pool.
     /// The result for one vector does not depend on the other `vectors`.
     pub fn recognise(&self, vectors: &Matrix, company: &Matrix, bounds: &Bounds) -> Vec<Recognition> {
-        let [points, company, means] = [vectors, company, &self.class_means].map(|rows| rows.times(&self.map));
+        let [points, company, means] = [vectors, company, &self.class_means].map(|rows| rows.matmul(&self.map));
         let present = present_relations(&company, &means, &bounds.mean_noise);
         let distances = points.squared_distances(&means);
         let recognise = |(found, distances): (Resemblance, &[f32])| {
@@ -106,7 +106,7 @@ fn share_the_mean(supporters: &Matrix, mean: &Matrix, noise: f32) -> bool {
     // The mean cosine between two different supporters is the squared length of their true mean.
     let agreement = ((count * squared_norm(average.values()) - 1.0) / (count - 1.0)).clamp(LEAST_AGREEMENT, 0.99);
     // This much of that squared length lies along the known mean.
-    let along = (average.row_products(mean).values()[0].powi(2) / (1.0 - noise)).min(agreement);
+    let along = (average.matmul_nt(mean).values()[0].powi(2) / (1.0 - noise)).min(agreement);
 
     // Training can stretch a relation's direction until its look-alikes have a high cosine with it too.
     // What they share across that direction still gives them away.
@@ -126,20 +126,20 @@ mod tests {
 
     /// Noisy instances around a mean that has these first coordinates.
     fn around(mean: &[f32], count: usize, rng: &mut Rng) -> Matrix {
-        Matrix::from_fn(count, WIDTH, |_, axis| rng.within(0.15) + mean.get(axis).unwrap_or(&0.0))
+        Matrix::from_fn(count, WIDTH, |_, axis| rng.uniform(0.15) + mean.get(axis).unwrap_or(&0.0))
     }
 
     #[test]
     fn a_look_alike_passes_the_bound_and_is_still_not_known() {
         let rng = &mut Rng::new(0, "test");
         let means: [&[f32]; 4] = [&[1.0], &[-1.0], &[0.0, 1.0], &[0.0, -1.0]];
-        let known = means.iter().fold(Matrix::zeros(0, WIDTH), |all, mean| all.above(&around(mean, 60, rng)));
+        let known = means.iter().fold(Matrix::zeros(0, WIDTH), |all, mean| all.vstack(&around(mean, 60, rng)));
         let labels = Vec::from_iter((0..240).map(|row| row / 60));
         let (whitening, bounds) =
             (Whitening::fit(&known, &labels, 4).unwrap(), Bounds::fit(&known, &labels, 4).unwrap());
 
         // The second relation is in the pool. The first is not, but one at 25° to it is.
-        let pool = around(&[-1.0], 50, rng).above(&around(&[0.9, 0.0, 0.42], 50, rng));
+        let pool = around(&[-1.0], 50, rng).vstack(&around(&[0.9, 0.0, 0.42], 50, rng));
         let found = whitening.recognise(&pool, &pool, &bounds);
         let (same, look_alike) = found.split_at(50);
         assert!(same.iter().filter(|one| one.class == 1 && one.is_known).count() >= 45);

@@ -8,12 +8,12 @@ pub struct Rng(u64);
 impl Rng {
     /// The stream that serves one `purpose` in the run with this `seed`.
     pub fn new(seed: u64, purpose: &str) -> Self {
-        purpose.bytes().fold(Self(seed), |rng, byte| rng.at(byte.into()))
+        purpose.bytes().fold(Self(seed), |rng, byte| rng.fork(byte.into()))
     }
 
     /// An independent stream for an epoch, a step or a restart, so that a resumed run needs no
     /// saved random state.
-    pub fn at(&self, index: usize) -> Self {
+    pub fn fork(&self, index: usize) -> Self {
         Self(Self(self.clone().bits() ^ index as u64).bits())
     }
 
@@ -31,7 +31,7 @@ impl Rng {
     }
 
     /// Uniform between `-bound` and `bound`.
-    pub fn within(&mut self, bound: f32) -> f32 {
+    pub fn uniform(&mut self, bound: f32) -> f32 {
         (self.unit() * 2.0 - 1.0) as f32 * bound
     }
 
@@ -41,7 +41,7 @@ impl Rng {
     }
 
     /// Uniform in `0..n`.
-    pub fn below(&mut self, n: usize) -> usize {
+    pub fn index(&mut self, n: usize) -> usize {
         ((u128::from(self.bits()) * n as u128) >> 64) as usize
     }
 
@@ -49,7 +49,7 @@ impl Rng {
     pub fn permutation(&mut self, n: usize) -> Vec<usize> {
         let mut order: Vec<usize> = (0..n).collect();
         for last in (1..n).rev() {
-            order.swap(last, self.below(last + 1));
+            order.swap(last, self.index(last + 1));
         }
         order
     }
@@ -63,10 +63,10 @@ impl Rng {
     }
 
     /// Like [`Self::sample`], in a time that does not grow with `n` (Floyd's algorithm).
-    pub fn few(&mut self, n: usize, count: usize) -> Vec<usize> {
+    pub fn sample_floyd(&mut self, n: usize, count: usize) -> Vec<usize> {
         let mut chosen = std::collections::BTreeSet::new();
         for last in n.saturating_sub(count)..n {
-            if !chosen.insert(self.below(last + 1)) {
+            if !chosen.insert(self.index(last + 1)) {
                 chosen.insert(last);
             }
         }
@@ -87,14 +87,14 @@ mod tests {
     #[test]
     fn streams_differ_by_seed_purpose_and_index() {
         let streams =
-            [Rng::new(0, "a"), Rng::new(1, "a"), Rng::new(0, "b"), Rng::new(0, "a").at(0), Rng::new(0, "a").at(1)];
+            [Rng::new(0, "a"), Rng::new(1, "a"), Rng::new(0, "b"), Rng::new(0, "a").fork(0), Rng::new(0, "a").fork(1)];
         let firsts: std::collections::HashSet<_> = streams.map(|mut rng| rng.bits()).into();
         assert_eq!(firsts.len(), 5);
     }
 
     #[test]
     fn a_sample_holds_no_member_twice() {
-        for draw in [Rng::sample, Rng::few] {
+        for draw in [Rng::sample, Rng::sample_floyd] {
             let mut rng = Rng::new(3, "test");
             assert_eq!(draw(&mut rng, 5, 9), [0, 1, 2, 3, 4]);
             let sample = draw(&mut rng, 100, 30);

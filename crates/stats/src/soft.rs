@@ -31,7 +31,7 @@ pub fn smooth(labels: &Matrix, neighbours: &[Vec<usize>]) -> Matrix {
 
 /// Gives each row's likeliest cluster everything.
 pub fn harden(labels: &Matrix) -> Matrix {
-    let best = labels.largest_in_rows();
+    let best = labels.argmax_rows();
     Matrix::from_fn(labels.rows(), labels.columns(), |row, cluster| f32::from(best[row] == cluster))
 }
 

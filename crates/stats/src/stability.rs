@@ -9,9 +9,9 @@ const MAX_SAMPLE: usize = 1000;
 
 /// The cluster of each point, of `k`, under each seed.
 pub fn recluster(points: &Matrix, k: usize, rng: &Rng) -> Vec<Vec<usize>> {
-    let points = Projection::narrow(points.clone(), &mut rng.at(SEEDS));
+    let points = Projection::narrow(points.clone(), &mut rng.fork(SEEDS));
     let again = |seed| {
-        let mut rng = rng.at(seed);
+        let mut rng = rng.fork(seed);
         let sample = points.select(&rng.sample(points.rows(), (points.rows() * 4 / 5).min(MAX_SAMPLE).max(k)));
         let centres = kmeans::from_centres(&sample, ward::centres(&sample, k, &mut rng)).centres;
         kmeans::assign(&points, centres).clusters

@@ -23,7 +23,7 @@ impl Whitening {
         let class_means = vectors.group_means(labels, classes);
         let residuals = vectors.minus_rows(&class_means, |row| labels[row]);
         let d = vectors.columns();
-        let scatter = residuals.column_products(&residuals);
+        let scatter = residuals.matmul_tn(&residuals);
         let mut covariance = scatter.as_columns() / vectors.rows() as f32;
         let mean_eigenvalue = covariance.trace() / d as f32;
         for axis in 0..d {

@@ -1,12 +1,11 @@
 //! A job's files. Those of the site are fetched, checked, and kept in the browser's cache.
 
 use js_sys::{Reflect, Uint8Array};
+use relscope_config::sha256;
 use relscope_corpus::{Instance, read_records};
-use relscope_run::{
-    Event, Phase, sha256,
-    site::{Asset, Model},
-};
-use relscope_wire::{ASSET_CACHE, Files, Report, Source, explain, line};
+use relscope_protocol::{ASSET_CACHE, Files, Report, Source, explain, line};
+use relscope_run::{Event, Phase};
+use relscope_site::{Asset, Model};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Cache, CacheQueryOptions, ReadableStreamDefaultReader, Response};
@@ -44,7 +43,9 @@ impl Loader {
     /// A file that came with the job.
     pub async fn file(&self, name: &str) -> Result<Vec<u8>, JobError> {
         let failed = |cause| JobError::File { name: name.into(), cause };
-        relscope_wire::bytes(self.files.get(name).ok_or_else(|| failed("it is missing".into()))?).await.map_err(failed)
+        relscope_protocol::bytes(self.files.get(name).ok_or_else(|| failed("it is missing".into()))?)
+            .await
+            .map_err(failed)
     }
 
     pub async fn source(&mut self, source: &Source) -> Result<Vec<u8>, JobError> {

@@ -3,8 +3,8 @@
 use relscope_corpus::ReadError;
 use relscope_learn::LearnError;
 use relscope_model::ModelError;
+use relscope_protocol::{Cause, Fault};
 use relscope_run::{RunFileError, prepare::PrepareError};
-use relscope_wire::{Cause, Fault};
 
 /// The page shows the message as it is.
 #[derive(Debug, thiserror::Error)]

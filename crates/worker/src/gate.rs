@@ -4,8 +4,8 @@ use std::cell::{Cell, RefCell};
 
 use futures::channel::oneshot;
 use js_sys::Promise;
+use relscope_protocol::{Goal, Report, line};
 use relscope_run::Moment;
-use relscope_wire::{Goal, Report, line};
 use wasm_bindgen_futures::JsFuture;
 
 thread_local! {

@@ -2,11 +2,13 @@
 
 use std::cell::RefCell;
 
+use relscope_config::DeviceChoice;
 use relscope_corpus::{Document, read_records};
-use relscope_learn::{Encoding, Weights, doctor::examine};
+use relscope_learn::{CachedEncoder, Weights, doctor::examine};
 use relscope_model::{EncoderFiles, ModelError, Tagger, device};
-use relscope_run::{DeviceChoice, Event, Phase, Sentence, site::Model};
-use relscope_wire::{Files, Job, Landing, Parcel, Reading, Report, Request, blob, file, line};
+use relscope_protocol::{Files, Job, Landing, Parcel, Reading, Report, Request, blob, file, line};
+use relscope_run::{Event, Phase, Sentence};
+use relscope_site::Model;
 
 use crate::{assets::Loader, doctor::BrowserInstruments, fault::JobError, gate, model::Loaded, training};
 
@@ -51,7 +53,7 @@ async fn run(job: Job, files: Files, slot: &mut Option<Loaded>) -> Result<Parcel
         Job::Place { setup, weights, sentence } => {
             let model = Loaded::get(slot, &setup, loader).await?;
             let weights = Weights::from_bytes(&loader.source(&weights).await?)?;
-            Ok(Report::Placed(place(&sentence, &weights, setup.settings.max_pieces, model).await?).into())
+            Ok(Report::Placed(place(&sentence, &weights, setup.settings.data.max_pieces, model).await?).into())
         }
         Job::Diagnose { device } => Ok(Report::Diagnosed(Box::new(examine(device, &BrowserInstruments).await?)).into()),
         Job::Tag { model, device } => {
@@ -70,7 +72,7 @@ async fn place(
 ) -> Result<Landing, JobError> {
     let unmarked = || ModelError::EmptyEntity { id: sentence.id.clone(), role: "head or tail" };
     let pieces = model.encoder.tokenizer.encode(&sentence.record().ok_or_else(unmarked)?.unlabelled(), max_pieces)?;
-    let (block, mut encoding) = (weights.block(&model.encoder)?, Encoding::new(&model.encoder, &mut model.store));
+    let (block, mut encoding) = (weights.block(&model.encoder)?, CachedEncoder::new(&model.encoder, &mut model.store));
     encoding.fill([&pieces], &mut Vec::new()).await?;
     let vector = encoding.vectors(&block, &[&pieces], &mut Vec::new()).await?;
     Ok(Landing { point: weights.points(&vector).into_values(), cut: pieces.cut })

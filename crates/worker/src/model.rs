@@ -1,9 +1,13 @@
 //! The encoder that the worker holds between jobs.
 
-use relscope_learn::{Origin, Weights};
-use relscope_model::{Encoder, EncoderFiles, MemoryStore, Tokenizer, Top, WeightsReader, device, word_piece_tokenizer};
-use relscope_run::{DeviceChoice, DeviceInfo, Event, Kind, Shape, site::SiteEncoder};
-use relscope_wire::{Report, Setup, file, line};
+use relscope_config::{DeviceChoice, DeviceInfo, ModelSettings, RecipeKind};
+use relscope_learn::{InitialWeights, Weights};
+use relscope_model::{
+    Encoder, EncoderFiles, MemoryCache, Tokenizer, TrainableLayers, WeightsReader, device, word_piece_tokenizer,
+};
+use relscope_protocol::{Report, Setup, file, line};
+use relscope_run::Event;
+use relscope_site::SiteEncoder;
 
 use crate::{assets::Loader, fault::JobError};
 
@@ -11,11 +15,11 @@ pub struct Loaded {
     /// What it was loaded for. The page starts a new worker for another model folder.
     asked: (Option<SiteEncoder>, DeviceChoice),
     pub encoder: Encoder,
-    pub store: MemoryStore,
+    pub store: MemoryCache,
     pub device: DeviceInfo,
     pub hash: String,
     /// A model folder's trained block. The site has its own in a file apart.
-    block: Option<Top>,
+    block: Option<TrainableLayers>,
 }
 
 impl Loaded {
@@ -25,8 +29,8 @@ impl Loaded {
         setup: &Setup,
         loader: &mut Loader,
     ) -> Result<&'a mut Self, JobError> {
-        let (recipe, shape) = (setup.settings.recipe, setup.settings.shape());
-        if recipe.about().kind != Kind::Capl || shape != Shape::at(shape.layer) {
+        let (recipe, shape) = (setup.settings.recipe, setup.settings.model.clone());
+        if recipe.info().kind != RecipeKind::Capl || shape != ModelSettings::at(shape.layer) {
             return Err(JobError::NativeOnly(recipe.name()));
         }
         let asked = (setup.encoder.clone(), setup.settings.device);
@@ -49,18 +53,18 @@ impl Loaded {
         };
         let files = EncoderFiles { config: &config, tokenizer: &tokenizer, weights: &weights };
         let layer = asked.0.as_ref().map(|site| site.layer);
-        let encoder = Encoder::load(files, Shape::at(layer), &selected.device).map_err(JobError::Encoder)?;
+        let encoder = Encoder::load(files, ModelSettings::at(layer), &selected.device).map_err(JobError::Encoder)?;
         let block = asked.0.is_none().then(|| encoder.block(&WeightsReader::new(&weights)?));
         let block = block.transpose().map_err(JobError::Encoder)?;
-        Ok(Self { asked, encoder, store: MemoryStore::default(), device: selected.info, hash: files.hash(), block })
+        Ok(Self { asked, encoder, store: MemoryCache::default(), device: selected.info, hash: files.hash(), block })
     }
 
     /// The trained block's first weights.
-    pub async fn origin(&self, setup: &Setup, loader: &mut Loader) -> Result<Origin, JobError> {
+    pub async fn origin(&self, setup: &Setup, loader: &mut Loader) -> Result<InitialWeights, JobError> {
         if let Some(shipped) = setup.shipped() {
-            return Ok(Origin::Pretrained(Box::new(Weights::from_bytes(&loader.asset(shipped).await?)?)));
+            return Ok(InitialWeights::Pretrained(Box::new(Weights::from_bytes(&loader.asset(shipped).await?)?)));
         }
-        Ok(Origin::Encoder(Box::new(match &setup.encoder {
+        Ok(InitialWeights::Encoder(Box::new(match &setup.encoder {
             Some(site) => self.encoder.block(&WeightsReader::new(&loader.asset(&site.block).await?)?)?,
             None => self.block.clone().expect("a folder's block is loaded with it"),
         })))

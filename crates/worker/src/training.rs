@@ -1,10 +1,11 @@
 //! The jobs that train: a run, more epochs for it, and a rehearsal.
 
-use relscope_corpus::{Instance, Split};
-use relscope_learn::{Capl, Checkpoint, Discovery, Encoding, LearnError, Observer, Origin, Task, Weights};
+use relscope_config::{DeviceInfo, Settings};
+use relscope_corpus::Instance;
+use relscope_learn::{CachedEncoder, Capl, Checkpoint, Discovery, InitialWeights, LearnError, Observer, Task, Weights};
 use relscope_model::Precision;
-use relscope_run::{DeviceInfo, Event, Header, Moment, Outcome, Recorder, RunFile, Sequel, Settings, export, prepare};
-use relscope_wire::{Data, Files, Parcel, Report, Setup, Source, blob, file, line};
+use relscope_protocol::{Data, Files, Parcel, Report, Setup, Source, blob, file, line};
+use relscope_run::{Event, Header, Moment, Outcome, Recorder, RefinePlan, RunFile, Split, export, prepare};
 
 use crate::{assets::Loader, fault::JobError, gate, model::Loaded};
 
@@ -16,15 +17,15 @@ pub async fn discover(
     model: &mut Loaded,
     loader: &mut Loader,
 ) -> Result<Files, JobError> {
-    let mut settings = setup.settings.clone();
-    settings.layer = Some(model.encoder.layer);
+    let settings =
+        setup.settings.with(|settings| settings.model.layer = Some(model.encoder.layer)).map_err(LearnError::from)?;
     let (origin, (split, notes)) = (model.origin(setup, loader).await?, split(&data, &settings, model, loader).await?);
     let start = setup.shipped().map(|asset| asset.sha256.clone());
     let header = Header::new(model.device.clone(), settings.clone(), &split, model.hash.clone(), start);
     let mut run = RunFile::new(header, &split).introduced(data.credit, notes);
 
-    let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
-    let mut capl = Capl::new(Encoding::new(&model.encoder, &mut model.store), origin, &task, &settings)?;
+    let task = Task::new(&split, &model.encoder.tokenizer, settings.data.max_pieces)?;
+    let mut capl = Capl::new(CachedEncoder::new(&model.encoder, &mut model.store), origin, &task, &settings)?;
     if loader.has(file::CHECKPOINT) {
         if RunFile::from_json(&loader.file(file::RUN).await?)?.header.hashes != run.header.hashes {
             return Err(JobError::Changed);
@@ -40,8 +41,9 @@ pub async fn discover(
 pub async fn refine(epochs: usize, model: &mut Loaded, loader: &mut Loader) -> Result<Files, JobError> {
     let outcome = Outcome::whole(RunFile::from_json(&loader.file(file::RUN).await?)?)?;
     let (mut checkpoint, _) = Checkpoint::from_bytes(&loader.file(file::CHECKPOINT).await?)?;
-    let origin = Origin::Pretrained(Box::new(Weights::from_bytes(&loader.file(file::WEIGHTS).await?)?));
-    let Sequel { mut run, settings, centres, .. } = outcome.sequel(checkpoint.epochs(), epochs, &model.device.name);
+    let origin = InitialWeights::Pretrained(Box::new(Weights::from_bytes(&loader.file(file::WEIGHTS).await?)?));
+    let RefinePlan { mut run, settings, centres, .. } =
+        outcome.refine_plan(checkpoint.epochs(), epochs, &model.device.name);
     checkpoint.regroup(centres, outcome.findings().clusters.len());
     if loader.has(file::PROGRESS) {
         checkpoint = take_up(&mut run, &loader.file(file::PROGRESS).await?, &model.device)?;
@@ -50,8 +52,8 @@ pub async fn refine(epochs: usize, model: &mut Loaded, loader: &mut Loader) -> R
     }
 
     let split = run.own_split(loader.records(&Source::Parcel(file::RECORDS.into())).await?);
-    let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
-    let mut capl = Capl::new(Encoding::new(&model.encoder, &mut model.store), origin, &task, &settings)?;
+    let task = Task::new(&split, &model.encoder.tokenizer, settings.data.max_pieces)?;
+    let mut capl = Capl::new(CachedEncoder::new(&model.encoder, &mut model.store), origin, &task, &settings)?;
     capl.resume(checkpoint)?;
     capl.follow(run.corrections.clone());
     let mut reporter = Reporter::new(run, &settings, true);
@@ -70,12 +72,13 @@ fn take_up(run: &mut RunFile, checkpoint: &[u8], device: &DeviceInfo) -> Result<
 
 /// Loads what a run needs. A GPU also goes through one epoch, so that its shaders are compiled.
 pub async fn rehearse(setup: &Setup, data: &Data, model: &mut Loaded, loader: &mut Loader) -> Result<(), JobError> {
-    let mut settings = setup.settings.clone();
-    (settings.epochs, settings.pretrain_epochs, settings.explain) = (1, 0, false);
+    let mut settings = setup.settings.to_unchecked();
+    (settings.training.epochs, settings.training.pretrain_epochs, settings.explain) = (1, 0, false);
+    let settings = settings.check().map_err(LearnError::from)?;
     let (origin, (split, _)) = (model.origin(setup, loader).await?, split(data, &settings, model, loader).await?);
     if model.device.gpu {
-        let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
-        let capl = Capl::new(Encoding::new(&model.encoder, &mut model.store), origin, &task, &settings)?;
+        let task = Task::new(&split, &model.encoder.tokenizer, settings.data.max_pieces)?;
+        let capl = Capl::new(CachedEncoder::new(&model.encoder, &mut model.store), origin, &task, &settings)?;
         capl.discover(&mut Progress).await?;
     }
     Ok(())
@@ -95,7 +98,7 @@ async fn split(
     };
     let mut split = prepare::split(known, loader.records(&data.novel).await?, settings, &mut notes)?;
     if data.skip_bad {
-        Task::leave_out_refused(&mut split, &model.encoder.tokenizer, settings.max_pieces, &mut notes)?;
+        Task::leave_out_refused(&mut split, &model.encoder.tokenizer, settings.data.max_pieces, &mut notes)?;
     }
     settings.clusters_for(split.pool_size()).map_err(LearnError::from)?;
     Ok((split, notes))
@@ -131,7 +134,12 @@ struct Reporter {
 impl Reporter {
     fn new(run: RunFile, settings: &Settings, sends_checkpoints: bool) -> Self {
         line::post(Report::Began(Box::new(run.clone())));
-        Self { recorder: Recorder::new(run), sends_checkpoints, reached: None, end: Moment::after(settings.epochs) }
+        Self {
+            recorder: Recorder::new(run),
+            sends_checkpoints,
+            reached: None,
+            end: Moment::after(settings.training.epochs),
+        }
     }
 }
 

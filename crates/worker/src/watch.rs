@@ -2,7 +2,7 @@
 
 use log::{Level, LevelFilter, Log, Metadata, Record};
 use relscope_model::{ModelError, device};
-use relscope_wire::Fault;
+use relscope_protocol::Fault;
 use web_sys::console;
 
 use crate::fault::JobError;

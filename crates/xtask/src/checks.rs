@@ -54,7 +54,7 @@ pub fn run(shell: &mut Shell, only: &[Check]) -> Result<()> {
             Check::Clippy => {
                 for scope in [
                     String::new(),
-                    format!("--exclude relscope --exclude relscope-probe --exclude xtask --target {WASM}"),
+                    format!("--exclude relscope --exclude relscope-bench --exclude xtask --target {WASM}"),
                 ] {
                     shell::run(
                         &mut shell.command(&format!(

@@ -1,10 +1,8 @@
 //! Side by side: recorded pairs of runs, and live ones.
 
-use relscope_run::{
-    Event, RunFile,
-    site::{BASE, Track, VARIANTS},
-};
-use relscope_wire::Files;
+use relscope_protocol::Files;
+use relscope_run::{Event, RunFile};
+use relscope_site::{BASE, Track, VARIANTS};
 
 use super::{App, Task, Trouble, planning::OUTDATED};
 use crate::{

@@ -1,7 +1,7 @@
 //! The visitor's corrections to the run on show.
 
+use relscope_protocol::{blob, file};
 use relscope_run::Correction;
-use relscope_wire::{blob, file};
 
 use super::{App, Slot, Trouble, takes::unrelated};
 use crate::browser::storage;

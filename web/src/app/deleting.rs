@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use relscope_corpus::read_records;
-use relscope_wire::{Files, bytes, file};
+use relscope_protocol::{Files, bytes, file};
 use serde::Deserialize;
 
 use super::{App, Busy, KNOWN, NOVEL, Slot, uploading::UPLOAD_KEYS};

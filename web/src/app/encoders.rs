@@ -1,10 +1,10 @@
 //! The choice of an encoder: one of the site's, or a folder of the visitor's.
 
-use relscope_wire::{Files, bytes, file};
+use relscope_protocol::{Files, bytes, file};
 
 use super::App;
 use crate::story::{
-    estimate::Shape,
+    estimate::EncoderSize,
     plan::{OWN, Plan},
 };
 
@@ -14,7 +14,7 @@ const MAX_MODEL_BYTES: f64 = 1.5e9;
 pub struct Folder {
     pub name: String,
     pub files: Files,
-    pub shape: Option<Shape>,
+    pub shape: Option<EncoderSize>,
 }
 
 impl App {
@@ -41,7 +41,8 @@ impl App {
                 app.stop();
                 app.drop_live_comparison();
                 app.worker = None;
-                app.folder = Some(Folder { name, files, shape: config.and_then(|config| Shape::from_config(&config)) });
+                app.folder =
+                    Some(Folder { name, files, shape: config.and_then(|config| EncoderSize::from_config(&config)) });
                 app.choose_encoder(OWN.into());
             });
         }

@@ -1,12 +1,12 @@
 //! The files and the link that the page gives out.
 
 use relscope_corpus::{Instance, read_records};
+use relscope_protocol::{blob, bytes, explain, file};
+use relscope_report::report;
 use relscope_run::{
     Sentence,
     export::{self, Layout},
-    report,
 };
-use relscope_wire::{blob, bytes, explain, file};
 use web_sys::Blob;
 
 use super::{App, KNOWN, Slot};

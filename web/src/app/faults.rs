@@ -1,7 +1,7 @@
 //! What follows when a job fails: the CPU takes over from a GPU, or the visitor is offered ways on.
 
-use relscope_run::DeviceChoice;
-use relscope_wire::{Cause, Fault};
+use relscope_config::DeviceChoice;
+use relscope_protocol::{Cause, Fault};
 
 use super::{App, Busy, Task, Trouble, Way};
 use crate::{browser, story::view::Panel};

@@ -1,7 +1,9 @@
 //! Gives the model's worker its jobs, and steers them.
 
-use relscope_run::{DeviceChoice, DeviceInfo, Phase, Sentence, site::Track};
-use relscope_wire::{Cause, Data, Files, Goal, Job, Parcel, Request, file};
+use relscope_config::{DeviceChoice, DeviceInfo};
+use relscope_protocol::{Cause, Data, Files, Goal, Job, Parcel, Request, file};
+use relscope_run::{Phase, Sentence};
+use relscope_site::Track;
 use web_sys::Blob;
 
 use super::{App, Slot, Trouble};

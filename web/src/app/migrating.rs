@@ -1,6 +1,6 @@
 //! Brings the runs that an earlier version of the site has stored into the list of runs.
 
-use relscope_run::site::Manifest;
+use relscope_site::Manifest;
 
 use super::{Slot, takes::read_run, uploading::UPLOAD_KEYS};
 use crate::{

@@ -1,8 +1,8 @@
 //! The link, the plan, the timeline, the lesson and the keyboard.
 
 use gloo::timers::callback::{Interval, Timeout};
+use relscope_protocol::Goal;
 use relscope_run::Moment;
-use relscope_wire::Goal;
 
 use super::{App, Task, Trouble, jobs::FURTHER_EPOCHS};
 use crate::{
@@ -113,8 +113,8 @@ impl App {
         if self.is_training() {
             let (settings, before) = (&film.cast.header.settings, self.take().and_then(|take| take.outcome.as_ref()));
             let done = before.and_then(|outcome| outcome.run().labellings().next_back()).map(|last| last.epoch);
-            let (first, end) = done.map_or((0, settings.epochs), |done| (done, done + FURTHER_EPOCHS));
-            let epochs = (first..end).step_by(settings.refresh_epochs).skip(1).chain((end > first).then_some(end));
+            let (first, end) = done.map_or((0, settings.training.epochs), |done| (done, done + FURTHER_EPOCHS));
+            let epochs = (first..end).step_by(settings.capl.refresh_epochs).skip(1).chain((end > first).then_some(end));
             let steps = [Moment::Encoded, Moment::Pretrained, Moment::Clustered, Moment::SoftLabelled];
             let last = moments.last().copied();
             moments.extend(

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use relscope_run::site::{Amount, Asset, Sample, SiteEncoder, VARIANTS};
-use relscope_wire::{Data, Files, Job, Setup, Source, file};
+use relscope_protocol::{Data, Files, Job, Setup, Source, file};
+use relscope_site::{Amount, Asset, Sample, SiteEncoder, VARIANTS};
 
 use super::{App, KNOWN, NOVEL, Task, jobs::FURTHER_EPOCHS};
 use crate::{
     browser::offline,
     story::{
-        estimate::{self, Shape},
+        estimate::{self, EncoderSize},
         label::Origin,
         plan::{OWN, Plan},
     },
@@ -33,7 +33,8 @@ impl App {
     /// About how many seconds a run takes on this computer's CPU.
     pub fn seconds(&self) -> Option<f64> {
         let (plan, manifest) = (&self.link.plan, &self.manifest);
-        let site = plan.site_encoder(manifest).map(|encoder| Shape { width: encoder.width, layer: encoder.layer });
+        let site =
+            plan.site_encoder(manifest).map(|encoder| EncoderSize { width: encoder.width, layer: encoder.layer });
         let mut amounts = plan.nearest_sample(manifest).amounts;
         if plan.data == OWN {
             let lent = if self.borrows_known(plan) { amounts[KNOWN] } else { Amount::default() };
@@ -60,7 +61,7 @@ impl App {
     /// Whether the visitor's data needs the first sample's known relations, as an untrained block does.
     pub(super) fn borrows_known(&self, plan: &Plan) -> bool {
         self.uploads[KNOWN].is_none()
-            && plan.settings(&self.manifest).is_ok_and(|settings| settings.start == relscope_run::Start::Hub)
+            && plan.settings(&self.manifest).is_ok_and(|settings| settings.start == relscope_config::Start::Hub)
     }
 
     /// The plan behind `task`, its job, and the files that go with it.
@@ -88,8 +89,7 @@ impl App {
                     self.folder.as_ref().ok_or("choose the model's folder in the settings first")?.files.clone(),
                 );
             }
-            let mut settings = plan.settings(manifest)?;
-            settings.device = device;
+            let settings = plan.settings(manifest)?.with_device(device);
             Ok::<_, String>(Setup { encoder: plan.site_encoder(manifest).cloned(), settings })
         };
         let job = match task {

@@ -1,7 +1,8 @@
 //! What the page makes of the reports of the model's worker.
 
-use relscope_run::{DeviceInfo, Event, Moment, Phase, RunFile, Sentence, doctor::Diagnosis};
-use relscope_wire::{Cause, Files, Landing, Parcel, Report, file};
+use relscope_config::DeviceInfo;
+use relscope_protocol::{Cause, Files, Landing, Parcel, Report, file};
+use relscope_run::{Event, Moment, Phase, RunFile, Sentence, doctor::Diagnosis};
 
 use super::{App, NOVEL, Slot, Task, takes::read_run};
 use crate::{
@@ -27,7 +28,7 @@ impl App {
             Report::Event(Event::Progress { phase, done, total }) => {
                 (busy.progress, self.quiet) = ((phase, done, total), true)
             }
-            Report::Paused => busy.paused = busy.goal != relscope_wire::Goal::End,
+            Report::Paused => busy.paused = busy.goal != relscope_protocol::Goal::End,
             Report::Event(Event::Device(device)) => self.note_device(device),
             Report::NoRoom(path) if task == Task::Prepare => {
                 self.fail(

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use relscope_protocol::{Files, blob, bytes, file};
 use relscope_run::{Outcome, RunFile, Sentence};
-use relscope_wire::{Files, blob, bytes, file};
 use web_sys::Blob;
 
 use super::{App, Task, Trouble};

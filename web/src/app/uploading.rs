@@ -1,8 +1,8 @@
 //! The visitor's own sentences.
 
 use relscope_corpus::ReadOptions;
-use relscope_run::site::Amount;
-use relscope_wire::{Files, Inquiry, Parcel, Reading, Report, bytes, file};
+use relscope_protocol::{Files, Inquiry, Parcel, Reading, Report, bytes, file};
+use relscope_site::Amount;
 use serde::{Deserialize, Serialize};
 use web_sys::Blob;
 

@@ -7,9 +7,10 @@ pub mod worker;
 
 use gloo::utils::{document, window};
 use js_sys::Reflect;
-use relscope_run::{sha256, site::Asset};
+use relscope_config::sha256;
+use relscope_protocol::{Files, explain};
+use relscope_site::Asset;
 use relscope_stats::Matrix;
-use relscope_wire::{Files, explain};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{FileList, HtmlElement, MediaQueryList, Response};
@@ -104,7 +105,7 @@ pub async fn rate() -> f64 {
     for _ in 0..24 {
         gloo::timers::future::TimeoutFuture::new(30).await;
         let start = now();
-        std::hint::black_box(matrix.times(&matrix));
+        std::hint::black_box(matrix.matmul(&matrix));
         fastest = fastest.min((now() - start).max(1.0));
     }
     2.0 * (SIZE as f64).powi(3) / fastest * 1e3

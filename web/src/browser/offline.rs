@@ -2,8 +2,8 @@
 
 use gloo::utils::{document, window};
 use js_sys::{Array, Reflect};
-use relscope_run::site::{Asset, MANIFEST_PATH, Manifest};
-use relscope_wire::explain;
+use relscope_protocol::explain;
+use relscope_site::{Asset, MANIFEST_PATH, Manifest};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Cache, CacheStorage, Element, ServiceWorkerRegistration, Url};

@@ -8,7 +8,7 @@ use std::{cell::Cell, sync::LazyLock};
 use gloo::{events::EventListener, utils::window};
 use idb::{Database, DatabaseEvent, Factory, ObjectStoreParams, TransactionMode};
 use js_sys::{Date, Math};
-use relscope_wire::{Files, Parcel};
+use relscope_protocol::{Files, Parcel};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use wasm_bindgen::prelude::*;
 use web_sys::EventTarget;

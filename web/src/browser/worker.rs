@@ -3,8 +3,7 @@
 use std::{cell::RefCell, rc::Rc};
 
 use gloo::events::EventListener;
-use relscope_run::site;
-use relscope_wire::{Cause, Fault, Parcel, Report, explain};
+use relscope_protocol::{Cause, Fault, Parcel, Report, explain};
 use serde::Serialize;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{MessageEvent, Worker};
@@ -32,7 +31,7 @@ impl Line {
         let (own, queue, forward) = (worker.clone(), waiting.clone(), report.clone());
         let on_message = EventListener::new(&worker, "message", move |event| {
             match Parcel::from_js(&event.unchecked_ref::<MessageEvent>().data()) {
-                Ok(Parcel { message: Report::Ready { version: site::VERSION }, .. }) => {
+                Ok(Parcel { message: Report::Ready { version: relscope_site::VERSION }, .. }) => {
                     queue.take().iter().flatten().for_each(|message| drop(own.post_message(message)));
                 }
                 Ok(Parcel { message: Report::Ready { .. }, .. }) | Err(_) => {

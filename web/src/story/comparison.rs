@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use relscope_run::site::Track;
+use relscope_site::Track;
 use relscope_stats::renumbering;
 
 use super::{film::Cast, frame::Frame};

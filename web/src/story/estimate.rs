@@ -1,6 +1,8 @@
 //! How long a run takes on this computer's CPU, from its arithmetic and a measured rate.
 
-use relscope_run::{MAX_KNOWN, Settings, Start, site::Amount};
+use relscope_config::{Settings, Start};
+use relscope_run::MAX_KNOWN;
+use relscope_site::Amount;
 use relscope_stats::map::{FRESH_ROUNDS, LATER_ROUNDS};
 
 /// Of FewRel under BERT's vocabulary: code points in a word piece, and pieces in the two entities.
@@ -14,38 +16,38 @@ const WHITENING_COST: f64 = 90.0;
 
 /// The shape of an encoder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shape {
+pub struct EncoderSize {
     pub width: usize,
     /// The trained block, from 1.
     pub layer: usize,
 }
 
-impl Shape {
+impl EncoderSize {
     /// Of a model folder, by its `config.json`.
     pub fn from_config(json: &[u8]) -> Option<Self> {
         let config: serde_json::Value = serde_json::from_slice(json).ok()?;
         let size = |keys: [&str; 2]| keys.iter().find_map(|key| config[key].as_u64()).map(|size| size as usize);
         Some(Self {
             width: size(["hidden_size", "dim"])?,
-            layer: relscope_run::Shape::at(None).layer_of(size(["num_hidden_layers", "n_layers"])?),
+            layer: relscope_config::ModelSettings::at(None).layer_of(size(["num_hidden_layers", "n_layers"])?),
         })
     }
 }
 
 /// In seconds, at `rate` operations a second.
-pub fn seconds([known, novel]: [Amount; 2], shape: Shape, settings: &Settings, rate: f64) -> f64 {
+pub fn seconds([known, novel]: [Amount; 2], shape: EncoderSize, settings: &Settings, rate: f64) -> f64 {
     let (k, n) = (known.instances as f64, novel.instances as f64);
     let pieces = (known.characters + novel.characters) as f64 / PIECE_CHARS / (k + n) + 2.0;
     let square = (shape.width as f64).powi(2);
     let encoding = (k + n) * pieces * 24.0 * square * (shape.layer as f64 - 1.0);
     // The trained block has keys and values for every piece, and the rest for the entities in each view.
     let pass = |views: f64| (4.0 * pieces + 20.0 * ENTITY_PIECES * views) * square;
-    let (epochs, batch) = (settings.epochs as f64, settings.batch_size as f64);
-    let known_passes = k * settings.pretrain_epochs as f64 + epochs * (n / batch).ceil() * k.min(batch);
+    let (epochs, batch) = (settings.training.epochs as f64, settings.training.batch_size as f64);
+    let known_passes = k * settings.training.pretrain_epochs as f64 + epochs * (n / batch).ceil() * k.min(batch);
     let training = 3.0 * (known_passes * pass(1.0) + epochs * n * pass(2.0));
 
-    let labellings = epochs / settings.refresh_epochs as f64 + 1.0;
-    let refits = k > 0.0 && (settings.pretrain_epochs > 0 || settings.start == Start::Hub);
+    let labellings = epochs / settings.capl.refresh_epochs as f64 + 1.0;
+    let refits = k > 0.0 && (settings.training.pretrain_epochs > 0 || settings.start == Start::Hub);
     let whitening = if refits { k * pass(1.0) + WHITENING_COST * (2.0 * shape.width as f64).powi(3) } else { 0.0 };
     let shown = k.min(MAX_KNOWN as f64);
     let labelling = labellings * (n * (pass(1.0) + pass(2.0)) + shown * pass(1.0) + whitening);

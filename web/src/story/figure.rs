@@ -1,7 +1,7 @@
 //! A scene as an SVG file. Every piece of text goes through maud's escaping.
 
 use maud::html;
-use relscope_run::printable;
+use relscope_report::printable;
 
 use super::{
     frame::Point,

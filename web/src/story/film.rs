@@ -5,10 +5,10 @@ use std::{
     rc::Rc,
 };
 
+use relscope_config::DeviceInfo;
 use relscope_corpus::{LabelKind, NO_RELATION};
 use relscope_run::{
-    Corrections, DeviceInfo, Event, Findings, Header, Losses, Moment, Place, RunFile, Scorer, Sentence, WordPieces,
-    relation_title,
+    Corrections, Event, Findings, Header, Losses, Moment, Place, RunFile, Scorer, Sentence, WordPieces, relation_title,
 };
 use relscope_stats::{
     Confusion, LabelScores, commonest,

@@ -1,10 +1,9 @@
 //! A made-up site and run for the tests.
 
-use relscope_corpus::{Split, demo};
-use relscope_run::{
-    DeviceInfo, Event, Header, Labelling, Place, Recipe, RunFile, Settings,
-    site::{Amount, Asset, Manifest, Model, Sample, SiteEncoder, VERSION},
-};
+use relscope_config::{DeviceInfo, Recipe, Settings};
+use relscope_corpus::demo;
+use relscope_run::{Event, Header, Labelling, Place, RunFile, Split};
+use relscope_site::{Amount, Asset, Manifest, Model, Sample, SiteEncoder, VERSION};
 
 pub fn manifest() -> Manifest {
     let asset = || Asset { path: String::new(), bytes: 1, sha256: String::new() };

@@ -1,8 +1,8 @@
 //! A typed sentence among a finished run's clusters.
 
+use relscope_protocol::Landing;
 use relscope_run::{Corrections, Geometry, Outcome, Sentence};
 use relscope_stats::Matrix;
-use relscope_wire::Landing;
 
 const SHOWN: usize = 3;
 
@@ -27,7 +27,7 @@ impl Guest {
             .then(|| Matrix::new(1, centres.columns(), landing.point.clone()))?;
         let merges = Corrections { pins: Default::default(), ..run.corrections.clone() };
         let placement =
-            merges.place(&Geometry { points: point.clone(), centres: centres.clone() }, run.header.settings.alpha);
+            merges.place(&Geometry { points: point.clone(), centres: centres.clone() }, run.header.settings.capl.alpha);
         let mut clusters =
             Vec::from_iter(placement.probabilities.row(0).iter().copied().enumerate().filter(|(_, p)| *p > 0.0));
         clusters.sort_by(|a, b| b.1.total_cmp(&a.1));

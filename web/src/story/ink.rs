@@ -44,7 +44,7 @@ impl Ink {
             Self::Group(group) if dark => {
                 BRIGHT.get(group).map_or_else(|| format!("hsl({} 55% 66%)", group * 137 % 360), |&colour| colour.into())
             }
-            Self::Group(group) => relscope_run::colour(group),
+            Self::Group(group) => relscope_report::colour(group),
             Self::Level(level) => LEVELS[usize::from(dark)][level].into(),
         }
     }

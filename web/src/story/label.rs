@@ -1,7 +1,7 @@
 //! What the list of runs says of each. It is stored beside the run's files, so that listing runs opens none of them.
 
-use relscope_run::site::{Manifest, Sample};
-use relscope_wire::Data;
+use relscope_protocol::Data;
+use relscope_site::{Manifest, Sample};
 use serde::{Deserialize, Serialize};
 
 use super::{

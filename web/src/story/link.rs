@@ -1,9 +1,7 @@
 //! The part of the link after `#`: the plan and the view, as `key=value` joined by `&`.
 
-use relscope_run::{
-    Moment,
-    site::{Manifest, VARIANTS},
-};
+use relscope_run::Moment;
+use relscope_site::{Manifest, VARIANTS};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 

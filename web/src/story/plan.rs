@@ -2,10 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use relscope_run::{
-    DeviceChoice, Overrides, Settings, Start,
-    site::{Manifest, Sample, SiteEncoder},
-};
+use relscope_config::{DeviceChoice, Overrides, Settings, Start};
+use relscope_site::{Manifest, Sample, SiteEncoder};
 use serde::{Deserialize, Serialize};
 
 /// The name of the visitor's own data, and of their own model.
@@ -101,9 +99,10 @@ impl Plan {
         }
         let presets = self.presets(manifest);
         let pairs = presets.iter().chain(&self.changes).map(|(key, value)| (key.as_str(), value.as_str()));
-        let mut settings = Overrides::default().with(pairs).resolve().map_err(|error| error.to_string())?;
+        let mut settings =
+            Overrides::default().with(pairs).resolve().map_err(|error| error.to_string())?.to_unchecked();
         let clusters = settings.clusters.and_then(|clusters| clusters.count()).unwrap_or(0);
-        if let Some(key) = [("clusters", clusters), ("neighbours", settings.neighbours)]
+        if let Some(key) = [("clusters", clusters), ("neighbours", settings.loss.neighbours)]
             .iter()
             .find_map(|&(key, value)| (value > MAX_KEPT).then_some(key))
         {
@@ -113,9 +112,10 @@ impl Plan {
         if settings.start != Start::Hub && !(settings.start == Start::Shipped && has_shipped) {
             return Err("the start must be \"hub\", or \"shipped\" for an encoder that has such a block".into());
         }
-        (settings.encoder, settings.layer) = encoder.map(|encoder| (encoder.model.name.clone(), encoder.layer)).unzip();
+        (settings.encoder, settings.model.layer) =
+            encoder.map(|encoder| (encoder.model.name.clone(), encoder.layer)).unzip();
         settings.explain = true;
-        Ok(settings)
+        settings.check().map_err(|error| error.to_string())
     }
 
     /// How its result may differ from its sample's recording, as `key = value`.
@@ -135,10 +135,11 @@ impl Plan {
     /// A settings file for the command line, under a comment with the command that runs it on all of the data.
     /// `known` is what to give that command beside the visitor's own data.
     pub fn toml(&self, manifest: &Manifest, known: Option<&str>) -> Result<String, String> {
-        let mut settings = self.settings(manifest)?;
+        let mut settings = self.settings(manifest)?.to_unchecked();
         (settings.explain, settings.device) = (false, DeviceChoice::Auto);
         // A sample's K is not the whole data set's.
         settings.clusters = settings.clusters.filter(|_| self.changes.contains_key("clusters"));
+        let settings = settings.check().map_err(|error| error.to_string())?;
         let known = known.map(|known| format!(" --known {known}")).unwrap_or_default();
         let data = if self.data == OWN { format!("YOUR-FILE{known}") } else { self.data.clone() };
         let encoder = if self.encoder == OWN { " --encoder YOUR-MODEL-FOLDER" } else { "" };
@@ -170,7 +171,7 @@ mod tests {
             |plan: Plan| Overrides::from_toml(&plan.toml(&manifest(), None).unwrap()).unwrap().resolve().unwrap();
         let usual = Plan::usual(&manifest());
         let (plain, chosen) = (read(usual.with([("alpha", "3")])), read(usual.with([("clusters", "5")])));
-        assert_eq!((plain.clusters, plain.alpha, plain.epochs, plain.explain), (None, 3.0, 2, false));
+        assert_eq!((plain.clusters, plain.capl.alpha, plain.training.epochs, plain.explain), (None, 3.0, 2, false));
         assert_eq!(chosen.clusters.and_then(|clusters| clusters.count()), Some(5));
     }
 }

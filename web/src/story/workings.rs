@@ -35,10 +35,11 @@ impl Workings {
     /// `None` if the run has no trace, or the sentence is held out.
     pub fn of(cast: &Cast, frame: &Frame, sentence: usize, alpha: Option<f64>) -> Option<Self> {
         let (trace, member) = (frame.trace.as_ref()?, cast.pool.binary_search(&sentence).ok()?);
-        let mut settings = cast.header.settings.clone();
-        settings.alpha = alpha.unwrap_or(settings.alpha);
-        let label =
-            |distances: &Matrix| soft::at_distances(distances.select(&[member]), settings.alpha as f32).into_values();
+        let own = &cast.header.settings;
+        let settings = own.with(|settings| settings.capl.alpha = alpha.unwrap_or(own.capl.alpha)).ok()?;
+        let label = |distances: &Matrix| {
+            soft::at_distances(distances.select(&[member]), settings.capl.alpha as f32).into_values()
+        };
         let training = trace.views.as_ref().map(|[first, second]| {
             let [p, q, q2] = [trace.nearness.targets(&settings).row(member).to_vec(), label(first), label(second)];
             let epoch = frame.labelling.epoch.saturating_add(1);
@@ -48,13 +49,13 @@ impl Workings {
                 neighbours: trace.nearness.neighbours.get(member).map_or(1, Vec::len),
                 pinned: trace.nearness.pinned.iter().any(|&[pinned, _]| pinned == member),
                 epoch,
-                ramp: soft::ramp(epoch, settings.ramp_epochs, settings.lambda),
+                ramp: soft::ramp(epoch, settings.capl.ramp_epochs, settings.capl.lambda),
             }
         });
         let distances = trace.nearness.distances.row(member).to_vec();
         let mut order: Vec<usize> = (0..distances.len()).collect();
         order.sort_by(|&a, &b| distances[a].total_cmp(&distances[b]));
-        Some(Self { alpha: settings.alpha, order, distances, soft: label(&trace.nearness.distances), training })
+        Some(Self { alpha: settings.capl.alpha, order, distances, soft: label(&trace.nearness.distances), training })
     }
 
     /// How far the likeliest cluster leads the next.

@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use relscope_run::{Moment, site::VARIANTS};
+use relscope_run::Moment;
+use relscope_site::VARIANTS;
 use yew::prelude::*;
 
 use super::{
@@ -24,7 +25,7 @@ const USUAL: &str = "As it is";
 
 pub fn compare(app: &App) -> Html {
     let view = &app.link.view;
-    let choice = |(index, variant): (usize, &relscope_run::site::Variant)| {
+    let choice = |(index, variant): (usize, &relscope_site::Variant)| {
         toggle(variant.title, index == view.variant, app.look(move |view| view.variant = index))
     };
     let shown = app

@@ -1,7 +1,7 @@
 //! Run, the five steps of the method, and the timeline.
 
+use relscope_protocol::Goal;
 use relscope_run::{Moment, Phase};
-use relscope_wire::Goal;
 use yew::prelude::*;
 
 use super::{

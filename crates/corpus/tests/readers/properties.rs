@@ -12,7 +12,7 @@ const PIECES: [&str; 16] =
     ["a", "Zoë", "🎉", "雨", "e\u{301}", " ", " ", ". B", "\"", ",", ";", "\n", "\r\n", "\u{a0}", "\\", "👩‍🔬"];
 
 fn noise(rng: &mut Rng) -> String {
-    (0..rng.below(8)).map(|_| PIECES[rng.below(PIECES.len())]).collect()
+    (0..rng.index(8)).map(|_| PIECES[rng.index(PIECES.len())]).collect()
 }
 
 /// A text, and the bytes of two entities. Each entity's name occurs once.
@@ -25,7 +25,7 @@ fn sample(rng: &mut Rng) -> (String, [Range<usize>; 2]) {
         text += &noise(rng);
         span
     });
-    spans.rotate_left(rng.below(2));
+    spans.rotate_left(rng.index(2));
     (text, spans)
 }
 
@@ -37,10 +37,10 @@ fn offsets_in_any_unit_give_the_same_entities() {
         let (text, spans) = sample(&mut rng);
         let count =
             |unit: fn(&str) -> usize| spans.clone().map(|span| unit(&text[..span.start])..unit(&text[..span.end]));
-        let ([head, tail], names) = (count(units[rng.below(3)]), spans.clone().map(|span| &text[span]));
+        let ([head, tail], names) = (count(units[rng.index(3)]), spans.clone().map(|span| &text[span]));
         let span = |span: &Range<usize>, name| json!({"start": span.start, "end": span.end, "text": name});
         let record = json!({"text": text, "head": span(&head, names[0]), "tail": span(&tail, names[1])});
-        let mut table = csv::WriterBuilder::new().delimiter(b",;\t"[rng.below(3)]).from_writer(Vec::new());
+        let mut table = csv::WriterBuilder::new().delimiter(b",;\t"[rng.index(3)]).from_writer(Vec::new());
         table.write_record(["text", "head", "tail", "head_start", "head_end", "tail_start", "tail_end"]).unwrap();
         table.serialize((&text, names[0], names[1], head.start, head.end, tail.start, tail.end)).unwrap();
         for file in [record.to_string().into_bytes(), table.into_inner().unwrap()] {
@@ -82,17 +82,17 @@ fn mutate(bytes: &mut Vec<u8>, rng: &mut Rng) {
     let inserts =
         "0 9 -1 18446744073709551615 4294967295 \" \t \n \r , ; | [ ] { } [] null ë 🎉 <e1> </e2> / (".split(' ');
     let inserts = Vec::from_iter(inserts);
-    for _ in 0..=rng.below(3) {
-        let start = rng.below(bytes.len() + 1);
-        let span = start..bytes.len().min(start + rng.below(12));
+    for _ in 0..=rng.index(3) {
+        let start = rng.index(bytes.len() + 1);
+        let span = start..bytes.len().min(start + rng.index(12));
         let digit = (start..bytes.len()).find(|&at| bytes[at].is_ascii_digit()).map_or(start..start, |at| at..at + 1);
-        let (span, with) = match rng.below(8) {
+        let (span, with) = match rng.index(8) {
             0 => (start..bytes.len(), Vec::new()),
             1 => (span, Vec::new()),
             2 => (start..start, bytes[span].to_vec()),
             3 => (span.clone(), span.map(|_| rng.bits() as u8).collect()),
-            4 | 5 => (digit, inserts[rng.below(5)].into()),
-            _ => (start..start, inserts[rng.below(inserts.len())].into()),
+            4 | 5 => (digit, inserts[rng.index(5)].into()),
+            _ => (start..start, inserts[rng.index(inserts.len())].into()),
         };
         bytes.splice(span, with);
     }
@@ -117,8 +117,8 @@ fn no_reader_panics_on_damaged_input() {
         for (name, original) in files.clone() {
             for _ in 0..300 {
                 mutate(files.get_mut(&name).unwrap(), &mut rng);
-                let format = (rng.below(8) == 0).then(|| Format::ALL[rng.below(Format::ALL.len())]);
-                let (skip_bad, all_pairs) = (rng.below(2) == 0, rng.below(4) == 0);
+                let format = (rng.index(8) == 0).then(|| Format::ALL[rng.index(Format::ALL.len())]);
+                let (skip_bad, all_pairs) = (rng.index(2) == 0, rng.index(4) == 0);
                 assert_sound(read_chosen(
                     &files,
                     &[&name],

@@ -6,7 +6,7 @@ mod tables;
 
 pub use record::{StudyRecord, study_summary};
 use relscope_classify::Settings;
-use relscope_run::Overrides;
+use relscope_config::Overrides;
 pub use science::{Mix, Science, SubDomain};
 use serde::Deserialize;
 

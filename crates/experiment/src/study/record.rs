@@ -2,8 +2,8 @@
 
 use indexmap::IndexMap;
 use relscope_classify::{RunFile, SeedRun, Settings};
+use relscope_config::DeviceChoice;
 use relscope_corpus::NO_RELATION;
-use relscope_run::DeviceChoice;
 use relscope_stats::{LabelScores, Matrix, Projection, Rng, Spread};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -68,7 +68,7 @@ impl StudyRecord {
         let names = || file.tests.iter().map(|test| test.name.clone());
         let scores = (0..file.tests.len()).map(|test| LabelScores::of(&file.pairs(run, test), NO_RELATION));
         let is_drawn = trial.is_drawn(run.seed, hidden.len());
-        let all = hidden.iter().cloned().reduce(|all, more| all.above(&more)).filter(|_| is_drawn);
+        let all = hidden.iter().cloned().reduce(|all, more| all.vstack(&more)).filter(|_| is_drawn);
         let map = all.map(|all| Projection::fit(&all, None, 2, &mut Rng::new(0, "map"))).map(|projection| {
             let place = |row: &[f32]| [0, 1].map(|axis| row.get(axis).map_or(0.0, |at| (at * 100.0).round() / 100.0));
             let cloud = |(relation, states)| Cloud {
@@ -97,7 +97,7 @@ impl StudyRecord {
 
     /// Opens a record.
     pub fn from_json(bytes: &[u8]) -> Result<Self, RecordError> {
-        relscope_run::versioned(bytes, Self::VERSION)?.map_err(RecordError::Version)
+        relscope_config::versioned(bytes, Self::VERSION)?.map_err(RecordError::Version)
     }
 
     /// What sets it apart from the run that `trial` asks for, on `data` if that hash is given.
@@ -106,7 +106,7 @@ impl StudyRecord {
             let [ran, asked] = [self.settings.system, trial.settings.system].map(classifier_name);
             return vec![format!("system (it ran {ran}, not {asked})")];
         }
-        let mut found = relscope_run::differences(&self.settings, &trial.request(self.seed));
+        let mut found = relscope_config::differences(&self.settings, &trial.request(self.seed));
         let lacks_map = trial.is_drawn(self.seed, self.tests.len()) && self.map.is_empty();
         found.extend((self.row != trial.row.name).then(|| "name".into()));
         found.extend(lacks_map.then(|| "plot".into()));
@@ -132,7 +132,7 @@ impl Listed for StudyRecord {
 
     fn is_like(&self, other: &Self) -> bool {
         (&self.row, self.train, &self.data) == (&other.row, other.train, &other.data)
-            && relscope_run::differences(&self.settings, &other.settings).iter().all(|key| key == "seed")
+            && relscope_config::differences(&self.settings, &other.settings).iter().all(|key| key == "seed")
     }
 
     fn entry(&self) -> Value {

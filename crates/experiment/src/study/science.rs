@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use relscope_audit::{Mapping, conflicts};
+use relscope_audit::conflicts;
 use relscope_classify::Labelled;
-use relscope_corpus::{Document, Entity, Relation, Scope};
+use relscope_corpus::{Document, Entity, Mapping, Relation, Scope};
 use relscope_stats::Rng;
 use serde::{Deserialize, Serialize};
 

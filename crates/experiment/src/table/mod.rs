@@ -43,7 +43,7 @@ struct Line {
 
 impl Line {
     fn new(run: &Run<'_>) -> Self {
-        let (about, row) = (run.settings.recipe.about(), run.row);
+        let (about, row) = (run.settings.recipe.info(), run.row);
         let substitutes = Some(about.substitutes.to_owned()).filter(|text| !text.is_empty());
         Self {
             name: row.name.clone(),

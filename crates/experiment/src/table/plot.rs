@@ -1,7 +1,7 @@
 //! A table's pictures, as SVG files.
 
 use maud::html;
-use relscope_run::{Scale, colour, printable};
+use relscope_report::{Scale, colour, printable};
 
 use super::{AVERAGE, Line, Table};
 use crate::pictures::{LINE, MARGIN, PLOT, TOP, map, picture, room_for};

@@ -53,15 +53,15 @@ impl Baseline<'_> {
             let fixed = whole.into_iter().chain(names.clone()).enumerate();
             fixed.chain(between.iter().filter(telling).map(|word| (usize::MAX, word.clone()))).collect()
         };
-        let share = self.settings.batch_size as f64 / self.task.pool.len() as f64;
+        let share = self.settings.training.batch_size as f64 / self.task.pool.len() as f64;
         let weights = Weights { entropy: -0.1, dispersion: 0.0, squares: 0.1 * share.min(1.0) / TERMS, decay: 1.0 };
-        self.predict_links(features, weights, Optimiser::adagrad(self.settings.learning_rate), observer).await
+        self.predict_links(features, weights, Optimiser::adagrad(self.settings.training.learning_rate), observer).await
     }
 
     pub(super) async fn etype_plus(&mut self, observer: &mut impl Observer) -> Result<Sorted, LearnError> {
         let features = |surface: &Surface| surface.types.iter().cloned().enumerate().collect();
         let weights = Weights { entropy: 0.01, dispersion: 0.02, squares: 5e-6, decay: 0.5f64.powf(0.25) };
-        self.predict_links(features, weights, Optimiser::new(self.settings.learning_rate), observer).await
+        self.predict_links(features, weights, Optimiser::new(self.settings.training.learning_rate), observer).await
     }
 
     /// Trains q(r|x), a softmax over an instance's `features`, each of which is a kind and a value.
@@ -82,11 +82,12 @@ impl Baseline<'_> {
         let replacements = Replacements::of(&pairs, names.count());
 
         let net = self.link_net(seen.count(), names.count());
-        let mut training = self.train(net, optimiser, [settings.epochs, pairs.len().div_ceil(settings.batch_size)])?;
+        let mut training =
+            self.train(net, optimiser, [settings.training.epochs, pairs.len().div_ceil(settings.training.batch_size)])?;
         for epoch in training.epochs() {
-            training.optimiser.rate = settings.learning_rate * weights.decay.powi(epoch as i32 - 1);
+            training.optimiser.rate = settings.training.learning_rate * weights.decay.powi(epoch as i32 - 1);
             let mut rng = self.rng("links", epoch);
-            for members in rng.permutation(pairs.len()).chunks(settings.batch_size) {
+            for members in rng.permutation(pairs.len()).chunks(settings.training.batch_size) {
                 let net = training.net.for_step();
                 let log_q = log_q(&net, &Vec::from_iter(members.iter().map(|&one| &features[task.pool[one]][..])));
                 let links = replacements.links(members.iter().map(|&member| pairs[member]), &mut rng);
@@ -102,16 +103,16 @@ impl Baseline<'_> {
         }
         let mut q = Matrix::zeros(0, self.k());
         for chunk in Vec::from_iter(features.iter().map(Vec::as_slice)).chunks(256) {
-            q = q.above(&read(log_q(&training.net, chunk).exp()).await?);
+            q = q.vstack(&read(log_q(&training.net, chunk).exp()).await?);
         }
         Ok(Sorted::by_probability(q.clone(), &q))
     }
 
     fn link_net(&self, features: usize, entities: usize) -> Net {
         let (mut net, mut rng, k) = (Net::new(None, &self.encoding.encoder.device), self.rng("weights", 0), self.k());
-        net.set("features", Matrix::from_fn(features, k, |_, _| rng.within(0.001)));
+        net.set("features", Matrix::from_fn(features, k, |_, _| rng.uniform(0.001)));
         net.set("bias", Matrix::zeros(1, k));
-        net.set("entities", Matrix::from_fn(entities, SIZE, |_, _| rng.within(0.01)));
+        net.set("entities", Matrix::from_fn(entities, SIZE, |_, _| rng.uniform(0.01)));
         net.set("entity_bias", Matrix::zeros(entities, 1));
         // For each relation: a matrix, a vector for the head and one for the tail.
         net.set("relations", Matrix::from_fn(k, SIZE * (SIZE + 2), |_, _| rng.normal() * 0.1f32.sqrt()));
@@ -188,7 +189,7 @@ mod tests {
     #[test]
     fn a_link_is_scored_by_the_mean_relation_under_q() {
         let (mut net, mut rng) = (Net::new(None, &Device::flex()), Rng::new(0, "test"));
-        let mut draw = |rows, columns| Matrix::from_fn(rows, columns, |_, _| rng.within(0.5));
+        let mut draw = |rows, columns| Matrix::from_fn(rows, columns, |_, _| rng.uniform(0.5));
         let (u, b, c) = (draw(3, SIZE), draw(3, 1), draw(2, SIZE * (SIZE + 2)));
         [("entities", &u), ("entity_bias", &b), ("relations", &c)]
             .iter()

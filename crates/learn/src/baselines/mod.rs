@@ -1,7 +1,7 @@
 //! The other systems of the paper's Table 1, each written from its authors' description.
 //!
 //! All keep to CaPL's protocol: held-out instances are never trained on or clustered. Where one
-//! departs from its source, its [recipe](relscope_run::About::substitutes) says so.
+//! departs from its source, its [recipe](relscope_config::RecipeInfo::substitutes) says so.
 
 mod autoencoder;
 mod links;
@@ -13,23 +13,22 @@ mod surface;
 mod types;
 
 use burn::tensor::activation::softmax;
-use relscope_model::{Linear, Pieces, Top, tensor::read};
-use relscope_run::{
-    Corrections, Event, Findings, Geometry, Kind, Labelling, Mark, Place, Recipe, Settings, SettingsError, Status,
-};
+use relscope_config::{Recipe, RecipeKind, Settings, SettingsError};
+use relscope_model::{Linear, TokenizedInstance, TrainableLayers, tensor::read};
+use relscope_run::{Corrections, Event, Findings, Geometry, Labelling, Mark, Place, Status};
 use relscope_stats::{Matrix, Rng, map, stability};
 pub use surface::Surface;
 
-use crate::{Checkpoint, Encoding, LearnError, Network, Observer, Optimiser, Task, net::Net, training::Training};
+use crate::{CachedEncoder, Checkpoint, LearnError, Network, Observer, Optimiser, Task, net::Net, training::Training};
 
 /// A run of one of the systems.
 pub struct Baseline<'a> {
-    encoding: Encoding<'a>,
+    encoding: CachedEncoder<'a>,
     task: &'a Task,
     settings: &'a Settings,
-    /// One for each novel instance, if the system is [`Kind::Typed`].
+    /// One for each novel instance, if the system is [`RecipeKind::Typed`].
     surfaces: &'a [Surface],
-    block: Top,
+    block: TrainableLayers,
     /// What came with the block, if it was pre-trained.
     classifier: Option<Linear>,
     resumed: Option<Checkpoint>,
@@ -58,16 +57,16 @@ impl Sorted {
 impl<'a> Baseline<'a> {
     /// Sets up the system that the settings' recipe names, starting from the encoder's own `block`.
     pub fn new(
-        encoding: Encoding<'a>,
-        block: Top,
+        encoding: CachedEncoder<'a>,
+        block: TrainableLayers,
         task: &'a Task,
         surfaces: &'a [Surface],
         settings: &'a Settings,
     ) -> Result<Self, LearnError> {
         Self::check(settings, task.pool.len())?;
-        match settings.recipe.about().kind {
-            Kind::Supervised if task.known.is_empty() => return Err(LearnError::TooFewKnown(0)),
-            Kind::Typed => assert_eq!(surfaces.len(), task.novel.len(), "each novel instance needs its surface"),
+        match settings.recipe.info().kind {
+            RecipeKind::Supervised if task.known.is_empty() => return Err(LearnError::TooFewKnown(0)),
+            RecipeKind::Typed => assert_eq!(surfaces.len(), task.novel.len(), "each novel instance needs its surface"),
             _ => {}
         }
         Ok(Self { encoding, task, settings, surfaces, block, classifier: None, resumed: None })
@@ -75,9 +74,8 @@ impl<'a> Baseline<'a> {
 
     /// Refuses settings that the system cannot follow on a pool of this size.
     pub fn check(settings: &Settings, pool_size: usize) -> Result<(), SettingsError> {
-        settings.check()?;
-        let (name, about) = (settings.recipe.name(), settings.recipe.about());
-        if about.kind == Kind::Capl {
+        let (name, about) = (settings.recipe.name(), settings.recipe.info());
+        if about.kind == RecipeKind::Capl {
             return Err(SettingsError::value("recipe", name, "it is a recipe for CaPL, and not a baseline"));
         }
         if settings.clusters_for(pool_size)?.is_none() && !about.counts_clusters {
@@ -120,8 +118,8 @@ impl<'a> Baseline<'a> {
         let shown = Vec::from_iter(shown.into_iter().map(|member| self.task.pool[member]));
         let places = map::layout(&vectors.select(&shown), map::Start::Fresh, &mut self.rng("map", 0));
         let map = shown.into_iter().zip(places).map(|(instance, at)| Place { instance, at }).collect();
-        let placement = Corrections::default().place(&geometry, self.settings.alpha);
-        let (epoch, confidence) = (self.settings.epochs, placement.confidence());
+        let placement = Corrections::default().place(&geometry, self.settings.capl.alpha);
+        let (epoch, confidence) = (self.settings.training.epochs, placement.confidence());
         observer.event(Event::Labelled(Labelling { epoch, confidence, clusters: placement.clusters, map })).await?;
         let findings = Findings {
             presence_tested: true,
@@ -138,7 +136,7 @@ impl<'a> Baseline<'a> {
         self.settings.clusters.and_then(|clusters| clusters.count()).expect("`check` has asked for it")
     }
 
-    fn member(&self, member: usize) -> &'a Pieces {
+    fn member(&self, member: usize) -> &'a TokenizedInstance {
         &self.task.novel[self.task.pool[member]]
     }
 
@@ -161,6 +159,6 @@ impl<'a> Baseline<'a> {
     }
 
     fn rng(&self, purpose: &str, epoch: usize) -> Rng {
-        self.settings.rng(purpose).at(epoch)
+        self.settings.rng(purpose).fork(epoch)
     }
 }

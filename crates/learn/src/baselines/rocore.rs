@@ -26,8 +26,8 @@ impl Baseline<'_> {
     pub(super) async fn rocore(&mut self, observer: &mut impl Observer) -> Result<Sorted, LearnError> {
         self.encode(observer).await?;
         let (task, settings, net) = (self.task, self.settings, self.rocore_net());
-        let total = [WARM_UP + settings.epochs, task.known.len().div_ceil(settings.batch_size)];
-        let mut training = self.train(net, Optimiser::new(settings.learning_rate), total)?;
+        let total = [WARM_UP + settings.training.epochs, task.known.len().div_ceil(settings.training.batch_size)];
+        let mut training = self.train(net, Optimiser::new(settings.training.learning_rate), total)?;
         training.warm_up = WARM_UP;
         let pool = Vec::from_iter((0..task.pool.len()).map(|member| self.member(member)));
         let instances = [Vec::from_iter(&task.known), pool];
@@ -45,17 +45,19 @@ impl Baseline<'_> {
             let mut clusters = Vec::new();
             if epoch > WARM_UP {
                 let codes = autoencoder::codes(&training.net, &vectors[1]).await?;
-                clusters = kmeans::fit(&codes, self.k(), settings.restarts, &self.rng("clustering", epoch)).clusters;
+                clusters = kmeans::fit(&codes, self.k(), settings.clustering.restarts, &self.rng("clustering", epoch))
+                    .clusters;
             }
             let mut rng = self.rng("batches", epoch);
-            for (step, known) in rng.permutation(task.known.len()).chunks(settings.batch_size).enumerate() {
-                let (net, members) = (training.net.for_step(), rng.few(task.pool.len(), settings.batch_size));
+            for (step, known) in rng.permutation(task.known.len()).chunks(settings.training.batch_size).enumerate() {
+                let (net, members) =
+                    (training.net.for_step(), rng.sample_floyd(task.pool.len(), settings.training.batch_size));
                 let labels = Vec::from_iter(known.iter().map(|&index| task.labels[index]));
                 let loss = if epoch <= WARM_UP {
                     let sides = [vectors[0].select(known), vectors[1].select(&members)].map(|side| net.input(side));
                     code_loss(&net, sides, means.select(&labels))
                 } else {
-                    let mut dropout = Dropout::new(settings.dropout, self.rng("dropout", epoch).at(step));
+                    let mut dropout = Dropout::new(settings.training.dropout, self.rng("dropout", epoch).fork(step));
                     let mut encode = |side: usize, chosen: &[usize]| {
                         let batch = self
                             .encoding

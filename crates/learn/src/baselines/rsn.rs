@@ -5,7 +5,7 @@ use burn::tensor::{
     activation::{relu, sigmoid},
 };
 use relscope_model::{
-    Dropout, Pieces, ops,
+    Dropout, TokenizedInstance, ops,
     tensor::{read, rows},
 };
 use relscope_stats::{Matrix, Numbering, Projection};
@@ -62,17 +62,17 @@ impl Tower for Convolution {
         &self,
         _: &Baseline<'_>,
         net: &Net,
-        sentences: &[&Pieces],
+        sentences: &[&TokenizedInstance],
         dropout: &mut Dropout,
     ) -> Result<Tensor<2>, LearnError> {
         let ids = sentences.iter().flat_map(|pieces| &pieces.ids);
         Ok(dropout.apply(rows(net.get("words"), &Vec::from_iter(ids.filter_map(|id| self.0.get(id))))))
     }
 
-    fn upper(&self, net: &Net, sentences: &[&Pieces], words: Tensor<2>) -> Tensor<2> {
-        let positions = |name, entity: fn(&Pieces) -> &std::ops::Range<usize>| {
+    fn upper(&self, net: &Net, sentences: &[&TokenizedInstance], words: Tensor<2>) -> Tensor<2> {
+        let positions = |name, entity: fn(&TokenizedInstance) -> &std::ops::Range<usize>| {
             let of = |pieces| {
-                let (span, Pieces { ids, .. }) = (entity(pieces), pieces);
+                let (span, TokenizedInstance { ids, .. }) = (entity(pieces), pieces);
                 (0..ids.len()).map(|at| (FAR + at).saturating_sub(at.clamp(span.start, span.end - 1)).min(2 * FAR))
             };
             rows(net.get(name), &Vec::from_iter(sentences.iter().copied().flat_map(of)))
@@ -84,7 +84,7 @@ impl Tower for Convolution {
         let count = tokens.dims()[0] + 1 - WINDOW;
         let windows = Tensor::cat((0..WINDOW).map(|shift| tokens.clone().narrow(0, shift, count)).collect(), 1);
         let mut start = 0;
-        let spans = sentences.iter().map(|Pieces { ids, .. }| {
+        let spans = sentences.iter().map(|TokenizedInstance { ids, .. }| {
             start += ids.len();
             start - ids.len()..start + 1 - WINDOW
         });
@@ -107,14 +107,14 @@ impl Tower for Transformer {
         &self,
         run: &Baseline<'_>,
         net: &Net,
-        sentences: &[&Pieces],
+        sentences: &[&TokenizedInstance],
         dropout: &mut Dropout,
     ) -> Result<Tensor<2>, LearnError> {
         let [vectors] = net.top().views(&run.encoding.tracked_batch(sentences)?, dropout);
         Ok(vectors)
     }
 
-    fn upper(&self, net: &Net, _: &[&Pieces], vectors: Tensor<2>) -> Tensor<2> {
+    fn upper(&self, net: &Net, _: &[&TokenizedInstance], vectors: Tensor<2>) -> Tensor<2> {
         net.layer("dense").forward(vectors)
     }
 

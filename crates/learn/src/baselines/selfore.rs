@@ -20,8 +20,9 @@ impl Baseline<'_> {
         let (settings, encoder, n) = (self.settings, self.encoding.encoder, self.task.pool.len());
         let mut net = Net::new(Some(self.block.clone()), &encoder.device);
         net.draw_layer("novel", [encoder.vector_size(), self.k()], &mut self.rng("weights", 0));
-        let steps = n.div_ceil(settings.batch_size);
-        let mut training = self.train(net, Optimiser::new(settings.learning_rate), [settings.epochs, steps])?;
+        let steps = n.div_ceil(settings.training.batch_size);
+        let mut training =
+            self.train(net, Optimiser::new(settings.training.learning_rate), [settings.training.epochs, steps])?;
         let pool = Vec::from_iter((0..n).map(|member| self.member(member)));
         for round in training.epochs() {
             let (vectors, mut rng) =
@@ -42,14 +43,15 @@ impl Baseline<'_> {
                 });
             }
             training.net.set_layer("novel", head.layer("novel"));
-            training.optimiser = Optimiser::new(settings.learning_rate);
-            for (step, members) in rng.permutation(n).chunks(settings.batch_size).enumerate() {
-                training.optimiser.rate = settings.learning_rate * (1.0 - step as f64 / steps as f64);
+            training.optimiser = Optimiser::new(settings.training.learning_rate);
+            for (step, members) in rng.permutation(n).chunks(settings.training.batch_size).enumerate() {
+                training.optimiser.rate = settings.training.learning_rate * (1.0 - step as f64 / steps as f64);
                 let (net, batch) =
                     (training.net.for_step(), Vec::from_iter(members.iter().map(|&member| pool[member])));
-                let [vectors] = net
-                    .top()
-                    .views(&self.encoding.tracked_batch(&batch)?, &mut Dropout::new(settings.dropout, rng.at(step)));
+                let [vectors] = net.top().views(
+                    &self.encoding.tracked_batch(&batch)?,
+                    &mut Dropout::new(settings.training.dropout, rng.fork(step)),
+                );
                 let loss = loss::cross_entropy(net.layer("novel").forward(vectors), &labels(members));
                 training.step(net, loss, observer).await?;
             }
@@ -77,7 +79,7 @@ impl Baseline<'_> {
             observer.event(progress(done + 1)).await?;
         }
         let mut codes = autoencoder::codes(&net, vectors).await?;
-        let mut centres = kmeans::fit(&codes, self.k(), self.settings.restarts, rng).centres;
+        let mut centres = kmeans::fit(&codes, self.k(), self.settings.clustering.restarts, rng).centres;
         net.set("centres", centres.clone());
         // Adam at the autoencoder's rate would undo the code in a few steps.
         let mut optimiser = Optimiser::new(RATE / 10.0);

@@ -5,7 +5,7 @@ use burn::tensor::{
     activation::{log_sigmoid, sigmoid},
 };
 use relscope_model::{
-    Dropout, Pieces,
+    Dropout, TokenizedInstance,
     tensor::{read, rows},
 };
 use relscope_stats::{Matrix, Rng, by_first_appearance, louvain};
@@ -34,12 +34,12 @@ pub trait Tower {
         &self,
         run: &Baseline<'_>,
         net: &Net,
-        sentences: &[&Pieces],
+        sentences: &[&TokenizedInstance],
         dropout: &mut Dropout,
     ) -> Result<Tensor<2>, LearnError>;
 
     /// From that to a row for each sentence.
-    fn upper(&self, net: &Net, sentences: &[&Pieces], lower: Tensor<2>) -> Tensor<2>;
+    fn upper(&self, net: &Net, sentences: &[&TokenizedInstance], lower: Tensor<2>) -> Tensor<2>;
 
     /// A row for each novel instance, without dropout.
     async fn represent(
@@ -52,7 +52,7 @@ pub trait Tower {
 
 /// One step's sentences, and pairs of them: the labelled ones, and then as many unlabelled ones.
 struct Pairs<'a> {
-    sentences: Vec<&'a Pieces>,
+    sentences: Vec<&'a TokenizedInstance>,
     sides: [Vec<usize>; 2],
     /// For each labelled pair, 1 if its relations differ.
     differ: Vec<f32>,
@@ -70,14 +70,19 @@ impl<'a> Baseline<'a> {
         net.draw_layer("distance", [size, 1], &mut self.rng("distance", 0));
         let mut relations = vec![Vec::new(); task.classes.len()];
         task.labels.iter().enumerate().for_each(|(index, &label)| relations[label].push(index));
-        let steps = task.known.len().div_ceil(settings.batch_size);
-        let mut training = self.train(net, Optimiser::new(settings.learning_rate), [settings.epochs, steps])?;
+        let steps = task.known.len().div_ceil(settings.training.batch_size);
+        let mut training =
+            self.train(net, Optimiser::new(settings.training.learning_rate), [settings.training.epochs, steps])?;
         for epoch in training.epochs() {
             for step in 0..steps {
-                let mut rng = self.rng("pairs", epoch).at(step);
+                let mut rng = self.rng("pairs", epoch).fork(step);
                 let (net, pairs) = (training.net.for_step(), self.pairs(&relations, &mut rng));
-                let lower =
-                    tower.lower(self, &net, &pairs.sentences, &mut Dropout::new(settings.dropout, rng.at(0)))?;
+                let lower = tower.lower(
+                    self,
+                    &net,
+                    &pairs.sentences,
+                    &mut Dropout::new(settings.training.dropout, rng.fork(0)),
+                )?;
                 let loss = pairs.loss(&tower, [&net, &training.net.for_step()], lower, &mut rng);
                 training.step(net, loss, observer).await?;
             }
@@ -97,22 +102,22 @@ impl<'a> Baseline<'a> {
 
     /// Known sentences come in couples of one relation. All other pairs are drawn among the same sentences.
     fn pairs(&self, relations: &[Vec<usize>], rng: &mut Rng) -> Pairs<'a> {
-        let (task, couples) = (self.task, self.settings.batch_size.min(self.task.known.len()).div_ceil(2));
+        let (task, couples) = (self.task, self.settings.training.batch_size.min(self.task.known.len()).div_ceil(2));
         let mut known = Vec::new();
         for _ in 0..couples {
-            let relation = &relations[rng.below(relations.len())];
-            let couple = rng.few(relation.len(), 2);
+            let relation = &relations[rng.index(relations.len())];
+            let couple = rng.sample_floyd(relation.len(), 2);
             known.extend([couple[0], couple[couple.len() - 1]].map(|index| relation[index]));
         }
         let differs = |[a, b]: &[usize; 2]| task.labels[known[*a]] != task.labels[known[*b]];
         let mut pairs = Vec::from_iter((0..couples).map(|couple| [2 * couple, 2 * couple + 1]));
         let others = couples * (100 - SAME_PERCENT) / SAME_PERCENT;
-        pairs.extend((0..4 * others).map(|_| [0, 1].map(|_| rng.below(known.len()))).filter(differs).take(others));
+        pairs.extend((0..4 * others).map(|_| [0, 1].map(|_| rng.index(known.len()))).filter(differs).take(others));
         let differ = Vec::from_iter(pairs.iter().map(|pair| f32::from(differs(pair))));
-        let members = rng.few(task.pool.len(), self.settings.batch_size);
+        let members = rng.sample_floyd(task.pool.len(), self.settings.training.batch_size);
         for _ in 0..differ.len() {
-            let (first, n) = (rng.below(members.len()), members.len());
-            pairs.push([first, (first + 1 + rng.below(n - 1)) % n].map(|member| known.len() + member));
+            let (first, n) = (rng.index(members.len()), members.len());
+            pairs.push([first, (first + 1 + rng.index(n - 1)) % n].map(|member| known.len() + member));
         }
         let known = known.iter().map(|&index| &task.known[index]);
         Pairs {
@@ -141,7 +146,7 @@ impl Pairs<'_> {
 
         let [count, width] = lower.dims();
         let probe =
-            constant(shortened(net.input(Matrix::from_fn(count, width, |_, _| rng.within(1.0))))).require_grad();
+            constant(shortened(net.input(Matrix::from_fn(count, width, |_, _| rng.uniform(1.0))))).require_grad();
         let gradients = mean(divergence(logits(spare, constant(lower.clone()) + probe.clone()))).backward();
         let worst = Tensor::from_inner(shortened(probe.grad(&gradients).expect("the divergence depends on the probe")));
 

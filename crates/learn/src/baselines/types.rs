@@ -30,7 +30,7 @@ impl Baseline<'_> {
         let (pool, mut rng) = (&self.task.pool, self.rng("clustering", 0));
         let reduced =
             blocks.map(|(block, size)| Projection::fit(&block.select(pool), None, size, &mut rng).apply(&block));
-        let points = Matrix::side_by_side(&reduced);
+        let points = Matrix::hstack(&reduced);
         let centres = ward::centres(&points.select(pool), self.k(), &mut rng);
         Ok(Sorted { vectors: points.clone(), geometry: Geometry { points, centres } })
     }

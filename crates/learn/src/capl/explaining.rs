@@ -1,11 +1,12 @@
 //! What the setting `explain` adds: word pieces, two baselines, and the numbers behind each labelling.
 //! None of it changes which instances share a cluster.
 
+use relscope_config::FirstCentres;
 use relscope_model::{
-    Dropout, Pieces,
+    Dropout, TokenizedInstance,
     tensor::{read, upload},
 };
-use relscope_run::{Event, FirstCentres, KnownView, Moment, Nearness, Trace, shown_known};
+use relscope_run::{Event, KnownView, Moment, Nearness, Trace, shown_known};
 use relscope_stats::{Matrix, map};
 
 use super::Capl;
@@ -19,7 +20,17 @@ impl Capl<'_> {
     pub(super) async fn explain_encoding(&mut self, observer: &mut impl Observer) -> Result<(), LearnError> {
         let tokenizer = &self.encoding.encoder.tokenizer;
         observer
-            .event(Event::Tokenised(self.task.novel.iter().map(|pieces| tokenizer.spell(pieces)).collect()))
+            .event(Event::Tokenised(
+                self.task
+                    .novel
+                    .iter()
+                    .map(|pieces| relscope_run::WordPieces {
+                        pieces: tokenizer.spell(pieces),
+                        head: [pieces.head.start, pieces.head.end],
+                        tail: [pieces.tail.start, pieces.tail.end],
+                    })
+                    .collect(),
+            ))
             .await?;
         self.baseline(Moment::Encoded, self.encoding.frozen_vectors(&Vec::from_iter(&self.task.novel))?, observer).await
     }
@@ -31,9 +42,13 @@ impl Capl<'_> {
         vectors: Matrix,
         observer: &mut impl Observer,
     ) -> Result<(), LearnError> {
-        let (pool, mut plain) = (&self.task.pool, self.settings.clone());
-        (plain.whiten, plain.first_centres, plain.neighbours) = (false, FirstCentres::Kmeans, 1);
-        plain.balance = false;
+        let pool = &self.task.pool;
+        let plain = self.settings.with(|plain| {
+            plain.clustering.whiten = false;
+            plain.clustering.first_centres = FirstCentres::Kmeans;
+            plain.clustering.balance = false;
+            plain.loss.neighbours = 1;
+        })?;
         let k = self.stage.k.unwrap_or_else(|| self.estimate(&vectors.select(pool), None).0.best);
         let earlier = self.stage.baseline.as_deref();
         let evidence = Evidence { vectors, pool, whitening: None, previous: None, earlier, pins: &[], closed: &[] };
@@ -61,10 +76,10 @@ impl Capl<'_> {
     /// The pool's squared distances to the centres under two dropout masks. Training draws masks of its own.
     async fn views(&self, labels: &PseudoLabels) -> Result<[Matrix; 2], LearnError> {
         let (centres, pool) = (&labels.geometry.centres, &self.task.pool);
-        let mut dropout = Dropout::new(self.settings.dropout, self.rng("shown dropout", self.stage.trained));
+        let mut dropout = Dropout::new(self.settings.training.dropout, self.rng("shown dropout", self.stage.trained));
         let mut distances = [Vec::new(), Vec::new()];
-        for members in pool.chunks(self.settings.batch_size) {
-            let instances: Vec<&Pieces> = members.iter().map(|&index| &self.task.novel[index]).collect();
+        for members in pool.chunks(self.settings.training.batch_size) {
+            let instances: Vec<&TokenizedInstance> = members.iter().map(|&index| &self.task.novel[index]).collect();
             let batch = self.encoding.batch(&instances, &self.encoding.encoder.device)?;
             for (distances, vectors) in distances.iter_mut().zip(self.network.block.views::<2>(&batch, &mut dropout)) {
                 distances.extend(labels.points(read(vectors).await?).squared_distances(centres).into_values());
@@ -75,20 +90,20 @@ impl Capl<'_> {
 
     async fn known_view(&mut self, moment: Moment, labels: &PseudoLabels) -> Result<Option<KnownView>, LearnError> {
         let shown = shown_known(self.task.known.len(), self.settings);
-        let instances: Vec<&Pieces> = shown.iter().map(|&index| &self.task.known[index]).collect();
+        let instances: Vec<&TokenizedInstance> = shown.iter().map(|&index| &self.task.known[index]).collect();
         let (vectors, answers) = match &self.network.classifier {
             _ if shown.is_empty() => return Ok(None),
             Some(classifier) if moment > Moment::Encoded => {
                 let vectors = self.vectors(&instances, &mut Vec::new()).await?;
                 let scores = read(classifier.forward(upload(vectors.clone(), &self.encoding.encoder.device))).await?;
-                (vectors, scores.largest_in_rows())
+                (vectors, scores.argmax_rows())
             }
             _ => (self.encoding.frozen_vectors(&instances)?, Vec::new()),
         };
         let right = answers.iter().zip(&shown).filter(|&(&answer, &index)| answer == self.labels[index]).count();
         let accuracy = (!answers.is_empty()).then(|| right as f32 / shown.len() as f32);
         let predicted = answers.into_iter().map(|answer| self.classes[answer].clone()).collect();
-        let points = labels.pool_points.select(&self.shown()).above(&labels.points(vectors));
+        let points = labels.pool_points.select(&self.shown()).vstack(&labels.points(vectors));
         let start = map::Start::of(self.stage.known_map.as_deref(), matches!(moment, Moment::Trained(_)));
         let map = map::layout(&points, start, &mut self.rng("known map", self.stage.trained));
         self.stage.known_map = Some(map.clone());

@@ -1,6 +1,6 @@
 //! The pause between epochs: encode, whiten, cluster, soft-label and map.
 
-use relscope_model::Pieces;
+use relscope_model::TokenizedInstance;
 use relscope_run::{Event, Labelling, Place, counting};
 use relscope_stats::{
     Bounds, MAX_COMPANY, Matrix, Whitening,
@@ -27,7 +27,7 @@ impl Capl<'_> {
         observer: &mut impl Observer,
     ) -> Result<(Matrix, Option<Reference>), LearnError> {
         let first = self.pretrained.is_none();
-        let refit = self.given.is_none() && (self.settings.whiten || first);
+        let refit = self.given.is_none() && (self.settings.clustering.whiten || first);
         let known = if refit { self.known_sample(MAX_WHITENING_SAMPLE) } else { Vec::new() };
         let instances = known.iter().map(|&index| &self.task.known[index]).chain(&self.task.novel);
         let vectors = self.vectors(&Vec::from_iter(instances), observer).await?;
@@ -35,7 +35,7 @@ impl Capl<'_> {
         let (known_rows, novel_rows) = rows.split_at(known.len());
 
         let reference = self.fit_reference(&known, &vectors.select(known_rows), first).or_else(|| self.given.clone());
-        if self.settings.whiten && reference.is_none() && self.stage.trained == 0 {
+        if self.settings.clustering.whiten && reference.is_none() && self.stage.trained == 0 {
             let note = "No known relation has two different instances, so vectors are not whitened";
             observer.event(Event::Note(note.into())).await?;
         }
@@ -101,7 +101,7 @@ impl Capl<'_> {
         let map =
             shown.iter().zip(&places).map(|(&member, &at)| Place { instance: self.task.pool[member], at }).collect();
         self.stage.map = Some(places);
-        let placement = self.corrections.place(&labels.geometry, self.settings.alpha);
+        let placement = self.corrections.place(&labels.geometry, self.settings.capl.alpha);
         Labelling { epoch, confidence: placement.confidence(), clusters: placement.clusters, map }
     }
 
@@ -137,7 +137,7 @@ impl Capl<'_> {
     /// The relation vectors under the present weights, checked for divergence.
     pub(super) async fn vectors(
         &self,
-        instances: &[&Pieces],
+        instances: &[&TokenizedInstance],
         observer: &mut impl Observer,
     ) -> Result<Matrix, LearnError> {
         let vectors = self.encoding.vectors(&self.network.block, instances, observer).await?;

@@ -6,19 +6,20 @@ mod labelling;
 mod sketch;
 mod training;
 
-use relscope_model::Top;
-use relscope_run::{Corrections, Event, Findings, Geometry, Kind, Moment, Settings, SettingsError};
+use relscope_config::{RecipeKind, Settings, SettingsError};
+use relscope_model::TrainableLayers;
+use relscope_run::{Corrections, Event, Findings, Geometry, Moment};
 use relscope_stats::{Bounds, Matrix, Rng, Whitening, kmeans::Pin};
 
 use crate::{
-    About, Checkpoint, Encoding, LearnError, Network, Observer, Optimiser, Task, Weights, checkpoint::Stage,
-    pseudo_label::PseudoLabels, weights::VERSION,
+    CachedEncoder, Checkpoint, LearnError, Network, Observer, Optimiser, Task, Weights, WeightsMetadata,
+    checkpoint::Stage, pseudo_label::PseudoLabels, weights::VERSION,
 };
 
 /// Where the trained block's first weights come from.
-pub enum Origin {
+pub enum InitialWeights {
     /// The encoder's own block.
-    Encoder(Box<Top>),
+    Encoder(Box<TrainableLayers>),
     /// A block that relscope has trained, with its classifier and whitening.
     Pretrained(Box<Weights>),
 }
@@ -47,14 +48,14 @@ struct Reference {
 
 /// A run of CaPL.
 pub struct Capl<'a> {
-    encoding: Encoding<'a>,
+    encoding: CachedEncoder<'a>,
     task: &'a Task,
     settings: &'a Settings,
     network: Network,
     optimiser: Optimiser,
     stage: Stage,
     /// The block as it began, which the anchor term holds it near.
-    first_block: Top,
+    first_block: TrainableLayers,
     /// The classifier's relations.
     classes: Vec<String>,
     /// For each known instance, an index into `classes`.
@@ -75,20 +76,21 @@ impl<'a> Capl<'a> {
     /// Sets a run up. A pre-trained block keeps its classifier if that has all of the task's known
     /// relations, and its whitening if it is not pre-trained any further.
     pub fn new(
-        encoding: Encoding<'a>,
-        origin: Origin,
+        encoding: CachedEncoder<'a>,
+        origin: InitialWeights,
         task: &'a Task,
         settings: &'a Settings,
     ) -> Result<Self, LearnError> {
-        settings.check()?;
-        if settings.recipe.about().kind != Kind::Capl {
+        if settings.recipe.info().kind != RecipeKind::Capl {
             let rule = "it is another system than CaPL, and only discover and experiment run those";
             return Err(SettingsError::value("recipe", settings.recipe.name(), rule).into());
         }
         let encoder = encoding.encoder;
         let (mut network, mut classes, given) = match origin {
-            Origin::Encoder(block) => (Network { block: *block, classifier: None, centres: None }, Vec::new(), None),
-            Origin::Pretrained(weights) => {
+            InitialWeights::Encoder(block) => {
+                (Network { block: *block, classifier: None, centres: None }, Vec::new(), None)
+            }
+            InitialWeights::Pretrained(weights) => {
                 let network = weights.network(encoder)?;
                 let Weights { about, whitening, bounds, .. } = *weights;
                 let given =
@@ -106,10 +108,10 @@ impl<'a> Capl<'a> {
                 task.labels.clone()
             }
         };
-        let pretrain_epochs = if task.known.is_empty() { 0 } else { settings.pretrain_epochs };
+        let pretrain_epochs = if task.known.is_empty() { 0 } else { settings.training.pretrain_epochs };
 
         let mut notes = task.notes();
-        if task.known.is_empty() && settings.epochs > 0 {
+        if task.known.is_empty() && settings.training.epochs > 0 {
             notes.push("There are no labelled sentences for eq. 1, so a term that holds the block near its start takes that place".into());
         }
         Ok(Self {
@@ -118,7 +120,7 @@ impl<'a> Capl<'a> {
             settings,
             first_block: network.block.clone(),
             network,
-            optimiser: Optimiser::new(settings.learning_rate),
+            optimiser: Optimiser::new(settings.training.learning_rate),
             stage: Stage::default(),
             classes,
             labels,
@@ -163,7 +165,8 @@ impl<'a> Capl<'a> {
 
     /// The whole method: pre-trains, then alternates pseudo-labelling and joint training.
     pub async fn discover(mut self, observer: &mut impl Observer) -> Result<Discovery, LearnError> {
-        let Settings { epochs, refresh_epochs, explain, .. } = *self.settings;
+        let (epochs, refresh_epochs, explain) =
+            (self.settings.training.epochs, self.settings.capl.refresh_epochs, self.settings.explain);
         self.stage.k = self.stage.k.or(self.settings.clusters_for(self.task.pool.len())?);
         self.encode(observer).await?;
         if explain && self.stage.baseline.is_none() {
@@ -266,7 +269,7 @@ impl<'a> Capl<'a> {
     async fn weights(&self, reference: Option<Reference>) -> Result<Weights, LearnError> {
         let bounds = reference.as_ref().and_then(|reference| reference.bounds.clone());
         let (whitening, whitening_classes) = reference.map(|known| (known.whitening, known.classes)).unzip();
-        let about = About {
+        let about = WeightsMetadata {
             version: VERSION,
             encoder: self.settings.encoder.clone().unwrap_or_default(),
             encoder_path: self.encoding.encoder.path.clone(),
@@ -305,6 +308,6 @@ impl<'a> Capl<'a> {
 
     /// The random numbers for one `purpose` in one `epoch`.
     fn rng(&self, purpose: &str, epoch: usize) -> Rng {
-        self.settings.rng(purpose).at(epoch)
+        self.settings.rng(purpose).fork(epoch)
     }
 }

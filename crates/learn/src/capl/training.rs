@@ -4,10 +4,10 @@ use std::ops::RangeInclusive;
 
 use burn::tensor::Tensor;
 use relscope_model::{
-    Batch, Dropout, Pieces,
+    Batch, Dropout, TokenizedInstance,
     tensor::{read, upload},
 };
-use relscope_run::{Event, Losses, Phase, Settings};
+use relscope_run::{Event, Losses, Phase};
 use relscope_stats::{Matrix, soft};
 
 use super::Capl;
@@ -31,12 +31,13 @@ impl Capl<'_> {
         observer: &mut impl Observer,
     ) -> Result<(), LearnError> {
         let order = self.rng("pre-training order", epoch).permutation(self.task.known.len());
-        let batches = order.chunks(self.settings.batch_size);
+        let batches = order.chunks(self.settings.training.batch_size);
         let (steps, total) = (batches.len(), batches.len() * self.pretrain_epochs);
         let progress = |step| Event::Progress { phase: Phase::Pretraining, done: (epoch - 1) * steps + step, total };
         observer.event(progress(0)).await?;
         for (step, known) in batches.enumerate() {
-            let mut dropout = Dropout::new(self.settings.dropout, self.rng("pre-training dropout", epoch).at(step));
+            let mut dropout =
+                Dropout::new(self.settings.training.dropout, self.rng("pre-training dropout", epoch).fork(step));
             let mut tracked = self.network.tracked();
             let supervised = self.supervised(&mut tracked, known, &mut dropout)?;
             let losses = self.step(tracked, Terms { supervised, consistency: None, pins: None }, epoch).await?;
@@ -55,26 +56,32 @@ impl Capl<'_> {
         observer: &mut impl Observer,
     ) -> Result<(), LearnError> {
         let settings = self.settings;
-        let steps = self.task.pool.len().div_ceil(settings.batch_size);
+        let steps = self.task.pool.len().div_ceil(settings.training.batch_size);
         self.network.centres =
-            settings.train_centres.then(|| upload(labels.geometry.centres.clone(), &self.encoding.encoder.device));
+            settings.capl.train_centres.then(|| upload(labels.geometry.centres.clone(), &self.encoding.encoder.device));
         for epoch in epochs {
             let progress = |step| Event::Progress {
                 phase: Phase::Training,
                 done: (epoch - 1) * steps + step,
-                total: settings.epochs * steps,
+                total: settings.training.epochs * steps,
             };
             observer.event(progress(0)).await?;
-            let ramp = soft::ramp(epoch, settings.ramp_epochs, settings.lambda);
+            let ramp = soft::ramp(epoch, settings.capl.ramp_epochs, settings.capl.lambda);
             let order = self.rng("pool order", epoch).permutation(self.task.pool.len());
-            for (step, members) in order.chunks(settings.batch_size).enumerate() {
-                let known = self.rng("known batch", epoch).at(step).few(self.task.known.len(), settings.batch_size);
-                let mut dropout = Dropout::new(settings.dropout, self.rng("dropout", epoch).at(step));
+            for (step, members) in order.chunks(settings.training.batch_size).enumerate() {
+                let known = self
+                    .rng("known batch", epoch)
+                    .fork(step)
+                    .sample_floyd(self.task.known.len(), settings.training.batch_size);
+                let mut dropout = Dropout::new(settings.training.dropout, self.rng("dropout", epoch).fork(step));
                 let mut tracked = self.network.tracked();
                 let supervised = self.supervised(&mut tracked, &known, &mut dropout)?;
                 let views = self.log_soft_labels(&tracked, members, labels, &mut dropout)?;
                 let consistency = Some((loss::consistency(&targets.select(members), views), ramp));
-                let pinned = self.rng("pinned batch", epoch).at(step).few(self.pins.len(), settings.batch_size);
+                let pinned = self
+                    .rng("pinned batch", epoch)
+                    .fork(step)
+                    .sample_floyd(self.pins.len(), settings.training.batch_size);
                 let pins = self.pinned(&tracked, &pinned, labels, &mut dropout)?;
                 let losses = self.step(tracked, Terms { supervised, consistency, pins }, epoch).await?;
                 observer.event(Event::Step(losses)).await?;
@@ -103,7 +110,7 @@ impl Capl<'_> {
         let pairs = tracked.block.parameters().zip(first_block.parameters());
         let distances =
             pairs.map(|((_, now), (_, first))| loss::squared_distance(now.clone(), Tensor::from_inner(first.clone())));
-        Ok(Tensor::cat(distances.collect(), 0).sum_dim(0) * self.settings.anchor)
+        Ok(Tensor::cat(distances.collect(), 0).sum_dim(0) * self.settings.loss.anchor)
     }
 
     /// The logarithm of eq. 2 for each dropout view of these members of the pool.
@@ -119,7 +126,7 @@ impl Capl<'_> {
             let fixed = || upload(labels.geometry.centres.clone(), &vectors.device());
             let centres = tracked.centres.clone().unwrap_or_else(fixed);
             let points = labels.projection.iter().fold(vectors, loss::project);
-            loss::log_soft_assign(points, centres, self.settings.alpha)
+            loss::log_soft_assign(points, centres, self.settings.capl.alpha)
         }))
     }
 
@@ -138,10 +145,10 @@ impl Capl<'_> {
         let [log_q] = self.log_soft_labels(tracked, &members, labels, dropout)?;
         let allows = |row: usize, centre| f32::from(self.pins[chosen[row]].centres.contains(&centre));
         let allowed = Matrix::from_fn(chosen.len(), labels.geometry.centres.rows(), allows);
-        Ok(Some(loss::pinned(log_q, allowed) * self.settings.pin_weight))
+        Ok(Some(loss::pinned(log_q, allowed) * self.settings.loss.pin_weight))
     }
 
-    fn batch<'p>(&self, instances: impl Iterator<Item = &'p Pieces>) -> Result<Batch, LearnError> {
+    fn batch<'p>(&self, instances: impl Iterator<Item = &'p TokenizedInstance>) -> Result<Batch, LearnError> {
         self.encoding.tracked_batch(&Vec::from_iter(instances))
     }
 
@@ -154,7 +161,7 @@ impl Capl<'_> {
         epoch: usize,
     ) -> Result<Losses, LearnError> {
         let has_known = !self.task.known.is_empty();
-        let Settings { known_weight, .. } = *self.settings;
+        let known_weight = self.settings.loss.known_weight;
         let mut total = supervised.clone();
         let mut shown = vec![supervised];
         if let Some((terms, ramp)) = consistency.clone() {

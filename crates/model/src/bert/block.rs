@@ -1,7 +1,7 @@
 use burn::tensor::{Device, Tensor};
 use relscope_kernels::{Attention, Extent, Mask};
 
-use super::{Config, Linear, Source, layers::Norm};
+use super::{EncoderConfig, Linear, TensorSource, layers::Norm};
 use crate::{ModelError, batch::Part, ops, shapes, tensor::pick};
 
 const QUERY: &str = "attention.self.query";
@@ -31,7 +31,12 @@ pub struct Block {
 
 impl Block {
     /// Takes block `layer`, counted from 1, from `source`, which gives a tensor for a name and a shape.
-    pub fn load(source: &mut Source<'_>, config: &Config, layer: usize, device: &Device) -> Result<Self, ModelError> {
+    pub fn load(
+        source: &mut TensorSource<'_>,
+        config: &EncoderConfig,
+        layer: usize,
+        device: &Device,
+    ) -> Result<Self, ModelError> {
         let (width, inner) = (config.hidden_size, config.intermediate_size);
         let name = |part| Self::name_prefix(layer) + part;
         Ok(Self {

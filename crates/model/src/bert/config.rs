@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use relscope_run::Shape;
+use relscope_config::ModelSettings;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -21,7 +21,7 @@ const DISTILBERT_KEYS: [(&str, &str); 5] = [
 ///
 /// BERT, DistilBERT, RoBERTa and XLM-R have the same blocks, and differ only in their embeddings.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
-pub struct Config {
+pub struct EncoderConfig {
     /// The number of word pieces.
     pub vocab_size: usize,
     /// The width of a token's state.
@@ -48,7 +48,7 @@ fn bert_epsilon() -> f64 {
     1e-12
 }
 
-impl Config {
+impl EncoderConfig {
     /// The configuration of a BERT with these sizes and no vocabulary yet, for a model with random weights.
     pub(crate) fn bert(blocks: usize, width: usize, heads: usize, inner_width: usize) -> Self {
         Self {
@@ -111,7 +111,7 @@ impl Config {
     }
 
     /// The blocks that `shape` trains, counted from 1. The last of them is read.
-    pub fn trained(&self, shape: &Shape) -> Result<Range<usize>, ModelError> {
+    pub fn trained(&self, shape: &ModelSettings) -> Result<Range<usize>, ModelError> {
         let blocks = self.num_hidden_layers;
         let layer = shape.layer_of(blocks);
         if (1..=blocks).contains(&layer) {

@@ -1,7 +1,7 @@
 use burn::tensor::{Device, Tensor, module::layer_norm};
 use relscope_kernels::{AddNorm, Mask};
 
-use super::Source;
+use super::TensorSource;
 use crate::{ModelError, ops, tensor::upload};
 
 /// A dense layer.
@@ -16,7 +16,7 @@ pub struct Linear {
 impl Linear {
     /// Takes `name.weight` and `name.bias`, in PyTorch's layout, from `source`.
     pub fn load(
-        source: &mut Source<'_>,
+        source: &mut TensorSource<'_>,
         name: &str,
         [inputs, outputs]: [usize; 2],
         device: &Device,
@@ -50,9 +50,9 @@ pub struct Norm {
 
 impl Norm {
     pub fn load(
-        source: &mut Source<'_>,
+        source: &mut TensorSource<'_>,
         name: &str,
-        config: &super::Config,
+        config: &super::EncoderConfig,
         device: &Device,
     ) -> Result<Self, ModelError> {
         let mut row = |part| source(&format!("{name}.{part}"), [1, config.hidden_size]).map(|row| upload(row, device));

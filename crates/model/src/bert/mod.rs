@@ -7,14 +7,14 @@ mod prefix;
 mod top;
 
 pub(crate) use block::Block;
-pub use config::Config;
+pub use config::EncoderConfig;
 pub(crate) use config::FILE as CONFIG_FILE;
 pub use layers::Linear;
-pub use prefix::Prefix;
+pub use prefix::FrozenLayers;
 use relscope_stats::Matrix;
-pub use top::Top;
+pub use top::TrainableLayers;
 
 use crate::ModelError;
 
 /// Supplies a tensor by its name and its shape in PyTorch's layout.
-pub type Source<'a> = dyn FnMut(&str, [usize; 2]) -> Result<Matrix, ModelError> + 'a;
+pub type TensorSource<'a> = dyn FnMut(&str, [usize; 2]) -> Result<Matrix, ModelError> + 'a;

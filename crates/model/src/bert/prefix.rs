@@ -2,9 +2,9 @@ use burn::tensor::{Device, Tensor};
 use half::{f16, vec::HalfFloatVecExt};
 use relscope_stats::Matrix;
 
-use super::{Block, Config, Source, layers::Norm};
+use super::{Block, EncoderConfig, TensorSource, layers::Norm};
 use crate::{
-    ModelError, Pieces, Store, device, shapes,
+    ActivationCache, ModelError, TokenizedInstance, device, shapes,
     tensor::{read, upload},
 };
 
@@ -14,7 +14,7 @@ const CPU_CHUNK: usize = 2048;
 const GPU_CHUNK: usize = 4096;
 
 /// The frozen part of an encoder: the embeddings and the blocks below the trained one.
-pub struct Prefix {
+pub struct FrozenLayers {
     // The tables stay in host memory: BERT's word table alone is near WebGPU's limit for a buffer.
     words: Matrix,
     positions: Matrix,
@@ -26,11 +26,11 @@ pub struct Prefix {
     device: Device,
 }
 
-impl Prefix {
+impl FrozenLayers {
     /// Takes the embeddings and the first `depth` blocks from `source`.
     pub(crate) fn load(
-        source: &mut Source<'_>,
-        config: &Config,
+        source: &mut TensorSource<'_>,
+        config: &EncoderConfig,
         depth: usize,
         device: &Device,
     ) -> Result<Self, ModelError> {
@@ -58,8 +58,8 @@ impl Prefix {
     /// The distinct sentences of `instances` that `store` lacks, in chunks for [`Self::fill`].
     pub fn missing<'a>(
         &self,
-        instances: impl IntoIterator<Item = &'a Pieces>,
-        store: &mut dyn Store,
+        instances: impl IntoIterator<Item = &'a TokenizedInstance>,
+        store: &mut dyn ActivationCache,
     ) -> Vec<Vec<&'a [u32]>> {
         self.chunks(
             instances.into_iter().map(|pieces| pieces.ids.as_slice()).filter(|ids| !store.contains(ids)).collect(),
@@ -90,7 +90,7 @@ impl Prefix {
     }
 
     /// Runs one chunk from [`Self::missing`] and stores its states.
-    pub async fn fill(&self, chunk: &[&[u32]], store: &mut dyn Store) -> Result<(), ModelError> {
+    pub async fn fill(&self, chunk: &[&[u32]], store: &mut dyn ActivationCache) -> Result<(), ModelError> {
         let (states, mut start) = (read(self.forward(chunk)).await?, 0);
         for ids in chunk {
             let rounded = Vec::<f16>::from_f32_slice(&states.values()[start..][..ids.len() * states.columns()]);

@@ -1,15 +1,15 @@
 use std::ops::Range;
 
 use burn::tensor::{Device, Tensor};
+use relscope_config::Pooling;
 use relscope_kernels::{Mask, Pool};
-use relscope_run::Pooling;
 
-use super::{Block, Config, Source};
+use super::{Block, EncoderConfig, TensorSource};
 use crate::{Batch, Dropout, ModelError, batch::Part, ops};
 
 /// The trained blocks, which turn stored states into relation vectors. Usually there is one.
 #[derive(Clone, Debug)]
-pub struct Top {
+pub struct TrainableLayers {
     /// These run on every token, since the last one attends to them all.
     lower: Vec<Block>,
     /// A block takes 10 kB. Held inline, its copies in the async loop would overflow a thread's stack in a debug build.
@@ -17,11 +17,11 @@ pub struct Top {
     pooling: Pooling,
 }
 
-impl Top {
+impl TrainableLayers {
     /// Takes the blocks of `layers`, counted from 1 and at least one, from `source`.
     pub fn load(
-        source: &mut Source<'_>,
-        config: &Config,
+        source: &mut TensorSource<'_>,
+        config: &EncoderConfig,
         layers: Range<usize>,
         pooling: Pooling,
         device: &Device,

@@ -1,13 +1,13 @@
 //! Finds and describes wgpu's adapters, without starting Burn on any of them.
 
 use burn::tensor::DeviceKind;
-use relscope_run::doctor;
+use relscope_config::AdapterReport;
 use wgpu::{Adapter, AdapterInfo, DeviceType};
 
 use super::assignment::Assignment;
 
 /// Every adapter on offer, with its limits. One card may be on offer under several graphics interfaces.
-pub async fn adapters() -> Vec<doctor::Adapter> {
+pub async fn adapters() -> Vec<AdapterReport> {
     let Ok((instance, best)) = most_powerful().await else {
         return Vec::new();
     };
@@ -119,7 +119,7 @@ async fn most_powerful() -> Result<(wgpu::Instance, Adapter), String> {
     Ok((instance, adapter))
 }
 
-fn report(adapter: &Adapter) -> doctor::Adapter {
+fn report(adapter: &Adapter) -> AdapterReport {
     let info = adapter.get_info();
     let limits = adapter.limits();
     let shown: [(&str, u64); 7] = [
@@ -131,7 +131,7 @@ fn report(adapter: &Adapter) -> doctor::Adapter {
         ("subgroup_min_size", info.subgroup_min_size.into()),
         ("subgroup_max_size", info.subgroup_max_size.into()),
     ];
-    doctor::Adapter {
+    AdapterReport {
         name: describe(&info),
         driver: format!("{} {}", info.driver, info.driver_info).trim().into(),
         software: is_software(&info),

@@ -4,7 +4,7 @@ use burn::tensor::{Device, Tensor};
 use relscope_stats::{Matrix, Rng};
 
 use crate::{
-    Batch, Dropout, ModelError, States, Top,
+    Batch, Dropout, ModelError, States, TrainableLayers,
     sample::Sample,
     tensor::{read, upload},
 };
@@ -38,15 +38,15 @@ pub struct Answers(Vec<(String, Matrix)>);
 impl Answers {
     /// Takes `block` forward and backward over two dropout views of `batch`, which is on the block's device with
     /// autodiff. The masks and the loss are the same on every device.
-    pub async fn of(mut block: Top, batch: &Batch) -> Result<Self, ModelError> {
+    pub async fn of(mut block: TrainableLayers, batch: &Batch) -> Result<Self, ModelError> {
         for (_, parameter) in block.parameters() {
             *parameter = Tensor::from_inner(parameter.clone()).require_grad();
         }
         let mut rng = Rng::new(0, "device check");
-        let views: [Tensor<2>; 2] = block.views(batch, &mut Dropout::new(0.1, rng.at(0)));
+        let views: [Tensor<2>; 2] = block.views(batch, &mut Dropout::new(0.1, rng.fork(0)));
         let vectors = Tensor::cat(views.into(), 0);
         let [rows, columns] = vectors.dims();
-        let weights = upload(Matrix::from_fn(rows, columns, |_, _| rng.within(0.5)), &vectors.device());
+        let weights = upload(Matrix::from_fn(rows, columns, |_, _| rng.uniform(0.5)), &vectors.device());
         let gradients = (vectors.clone() * weights).sum().backward();
 
         let mut answers = vec![("the output".to_owned(), read(vectors).await?)];

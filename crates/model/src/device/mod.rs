@@ -20,7 +20,7 @@ pub use burn::tensor::Device;
 use burn::tensor::DeviceKind;
 use burn_wgpu::WgpuSetup;
 use futures::{FutureExt, lock::Mutex};
-use relscope_run::{DeviceChoice, DeviceInfo};
+use relscope_config::{DeviceChoice, DeviceInfo};
 
 use crate::ModelError;
 

@@ -9,7 +9,7 @@ use super::{bridge, cpu, plain};
 use crate::tensor::{read, upload};
 
 fn random([rows, columns]: [usize; 2], bound: f32, rng: &mut Rng) -> Tensor<2> {
-    upload(Matrix::from_fn(rows, columns, |_, _| rng.within(bound)), &Device::flex())
+    upload(Matrix::from_fn(rows, columns, |_, _| rng.uniform(bound)), &Device::flex())
 }
 
 /// Within 1e-5 of the largest value.

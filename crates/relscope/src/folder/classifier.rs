@@ -5,8 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use relscope_classify::{Header, Predicted, RunFile};
-use relscope_learn::classifier::Classifier;
+use relscope_classify::{Header, Predicted, RunFile, classifier::Classifier};
 use serde_json::json;
 
 use super::{

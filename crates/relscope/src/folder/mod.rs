@@ -18,7 +18,8 @@ pub use lock::{lock, lock_training};
 pub use occupant::has_own_tensors;
 use occupant::{Occupant, is_corrected};
 use place::Place;
-use relscope_run::{Header, Kind};
+use relscope_config::RecipeKind;
+use relscope_run::Header;
 pub use stored::StoredRun;
 pub use unfinished::Unfinished;
 
@@ -55,7 +56,7 @@ impl RunFolder {
         let folder = Self {
             place: Place::new(path, overwrite, inputs).with_settings(header.settings.to_toml()),
             id: Some(header.id()),
-            has_model: header.settings.recipe.about().kind == Kind::Capl,
+            has_model: header.settings.recipe.info().kind == RecipeKind::Capl,
             access,
             context: context.clone(),
             unfinished: Unfinished::new(path, &header.id()).with_access(access),

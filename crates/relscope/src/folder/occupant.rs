@@ -6,8 +6,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use relscope_learn::classifier::Classifier;
-use relscope_run::{Kind, RunFile, RunFileError, sha256};
+use relscope_classify::classifier::Classifier;
+use relscope_config::{RecipeKind, sha256};
+use relscope_run::{RunFile, RunFileError};
 
 use super::contents::{
     self, ASSIGNMENTS, CLASSIFIER, CLASSIFIER_FILES, FILES, MODEL_FILES, POINTS, PREDICTIONS, RUN_FILE, WEIGHTS,
@@ -45,7 +46,7 @@ impl Occupant {
             discovery = Some(RunFile::from_json(&read(folder, RUN_FILE)?));
         }
         if let Some(Ok(run)) = &discovery
-            && run.header.settings.recipe.about().kind != Kind::Capl
+            && run.header.settings.recipe.info().kind != RecipeKind::Capl
         {
             files.retain(|name| !MODEL_FILES.contains(name));
         }

@@ -19,7 +19,7 @@ const CLASSIFIER_TITLE: &str = "The classifier in ";
 
 /// The report of a discovery in `folder`.
 pub fn of_discovery(folder: &Path, outcome: &Outcome) -> Result<String, Error> {
-    Ok(relscope_run::report(outcome, &format!("{DISCOVERY_TITLE}{}", name(folder)?)))
+    Ok(relscope_report::report(outcome, &format!("{DISCOVERY_TITLE}{}", name(folder)?)))
 }
 
 /// The report of a classifier in `folder`.

@@ -4,9 +4,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use relscope_config::{RecipeKind, sha256};
 use relscope_corpus::{Instance, read_records};
 use relscope_learn::{Checkpoint, Weights};
-use relscope_run::{ADDED_KEYS, Assigned, Correction, Event, Kind, Outcome, RunFile, Sentence, make_room, sha256};
+use relscope_run::{ADDED_KEYS, Assigned, Correction, Event, Outcome, RunFile, Sentence, make_room};
 use relscope_stats::Matrix;
 
 use super::{
@@ -170,7 +171,7 @@ impl StoredRun {
 
     fn require_model(&self) -> Result<(), Error> {
         let recipe = self.outcome.run().header.settings.recipe;
-        (recipe.about().kind == Kind::Capl).then_some(()).ok_or(Error::NoModel(recipe.name()))
+        (recipe.info().kind == RecipeKind::Capl).then_some(()).ok_or(Error::NoModel(recipe.name()))
     }
 
     pub(crate) fn weights(&self) -> Result<Weights, Error> {

@@ -9,7 +9,8 @@ use hf_hub::{
     HFClient, HFError,
     progress::{DownloadEvent, ProgressEvent, ProgressHandler},
 };
-use relscope_run::{Phase, sha256};
+use relscope_config::sha256;
+use relscope_run::Phase;
 
 use super::{CONFIG, PICKLED, TOKENIZER, VOCABULARY, WEIGHTS};
 use crate::{Context, error::root_cause, files};

@@ -2,9 +2,8 @@
 
 use std::{fs, path::Path};
 
-use relscope_audit::Mapping;
 use relscope_classify::{Labelled, Origin};
-use relscope_corpus::{Document, Format, Instance, Relation, Scope};
+use relscope_corpus::{Document, Format, Instance, Mapping, Relation, Scope};
 use relscope_run::{Assigned, Status};
 
 use super::Input;

@@ -8,12 +8,12 @@ mod types;
 
 pub(crate) use labelled::mapping;
 pub use plain::ENTITY_MODEL;
+use relscope_config::DeviceChoice;
 use relscope_corpus::{
     Document, Format, Instance, ReadOptions, Report,
     catalogue::{self, DataSet, Part},
     demo,
 };
-use relscope_run::DeviceChoice;
 pub(crate) use source::{Source, bytes};
 pub(crate) use types::surfaces;
 

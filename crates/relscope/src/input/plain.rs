@@ -1,9 +1,10 @@
 //! Plain text: sentences are split, entities found, and those of one sentence paired.
 
 use futures::executor::block_on;
+use relscope_config::DeviceChoice;
 use relscope_corpus::Document;
 use relscope_model::{Tagger, device};
-use relscope_run::{DeviceChoice, Phase};
+use relscope_run::Phase;
 
 use super::Input;
 use crate::{Context, Error, ModelFiles, fallback::OnDevice};

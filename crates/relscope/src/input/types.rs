@@ -7,10 +7,11 @@ use std::{
 };
 
 use futures::executor::block_on;
+use relscope_config::{DeviceChoice, sha256};
 use relscope_corpus::{Entity, Instance};
 use relscope_learn::baselines::Surface;
 use relscope_model::Mention;
-use relscope_run::{DeviceChoice, Event, Phase, sha256};
+use relscope_run::{Event, Phase};
 
 use crate::{Context, Error, ModelFiles, files, program};
 

@@ -1,6 +1,7 @@
 use std::path::Path;
 
-use relscope_audit::{Audit, Mapping};
+use relscope_audit::Audit;
+use relscope_corpus::Mapping;
 
 use crate::{Context, Error, Input, StoredRun, access::Access, folder, input, protected::Protected};
 

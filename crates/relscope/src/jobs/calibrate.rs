@@ -1,9 +1,10 @@
 use std::collections::BTreeSet;
 
-use relscope_corpus::{Instance, Split, cap_per_label, catalogue::Part};
+use relscope_config::{Settings, Start};
+use relscope_corpus::{Instance, catalogue::Part};
 use relscope_learn::Task;
 use relscope_run::{
-    Scorer, Settings, Start,
+    Scorer, Split, cap_per_label,
     counting::{Calibration, Trial},
     prepare,
 };
@@ -28,7 +29,6 @@ pub struct Calibrated {
 /// Finds the `cluster_penalty` that suits these known relations and this encoder. It pre-trains
 /// several times, each time without some of the relations, and counts pools that are drawn from those.
 pub fn calibrate(known: &Input, mut settings: Settings, context: &Context) -> Result<Calibrated, Error> {
-    settings.check()?;
     if !matches!(settings.start, Start::Auto | Start::Hub) {
         return Err(Error::Calibration(
             "a pre-trained start may have seen the held-out relations. Leave out --start".into(),
@@ -63,7 +63,7 @@ pub fn calibrate(known: &Input, mut settings: Settings, context: &Context) -> Re
         let mut split = Split { held_out: vec![false; novel.len()], novel, known: Vec::new() };
         prepare::add_known(&mut split, known, &settings, &mut Vec::new())?;
 
-        let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
+        let task = Task::new(&split, &model.encoder.tokenizer, settings.data.max_pieces)?;
         let (weights, vectors) = pretraining::run(&model, &task, &settings, context)?;
         let rows =
             |label: &&str| (0..split.novel.len()).filter(|&row| split.novel[row].gold() == Some(label)).collect();

@@ -1,11 +1,12 @@
 use std::{collections::HashSet, path::Path};
 
+use relscope_config::{Clusters, RecipeKind, Settings, Start};
 use relscope_corpus::{
-    Instance, Split,
+    Instance,
     catalogue::{FEWREL, Part},
 };
 use relscope_learn::Task;
-use relscope_run::{Clusters, Kind, RunFile, Scorer, Settings, Start, make_room, prepare};
+use relscope_run::{RunFile, Scorer, Split, make_room, prepare};
 
 use super::{fit::Fit, usable};
 use crate::{
@@ -32,15 +33,17 @@ pub struct Discover<'a> {
 /// Runs CaPL, or another system that the recipe names, and writes the run folder.
 /// If the folder holds this very run, it goes on from there.
 pub fn discover(job: Discover<'_>, context: &Context) -> Result<StoredRun, Error> {
-    let Discover { input, known, mut settings, out, overwrite } = job;
-    settings.check()?;
+    let Discover { input, known, settings, out, overwrite } = job;
+    let mut unchecked = settings.to_unchecked();
+    let own_known = follow_protocol(&input, &mut unchecked);
+    let mut settings = unchecked.check()?;
     let mut inputs = Protected::new(known.iter().chain([&input]), context);
     inputs.add_start(&settings);
-    let is_capl = settings.recipe.about().kind == Kind::Capl;
+    let is_capl = settings.recipe.info().kind == RecipeKind::Capl;
     if known.is_some() && !is_capl && !settings.uses_known() {
         context.note(format!("{} has no use for known relations, so they are not read", settings.recipe.name()));
     }
-    let known = known.or(follow_protocol(&input, &mut settings)).filter(|_| is_capl || settings.uses_known());
+    let known = known.or(own_known).filter(|_| is_capl || settings.uses_known());
     // The run file keeps the data's credit, and what the monitor is told of the data.
     let mut notes = Vec::from_iter(input.credit());
     let known = known.map(|known| known.load(Some(Part::Known), &mut notes, context)).transpose()?;
@@ -61,7 +64,7 @@ pub fn discover(job: Discover<'_>, context: &Context) -> Result<StoredRun, Error
         }
         prepare::add_known(&mut split, known, &settings, notes)?;
         if input.options.skip_bad {
-            Task::leave_out_refused(&mut split, &model.encoder.tokenizer, settings.max_pieces, notes)?;
+            Task::leave_out_refused(&mut split, &model.encoder.tokenizer, settings.data.max_pieces, notes)?;
         }
         notes.extend(make_room(&mut split.novel).into_iter().chain(not_new(&split, &model)));
         if settings.start == Start::Shipped {
@@ -69,7 +72,7 @@ pub fn discover(job: Discover<'_>, context: &Context) -> Result<StoredRun, Error
         }
         Ok::<_, prepare::PrepareError>(())
     })?;
-    let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
+    let task = Task::new(&split, &model.encoder.tokenizer, settings.data.max_pieces)?;
 
     let header = model.header(settings, &split, input.entity_model.as_deref().unwrap_or(ENTITY_MODEL));
     let (folder, finished) = RunFolder::open(out, &header, overwrite, inputs, context)?;
@@ -93,14 +96,14 @@ pub fn discover(job: Discover<'_>, context: &Context) -> Result<StoredRun, Error
 }
 
 /// A data set fills in K and the test size where the settings are silent. Returns its known part.
-fn follow_protocol(input: &Input, settings: &mut Settings) -> Option<Input> {
+fn follow_protocol(input: &Input, settings: &mut relscope_config::UncheckedSettings) -> Option<Input> {
     let named = input.data_set();
     let whole_set = named.and_then(|(set, part)| part.is_none().then_some(set));
     settings.clusters.get_or_insert(match named {
         Some((set, None | Some(Part::Novel))) => Clusters::Count(set.novel_relations),
         _ => Clusters::Auto,
     });
-    settings.test_size.get_or_insert(whole_set.map_or(0, |set| set.test_size));
+    settings.data.test_size.get_or_insert(whole_set.map_or(0, |set| set.test_size));
     whole_set.map(|set| set.name.into())
 }
 

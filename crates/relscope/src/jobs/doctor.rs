@@ -1,9 +1,10 @@
 use std::time::Instant;
 
 use futures::executor::block_on;
+use relscope_config::DeviceChoice;
 use relscope_learn::doctor::{Instruments, examine};
 use relscope_model::device::calls::{self, Calls};
-use relscope_run::{DeviceChoice, doctor::Diagnosis};
+use relscope_run::doctor::Diagnosis;
 
 use crate::{Context, Error};
 

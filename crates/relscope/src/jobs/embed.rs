@@ -1,7 +1,7 @@
 use std::io::Write;
 
+use relscope_config::{Settings, Start};
 use relscope_corpus::Key;
-use relscope_run::{Settings, Start};
 use serde::Serialize;
 
 use super::usable;
@@ -14,13 +14,13 @@ struct Row<'a> {
 }
 
 /// Writes an `{"id", "vector"}` line for each instance of `input`: the untrained encoder's mean
-/// head and then its mean tail, after the block `settings.layer`.
+/// head and then its mean tail, after the block `settings.model.layer`.
 pub fn embed(input: &Input, mut settings: Settings, out: &mut dyn Write, context: &Context) -> Result<(), Error> {
-    settings.check()?;
     let mut instances = input.load(None, &mut Vec::new(), context)?;
-    if !matches!(std::mem::replace(&mut settings.start, Start::Hub), Start::Auto | Start::Hub) {
+    if !matches!(settings.start, Start::Auto | Start::Hub) {
         context.note("embed uses the untrained encoder, so the setting start has no effect");
     }
+    settings = settings.with(|settings| settings.start = Start::Hub)?;
     let model = Model::load(&mut settings, true, context)?;
     if input.options.skip_bad {
         context.noting(&mut Vec::new(), |notes| usable::leave_out_refused(&mut instances, &model, &settings, notes));

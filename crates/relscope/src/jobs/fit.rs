@@ -1,9 +1,9 @@
 //! Runs whichever system the settings name.
 
 use futures::executor::block_on;
-use relscope_corpus::Split;
-use relscope_learn::{Capl, Checkpoint, Encoding, Task, Weights, baselines::Baseline};
-use relscope_run::{Event, Kind, Outcome, Recipe, Recorder, RunFile, Settings, SettingsError, sha256};
+use relscope_config::{Recipe, RecipeKind, Settings, SettingsError, sha256};
+use relscope_learn::{CachedEncoder, Capl, Checkpoint, Task, Weights, baselines::Baseline};
+use relscope_run::{Event, Outcome, Recorder, RunFile, Split};
 use serde_json::json;
 
 use super::keeper::{self, Keeper};
@@ -23,8 +23,8 @@ impl Fit<'_> {
     /// Refuses settings that their system cannot follow on `split`. It needs no model, so it can come before one is loaded.
     pub fn check(settings: &Settings, split: &Split) -> Result<(), SettingsError> {
         settings.clusters_for(split.pool_size())?;
-        match settings.recipe.about().kind {
-            Kind::Capl => Ok(()),
+        match settings.recipe.info().kind {
+            RecipeKind::Capl => Ok(()),
             _ => Baseline::check(settings, split.pool_size()),
         }
     }
@@ -45,14 +45,14 @@ impl Fit<'_> {
     ) -> Result<(Outcome, Option<(Weights, Checkpoint)>), Error> {
         let Self { model, task, unfinished, .. } = *self;
         let settings = run.header.settings.clone();
-        let kind = settings.recipe.about().kind;
-        let pretrains = settings.pretrain_epochs > 0 && !self.split.known.is_empty();
-        let shares = pretrains && (kind != Kind::Capl || (self.shares_pretraining && !unfinished.exists()));
+        let kind = settings.recipe.info().kind;
+        let pretrains = settings.training.pretrain_epochs > 0 && !self.split.known.is_empty();
+        let shares = pretrains && (kind != RecipeKind::Capl || (self.shares_pretraining && !unfinished.exists()));
         let start = shares.then(|| self.pretraining(&mut run, context)).transpose()?;
 
         let mut store = model.store(context)?;
-        let encoding = Encoding::new(&model.encoder, &mut store);
-        if kind == Kind::Capl {
+        let encoding = CachedEncoder::new(&model.encoder, &mut store);
+        if kind == RecipeKind::Capl {
             let mut capl = Capl::new(encoding, model.origin(), task, &settings)?;
             start.map(|start| capl.after(start)).transpose()?;
             let (outcome, weights, checkpoint) = keeper::train(capl, run, &model.device.info, unfinished, context)?;
@@ -75,8 +75,8 @@ impl Fit<'_> {
     /// Eq. 1 for `run`, done once for all runs that would do the same. Its steps join the run's events.
     fn pretraining(&self, run: &mut RunFile, context: &Context) -> Result<Checkpoint, Error> {
         let (model, header) = (self.model, &run.header);
-        let (encoder, hashes, mut settings) = (&model.encoder, &header.hashes, header.settings.clone());
-        settings.recipe = Recipe::Paper;
+        let (encoder, hashes) = (&model.encoder, &header.hashes);
+        let settings = header.settings.with(|settings| settings.recipe = Recipe::Paper)?;
         let weights = json!([hashes.encoder, hashes.start, encoder.lineage, encoder.trained]);
         let key = json!([program::hash()?, header.device.name, weights, hashes.known, settings.pretraining()]);
         let folder = context.cache.join("pretraining").join(&sha256([key.to_string()])[..24]);
@@ -86,7 +86,7 @@ impl Fit<'_> {
         if kept.exists() {
             context.note("The cache has pre-training that this run can share");
         }
-        let mut capl = Capl::new(Encoding::new(encoder, &mut store), model.origin(), self.task, &settings)?;
+        let mut capl = Capl::new(CachedEncoder::new(encoder, &mut store), model.origin(), self.task, &settings)?;
         let log = Recorder::new(RunFile { events: Vec::new(), ..run.clone() });
         let (mut keeper, resumed) = Keeper::open(log, &kept, context)?;
         resumed.map(|checkpoint| capl.resume(checkpoint)).transpose()?;

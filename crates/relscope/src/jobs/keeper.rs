@@ -1,8 +1,9 @@
 //! What stands between a training loop and the outside: its events, the monitor and its checkpoints.
 
 use futures::executor::block_on;
+use relscope_config::DeviceInfo;
 use relscope_learn::{Capl, Checkpoint, Discovery, LearnError, Observer, Weights};
-use relscope_run::{DeviceInfo, Event, Outcome, Recorder, RunFile};
+use relscope_run::{Event, Outcome, Recorder, RunFile};
 
 use crate::{Context, Error, folder::Unfinished};
 

@@ -44,7 +44,7 @@ pub fn predict_usable(
         let blocks = [Some(&weights), Some(&pretrained)];
         model.each_chunk(blocks, &fresh, settings, context, |records, [vectors, before]| {
             let geometry = Geometry { points: weights.points(vectors), centres: outcome.geometry().centres.clone() };
-            let (placement, marks) = (merges.place(&geometry, settings.alpha), pretrained.marks(before));
+            let (placement, marks) = (merges.place(&geometry, settings.capl.alpha), pretrained.marks(before));
             let row =
                 |row: usize| Assigned::new(records[row].clone(), &placement, row, &marks[row], outcome.findings());
             placed.extend((0..records.len()).map(row));

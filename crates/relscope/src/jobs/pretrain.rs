@@ -1,9 +1,10 @@
 use std::path::Path;
 
-use relscope_corpus::{Split, catalogue::Part};
+use relscope_config::Settings;
+use relscope_corpus::catalogue::Part;
 use relscope_learn::Task;
 use relscope_model::Precision;
-use relscope_run::{Settings, prepare};
+use relscope_run::{Split, prepare};
 
 use super::{pretraining, usable};
 use crate::{
@@ -22,7 +23,6 @@ pub fn pretrain(
     overwrite: bool,
     context: &Context,
 ) -> Result<usize, Error> {
-    settings.check()?;
     let mut inputs = Protected::new([known], context);
     inputs.add_start(&settings);
     inputs.check(out)?;
@@ -37,7 +37,7 @@ pub fn pretrain(
     if skip_bad {
         context.noting(&mut Vec::new(), |notes| usable::leave_out_refused(&mut split.known, &model, &settings, notes));
     }
-    let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
+    let task = Task::new(&split, &model.encoder.tokenizer, settings.data.max_pieces)?;
     // An unwritable place should be found now, and not after the training.
     drop(Staged::new(out, &[])?);
 

@@ -1,8 +1,9 @@
 //! Eq. 1 and the whitening alone, for the jobs that keep no checkpoint on disk.
 
 use futures::executor::block_on;
-use relscope_learn::{Capl, Checkpoint, Encoding, LearnError, Observer, Task, Weights};
-use relscope_run::{Event, Settings};
+use relscope_config::Settings;
+use relscope_learn::{CachedEncoder, Capl, Checkpoint, LearnError, Observer, Task, Weights};
+use relscope_run::Event;
 use relscope_stats::Matrix;
 
 use crate::{Context, Error, fallback::OnDevice, model::Model};
@@ -12,7 +13,7 @@ pub fn run(model: &Model, task: &Task, settings: &Settings, context: &Context) -
     let mut observer = LastEpoch { checkpoint: None, context };
     model.or_on_cpu(context, |model| {
         let mut store = model.store(context)?;
-        let mut capl = Capl::new(Encoding::new(&model.encoder, &mut store), model.origin(), task, settings)?;
+        let mut capl = Capl::new(CachedEncoder::new(&model.encoder, &mut store), model.origin(), task, settings)?;
         if let Some(checkpoint) = observer.checkpoint.take() {
             capl.resume(checkpoint)?;
         }

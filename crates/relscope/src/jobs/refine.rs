@@ -1,7 +1,8 @@
 use std::{path::Path, sync::Arc};
 
-use relscope_learn::{Capl, Encoding, Origin, Task};
-use relscope_run::{Sequel, sha256};
+use relscope_config::sha256;
+use relscope_learn::{CachedEncoder, Capl, InitialWeights, Task};
+use relscope_run::RefinePlan;
 
 use super::keeper;
 use crate::{
@@ -49,13 +50,14 @@ pub fn refine(stored: &StoredRun, job: Refine<'_>, context: &Context) -> Result<
     let (outcome, mut checkpoint, weights) = (stored.outcome(), stored.checkpoint()?, stored.weights()?);
     let model = Model::reload(stored, &weights, &job.model, context)?;
     let device = &model.device.info;
-    let Sequel { run, settings, centres, notes } = outcome.sequel(checkpoint.epochs(), job.epochs, &device.name);
+    let RefinePlan { run, settings, centres, notes } =
+        outcome.refine_plan(checkpoint.epochs(), job.epochs, &device.name);
     let k = outcome.findings().clusters.len();
     checkpoint.regroup(centres.clone(), k);
     notes.into_iter().for_each(|note| context.note(note));
 
     let split = run.own_split(stored.records().to_vec());
-    let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
+    let task = Task::new(&split, &model.encoder.tokenizer, settings.data.max_pieces)?;
 
     let id = &sha256([stored.training_id().as_str(), &job.epochs.to_string(), device.first_name()])[..16];
     let out = elsewhere.unwrap_or(stored.path());
@@ -63,8 +65,8 @@ pub fn refine(stored: &StoredRun, job: Refine<'_>, context: &Context) -> Result<
     regroup_unfinished(&folder.unfinished, centres, k, context)?;
     let (outcome, weights, checkpoint) = model.or_on_cpu(context, |model| {
         let mut store = model.store(context)?;
-        let origin = Origin::Pretrained(Box::new(weights.clone()));
-        let mut capl = Capl::new(Encoding::new(&model.encoder, &mut store), origin, &task, &settings)?;
+        let origin = InitialWeights::Pretrained(Box::new(weights.clone()));
+        let mut capl = Capl::new(CachedEncoder::new(&model.encoder, &mut store), origin, &task, &settings)?;
         capl.resume(checkpoint.clone())?;
         capl.follow(run.corrections.clone());
         keeper::train(capl, run.clone(), &model.device.info, &folder.unfinished, context)

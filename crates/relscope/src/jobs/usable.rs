@@ -1,17 +1,19 @@
 //! What `--skip-bad` leaves out once the records have been read.
 
+use relscope_config::Settings;
 use relscope_corpus::Instance;
-use relscope_run::Settings;
 
 use crate::model::Model;
 
 /// Takes out the instances that the encoder refuses, with a note for each.
 pub fn leave_out_refused(instances: &mut Vec<Instance>, model: &Model, settings: &Settings, notes: &mut Vec<String>) {
-    instances.retain(|instance| match model.encoder.tokenizer.encode(&instance.unlabelled(), settings.max_pieces) {
-        Ok(_) => true,
-        Err(cause) => {
-            notes.push(format!("Left out, since {cause}"));
-            false
+    instances.retain(|instance| {
+        match model.encoder.tokenizer.encode(&instance.unlabelled(), settings.data.max_pieces) {
+            Ok(_) => true,
+            Err(cause) => {
+                notes.push(format!("Left out, since {cause}"));
+                false
+            }
         }
     });
 }

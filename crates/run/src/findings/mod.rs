@@ -10,7 +10,9 @@ pub use profile::{Example, NearestKnown, Pair, Profile};
 use serde::{Deserialize, Serialize};
 pub use titles::relation_title;
 
-use crate::{Corrections, Geometry, Sentence, Settings};
+use relscope_config::Settings;
+
+use crate::{Corrections, Geometry, Sentence};
 
 /// Whether an instance's relation has been seen before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

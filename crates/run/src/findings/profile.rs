@@ -114,7 +114,7 @@ impl Profile {
         Findings { marks, presence_tested, reclusterings, .. }: &Findings,
     ) -> Vec<Self> {
         let Evidence { sentences, geometry, corrections, settings } = evidence;
-        let (k, placement) = (geometry.centres.rows(), corrections.place(geometry, settings.alpha));
+        let (k, placement) = (geometry.centres.rows(), corrections.place(geometry, settings.capl.alpha));
         let mut members = vec![Vec::new(); k];
         placement.clusters.iter().enumerate().for_each(|(instance, &cluster)| members[cluster].push(instance));
         let centres = corrections.nearest_centres(geometry);

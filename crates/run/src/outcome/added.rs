@@ -108,7 +108,7 @@ impl Outcome {
         }
 
         let kept = centres.rows().min(k);
-        let mut fitted = centres.select(&Vec::from_iter(0..kept)).above(&Matrix::zeros(k - kept, centres.columns()));
+        let mut fitted = centres.select(&Vec::from_iter(0..kept)).vstack(&Matrix::zeros(k - kept, centres.columns()));
         let mut pinned = BTreeMap::<usize, Vec<usize>>::new();
         for (&instance, &cluster) in &corrections.pins {
             if cluster >= kept || corrections.is_closed(cluster) {

@@ -21,7 +21,7 @@ const LEAST_PART: usize = 4;
 
 /// What further training starts from.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Guidance {
+pub struct PropagatedLabels {
     /// The centre of each member of the pool.
     pub centres: Vec<usize>,
     /// The user's corrections, and what follows from the pins: merges, and new clusters that may grow.
@@ -39,7 +39,7 @@ impl Outcome {
     }
 
     /// Moves each group that pins speak for into their cluster.
-    pub fn guidance(&self) -> Guidance {
+    pub fn guidance(&self) -> PropagatedLabels {
         let mut corrections = self.run.corrections.clone();
         let homes = corrections.homes(&self.geometry);
         let votes = Votes::count(&corrections, &homes, &self.run.sentences);
@@ -60,7 +60,7 @@ impl Outcome {
             }
         }
         notes.extend(self.merge_emptied(&mut corrections, &votes, &present, &mut wanted));
-        Guidance { centres: self.nearest_own_centres(&corrections, &wanted), corrections, notes }
+        PropagatedLabels { centres: self.nearest_own_centres(&corrections, &wanted), corrections, notes }
     }
 
     /// k-means would put the centre of an emptied cluster anywhere. So such a cluster is merged into

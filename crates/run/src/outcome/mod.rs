@@ -9,15 +9,15 @@ mod editing;
 mod guidance;
 mod merging;
 mod pinning;
-mod sequel;
+mod refining;
 
 use std::collections::HashMap;
 
 pub use correction::{Correction, CorrectionError};
-pub use guidance::Guidance;
+pub use guidance::PropagatedLabels;
+pub use refining::RefinePlan;
 use relscope_corpus::Instance;
 use relscope_stats::Rng;
-pub use sequel::Sequel;
 
 use crate::{Event, Evidence, Findings, Geometry, Labelling, Placement, RunFile, RunFileError, Scorer, Sentence};
 
@@ -71,7 +71,7 @@ impl Outcome {
 
     /// The cluster and probabilities of each of the run's instances.
     pub fn placement(&self) -> Placement {
-        self.run.corrections.place(&self.geometry, self.run.header.settings.alpha)
+        self.run.corrections.place(&self.geometry, self.run.header.settings.capl.alpha)
     }
 
     /// A function that finds a record among the run's instances, by its text and spans. Where

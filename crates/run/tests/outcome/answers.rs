@@ -104,7 +104,7 @@ fn several_typical_pins_carry_their_groups_and_an_emptied_cluster_is_merged() {
     let (mut outcome, _) = run();
     let asked: Vec<usize> = outcome.questions(6).into_iter().filter(|index| (12..24).contains(index)).collect();
     outcome.correct(&Vec::from_iter(asked.iter().map(|index| pin(&format!("r{index}"), "0")))).unwrap();
-    let only_pins_move = |guidance: relscope_run::Guidance, pinned: &[usize]| {
+    let only_pins_move = |guidance: relscope_run::PropagatedLabels, pinned: &[usize]| {
         guidance.corrections.merged.is_empty()
             && (12..24).all(|index| guidance.centres[index] == usize::from(!pinned.contains(&index)))
     };

@@ -5,12 +5,13 @@ mod answers;
 mod carrying;
 mod undoing;
 
-use relscope_corpus::{Instance, Split, read};
+use relscope_config::{DeviceInfo, Recipe, Settings};
+use relscope_corpus::{Instance, read};
+use relscope_report::report;
 use relscope_run::{
-    Correction, DeviceInfo, Event, Findings, Geometry, Header, Labelling, Mark, Moment, Nearness, Outcome, Place,
-    Recipe, RunFile, Settings, Status, Trace,
+    Correction, Event, Findings, Geometry, Header, Labelling, Mark, Moment, Nearness, Outcome, Place, RunFile, Split,
+    Status, Trace,
     export::{self, Layout},
-    report,
 };
 use relscope_stats::Matrix;
 
@@ -89,7 +90,7 @@ fn reopened(outcome: &Outcome) -> Outcome {
 
 /// The outcome of further training that moves nothing.
 fn refined(outcome: &Outcome) -> Outcome {
-    let mut run = outcome.sequel(0, 1, "CPU").run;
+    let mut run = outcome.refine_plan(0, 1, "CPU").run;
     let last = run.labellings().next_back().unwrap().clone();
     run.events.push(Event::Labelled(last));
     Outcome::new(run, outcome.geometry().clone(), outcome.findings().clone())
@@ -290,7 +291,7 @@ fn a_run_file_that_points_outside_itself_is_refused() {
 fn a_run_file_with_explanations_takes_corrections_alone_and_is_checked() {
     let (outcome, _) = run();
     let mut run = outcome.run().clone();
-    run.header.settings.explain = true;
+    run.header.settings = run.header.settings.with(|settings| settings.explain = true).unwrap();
     let nearness = Nearness { distances: Matrix::zeros(35, 3), neighbours: vec![vec![34]; 35], pinned: vec![[0, 2]] };
     run.events.push(Event::Traced(Box::new(Trace {
         moment: Moment::SoftLabelled,

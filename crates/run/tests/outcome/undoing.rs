@@ -110,7 +110,7 @@ fn the_merges_and_new_clusters_of_the_first_release_can_be_taken_back() {
     let mut run = plain.run().clone();
     run.corrections = serde_json::from_str(r#"{"names":{"3":"late"},"merged":{"1":0},"pins":{"34":3}}"#).unwrap();
     let mut geometry = plain.geometry().clone();
-    geometry.centres = geometry.centres.above(&geometry.points.select(&[34]));
+    geometry.centres = geometry.centres.vstack(&geometry.points.select(&[34]));
     let mut outcome = Outcome::new(run, geometry, plain.findings().clone());
     assert!(outcome.findings().clusters[3].size > 1);
     outcome.correct(&[unmerge("1"), unpin("r34")]).unwrap();

@@ -82,7 +82,7 @@ struct Device {
 
 pub fn run(shell: &mut Shell, options: Options) -> Result<()> {
     let chosen = if options.only.is_empty() { Part::value_variants().to_vec() } else { options.only.clone() };
-    shell::run(&mut shell.command("cargo build --locked --release --workspace --bin relscope --bin relscope-probe"))?;
+    shell::run(&mut shell.command("cargo build --locked --release --workspace --bin relscope --bin relscope-bench"))?;
     let threads = options.threads.map_or_else(thread::available_parallelism, Ok)?.get();
     let scratch = tempfile::tempdir_in(&shell.target)?;
     let mut bench = Bench { shell, options, threads, scratch };
@@ -122,7 +122,7 @@ impl Bench<'_> {
     }
 
     fn probe(&self, encoder: impl AsRef<Path>, device: &str, threads: usize) -> Command {
-        let mut command = self.program("relscope-probe", threads);
+        let mut command = self.program("relscope-bench", threads);
         command.arg("--encoder").arg(encoder.as_ref()).args(["--device", device]);
         command
     }

@@ -1,6 +1,7 @@
 //! The run's scores, accuracy, loss terms and ramp as small charts.
 
-use relscope_run::{Losses, Moment, Scale, thin};
+use relscope_report::{Scale, thin};
+use relscope_run::{Losses, Moment};
 use relscope_stats::Scores;
 use yew::prelude::*;
 

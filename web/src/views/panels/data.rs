@@ -1,7 +1,7 @@
 //! The visitor's own files: drop or paste, preview, choose columns, and use.
 
 use relscope_corpus::{Columns, Format, Glance, ReadOptions};
-use relscope_wire::{Files, Reading, blob};
+use relscope_protocol::{Files, Reading, blob};
 use yew::prelude::*;
 
 use crate::{

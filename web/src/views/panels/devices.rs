@@ -1,6 +1,6 @@
 //! The report of `relscope doctor`, on this browser's devices.
 
-use relscope_run::DeviceChoice;
+use relscope_config::DeviceChoice;
 use yew::prelude::*;
 
 use crate::app::{App, Task};

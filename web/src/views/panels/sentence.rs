@@ -1,6 +1,7 @@
 //! One sentence followed through the equations, with its real numbers.
 
-use relscope_run::{Settings, WordPieces};
+use relscope_config::LossSettings;
+use relscope_run::WordPieces;
 use relscope_stats::soft;
 use yew::prelude::*;
 
@@ -88,7 +89,7 @@ fn sum(label: &[f32], centres: &[usize]) -> f32 {
 
 fn soft_label(app: &App, film: &Film, frame: &Frame, workings: &Workings) -> Html {
     let Workings { alpha, order, distances, soft, .. } = workings;
-    let own = film.cast.header.settings.alpha;
+    let own = film.cast.header.settings.capl.alpha;
     let on_alpha = app.on(|app, event: InputEvent| {
         // To two significant digits, which keeps the link readable.
         let alpha =
@@ -125,14 +126,15 @@ fn soft_label(app: &App, film: &Film, frame: &Frame, workings: &Workings) -> Htm
             </table>
             <p id="margin" class="muted">
                 { format!("Margin {:.3}. Entropy {:.2} of at most {:.2} bits.", workings.margin(), soft::entropy(soft), (soft.len() as f32).log2()) }
-                if workings.training.is_some() && film.cast.header.settings.whiten { { " Here h is whitened first." } }
+                if workings.training.is_some() && film.cast.header.settings.clustering.whiten { { " Here h is whitened first." } }
             </p>
         </li>
     }
 }
 
 fn views(film: &Film, frame: &Frame, workings: &Workings, training: &Training) -> Html {
-    let Settings { hard_labels, sharpen, dropout, .. } = film.cast.header.settings;
+    let LossSettings { hard_labels, sharpen, .. } = film.cast.header.settings.loss;
+    let dropout = film.cast.header.settings.training.dropout;
     let target = match (training.neighbours, sharpen) {
         _ if training.pinned => "your pin".into(),
         _ if hard_labels => "the hard label".into(),

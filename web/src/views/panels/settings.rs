@@ -1,6 +1,6 @@
 //! What Run will do, and what that will cost.
 
-use relscope_run::site::SiteEncoder;
+use relscope_site::SiteEncoder;
 use serde_json::Value;
 use yew::prelude::*;
 

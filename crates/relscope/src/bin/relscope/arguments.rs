@@ -3,10 +3,8 @@
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
-use relscope::{
-    jobs::Refine,
-    run::{DeviceChoice, export::Layout},
-};
+use relscope::{jobs::Refine, run::export::Layout};
+use relscope_config::DeviceChoice;
 
 use crate::{
     classify::{AuditFlags, ClassifyFlags},

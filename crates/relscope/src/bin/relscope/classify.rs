@@ -9,9 +9,9 @@ use relscope::{
     audit::{Audit, Marked},
     classify::Settings,
     jobs::{self, Classify},
-    run::DeviceChoice,
-    run::printable,
 };
+use relscope_config::DeviceChoice;
+use relscope_report::printable;
 use serde_json::{Value, json};
 
 use crate::{

@@ -6,8 +6,8 @@ use relscope::{
     Context, Input, Reload, StoredClassifier, StoredRun,
     corpus::ReadOptions,
     jobs::{self, Discover, Refine},
-    run::DeviceChoice,
 };
+use relscope_config::DeviceChoice;
 use serde_json::{Value, json};
 
 use crate::{arguments::Command, progress::Terminal, summary};

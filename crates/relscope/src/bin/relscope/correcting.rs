@@ -1,10 +1,8 @@
 //! The flags of `correct`.
 
 use clap::{ArgAction, Args};
-use relscope::{
-    Input,
-    run::{Correction, DeviceChoice},
-};
+use relscope::{Input, run::Correction};
+use relscope_config::DeviceChoice;
 
 use crate::{flags::halves, reading::ReadFlags};
 

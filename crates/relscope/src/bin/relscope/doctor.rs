@@ -4,7 +4,8 @@ use std::io::Write;
 
 use anyhow::bail;
 use clap::Args;
-use relscope::{Context, Error, jobs, run::DeviceChoice};
+use relscope::{Context, Error, jobs};
+use relscope_config::DeviceChoice;
 
 use crate::flags;
 

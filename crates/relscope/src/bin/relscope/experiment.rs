@@ -9,8 +9,9 @@ use relscope::{
     Context, ENTITY_MODEL,
     experiment::{Scale, Variation, built_in_names, slurm},
     jobs::{Experiment, Published, StudyJob},
-    run::{DeviceChoice, Event, Overrides},
+    run::Event,
 };
+use relscope_config::{DeviceChoice, Overrides};
 use serde_json::{Value, json};
 
 use crate::{flags, workers};

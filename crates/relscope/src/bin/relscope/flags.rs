@@ -4,10 +4,8 @@ use std::{fs, path::PathBuf};
 
 use anyhow::{Context, anyhow};
 use clap::Args;
-use relscope::{
-    Reload,
-    run::{DeviceChoice, Overrides, Settings},
-};
+use relscope::Reload;
+use relscope_config::{DeviceChoice, Overrides, Settings};
 
 #[derive(Args)]
 #[command(next_help_heading = "Model")]

@@ -12,8 +12,9 @@ use std::{
 use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressStyle};
 use relscope::{
     Monitor,
-    run::{Event, Phase, printable},
+    run::{Event, Phase},
 };
+use relscope_report::printable;
 
 use crate::streams;
 

@@ -4,8 +4,8 @@ use clap::Args;
 use relscope::{
     ENTITY_MODEL, Input,
     corpus::{Columns, Format, OffsetUnit, ReadOptions},
-    run::DeviceChoice,
 };
+use relscope_config::DeviceChoice;
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading FILE")]

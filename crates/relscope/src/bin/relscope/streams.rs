@@ -3,7 +3,7 @@
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 
-use relscope::run::printable;
+use relscope_report::printable;
 
 /// Prints a message on standard error, if anybody still reads that.
 pub fn tell(message: &str) {

@@ -3,8 +3,9 @@
 use relscope::{
     StoredRun,
     jobs::{Calibrated, Catalogue, Inspection, Listed},
-    run::{Profile, Scorer, Status, counting::Calibration, printable},
+    run::{Profile, Scorer, Status, counting::Calibration},
 };
+use relscope_report::printable;
 use serde_json::{Value, json};
 
 /// Labels and entities are shortened to this many characters.

@@ -7,7 +7,8 @@ use std::{
 };
 
 use anyhow::{Context as _, Result, bail, ensure};
-use relscope::{Context, experiment::slurm, run::sha256, write_file};
+use relscope::{Context, experiment::slurm, write_file};
+use relscope_config::sha256;
 use serde_json::{Value, json};
 
 /// Names the GPU that a process uses.

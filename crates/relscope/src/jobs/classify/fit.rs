@@ -3,11 +3,13 @@
 use std::path::Path;
 
 use futures::executor::block_on;
-use relscope_audit::Mapping;
-use relscope_classify::{Data, Header, Labelled, RunFile, SeedRun, Settings};
-use relscope_corpus::Instance;
-use relscope_learn::classifier::{Answers, Classifier};
-use relscope_run::{DeviceInfo, Event};
+use relscope_classify::{
+    Data, Header, Labelled, RunFile, SeedRun, Settings,
+    classifier::{Answers, Classifier},
+};
+use relscope_config::DeviceInfo;
+use relscope_corpus::{Instance, Mapping};
+use relscope_run::Event;
 use relscope_stats::Spread;
 
 use super::source::Source;
@@ -123,12 +125,7 @@ impl Curves {
         let epochs = steps.chunk_by(|one, other| one.epoch == other.epoch);
         let losses =
             epochs.filter_map(|steps| Some(Spread::of(steps.iter().map(|step| step.total.into()))?.mean)).collect();
-        SeedRun {
-            seed,
-            losses,
-            dev,
-            predicted: answers.iter().map(|one| one.probabilities.largest_in_rows()).collect(),
-        }
+        SeedRun { seed, losses, dev, predicted: answers.iter().map(|one| one.probabilities.argmax_rows()).collect() }
     }
 }
 

@@ -9,7 +9,7 @@ use fit::Fit;
 use futures::executor::block_on;
 use relscope_classify::{PREDICTED_KEYS, Predicted, Settings};
 use relscope_corpus::Instance;
-use relscope_model::MemoryStore;
+use relscope_model::MemoryCache;
 use relscope_run::{Phase, make_room_for};
 use source::Source;
 
@@ -111,7 +111,7 @@ pub fn predict_labels(
         for chunk in all[rows.len()..].chunks(CHUNK) {
             context.progress(Phase::Encoding, rows.len(), all.len());
             context.check_stop()?;
-            let mut store = MemoryStore::default();
+            let mut store = MemoryCache::default();
             let features = source.features(&mut store, chunk, &settings, &mut Vec::new())?;
             features.notes.iter().for_each(|note| context.note(note));
             let answers = block_on(classifier.answer(&features, 0..chunk.len(), &settings, &mut Vec::new()))?;

@@ -8,17 +8,18 @@ use std::{
 };
 
 use futures::executor::block_on;
-use relscope_classify::{Settings, WordVectors};
-use relscope_corpus::Instance;
-use relscope_learn::{
-    Encoding, Observer,
+use relscope_classify::{
+    Settings, WordVectors,
     classifier::{Classifier, Features, check_instance},
 };
+use relscope_config::SettingsError;
+use relscope_corpus::Instance;
+use relscope_learn::{CachedEncoder, Observer};
 use relscope_model::{
-    MemoryStore, Store,
+    ActivationCache, MemoryCache,
     device::{self, Selected},
 };
-use relscope_run::{Event, SettingsError};
+use relscope_run::Event;
 
 use crate::{Context, Error, Reload, StoredClassifier, fallback::OnDevice, model::Model, whereabouts};
 
@@ -50,9 +51,10 @@ impl Source {
     /// those of the `instances`.
     pub fn load(settings: &mut Settings, instances: &[&Instance], context: &Context) -> Result<Self, Error> {
         let Some(name) = &settings.vectors else {
-            let mut own = settings.for_encoder();
+            let mut own = settings.for_encoder()?;
             let model = Model::load(&mut own, true, context)?;
-            (settings.encoder, settings.layer) = (own.encoder, own.layer);
+            settings.encoder.clone_from(&own.encoder);
+            settings.layer = own.model.layer;
             settings.trained_blocks = model.encoder.trained.len();
             return Ok(Self::Encoder(model.into()));
         };
@@ -122,23 +124,23 @@ impl Source {
     }
 
     /// Where the frozen blocks' output is kept between runs.
-    pub fn store(&self, context: &Context) -> Result<Box<dyn Store>, Error> {
+    pub fn store(&self, context: &Context) -> Result<Box<dyn ActivationCache>, Error> {
         Ok(match self {
             Self::Encoder(model) => Box::new(model.store(context)?),
-            Self::Vectors { .. } => Box::new(MemoryStore::default()),
+            Self::Vectors { .. } => Box::new(MemoryCache::default()),
         })
     }
 
     pub fn features<'a>(
         &'a self,
-        store: &'a mut dyn Store,
+        store: &'a mut dyn ActivationCache,
         instances: &[&Instance],
         settings: &Settings,
         observer: &mut impl Observer,
     ) -> Result<Features<'a>, Error> {
         Ok(match self {
             Self::Encoder(model) => {
-                let encoding = Encoding::new(&model.encoder, store);
+                let encoding = CachedEncoder::new(&model.encoder, store);
                 block_on(Features::encoded(encoding, &model.block, instances, settings, observer))?
             }
             Self::Vectors { vectors, device, .. } => {

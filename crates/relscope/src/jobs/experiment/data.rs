@@ -2,9 +2,10 @@
 
 use std::{cell::RefCell, collections::HashMap, path::Path, rc::Rc};
 
-use relscope_corpus::{Instance, Split};
+use relscope_config::{RecipeKind, Settings, Start, UncheckedSettings, sha256};
+use relscope_corpus::Instance;
 use relscope_experiment::{Run, Task};
-use relscope_run::{Kind, Settings, Start, sha256};
+use relscope_run::Split;
 
 use crate::{
     Context, Error, Input, ModelFiles,
@@ -43,8 +44,8 @@ impl Data {
     /// any weights that lie on disk.
     pub fn hash(&self, run: &Run<'_>, entity_model: &str, context: &Context) -> Result<String, Error> {
         let mut parts = Vec::from_iter(self.of(run.task, context)?.map(|loaded| loaded.hash.clone()));
-        let Settings { recipe, encoder, start, .. } = &run.settings;
-        let entity_model = (recipe.about().kind == Kind::Typed).then_some(entity_model);
+        let UncheckedSettings { recipe, encoder, start, .. } = &*run.settings;
+        let entity_model = (recipe.info().kind == RecipeKind::Typed).then_some(entity_model);
         let start = if let Start::File(path) = start { Some(path.as_str()) } else { None };
         for name in [encoder.as_deref(), start, entity_model].into_iter().flatten() {
             if !self.weights.borrow().contains_key(name) {

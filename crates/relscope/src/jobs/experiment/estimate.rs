@@ -7,11 +7,11 @@ use std::{
 };
 
 use futures::executor::block_on;
+use relscope_config::{DeviceChoice, Recipe, RecipeKind, Settings};
 use relscope_corpus::Instance;
 use relscope_experiment::{Sizes, cost::Passes};
-use relscope_learn::Encoding;
-use relscope_model::{MemoryStore, Pieces};
-use relscope_run::{DeviceChoice, Kind, Recipe, Settings};
+use relscope_learn::CachedEncoder;
+use relscope_model::{MemoryCache, TokenizedInstance};
 use serde_json::json;
 
 use super::{Experiment, Prepared, full_name};
@@ -38,15 +38,15 @@ impl Experiment {
             let within = |cause: Error| Error::InRun { name: full_name(run), cause: cause.into() };
             let Prepared { split, settings, .. } = self.data.prepare(run, &quiet).map_err(within)?;
             let Pace { blocks, seconds_per_pass } =
-                match paces.entry(json!([settings.encoder, settings.prompt]).to_string()) {
+                match paces.entry(json!([settings.encoder, settings.model.prompt]).to_string()) {
                     Entry::Occupied(entry) => *entry.get(),
                     Entry::Vacant(entry) => *entry.insert(pace(&settings, &split.novel, &quiet)?),
                 };
             let Passes { encoding, pretraining, own } = Passes::of(&settings, Sizes::of(&split, 0), blocks);
             // With limits per relation, each seed draws other instances.
-            let draw = settings.pool_per_relation.map(|_| settings.seed);
-            let is_typed = settings.recipe.about().kind == Kind::Typed;
-            let states = format!("{:?}", (run.group(), &settings.encoder, settings.shape(), is_typed, draw));
+            let draw = settings.data.pool_per_relation.map(|_| settings.seed);
+            let is_typed = settings.recipe.info().kind == RecipeKind::Typed;
+            let states = format!("{:?}", (run.group(), &settings.encoder, settings.model.clone(), is_typed, draw));
             let start = format!("{states}{}", json!(settings.pretraining()));
             let unshared =
                 [(states, encoding), (start, pretraining)].into_iter().filter(|(key, _)| shared.insert(key.clone()));
@@ -57,22 +57,22 @@ impl Experiment {
 }
 
 fn pace(settings: &Settings, instances: &[Instance], context: &Context) -> Result<Pace, Error> {
-    let mut plain = Settings::of(Recipe::Paper);
+    let mut plain = Recipe::Paper.settings();
     (plain.encoder, plain.start, plain.device) = (settings.encoder.clone(), settings.start.clone(), settings.device);
     // A prompt makes every sentence longer.
-    plain.prompt = settings.prompt.clone();
+    plain.model.prompt = settings.model.prompt.clone();
     // The runs may be meant for other machines than this one.
     if plain.device == DeviceChoice::Gpu {
         plain.device = DeviceChoice::Auto;
     }
-    let Model { encoder, .. } = Model::load(&mut plain, true, context)?;
-    let encode = |instance: &Instance| encoder.tokenizer.encode(&instance.unlabelled(), settings.max_pieces);
-    let sample: Vec<Pieces> =
+    let Model { encoder, .. } = Model::load(&mut plain.check()?, true, context)?;
+    let encode = |instance: &Instance| encoder.tokenizer.encode(&instance.unlabelled(), settings.data.max_pieces);
+    let sample: Vec<TokenizedInstance> =
         instances.iter().step_by(instances.len().div_ceil(SAMPLE)).map(encode).collect::<Result<_, _>>()?;
     let mut taken = Duration::ZERO;
     for _ in 0..2 {
-        let (mut store, began) = (MemoryStore::default(), Instant::now());
-        block_on(Encoding::new(&encoder, &mut store).fill(&sample, &mut Vec::new()))?;
+        let (mut store, began) = (MemoryCache::default(), Instant::now());
+        block_on(CachedEncoder::new(&encoder, &mut store).fill(&sample, &mut Vec::new()))?;
         taken = began.elapsed();
     }
     let passes = sample.len() * (encoder.trained.start - 1).max(1);

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use relscope_corpus::{Instance, Split};
+use relscope_config::Settings;
+use relscope_corpus::Instance;
 use relscope_experiment::Cloud;
 use relscope_learn::Weights;
-use relscope_run::Settings;
+use relscope_run::Split;
 use relscope_stats::{Matrix, map};
 
 use crate::{Context, Error, model::Model};

@@ -16,9 +16,10 @@ use std::{
 pub use common::Published;
 use common::{plan_text, run_each, table_stem};
 use data::{Data, Prepared};
+use relscope_config::Start;
 use relscope_experiment::{Plan, Record, Run, Scale, Sizes, Table, TaskError, Variation, summary};
 use relscope_learn::Task;
-use relscope_run::{RunFile, Start};
+use relscope_run::RunFile;
 use results::Results;
 use serde_json::Value;
 pub use study::StudyJob;
@@ -116,8 +117,8 @@ impl Experiment {
     fn runs(&self) -> Vec<Run<'_>> {
         let mut runs = self.plan.runs(&self.variation).expect("`open` has checked them");
         for Run { settings, .. } in runs.iter_mut().filter(|run| run.scale == Scale::Smoke) {
-            if matches!(settings.start, Start::Auto | Start::Hub) {
-                settings.encoder.get_or_insert_with(|| MINILM.into());
+            if settings.encoder.is_none() && matches!(settings.start, Start::Auto | Start::Hub) {
+                *settings = settings.with_encoder(MINILM);
             }
         }
         runs
@@ -168,7 +169,7 @@ impl Experiment {
         if let Some(name) = model.learnt().find(|&name| split.novel.iter().any(|one| one.gold() == Some(name))) {
             return Err(TaskError::NotNovel(name.into()).into());
         }
-        let task = Task::new(&split, &model.encoder.tokenizer, settings.max_pieces)?;
+        let task = Task::new(&split, &model.encoder.tokenizer, settings.data.max_pieces)?;
         let header = model.header(settings, &split, &self.entity_model);
         let unfinished = &Unfinished::new(work, &header.id());
         let fit = Fit { model: &model, split: &split, task: &task, unfinished, shares_pretraining: true };

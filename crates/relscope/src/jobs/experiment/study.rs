@@ -6,8 +6,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use relscope_audit::Mapping;
 use relscope_classify::Data;
+use relscope_corpus::Mapping;
 use relscope_experiment::{Grid, Question, Scale, Science, Study, StudyRecord, Trial, Variation, study_summary};
 use serde_json::{Value, json};
 

@@ -5,12 +5,10 @@ mod samples;
 
 use std::path::Path;
 
+use relscope_config::{ModelSettings, sha256};
 use relscope_learn::Weights;
-use relscope_model::{Config, EncoderFiles};
-use relscope_run::{
-    Shape, sha256,
-    site::{self, Asset, MANIFEST_PATH, Manifest, Model, SiteEncoder},
-};
+use relscope_model::{EncoderConfig, EncoderFiles};
+use relscope_site::{Asset, MANIFEST_PATH, Manifest, Model, SiteEncoder};
 
 use self::recording::Studio;
 use crate::{
@@ -34,7 +32,7 @@ pub fn site(site: &Path, small: bool, context: &Context) -> Result<Manifest, Err
     let drawn = samples::all(context)?.into_iter().enumerate();
     let samples = drawn.map(|(index, draft)| draft.write(site, index == 0, &mut studio)).collect::<Result<_, _>>()?;
 
-    let mut manifest = Manifest { version: site::VERSION, encoders: vec![default], tagger: None, samples };
+    let mut manifest = Manifest { version: relscope_site::VERSION, encoders: vec![default], tagger: None, samples };
     let optional = |name| {
         let opened = (!small).then(|| ModelFiles::open(name, context))?;
         opened.inspect_err(|error| context.note(format!("The site will not offer {name}: {error}"))).ok()
@@ -43,7 +41,7 @@ pub fn site(site: &Path, small: bool, context: &Context) -> Result<Manifest, Err
         manifest.encoders.push(encoder(site, "bert-base", "BERT-base", BERT_BASE, hub.contents())?.0);
     }
     if let Some(hub) = optional(ENTITY_MODEL) {
-        let weights = hub.contents().pack(Config::from_json(hub.contents().config)?.num_hidden_layers)?;
+        let weights = hub.contents().pack(EncoderConfig::from_json(hub.contents().config)?.num_hidden_layers)?;
         manifest.tagger =
             Some(model(site, "tagger", ENTITY_MODEL, EncoderFiles { weights: &weights, ..hub.contents() })?);
     }
@@ -59,8 +57,8 @@ fn encoder(
     name: &str,
     hub: EncoderFiles<'_>,
 ) -> Result<(SiteEncoder, [Vec<u8>; 2]), Error> {
-    let config = Config::from_json(hub.config)?;
-    let layer = Shape::at(None).layer_of(config.num_hidden_layers);
+    let config = EncoderConfig::from_json(hub.config)?;
+    let layer = ModelSettings::at(None).layer_of(config.num_hidden_layers);
     let (frozen, block) = (hub.pack(layer - 1)?, hub.pack_block(layer)?);
     let encoder = SiteEncoder {
         key: key.into(),

@@ -3,12 +3,11 @@
 use std::{fs, path::PathBuf};
 
 use futures::executor::block_on;
-use relscope_learn::{Capl, Discovery, Encoding, LearnError, Observer, Origin, Task, Weights};
-use relscope_model::{Encoder, EncoderFiles, MemoryStore, Precision, Top, WeightsReader, device};
-use relscope_run::{
-    DeviceChoice, DeviceInfo, Event, Header, Outcome, Overrides, Recorder, RunFile, Shape, Start, prepare, sha256,
-    site::Track,
-};
+use relscope_config::{DeviceChoice, DeviceInfo, ModelSettings, Overrides, Start, sha256};
+use relscope_learn::{CachedEncoder, Capl, Discovery, InitialWeights, LearnError, Observer, Task, Weights};
+use relscope_model::{Encoder, EncoderFiles, MemoryCache, Precision, TrainableLayers, WeightsReader, device};
+use relscope_run::{Event, Header, Outcome, Recorder, RunFile, prepare};
+use relscope_site::Track;
 
 use super::samples::Draft;
 use crate::{Context, Error, files, model::SHIPPED, program};
@@ -21,9 +20,9 @@ pub struct Studio<'a> {
     encoder: Encoder,
     hash: String,
     device: DeviceInfo,
-    block: Top,
+    block: TrainableLayers,
     shipped: Weights,
-    store: MemoryStore,
+    store: MemoryCache,
     /// The folder of this program's recordings.
     shelf: PathBuf,
     context: &'a Context,
@@ -32,14 +31,14 @@ pub struct Studio<'a> {
 impl<'a> Studio<'a> {
     pub fn new(frozen: EncoderFiles<'_>, block: &[u8], shipped: Weights, context: &'a Context) -> Result<Self, Error> {
         let selected = block_on(device::select(DeviceChoice::Cpu))?;
-        let encoder = Encoder::load(frozen, Shape::at(Some(shipped.about.layer)), &selected.device)?;
+        let encoder = Encoder::load(frozen, ModelSettings::at(Some(shipped.about.layer)), &selected.device)?;
         let shelves = context.cache.join("recordings");
         let shelf = shelves.join(&program::hash()?[..16]);
         if !shelf.exists() {
             // Another program's recordings are of no use any more, and there may be none.
             drop(fs::remove_dir_all(shelves));
         }
-        let (block, store) = (encoder.block(&WeightsReader::new(block)?)?, MemoryStore::default());
+        let (block, store) = (encoder.block(&WeightsReader::new(block)?)?, MemoryCache::default());
         Ok(Self { encoder, hash: frozen.hash(), device: selected.info, block, shipped, store, shelf, context })
     }
 
@@ -80,12 +79,15 @@ impl<'a> Studio<'a> {
         kinds: [&str; FILES],
         make: impl FnOnce(RunFile, Result<Discovery, LearnError>) -> Result<[Vec<u8>; FILES], Error>,
     ) -> Result<[Vec<u8>; FILES], Error> {
-        let (mut settings, mut notes) = (overrides.resolve()?, vec![draft.set.credit.to_owned()]);
-        (settings.encoder, settings.layer) = (Some(self.shipped.about.encoder.clone()), Some(self.encoder.layer));
+        let mut notes = vec![draft.set.credit.to_owned()];
+        let settings = overrides
+            .resolve()?
+            .with_encoder(&self.shipped.about.encoder)
+            .with(|settings| settings.model.layer = Some(self.encoder.layer))?;
         let split = prepare::split(draft.known.clone(), draft.novel.clone(), &settings, &mut notes)?;
         let (origin, start) = match settings.start {
-            Start::Hub => (Origin::Encoder(Box::new(self.block.clone())), None),
-            _ => (Origin::Pretrained(Box::new(self.shipped.clone())), Some(sha256([SHIPPED]))),
+            Start::Hub => (InitialWeights::Encoder(Box::new(self.block.clone())), None),
+            _ => (InitialWeights::Pretrained(Box::new(self.shipped.clone())), Some(sha256([SHIPPED]))),
         };
         let header = Header::new(self.device.clone(), settings.clone(), &split, self.hash.clone(), start);
         let paths = kinds.map(|kind| self.shelf.join(format!("{}.{kind}", header.id())));
@@ -95,8 +97,8 @@ impl<'a> Studio<'a> {
         }
 
         self.context.note(format!("Recording {what} on {}, with the seed {}", draft.set.name, settings.seed));
-        let task = Task::new(&split, &self.encoder.tokenizer, settings.max_pieces)?;
-        let capl = Capl::new(Encoding::new(&self.encoder, &mut self.store), origin, &task, &settings)?;
+        let task = Task::new(&split, &self.encoder.tokenizer, settings.data.max_pieces)?;
+        let capl = Capl::new(CachedEncoder::new(&self.encoder, &mut self.store), origin, &task, &settings)?;
         let run = RunFile::new(header, &split).introduced(Some(draft.set.credit.into()), notes);
         let mut camera = Camera(Recorder::new(run), self.context);
         let found = block_on(capl.discover(&mut camera));

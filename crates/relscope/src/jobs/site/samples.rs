@@ -5,15 +5,13 @@ use std::{
     path::Path,
 };
 
+use relscope_config::Overrides;
 use relscope_corpus::{
-    Instance, cap_per_label,
+    Instance,
     catalogue::{DEMO, DataSet, FEWREL, Part},
 };
-use relscope_run::{
-    Overrides,
-    prepare::PrepareError,
-    site::{Amount, BASE, Sample, VARIANTS},
-};
+use relscope_run::{cap_per_label, prepare::PrepareError};
+use relscope_site::{Amount, BASE, Sample, VARIANTS};
 use relscope_stats::Rng;
 
 use super::{asset, recording::Studio};

@@ -1,0 +1,101 @@
+//! Measures relscope from inside for `cargo xtask bench` and `bench/offline/check.py`.
+//! Each command prints one JSON value.
+
+mod agreement;
+mod census;
+mod phases;
+mod round;
+mod subject;
+mod workload;
+
+use std::{fs, path::PathBuf, time::Duration};
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use relscope::{Context, ModelFiles, jobs};
+use relscope_config::DeviceChoice;
+use relscope_model::EncoderConfig;
+use serde_json::json;
+use subject::Subject;
+
+/// The same as the `relscope` binary's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[derive(Parser)]
+struct Arguments {
+    #[arg(long)]
+    encoder: String,
+    #[arg(long, default_value = "cpu")]
+    device: String,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Which device this is.
+    Device,
+    /// The folder of data sets that has FewRel, after a download if need be.
+    Data,
+    /// The two batches that a round works on, for the peers.
+    Workload,
+    /// The time of each kind of work on those batches.
+    Round,
+    /// What a training step asks of a GPU.
+    Census(census::Plan),
+    /// What `relscope doctor` reports.
+    Doctor,
+    /// How far the vectors and gradients of this many instances lie from the CPU's.
+    Agreement {
+        #[arg(long)]
+        instances: usize,
+    },
+    /// The time of each phase of a run on all of FewRel, which is stopped after so many seconds.
+    Fewrel {
+        #[arg(long)]
+        seconds: u64,
+        #[arg(long)]
+        out: PathBuf,
+    },
+    /// Writes the encoder to a folder, rounded as the playground downloads it.
+    Pack { folder: PathBuf },
+}
+
+fn main() -> Result<()> {
+    let Arguments { encoder, device, command } = Arguments::parse();
+    let load = || Subject::load(&encoder, &device);
+    let answer = match command {
+        Command::Device => {
+            let selected = subject::select(&device)?;
+            json!({"name": selected.info.name, "software": selected.software})
+        }
+        Command::Data => {
+            let context = Context::from_environment();
+            relscope::load("fewrel", &context)?;
+            json!(context.data.filter(|folder| folder.join("fewrel").is_dir()).unwrap_or(context.cache.join("data")))
+        }
+        Command::Workload => workload::describe(&load()?)?,
+        Command::Round => json!(round::measure(&load()?)?),
+        Command::Census(plan) => json!(census::take(load, plan)?),
+        Command::Doctor => json!(jobs::doctor(DeviceChoice::Auto, &Context::from_environment())?),
+        Command::Agreement { instances } => agreement::measure(&load()?, instances)?,
+        Command::Fewrel { seconds, out } => phases::measure(&encoder, &device, Duration::from_secs(seconds), &out)?,
+        Command::Pack { folder } => {
+            let files = ModelFiles::open(&encoder, &Context::from_environment())?;
+            let files = files.contents();
+            fs::create_dir_all(&folder)?;
+            fs::write(folder.join("config.json"), files.config)?;
+            fs::write(folder.join("tokenizer.json"), files.tokenizer)?;
+            fs::write(
+                folder.join("model.safetensors"),
+                files.pack(
+                    EncoderConfig::from_json(files.config)?.trained(&relscope_config::ModelSettings::at(None))?.start,
+                )?,
+            )?;
+            json!({})
+        }
+    };
+    println!("{answer}");
+    Ok(())
+}

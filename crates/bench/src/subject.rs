@@ -1,0 +1,58 @@
+//! The model that is measured.
+
+use anyhow::Result;
+use futures::executor::block_on;
+use relscope::{Context, ModelFiles, corpus::Instance};
+use relscope_config::{ModelSettings, Overrides, Settings};
+use relscope_learn::{CachedEncoder, Capl, InitialWeights, LearnError, Observer, Task};
+use relscope_model::{
+    ActivationCache, Encoder, TokenizedInstance, TrainableLayers, WeightsReader,
+    device::{self, Selected},
+};
+use relscope_run::Split;
+
+pub struct Subject {
+    pub name: String,
+    pub encoder: Encoder,
+    pub block: TrainableLayers,
+    /// Whether its device is a GPU that is only emulated.
+    pub software: bool,
+}
+
+/// The device for `auto`, `gpu` or `cpu`.
+pub fn select(device: &str) -> Result<Selected> {
+    Ok(block_on(device::select(Overrides::default().set("device", device).resolve()?.device))?)
+}
+
+impl Subject {
+    pub fn load(name: &str, device: &str) -> Result<Self> {
+        let files = ModelFiles::open(name, &Context::from_environment())?;
+        let selected = select(device)?;
+        let encoder = Encoder::load(files.contents(), ModelSettings::at(None), &selected.device)?;
+        let block = encoder.block(&WeightsReader::new(files.contents().weights)?)?;
+        Ok(Self { name: name.into(), encoder, block, software: selected.software })
+    }
+
+    pub fn pieces(&self, instances: &[Instance]) -> Result<Vec<TokenizedInstance>> {
+        let max_pieces = Settings::default().data.max_pieces;
+        let encode = |instance: &Instance| self.encoder.tokenizer.encode(&instance.unlabelled(), max_pieces);
+        Ok(instances.iter().map(encode).collect::<Result<_, _>>()?)
+    }
+
+    /// Runs the product's own loop, to its end or until the observer stops it.
+    pub fn discover(
+        &self,
+        split: &Split,
+        settings: &Settings,
+        store: &mut dyn ActivationCache,
+        observer: &mut impl Observer,
+    ) -> Result<()> {
+        let task = Task::new(split, &self.encoder.tokenizer, settings.data.max_pieces)?;
+        let origin = InitialWeights::Encoder(Box::new(self.block.clone()));
+        match block_on(Capl::new(CachedEncoder::new(&self.encoder, store), origin, &task, settings)?.discover(observer))
+        {
+            Ok(_) | Err(LearnError::Stopped) => Ok(()),
+            Err(error) => Err(error.into()),
+        }
+    }
+}

@@ -1,0 +1,159 @@
+use relscope_config::{DeviceChoice, Settings};
+use relscope_corpus::ReadOptions;
+use relscope_run::{Moment, Sentence};
+use relscope_site::{Asset, Model, SiteEncoder};
+use serde::{Deserialize, Serialize};
+
+/// What the page tells the model's worker.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Request {
+    /// Begin a job, and go as far as the goal. The worker must be idle.
+    Start(Box<Job>, Goal),
+    /// Change how far the present job goes.
+    Until(Goal),
+}
+
+/// How far a run goes before it waits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Goal {
+    /// To its end.
+    #[default]
+    End,
+    /// Until this step is over.
+    Moment(Moment),
+    /// No further than it is.
+    Here,
+}
+
+/// One piece of work for the model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Job {
+    /// A run. It goes on from the checkpoint, if one comes with it.
+    Discover {
+        /// The model and the settings.
+        setup: Setup,
+        /// What to run on.
+        data: Data,
+        /// Whether to send a checkpoint after each epoch, and the run's files at its end.
+        kept: bool,
+    },
+    /// More epochs for a corrected run, whose run file, records, weights and checkpoint come with it.
+    /// It sends a checkpoint after each epoch, and goes on from one that comes back as [`PROGRESS`](crate::file::PROGRESS).
+    Refine {
+        /// The model, and the device.
+        setup: Setup,
+        /// How many.
+        epochs: usize,
+    },
+    /// Finds where a sentence lies among a finished run's points.
+    Place {
+        /// That run's model.
+        setup: Setup,
+        /// Its weights.
+        weights: Source,
+        /// The sentence.
+        sentence: Sentence,
+    },
+    /// Finds and pairs the entities of the plain texts that come with it, and adds them to its records.
+    Tag {
+        /// The entity finder.
+        model: Model,
+        /// Where it runs.
+        device: DeviceChoice,
+    },
+    /// Downloads all that a run needs, and has a GPU compile its shaders.
+    Prepare {
+        /// The model and the settings.
+        setup: Setup,
+        /// What the run will be on.
+        data: Data,
+        /// Other files to keep.
+        extras: Vec<Asset>,
+    },
+    /// Examines the devices, as `relscope doctor` does.
+    Diagnose {
+        /// With the CPU, the GPU is left alone.
+        device: DeviceChoice,
+    },
+}
+
+/// A model and how to run it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Setup {
+    /// One of the site's. Without it, a model folder's files come with the job.
+    pub encoder: Option<SiteEncoder>,
+    /// The settings. Their start is `hub` or `shipped`.
+    pub settings: Settings,
+}
+
+/// Where a file is.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    /// On the site.
+    Site(Asset),
+    /// In the parcel, under this name.
+    Parcel(String),
+}
+
+impl Source {
+    /// What has to be downloaded for it.
+    pub fn asset(&self) -> Option<&Asset> {
+        match self {
+            Self::Site(asset) => Some(asset),
+            Self::Parcel(_) => None,
+        }
+    }
+}
+
+/// The records of a run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Data {
+    /// Those of the known relations.
+    pub known: Option<Source>,
+    /// Those to sort.
+    pub novel: Source,
+    /// Who made them and on what terms.
+    pub credit: Option<String>,
+    /// What the run file should keep of how they were read.
+    pub notes: Vec<String>,
+    /// Whether to leave out those that the encoder refuses.
+    pub skip_bad: bool,
+}
+
+impl Job {
+    /// The site's files that it reads.
+    pub fn assets(&self) -> Vec<&Asset> {
+        match self {
+            Self::Discover { setup, data, .. } => setup.run_assets(data).collect(),
+            Self::Prepare { setup, data, extras } => setup.run_assets(data).chain(extras).collect(),
+            Self::Refine { setup, .. } => setup.frozen().collect(),
+            Self::Place { setup, weights, .. } => setup.frozen().chain(weights.asset()).collect(),
+            Self::Tag { model, .. } => model.assets().collect(),
+            Self::Diagnose { .. } => Vec::new(),
+        }
+    }
+}
+
+impl Setup {
+    /// The pre-trained block that a run starts from, if it does.
+    pub fn shipped(&self) -> Option<&Asset> {
+        self.encoder.as_ref()?.shipped.as_ref().filter(|_| self.settings.start != relscope_config::Start::Hub)
+    }
+
+    fn frozen(&self) -> impl Iterator<Item = &Asset> {
+        self.encoder.iter().flat_map(|encoder| encoder.model.assets())
+    }
+
+    fn run_assets<'a>(&'a self, data: &'a Data) -> impl Iterator<Item = &'a Asset> {
+        let block = self.shipped().or(self.encoder.as_ref().map(|encoder| &encoder.block));
+        self.frozen().chain(block).chain(data.known.iter().chain([&data.novel]).filter_map(Source::asset))
+    }
+}
+
+/// What the page asks the reader about the files that come with it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Inquiry(pub ReadOptions);

@@ -1,0 +1,95 @@
+//! Further training: what it starts from, and how it meets the corrections that were made meanwhile.
+
+use relscope_config::Settings;
+
+use super::{Outcome, PropagatedLabels};
+use crate::{Corrections, Event, Reach, RunFile, history::changed_keys};
+
+/// How the history describes the changes that come with further training.
+const INFERRED: &str = "the merging and widening of clusters that came with further training";
+
+/// A finished run, made ready for more epochs.
+#[derive(Clone, Debug)]
+pub struct RefinePlan {
+    /// The run file to go on with. It has the guidance's corrections, and notes on them.
+    pub run: RunFile,
+    /// The run's settings, with the new number of epochs.
+    pub settings: Settings,
+    /// The centre of each member of the pool.
+    pub centres: Vec<usize>,
+    /// Those of the notes that tell the user something new.
+    pub notes: Vec<String>,
+}
+
+impl Outcome {
+    /// What to train on for `epochs` more on `device`, after the `first` that are done.
+    pub fn refine_plan(&self, first: usize, epochs: usize, device: &str) -> RefinePlan {
+        let PropagatedLabels { centres, corrections, mut notes } = self.guidance();
+        let mut run = self.run.clone();
+        let pins = corrections.pins.len();
+        if pins > 0 && run.scores().is_some() && !run.sentences.iter().any(|sentence| sentence.held_out) {
+            notes.push("There is no test set, so the pinned instances count towards the scores".into());
+        }
+        let went_on =
+            format!("After epoch {first}, training went on for {epochs} more with {pins} pins as labels, on {device}");
+        run.events.push(Event::Note(went_on));
+        run.events.extend(notes.iter().cloned().map(Event::Note));
+        for cluster in corrections.closed_centres() {
+            if corrections.is_removed(cluster) {
+                run.forget_centre(cluster);
+            }
+        }
+        run.revise(corrections, INFERRED.into());
+        let settings = run.header.settings.with_epochs(first.saturating_add(epochs));
+        RefinePlan { run, settings, centres, notes }
+    }
+
+    /// Gives this outcome of further training the corrections that the `latest` state of its run has
+    /// now. `began` is the run as it was when [`Self::refine_plan`] was taken. What the training inferred
+    /// from the pins holds unless the user has changed its clusters since. Returns notes on all that.
+    pub fn catch_up(&mut self, began: &RunFile, latest: &RunFile) -> Vec<String> {
+        if began.corrections == latest.corrections && began.history == latest.history {
+            return Vec::new();
+        }
+        let trained = std::mem::replace(&mut self.run.corrections, latest.corrections.clone());
+        self.run.history.clone_from(&latest.history);
+        for &cluster in trained.added.keys() {
+            self.run.corrections.added.entry(cluster).or_insert(Reach::Removed);
+            if trained.is_removed(cluster) {
+                self.run.forget_centre(cluster);
+            }
+        }
+
+        let mut notes = vec!["The corrections that were made meanwhile are kept".to_owned()];
+        let before = &began.corrections;
+        if before.pins != latest.corrections.pins {
+            notes.push("The training has not seen the pins as they are now. Another refine learns from them".into());
+        }
+        let mut corrections = self.run.corrections.clone();
+        for cluster in changed_keys(&before.added, &trained.added) {
+            let was_opened = trained.added.get(&cluster) == Some(&Reach::Nearest);
+            if was_opened && still_holds(before, &corrections, cluster) {
+                corrections.added.insert(cluster, Reach::Nearest);
+            }
+        }
+        for from in changed_keys(&before.absorbed, &trained.absorbed) {
+            let into = trained.owner(from);
+            let is_unclaimed = still_holds(before, &corrections, from) && corrections.pinned_to(from).is_empty();
+            if is_unclaimed && still_holds(before, &corrections, into) {
+                corrections.merge(from, into);
+            } else {
+                notes.push(format!("Cluster {from} is not merged into {into} after all, since you have changed one"));
+            }
+        }
+        self.run.revise(corrections, INFERRED.into());
+        self.conclude();
+        notes
+    }
+}
+
+/// Whether `cluster` stands `now` with the name and at least the pins that it had `before`.
+fn still_holds(before: &Corrections, now: &Corrections, cluster: usize) -> bool {
+    now.stands(cluster)
+        && now.names.get(&cluster) == before.names.get(&cluster)
+        && before.pinned_to(cluster).iter().all(|instance| now.pins.get(instance) == Some(&cluster))
+}

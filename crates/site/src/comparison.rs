@@ -1,0 +1,100 @@
+//! The runs that the page shows side by side.
+
+use relscope_run::{Event, Labelling, Moment};
+use serde::{Deserialize, Serialize};
+
+/// The key of the runs that variants are compared with.
+pub const BASE: &str = "base";
+
+/// One change to a run, to be seen beside it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Variant {
+    /// Its name in the link: `#compare=hard`.
+    pub key: &'static str,
+    /// Its name on the page.
+    pub title: &'static str,
+    /// What it changes, in words.
+    pub about: &'static str,
+    /// The same as settings.
+    pub changes: &'static [(&'static str, &'static str)],
+}
+
+/// Hard labels, the paper's three ablations, its recipe, and two that are meant to fail.
+pub const VARIANTS: [Variant; 7] = [
+    Variant {
+        key: "hard",
+        title: "Hard labels",
+        about: "Each sentence is trained towards its nearest centre alone, as if k-means were never wrong.",
+        changes: &[("hard_labels", "true")],
+    },
+    Variant {
+        key: "no-pretraining",
+        title: "No pre-training",
+        about: "The trained block starts as the encoder's makers left it, and meets the known relations only in joint training.",
+        changes: &[("start", "hub"), ("pretrain_epochs", "0")],
+    },
+    Variant {
+        key: "no-consistency",
+        title: "No consistency loss",
+        about: "λ is 0, so the soft labels teach nothing and only the known relations train the block.",
+        changes: &[("lambda", "0")],
+    },
+    Variant {
+        key: "no-joint",
+        title: "No joint training",
+        about: "After pre-training, the known relations drop out of the loss. Watch whether the block forgets them.",
+        changes: &[("known_weight", "0")],
+    },
+    Variant {
+        key: "paper",
+        title: "The paper's recipe",
+        about: "The equations as written: raw vectors, k-means++, α = 1, and targets that are neither averaged nor sharpened.",
+        changes: &[("recipe", "paper")],
+    },
+    Variant {
+        key: "wrong-k",
+        title: "Too few clusters",
+        about: "K is 3, so several relations must share each cluster. This one is meant to fail.",
+        changes: &[("clusters", "3")],
+    },
+    Variant {
+        key: "huge-rate",
+        title: "A huge learning rate",
+        about: "The learning rate is 0.03, which is 300 times the usual one. This one is meant to fail.",
+        changes: &[("learning_rate", "0.03")],
+    },
+];
+
+/// As much of a run as a comparison shows.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Track {
+    /// The run's seed.
+    pub seed: u32,
+    /// The clusters after each epoch.
+    pub labellings: Vec<Labelling>,
+    /// The names of the first of those.
+    pub names: Vec<String>,
+    /// The known relations' accuracy after each epoch, if there are any.
+    pub accuracy: Vec<f32>,
+    /// Why the run ended early, if it did.
+    pub failure: Option<String>,
+}
+
+impl Track {
+    /// Whether it can be of a run on so many `sentences`.
+    pub fn fits(&self, sentences: usize) -> bool {
+        self.labellings.iter().all(|labelling| labelling.clusters.len() == sentences)
+    }
+
+    /// Takes what it needs from the run's next event.
+    pub fn follow(&mut self, event: Event) {
+        match event {
+            Event::Labelled(labelling) => self.labellings.push(labelling),
+            Event::Named(names) => self.names = names,
+            Event::Traced(trace) if trace.moment >= Moment::SoftLabelled => {
+                self.accuracy.extend(trace.known.and_then(|known| known.accuracy));
+            }
+            _ => {}
+        }
+    }
+}
