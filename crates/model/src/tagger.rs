@@ -4,11 +4,11 @@ use std::{collections::BTreeMap, ops::Range};
 
 use burn::tensor::Device;
 use relscope_corpus::{Document, Entity, sentences};
+use relscope_weights::CONFIG_FILE;
 use serde::{Deserialize, Serialize};
 
 use crate::{
     EncoderConfig, EncoderFiles, FrozenLayers, Linear, ModelError, Tokenizer, WeightsReader,
-    bert::CONFIG_FILE,
     tensor::read,
     tokenizer::{Window, Word},
 };

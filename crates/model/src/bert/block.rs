@@ -1,8 +1,9 @@
 use burn::tensor::{Device, Tensor};
 use relscope_kernels::{Attention, Extent, Mask};
+use relscope_weights::block_prefix;
 
-use super::{EncoderConfig, Linear, TensorSource, layers::Norm};
-use crate::{ModelError, batch::Part, ops, shapes, tensor::pick};
+use super::{Linear, TensorSource, layers::Norm};
+use crate::{EncoderConfig, ModelError, batch::Part, ops, shapes, tensor::pick};
 
 const QUERY: &str = "attention.self.query";
 const KEY: &str = "attention.self.key";
@@ -38,7 +39,7 @@ impl Block {
         device: &Device,
     ) -> Result<Self, ModelError> {
         let (width, inner) = (config.hidden_size, config.intermediate_size);
-        let name = |part| Self::name_prefix(layer) + part;
+        let name = |part| block_prefix(layer) + part;
         Ok(Self {
             layer,
             heads: config.num_attention_heads,
@@ -53,11 +54,6 @@ impl Block {
         })
     }
 
-    /// What the names of block `layer`'s tensors begin with.
-    pub(crate) fn name_prefix(layer: usize) -> String {
-        format!("encoder.layer.{}.", layer - 1)
-    }
-
     /// The width of a token's state.
     pub fn width(&self) -> usize {
         self.query.bias.dims()[1]
@@ -65,7 +61,7 @@ impl Block {
 
     /// Every parameter under its name in a checkpoint.
     pub fn parameters(&mut self) -> impl Iterator<Item = (String, &mut Tensor<2>)> {
-        let name = |part| Self::name_prefix(self.layer) + part;
+        let name = |part| block_prefix(self.layer) + part;
         let pairs = [
             self.query.parameters(&name(QUERY)),
             self.key.parameters(&name(KEY)),

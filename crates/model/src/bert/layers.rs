@@ -52,7 +52,7 @@ impl Norm {
     pub fn load(
         source: &mut TensorSource<'_>,
         name: &str,
-        config: &super::EncoderConfig,
+        config: &crate::EncoderConfig,
         device: &Device,
     ) -> Result<Self, ModelError> {
         let mut row = |part| source(&format!("{name}.{part}"), [1, config.hidden_size]).map(|row| upload(row, device));

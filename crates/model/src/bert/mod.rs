@@ -1,14 +1,11 @@
 //! BERT's layers. Tensors have the names that `transformers` gives them.
 
 mod block;
-mod config;
 mod layers;
 mod prefix;
 mod top;
 
 pub(crate) use block::Block;
-pub use config::EncoderConfig;
-pub(crate) use config::FILE as CONFIG_FILE;
 pub use layers::Linear;
 pub use prefix::FrozenLayers;
 use relscope_stats::Matrix;

@@ -2,9 +2,9 @@ use burn::tensor::{Device, Tensor};
 use half::{f16, vec::HalfFloatVecExt};
 use relscope_stats::Matrix;
 
-use super::{Block, EncoderConfig, TensorSource, layers::Norm};
+use super::{Block, TensorSource, layers::Norm};
 use crate::{
-    ActivationCache, ModelError, TokenizedInstance, device, shapes,
+    ActivationCache, EncoderConfig, ModelError, TokenizedInstance, device, shapes,
     tensor::{read, upload},
 };
 

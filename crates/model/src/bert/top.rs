@@ -4,8 +4,8 @@ use burn::tensor::{Device, Tensor};
 use relscope_config::Pooling;
 use relscope_kernels::{Mask, Pool};
 
-use super::{Block, EncoderConfig, TensorSource};
-use crate::{Batch, Dropout, ModelError, batch::Part, ops};
+use super::{Block, TensorSource};
+use crate::{Batch, Dropout, EncoderConfig, ModelError, batch::Part, ops};
 
 /// The trained blocks, which turn stored states into relation vectors. Usually there is one.
 #[derive(Clone, Debug)]

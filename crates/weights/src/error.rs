@@ -95,7 +95,8 @@ impl ModelError {
         }
     }
 
-    pub(crate) fn damaged(file: &'static str, cause: impl ToString) -> Self {
+    /// The error for a `file` that its parser refused.
+    pub fn damaged(file: &'static str, cause: impl ToString) -> Self {
         Self::Damaged { file, cause: cause.to_string() }
     }
 }

@@ -6,7 +6,8 @@ use serde_json::{Map, Value};
 
 use crate::ModelError;
 
-pub(crate) const FILE: &str = "config.json";
+/// The name of the file that holds an encoder's configuration.
+pub const CONFIG_FILE: &str = "config.json";
 
 /// What DistilBERT calls BERT's keys.
 const DISTILBERT_KEYS: [(&str, &str); 5] = [
@@ -50,7 +51,7 @@ fn bert_epsilon() -> f64 {
 
 impl EncoderConfig {
     /// The configuration of a BERT with these sizes and no vocabulary yet, for a model with random weights.
-    pub(crate) fn bert(blocks: usize, width: usize, heads: usize, inner_width: usize) -> Self {
+    pub fn bert(blocks: usize, width: usize, heads: usize, inner_width: usize) -> Self {
         Self {
             vocab_size: 0,
             hidden_size: width,
@@ -66,7 +67,7 @@ impl EncoderConfig {
 
     /// Reads a `config.json`, and refuses by name whatever would be computed wrongly.
     pub fn from_json(json: &[u8]) -> Result<Self, ModelError> {
-        let damaged = |error| ModelError::damaged(FILE, error);
+        let damaged = |error| ModelError::damaged(CONFIG_FILE, error);
         let mut fields: Map<String, Value> = serde_json::from_slice(json).map_err(damaged)?;
         // The oldest BERT checkpoints name no type.
         let kind = fields.get("model_type").cloned().unwrap_or_else(|| "bert".into());
@@ -100,7 +101,7 @@ impl EncoderConfig {
             || config.max_pieces() < 3
             || !config.hidden_size.is_multiple_of(config.num_attention_heads)
         {
-            return Err(ModelError::damaged(FILE, "its sizes do not fit together"));
+            return Err(ModelError::damaged(CONFIG_FILE, "its sizes do not fit together"));
         }
         Ok(config)
     }
