@@ -1,17 +1,17 @@
 //! What the playground's page and its two workers tell each other.
 //!
-//! Each message is a [`Parcel`]: JSON, and files as blobs, which the browser passes without copying.
-//! The page sends the model's worker a [`Request`] and the reader an [`Inquiry`]. Both answer with
-//! [`Report`]s, through [`line`](mod@line).
+//! Each message is a [`Envelope`]: JSON, and files as blobs, which the browser passes without copying.
+//! The page sends the model's worker a [`WorkerRequest`] and the reader an [`ReadRequest`]. Both answer with
+//! [`WorkerReport`]s, through [`channel`](mod@channel).
 
-pub mod line;
-mod parcel;
+pub mod channel;
+mod envelope;
 mod report;
 mod request;
 
-pub use parcel::{Files, Parcel, blob, bytes, explain, file};
-pub use report::{Cause, Fault, Landing, Reading, Report};
-pub use request::{Data, Goal, Inquiry, Job, Request, Setup, Source};
+pub use envelope::{Blobs, Envelope, blob, bytes, error_message, file};
+pub use report::{Embedding, Fault, FaultKind, UploadSummary, WorkerReport};
+pub use request::{FileSource, Goal, Job, JobData, ModelSetup, ReadRequest, WorkerRequest};
 
 /// The browser's cache of the site's models and data.
 pub const ASSET_CACHE: &str = "relscope-assets";

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 /// What a worker tells the page.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Report {
+pub enum WorkerReport {
     /// This many bytes of its own program have arrived. `worker-loader.js` says so.
     Starting(usize),
     /// It is listening.
@@ -27,9 +27,9 @@ pub enum Report {
     /// The run is over. If it is kept, its run file, records, weights and checkpoint come with this.
     Finished,
     /// The sentence has its place.
-    Placed(Landing),
+    Placed(Embedding),
     /// The files are read, or their texts paired. The records come with this, and any plain texts.
-    Read(Box<Reading>),
+    Read(Box<UploadSummary>),
     /// All is downloaded.
     Prepared,
     /// The devices are examined.
@@ -40,7 +40,7 @@ pub enum Report {
 
 /// Where a typed sentence lies.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Landing {
+pub struct Embedding {
     /// Its point in the space of the centres.
     pub point: Vec<f32>,
     /// Whether it was too long, so that only a window around its entities was read.
@@ -49,7 +49,7 @@ pub struct Landing {
 
 /// What a user's files hold.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Reading {
+pub struct UploadSummary {
     /// Why they cannot be used, if so.
     pub problem: Option<String>,
     /// The formats' names.
@@ -68,11 +68,11 @@ pub struct Reading {
     pub glance: Glance,
 }
 
-impl Reading {
+impl UploadSummary {
     const SHOWN: usize = 4;
 
     /// Describes `instances`, and returns them as JSON Lines. Beyond the page's limit a sample is drawn, with a note.
-    pub fn take(&mut self, mut instances: Vec<relscope_corpus::Instance>) -> Vec<u8> {
+    pub fn describe(&mut self, mut instances: Vec<relscope_corpus::Instance>) -> Vec<u8> {
         let (all, most) = (instances.len(), crate::MAX_INSTANCES);
         if all > most {
             let drawn = relscope_stats::Rng::new(0, "upload").sample(all, most);
@@ -93,7 +93,7 @@ impl Reading {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fault {
     /// Decides which ways on the page offers.
-    pub cause: Cause,
+    pub cause: FaultKind,
     /// What happened, for people.
     pub message: String,
 }
@@ -101,7 +101,7 @@ pub struct Fault {
 /// The kinds of fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Cause {
+pub enum FaultKind {
     /// A file did not arrive whole.
     Download,
     /// The GPU is missing, or has failed.
@@ -112,7 +112,7 @@ pub enum Cause {
     Input,
 }
 
-impl Cause {
+impl FaultKind {
     /// A fault of this kind.
     pub fn fault(self, message: impl ToString) -> Fault {
         Fault { cause: self, message: message.to_string() }

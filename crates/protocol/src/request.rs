@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 /// What the page tells the model's worker.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Request {
+pub enum WorkerRequest {
     /// Begin a job, and go as far as the goal. The worker must be idle.
     Start(Box<Job>, Goal),
     /// Change how far the present job goes.
@@ -34,9 +34,9 @@ pub enum Job {
     /// A run. It goes on from the checkpoint, if one comes with it.
     Discover {
         /// The model and the settings.
-        setup: Setup,
+        setup: ModelSetup,
         /// What to run on.
-        data: Data,
+        data: JobData,
         /// Whether to send a checkpoint after each epoch, and the run's files at its end.
         kept: bool,
     },
@@ -44,16 +44,16 @@ pub enum Job {
     /// It sends a checkpoint after each epoch, and goes on from one that comes back as [`PROGRESS`](crate::file::PROGRESS).
     Refine {
         /// The model, and the device.
-        setup: Setup,
+        setup: ModelSetup,
         /// How many.
         epochs: usize,
     },
     /// Finds where a sentence lies among a finished run's points.
     Place {
         /// That run's model.
-        setup: Setup,
+        setup: ModelSetup,
         /// Its weights.
-        weights: Source,
+        weights: FileSource,
         /// The sentence.
         sentence: Sentence,
     },
@@ -67,9 +67,9 @@ pub enum Job {
     /// Downloads all that a run needs, and has a GPU compile its shaders.
     Prepare {
         /// The model and the settings.
-        setup: Setup,
+        setup: ModelSetup,
         /// What the run will be on.
-        data: Data,
+        data: JobData,
         /// Other files to keep.
         extras: Vec<Asset>,
     },
@@ -82,7 +82,7 @@ pub enum Job {
 
 /// A model and how to run it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Setup {
+pub struct ModelSetup {
     /// One of the site's. Without it, a model folder's files come with the job.
     pub encoder: Option<SiteEncoder>,
     /// The settings. Their start is `hub` or `shipped`.
@@ -92,30 +92,31 @@ pub struct Setup {
 /// Where a file is.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Source {
+pub enum FileSource {
     /// On the site.
     Site(Asset),
-    /// In the parcel, under this name.
-    Parcel(String),
+    /// Among the files that come with the job, under this name.
+    #[serde(rename = "parcel")]
+    Attached(String),
 }
 
-impl Source {
+impl FileSource {
     /// What has to be downloaded for it.
     pub fn asset(&self) -> Option<&Asset> {
         match self {
             Self::Site(asset) => Some(asset),
-            Self::Parcel(_) => None,
+            Self::Attached(_) => None,
         }
     }
 }
 
 /// The records of a run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Data {
+pub struct JobData {
     /// Those of the known relations.
-    pub known: Option<Source>,
+    pub known: Option<FileSource>,
     /// Those to sort.
-    pub novel: Source,
+    pub novel: FileSource,
     /// Who made them and on what terms.
     pub credit: Option<String>,
     /// What the run file should keep of how they were read.
@@ -138,7 +139,7 @@ impl Job {
     }
 }
 
-impl Setup {
+impl ModelSetup {
     /// The pre-trained block that a run starts from, if it does.
     pub fn shipped(&self) -> Option<&Asset> {
         self.encoder.as_ref()?.shipped.as_ref().filter(|_| self.settings.start != relscope_config::Start::Hub)
@@ -148,12 +149,12 @@ impl Setup {
         self.encoder.iter().flat_map(|encoder| encoder.model.assets())
     }
 
-    fn run_assets<'a>(&'a self, data: &'a Data) -> impl Iterator<Item = &'a Asset> {
+    fn run_assets<'a>(&'a self, data: &'a JobData) -> impl Iterator<Item = &'a Asset> {
         let block = self.shipped().or(self.encoder.as_ref().map(|encoder| &encoder.block));
-        self.frozen().chain(block).chain(data.known.iter().chain([&data.novel]).filter_map(Source::asset))
+        self.frozen().chain(block).chain(data.known.iter().chain([&data.novel]).filter_map(FileSource::asset))
     }
 }
 
 /// What the page asks the reader about the files that come with it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Inquiry(pub ReadOptions);
+pub struct ReadRequest(pub ReadOptions);

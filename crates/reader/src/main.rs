@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use relscope_corpus::{Format, ReadOptions, glance, read_files};
-use relscope_protocol::{Files, Inquiry, Parcel, Reading, Report, blob, bytes, file, line};
+use relscope_protocol::{Blobs, Envelope, ReadRequest, UploadSummary, WorkerReport, blob, bytes, channel, file};
 
 /// A browser gives a program 4 GB at most, and reading takes several times a file's size.
 const MAX_BYTES: f64 = 500e6;
@@ -12,21 +12,21 @@ const MAX_BYTES: f64 = 500e6;
 const MAX_SKIPS: usize = 100;
 
 fn main() {
-    let receive = |Parcel { message: Inquiry(options), files }| {
+    let receive = |Envelope { message: ReadRequest(options), files }| {
         wasm_bindgen_futures::spawn_local(async move {
-            let mut reading = Reading::default();
+            let mut reading = UploadSummary::default();
             let read = read(&files, &options, &mut reading).await;
             let files = read.unwrap_or_else(|problem| {
                 reading.problem = Some(problem);
-                Files::new()
+                Blobs::new()
             });
-            line::post(Parcel { message: Report::Read(Box::new(reading)), files });
+            channel::post(Envelope { message: WorkerReport::Read(Box::new(reading)), files });
         });
     };
-    line::listen(receive, || None);
+    channel::listen(receive, || None);
 }
 
-async fn read(files: &Files, options: &ReadOptions, reading: &mut Reading) -> Result<Files, String> {
+async fn read(files: &Blobs, options: &ReadOptions, reading: &mut UploadSummary) -> Result<Blobs, String> {
     let size: f64 = files.values().map(|blob| blob.size()).sum();
     if size > MAX_BYTES {
         let [size, most] = [size, MAX_BYTES].map(|bytes| (bytes / 1e6).ceil());
@@ -57,5 +57,5 @@ async fn read(files: &Files, options: &ReadOptions, reading: &mut Reading) -> Re
     reading.notes.extend((skipped > MAX_SKIPS).then(|| format!("{} more rows were left out", skipped - MAX_SKIPS)));
     reading.texts = texts.len();
     let texts = serde_json::to_vec(&texts).map_err(|error| error.to_string())?;
-    Ok(Files::from([(file::RECORDS.into(), blob(&reading.take(instances))), (file::TEXTS.into(), blob(&texts))]))
+    Ok(Blobs::from([(file::RECORDS.into(), blob(&reading.describe(instances))), (file::TEXTS.into(), blob(&texts))]))
 }

@@ -3,31 +3,31 @@
 use js_sys::{Reflect, Uint8Array};
 use relscope_config::sha256;
 use relscope_corpus::{Instance, read_records};
-use relscope_protocol::{ASSET_CACHE, Files, Report, Source, explain, line};
+use relscope_protocol::{ASSET_CACHE, Blobs, FileSource, WorkerReport, channel, error_message};
 use relscope_run::{Event, Phase};
 use relscope_site::{Asset, Model};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Cache, CacheQueryOptions, ReadableStreamDefaultReader, Response};
 
-use crate::fault::JobError;
+use crate::error::JobError;
 
 /// Progress is reported each time that this many more bytes have arrived.
 const STRIDE: usize = 1 << 18;
 
 /// Loads files one after another, and reports progress over all of the site's.
-pub struct Loader {
-    files: Files,
+pub struct FileLoader {
+    files: Blobs,
     /// An insecure page has no cache, and a full one refuses files. Neither stops a job.
     cache: Option<Cache>,
     done: usize,
     total: usize,
 }
 
-impl Loader {
+impl FileLoader {
     /// `total` is the size of all that may be loaded from the site.
-    pub async fn new(files: Files, total: usize) -> Self {
-        let storage = line::scope().caches().ok().filter(|storage| !storage.is_undefined());
+    pub async fn new(files: Blobs, total: usize) -> Self {
+        let storage = channel::scope().caches().ok().filter(|storage| !storage.is_undefined());
         let cache = match storage {
             Some(storage) => JsFuture::from(storage.open(ASSET_CACHE)).await.ok().map(JsCast::unchecked_into),
             None => None,
@@ -48,14 +48,14 @@ impl Loader {
             .map_err(failed)
     }
 
-    pub async fn source(&mut self, source: &Source) -> Result<Vec<u8>, JobError> {
+    pub async fn source(&mut self, source: &FileSource) -> Result<Vec<u8>, JobError> {
         match source {
-            Source::Site(asset) => self.asset(asset).await,
-            Source::Parcel(name) => self.file(name).await,
+            FileSource::Site(asset) => self.asset(asset).await,
+            FileSource::Attached(name) => self.file(name).await,
         }
     }
 
-    pub async fn records(&mut self, source: &Source) -> Result<Vec<Instance>, JobError> {
+    pub async fn records(&mut self, source: &FileSource) -> Result<Vec<Instance>, JobError> {
         Ok(read_records(&self.source(source).await?)?.instances().collect())
     }
 
@@ -87,19 +87,19 @@ impl Loader {
 
     async fn download(&self, asset: &Asset) -> Result<Vec<u8>, JobError> {
         let failed = |cause: String| JobError::Download { path: asset.path.clone(), cause };
-        let broken = |error: JsValue| failed(format!("the connection failed ({})", explain(&error)));
+        let broken = |error: JsValue| failed(format!("the connection failed ({})", error_message(&error)));
         let mut address = asset.address();
         // Damaged bytes may have come from an HTTP cache, which would give them again under the same address.
         for _ in 0..2 {
             let response: Response =
-                JsFuture::from(line::scope().fetch_with_str(&address)).await.map_err(broken)?.unchecked_into();
+                JsFuture::from(channel::scope().fetch_with_str(&address)).await.map_err(broken)?.unchecked_into();
             if !response.ok() {
                 return Err(failed(format!("the server answered {}", response.status())));
             }
             let mut bytes = self.read_body(&response, asset.bytes).await.map_err(broken)?;
             if sha256([&bytes]) == asset.sha256 {
                 if self.keep(asset, &mut bytes).await.is_err() {
-                    line::post(Report::NoRoom(asset.path.clone()));
+                    channel::post(WorkerReport::NoRoom(asset.path.clone()));
                 }
                 return Ok(bytes);
             }
@@ -141,6 +141,6 @@ impl Loader {
 
     fn report(&self, of_this_file: usize) {
         let done = (self.done + of_this_file).min(self.total);
-        line::post(Report::Event(Event::Progress { phase: Phase::Loading, done, total: self.total }));
+        channel::post(WorkerReport::Event(Event::Progress { phase: Phase::Loading, done, total: self.total }));
     }
 }

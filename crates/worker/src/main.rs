@@ -5,18 +5,18 @@
 
 mod assets;
 mod doctor;
-mod fault;
-mod gate;
+mod error;
+mod gpu_errors;
 mod jobs;
 mod model;
+mod pause;
 mod training;
-mod watch;
 
 fn main() {
     #[cfg(target_arch = "wasm32")]
     run_constructors();
-    watch::begin();
-    relscope_protocol::line::listen(jobs::receive, watch::fault);
+    gpu_errors::watch_log();
+    relscope_protocol::channel::listen(jobs::receive, gpu_errors::fault);
 }
 
 /// CubeCL registers its operations in static constructors. Unless the program runs them itself,

@@ -5,13 +5,13 @@ use relscope_learn::{InitialWeights, Weights};
 use relscope_model::{
     Encoder, EncoderFiles, MemoryCache, Tokenizer, TrainableLayers, WeightsReader, device, word_piece_tokenizer,
 };
-use relscope_protocol::{Report, Setup, file, line};
+use relscope_protocol::{ModelSetup, WorkerReport, channel, file};
 use relscope_run::Event;
 use relscope_site::SiteEncoder;
 
-use crate::{assets::Loader, fault::JobError};
+use crate::{assets::FileLoader, error::JobError};
 
-pub struct Loaded {
+pub struct LoadedModel {
     /// What it was loaded for. The page starts a new worker for another model folder.
     asked: (Option<SiteEncoder>, DeviceChoice),
     pub encoder: Encoder,
@@ -22,12 +22,12 @@ pub struct Loaded {
     block: Option<TrainableLayers>,
 }
 
-impl Loaded {
+impl LoadedModel {
     /// The model of `setup`, which is loaded into `slot` unless that has it already.
     pub async fn get<'a>(
         slot: &'a mut Option<Self>,
-        setup: &Setup,
-        loader: &mut Loader,
+        setup: &ModelSetup,
+        loader: &mut FileLoader,
     ) -> Result<&'a mut Self, JobError> {
         let (recipe, shape) = (setup.settings.recipe, setup.settings.model.clone());
         if recipe.info().kind != RecipeKind::Capl || shape != ModelSettings::at(shape.layer) {
@@ -38,13 +38,13 @@ impl Loaded {
             Some(loaded) => loaded,
             None => Self::load(asked, loader).await?,
         };
-        line::post(Report::Event(Event::Device(loaded.device.clone())));
+        channel::post(WorkerReport::Event(Event::Device(loaded.device.clone())));
         Ok(slot.insert(loaded))
     }
 
-    async fn load(asked: (Option<SiteEncoder>, DeviceChoice), loader: &mut Loader) -> Result<Self, JobError> {
+    async fn load(asked: (Option<SiteEncoder>, DeviceChoice), loader: &mut FileLoader) -> Result<Self, JobError> {
         let mut selected = device::select(asked.1).await?;
-        if selected.info.fallback.is_some() && !line::scope().is_secure_context() {
+        if selected.info.fallback.is_some() && !channel::scope().is_secure_context() {
             selected.info.fallback = Some("WebGPU needs a page that is served over HTTPS or from localhost".into());
         }
         let [config, tokenizer, weights] = match &asked.0 {
@@ -60,7 +60,7 @@ impl Loaded {
     }
 
     /// The trained block's first weights.
-    pub async fn origin(&self, setup: &Setup, loader: &mut Loader) -> Result<InitialWeights, JobError> {
+    pub async fn origin(&self, setup: &ModelSetup, loader: &mut FileLoader) -> Result<InitialWeights, JobError> {
         if let Some(shipped) = setup.shipped() {
             return Ok(InitialWeights::Pretrained(Box::new(Weights::from_bytes(&loader.asset(shipped).await?)?)));
         }
@@ -71,7 +71,7 @@ impl Loaded {
     }
 }
 
-async fn folder(loader: &Loader) -> Result<[Vec<u8>; 3], JobError> {
+async fn folder(loader: &FileLoader) -> Result<[Vec<u8>; 3], JobError> {
     let [vocabulary, options] = file::VOCABULARY;
     let options = if loader.has(options) { loader.file(options).await? } else { Vec::new() };
     let tokenizer = if loader.has(file::TOKENIZER) {

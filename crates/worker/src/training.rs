@@ -4,19 +4,19 @@ use relscope_config::{DeviceInfo, Settings};
 use relscope_corpus::Instance;
 use relscope_learn::{CachedEncoder, Capl, Checkpoint, Discovery, InitialWeights, LearnError, Observer, Task, Weights};
 use relscope_model::Precision;
-use relscope_protocol::{Data, Files, Parcel, Report, Setup, Source, blob, file, line};
+use relscope_protocol::{Blobs, Envelope, FileSource, JobData, ModelSetup, WorkerReport, blob, channel, file};
 use relscope_run::{Event, Header, Moment, Outcome, Recorder, RefinePlan, RunFile, Split, export, prepare};
 
-use crate::{assets::Loader, fault::JobError, gate, model::Loaded};
+use crate::{assets::FileLoader, error::JobError, model::LoadedModel, pause};
 
 /// Returns the run's files, if it is `kept`.
 pub async fn discover(
-    setup: &Setup,
-    data: Data,
+    setup: &ModelSetup,
+    data: JobData,
     kept: bool,
-    model: &mut Loaded,
-    loader: &mut Loader,
-) -> Result<Files, JobError> {
+    model: &mut LoadedModel,
+    loader: &mut FileLoader,
+) -> Result<Blobs, JobError> {
     let settings =
         setup.settings.with(|settings| settings.model.layer = Some(model.encoder.layer)).map_err(LearnError::from)?;
     let (origin, (split, notes)) = (model.origin(setup, loader).await?, split(&data, &settings, model, loader).await?);
@@ -34,11 +34,11 @@ pub async fn discover(
     }
     let mut reporter = Reporter::new(run, &settings, kept);
     let found = capl.discover(&mut reporter).await?;
-    Ok(if kept { files(reporter.recorder.run, found, &split.novel) } else { Files::new() })
+    Ok(if kept { files(reporter.recorder.run, found, &split.novel) } else { Blobs::new() })
 }
 
 /// Trains a corrected run further, as `relscope refine` does, and returns its new files.
-pub async fn refine(epochs: usize, model: &mut Loaded, loader: &mut Loader) -> Result<Files, JobError> {
+pub async fn refine(epochs: usize, model: &mut LoadedModel, loader: &mut FileLoader) -> Result<Blobs, JobError> {
     let outcome = Outcome::whole(RunFile::from_json(&loader.file(file::RUN).await?)?)?;
     let (mut checkpoint, _) = Checkpoint::from_bytes(&loader.file(file::CHECKPOINT).await?)?;
     let origin = InitialWeights::Pretrained(Box::new(Weights::from_bytes(&loader.file(file::WEIGHTS).await?)?));
@@ -51,7 +51,7 @@ pub async fn refine(epochs: usize, model: &mut Loaded, loader: &mut Loader) -> R
         run.events.push(Event::Device(model.device.clone()));
     }
 
-    let split = run.own_split(loader.records(&Source::Parcel(file::RECORDS.into())).await?);
+    let split = run.own_split(loader.records(&FileSource::Attached(file::RECORDS.into())).await?);
     let task = Task::new(&split, &model.encoder.tokenizer, settings.data.max_pieces)?;
     let mut capl = Capl::new(CachedEncoder::new(&model.encoder, &mut model.store), origin, &task, &settings)?;
     capl.resume(checkpoint)?;
@@ -71,7 +71,12 @@ fn take_up(run: &mut RunFile, checkpoint: &[u8], device: &DeviceInfo) -> Result<
 }
 
 /// Loads what a run needs. A GPU also goes through one epoch, so that its shaders are compiled.
-pub async fn rehearse(setup: &Setup, data: &Data, model: &mut Loaded, loader: &mut Loader) -> Result<(), JobError> {
+pub async fn warm_up(
+    setup: &ModelSetup,
+    data: &JobData,
+    model: &mut LoadedModel,
+    loader: &mut FileLoader,
+) -> Result<(), JobError> {
     let mut settings = setup.settings.to_unchecked();
     (settings.training.epochs, settings.training.pretrain_epochs, settings.explain) = (1, 0, false);
     let settings = settings.check().map_err(LearnError::from)?;
@@ -86,10 +91,10 @@ pub async fn rehearse(setup: &Setup, data: &Data, model: &mut Loaded, loader: &m
 
 /// The split, and the notes that the run file begins with.
 async fn split(
-    data: &Data,
+    data: &JobData,
     settings: &Settings,
-    model: &Loaded,
-    loader: &mut Loader,
+    model: &LoadedModel,
+    loader: &mut FileLoader,
 ) -> Result<(Split, Vec<String>), JobError> {
     let mut notes = Vec::from_iter(data.credit.iter().chain(&data.notes).cloned());
     let known = match &data.known {
@@ -108,7 +113,7 @@ fn files(
     run: RunFile,
     Discovery { geometry, findings, weights, checkpoint }: Discovery,
     records: &[Instance],
-) -> Files {
+) -> Blobs {
     let mut lines = Vec::new();
     export::json_lines(records, &mut lines).expect("records are valid JSON");
     let mut files = saved(Outcome::new(run, geometry, findings).run(), &checkpoint);
@@ -117,9 +122,9 @@ fn files(
     files
 }
 
-fn saved(run: &RunFile, checkpoint: &Checkpoint) -> Files {
+fn saved(run: &RunFile, checkpoint: &Checkpoint) -> Blobs {
     let checkpoint = blob(&checkpoint.to_bytes(&run.events));
-    Files::from([(file::RUN.into(), blob(&run.to_json())), (file::CHECKPOINT.into(), checkpoint)])
+    Blobs::from([(file::RUN.into(), blob(&run.to_json())), (file::CHECKPOINT.into(), checkpoint)])
 }
 
 /// Records and posts each event, and waits whenever the page says so.
@@ -133,7 +138,7 @@ struct Reporter {
 
 impl Reporter {
     fn new(run: RunFile, settings: &Settings, sends_checkpoints: bool) -> Self {
-        line::post(Report::Began(Box::new(run.clone())));
+        channel::post(WorkerReport::Began(Box::new(run.clone())));
         Self {
             recorder: Recorder::new(run),
             sends_checkpoints,
@@ -153,20 +158,20 @@ impl Observer for Reporter {
             match event {
                 // All at once, those of a large pool would hold the page up.
                 Event::Tokenised(all) => {
-                    all.chunks(1000).for_each(|some| line::post(Report::Event(Event::Tokenised(some.into()))))
+                    all.chunks(1000).for_each(|some| channel::post(WorkerReport::Event(Event::Tokenised(some.into()))))
                 }
-                event => line::post(Report::Event(event)),
+                event => channel::post(WorkerReport::Event(event)),
             }
         }
         if self.reached < Some(self.end) {
-            gate::pass(self.reached).await;
+            pause::wait(self.reached).await;
         }
         Ok(())
     }
 
     async fn checkpoint(&mut self, checkpoint: Checkpoint) -> Result<(), LearnError> {
         if self.sends_checkpoints {
-            line::post(Parcel { message: Report::Saved, files: saved(&self.recorder.run, &checkpoint) });
+            channel::post(Envelope { message: WorkerReport::Saved, files: saved(&self.recorder.run, &checkpoint) });
         }
         Ok(())
     }
@@ -178,7 +183,7 @@ struct Progress;
 impl Observer for Progress {
     async fn event(&mut self, event: Event) -> Result<(), LearnError> {
         if matches!(event, Event::Progress { .. }) {
-            line::post(Report::Event(event));
+            channel::post(WorkerReport::Event(event));
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Side by side: recorded pairs of runs, and live ones.
 
-use relscope_protocol::Files;
+use relscope_protocol::Blobs;
 use relscope_run::{Event, RunFile};
 use relscope_site::{BASE, Track, VARIANTS};
 
@@ -56,7 +56,7 @@ impl App {
         let last =
             self.comparison.iter().filter(|comparison| comparison.live).flat_map(|comparison| &comparison.pairs).last();
         let seed = last.map_or(self.settings.seed, |pair| pair.seed.wrapping_add(1));
-        Task::Side { variant: self.link.view.variant, seed, usual: None, progress: Files::new() }
+        Task::Side { variant: self.link.view.variant, seed, usual: None, progress: Blobs::new() }
     }
 
     pub(super) fn begin_side(&mut self, run: RunFile) {
@@ -88,7 +88,7 @@ impl App {
         let Some(busy) = self.busy.take() else { return };
         match busy.task {
             Task::Side { variant, seed, usual: None, .. } => {
-                self.perform(Task::Side { variant, seed, usual: Some(busy.track), progress: Files::new() })
+                self.perform(Task::Side { variant, seed, usual: Some(busy.track), progress: Blobs::new() })
             }
             _ => self.rest(),
         }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use relscope_corpus::read_records;
-use relscope_protocol::{Files, bytes, file};
+use relscope_protocol::{Blobs, bytes, file};
 use serde::Deserialize;
 
 use super::{App, Busy, KNOWN, NOVEL, Slot, uploading::UPLOAD_KEYS};
@@ -81,7 +81,7 @@ impl App {
     }
 
     /// A holding's files, if the sentences in them are the visitor's.
-    fn own_files(&self, holding: &Holding) -> Option<Files> {
+    fn own_files(&self, holding: &Holding) -> Option<Blobs> {
         match holding {
             Holding::Upload(role) => Some(self.uploads[*role].as_ref()?.files()),
             Holding::Run(slot) if !self.label(slot)?.origin.has_own_sentences() => None,
@@ -93,7 +93,7 @@ impl App {
     }
 
     /// Looks through all that is kept for the sentences of the `deleted` files.
-    fn find_leftovers(&mut self, deleted: Vec<Files>, is_gone: bool) {
+    fn find_leftovers(&mut self, deleted: Vec<Blobs>, is_gone: bool) {
         if deleted.is_empty() {
             return;
         }
@@ -136,7 +136,7 @@ impl App {
 }
 
 /// Those of the `others` that have a sentence of the `deleted` files. Where files cannot be read, they are taken to.
-async fn sharing_sentences(deleted: Vec<Files>, others: Vec<(Files, Holding)>) -> Vec<Holding> {
+async fn sharing_sentences(deleted: Vec<Blobs>, others: Vec<(Blobs, Holding)>) -> Vec<Holding> {
     let mut sought = HashSet::new();
     for files in &deleted {
         match texts(files).await {
@@ -168,7 +168,7 @@ struct Text {
 }
 
 /// The text of each of the visitor's sentences in these files.
-async fn texts(files: &Files) -> Option<Vec<String>> {
+async fn texts(files: &Blobs) -> Option<Vec<String>> {
     let mut texts = Vec::new();
     if let Some(json) = files.get(file::RUN) {
         let run: RunTexts = serde_json::from_slice(&bytes(json).await.ok()?).ok()?;

@@ -1,6 +1,6 @@
 //! The choice of an encoder: one of the site's, or a folder of the visitor's.
 
-use relscope_protocol::{Files, bytes, file};
+use relscope_protocol::{Blobs, bytes, file};
 
 use super::App;
 use crate::story::{
@@ -13,16 +13,16 @@ const MAX_MODEL_BYTES: f64 = 1.5e9;
 
 pub struct Folder {
     pub name: String,
-    pub files: Files,
+    pub files: Blobs,
     pub shape: Option<EncoderSize>,
 }
 
 impl App {
     /// Takes a checkpoint from the files of a chosen folder. It is read when a job needs it, and never stored.
-    pub fn choose_folder(&mut self, chosen: Files) {
+    pub fn choose_folder(&mut self, chosen: Blobs) {
         let name: String = chosen.keys().take(1).flat_map(|path| path.split('/').take(1)).collect();
         let wanted = [file::CONFIG, file::MODEL, file::TOKENIZER].into_iter().chain(file::VOCABULARY);
-        let files: Files =
+        let files: Blobs =
             wanted.filter_map(|own| Some((own.to_owned(), chosen.get(&format!("{name}/{own}"))?.clone()))).collect();
         let has_vocabulary = file::VOCABULARY.iter().all(|&own| files.contains_key(own));
         let needed = [file::CONFIG, file::MODEL].into_iter().chain((!has_vocabulary).then_some(file::TOKENIZER));

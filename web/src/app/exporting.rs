@@ -1,7 +1,7 @@
 //! The files and the link that the page gives out.
 
 use relscope_corpus::{Instance, read_records};
-use relscope_protocol::{blob, bytes, explain, file};
+use relscope_protocol::{blob, bytes, error_message, file};
 use relscope_report::report;
 use relscope_run::{
     Sentence,
@@ -97,7 +97,8 @@ impl App {
             Export::Report => self.take().and_then(|take| Some(text(report(take.outcome.as_ref()?, &self.title())))),
             Export::Png => {
                 let drawn = saving::png(self.figure().unwrap_or_default(), figure::SIZE);
-                return self.spawn(drawn, move |app, png| app.hand_out(what, png.map_err(|error| explain(&error))));
+                return self
+                    .spawn(drawn, move |app, png| app.hand_out(what, png.map_err(|error| error_message(&error))));
             }
             Export::Assignments(layout) => {
                 let records = stored(file::RECORDS);
@@ -117,7 +118,8 @@ impl App {
     }
 
     fn hand_out(&mut self, what: Export, made: Result<Blob, String>) {
-        let saved = made.and_then(|content| saving::save(what.file_name(), &content).map_err(|error| explain(&error)));
+        let saved =
+            made.and_then(|content| saving::save(what.file_name(), &content).map_err(|error| error_message(&error)));
         self.refusal = saved.err().map(|cause| ("export", format!("{} could not be made: {cause}", what.file_name())));
     }
 

@@ -1,7 +1,7 @@
 //! What follows when a job fails: the CPU takes over from a GPU, or the visitor is offered ways on.
 
 use relscope_config::DeviceChoice;
-use relscope_protocol::{Cause, Fault};
+use relscope_protocol::{Fault, FaultKind};
 
 use super::{App, Busy, Task, Trouble, Way};
 use crate::{browser, story::view::Panel};
@@ -29,14 +29,14 @@ impl App {
     pub(super) fn fail(&mut self, mut fault: Fault) {
         let Some(busy) = &self.busy else { return };
         // A sentence that cannot be placed is no fault of the worker's, which keeps its model.
-        if matches!(busy.task, Task::Place(_)) && fault.cause == Cause::Input {
+        if matches!(busy.task, Task::Place(_)) && fault.cause == FaultKind::Input {
             self.refusal = Some(("place", fault.message));
             return self.rest();
         }
-        if fault.cause == Cause::Crash && busy.may_be_on_gpu() {
-            fault.cause = Cause::Device;
+        if fault.cause == FaultKind::Crash && busy.may_be_on_gpu() {
+            fault.cause = FaultKind::Device;
         }
-        let falls_back = fault.cause == Cause::Device && busy.choice == DeviceChoice::Auto;
+        let falls_back = fault.cause == FaultKind::Device && busy.choice == DeviceChoice::Auto;
         let goal = busy.goal;
         let task = self.rest_of(busy);
         let comparison = self.asked.1.clone();
@@ -62,7 +62,7 @@ impl App {
 
     /// If data or settings that failed on the GPU fail on the CPU too, the GPU was not to blame, and is used again.
     pub(super) fn acquit_gpu(&mut self, fault: &Fault) {
-        if fault.cause == Cause::Input && self.busy.as_ref().is_some_and(|busy| busy.is_second_try) {
+        if fault.cause == FaultKind::Input && self.busy.as_ref().is_some_and(|busy| busy.is_second_try) {
             self.gpu_fault = None;
         }
     }
@@ -92,10 +92,10 @@ impl App {
             Trouble::Recording(cause) => Some((cause.clone(), vec![("Try again", Self::fetch_again)])),
             Trouble::Job(task, fault) => {
                 let mut ways: Vec<Way> = Vec::new();
-                if fault.cause == Cause::Device && self.device_for(task) != DeviceChoice::Cpu {
+                if fault.cause == FaultKind::Device && self.device_for(task) != DeviceChoice::Cpu {
                     ways.push(("Use the CPU", Self::retry_on_cpu));
                 }
-                if fault.cause == Cause::Input {
+                if fault.cause == FaultKind::Input {
                     ways.push(("Open the settings", Self::open_settings));
                 } else if task.has_checkpoint() {
                     ways.push(("Go on from the last epoch", Self::retry));

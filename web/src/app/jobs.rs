@@ -1,7 +1,7 @@
 //! Gives the model's worker its jobs, and steers them.
 
 use relscope_config::{DeviceChoice, DeviceInfo};
-use relscope_protocol::{Cause, Data, Files, Goal, Job, Parcel, Request, file};
+use relscope_protocol::{Blobs, Envelope, FaultKind, Goal, Job, JobData, WorkerRequest, file};
 use relscope_run::{Phase, Sentence};
 use relscope_site::Track;
 use web_sys::Blob;
@@ -33,7 +33,7 @@ pub enum Task {
         seed: u32,
         usual: Option<Track>,
         /// The run file and the checkpoint after its last finished epoch, if there is one.
-        progress: Files,
+        progress: Blobs,
     },
     Place(Sentence),
     /// Finds the entities in the draft's plain text.
@@ -92,7 +92,7 @@ pub struct Busy {
     /// The run that was on show before a new one took its place.
     pub(super) displaced: Option<Slot>,
     /// The visitor's own data, if a run is on that: its description and its files.
-    pub(super) own_data: Option<(Data, Files)>,
+    pub(super) own_data: Option<(JobData, Blobs)>,
     pub(super) track: Track,
     /// The device that the worker was asked for, and the one that it has named.
     pub(super) choice: DeviceChoice,
@@ -114,7 +114,7 @@ impl App {
             // Only a new worker compiles, and so counts, every shader.
             self.worker = None;
         }
-        let started = self.job(&task).map_err(|cause| Cause::Input.fault(cause)).and_then(|job| {
+        let started = self.job(&task).map_err(|cause| FaultKind::Input.fault(cause)).and_then(|job| {
             let line = self.worker.take().map_or_else(|| Line::start(worker::MODEL, self.on(Self::hear)), Ok)?;
             Ok((line, job))
         });
@@ -129,7 +129,7 @@ impl App {
             Job::Discover { data, .. } if plan.data == OWN => Some((data.clone(), inputs(&files))),
             _ => None,
         };
-        line.send(&Parcel { message: Request::Start(Box::new(job), goal), files });
+        line.send(&Envelope { message: WorkerRequest::Start(Box::new(job), goal), files });
         self.worker = Some(line);
         self.busy = Some(Busy {
             run: task.run().cloned(),
@@ -157,7 +157,7 @@ impl App {
     pub fn aim(&mut self, goal: Goal) {
         if let Some((busy, line)) = self.busy.as_mut().zip(self.worker.as_ref()) {
             (busy.goal, busy.paused) = (goal, false);
-            line.send(&Request::Until(goal).into());
+            line.send(&WorkerRequest::Until(goal).into());
         }
     }
 
@@ -200,7 +200,7 @@ impl App {
 }
 
 /// The visitor's records among a job's files.
-fn inputs(files: &Files) -> Files {
+fn inputs(files: &Blobs) -> Blobs {
     let mut inputs = files.clone();
     inputs.retain(|name, _| name == file::KNOWN || name == file::NOVEL);
     inputs

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use relscope_protocol::{Data, Files, Job, Setup, Source, file};
+use relscope_protocol::{Blobs, FileSource, Job, JobData, ModelSetup, file};
 use relscope_site::{Amount, Asset, Sample, SiteEncoder, VARIANTS};
 
 use super::{App, KNOWN, NOVEL, Task, jobs::FURTHER_EPOCHS};
@@ -65,7 +65,7 @@ impl App {
     }
 
     /// The plan behind `task`, its job, and the files that go with it.
-    pub(super) fn job(&self, task: &Task) -> Result<(Plan, Job, Files), String> {
+    pub(super) fn job(&self, task: &Task) -> Result<(Plan, Job, Blobs), String> {
         let (manifest, own) = (&self.manifest, &self.link.plan);
         let take = match task {
             Task::Resume(run) | Task::Refine { run, .. } => Some(self.takes.get(run).ok_or("that run is not open")?),
@@ -83,14 +83,14 @@ impl App {
         let device = self.device_for(task);
 
         let mut files = take.map(|take| take.files.clone()).unwrap_or_default();
-        let setup = |files: &mut Files| {
+        let setup = |files: &mut Blobs| {
             if plan.encoder == OWN {
                 files.extend(
                     self.folder.as_ref().ok_or("choose the model's folder in the settings first")?.files.clone(),
                 );
             }
             let settings = plan.settings(manifest)?.with_device(device);
-            Ok::<_, String>(Setup { encoder: plan.site_encoder(manifest).cloned(), settings })
+            Ok::<_, String>(ModelSetup { encoder: plan.site_encoder(manifest).cloned(), settings })
         };
         let job = match task {
             Task::Discover(_) | Task::Resume(_) => {
@@ -133,11 +133,16 @@ impl App {
         Ok((plan, job, files))
     }
 
-    fn data(&self, plan: &Plan, files: &mut Files) -> Result<Data, String> {
+    fn data(&self, plan: &Plan, files: &mut Blobs) -> Result<JobData, String> {
         let sample = plan.nearest_sample(&self.manifest);
-        let [known, novel] = [&sample.known, &sample.novel].map(|asset| Source::Site(asset.clone()));
-        let mut data =
-            Data { known: Some(known), novel, credit: Some(sample.credit.clone()), notes: Vec::new(), skip_bad: false };
+        let [known, novel] = [&sample.known, &sample.novel].map(|asset| FileSource::Site(asset.clone()));
+        let mut data = JobData {
+            known: Some(known),
+            novel,
+            credit: Some(sample.credit.clone()),
+            notes: Vec::new(),
+            skip_bad: false,
+        };
         if plan.data != OWN {
             return Ok(data);
         }
@@ -146,7 +151,7 @@ impl App {
             files.insert(name.into(), upload.records.clone());
             data.notes.extend(upload.about.notes.clone());
             data.skip_bad |= upload.about.skip_bad;
-            Some(Source::Parcel(name.into()))
+            Some(FileSource::Attached(name.into()))
         };
         let (known, novel) = (attach(KNOWN, file::KNOWN), attach(NOVEL, file::NOVEL));
         data.novel = novel
@@ -160,12 +165,14 @@ impl App {
     }
 
     /// The weights that place a sentence in the run on show.
-    fn weights(&self) -> Result<Source, String> {
+    fn weights(&self) -> Result<FileSource, String> {
         let take = self.take().ok_or("there is no run yet")?;
         let origin = &take.label.origin;
         match origin {
-            Origin::Recording(_) => Ok(Source::Site(origin.sample(&self.manifest).ok_or(OUTDATED)?.weights.clone())),
-            Origin::Live(_) if take.film.findings.is_some() => Ok(Source::Parcel(file::WEIGHTS.into())),
+            Origin::Recording(_) => {
+                Ok(FileSource::Site(origin.sample(&self.manifest).ok_or(OUTDATED)?.weights.clone()))
+            }
+            Origin::Live(_) if take.film.findings.is_some() => Ok(FileSource::Attached(file::WEIGHTS.into())),
             Origin::Live(_) => Err("the run has to end before it can place a sentence".into()),
             Origin::File(_) => Err("a run file has no weights. Use relscope predict on its folder".into()),
         }

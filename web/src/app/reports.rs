@@ -1,7 +1,7 @@
 //! What the page makes of the reports of the model's worker.
 
 use relscope_config::DeviceInfo;
-use relscope_protocol::{Cause, Files, Landing, Parcel, Report, file};
+use relscope_protocol::{Blobs, Embedding, Envelope, FaultKind, WorkerReport, file};
 use relscope_run::{Event, Moment, Phase, RunFile, Sentence, doctor::Diagnosis};
 
 use super::{App, NOVEL, Slot, Task, takes::read_run};
@@ -15,57 +15,57 @@ use crate::{
 };
 
 impl App {
-    pub(super) fn hear(&mut self, Parcel { message, files }: Parcel<Report>) {
+    pub(super) fn hear(&mut self, Envelope { message, files }: Envelope<WorkerReport>) {
         let Some(busy) = &mut self.busy else {
             // An idle worker that fails must not be given another job.
-            self.worker.take_if(|_| matches!(message, Report::Failed(_)));
+            self.worker.take_if(|_| matches!(message, WorkerReport::Failed(_)));
             return;
         };
-        busy.starting = if let Report::Starting(bytes) = message { Some(bytes) } else { None };
+        busy.starting = if let WorkerReport::Starting(bytes) = message { Some(bytes) } else { None };
         let task = busy.task.clone();
         match message {
-            Report::Ready { .. } | Report::Starting(_) => self.quiet = true,
-            Report::Event(Event::Progress { phase, done, total }) => {
+            WorkerReport::Ready { .. } | WorkerReport::Starting(_) => self.quiet = true,
+            WorkerReport::Event(Event::Progress { phase, done, total }) => {
                 (busy.progress, self.quiet) = ((phase, done, total), true)
             }
-            Report::Paused => busy.paused = busy.goal != relscope_protocol::Goal::End,
-            Report::Event(Event::Device(device)) => self.note_device(device),
-            Report::NoRoom(path) if task == Task::Prepare => {
+            WorkerReport::Paused => busy.paused = busy.goal != relscope_protocol::Goal::End,
+            WorkerReport::Event(Event::Device(device)) => self.note_device(device),
+            WorkerReport::NoRoom(path) if task == Task::Prepare => {
                 self.fail(
-                    Cause::Download.fault(format!(
+                    FaultKind::Download.fault(format!(
                         "the browser's storage has no room for {path}, so the page will not work offline"
                     )),
                 );
             }
-            Report::NoRoom(_) => self.notify(
+            WorkerReport::NoRoom(_) => self.notify(
                 "The browser's storage has no room for the model, so it will be downloaded again next time",
                 None,
             ),
-            Report::Began(run) if matches!(task, Task::Discover(_)) => self.begin_new(*run),
-            Report::Began(run) if task.trains() => self.begin_again(*run),
-            Report::Began(run) => self.begin_side(*run),
-            Report::Event(event) if task.trains() => self.follow_run(event),
-            Report::Event(event) => self.follow_side(event),
-            Report::Saved => self.keep_checkpoint(files),
-            Report::Finished if task.trains() => self.finish(files),
-            Report::Finished => self.end_side(None),
-            Report::Failed(fault) if fault.cause == Cause::Input && busy.begun && !task.trains() => {
+            WorkerReport::Began(run) if matches!(task, Task::Discover(_)) => self.begin_new(*run),
+            WorkerReport::Began(run) if task.trains() => self.begin_again(*run),
+            WorkerReport::Began(run) => self.begin_side(*run),
+            WorkerReport::Event(event) if task.trains() => self.follow_run(event),
+            WorkerReport::Event(event) => self.follow_side(event),
+            WorkerReport::Saved => self.keep_checkpoint(files),
+            WorkerReport::Finished if task.trains() => self.finish(files),
+            WorkerReport::Finished => self.end_side(None),
+            WorkerReport::Failed(fault) if fault.cause == FaultKind::Input && busy.begun && !task.trains() => {
                 self.acquit_gpu(&fault);
                 self.end_side(Some(fault.message))
             }
-            Report::Failed(fault) => self.fail(fault),
-            Report::Placed(landing) => {
+            WorkerReport::Failed(fault) => self.fail(fault),
+            WorkerReport::Placed(landing) => {
                 self.rest();
                 if let Task::Place(sentence) = task {
                     self.land(sentence, landing);
                 }
             }
-            Report::Read(reading) => {
+            WorkerReport::Read(reading) => {
                 self.rest();
                 self.tagged(*reading, files);
             }
-            Report::Prepared => self.keep_page(),
-            Report::Diagnosed(diagnosis) => self.show_diagnosis(&diagnosis),
+            WorkerReport::Prepared => self.keep_page(),
+            WorkerReport::Diagnosed(diagnosis) => self.show_diagnosis(&diagnosis),
         }
     }
 
@@ -92,7 +92,7 @@ impl App {
         let Some(busy) = &self.busy else { return };
         let mut label = Label::new(Origin::Live(busy.plan.clone()), self.next_number(), &self.manifest);
         label.summary.changed = js_sys::Date::now();
-        let mut inputs = Files::new();
+        let mut inputs = Blobs::new();
         if let Some((data, files)) = busy.own_data.clone() {
             label.data = Some(data);
             inputs = files;
@@ -159,7 +159,7 @@ impl App {
     }
 
     /// An unfinished run's checkpoint is stored. Other jobs hold theirs only for another worker to go on from.
-    fn keep_checkpoint(&mut self, mut files: Files) {
+    fn keep_checkpoint(&mut self, mut files: Blobs) {
         let Some(busy) = &mut self.busy else { return };
         match (&mut busy.task, busy.run.clone()) {
             (Task::Refine { progress, .. }, _) => *progress = files.remove(file::CHECKPOINT),
@@ -174,7 +174,7 @@ impl App {
         }
     }
 
-    fn finish(&mut self, files: Files) {
+    fn finish(&mut self, files: Blobs) {
         self.spawn(read_run(files.clone()), |app, run| {
             // The visitor may have stopped it in the meantime. It may also have moved, after a clash with another tab.
             let busy = app.busy.as_ref().filter(|busy| busy.begun);
@@ -188,7 +188,7 @@ impl App {
                     app.store(&slot);
                     app.rest();
                 }
-                Err(cause) => app.fail(Cause::Crash.fault(format!("the finished run cannot be read: {cause}"))),
+                Err(cause) => app.fail(FaultKind::Crash.fault(format!("the finished run cannot be read: {cause}"))),
             }
         });
     }
@@ -204,7 +204,7 @@ impl App {
         self.rest();
     }
 
-    pub(super) fn land(&mut self, sentence: Sentence, landing: Landing) {
+    pub(super) fn land(&mut self, sentence: Sentence, landing: Embedding) {
         self.refusal = None;
         self.guest = self.take().and_then(|take| Guest::new(sentence, landing, take.outcome.as_ref()?));
     }
@@ -218,7 +218,7 @@ impl App {
                 app.notify("Ready. In this browser, the page now opens and trains without a network", None);
             }
             Err(cause) => {
-                app.fail(Cause::Download.fault(format!("the page could not be kept for use offline: {cause}")))
+                app.fail(FaultKind::Download.fault(format!("the page could not be kept for use offline: {cause}")))
             }
         });
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use relscope_protocol::{Files, blob, bytes, file};
+use relscope_protocol::{Blobs, blob, bytes, file};
 use relscope_run::{Outcome, RunFile, Sentence};
 use web_sys::Blob;
 
@@ -68,7 +68,7 @@ pub struct Take {
     pub outcome: Option<Outcome>,
     /// The sentences that hold no relation in the outcome, so that the triples leave them out.
     pub unrelated: BTreeSet<usize>,
-    pub files: Files,
+    pub files: Blobs,
     /// The stored revision that it was read from or last written as.
     pub(super) revision: Option<String>,
     pub(super) changes: Changes,
@@ -187,7 +187,7 @@ impl App {
         Film::new(run, sample.map(|sample| sample.label_names.clone()).unwrap_or_default())
     }
 
-    pub(super) fn take_of(&self, mut label: Label, run: RunFile, files: Files) -> Take {
+    pub(super) fn take_of(&self, mut label: Label, run: RunFile, files: Blobs) -> Take {
         let outcome = if run.geometry.is_some() { Outcome::whole(run.clone()).ok() } else { None };
         // The exports are made from the outcome, so the views are too.
         let film = self.film_of(outcome.as_ref().map_or(run, |outcome| outcome.run().clone()));
@@ -208,7 +208,7 @@ impl App {
                 .and_then(|json| Ok((RunFile::from_json(&json).map_err(|error| error.to_string())?, blob(&json))));
             match opened {
                 Ok((run, json)) => {
-                    let take = app.take_of(label, run, Files::from([(file::RUN.into(), json)]));
+                    let take = app.take_of(label, run, Blobs::from([(file::RUN.into(), json)]));
                     app.takes.entry(slot).or_insert(take);
                 }
                 Err(cause) => drop(
@@ -230,7 +230,7 @@ impl App {
             let json = bytes(&json).await?;
             let run = RunFile::from_json(&json).map_err(|error| error.to_string())?;
             // A chosen file only points at the disk, where the command line may replace it, so a copy is kept.
-            Ok::<_, String>((run, Files::from([(file::RUN.into(), blob(&json))])))
+            Ok::<_, String>((run, Blobs::from([(file::RUN.into(), blob(&json))])))
         };
         self.spawn(read, move |app, opened| match opened {
             Ok((run, files)) => {
@@ -263,7 +263,7 @@ fn check_size(json: &Blob) -> Result<(), String> {
     Ok(())
 }
 
-pub(super) async fn read_run(files: Files) -> Result<RunFile, String> {
+pub(super) async fn read_run(files: Blobs) -> Result<RunFile, String> {
     let json = files.get(file::RUN).ok_or("its run file is missing")?;
     check_size(json)?;
     RunFile::from_json(&bytes(json).await?).map_err(|error| error.to_string())

@@ -1,7 +1,7 @@
 //! The visitor's own sentences.
 
 use relscope_corpus::ReadOptions;
-use relscope_protocol::{Files, Inquiry, Parcel, Reading, Report, bytes, file};
+use relscope_protocol::{Blobs, Envelope, ReadRequest, UploadSummary, WorkerReport, bytes, file};
 use relscope_site::Amount;
 use serde::{Deserialize, Serialize};
 use web_sys::Blob;
@@ -34,8 +34,8 @@ pub struct Upload {
 }
 
 impl Upload {
-    pub(super) fn files(&self) -> Files {
-        Files::from([(file::RECORDS.into(), self.records.clone())])
+    pub(super) fn files(&self) -> Blobs {
+        Blobs::from([(file::RECORDS.into(), self.records.clone())])
     }
 }
 
@@ -52,17 +52,17 @@ pub struct Draft {
     pub title: String,
     pub options: ReadOptions,
     /// The last answer of the reader.
-    pub reading: Option<Reading>,
+    pub reading: Option<UploadSummary>,
     /// The records and texts that came with it.
-    pub made: Files,
+    pub made: Blobs,
     /// The reader, while it is at work.
     pub reader: Option<Line>,
-    files: Files,
+    files: Blobs,
 }
 
 impl App {
     /// Takes whatever was dropped, chosen or pasted: a run file, or sentences.
-    pub fn offer(&mut self, files: Files) {
+    pub fn offer(&mut self, files: Blobs) {
         let Some((name, first)) = files.first_key_value().map(|(name, first)| (name.clone(), first.clone())) else {
             return;
         };
@@ -77,7 +77,7 @@ impl App {
                 title,
                 options: ReadOptions::default(),
                 reading: None,
-                made: Files::new(),
+                made: Blobs::new(),
                 reader: None,
                 files,
             });
@@ -89,10 +89,12 @@ impl App {
     /// Reads the draft with other options.
     pub fn reread(&mut self, change: impl FnOnce(&mut ReadOptions)) {
         self.stop_if(|task| *task == Task::Tag);
-        let report = self.on(|app, Parcel { message, files }| {
+        let report = self.on(|app, Envelope { message, files }| {
             let reading = match message {
-                Report::Read(reading) => *reading,
-                Report::Failed(fault) => Reading { problem: Some(fault.message), ..Reading::default() },
+                WorkerReport::Read(reading) => *reading,
+                WorkerReport::Failed(fault) => {
+                    UploadSummary { problem: Some(fault.message), ..UploadSummary::default() }
+                }
                 _ => return,
             };
             if let Some(draft) = &mut app.draft {
@@ -102,9 +104,9 @@ impl App {
         let Some(draft) = &mut self.draft else { return };
         change(&mut draft.options);
         let line = Line::start(worker::READER, report.clone());
-        draft.reader = line.map_err(|fault| report.emit(Report::Failed(fault).into())).ok();
+        draft.reader = line.map_err(|fault| report.emit(WorkerReport::Failed(fault).into())).ok();
         draft.reader.iter().for_each(|line| {
-            line.send(&Parcel { message: Inquiry(draft.options.clone()), files: draft.files.clone() })
+            line.send(&Envelope { message: ReadRequest(draft.options.clone()), files: draft.files.clone() })
         });
     }
 
@@ -113,10 +115,10 @@ impl App {
         self.draft = None;
     }
 
-    pub(super) fn tagged(&mut self, tagged: Reading, files: Files) {
+    pub(super) fn tagged(&mut self, tagged: UploadSummary, files: Blobs) {
         let Some(Draft { reading: Some(reading), made, .. }) = &mut self.draft else { return };
         let notes = [std::mem::take(&mut reading.notes), tagged.notes].concat();
-        (*reading, *made) = (Reading { formats: reading.formats.clone(), notes, ..tagged }, files);
+        (*reading, *made) = (UploadSummary { formats: reading.formats.clone(), notes, ..tagged }, files);
     }
 
     /// Makes the draft the known or the novel instances of the runs to come.

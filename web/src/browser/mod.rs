@@ -8,7 +8,7 @@ pub mod worker;
 use gloo::utils::{document, window};
 use js_sys::Reflect;
 use relscope_config::sha256;
-use relscope_protocol::{Files, explain};
+use relscope_protocol::{Blobs, error_message};
 use relscope_site::Asset;
 use relscope_stats::Matrix;
 use wasm_bindgen::{JsCast, JsValue};
@@ -64,7 +64,7 @@ pub async fn copy(text: String) -> bool {
 }
 
 /// Chosen or dropped files, by their paths within a chosen folder.
-pub fn files(list: Option<FileList>) -> Files {
+pub fn files(list: Option<FileList>) -> Blobs {
     let all = list.iter().flat_map(|list| (0..list.length()).filter_map(|index| list.get(index)));
     let named = all.map(|file| {
         let path = Reflect::get(&file, &"webkitRelativePath".into()).ok().and_then(|path| path.as_string());
@@ -77,7 +77,7 @@ pub fn files(list: Option<FileList>) -> Files {
 pub async fn fetch(address: &str) -> Result<Vec<u8>, String> {
     let failed =
         |cause: String| format!("{} could not be downloaded: {cause}", address.split('?').take(1).collect::<String>());
-    let broken = |error: JsValue| failed(format!("the connection failed ({})", explain(&error)));
+    let broken = |error: JsValue| failed(format!("the connection failed ({})", error_message(&error)));
     let response: Response = JsFuture::from(window().fetch_with_str(address)).await.map_err(broken)?.unchecked_into();
     if !response.ok() {
         return Err(failed(format!("the server answered {}", response.status())));

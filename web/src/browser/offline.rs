@@ -2,7 +2,7 @@
 
 use gloo::utils::{document, window};
 use js_sys::{Array, Reflect};
-use relscope_protocol::explain;
+use relscope_protocol::error_message;
 use relscope_site::{Asset, MANIFEST_PATH, Manifest};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
@@ -61,5 +61,5 @@ pub async fn keep(files: Vec<String>) -> Result<(), String> {
         }
         JsFuture::from(workers.ready()?).await
     };
-    work.await.map(drop).map_err(|error: JsValue| explain(&error))
+    work.await.map(drop).map_err(|error: JsValue| error_message(&error))
 }

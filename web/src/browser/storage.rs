@@ -8,7 +8,7 @@ use std::{cell::Cell, sync::LazyLock};
 use gloo::{events::EventListener, utils::window};
 use idb::{Database, DatabaseEvent, Factory, ObjectStoreParams, TransactionMode};
 use js_sys::{Date, Math};
-use relscope_protocol::{Files, Parcel};
+use relscope_protocol::{Blobs, Envelope};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use wasm_bindgen::prelude::*;
 use web_sys::EventTarget;
@@ -47,12 +47,12 @@ pub struct Record<T> {
     /// It changes with every write.
     pub revision: String,
     pub content: T,
-    pub files: Files,
+    pub files: Blobs,
 }
 
 /// The JSON of a record.
 #[derive(Serialize, Deserialize)]
-struct Envelope<T> {
+struct StoredJson<T> {
     version: u32,
     /// The records of the first release have none.
     #[serde(default)]
@@ -75,19 +75,19 @@ pub enum Written {
 
 impl<T: Serialize> Record<T> {
     /// A record with a new revision.
-    pub fn new(content: T, files: Files) -> Self {
+    pub fn new(content: T, files: Blobs) -> Self {
         Self { revision: unique_name(), content, files }
     }
 
     fn to_js(&self) -> JsValue {
-        let message = Envelope { version: VERSION, revision: self.revision.clone(), content: &self.content };
-        Parcel { message, files: self.files.clone() }.to_js()
+        let message = StoredJson { version: VERSION, revision: self.revision.clone(), content: &self.content };
+        Envelope { message, files: self.files.clone() }.to_js()
     }
 }
 
 impl Unread {
     pub fn read<T: DeserializeOwned>(&self) -> Result<Record<T>, String> {
-        let Parcel { message, files } = Parcel::<Envelope<serde_json::Value>>::from_js(&self.0)?;
+        let Envelope { message, files } = Envelope::<StoredJson<serde_json::Value>>::from_js(&self.0)?;
         if message.version != VERSION {
             return Err(format!("it has version {}, and this page reads version {VERSION}", message.version));
         }

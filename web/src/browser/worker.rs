@@ -3,7 +3,7 @@
 use std::{cell::RefCell, rc::Rc};
 
 use gloo::events::EventListener;
-use relscope_protocol::{Cause, Fault, Parcel, Report, explain};
+use relscope_protocol::{Envelope, Fault, FaultKind, WorkerReport, error_message};
 use serde::Serialize;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{MessageEvent, Worker};
@@ -24,40 +24,40 @@ pub struct Line {
 
 impl Line {
     /// Starts the worker at `address`. All that happens to it goes to `report`.
-    pub fn start(address: &str, report: Callback<Parcel<Report>>) -> Result<Self, Fault> {
+    pub fn start(address: &str, report: Callback<Envelope<WorkerReport>>) -> Result<Self, Fault> {
         let worker = Worker::new(address).map_err(|error| crash(&error))?;
         let waiting = Rc::new(RefCell::new(Some(Vec::new())));
 
         let (own, queue, forward) = (worker.clone(), waiting.clone(), report.clone());
         let on_message = EventListener::new(&worker, "message", move |event| {
-            match Parcel::from_js(&event.unchecked_ref::<MessageEvent>().data()) {
-                Ok(Parcel { message: Report::Ready { version: relscope_site::VERSION }, .. }) => {
+            match Envelope::from_js(&event.unchecked_ref::<MessageEvent>().data()) {
+                Ok(Envelope { message: WorkerReport::Ready { version: relscope_site::VERSION }, .. }) => {
                     queue.take().iter().flatten().for_each(|message| drop(own.post_message(message)));
                 }
-                Ok(Parcel { message: Report::Ready { .. }, .. }) | Err(_) => {
-                    forward.emit(Report::Failed(Cause::Download.fault(OTHER_BUILD)).into());
+                Ok(Envelope { message: WorkerReport::Ready { .. }, .. }) | Err(_) => {
+                    forward.emit(WorkerReport::Failed(FaultKind::Download.fault(OTHER_BUILD)).into());
                 }
-                Ok(parcel) => forward.emit(parcel),
+                Ok(envelope) => forward.emit(envelope),
             }
         });
         let on_error =
-            EventListener::new(&worker, "error", move |error| report.emit(Report::Failed(crash(error)).into()));
+            EventListener::new(&worker, "error", move |error| report.emit(WorkerReport::Failed(crash(error)).into()));
         Ok(Self { worker, waiting, _listeners: [on_message, on_error] })
     }
 
-    pub fn send(&self, parcel: &Parcel<impl Serialize>) {
+    pub fn send(&self, envelope: &Envelope<impl Serialize>) {
         match &mut *self.waiting.borrow_mut() {
-            Some(queue) => queue.push(parcel.to_js()),
-            None => drop(self.worker.post_message(&parcel.to_js())),
+            Some(queue) => queue.push(envelope.to_js()),
+            None => drop(self.worker.post_message(&envelope.to_js())),
         }
     }
 }
 
 /// A script that does not arrive gives an error without a message.
 fn crash(error: &JsValue) -> Fault {
-    match explain(error).as_str() {
-        "" => Cause::Download.fault("the worker could not be loaded"),
-        message => Cause::Crash.fault(format!("the worker crashed ({message})")),
+    match error_message(error).as_str() {
+        "" => FaultKind::Download.fault("the worker could not be loaded"),
+        message => FaultKind::Crash.fault(format!("the worker crashed ({message})")),
     }
 }
 

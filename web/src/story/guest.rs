@@ -1,6 +1,6 @@
 //! A typed sentence among a finished run's clusters.
 
-use relscope_protocol::Landing;
+use relscope_protocol::Embedding;
 use relscope_run::{Corrections, Geometry, Outcome, Sentence};
 use relscope_stats::Matrix;
 
@@ -8,7 +8,7 @@ const SHOWN: usize = 3;
 
 pub struct Guest {
     pub sentence: Sentence,
-    pub landing: Landing,
+    pub landing: Embedding,
     /// Its likeliest clusters, with their probabilities.
     pub clusters: Vec<(usize, f32)>,
     /// The run's sentences that are nearest to it.
@@ -21,7 +21,7 @@ pub struct Guest {
 
 impl Guest {
     /// `None` if the point is not from this run's space.
-    pub fn new(sentence: Sentence, landing: Landing, outcome: &Outcome) -> Option<Self> {
+    pub fn new(sentence: Sentence, landing: Embedding, outcome: &Outcome) -> Option<Self> {
         let (Geometry { points, centres }, run) = (outcome.geometry(), outcome.run());
         let point = (landing.point.len() == centres.columns())
             .then(|| Matrix::new(1, centres.columns(), landing.point.clone()))?;

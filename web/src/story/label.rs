@@ -1,6 +1,6 @@
 //! What the list of runs says of each. It is stored beside the run's files, so that listing runs opens none of them.
 
-use relscope_protocol::Data;
+use relscope_protocol::JobData;
 use relscope_site::{Manifest, Sample};
 use serde::{Deserialize, Serialize};
 
@@ -31,7 +31,7 @@ pub struct Label {
     /// What an unfinished run on the visitor's own sentences was given. Those are among its files, so it can go on
     /// after the uploads have changed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub data: Option<Data>,
+    pub data: Option<JobData>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -64,7 +64,7 @@ pub fn checkbox(name: &'static str, checked: bool, onchange: Callback<Event>) ->
 }
 
 /// A button that asks for files, or for a whole `folder`.
-pub fn picker(app: &App, name: &'static str, folder: bool, take: fn(&mut App, relscope_protocol::Files)) -> Html {
+pub fn picker(app: &App, name: &'static str, folder: bool, take: fn(&mut App, relscope_protocol::Blobs)) -> Html {
     let take = app.on(take);
     let onchange = move |event: Event| {
         let input: web_sys::HtmlInputElement = event.target_unchecked_into();

@@ -1,7 +1,7 @@
 //! The visitor's own files: drop or paste, preview, choose columns, and use.
 
 use relscope_corpus::{Columns, Format, Glance, ReadOptions};
-use relscope_protocol::{Files, Reading, blob};
+use relscope_protocol::{Blobs, UploadSummary, blob};
 use yew::prelude::*;
 
 use crate::{
@@ -52,7 +52,7 @@ pub fn data(app: &App) -> Html {
 
 /// The text stays after a preview, so that a bad row can be mended.
 fn paste(app: &App) -> Html {
-    let preview = app.act(|app| app.offer(Files::from([("pasted text".into(), blob(app.pasted.as_bytes()))])));
+    let preview = app.act(|app| app.offer(Blobs::from([("pasted text".into(), blob(app.pasted.as_bytes()))])));
     html! {
         <>
             <label class="field">
@@ -102,8 +102,8 @@ fn preview(app: &App, draft: &Draft) -> Html {
     }
 }
 
-fn result(app: &App, reading: &Reading, waiting: bool) -> Html {
-    let Reading { formats, amount, labelled, texts, first, notes, .. } = reading;
+fn result(app: &App, reading: &UploadSummary, waiting: bool) -> Html {
+    let UploadSummary { formats, amount, labelled, texts, first, notes, .. } = reading;
     if let Some(problem) = &reading.problem {
         return html! { <p class="refusal" role="alert">{ text::sentence_case(problem) }</p> };
     }

@@ -7,7 +7,7 @@ use wasm_bindgen_futures::JsFuture;
 use web_sys::Blob;
 
 /// Files by name.
-pub type Files = BTreeMap<String, Blob>;
+pub type Blobs = BTreeMap<String, Blob>;
 
 /// The names of files that have a fixed meaning.
 pub mod file {
@@ -39,20 +39,20 @@ pub mod file {
 
 /// A message and its files. In JavaScript it is `{json, files: [[name, blob], ...]}`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Parcel<T> {
+pub struct Envelope<T> {
     /// What is said.
     pub message: T,
     /// What comes with it.
-    pub files: Files,
+    pub files: Blobs,
 }
 
-impl<T> From<T> for Parcel<T> {
+impl<T> From<T> for Envelope<T> {
     fn from(message: T) -> Self {
-        Self { message, files: Files::new() }
+        Self { message, files: Blobs::new() }
     }
 }
 
-impl<T: Serialize> Parcel<T> {
+impl<T: Serialize> Envelope<T> {
     /// A value that can be posted or stored.
     pub fn to_js(&self) -> JsValue {
         let json = serde_json::to_string(&self.message).expect("messages have only string and number keys");
@@ -62,7 +62,7 @@ impl<T: Serialize> Parcel<T> {
     }
 }
 
-impl<T: DeserializeOwned> Parcel<T> {
+impl<T: DeserializeOwned> Envelope<T> {
     /// Opens what [`Self::to_js`] made.
     pub fn from_js(value: &JsValue) -> Result<Self, String> {
         let part = |name: &str| Reflect::get(value, &name.into()).unwrap_or_default();
@@ -83,12 +83,12 @@ pub fn blob(bytes: &[u8]) -> Blob {
 
 /// A file's content, or why the browser cannot give it.
 pub async fn bytes(blob: &Blob) -> Result<Vec<u8>, String> {
-    let buffer = JsFuture::from(blob.array_buffer()).await.map_err(|error| explain(&error))?;
+    let buffer = JsFuture::from(blob.array_buffer()).await.map_err(|error| error_message(&error))?;
     Ok(Uint8Array::new(&buffer).to_vec())
 }
 
 /// The message of an exception or an error event. It may be empty.
-pub fn explain(error: &JsValue) -> String {
+pub fn error_message(error: &JsValue) -> String {
     let message = Reflect::get(error, &"message".into()).ok().and_then(|message| message.as_string());
     message.or_else(|| error.as_string()).unwrap_or_default()
 }

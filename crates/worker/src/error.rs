@@ -3,7 +3,7 @@
 use relscope_corpus::ReadError;
 use relscope_learn::LearnError;
 use relscope_model::ModelError;
-use relscope_protocol::{Cause, Fault};
+use relscope_protocol::{Fault, FaultKind};
 use relscope_run::{RunFileError, prepare::PrepareError};
 
 /// The page shows the message as it is.
@@ -38,10 +38,10 @@ impl From<ModelError> for JobError {
 impl From<JobError> for Fault {
     fn from(error: JobError) -> Self {
         let cause = match &error {
-            JobError::Download { .. } => Cause::Download,
-            JobError::Learn(error) if error.may_be_the_devices_fault() => Cause::Device,
-            JobError::Encoder(error) if error.may_be_the_devices_fault() => Cause::Device,
-            _ => Cause::Input,
+            JobError::Download { .. } => FaultKind::Download,
+            JobError::Learn(error) if error.may_be_the_devices_fault() => FaultKind::Device,
+            JobError::Encoder(error) if error.may_be_the_devices_fault() => FaultKind::Device,
+            _ => FaultKind::Input,
         };
         cause.fault(error)
     }

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use futures::channel::oneshot;
 use js_sys::Promise;
-use relscope_protocol::{Goal, Report, line};
+use relscope_protocol::{Goal, WorkerReport, channel};
 use relscope_run::Moment;
 use wasm_bindgen_futures::JsFuture;
 
@@ -14,15 +14,15 @@ thread_local! {
 }
 
 /// Sets the goal, and has a run that waits look at it.
-pub fn aim(goal: Goal) {
+pub fn run_until(goal: Goal) {
     GOAL.set(goal);
     drop(WAITING.take());
 }
 
 /// Returns once the run may go on. `reached` is the last step that it has finished.
-pub async fn pass(reached: Option<Moment>) {
+pub async fn wait(reached: Option<Moment>) {
     // On the CPU nothing else gives way to the event loop, so the page's messages would wait for the run's end.
-    let turn = Promise::new(&mut |resolve, _| drop(line::scope().set_timeout_with_callback(&resolve)));
+    let turn = Promise::new(&mut |resolve, _| drop(channel::scope().set_timeout_with_callback(&resolve)));
     drop(JsFuture::from(turn).await);
     while match GOAL.get() {
         Goal::End => false,
@@ -31,7 +31,7 @@ pub async fn pass(reached: Option<Moment>) {
     } {
         let (sender, changed) = oneshot::channel();
         WAITING.set(Some(sender));
-        line::post(Report::Paused);
+        channel::post(WorkerReport::Paused);
         changed.await.ok();
     }
 }

@@ -5,7 +5,7 @@ use relscope_model::{ModelError, device};
 use relscope_protocol::Fault;
 use web_sys::console;
 
-use crate::fault::JobError;
+use crate::error::JobError;
 
 /// What has gone wrong with the GPU. A panic that follows from it says less.
 pub fn fault() -> Option<Fault> {
@@ -14,7 +14,7 @@ pub fn fault() -> Option<Fault> {
 
 /// In a browser CubeCL only logs a rejected shader, and goes on with stale values.
 /// From now on such a message is a fault that ends the job.
-pub fn begin() {
+pub fn watch_log() {
     if log::set_logger(&GpuWatch).is_ok() {
         log::set_max_level(LevelFilter::Warn);
     }
