@@ -29,7 +29,7 @@ impl Subject {
         let files = ModelFiles::open(name, &Context::from_environment())?;
         let selected = select(device)?;
         let encoder = Encoder::load(files.contents(), ModelSettings::at(None), &selected.device)?;
-        let block = encoder.block(&WeightsReader::new(files.contents().weights)?)?;
+        let block = encoder.load_layers(&WeightsReader::new(files.contents().weights)?)?;
         Ok(Self { name: name.into(), encoder, block, software: selected.software })
     }
 

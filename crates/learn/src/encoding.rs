@@ -2,7 +2,7 @@ use std::collections::HashMap;
 
 use half::{f16, slice::HalfFloatSliceExt};
 use relscope_model::{
-    ActivationCache, Batch, DeviceCache, Encoder, ModelError, States, TokenizedInstance, TrainableLayers,
+    ActivationCache, Batch, DeviceCache, Encoder, ModelError, StateSource, TokenizedInstance, TrainableLayers,
     device::Device,
     tensor::{read, upload},
 };
@@ -45,7 +45,7 @@ impl<'a> CachedEncoder<'a> {
 
     /// The start of a fill with these instances.
     pub(crate) fn filling<'p>(&mut self, instances: impl IntoIterator<Item = &'p TokenizedInstance>) -> CacheProgress {
-        let missing = self.encoder.prefix.missing(instances, self.store);
+        let missing = self.encoder.frozen.missing(instances, self.store);
         CacheProgress { done: 0, total: missing.iter().map(|chunk| pieces(chunk)).sum() }
     }
 
@@ -58,9 +58,9 @@ impl<'a> CachedEncoder<'a> {
     ) -> Result<(), LearnError> {
         let progress = |done| Event::Progress { phase: Phase::Encoding, done, total: *total };
         let work = async {
-            for chunk in self.encoder.prefix.missing(instances, self.store) {
+            for chunk in self.encoder.frozen.missing(instances, self.store) {
                 observer.event(progress(*done)).await?;
-                self.encoder.prefix.fill(&chunk, self.store).await?;
+                self.encoder.frozen.fill(&chunk, self.store).await?;
                 *done += pieces(&chunk);
             }
             observer.event(progress(*done)).await
@@ -81,7 +81,7 @@ impl<'a> CachedEncoder<'a> {
 
     /// Packs stored instances for the trained block, on the encoder's device with or without autodiff.
     pub fn batch(&self, instances: &[&TokenizedInstance], device: &Device) -> Result<Batch, LearnError> {
-        let states = self.resident.as_ref().map_or(States::Stored(self.store), States::Resident);
+        let states = self.resident.as_ref().map_or(StateSource::Host(self.store), StateSource::Device);
         let gather = if self.encoder.trained.len() > 1 { Batch::gather_deep } else { Batch::gather };
         Ok(gather(instances, states, &self.encoder.config, device)?)
     }
@@ -92,7 +92,7 @@ impl<'a> CachedEncoder<'a> {
     }
 
     fn stored(&self, ids: &[u32]) -> Result<&[f16], ModelError> {
-        self.store.get(ids).ok_or_else(|| ModelError::Store("the store lacks a sentence".into()))
+        self.store.get(ids).ok_or_else(|| ModelError::Cache("the store lacks a sentence".into()))
     }
 
     /// The state of every piece of these stored `sentences` under `block`, end to end.

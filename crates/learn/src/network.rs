@@ -25,7 +25,7 @@ impl Network {
     /// Puts saved parameters on the encoder's device. With no `classes` there is no classifier.
     pub(crate) fn load(parameters: &Parameters, classes: usize, encoder: &Encoder) -> Result<Self, ModelError> {
         let mut source = |name: &str, expected| lookup(parameters, name, expected);
-        let block = encoder.top(&mut source)?;
+        let block = encoder.layers_from(&mut source)?;
         let classifier = (classes > 0)
             .then(|| Linear::load(&mut source, CLASSIFIER, [encoder.vector_size(), classes], &encoder.device));
         Ok(Self { classifier: classifier.transpose()?, block, centres: None })

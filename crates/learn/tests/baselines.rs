@@ -60,7 +60,7 @@ fn run(recipe: &str, epochs: &str, split: &Split, resume: Option<Checkpoint>) ->
     let pairs = [("recipe", recipe), ("epochs", epochs), ("clusters", "4"), ("batch_size", "16"), ("restarts", "2")];
     let settings = Overrides::default().with(pairs).resolve().unwrap();
     let encoder = Encoder::load(tiny::FILES, settings.model.clone(), &Device::flex()).unwrap();
-    let block = encoder.block(&WeightsReader::new(tiny::FILES.weights).unwrap()).unwrap();
+    let block = encoder.load_layers(&WeightsReader::new(tiny::FILES.weights).unwrap()).unwrap();
     let (task, surfaces) =
         (Task::new(split, &encoder.tokenizer, 120).unwrap(), Vec::from_iter(split.novel.iter().map(surface)));
     let (mut store, mut watcher) = (MemoryCache::default(), Watcher::default());

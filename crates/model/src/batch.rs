@@ -3,7 +3,7 @@ use std::ops::Range;
 use burn::tensor::{Device, Tensor};
 use relscope_kernels::Extent;
 
-use crate::{EncoderConfig, ModelError, States, TokenizedInstance, device, shapes};
+use crate::{EncoderConfig, ModelError, StateSource, TokenizedInstance, device, shapes};
 
 /// The input of the trained block for some instances.
 ///
@@ -35,7 +35,7 @@ impl Batch {
     /// Gathers `instances`, of which there is at least one, from `states` that hold them all.
     pub fn gather(
         instances: &[&TokenizedInstance],
-        states: States<'_>,
+        states: StateSource<'_>,
         config: &EncoderConfig,
         device: &Device,
     ) -> Result<Self, ModelError> {
@@ -45,7 +45,7 @@ impl Batch {
     /// The same for a top of several blocks, in which every token has a row of the widest layer.
     pub fn gather_deep(
         instances: &[&TokenizedInstance],
-        states: States<'_>,
+        states: StateSource<'_>,
         config: &EncoderConfig,
         device: &Device,
     ) -> Result<Self, ModelError> {
@@ -64,7 +64,7 @@ impl Batch {
     pub(crate) fn within(
         limit: usize,
         instances: &[&TokenizedInstance],
-        states: States<'_>,
+        states: StateSource<'_>,
         config: &EncoderConfig,
         device: &Device,
     ) -> Result<Self, ModelError> {
@@ -122,10 +122,10 @@ mod tests {
             let views = block.views::<2>(&batch, &mut Dropout::new(0.2, Rng::new(0, "test")));
             (batch.parts.len(), views.map(|view| block_on(read(view)).unwrap()))
         };
-        let (parts, whole) = views(usize::MAX, States::Stored(&store));
+        let (parts, whole) = views(usize::MAX, StateSource::Host(&store));
         assert_eq!(parts, 1);
-        assert_eq!(views(8000, States::Stored(&store)), (3, whole.clone()));
-        assert_eq!(views(1, States::Resident(&resident)), (7, whole));
+        assert_eq!(views(8000, StateSource::Host(&store)), (3, whole.clone()));
+        assert_eq!(views(1, StateSource::Device(&resident)), (7, whole));
         assert!(DeviceCache::within(100, &pieces, &store, &config, &device).unwrap().is_none());
     }
 
@@ -135,7 +135,7 @@ mod tests {
         let [found, expected] = [(gpu, 8000), (Device::flex(), usize::MAX)].map(|(device, limit)| {
             let Sample { config, block, pieces, store } = Sample::small(&device);
             let instances: Vec<&TokenizedInstance> = pieces.iter().cycle().take(6).collect();
-            let batch = Batch::within(limit, &instances, States::Stored(&store), &config, &device).unwrap();
+            let batch = Batch::within(limit, &instances, StateSource::Host(&store), &config, &device).unwrap();
             let views = block.views::<2>(&batch, &mut Dropout::new(0.2, Rng::new(0, "test")));
             (batch.parts.len(), block_on(read(Tensor::cat(views.into(), 0))).unwrap())
         });

@@ -15,7 +15,7 @@ pub struct Encoder {
     /// Its sizes.
     pub config: EncoderConfig,
     /// What it was loaded for.
-    pub shape: ModelSettings,
+    pub settings: ModelSettings,
     /// The block that is read, counted from 1.
     pub layer: usize,
     /// The trained blocks, of which that is the last.
@@ -23,7 +23,7 @@ pub struct Encoder {
     /// Its tokeniser.
     pub tokenizer: Tokenizer,
     /// Everything below the trained block.
-    pub prefix: FrozenLayers,
+    pub frozen: FrozenLayers,
     /// Tells whether a pre-trained block belongs on this prefix. It is a hash of the prefix's biases,
     /// norms and position embeddings in 16 bits: a packed or renamed copy keeps it, a fine-tuned one does not.
     /// Markers, a prompt and max pooling each change it too.
@@ -59,7 +59,7 @@ impl Encoder {
             Ok(Matrix::from_fn(rows, columns, |_, _| middle + rng.uniform(0.05)))
         };
         let encoder = Self::from_source(config, &tokenizer, &mut source, ModelSettings::at(Some(2)), device)?;
-        let block = encoder.top(&mut source)?;
+        let block = encoder.layers_from(&mut source)?;
         Ok((encoder, block))
     }
 
@@ -92,11 +92,11 @@ impl Encoder {
         let lineage = sha256(traits.iter().map(|(_, bytes)| bytes));
         Ok(Self {
             config,
-            shape,
+            settings: shape,
             layer: trained.end - 1,
             trained,
             tokenizer,
-            prefix,
+            frozen: prefix,
             lineage,
             path: None,
             device: device.clone(),
@@ -107,22 +107,22 @@ impl Encoder {
     /// computes them, which neither the encoder's files nor the device's name show.
     pub async fn fingerprint(&self) -> Result<String, ModelError> {
         let ids: Vec<u32> = (0..self.config.vocab_size.min(self.config.max_pieces()).min(16) as u32).collect();
-        let states = read(self.prefix.forward(&[&ids])).await?;
+        let states = read(self.frozen.forward(&[&ids])).await?;
         Ok(sha256(states.values().iter().map(|&value| f16::from_f32(value).to_le_bytes())))
     }
 
     /// The length of a relation vector.
     pub fn vector_size(&self) -> usize {
-        self.shape.parts() * self.config.hidden_size
+        self.settings.parts() * self.config.hidden_size
     }
 
     /// Loads the trained blocks from the checkpoint's weights, or from a file that relscope wrote.
-    pub fn block(&self, weights: &WeightsReader<'_>) -> Result<TrainableLayers, ModelError> {
-        self.top(&mut |name, shape| weights.matrix(name, shape))
+    pub fn load_layers(&self, weights: &WeightsReader<'_>) -> Result<TrainableLayers, ModelError> {
+        self.layers_from(&mut |name, shape| weights.matrix(name, shape))
     }
 
     /// Loads the trained blocks from any source of tensors.
-    pub fn top(&self, source: &mut TensorSource<'_>) -> Result<TrainableLayers, ModelError> {
-        TrainableLayers::load(source, &self.config, self.trained.clone(), self.shape.pooling, &self.device)
+    pub fn layers_from(&self, source: &mut TensorSource<'_>) -> Result<TrainableLayers, ModelError> {
+        TrainableLayers::load(source, &self.config, self.trained.clone(), self.settings.pooling, &self.device)
     }
 }

@@ -33,7 +33,7 @@ pub use dropout::Dropout;
 pub use encoder::Encoder;
 pub use layout::Arrangement;
 pub use relscope_weights::{EncoderConfig, EncoderFiles, ModelError, Precision, WeightsReader, WeightsWriter};
-pub use states::{DeviceCache, States};
+pub use states::{DeviceCache, StateSource};
 pub use store::{ActivationCache, MemoryCache};
 pub use tagger::{Mention, Tagger};
 pub use tokenizer::{TokenizedInstance, Tokenizer};

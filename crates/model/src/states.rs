@@ -16,14 +16,14 @@ const MAX_RESIDENT_VALUES: usize = 256 << 20;
 
 /// Where a batch takes its states from.
 #[derive(Clone, Copy)]
-pub enum States<'a> {
+pub enum StateSource<'a> {
     /// Host memory: they are uploaded for each batch.
-    Stored(&'a dyn ActivationCache),
+    Host(&'a dyn ActivationCache),
     /// The device: only row numbers are uploaded.
-    Resident(&'a DeviceCache),
+    Device(&'a DeviceCache),
 }
 
-impl States<'_> {
+impl StateSource<'_> {
     /// The instances' states end to end, in as many rows as [`shapes::rows`] says.
     pub(crate) fn gather(
         self,
@@ -33,8 +33,8 @@ impl States<'_> {
     ) -> Result<Tensor<2>, ModelError> {
         let rows = shapes::rows(instances.iter().map(|pieces| pieces.ids.len()).sum(), device);
         match self {
-            Self::Stored(store) => Ok(upload(widen(instances, store, [rows, config.hidden_size])?, device)),
-            Self::Resident(DeviceCache { states, starts }) => {
+            Self::Host(store) => Ok(upload(widen(instances, store, [rows, config.hidden_size])?, device)),
+            Self::Device(DeviceCache { states, starts }) => {
                 let mut sources = Vec::with_capacity(rows);
                 for TokenizedInstance { ids, .. } in instances {
                     let start = *starts.get(ids).ok_or_else(missing)?;
@@ -104,5 +104,5 @@ fn widen(
 }
 
 fn missing() -> ModelError {
-    ModelError::Store("a sentence is missing from the store".into())
+    ModelError::Cache("a sentence is missing from the store".into())
 }

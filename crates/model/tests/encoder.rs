@@ -9,7 +9,7 @@ use futures::executor::block_on;
 use relscope_config::ModelSettings;
 use relscope_corpus::Unlabelled;
 use relscope_model::{
-    ActivationCache, Batch, Dropout, Encoder, EncoderConfig, EncoderFiles, MemoryCache, States, TokenizedInstance,
+    ActivationCache, Batch, Dropout, Encoder, EncoderConfig, EncoderFiles, MemoryCache, StateSource, TokenizedInstance,
     Tokenizer, TrainableLayers, WeightsReader,
     device::Device,
     tensor::{read, upload},
@@ -26,11 +26,11 @@ fn stored_batch() -> (TrainableLayers, Vec<TokenizedInstance>, MemoryCache, Batc
     let encode = |instance: &relscope_corpus::Instance| encoder.tokenizer.encode(&instance.unlabelled(), 128).unwrap();
     let pieces: Vec<TokenizedInstance> = tiny::sentences().iter().map(encode).collect();
     let mut store = MemoryCache::default();
-    for chunk in encoder.prefix.missing(&pieces, &mut store) {
-        block_on(encoder.prefix.fill(&chunk, &mut store)).unwrap();
+    for chunk in encoder.frozen.missing(&pieces, &mut store) {
+        block_on(encoder.frozen.fill(&chunk, &mut store)).unwrap();
     }
     let batch =
-        Batch::gather(&pieces.iter().collect::<Vec<_>>(), States::Stored(&store), &encoder.config, &encoder.device)
+        Batch::gather(&pieces.iter().collect::<Vec<_>>(), StateSource::Host(&store), &encoder.config, &encoder.device)
             .unwrap();
     (block, pieces, store, batch)
 }
@@ -66,7 +66,7 @@ fn the_two_views_differ_and_follow_their_seed() {
 #[test]
 fn a_stored_sentence_is_not_encoded_twice() {
     let (_, pieces, mut store, _) = stored_batch();
-    let prefix = tiny::load(&Device::flex()).0.prefix;
+    let prefix = tiny::load(&Device::flex()).0.frozen;
     assert!(prefix.missing(&pieces, &mut store).is_empty());
     assert_eq!(prefix.missing(pieces.iter().chain(&pieces), &mut MemoryCache::default()).concat().len(), pieces.len());
 }
@@ -146,7 +146,7 @@ fn a_packed_encoder_keeps_its_lineage_and_lacks_the_upper_blocks() {
         Encoder::load(EncoderFiles { weights: &packed, ..tiny::FILES }, ModelSettings::at(Some(2)), &Device::flex())
             .unwrap();
     assert_eq!(encoder.lineage, tiny::load(&Device::flex()).0.lineage);
-    let error = encoder.block(&WeightsReader::new(&packed).unwrap()).unwrap_err();
+    let error = encoder.load_layers(&WeightsReader::new(&packed).unwrap()).unwrap_err();
     assert!(error.to_string().contains("encoder.layer.1.attention.self.query.weight"));
 }
 

@@ -56,7 +56,7 @@ impl OnDevice for Model {
     }
 
     fn moved_to(&self, device: Selected) -> Result<Self, Error> {
-        let (mut encoder, block) = upload(&self.files, self.encoder.shape.clone(), &device)?;
+        let (mut encoder, block) = upload(&self.files, self.encoder.settings.clone(), &device)?;
         encoder.path.clone_from(&self.encoder.path);
         let (encoder_hash, start, files) = (self.encoder_hash.clone(), self.start.clone(), self.files.clone());
         Ok(Self { encoder, device, block, encoder_hash, start, files })
@@ -70,7 +70,7 @@ fn upload(
     device: &Selected,
 ) -> Result<(Encoder, TrainableLayers), ModelError> {
     let encoder = Encoder::load(files.contents(), shape, &device.device)?;
-    let block = encoder.block(&WeightsReader::new(files.contents().weights)?)?;
+    let block = encoder.load_layers(&WeightsReader::new(files.contents().weights)?)?;
     Ok((encoder, block))
 }
 

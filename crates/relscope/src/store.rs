@@ -163,10 +163,10 @@ impl ActivationCache for MappedCache {
         let bytes = writer.finish(format!(r#"{{"version":{VERSION}}}"#));
 
         let path = self.folder.join(sha256([&bytes])).with_extension(EXTENSION);
-        let failed = |cause: String| ModelError::Store(format!("{cause}. RELSCOPE_CACHE moves the store"));
+        let failed = |cause: String| ModelError::Cache(format!("{cause}. RELSCOPE_CACHE moves the store"));
         files::write(&path, &bytes).map_err(|error| failed(error.to_string()))?;
         drop(bytes);
-        let mapped = files::map(&path).map_err(|error| ModelError::Store(error.to_string()))?;
+        let mapped = files::map(&path).map_err(|error| ModelError::Cache(error.to_string()))?;
         self.index_segment(&mapped).ok_or_else(|| failed(format!("{path:?} is not as it was written")))?;
         self.segments.push(Segment { path, state: State::Intact(mapped) });
         self.waiting.clear();

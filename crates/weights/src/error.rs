@@ -77,7 +77,7 @@ pub enum ModelError {
     Device(String),
     /// The store failed.
     #[error("{0}")]
-    Store(String),
+    Cache(String),
 }
 
 impl ModelError {

@@ -54,7 +54,7 @@ impl LoadedModel {
         let files = EncoderFiles { config: &config, tokenizer: &tokenizer, weights: &weights };
         let layer = asked.0.as_ref().map(|site| site.layer);
         let encoder = Encoder::load(files, ModelSettings::at(layer), &selected.device).map_err(JobError::Encoder)?;
-        let block = asked.0.is_none().then(|| encoder.block(&WeightsReader::new(&weights)?));
+        let block = asked.0.is_none().then(|| encoder.load_layers(&WeightsReader::new(&weights)?));
         let block = block.transpose().map_err(JobError::Encoder)?;
         Ok(Self { asked, encoder, store: MemoryCache::default(), device: selected.info, hash: files.hash(), block })
     }
@@ -65,7 +65,7 @@ impl LoadedModel {
             return Ok(InitialWeights::Pretrained(Box::new(Weights::from_bytes(&loader.asset(shipped).await?)?)));
         }
         Ok(InitialWeights::Encoder(Box::new(match &setup.encoder {
-            Some(site) => self.encoder.block(&WeightsReader::new(&loader.asset(&site.block).await?)?)?,
+            Some(site) => self.encoder.load_layers(&WeightsReader::new(&loader.asset(&site.block).await?)?)?,
             None => self.block.clone().expect("a folder's block is loaded with it"),
         })))
     }

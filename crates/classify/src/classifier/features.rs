@@ -46,7 +46,7 @@ impl<'a> Features<'a> {
             return Ok(Self { form: Form::Blocks { encoding, top, pieces, system: settings.system }, notes });
         }
 
-        let chunks = encoding.encoder.prefix.chunks(pieces.iter().map(|one| &one.ids[..]).collect());
+        let chunks = encoding.encoder.frozen.chunks(pieces.iter().map(|one| &one.ids[..]).collect());
         let mut places = HashMap::new();
         for (done, chunk) in chunks.iter().enumerate() {
             observer.event(Event::Progress { phase: Phase::Labelling, done, total: chunks.len() }).await?;

@@ -50,7 +50,7 @@ struct About {
 
 /// What a classifier says of some instances, with a row for each.
 #[derive(Clone, Debug)]
-pub struct Answers {
+pub struct Predictions {
     /// Each class's probability.
     pub probabilities: Matrix,
     /// The state just before the last layer.
@@ -115,7 +115,7 @@ impl Classifier {
         members: Range<usize>,
         settings: &Settings,
         observer: &mut impl Observer,
-    ) -> Result<Answers, LearnError> {
+    ) -> Result<Predictions, LearnError> {
         let mut net = net(features, self.about.classes.len(), settings, &mut Rng::new(0, "replaced"));
         parameters::restore(&mut net, &self.parameters)?;
         answer(&net, features, members, observer).await
@@ -166,7 +166,7 @@ async fn answer(
     features: &Features<'_>,
     members: Range<usize>,
     observer: &mut impl Observer,
-) -> Result<Answers, LearnError> {
+) -> Result<Predictions, LearnError> {
     let (output, total) = (net.layer(OUTPUT), members.len());
     let ([size, classes], mut both) = (output.weight.dims(), [Vec::new(), Vec::new()]);
     for (number, chunk) in Vec::from_iter(members).chunks(CHUNK).enumerate() {
@@ -178,8 +178,10 @@ async fn answer(
     }
     observer.event(Event::Progress { phase: Phase::Labelling, done: total, total }).await?;
     let [probabilities, hidden] = both;
-    let answers =
-        Answers { probabilities: Matrix::new(total, classes, probabilities), hidden: Matrix::new(total, size, hidden) };
+    let answers = Predictions {
+        probabilities: Matrix::new(total, classes, probabilities),
+        hidden: Matrix::new(total, size, hidden),
+    };
     let diverged = || LearnError::diverged("the probabilities are NaN", &net.device);
     answers.probabilities.is_finite().then_some(answers).ok_or_else(diverged)
 }

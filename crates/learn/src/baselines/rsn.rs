@@ -32,7 +32,7 @@ impl Baseline<'_> {
     pub(super) async fn rsn(&mut self, observer: &mut impl Observer) -> Result<Sorted, LearnError> {
         let (encoder, mut rng) = (self.encoding.encoder, self.rng("weights", 0));
         let used = std::collections::BTreeSet::from_iter(self.task.all().flat_map(|pieces| pieces.ids.iter().copied()));
-        let table = encoder.prefix.words();
+        let table = encoder.frozen.words();
         let table = Projection::fit(table, None, WORD_SIZE, &mut rng).apply(table);
         let words = table.select(&Vec::from_iter(used.iter().map(|&id| id as usize)));
         let squares = table.values().iter().map(|value| value * value).sum::<f32>() / table.values().len() as f32;

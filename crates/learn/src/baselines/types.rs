@@ -57,6 +57,6 @@ impl Baseline<'_> {
             }
             bags.push(bag);
         }
-        Ok(encoder.prefix.words().weighted_sums(&bags))
+        Ok(encoder.frozen.words().weighted_sums(&bags))
     }
 }

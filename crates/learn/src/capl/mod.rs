@@ -275,7 +275,7 @@ impl<'a> Capl<'a> {
             encoder_path: self.encoding.encoder.path.clone(),
             lineage: self.encoding.encoder.lineage.clone(),
             layer: self.encoding.encoder.layer,
-            parts: self.encoding.encoder.shape.parts(),
+            parts: self.encoding.encoder.settings.parts(),
             classes: self.classes.clone(),
             whitening_classes: whitening_classes.unwrap_or_default(),
         };

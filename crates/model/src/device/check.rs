@@ -4,7 +4,7 @@ use burn::tensor::{Device, Tensor};
 use relscope_stats::{Matrix, Rng};
 
 use crate::{
-    Batch, Dropout, ModelError, States, TrainableLayers,
+    Batch, Dropout, ModelError, StateSource, TrainableLayers,
     sample::Sample,
     tensor::{read, upload},
 };
@@ -27,7 +27,8 @@ pub(super) async fn against_cpu(device: &Device) -> Result<(), String> {
 
 async fn answers_on(sample: fn(&Device) -> Sample, device: &Device) -> Result<Answers, ModelError> {
     let Sample { config, block, pieces, store } = sample(device);
-    let batch = Batch::gather(&Vec::from_iter(&pieces), States::Stored(&store), &config, &device.clone().autodiff())?;
+    let batch =
+        Batch::gather(&Vec::from_iter(&pieces), StateSource::Host(&store), &config, &device.clone().autodiff())?;
     Answers::of(block, &batch).await
 }
 

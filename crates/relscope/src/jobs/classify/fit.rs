@@ -5,7 +5,7 @@ use std::path::Path;
 use futures::executor::block_on;
 use relscope_classify::{
     Data, Header, Labelled, RunFile, SeedRun, Settings,
-    classifier::{Answers, Classifier},
+    classifier::{Classifier, Predictions},
 };
 use relscope_config::DeviceInfo;
 use relscope_corpus::{Instance, Mapping};
@@ -70,7 +70,7 @@ impl Fit {
         seeds: &[u32],
         work: &Path,
         context: &Context,
-        mut take: impl FnMut(SeedRun, Classifier, Vec<Answers>, &DeviceInfo) -> Result<(), Error>,
+        mut take: impl FnMut(SeedRun, Classifier, Vec<Predictions>, &DeviceInfo) -> Result<(), Error>,
     ) -> Result<Vec<String>, Error> {
         let mut finished = 0;
         self.source.or_on_cpu(context, |source| {
@@ -87,7 +87,7 @@ impl Fit {
         seeds: &[u32],
         work: &Path,
         mut context: &Context,
-        mut take: impl FnMut(SeedRun, Classifier, Vec<Answers>) -> Result<(), Error>,
+        mut take: impl FnMut(SeedRun, Classifier, Vec<Predictions>) -> Result<(), Error>,
     ) -> Result<Vec<String>, Error> {
         let (data, settings, id) = (&self.data, &self.run.header.settings, self.run.header.id());
         let (instances, mut store) = (Vec::from_iter(data.instances()), source.store(context)?);
@@ -113,7 +113,7 @@ impl Fit {
 }
 
 impl Curves {
-    fn into_run(self, seed: u32, answers: &[Answers]) -> SeedRun {
+    fn into_run(self, seed: u32, answers: &[Predictions]) -> SeedRun {
         let (mut steps, mut dev) = (Vec::new(), Vec::new());
         for event in self.0 {
             match event {

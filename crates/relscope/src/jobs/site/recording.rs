@@ -38,7 +38,7 @@ impl<'a> Studio<'a> {
             // Another program's recordings are of no use any more, and there may be none.
             drop(fs::remove_dir_all(shelves));
         }
-        let (block, store) = (encoder.block(&WeightsReader::new(block)?)?, MemoryCache::default());
+        let (block, store) = (encoder.load_layers(&WeightsReader::new(block)?)?, MemoryCache::default());
         Ok(Self { encoder, hash: frozen.hash(), device: selected.info, block, shipped, store, shelf, context })
     }
 
