@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use relscope::{
     corpus::{Document, read},
-    experiment::{Mix, Question, Scale, Science},
+    experiment::{ExperimentScale, Mix, Question, Science},
 };
 use serde_json::{Value, json};
 
@@ -187,7 +187,7 @@ fn no_abstract_is_in_two_parts_of_the_study_in_either_corpus() {
         (Mix::Both, (16, 32)),
         (Mix::Agreed, (16, 16)),
     ] {
-        let (train, dev, tests) = science.inputs(Question::Relations, mix, Scale::Full);
+        let (train, dev, tests) = science.inputs(Question::Relations, mix, ExperimentScale::Full);
         let parts = [train, Vec::from_iter(dev), tests]
             .map(|sets| Vec::from_iter(sets.into_iter().flat_map(|set| set.documents)));
         assert_eq!((parts[0].len(), parts[0].iter().flat_map(Document::instances).count()), sizes, "{mix:?}");

@@ -4,7 +4,7 @@ use std::{fs, path::Path, sync::Arc};
 
 use relscope::{
     Context,
-    classify::Settings,
+    classify::ClassifierSettings,
     jobs::{self, Classify},
 };
 use relscope_config::Overrides;
@@ -215,7 +215,7 @@ fn a_stopped_run_resumes_to_the_files_of_an_unbroken_one() {
         let (mut context, monitor) = (Context::from_environment(), Arc::new(StopAfter::new(steps)));
         (context.cache, context.monitor) = (sandbox.path("cache"), monitor.clone());
         let [train, test] = ["train.jsonl", "test.jsonl"].map(|name| sandbox.path(name).to_str().unwrap().to_owned());
-        let settings = Settings::resolve(&Overrides::default().with(pairs)).unwrap();
+        let settings = ClassifierSettings::resolve(&Overrides::default().with(pairs)).unwrap();
         let job = Classify {
             train: vec![train.into()],
             dev: Some((&test).into()),

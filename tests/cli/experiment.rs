@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, fs, path::Path, sync::Arc};
 
 use relscope::{
     Context,
-    experiment::{Scale, Variation},
+    experiment::{ExperimentScale, Variation},
     jobs::Experiment,
 };
 use relscope_config::Overrides;
@@ -206,7 +206,7 @@ fn a_broken_run_resumes_to_the_unbroken_result() {
     sandbox.write("plan.toml", ["known.jsonl", "novel.jsonl", "tiny-encoder"].into_iter().fold(PLAN.into(), place));
     let attempt = |out: &str, steps| {
         let (settings, rows) = (Overrides::default().with([("device", "cpu")]), vec!["paper".into()]);
-        let variation = Variation { scale: Scale::Full, settings, seeds: Some(1), tasks: Vec::new(), rows };
+        let variation = Variation { scale: ExperimentScale::Full, settings, seeds: Some(1), tasks: Vec::new(), rows };
         let experiment =
             Experiment::open(sandbox.path("plan.toml").to_str().unwrap(), variation, sandbox.path(out)).unwrap();
         let (mut context, monitor) = (Context::from_environment(), Arc::new(StopAfter::new(steps)));

@@ -1,7 +1,7 @@
 //! What an earlier release stored opens whole, and what a later one stores is refused by its version.
 
 use relscope::{
-    experiment::Record,
+    experiment::RunRecord,
     run::{Outcome, RunFile},
 };
 use serde_json::Value;
@@ -64,7 +64,7 @@ fn a_key_of_the_users_own_survives_when_a_later_release_takes_its_name() {
 fn a_run_file_and_a_record_lose_nothing() {
     let (run, record) = (stored!("run.json"), stored!("record.json"));
     let opened = RunFile::from_json(run.as_bytes()).unwrap();
-    let again = [opened.to_json(), serde_json::to_vec(&Record::from_json(record.as_bytes()).unwrap()).unwrap()];
+    let again = [opened.to_json(), serde_json::to_vec(&RunRecord::from_json(record.as_bytes()).unwrap()).unwrap()];
     for (now, then) in again.iter().zip([run, record]) {
         assert!(keeps(&serde_json::from_slice(now).unwrap(), &serde_json::from_str(then).unwrap()));
     }
@@ -97,5 +97,5 @@ fn a_later_version_is_refused_by_name() {
         sandbox.refuses(arguments, &["version", "2", "Update relscope"]);
     }
     let later = stored!("record.json").replacen("\"version\":1", "\"version\":2", 1);
-    assert!(Record::from_json(later.as_bytes()).unwrap_err().to_string().contains("version 2"));
+    assert!(RunRecord::from_json(later.as_bytes()).unwrap_err().to_string().contains("version 2"));
 }

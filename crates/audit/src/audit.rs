@@ -5,7 +5,7 @@ use relscope_stats::tally;
 use serde::Serialize;
 
 use crate::{
-    Agreement, Marked,
+    Agreement, MarkedSentence,
     alignment::{Alignment, Passage, each_once},
     text::{Text, Tie},
     vocabulary,
@@ -15,9 +15,9 @@ use crate::{
 #[derive(Clone, Debug, Serialize)]
 pub struct Audit {
     /// The first corpus.
-    pub a: Side,
+    pub a: AuditedCorpus,
     /// The second.
-    pub b: Side,
+    pub b: AuditedCorpus,
     /// The documents that both have. If one cuts them into more pieces, it is the other's count.
     pub shared_documents: usize,
     /// The sentences of those that both have.
@@ -39,7 +39,7 @@ pub struct Audit {
 
 /// One of the two corpora. Labels are counted after the mapping.
 #[derive(Clone, Debug, Serialize)]
-pub struct Side {
+pub struct AuditedCorpus {
     /// What the user called it.
     pub name: String,
     /// Its documents.
@@ -64,16 +64,16 @@ pub struct Disagreement {
     /// How many sentences show it.
     pub sentences: usize,
     /// A few short ones.
-    pub examples: Vec<Example>,
+    pub examples: Vec<DisputedSentence>,
 }
 
 /// One sentence as each corpus marks it.
 #[derive(Clone, Debug, Serialize)]
-pub struct Example {
+pub struct DisputedSentence {
     /// In the first corpus.
-    pub a: Marked,
+    pub a: MarkedSentence,
     /// In the second.
-    pub b: Marked,
+    pub b: MarkedSentence,
 }
 
 /// Sentences of the second corpus that hold a relation, and that the first has too.
@@ -84,7 +84,7 @@ pub struct Leaks {
     /// The second's relations in them.
     pub relations: usize,
     /// The first few.
-    pub examples: Vec<Marked>,
+    pub examples: Vec<MarkedSentence>,
 }
 
 impl Audit {
@@ -102,7 +102,7 @@ impl Audit {
         let [a, b] = [0, 1].map(|side| {
             let (name, documents) = corpora[side];
             let ties = Vec::from_iter(in_shared(side).into_iter().flat_map(Text::relations));
-            Side {
+            AuditedCorpus {
                 name: name.into(),
                 documents: documents.len(),
                 relations: documents.iter().map(|document| document.relations.len()).sum(),
@@ -146,8 +146,11 @@ fn disagreements(sentences: &[&[Passage<'_>; 2]], examples: usize) -> [Disagreem
         // Those in which both mark a relation tell most.
         let bare = |copies: &[Passage<'_>; 2]| copies.iter().filter(|one| one.ties().next().is_none()).count();
         kinds[kind].sort_by_key(|copies| (bare(copies), copies[0].chars.len()));
-        let examples =
-            kinds[kind].iter().take(examples).map(|[a, b]| Example { a: Marked::of(a), b: Marked::of(b) }).collect();
+        let examples = kinds[kind]
+            .iter()
+            .take(examples)
+            .map(|[a, b]| DisputedSentence { a: MarkedSentence::of(a), b: MarkedSentence::of(b) })
+            .collect();
         Disagreement { kind: names[kind], sentences: kinds[kind].len(), examples }
     })
 }
@@ -171,7 +174,7 @@ impl Leaks {
                 passage.ties().filter(|tie| is_seen || aligned.contains(&tie.origin) || in_row(tie)).count();
             if relations > 0 {
                 (leaks.sentences, leaks.relations) = (leaks.sentences + 1, leaks.relations + relations);
-                leaks.examples.extend((leaks.examples.len() < examples).then(|| Marked::of(&passage)));
+                leaks.examples.extend((leaks.examples.len() < examples).then(|| MarkedSentence::of(&passage)));
             }
         }
         leaks

@@ -11,6 +11,6 @@ mod page;
 mod text;
 
 pub use agreement::{Agreement, conflicts};
-pub use audit::{Audit, Disagreement, Example, Leaks, Side};
-pub use marked::{Link, Marked};
+pub use audit::{Audit, AuditedCorpus, Disagreement, DisputedSentence, Leaks};
+pub use marked::{MarkedRelation, MarkedSentence};
 pub use text::vocabulary;

@@ -7,7 +7,7 @@ use crate::{
 
 /// A sentence with all that one corpus marks in it.
 #[derive(Clone, Debug, Serialize)]
-pub struct Marked {
+pub struct MarkedSentence {
     /// Its document's id.
     pub id: String,
     /// The sentence.
@@ -15,12 +15,12 @@ pub struct Marked {
     /// The code points of each entity.
     pub entities: Vec<Span>,
     /// Its relations.
-    pub relations: Vec<Link>,
+    pub relations: Vec<MarkedRelation>,
 }
 
 /// A relation in words.
 #[derive(Clone, Debug, Serialize)]
-pub struct Link {
+pub struct MarkedRelation {
     /// The head's text.
     pub head: String,
     /// The label after the mapping.
@@ -29,11 +29,11 @@ pub struct Link {
     pub tail: String,
 }
 
-impl Marked {
+impl MarkedSentence {
     pub(crate) fn of(passage @ Passage { text, chars }: &Passage<'_>) -> Self {
         let link = |tie: &Tie| {
             let [head, tail] = passage.spelling(tie).map(String::from);
-            Link { head, label: tie.label.clone(), tail }
+            MarkedRelation { head, label: tie.label.clone(), tail }
         };
         let sentence: String = text.first.text.chars().take(chars.end).skip(chars.start).collect();
         Self {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use maud::{Markup, html};
 use relscope_report::page;
 
-use crate::{Agreement, Audit, Marked, Side};
+use crate::{Agreement, Audit, AuditedCorpus, MarkedSentence};
 
 /// Only this many kinds of conflict are listed.
 const MAX_CONFLICTS: usize = 10;
@@ -17,7 +17,7 @@ impl Audit {
     /// Its figures, as tables of two columns.
     pub fn tables(&self) -> Vec<Table> {
         let (sides, names) = ([&self.a, &self.b], [self.a.name.clone(), self.b.name.clone()]);
-        let count = |name: &str, of: fn(&Side) -> usize| (name.into(), sides.map(|side| of(side).to_string()));
+        let count = |name: &str, of: fn(&AuditedCorpus) -> usize| (name.into(), sides.map(|side| of(side).to_string()));
         let sizes = vec![
             count("documents", |side| side.documents),
             count("relations", |side| side.relations),
@@ -27,7 +27,8 @@ impl Audit {
             ("  that both have".into(), sides.map(|side| share(self.shared_words, side.words))),
         ];
         let labels = BTreeSet::from_iter(sides.iter().flat_map(|side| side.labels.keys())).into_iter().map(|label| {
-            let cell = |side: &Side| side.labels.get(label).map_or("-".into(), |&count| share(count, side.relations));
+            let cell =
+                |side: &AuditedCorpus| side.labels.get(label).map_or("-".into(), |&count| share(count, side.relations));
             (label.clone(), sides.map(cell))
         });
         let mut tables = vec![("Sizes", names.clone(), sizes), ("Labels", names, labels.collect())];
@@ -111,7 +112,7 @@ fn share(part: usize, whole: usize) -> String {
     format!("{part} ({:.1}%)", 100.0 * part as f64 / whole.max(1) as f64)
 }
 
-fn marked(sentence: &Marked) -> Markup {
+fn marked(sentence: &MarkedSentence) -> Markup {
     html! {
         p dir="auto" {
             @for (part, inside) in sentence.parts() { @if inside { mark.head { (part) } } @else { (part) } }

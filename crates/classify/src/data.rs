@@ -7,30 +7,30 @@ use relscope_corpus::{Instance, Mapping, NO_RELATION, Seen};
 use relscope_run::make_room_for;
 use relscope_stats::Rng;
 
-use crate::{Labelled, Origin, PREDICTED_KEYS, Settings, UnknownLabels, labelled::listed};
+use crate::{ClassifierSettings, LabelOrigin, LabelledInput, PREDICTED_KEYS, UnknownLabels, labelled::listed};
 
 /// Instances that each have a label.
 #[derive(Clone, Debug)]
-pub struct Set {
+pub struct LabelledSet {
     /// What the user called it.
     pub name: String,
     /// The instances.
     pub instances: Vec<Instance>,
     /// Where their marks come from.
-    pub origin: Origin,
+    pub origin: LabelOrigin,
 }
 
 /// All that a classifier learns from and is scored on.
 #[derive(Clone, Debug)]
-pub struct Data {
+pub struct ClassifierData {
     /// The training set's labels, sorted.
     pub classes: Vec<String>,
     /// The training inputs, which count as one set.
-    pub train: Vec<Set>,
+    pub train: Vec<LabelledSet>,
     /// Scored after every epoch. It chooses nothing.
-    pub dev: Option<Set>,
+    pub dev: Option<LabelledSet>,
     /// Scored after the last.
-    pub tests: Vec<Set>,
+    pub tests: Vec<LabelledSet>,
     /// What was added, left out or noticed.
     pub notes: Vec<String>,
 }
@@ -72,7 +72,7 @@ pub enum DataError {
     Twice(String),
 }
 
-impl Set {
+impl LabelledSet {
     /// Each instance's label.
     pub fn labels(&self) -> impl Iterator<Item = &str> {
         self.instances.iter().map(|instance| instance.gold().unwrap_or_default())
@@ -92,20 +92,20 @@ impl Set {
     }
 }
 
-impl Data {
+impl ClassifierData {
     /// Treats the inputs as `mapping` and `settings` say. An instance that is not `usable` is left out.
     pub fn new(
-        (train, dev, tests): (Vec<Labelled>, Option<Labelled>, Vec<Labelled>),
+        (train, dev, tests): (Vec<LabelledInput>, Option<LabelledInput>, Vec<LabelledInput>),
         mapping: &Mapping,
-        settings: &Settings,
+        settings: &ClassifierSettings,
         mut usable: impl FnMut(&Instance) -> bool,
     ) -> Result<Self, DataError> {
         let (mut notes, mut names) = (Vec::new(), HashSet::new());
         if let Some(twice) = tests.iter().find(|test| !names.insert(&test.name)) {
             return Err(DataError::Twice(twice.name.clone()));
         }
-        let mut sets = |inputs: Vec<Labelled>| -> Result<Vec<Set>, DataError> {
-            let set = |input: Labelled| {
+        let mut sets = |inputs: Vec<LabelledInput>| -> Result<Vec<LabelledSet>, DataError> {
+            let set = |input: LabelledInput| {
                 let mut set = input.into_set(mapping, settings, &mut usable, &mut notes)?;
                 set.instances.retain(&mut usable);
                 if set.instances.is_empty() { Err(DataError::Empty(set.name)) } else { Ok(set) }
@@ -121,8 +121,9 @@ impl Data {
                 (!dropped.is_empty()).then(|| format!("Not trained on, of {}: {}", set.name, listed(&dropped))),
             );
         }
-        let classes =
-            Vec::from_iter(BTreeSet::from_iter(train.iter().flat_map(Set::labels)).into_iter().map(String::from));
+        let classes = Vec::from_iter(
+            BTreeSet::from_iter(train.iter().flat_map(LabelledSet::labels)).into_iter().map(String::from),
+        );
         if classes.len() < 2 {
             return Err(DataError::OneClass(classes.concat()));
         }
@@ -141,7 +142,7 @@ impl Data {
     }
 
     /// Every set in the order of training, dev and tests.
-    pub fn sets(&self) -> impl Iterator<Item = &Set> {
+    pub fn sets(&self) -> impl Iterator<Item = &LabelledSet> {
         self.train.iter().chain(&self.dev).chain(&self.tests)
     }
 
@@ -160,10 +161,10 @@ impl Data {
 
 /// Holds a dev or test set against the `classes` and the sentences that training has `seen`.
 fn check(
-    set: &mut Set,
+    set: &mut LabelledSet,
     classes: &[String],
     seen: &Seen,
-    settings: &Settings,
+    settings: &ClassifierSettings,
     notes: &mut Vec<String>,
 ) -> Result<(), DataError> {
     let mut known = set.clone();

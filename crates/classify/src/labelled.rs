@@ -6,11 +6,11 @@ use indexmap::IndexMap;
 use relscope_corpus::{Document, Instance, LabelKind, Mapping, NO_RELATION, Relation, limits::MAX_PAIRED};
 use serde::{Deserialize, Serialize};
 
-use crate::{DataError, Direction, NONE_OF_THE_ABOVE, NoRelation, NoneOfTheAbove, Set, Settings};
+use crate::{ClassifierSettings, DataError, Direction, LabelledSet, NONE_OF_THE_ABOVE, NoRelation, NoneOfTheAbove};
 
 /// Where an input's entities and labels come from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Origin {
+pub struct LabelOrigin {
     /// Whether a model found the entities.
     pub found_entities: bool,
     /// Whether the labels are the names of a discovery's clusters.
@@ -19,7 +19,7 @@ pub struct Origin {
 
 /// An input as it was read.
 #[derive(Clone, Debug)]
-pub struct Labelled {
+pub struct LabelledInput {
     /// What the user called it.
     pub name: String,
     /// Its documents.
@@ -27,13 +27,13 @@ pub struct Labelled {
     /// Pairs that have no label yet. They are neither used nor taken for unrelated.
     pub pending: Vec<Document>,
     /// Where their marks come from.
-    pub origin: Origin,
+    pub origin: LabelOrigin,
 }
 
-impl Labelled {
+impl LabelledInput {
     /// Documents whose entities and labels were given.
     pub fn new(name: impl Into<String>, documents: Vec<Document>) -> Self {
-        Self { name: name.into(), documents, pending: Vec::new(), origin: Origin::default() }
+        Self { name: name.into(), documents, pending: Vec::new(), origin: LabelOrigin::default() }
     }
 
     /// Its instances as `mapping` and `settings` treat them. `notes` gets what was added or left out.
@@ -41,10 +41,10 @@ impl Labelled {
     pub(crate) fn into_set(
         self,
         mapping: &Mapping,
-        settings: &Settings,
+        settings: &ClassifierSettings,
         mut usable: impl FnMut(&Instance) -> bool,
         notes: &mut Vec<String>,
-    ) -> Result<Set, DataError> {
+    ) -> Result<LabelledSet, DataError> {
         let Self { name, documents, pending, origin } = self;
         // Taken first, so that a pair whose label the mapping drops does not pass for unrelated.
         let (negatives, crowded) = if settings.identify {
@@ -91,7 +91,7 @@ impl Labelled {
             format!("Entity pairs of {name} that no relation joins, taken as {NO_RELATION}: {}", negatives.len())
         }));
         instances.extend(negatives);
-        Ok(Set { name, instances, origin })
+        Ok(LabelledSet { name, instances, origin })
     }
 }
 
@@ -101,7 +101,7 @@ pub(crate) fn listed(counts: &BTreeMap<String, usize>) -> String {
 }
 
 /// The class of a label, unless its instances are left out.
-fn class<'a>(label: &'a str, settings: &Settings) -> Option<&'a str> {
+fn class<'a>(label: &'a str, settings: &ClassifierSettings) -> Option<&'a str> {
     match (LabelKind::of(label), settings.none_of_the_above) {
         (LabelKind::Relation, _) => Some(label),
         (LabelKind::NoneOfTheAbove, NoneOfTheAbove::Class) => Some(NONE_OF_THE_ABOVE),

@@ -1,8 +1,8 @@
 //! Supervised relation classification, free of Burn and of files.
 //!
-//! [`Settings`] choose a system. [`Data`] holds labelled instances as those settings treat them, and
+//! [`ClassifierSettings`] choose a system. [`ClassifierData`] holds labelled instances as those settings treat them, and
 //! [`WordVectors`] what a CNN may read in place of an encoder. What each seed predicts goes into a
-//! [`RunFile`], which states its set-up, scores itself and writes its report.
+//! [`ClassifierRunFile`], which states its set-up, scores itself and writes its report.
 
 pub mod classifier;
 mod data;
@@ -13,11 +13,11 @@ mod run_file;
 mod settings;
 mod vectors;
 
-pub use data::{Data, DataError, Set};
-pub use labelled::{Labelled, Origin};
+pub use data::{ClassifierData, DataError, LabelledSet};
+pub use labelled::{LabelOrigin, LabelledInput};
 pub use predicted::{PREDICTED_KEYS, Predicted};
-pub use run_file::{Header, RunFile, RunFileError, SeedRun, Summary, Test};
-pub use settings::{Direction, NoRelation, NoneOfTheAbove, Settings, System, UnknownLabels};
+pub use run_file::{ClassifierFileError, ClassifierHeader, ClassifierRunFile, SeedRun, TestSet, TestSummary};
+pub use settings::{ClassifierSettings, Direction, NoRelation, NoneOfTheAbove, System, UnknownLabels};
 pub use vectors::{VectorsError, WordVectors, Words};
 
 /// The one name that all spellings of none-of-the-above get.

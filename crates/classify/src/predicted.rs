@@ -1,6 +1,6 @@
 use indexmap::IndexMap;
 use relscope_corpus::{Instance, NO_RELATION};
-use relscope_run::export::Row;
+use relscope_run::export::ExportRow;
 use serde::Serialize;
 
 use crate::NONE_OF_THE_ABOVE;
@@ -40,7 +40,7 @@ impl Predicted {
     }
 }
 
-impl Row for Predicted {
+impl ExportRow for Predicted {
     const COLUMNS: &[&str] = &["predicted", "probability"];
     const AFTER_TRIPLE: &[&str] = &["probability"];
 

@@ -6,7 +6,7 @@ use relscope_report::{Chart, marked, page, setup};
 use relscope_run::relation_title;
 use relscope_stats::LabelScores;
 
-use crate::{RunFile, SeedRun, System};
+use crate::{ClassifierRunFile, SeedRun, System};
 
 /// A larger matrix cannot be read. `metrics.json` has it.
 const MAX_LABELS: usize = 100;
@@ -14,7 +14,7 @@ const MAX_LABELS: usize = 100;
 const MAX_MISTAKES: usize = 5;
 const MAX_CURVES: usize = 8;
 
-impl RunFile {
+impl ClassifierRunFile {
     /// What was trained, in words.
     pub fn system(&self) -> String {
         let settings = &self.header.settings;

@@ -9,23 +9,25 @@ use relscope_stats::{LabelScores, Spread, tally};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Data, Direction, NONE_OF_THE_ABOVE, NoRelation, NoneOfTheAbove, Origin, Settings};
+use crate::{
+    ClassifierData, ClassifierSettings, Direction, LabelOrigin, NONE_OF_THE_ABOVE, NoRelation, NoneOfTheAbove,
+};
 
 /// A finished run: `classifier.json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct RunFile {
+pub struct ClassifierRunFile {
     /// The version of this format.
     pub version: u32,
     /// What decides its results.
-    pub header: Header,
+    pub header: ClassifierHeader,
     /// The label mapping as it was read.
     pub mapping: Mapping,
     /// The classes, sorted, each with its number of training instances.
     pub classes: BTreeMap<String, usize>,
     /// The training inputs.
-    pub train: Vec<(String, Origin)>,
+    pub train: Vec<(String, LabelOrigin)>,
     /// The test sets.
-    pub tests: Vec<Test>,
+    pub tests: Vec<TestSet>,
     /// Each seed's results. The first one's weights are kept.
     pub runs: Vec<SeedRun>,
     /// What was added, left out or noticed, and who made the data.
@@ -34,14 +36,14 @@ pub struct RunFile {
 
 /// What decides a run's results.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Header {
+pub struct ClassifierHeader {
     /// The version of relscope.
     pub relscope: String,
     /// The device.
     pub device: DeviceInfo,
     /// The settings, with nothing left to a default.
-    pub settings: Settings,
-    /// The [hash](Data::hash) of the data.
+    pub settings: ClassifierSettings,
+    /// The [hash](ClassifierData::hash) of the data.
     pub data: String,
     /// The hash of the encoder or the vectors.
     pub model: String,
@@ -52,11 +54,11 @@ pub struct Header {
 
 /// A test set.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Test {
+pub struct TestSet {
     /// What the user called it.
     pub name: String,
     /// Where its marks come from.
-    pub origin: Origin,
+    pub origin: LabelOrigin,
     /// Its instances, with their labels after the mapping.
     pub sentences: Vec<Sentence>,
 }
@@ -76,7 +78,7 @@ pub struct SeedRun {
 
 /// One test set's scores over the seeds.
 #[derive(Clone, Debug)]
-pub struct Summary {
+pub struct TestSummary {
     /// Macro-F1, micro-F1 and accuracy.
     pub means: [Spread; 3],
     /// Each seed's scores.
@@ -87,38 +89,39 @@ pub struct Summary {
 
 /// Why a run file could not be opened.
 #[derive(Debug, thiserror::Error)]
-pub enum RunFileError {
+pub enum ClassifierFileError {
     /// It is not whole.
     #[error("it is damaged: {0}. Run classify again, with --overwrite")]
     Damaged(String),
     /// A later relscope wrote it.
-    #[error("it has version {0} of its format, and this relscope reads version {ours}. Update relscope", ours = RunFile::VERSION)]
+    #[error("it has version {0} of its format, and this relscope reads version {ours}. Update relscope", ours = ClassifierRunFile::VERSION)]
     Version(u32),
 }
 
-impl Header {
+impl ClassifierHeader {
     /// Of a run on `data` with the encoder or vectors whose hash is `model`.
-    pub fn new(device: DeviceInfo, settings: Settings, data: &Data, model: String) -> Self {
+    pub fn new(device: DeviceInfo, settings: ClassifierSettings, data: &ClassifierData, model: String) -> Self {
         Self { relscope: VERSION.into(), device, settings, data: data.hash(), model, model_path: None }
     }
 
     /// The same for runs that give the same results, wherever their files lie.
     pub fn id(&self) -> String {
         let (encoder, vectors, mapping) = Default::default();
-        let settings = Settings { encoder, vectors, mapping, device: DeviceChoice::Auto, ..self.settings.clone() };
+        let settings =
+            ClassifierSettings { encoder, vectors, mapping, device: DeviceChoice::Auto, ..self.settings.clone() };
         sha256([json!([self.relscope, self.device.first_name(), settings, self.data, self.model]).to_string()])[..16]
             .into()
     }
 }
 
-impl RunFile {
+impl ClassifierRunFile {
     /// The version of the format that this build reads and writes.
     pub const VERSION: u32 = 1;
 
     /// A run on `data` that has no seed's results yet.
-    pub fn new(header: Header, data: &Data, mapping: Mapping) -> Self {
+    pub fn new(header: ClassifierHeader, data: &ClassifierData, mapping: Mapping) -> Self {
         let classes = tally(data.train.iter().flat_map(|set| set.labels()).map(String::from));
-        let tests = data.tests.iter().map(|set| Test {
+        let tests = data.tests.iter().map(|set| TestSet {
             name: set.name.clone(),
             origin: set.origin,
             sentences: set.instances.iter().map(|instance| Sentence::of(instance, true)).collect(),
@@ -138,10 +141,10 @@ impl RunFile {
     }
 
     /// Opens a run file, and checks that its parts fit together.
-    pub fn from_json(bytes: &[u8]) -> Result<Self, RunFileError> {
-        let damaged = |cause: &dyn ToString| RunFileError::Damaged(cause.to_string());
+    pub fn from_json(bytes: &[u8]) -> Result<Self, ClassifierFileError> {
+        let damaged = |cause: &dyn ToString| ClassifierFileError::Damaged(cause.to_string());
         let parsed = relscope_config::versioned::<Self>(bytes, Self::VERSION).map_err(|cause| damaged(&cause))?;
-        let run = parsed.map_err(RunFileError::Version)?;
+        let run = parsed.map_err(ClassifierFileError::Version)?;
         run.header.settings.check().map_err(|cause| damaged(&cause))?;
         let fits = |SeedRun { predicted, .. }: &SeedRun| {
             predicted.iter().map(Vec::len).eq(run.tests.iter().map(|test| test.sentences.len()))
@@ -161,13 +164,13 @@ impl RunFile {
     }
 
     /// Each test set with its scores. There must be a seed's results.
-    pub fn summaries(&self) -> Vec<(&Test, Summary)> {
+    pub fn summaries(&self) -> Vec<(&TestSet, TestSummary)> {
         let summary = |test| {
             let pairs = Vec::from_iter(self.runs.iter().map(|run| self.pairs(run, test)));
             let seeds = Vec::from_iter(pairs.iter().map(|pairs| LabelScores::of(pairs, NO_RELATION)));
             let mean = |of: fn(&LabelScores) -> f64| Spread::of(seeds.iter().map(of)).expect("there is a seed");
             let means = [mean(|one| one.macro_f1), mean(|one| one.micro_f1), mean(|one| one.accuracy)];
-            Summary { means, pooled: LabelScores::of(&pairs.concat(), NO_RELATION), seeds }
+            TestSummary { means, pooled: LabelScores::of(&pairs.concat(), NO_RELATION), seeds }
         };
         self.tests.iter().enumerate().map(|(index, test)| (test, summary(index))).collect()
     }
@@ -178,7 +181,7 @@ impl RunFile {
         let overall = keys.into_iter().enumerate().filter_map(|(index, key)| {
             Some((key, json!(Spread::of(summaries.iter().map(|(_, one)| one.means[index].mean))?.mean)))
         });
-        let tests = summaries.iter().map(|(test, Summary { means, seeds, pooled })| {
+        let tests = summaries.iter().map(|(test, TestSummary { means, seeds, pooled })| {
             let mut scores = json!(pooled);
             keys.iter().zip(means).for_each(|(&key, spread)| scores[key] = json!(spread.mean));
             (scores["instances"], scores["macro_f1_sd"]) = (json!(test.sentences.len()), json!(means[0].deviation));
@@ -200,7 +203,7 @@ impl RunFile {
                 .map(|(name, origin)| (name, origin))
                 .chain(self.tests.iter().map(|test| (&test.name, &test.origin)))
         };
-        let those = |holds: fn(&Origin) -> bool| {
+        let those = |holds: fn(&LabelOrigin) -> bool| {
             let names = Vec::from_iter(origins().filter(|(_, origin)| holds(origin)).map(|(name, _)| name.as_str()));
             (!names.is_empty()).then(|| names.join(", "))
         };

@@ -65,7 +65,7 @@ pub enum UnknownLabels {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
-pub struct Settings {
+pub struct ClassifierSettings {
     /// The version of this format.
     pub version: u32,
     /// The system, which supplied whatever was not set.
@@ -126,7 +126,7 @@ pub struct Settings {
     pub unknown_labels: UnknownLabels,
 }
 
-impl Settings {
+impl ClassifierSettings {
     /// The version of the format that this build reads and writes.
     pub const VERSION: u32 = 1;
     /// As `trained_blocks`, more than any encoder has.

@@ -9,9 +9,9 @@ use crate::Grid;
 
 /// A verdict on every pair of systems.
 #[derive(Clone, Debug)]
-pub struct Comparison {
+pub struct SystemComparison {
     /// Each pair once, from the highest means down.
-    pub pairs: Vec<Pair>,
+    pub pairs: Vec<ComparedPair>,
     /// The least chance that no verdict at all is wrong.
     pub confidence: f64,
     /// The error rate that each pair is allowed.
@@ -25,7 +25,7 @@ pub struct Comparison {
 
 /// Two systems, and what their scores show.
 #[derive(Clone, Debug, Serialize)]
-pub struct Pair {
+pub struct ComparedPair {
     /// The system with the higher mean.
     pub system: String,
     /// The other one.
@@ -85,7 +85,7 @@ pub enum ComparisonError {
     Confidence(f64),
 }
 
-impl Comparison {
+impl SystemComparison {
     /// Compares the systems of a JSON object, which maps each to its scores, or to runs that have
     /// their score under `key`. Higher is better. `confidence` holds for all pairs together.
     /// If `only` names any systems, the others are left out.
@@ -103,7 +103,7 @@ impl Comparison {
         let mut pairs = Vec::new();
         for (place, higher) in ranked.iter().enumerate() {
             for lower in &ranked[place + 1..] {
-                pairs.push(Pair::judge(higher, lower, &test));
+                pairs.push(ComparedPair::judge(higher, lower, &test));
             }
         }
         warnings.extend(lack_of_seeds(&pairs, &test));
@@ -153,7 +153,7 @@ impl Comparison {
     }
 }
 
-impl Pair {
+impl ComparedPair {
     fn judge(higher: &System, lower: &System, test: &PermutationTest) -> Self {
         let p = test.p_value(&higher.scores, &lower.scores);
         let verdict = if test.is_significant(p) {
@@ -205,7 +205,7 @@ fn read_systems(
 }
 
 /// A warning, if some of the `pairs` have too few scores for a verdict.
-fn lack_of_seeds(pairs: &[Pair], test: &PermutationTest) -> Option<String> {
+fn lack_of_seeds(pairs: &[ComparedPair], test: &PermutationTest) -> Option<String> {
     let lacking = pairs.iter().filter(|pair| pair.verdict == Verdict::TooFewSeeds).count();
     if lacking == 0 {
         return None;

@@ -1,7 +1,7 @@
 //! Experiments, free of Burn and of files.
 //!
-//! A [`Plan`] crosses [`Task`]s, rows and seeds into [`Run`]s at some [`Scale`]. Each run leaves a
-//! [`Record`], and the records of a task make a [`Table`]. A [`Comparison`] tests whether one row
+//! A [`ExperimentPlan`] crosses [`ExperimentTask`]s, rows and seeds into [`PlannedRun`]s at some [`ExperimentScale`]. Each run leaves a
+//! [`RunRecord`], and the records of a task make a [`ResultsTable`]. A [`SystemComparison`] tests whether one row
 //! is better than another. A [`Study`] does the same for supervised classifiers.
 
 macro_rules! built_in {
@@ -25,18 +25,18 @@ mod table;
 mod task;
 pub mod written;
 
-pub use comparison::{Comparison, ComparisonError, Pair, Verdict};
+pub use comparison::{ComparedPair, ComparisonError, SystemComparison, Verdict};
 pub use grid::{Grid, splice};
-pub use plan::{Plan, PlanError, Row, Run, Variation};
-pub use record::{Cloud, Record, RecordError, Request, Sizes, summary};
-pub use scale::Scale;
-pub use study::{Mix, Question, Science, Study, StudyRecord, StudyRow, SubDomain, Trial, study_summary};
-pub use table::Table;
-pub use task::{Pick, Relations, Task, TaskError};
+pub use plan::{ExperimentPlan, PlanError, PlanRow, PlannedRun, Variation};
+pub use record::{Cloud, RecordError, RunRecord, RunRequest, Sizes, summary};
+pub use scale::ExperimentScale;
+pub use study::{Mix, Question, Science, Study, StudyRecord, StudyRow, StudyTrial, SubDomain, study_summary};
+pub use table::ResultsTable;
+pub use task::{ExperimentTask, Pick, Relations, TaskError};
 
 /// The name and the text of each plan and study that comes with relscope.
 pub fn built_in_plans() -> impl Iterator<Item = (&'static str, &'static str)> {
-    Plan::BUILT_IN.iter().chain(Study::BUILT_IN).copied()
+    ExperimentPlan::BUILT_IN.iter().chain(Study::BUILT_IN).copied()
 }
 
 /// The names of the [built-in plans](built_in_plans), as a list for people.

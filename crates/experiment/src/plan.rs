@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, HashSet};
 use relscope_config::{Overrides, RecipeKind, Settings, SettingsError};
 use serde::Deserialize;
 
-use crate::{Request, Scale, Task, naming::Methods};
+use crate::{ExperimentScale, ExperimentTask, RunRequest, naming::Methods};
 
 /// Tasks × rows × seeds. `docs/experiments.md` describes the file.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Plan {
+pub struct ExperimentPlan {
     /// The version of this format.
     #[serde(default = "version")]
     version: u32,
@@ -23,10 +23,10 @@ pub struct Plan {
     settings: toml::Table,
     /// Each gives one table.
     #[serde(rename = "task")]
-    pub tasks: Vec<Task>,
+    pub tasks: Vec<ExperimentTask>,
     /// The systems.
     #[serde(rename = "row")]
-    pub rows: Vec<Row>,
+    pub rows: Vec<PlanRow>,
 }
 
 pub(crate) fn version() -> u32 {
@@ -40,7 +40,7 @@ pub(crate) fn seeds() -> u32 {
 /// One system. Plans whose rows have the same name and settings share those rows' runs.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Row {
+pub struct PlanRow {
     /// Its name in file names. If that is a recipe's, the row runs that recipe.
     pub name: String,
     /// Its name in a table. Unset, that is its recipe's.
@@ -64,7 +64,7 @@ pub struct Row {
 #[derive(Clone, Debug)]
 pub struct Variation {
     /// How large the runs are.
-    pub scale: Scale,
+    pub scale: ExperimentScale,
     /// These replace the plan's settings, but not a row's own.
     pub settings: Overrides,
     /// Replaces the plan's number of seeds.
@@ -77,13 +77,13 @@ pub struct Variation {
 
 /// One row on one task with one seed.
 #[derive(Clone, Debug)]
-pub struct Run<'a> {
+pub struct PlannedRun<'a> {
     /// The task.
-    pub task: &'a Task,
+    pub task: &'a ExperimentTask,
     /// The row.
-    pub row: &'a Row,
+    pub row: &'a PlanRow,
     /// The scale.
-    pub scale: Scale,
+    pub scale: ExperimentScale,
     /// The settings, before the data and the encoder fill in theirs.
     pub settings: Settings,
 }
@@ -109,7 +109,7 @@ pub enum PlanError {
     },
 }
 
-impl Plan {
+impl ExperimentPlan {
     /// The name and the file of each plan that comes with relscope.
     pub const BUILT_IN: &[(&str, &str)] = built_in![
         "table1",
@@ -152,11 +152,11 @@ impl Plan {
     }
 
     /// Every run, task by task and seed by seed, so that a table fills evenly.
-    pub fn runs(&self, variation: &Variation) -> Result<Vec<Run<'_>>, PlanError> {
+    pub fn runs(&self, variation: &Variation) -> Result<Vec<PlannedRun<'_>>, PlanError> {
         let Variation { scale, seeds, tasks, rows, .. } = variation;
         among("task", &self.task_names(), tasks)?;
         among("row", &self.row_names(), rows)?;
-        let seeds = seeds.unwrap_or(if *scale == Scale::Smoke { 1 } else { self.seeds });
+        let seeds = seeds.unwrap_or(if *scale == ExperimentScale::Smoke { 1 } else { self.seeds });
         for count in self.rows.iter().filter_map(|row| row.seeds).chain([seeds]) {
             require((1..=Self::MAX_SEEDS).contains(&count), || {
                 format!("seeds cannot be {count}: it must be from 1 to {}", Self::MAX_SEEDS)
@@ -190,7 +190,7 @@ impl Plan {
             for number in 0..seeds {
                 for (row, settings) in resolved.iter().filter(|(row, _)| row.seeds.is_none_or(|most| number < most)) {
                     let settings = settings.with_seed(settings.seed.wrapping_add(number));
-                    runs.push(Run { task, row, scale: *scale, settings });
+                    runs.push(PlannedRun { task, row, scale: *scale, settings });
                 }
             }
         }
@@ -208,7 +208,7 @@ impl Plan {
         Overrides::from_table(&self.settings).under(&variation.settings)
     }
 
-    fn chosen_rows<'a>(&'a self, variation: &Variation) -> impl Iterator<Item = &'a Row> {
+    fn chosen_rows<'a>(&'a self, variation: &Variation) -> impl Iterator<Item = &'a PlanRow> {
         self.rows.iter().filter(|row| variation.rows.is_empty() || variation.rows.contains(&row.name))
     }
 
@@ -221,7 +221,7 @@ impl Plan {
     }
 }
 
-impl Run<'_> {
+impl PlannedRun<'_> {
     /// The name that the runs of one task at one scale share: `fewrel-full`.
     pub fn group(&self) -> String {
         format!("{}-{}", self.task.name, self.scale)
@@ -233,8 +233,8 @@ impl Run<'_> {
     }
 
     /// What a record must have been asked for, to stand for this run.
-    pub fn request(&self) -> Request {
-        Request::new(self.task, &self.settings, self.row.map)
+    pub fn request(&self) -> RunRequest {
+        RunRequest::new(self.task, &self.settings, self.row.map)
     }
 }
 

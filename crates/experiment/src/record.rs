@@ -7,14 +7,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    Run, Task,
+    ExperimentTask, PlannedRun,
     naming::Methods,
-    systems::{Listed, by_system},
+    systems::{ListedSystem, by_system},
 };
 
 /// One run's result, as a small JSON file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Record {
+pub struct RunRecord {
     /// The version of this format.
     pub version: u32,
     /// The version of relscope.
@@ -34,7 +34,7 @@ pub struct Record {
     /// The device's name.
     pub device: String,
     /// What the run was asked to be.
-    pub request: Request,
+    pub request: RunRequest,
     /// A hash of all of the task's data, and of the models that the request only names.
     pub data: String,
     /// The instances and weights that it used.
@@ -48,8 +48,8 @@ pub struct Record {
 
 /// All that a plan and a command decide about a run, but for the device.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Request {
-    task: Task,
+pub struct RunRequest {
+    task: ExperimentTask,
     settings: Settings,
     map: bool,
 }
@@ -82,13 +82,13 @@ pub enum RecordError {
     #[error("it is not a whole record of a run ({0}). Delete it to make that run again")]
     Damaged(#[from] serde_json::Error),
     /// A later relscope wrote it.
-    #[error("it has version {0} of the record format, and this relscope reads version {ours}. Update relscope", ours = Record::VERSION)]
+    #[error("it has version {0} of the record format, and this relscope reads version {ours}. Update relscope", ours = RunRecord::VERSION)]
     Version(u32),
 }
 
-impl Request {
-    pub(crate) fn new(task: &Task, settings: &Settings, map: bool) -> Self {
-        let task = Task { title: None, optional: false, ..task.clone() };
+impl RunRequest {
+    pub(crate) fn new(task: &ExperimentTask, settings: &Settings, map: bool) -> Self {
+        let task = ExperimentTask { title: None, optional: false, ..task.clone() };
         Self { task, settings: settings.with_device(DeviceChoice::Auto), map }
     }
 
@@ -116,12 +116,12 @@ impl Sizes {
     }
 }
 
-impl Record {
+impl RunRecord {
     /// The version of the record format that this build reads and writes.
     pub const VERSION: u32 = 1;
 
     /// Sums up the finished `file` of `run`. `None` if that has no scores.
-    pub fn new(run: &Run<'_>, file: &RunFile, data: String, sizes: Sizes, map: Vec<Cloud>) -> Option<Self> {
+    pub fn new(run: &PlannedRun<'_>, file: &RunFile, data: String, sizes: Sizes, map: Vec<Cloud>) -> Option<Self> {
         let (mut curve, mut notes) = (Vec::new(), Vec::new());
         for event in &file.events {
             match event {
@@ -154,7 +154,7 @@ impl Record {
     }
 }
 
-impl Listed for Record {
+impl ListedSystem for RunRecord {
     fn key(&self) -> (&str, u32) {
         (&self.row, self.seed)
     }
@@ -177,6 +177,6 @@ impl Listed for Record {
 /// Maps each row to its runs, each with its `seed` and its scores. Runs that share a row's name but not
 /// its settings or data stand apart, under `row (2)` and so on. So do those of a row that is named for a recipe and
 /// ran another, under `rocore (ran default)`.
-pub fn summary<'a>(records: impl IntoIterator<Item = &'a Record>) -> Value {
+pub fn summary<'a>(records: impl IntoIterator<Item = &'a RunRecord>) -> Value {
     by_system(records)
 }

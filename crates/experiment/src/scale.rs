@@ -4,7 +4,7 @@ use relscope_config::UncheckedSettings;
 
 /// How much of an experiment's data and training is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scale {
+pub enum ExperimentScale {
     /// Just enough to see that everything runs. Its scores mean nothing.
     Smoke,
     /// 70 instances of each known relation, 150 of each novel one in the pool, and the whole test set.
@@ -13,7 +13,7 @@ pub enum Scale {
     Full,
 }
 
-impl Scale {
+impl ExperimentScale {
     const SMOKE_TEST_SIZE: usize = 160;
 
     /// Lowers whatever in `settings` is above this scale.
@@ -40,7 +40,7 @@ impl Scale {
     }
 }
 
-impl fmt::Display for Scale {
+impl fmt::Display for ExperimentScale {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
             Self::Smoke => "smoke",
@@ -50,7 +50,7 @@ impl fmt::Display for Scale {
     }
 }
 
-impl FromStr for Scale {
+impl FromStr for ExperimentScale {
     type Err = &'static str;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {

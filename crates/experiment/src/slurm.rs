@@ -42,9 +42,9 @@ impl SbatchOption {
 
 /// The user's options for `sbatch`, which are shared out between the runs and the job that writes the tables.
 #[derive(Clone, Debug)]
-pub struct Options(Vec<SbatchOption>);
+pub struct SbatchOptions(Vec<SbatchOption>);
 
-impl Options {
+impl SbatchOptions {
     /// The environment variables that `sbatch` reads as options, and that are only meant for the runs.
     pub const RUNS_ONLY_VARIABLES: [&str; 13] = [
         "SBATCH_ARRAY_INX",
@@ -129,8 +129,8 @@ mod tests {
         assert_eq!(array(&[0, 1, 2, 5, 7, 8]), "0-2,5,7-8");
     }
 
-    fn options(line: &str) -> Options {
-        Options::new(&shlex::split(line).unwrap())
+    fn options(line: &str) -> SbatchOptions {
+        SbatchOptions::new(&shlex::split(line).unwrap())
     }
 
     #[test]

@@ -1,7 +1,7 @@
 use serde_json::Value;
 
 /// One seed's result, as a group's summary lists it.
-pub(crate) trait Listed {
+pub(crate) trait ListedSystem {
     /// Its row's name, and its seed.
     fn key(&self) -> (&str, u32);
 
@@ -17,7 +17,7 @@ pub(crate) trait Listed {
 
 /// Maps each row to its runs. Those that share a row's name but not its settings or data stand apart, under
 /// `row (2)` and so on.
-pub(crate) fn by_system<'a, R: Listed + 'a>(records: impl IntoIterator<Item = &'a R>) -> Value {
+pub(crate) fn by_system<'a, R: ListedSystem + 'a>(records: impl IntoIterator<Item = &'a R>) -> Value {
     let mut records = Vec::from_iter(records);
     records.sort_by_key(|record| record.key());
     let mut systems = Vec::<(&R, String, Vec<Value>)>::new();

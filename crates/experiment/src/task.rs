@@ -11,12 +11,12 @@ use relscope_run::{
 use relscope_stats::Rng;
 use serde::{Deserialize, Serialize};
 
-use crate::Scale;
+use crate::ExperimentScale;
 
 /// A protocol: known relations, novel ones, and a test set.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Task {
+pub struct ExperimentTask {
     /// Its name in file names.
     pub name: String,
     /// Its name above a table. Unset, that is `name`.
@@ -65,7 +65,7 @@ pub struct Pick {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "a number of relations, or a list of their names")]
 pub enum Relations {
-    /// So many from a shuffle that is the same for every run: the first, or with [`Task::folds`] the next for each seed.
+    /// So many from a shuffle that is the same for every run: the first, or with [`ExperimentTask::folds`] the next for each seed.
     Count(usize),
     /// These.
     Named(Vec<String>),
@@ -149,13 +149,13 @@ impl Pick {
     }
 }
 
-impl Task {
+impl ExperimentTask {
     /// Splits the instances of the `known` and the `novel` data for one run. Where the settings are
     /// silent it fills in the test size, and K as the number of novel relations.
     pub fn split(
         &self,
         [known, novel]: [&[Instance]; 2],
-        scale: Scale,
+        scale: ExperimentScale,
         settings: &mut Settings,
         notes: &mut Vec<String>,
     ) -> Result<Split, TaskError> {

@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use relscope_config::{Clusters, DeviceChoice, DeviceInfo, Overrides, Recipe, Settings};
 use relscope_corpus::{Instance, demo};
-use relscope_experiment::{Plan, Record, Run, Scale, Sizes, Study, Table, Variation, splice, summary};
+use relscope_experiment::{
+    ExperimentPlan, ExperimentScale, PlannedRun, ResultsTable, RunRecord, Sizes, Study, Variation, splice, summary,
+};
 use relscope_run::{Event, Header, RunFile, Split};
 use relscope_stats::Scores;
 
@@ -27,36 +29,37 @@ name = "b"
 seeds = 1
 "#;
 
-fn at(scale: Scale) -> Variation {
+fn at(scale: ExperimentScale) -> Variation {
     Variation { scale, settings: Overrides::default(), seeds: None, tasks: Vec::new(), rows: Vec::new() }
 }
 
-fn split(run: &Run<'_>) -> Result<(Split, Option<Clusters>), String> {
+fn split(run: &PlannedRun<'_>) -> Result<(Split, Option<Clusters>), String> {
     let (all, mut settings) = (Vec::from_iter(demo::novel().instances()), run.settings.clone());
     let split = run.task.split([&all, &all], run.scale, &mut settings, &mut Vec::new());
     Ok((split.map_err(|error| error.to_string())?, settings.clusters))
 }
 
-fn record(run: &Run<'_>, average: f64) -> Record {
+fn record(run: &PlannedRun<'_>, average: f64) -> RunRecord {
     let (split, device) =
         (split(run).unwrap().0, DeviceInfo { gpu: false, name: "CPU".into(), fallback: None, replaces: None });
     let mut file = RunFile::new(Header::new(device, run.settings.clone(), &split, String::new(), None), &split);
     file.events.push(Event::Scored { epoch: 0, scores: Scores { average, ..Scores::of([(0, 0)]).unwrap() } });
-    let record = Record::new(run, &file, String::new(), Sizes::of(&split, 3), Vec::new()).unwrap();
-    Record::from_json(&serde_json::to_vec(&record).unwrap()).unwrap()
+    let record = RunRecord::new(run, &file, String::new(), Sizes::of(&split, 3), Vec::new()).unwrap();
+    RunRecord::from_json(&serde_json::to_vec(&record).unwrap()).unwrap()
 }
 
 fn refusal(old: &str, new: &str) -> String {
-    let plan = Plan::from_toml(&PLAN.replacen(old, new, 1)).map_err(|error| error.to_string());
-    plan.and_then(|plan| split(&plan.runs(&at(Scale::Full)).map_err(|error| error.to_string())?[0])).unwrap_err()
+    let plan = ExperimentPlan::from_toml(&PLAN.replacen(old, new, 1)).map_err(|error| error.to_string());
+    plan.and_then(|plan| split(&plan.runs(&at(ExperimentScale::Full)).map_err(|error| error.to_string())?[0]))
+        .unwrap_err()
 }
 
 #[test]
 fn built_in_plans_agree_on_each_run_that_they_share() {
     let mut requests = BTreeMap::new();
-    for (name, text) in Plan::BUILT_IN {
-        let plan = Plan::from_toml(text).unwrap();
-        for run in plan.runs(&at(Scale::Medium)).unwrap() {
+    for (name, text) in ExperimentPlan::BUILT_IN {
+        let plan = ExperimentPlan::from_toml(text).unwrap();
+        for run in plan.runs(&at(ExperimentScale::Medium)).unwrap() {
             assert_eq!(*requests.entry((run.group(), run.name())).or_insert(run.request()), run.request(), "{name}");
         }
     }
@@ -66,9 +69,9 @@ fn built_in_plans_agree_on_each_run_that_they_share() {
 #[test]
 fn built_in_plans_ask_for_no_block_that_the_smoke_encoder_lacks() {
     const MINILM_BLOCKS: usize = 6;
-    for (name, text) in Plan::BUILT_IN {
-        let plan = Plan::from_toml(text).unwrap();
-        for run in plan.runs(&at(Scale::Smoke)).unwrap().iter().filter(|run| run.settings.encoder.is_none()) {
+    for (name, text) in ExperimentPlan::BUILT_IN {
+        let plan = ExperimentPlan::from_toml(text).unwrap();
+        for run in plan.runs(&at(ExperimentScale::Smoke)).unwrap().iter().filter(|run| run.settings.encoder.is_none()) {
             assert!(run.settings.model.clone().layer_of(MINILM_BLOCKS) <= MINILM_BLOCKS, "{name}: {}", run.name());
         }
     }
@@ -76,8 +79,8 @@ fn built_in_plans_ask_for_no_block_that_the_smoke_encoder_lacks() {
 
 #[test]
 fn every_published_figure_follows_from_its_neighbours_or_is_marked() {
-    for (_, text) in Plan::BUILT_IN {
-        for row in Plan::from_toml(text).unwrap().rows {
+    for (_, text) in ExperimentPlan::BUILT_IN {
+        for row in ExperimentPlan::from_toml(text).unwrap().rows {
             for (task, [_, _, f1, homogeneity, completeness, v, ari, average]) in &row.paper {
                 assert!(((f1 + v + ari) / 3.0 - average).abs() < 0.002, "{} on {task}", row.name);
                 // A mean over seeds need not be the harmonic mean of the means, but it is never above it.
@@ -90,25 +93,30 @@ fn every_published_figure_follows_from_its_neighbours_or_is_marked() {
 
 #[test]
 fn a_row_beats_the_flags_which_beat_the_plan_and_the_scale_caps_all() {
-    let plan = Plan::from_toml(PLAN).unwrap();
+    let plan = ExperimentPlan::from_toml(PLAN).unwrap();
     let describe = |variation| {
-        let line =
-            |run: Run<'_>| format!("{} {} {}", run.name(), run.settings.training.epochs, run.settings.capl.alpha);
+        let line = |run: PlannedRun<'_>| {
+            format!("{} {} {}", run.name(), run.settings.training.epochs, run.settings.capl.alpha)
+        };
         Vec::from_iter(plan.runs(&variation).unwrap().into_iter().map(line))
     };
     let settings = Overrides::default().with([("epochs", "4")]);
-    assert_eq!(describe(Variation { settings, ..at(Scale::Full) }), ["a-0 2 2", "b-0 4 2", "a-1 2 2", "a-2 2 2"]);
+    assert_eq!(
+        describe(Variation { settings, ..at(ExperimentScale::Full) }),
+        ["a-0 2 2", "b-0 4 2", "a-1 2 2", "a-2 2 2"]
+    );
     let frozen = Overrides::default().with([("recipe", "frozen")]);
-    assert_eq!(describe(Variation { settings: frozen, ..at(Scale::Smoke) }), ["a-0 1 2", "b-0 0 2"]);
-    assert_eq!(describe(at(Scale::Smoke)), ["a-0 1 2", "b-0 1 2"]);
+    assert_eq!(describe(Variation { settings: frozen, ..at(ExperimentScale::Smoke) }), ["a-0 1 2", "b-0 0 2"]);
+    assert_eq!(describe(at(ExperimentScale::Smoke)), ["a-0 1 2", "b-0 1 2"]);
 }
 
 /// The settings of a plan's only `row`, under the plan's `shared` settings and a command's `flags`, and the notes on it.
 fn resolved(shared: &str, row: &str, flags: &[(&str, &str)]) -> Result<(Settings, Vec<String>), String> {
     let task = PLAN.split_once("[[task]]").unwrap().1.split_once("[[row]]").unwrap().0;
     let text = format!("title = \"Trial\"\nsettings = {{ {shared} }}\n[[task]]{task}[[row]]\n{row}");
-    let plan = Plan::from_toml(&text).map_err(|error| error.to_string())?;
-    let variation = Variation { settings: Overrides::default().with(flags.iter().copied()), ..at(Scale::Full) };
+    let plan = ExperimentPlan::from_toml(&text).map_err(|error| error.to_string())?;
+    let variation =
+        Variation { settings: Overrides::default().with(flags.iter().copied()), ..at(ExperimentScale::Full) };
     let runs = plan.runs(&variation).map_err(|error| error.to_string())?;
     Ok((runs[0].settings.clone(), plan.notes(&variation)))
 }
@@ -157,7 +165,7 @@ fn a_row_that_leaves_the_device_open_takes_the_gpu_that_the_command_demands() {
 fn a_row_of_a_study_that_is_named_for_a_classifier_runs_it() {
     let system = |row: &str| {
         let study = Study::from_toml(&format!("title = 'Trial'\nstudy = 'dev'\n[[row]]\n{row}")).unwrap();
-        let trials = study.trials(&at(Scale::Full));
+        let trials = study.trials(&at(ExperimentScale::Full));
         trials.map(|trials| format!("{:?}", trials[0].settings.system)).unwrap_or_else(|error| error.to_string())
     };
     assert_eq!(["name = 'cnn'", "name = 'transformer'", "name = 'mine'"].map(system), ["Cnn", "Transformer", "Pooled"]);
@@ -171,8 +179,8 @@ fn labels(side: &[Instance]) -> BTreeSet<String> {
 
 #[test]
 fn picks_part_the_relations_the_same_way_for_every_seed() {
-    let plan = Plan::from_toml(PLAN).unwrap();
-    let runs = plan.runs(&at(Scale::Full)).unwrap();
+    let plan = ExperimentPlan::from_toml(PLAN).unwrap();
+    let runs = plan.runs(&at(ExperimentScale::Full)).unwrap();
     let [(first, k), (last, _)] = [&runs[0], &runs[3]].map(|run| split(run).unwrap());
     assert_eq!((labels(&first.known).len(), labels(&first.novel).len(), k), (5, 3, Some(Clusters::Count(3))));
     assert!(labels(&first.known).is_disjoint(&labels(&first.novel)) && labels(&first.novel) == labels(&last.novel));
@@ -183,7 +191,10 @@ fn picks_part_the_relations_the_same_way_for_every_seed() {
 #[test]
 fn folds_give_each_seed_the_next_relations_and_wrap_around() {
     let splits = |text: &str| {
-        let (plan, row) = (Plan::from_toml(text).unwrap(), Variation { rows: vec!["a".into()], ..at(Scale::Full) });
+        let (plan, row) = (
+            ExperimentPlan::from_toml(text).unwrap(),
+            Variation { rows: vec!["a".into()], ..at(ExperimentScale::Full) },
+        );
         Vec::from_iter(plan.runs(&row).unwrap().iter().map(|run| split(run).unwrap().0))
     };
     let folds = splits(&PLAN.replace("[[task]]", "[[task]]\nfolds = true"));
@@ -199,8 +210,8 @@ fn folds_give_each_seed_the_next_relations_and_wrap_around() {
 #[test]
 fn a_long_tail_thins_the_pool_by_rank_and_spares_the_test_set() {
     let text = PLAN.replace("[[task]]", "[[task]]\nlong_tail = true").replace("alpha = 2", "pool_per_relation = 36");
-    let plan = Plan::from_toml(&text).unwrap();
-    let (split, _) = split(&plan.runs(&at(Scale::Full)).unwrap()[0]).unwrap();
+    let plan = ExperimentPlan::from_toml(&text).unwrap();
+    let (split, _) = split(&plan.runs(&at(ExperimentScale::Full)).unwrap()[0]).unwrap();
     let mut sizes = BTreeMap::<_, usize>::new();
     for (instance, _) in split.novel.iter().zip(&split.held_out).filter(|(_, held_out)| !**held_out) {
         *sizes.entry(instance.gold()).or_default() += 1;
@@ -229,13 +240,13 @@ fn a_wrong_plan_is_refused_by_its_cause() {
 
 #[test]
 fn a_table_has_means_and_deviations_and_its_titles_stay_text() {
-    let plan = Plan::from_toml(PLAN).unwrap();
-    let runs = plan.runs(&at(Scale::Full)).unwrap();
+    let plan = ExperimentPlan::from_toml(PLAN).unwrap();
+    let runs = plan.runs(&at(ExperimentScale::Full)).unwrap();
     let found = runs
         .iter()
         .zip([Some(0.5), None, Some(0.7), None])
         .map(|(run, score)| (run, score.map(|score| record(run, score))));
-    let table = &Table::all(&plan.title, "relscope experiment trial.toml", found)[0];
+    let table = &ResultsTable::all(&plan.title, "relscope experiment trial.toml", found)[0];
 
     let markdown = table.grid().markdown();
     for part in
@@ -247,7 +258,7 @@ fn a_table_has_means_and_deviations_and_its_titles_stay_text() {
     assert!(String::from_utf8(table.csv()).unwrap().contains(r#""a","'=<b>_50%|",2,"#));
     assert!(table.plot().contains("=&lt;b&gt;_50%|"));
     assert_eq!(summary(table.records())["a"][1]["average"], 0.7);
-    let stale = Record { data: "other".into(), ..record(&runs[3], 0.9) };
+    let stale = RunRecord { data: "other".into(), ..record(&runs[3], 0.9) };
     assert_eq!(summary(table.records().chain([&stale]))["a (2)"][0]["seed"], 2);
     assert_eq!(splice("x <!-- t -->old<!-- /t --> y", "t", "new\n").unwrap(), "x <!-- t -->\nnew\n<!-- /t --> y");
 }
@@ -255,10 +266,10 @@ fn a_table_has_means_and_deviations_and_its_titles_stay_text() {
 #[test]
 fn a_table_of_folds_pairs_each_row_with_the_first() {
     let table = |text: &str, averages: [Option<f64>; 8]| {
-        let plan = Plan::from_toml(&text.replace("seeds = 1", "")).unwrap();
-        let runs = plan.runs(&Variation { seeds: Some(4), ..at(Scale::Full) }).unwrap();
+        let plan = ExperimentPlan::from_toml(&text.replace("seeds = 1", "")).unwrap();
+        let runs = plan.runs(&Variation { seeds: Some(4), ..at(ExperimentScale::Full) }).unwrap();
         let found = runs.iter().zip(averages).map(|(run, score)| (run, score.map(|score| record(run, score))));
-        let table = Table::all(&plan.title, "", found).remove(0);
+        let table = ResultsTable::all(&plan.title, "", found).remove(0);
         (table.grid().markdown(), String::from_utf8(table.csv()).unwrap())
     };
     // Rows a and b alternate. The first fold lacks a, and on the others b gains 0.25, -0.125 and 0.25.
@@ -274,15 +285,15 @@ fn a_table_of_folds_pairs_each_row_with_the_first() {
 
 #[test]
 fn a_caption_spans_the_known_instances_of_the_systems_that_read_any() {
-    let plan = Plan::from_toml(PLAN).unwrap();
-    let runs = plan.runs(&at(Scale::Full)).unwrap();
+    let plan = ExperimentPlan::from_toml(PLAN).unwrap();
+    let runs = plan.runs(&at(ExperimentScale::Full)).unwrap();
     for (counts, told) in [([70, 0, 20], "20 to 70 known"), ([70, 0, 70], "70 known"), ([0, 0, 0], "0 known")] {
         let found = runs.iter().zip(counts).map(|(run, known)| {
             let mut record = record(run, 0.5);
             record.sizes.known = known;
             (run, Some(record))
         });
-        let markdown = Table::all(&plan.title, "", found)[0].grid().markdown();
+        let markdown = ResultsTable::all(&plan.title, "", found)[0].grid().markdown();
         assert!(markdown.contains(&format!("Instances: {told},")), "{told} in {markdown}");
     }
 }

@@ -1,7 +1,7 @@
 //! Seeded simulations of how often `compare` names a winner, between equal systems and between unequal ones.
 #![allow(clippy::unwrap_used)]
 
-use relscope_experiment::{Comparison, Verdict};
+use relscope_experiment::{SystemComparison, Verdict};
 use relscope_stats::Rng;
 use serde_json::{Map, Value};
 
@@ -38,7 +38,7 @@ fn count(systems: &[(f64, usize)], noise: Noise, confidence: f64, wanted: fn(&[[
             });
             file.insert(number.to_string(), scores.collect());
         }
-        let comparison = Comparison::of(Value::from(file).to_string().as_bytes(), &[], "", confidence).unwrap();
+        let comparison = SystemComparison::of(Value::from(file).to_string().as_bytes(), &[], "", confidence).unwrap();
         let true_mean = |name: &str| systems[name.parse::<usize>().unwrap()].0;
         let decided = comparison.pairs.iter().filter(|pair| pair.verdict == Verdict::Better);
         if wanted(&Vec::from_iter(decided.map(|pair| [true_mean(&pair.system), true_mean(&pair.against)]))) {

@@ -3,8 +3,8 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use crate::{
-    Mask, View,
-    product::Multiplier,
+    Mask, MatrixView,
+    matmul::Multiplier,
     rows::{pieces, zeros},
     simd::{exp, sum, vectorised},
 };
@@ -58,7 +58,7 @@ impl Attention {
         (self.places(), outputs).into_par_iter().for_each_init(Scratch::default, |scratch, (place, output)| {
             for head in 0..self.heads {
                 let [_, _, values] = self.weigh(inputs, width, &place, head, scratch);
-                let dropped = View::new(&scratch.dropped, [place[0].len() * self.views, values.rows]);
+                let dropped = MatrixView::new(&scratch.dropped, [place[0].len() * self.views, values.rows]);
                 scratch.multiplier.add(dropped, values, &mut output[head * values.columns..], width);
             }
         });
@@ -78,16 +78,16 @@ impl Attention {
                 let [queries, keys, values] = self.weigh(inputs, width, &place, head, scratch);
                 let Scratch { multiplier, weights, factors, dropped, of_scores } = scratch;
                 let (first, rows) = (head * keys.columns, queries.rows * self.views);
-                let of_output = View::new(&gradient[place[0].start * self.views * width..], [rows, width])
+                let of_output = MatrixView::new(&gradient[place[0].start * self.views * width..], [rows, width])
                     .columns(first..first + keys.columns);
-                let across = View::new(dropped, [rows, keys.rows]).transposed();
+                let across = MatrixView::new(dropped, [rows, keys.rows]).transposed();
                 multiplier.add(across, of_output, &mut of_values[first..], width);
 
                 let of_dropped = reset(dropped, rows * keys.rows);
                 multiplier.add(of_output, values.transposed(), of_dropped, keys.rows);
                 let of_scores = reset(of_scores, weights.len());
                 self.softmax_backward([weights, factors, of_dropped], keys, of_scores);
-                let of_scores = View::new(of_scores, [queries.rows, keys.rows]);
+                let of_scores = MatrixView::new(of_scores, [queries.rows, keys.rows]);
                 multiplier.add(of_scores, keys, &mut of_queries[first..], width);
                 multiplier.add(of_scores.transposed(), queries, &mut of_keys[first..], width);
             }
@@ -112,11 +112,12 @@ impl Attention {
         place: &Place,
         head: usize,
         scratch: &mut Scratch,
-    ) -> [View<'a>; 3] {
+    ) -> [MatrixView<'a>; 3] {
         let size = width / self.heads;
         let [queries, keys, values] = [0, 1, 2].map(|input| {
             let rows = &place[input.min(1)];
-            View::new(&inputs[input][rows.start * width..], [rows.len(), width]).columns(head * size..(head + 1) * size)
+            MatrixView::new(&inputs[input][rows.start * width..], [rows.len(), width])
+                .columns(head * size..(head + 1) * size)
         });
         let Scratch { multiplier, weights, factors, dropped, .. } = scratch;
         let weights = reset(weights, queries.rows * keys.rows);
@@ -140,7 +141,12 @@ impl Attention {
     }
 
     /// From the gradient of the dropped weights, through the mask and the softmax, to that of the scores.
-    fn softmax_backward(&self, [weights, factors, of_dropped]: [&[f32]; 3], keys: View<'_>, of_scores: &mut [f32]) {
+    fn softmax_backward(
+        &self,
+        [weights, factors, of_dropped]: [&[f32]; 3],
+        keys: MatrixView<'_>,
+        of_scores: &mut [f32],
+    ) {
         let rows = of_scores.chunks_exact_mut(keys.rows).zip(weights.chunks_exact(keys.rows));
         for (query, (of_scores, weights)) in rows.enumerate() {
             for start in (0..self.views).map(|view| (query * self.views + view) * keys.rows) {
@@ -158,7 +164,7 @@ impl Attention {
 
 /// What the dot products of queries with these keys are multiplied by.
 #[inline(always)]
-fn scale(keys: View<'_>) -> f32 {
+fn scale(keys: MatrixView<'_>) -> f32 {
     (keys.columns as f32).sqrt().recip()
 }
 

@@ -2,7 +2,7 @@ use std::ops::Range;
 
 /// A matrix that lies in a slice, perhaps transposed or with gaps. One of its strides is 1.
 #[derive(Clone, Copy, Debug)]
-pub struct View<'a> {
+pub struct MatrixView<'a> {
     values: &'a [f32],
     pub(crate) rows: usize,
     pub(crate) columns: usize,
@@ -12,7 +12,7 @@ pub struct View<'a> {
     pub(crate) by_rows: bool,
 }
 
-impl<'a> View<'a> {
+impl<'a> MatrixView<'a> {
     /// The first `rows` rows of `values`.
     ///
     /// # Panics

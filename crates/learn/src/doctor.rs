@@ -11,7 +11,7 @@ use relscope_model::{
 };
 use relscope_run::{
     Event, Split,
-    doctor::{Check, Diagnosis, Step, Timing},
+    doctor::{Diagnosis, KnownAnswerCheck, StepCost, Timing},
 };
 
 use crate::{CachedEncoder, Capl, InitialWeights, LearnError, Observer, Task};
@@ -58,14 +58,14 @@ pub async fn examine(choice: DeviceChoice, instruments: &impl Instruments) -> Re
         adapters: Vec::new(),
         check: None,
         auto: None,
-        step: Step { width: size.width, batch_size: size.batch, dispatches: 0, shaders: 0, devices: vec![on_cpu] },
+        step: StepCost { width: size.width, batch_size: size.batch, dispatches: 0, shaders: 0, devices: vec![on_cpu] },
     };
     match gpu {
         None => return Ok(diagnosis),
-        Some(Err(error)) => diagnosis.check = Some(Check { passed: false, message: error.cause() }),
+        Some(Err(error)) => diagnosis.check = Some(KnownAnswerCheck { passed: false, message: error.cause() }),
         Some(Ok(gpu)) => {
             let message = format!("{} gives the CPU's output and gradients", gpu.info.name);
-            diagnosis.check = Some(Check { passed: true, message });
+            diagnosis.check = Some(KnownAnswerCheck { passed: true, message });
             let (mut on_gpu, calls) = time_step(&gpu, size, instruments).await;
             if let (Some(loss), Some(expected)) = (on_gpu.loss, expected_loss)
                 && (loss - expected).abs() > TOLERANCE * expected

@@ -132,7 +132,7 @@ fn other_jobs_go_on_from_their_last_epoch(folder: &Path, run: &StoredRun) {
     assert_eq!(epochs, [1, 2, 2, 3]);
 
     let mut overrides = Overrides::default().with([("encoder", TINY_ENCODER), ("epochs", "3")]);
-    let settings = relscope::classify::Settings::resolve(overrides.set("batch_size", "16")).unwrap();
+    let settings = relscope::classify::ClassifierSettings::resolve(overrides.set("batch_size", "16")).unwrap();
     let out = &folder.join("classifier");
     let job = Classify { train: vec![known()], dev: None, tests: Vec::new(), settings, out, overwrite: false };
     let (classifier, epochs, _) = sabotaged(folder, crash, |context| jobs::classify(job, context));

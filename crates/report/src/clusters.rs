@@ -1,5 +1,5 @@
 use maud::{Markup, html};
-use relscope_run::{Example, Findings, Profile, RunFile, Status};
+use relscope_run::{ClusterExample, Findings, Profile, RunFile, Status};
 
 use crate::{badge, marked};
 
@@ -34,7 +34,7 @@ pub fn card(profile: &Profile, run: &RunFile, findings: &Findings) -> Markup {
         .filter(|other| other.merged_into == Some(profile.cluster))
         .map(|other| other.cluster)
         .collect();
-    let sentence = |example: &Example| marked(&run.sentences[example.instance]);
+    let sentence = |example: &ClusterExample| marked(&run.sentences[example.instance]);
     html! {
         article id={ "cluster-" (profile.cluster) } {
             h3 { (badge(profile.cluster)) " " (name(profile)) }

@@ -3,7 +3,7 @@
 use relscope_corpus::{Instance, LabelKind, spare_key};
 use serde::{Serialize, Serializer};
 
-use crate::{Findings, Mark, Outcome, Placement, Status, export::Row, relation_title};
+use crate::{Findings, Mark, Outcome, Placement, Status, export::ExportRow, relation_title};
 
 /// The keys that a run adds to a record.
 pub const ADDED_KEYS: [&str; 9] = [
@@ -76,7 +76,7 @@ impl Assigned {
     }
 }
 
-impl Row for Assigned {
+impl ExportRow for Assigned {
     const COLUMNS: &[&str] =
         &["cluster", "cluster_name", "probability", "status", "nearest_known", "likeness", "pinned", "held_out"];
     const AFTER_TRIPLE: &[&str] = &["status", "cluster_name"];

@@ -20,12 +20,12 @@ pub fn curve(vectors: &Matrix, whitening: Option<&Whitening>, settings: &Setting
 
 /// A pool whose number of relations is known.
 #[derive(Clone, Debug)]
-pub struct Trial {
+pub struct CountingTrial {
     relations: usize,
     curve: Curve,
 }
 
-impl Trial {
+impl CountingTrial {
     /// The most instances of a relation that [`Self::draw`] has a use for.
     pub const MAX_INSTANCES: usize = SIZES[1];
 
@@ -66,7 +66,7 @@ pub struct Calibration {
 
 impl Calibration {
     /// Judges one penalty.
-    pub fn of(cluster_penalty: f64, trials: &[Trial]) -> Self {
+    pub fn of(cluster_penalty: f64, trials: &[CountingTrial]) -> Self {
         let ratios =
             || trials.iter().map(|trial| trial.curve.count(cluster_penalty).best as f64 / trial.relations as f64);
         Self {
@@ -78,7 +78,7 @@ impl Calibration {
     }
 
     /// The penalty with the least error. Among equals it is the nearest to `present`.
-    pub fn best(trials: &[Trial], present: f64) -> Self {
+    pub fn best(trials: &[CountingTrial], present: f64) -> Self {
         let rank = |tried: &Self| (tried.error, (tried.cluster_penalty - present).abs());
         let tried = PENALTIES.map(|step| Self::of(f64::from(step) / PENALTY_STEPS, trials));
         tried.fold(Self::of(present, trials), |best, next| if rank(&next) < rank(&best) { next } else { best })
@@ -94,7 +94,7 @@ mod tests {
         // Steep up to the truth, and then rising by 0.08 for each step of ln K.
         let trial = |relations: usize| {
             let height = |k: usize| (k as f64 / relations as f64).ln() * if k < relations { 0.3 } else { 0.08 };
-            Trial { relations, curve: Curve((2..20).map(|k| (k, height(k))).collect()) }
+            CountingTrial { relations, curve: Curve((2..20).map(|k| (k, height(k))).collect()) }
         };
         let trials = [trial(6), trial(9)];
         assert_eq!(Calibration::of(0.035, &trials).within_a_quarter, 0);

@@ -13,16 +13,16 @@ pub struct Diagnosis {
     /// Every adapter that wgpu offers. It is empty if only the CPU was examined.
     pub adapters: Vec<AdapterReport>,
     /// The GPU's known-answer check, unless only the CPU was examined.
-    pub check: Option<Check>,
+    pub check: Option<KnownAnswerCheck>,
     /// The device that `auto` takes, and why, unless only the CPU was examined.
     pub auto: Option<String>,
     /// One step of joint training.
-    pub step: Step,
+    pub step: StepCost,
 }
 
 /// The result of the known-answer check.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Check {
+pub struct KnownAnswerCheck {
     /// Whether a GPU was found and gave the CPU's answers.
     pub passed: bool,
     /// What happened, as a clause.
@@ -31,7 +31,7 @@ pub struct Check {
 
 /// What one step of joint training costs, for a block with random weights.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Step {
+pub struct StepCost {
     /// The block's width. It is MiniLM's, unless the GPU is a software adapter.
     pub width: usize,
     /// The step has this many known instances, and as many of the pool.
@@ -76,7 +76,7 @@ impl fmt::Display for Diagnosis {
         for adapter in &self.adapters {
             write!(out, "\n{adapter}")?;
         }
-        if let Some(Check { passed, message }) = &self.check {
+        if let Some(KnownAnswerCheck { passed, message }) = &self.check {
             let verdict = if *passed { "passed" } else { "not passed" };
             writeln!(out, "\nKnown-answer check: {verdict}, since {message}.")?;
         }
@@ -87,7 +87,7 @@ impl fmt::Display for Diagnosis {
     }
 }
 
-impl fmt::Display for Step {
+impl fmt::Display for StepCost {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { width, batch_size, dispatches, shaders, .. } = self;
         write!(out, "One joint step of {batch_size} + {batch_size} sentences, with a random block of width {width}:")?;

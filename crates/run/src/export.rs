@@ -8,16 +8,16 @@ use serde_json::value::RawValue;
 
 /// What to write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Layout {
+pub enum ExportLayout {
     /// One record a line, as in `assignments.jsonl`.
     JsonLines,
     /// CSV in UTF-8 with a byte-order mark, without which Excel guesses another encoding.
     Csv,
-    /// Tab-separated `head`, `relation` and `tail`, then [more](Row::AFTER_TRIPLE), `id`, and [yet more](Row::AFTER_ID).
+    /// Tab-separated `head`, `relation` and `tail`, then [more](ExportRow::AFTER_TRIPLE), `id`, and [yet more](ExportRow::AFTER_ID).
     Triples,
 }
 
-impl FromStr for Layout {
+impl FromStr for ExportLayout {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
@@ -31,7 +31,7 @@ impl FromStr for Layout {
 }
 
 /// A record with what a model says of it.
-pub trait Row: Serialize {
+pub trait ExportRow: Serialize {
     /// A table's columns for that, between the record's label and its offsets.
     const COLUMNS: &[&str];
     /// The columns that follow a triple, before its id.
@@ -62,14 +62,14 @@ pub trait Row: Serialize {
 }
 
 /// Writes `rows`, and returns notes on whatever it changed or left out.
-pub fn write(rows: &[impl Row], layout: Layout, out: &mut dyn io::Write) -> io::Result<Vec<String>> {
+pub fn write(rows: &[impl ExportRow], layout: ExportLayout, out: &mut dyn io::Write) -> io::Result<Vec<String>> {
     match layout {
-        Layout::JsonLines => json_lines(rows, out).map(|()| Vec::new()),
-        Layout::Csv => {
+        ExportLayout::JsonLines => json_lines(rows, out).map(|()| Vec::new()),
+        ExportLayout::Csv => {
             out.write_all("\u{feff}".as_bytes())?;
             table(rows, Sheet::new(out, b','))
         }
-        Layout::Triples => triples(rows, Sheet::new(out, b'\t')),
+        ExportLayout::Triples => triples(rows, Sheet::new(out, b'\t')),
     }
 }
 
@@ -81,7 +81,7 @@ pub fn json_lines(rows: impl IntoIterator<Item = impl Serialize>, out: &mut dyn 
     })
 }
 
-fn table<R: Row>(rows: &[R], mut sheet: Sheet<'_>) -> io::Result<Vec<String>> {
+fn table<R: ExportRow>(rows: &[R], mut sheet: Sheet<'_>) -> io::Result<Vec<String>> {
     let mut own = Vec::<(usize, &str)>::new();
     for (part, extra) in rows.iter().flat_map(|row| extras(row).into_iter().enumerate()) {
         for key in extra.keys() {
@@ -119,7 +119,7 @@ fn table<R: Row>(rows: &[R], mut sheet: Sheet<'_>) -> io::Result<Vec<String>> {
     sheet.finish(notes)
 }
 
-fn extras(row: &impl Row) -> [&Extra; 3] {
+fn extras(row: &impl ExportRow) -> [&Extra; 3] {
     let record = row.record();
     [&record.extra, &record.head.extra, &record.tail.extra]
 }
@@ -129,7 +129,7 @@ fn cell(value: &RawValue) -> String {
     serde_json::from_str::<Option<String>>(value.get()).map_or_else(|_| value.get().into(), Option::unwrap_or_default)
 }
 
-fn triples<R: Row>(rows: &[R], mut sheet: Sheet<'_>) -> io::Result<Vec<String>> {
+fn triples<R: ExportRow>(rows: &[R], mut sheet: Sheet<'_>) -> io::Result<Vec<String>> {
     sheet.row(
         [&["head", "relation", "tail"], R::AFTER_TRIPLE, &["id"], R::AFTER_ID].concat().into_iter().map(String::from),
     )?;

@@ -26,12 +26,14 @@ pub use assigned::{ADDED_KEYS, Assigned, make_room, make_room_for};
 pub use corrections::{Absorbed, Corrections, Geometry, Placement, Reach};
 pub use event::{Event, Labelling, Losses, Phase, Place};
 pub use explanation::{KnownView, MAX_KNOWN, Moment, Nearness, Trace, WordPieces, shown_known};
-pub use findings::{Evidence, Example, Findings, Mark, NearestKnown, Pair, Profile, Status, relation_title};
+pub use findings::{
+    ClusterExample, EntityPair, Findings, Mark, NearestKnown, Profile, ProfileInput, Status, relation_title,
+};
 pub use history::Revision;
 pub use outcome::{Correction, CorrectionError, Outcome, PropagatedLabels, RefinePlan};
 pub use recorder::Recorder;
 pub use run_file::{Hashes, Header, RunFile, RunFileError};
 pub use scorer::Scorer;
-pub use sentence::{Part, Sentence};
+pub use sentence::{Sentence, SentencePart};
 pub use setup::Setup;
 pub use split::{Split, SplitError, cap_per_label};

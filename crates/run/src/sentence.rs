@@ -25,7 +25,7 @@ pub(crate) type Content<'a> = (&'a str, [usize; 2], [usize; 2]);
 
 /// A stretch of a sentence that lies wholly inside or outside each entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Part<'a> {
+pub struct SentencePart<'a> {
     /// Its text.
     pub text: &'a str,
     /// Whether it is in the head.
@@ -70,8 +70,8 @@ impl Sentence {
     }
 
     /// The whole text, cut wherever an entity begins or ends.
-    pub fn parts(&self) -> Vec<Part<'_>> {
-        let mut parts = Vec::<Part<'_>>::new();
+    pub fn parts(&self) -> Vec<SentencePart<'_>> {
+        let mut parts = Vec::<SentencePart<'_>>::new();
         for (index, (at, character)) in self.text.char_indices().enumerate() {
             let [in_head, in_tail] = [self.head, self.tail].map(|[start, end]| (start..end).contains(&index));
             let end = at + character.len_utf8();
@@ -79,7 +79,7 @@ impl Sentence {
                 Some(part) if (part.in_head, part.in_tail) == (in_head, in_tail) => {
                     part.text = &self.text[at - part.text.len()..end];
                 }
-                _ => parts.push(Part { text: &self.text[at..end], in_head, in_tail }),
+                _ => parts.push(SentencePart { text: &self.text[at..end], in_head, in_tail }),
             }
         }
         parts

@@ -16,7 +16,7 @@ const MIN_POINTS: usize = 16;
 
 /// What a layout begins with.
 #[derive(Clone, Copy, Debug)]
-pub enum Start<'a> {
+pub enum MapStart<'a> {
     /// Nothing.
     Fresh,
     /// Places that the same points had in another space. Only their rough arrangement is kept.
@@ -25,7 +25,7 @@ pub enum Start<'a> {
     From(&'a [[f32; 2]]),
 }
 
-impl<'a> Start<'a> {
+impl<'a> MapStart<'a> {
     /// The start from `previous` places, if there are any.
     pub fn of(previous: Option<&'a [[f32; 2]]>, same_space: bool) -> Self {
         previous.map_or(Self::Fresh, if same_space { Self::From } else { Self::Like })
@@ -33,7 +33,7 @@ impl<'a> Start<'a> {
 }
 
 /// A place for each point.
-pub fn layout(points: &Matrix, start: Start<'_>, rng: &mut Rng) -> Vec<[f32; 2]> {
+pub fn layout(points: &Matrix, start: MapStart<'_>, rng: &mut Rng) -> Vec<[f32; 2]> {
     let n = points.rows();
     let reduced = Projection::fit(points, None, MAX_DIMENSIONS, rng).apply(points);
     let plane = || reduced.iter().map(|row| [0, 1].map(|axis| row.get(axis).copied().unwrap_or(0.0)));
@@ -46,9 +46,9 @@ pub fn layout(points: &Matrix, start: Start<'_>, rng: &mut Rng) -> Vec<[f32; 2]>
         (places.iter().flatten().map(|value| value / extent * 1e-3 + rng.uniform(1e-5)).collect(), FRESH_ROUNDS, 150)
     };
     let (start, iterations, exaggerated) = match start {
-        Start::Fresh => afresh(&Vec::from_iter(plane())),
-        Start::Like(places) => afresh(places),
-        Start::From(places) => (places.concat(), LATER_ROUNDS, 0),
+        MapStart::Fresh => afresh(&Vec::from_iter(plane())),
+        MapStart::Like(places) => afresh(places),
+        MapStart::From(places) => (places.concat(), LATER_ROUNDS, 0),
     };
     let rows: Vec<&[f32]> = reduced.iter().collect();
     // bhtsne's own search is unseeded, and would order equally near points anew each time.
@@ -115,8 +115,8 @@ mod tests {
     fn neighbours_stay_together_and_a_second_map_holds_still() {
         let (points, labels) = blobs(4, 40);
         let mut rng = Rng::new(0, "test");
-        let first = layout(&points, Start::Fresh, &mut rng);
-        let second = layout(&points, Start::From(&first), &mut rng);
+        let first = layout(&points, MapStart::Fresh, &mut rng);
+        let second = layout(&points, MapStart::From(&first), &mut rng);
         for (point, place) in second.iter().enumerate() {
             let gap = |other: &usize| distance(place, &first[*other]);
             let nearest = (0..first.len()).filter(|&other| other != point).min_by(|a, b| gap(a).total_cmp(&gap(b)));
@@ -131,7 +131,7 @@ mod tests {
         let points = points.vstack(&points);
         let on = |threads| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            pool.install(|| layout(&points, Start::Fresh, &mut Rng::new(0, "test")))
+            pool.install(|| layout(&points, MapStart::Fresh, &mut Rng::new(0, "test")))
         };
         assert!(on(1) == on(8));
     }
@@ -139,7 +139,7 @@ mod tests {
     #[test]
     fn tiny_and_degenerate_sets_get_places() {
         for n in [1, 2, 16, 40] {
-            let places = layout(&Matrix::zeros(n, 3), Start::Fresh, &mut Rng::new(0, "test"));
+            let places = layout(&Matrix::zeros(n, 3), MapStart::Fresh, &mut Rng::new(0, "test"));
             assert_eq!(places.len(), n);
             assert!(places.concat().iter().all(|value| value.is_finite()));
         }

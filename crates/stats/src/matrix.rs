@@ -1,7 +1,7 @@
 use std::ops::Range;
 
 use nalgebra::{DMatrix, DMatrixView};
-use relscope_kernels::{View, product};
+use relscope_kernels::{MatrixView, matmul};
 use serde::{Deserialize, Serialize};
 
 /// A search for nearest rows holds at most this many distances at a time.
@@ -165,17 +165,17 @@ impl Matrix {
 
     /// The product of `[n, m]` and `[m, k]`.
     pub fn matmul(&self, other: &Self) -> Self {
-        Self::new(self.rows, other.columns, product(self.view(), other.view(), None))
+        Self::new(self.rows, other.columns, matmul(self.view(), other.view(), None))
     }
 
     /// The dot product of each row with each row of `others`: from `[n, m]` and `[k, m]` to `[n, k]`.
     pub fn matmul_nt(&self, others: &Self) -> Self {
-        Self::new(self.rows, others.rows, product(self.view(), others.view().transposed(), None))
+        Self::new(self.rows, others.rows, matmul(self.view(), others.view().transposed(), None))
     }
 
     /// The dot product of each column with each column of `others`: from `[m, n]` and `[m, k]` to `[n, k]`.
     pub fn matmul_tn(&self, others: &Self) -> Self {
-        Self::new(self.columns, others.columns, product(self.view().transposed(), others.view(), None))
+        Self::new(self.columns, others.columns, matmul(self.view().transposed(), others.view(), None))
     }
 
     /// The mean row of each of `count` groups, `[count, columns]`. An empty group gets zeros.
@@ -240,7 +240,7 @@ impl Matrix {
 
     fn squared_distances_of(&self, rows: Range<usize>, others: &Self) -> Self {
         let values = &self.values[rows.start * self.columns..rows.end * self.columns];
-        let products = product(View::new(values, [rows.len(), self.columns]), others.view().transposed(), None);
+        let products = matmul(MatrixView::new(values, [rows.len(), self.columns]), others.view().transposed(), None);
         let mut distances = Self::new(rows.len(), others.rows, products);
         let other_norms: Vec<f32> = others.iter().map(squared_norm).collect();
         for (row, point) in distances.iter_mut().zip(rows) {
@@ -252,8 +252,8 @@ impl Matrix {
         distances
     }
 
-    fn view(&self) -> View<'_> {
-        View::new(&self.values, self.shape())
+    fn view(&self) -> MatrixView<'_> {
+        MatrixView::new(&self.values, self.shape())
     }
 
     /// The same memory as nalgebra reads it: each row of ours is a column.

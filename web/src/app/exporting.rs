@@ -5,7 +5,7 @@ use relscope_protocol::{blob, bytes, error_message, file};
 use relscope_report::report;
 use relscope_run::{
     Sentence,
-    export::{self, Layout},
+    export::{self, ExportLayout},
 };
 use web_sys::Blob;
 
@@ -23,7 +23,7 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Export {
     Run,
-    Assignments(Layout),
+    Assignments(ExportLayout),
     Weights,
     Svg,
     Png,
@@ -35,9 +35,9 @@ impl Export {
     pub fn file_name(self) -> &'static str {
         match self {
             Self::Run => "run.json",
-            Self::Assignments(Layout::JsonLines) => "assignments.jsonl",
-            Self::Assignments(Layout::Csv) => "assignments.csv",
-            Self::Assignments(Layout::Triples) => "triples.tsv",
+            Self::Assignments(ExportLayout::JsonLines) => "assignments.jsonl",
+            Self::Assignments(ExportLayout::Csv) => "assignments.csv",
+            Self::Assignments(ExportLayout::Triples) => "triples.tsv",
             Self::Weights => "weights.safetensors",
             Self::Svg => "map.svg",
             Self::Png => "map.png",
@@ -124,7 +124,7 @@ impl App {
     }
 
     /// A live run has its `records`, with the visitor's own columns. Any other has only its sentences.
-    fn assignments(&mut self, records: Option<Vec<Instance>>, layout: Layout) -> Result<Blob, String> {
+    fn assignments(&mut self, records: Option<Vec<Instance>>, layout: ExportLayout) -> Result<Blob, String> {
         let outcome = self.take().and_then(|take| take.outcome.as_ref()).ok_or("the run has not ended")?;
         let sentences = &outcome.run().sentences;
         let records = records.or_else(|| sentences.iter().map(Sentence::record).collect());

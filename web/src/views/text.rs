@@ -15,7 +15,7 @@ use crate::{
 
 /// A sentence with its head and its tail marked, by line style as well as by colour.
 pub fn marked(sentence: &Sentence) -> Html {
-    let part = |part: relscope_run::Part<'_>| match (part.in_head, part.in_tail) {
+    let part = |part: relscope_run::SentencePart<'_>| match (part.in_head, part.in_tail) {
         (false, false) => html! { { part.text } },
         (head, tail) => {
             html! { <mark class={classes!(head.then_some("head"), tail.then_some("tail"))}>{ part.text }</mark> }

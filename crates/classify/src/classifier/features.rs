@@ -10,7 +10,7 @@ use relscope_run::{Event, Phase};
 use relscope_stats::Rng;
 
 use super::cnn;
-use crate::{Direction, Settings, System, WordVectors, Words};
+use crate::{ClassifierSettings, Direction, System, WordVectors, Words};
 
 /// The input of a classifier. It has no labels.
 pub struct Features<'a> {
@@ -31,7 +31,7 @@ impl<'a> Features<'a> {
         mut encoding: CachedEncoder<'a>,
         top: &'a TrainableLayers,
         instances: &[&Instance],
-        settings: &Settings,
+        settings: &ClassifierSettings,
         observer: &mut impl Observer,
     ) -> Result<Self, LearnError> {
         let encode = |instance: &&Instance| encode(&encoding.encoder.tokenizer, instance, settings);
@@ -67,7 +67,12 @@ impl<'a> Features<'a> {
     }
 
     /// Looks the words of the `instances` up, for the CNN.
-    pub fn looked_up(vectors: &WordVectors, instances: &[&Instance], settings: &Settings, device: Device) -> Self {
+    pub fn looked_up(
+        vectors: &WordVectors,
+        instances: &[&Instance],
+        settings: &ClassifierSettings,
+        device: Device,
+    ) -> Self {
         let look_up = |most| instances.iter().map(move |instance| vectors.words(&view(instance, settings), most));
         let sentences = Vec::from_iter(look_up(settings.max_pieces));
         let rows = || sentences.iter().flat_map(|words| &words.rows);
@@ -92,7 +97,7 @@ impl<'a> Features<'a> {
     }
 
     /// A net without its last layer, and the size of its hidden state.
-    pub(super) fn net(&self, settings: &Settings, rng: &mut Rng) -> (Net, usize) {
+    pub(super) fn net(&self, settings: &ClassifierSettings, rng: &mut Rng) -> (Net, usize) {
         match &self.form {
             Form::Blocks { encoding: CachedEncoder { encoder, .. }, top, system, .. } => {
                 let size = if *system == System::Pooled { encoder.vector_size() } else { top.width() };
@@ -119,7 +124,11 @@ impl<'a> Features<'a> {
 }
 
 /// Fails for an instance that [`Features::encoded`] would refuse.
-pub fn check_instance(tokenizer: &Tokenizer, instance: &Instance, settings: &Settings) -> Result<(), ModelError> {
+pub fn check_instance(
+    tokenizer: &Tokenizer,
+    instance: &Instance,
+    settings: &ClassifierSettings,
+) -> Result<(), ModelError> {
     encode(tokenizer, instance, settings).map(drop)
 }
 
@@ -127,7 +136,7 @@ pub fn check_instance(tokenizer: &Tokenizer, instance: &Instance, settings: &Set
 fn encode(
     tokenizer: &Tokenizer,
     instance: &Instance,
-    settings: &Settings,
+    settings: &ClassifierSettings,
 ) -> Result<(TokenizedInstance, Vec<usize>), ModelError> {
     let arrangement = match (settings.system, settings.layout) {
         (System::Pooled | System::Cnn, _) => {
@@ -141,7 +150,7 @@ fn encode(
     Ok((tokenizer.arrange(&view(instance, settings), settings.max_pieces, arrangement)?, Vec::new()))
 }
 
-fn view<'i>(instance: &'i Instance, settings: &Settings) -> Unlabelled<'i> {
+fn view<'i>(instance: &'i Instance, settings: &ClassifierSettings) -> Unlabelled<'i> {
     let (mut view, Instance { head, tail, .. }) = (instance.unlabelled(), instance);
     if settings.direction == Direction::Ignored && (tail.start, tail.end) < (head.start, head.end) {
         std::mem::swap(&mut view.head_chars, &mut view.tail_chars);

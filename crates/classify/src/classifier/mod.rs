@@ -23,7 +23,7 @@ use relscope_run::{Event, Phase};
 use relscope_stats::{LabelScores, Matrix, Rng};
 use serde::{Deserialize, Serialize};
 
-use crate::{Data, Settings};
+use crate::{ClassifierData, ClassifierSettings};
 
 const OUTPUT: &str = "output";
 /// How many instances are labelled at once.
@@ -59,11 +59,11 @@ pub struct Predictions {
 
 impl Classifier {
     /// Trains under one `seed`, or goes on from a checkpoint of the same. `features` are those of
-    /// [`Data::instances`], and `run` is kept with the weights.
+    /// [`ClassifierData::instances`], and `run` is kept with the weights.
     pub async fn train(
         features: &Features<'_>,
-        data: &Data,
-        (settings, seed, run): (&Settings, u32, &str),
+        data: &ClassifierData,
+        (settings, seed, run): (&ClassifierSettings, u32, &str),
         resumed: Option<Checkpoint>,
         observer: &mut impl Observer,
     ) -> Result<Self, LearnError> {
@@ -113,7 +113,7 @@ impl Classifier {
         &self,
         features: &Features<'_>,
         members: Range<usize>,
-        settings: &Settings,
+        settings: &ClassifierSettings,
         observer: &mut impl Observer,
     ) -> Result<Predictions, LearnError> {
         let mut net = net(features, self.about.classes.len(), settings, &mut Rng::new(0, "replaced"));
@@ -150,14 +150,14 @@ impl Classifier {
     }
 }
 
-fn net(features: &Features<'_>, classes: usize, settings: &Settings, rng: &mut Rng) -> Net {
+fn net(features: &Features<'_>, classes: usize, settings: &ClassifierSettings, rng: &mut Rng) -> Net {
     let (mut net, size) = features.net(settings, rng);
     net.draw_layer(OUTPUT, [size, classes], rng);
     net
 }
 
 /// The learning rate when this share of the steps is `done`.
-fn rate(settings: &Settings, done: f64) -> f64 {
+fn rate(settings: &ClassifierSettings, done: f64) -> f64 {
     settings.learning_rate * if settings.schedule { (done / WARM_UP).min((1.0 - done) / (1.0 - WARM_UP)) } else { 1.0 }
 }
 

@@ -5,13 +5,13 @@ mod science;
 mod tables;
 
 pub use record::{StudyRecord, study_summary};
-use relscope_classify::Settings;
+use relscope_classify::ClassifierSettings;
 use relscope_config::Overrides;
 pub use science::{Mix, Science, SubDomain};
 use serde::Deserialize;
 
 use crate::{
-    PlanError, Scale, Variation,
+    ExperimentScale, PlanError, Variation,
     naming::Methods,
     plan::{among, check_names, require, seeds, version},
 };
@@ -76,11 +76,11 @@ pub struct StudyRow {
 
 /// A row as a [`Variation`] leaves it.
 #[derive(Clone, Debug)]
-pub struct Trial<'a> {
+pub struct StudyTrial<'a> {
     /// The row.
     pub row: &'a StudyRow,
     /// Its settings, with the number of its seeds.
-    pub settings: Settings,
+    pub settings: ClassifierSettings,
     /// Whether it is to be run, and not just shown.
     pub is_wanted: bool,
 }
@@ -104,13 +104,16 @@ impl Study {
     }
 
     /// The name of the folder that holds its records. The data is small, so medium is all of it.
-    pub fn group(&self, scale: Scale) -> String {
+    pub fn group(&self, scale: ExperimentScale) -> String {
         let question = match self.question {
             Question::Relations => "science",
             Question::Dev => "science-dev",
             Question::SubDomains => "science-domains",
         };
-        format!("{question}-{}", if scale == Scale::Smoke { Scale::Smoke } else { Scale::Full })
+        format!(
+            "{question}-{}",
+            if scale == ExperimentScale::Smoke { ExperimentScale::Smoke } else { ExperimentScale::Full }
+        )
     }
 
     /// Whether it has a row of this `name`.
@@ -129,11 +132,11 @@ impl Study {
     }
 
     /// Every row with its settings.
-    pub fn trials<'a>(&'a self, variation: &Variation) -> Result<Vec<Trial<'a>>, PlanError> {
+    pub fn trials<'a>(&'a self, variation: &Variation) -> Result<Vec<StudyTrial<'a>>, PlanError> {
         require(variation.tasks.is_empty(), || "a study has rows and no tasks. Leave out --task".into())?;
         let names = Vec::from_iter(self.rows.iter().map(|row| row.name.as_str()));
         among("row", &names, &variation.rows)?;
-        let is_smoke = variation.scale == Scale::Smoke;
+        let is_smoke = variation.scale == ExperimentScale::Smoke;
         let seeds = variation.seeds.unwrap_or(if is_smoke { 1 } else { self.seeds });
         let trial = |row: &'a StudyRow| {
             let StudyRow { name, settings, optional, .. } = row;
@@ -145,11 +148,11 @@ impl Study {
             let mut overrides = overrides.under(&own);
             overrides.set("seeds", &seeds.min(row.seeds.unwrap_or(u32::MAX)).to_string()).set("unknown_labels", "miss");
             let mut settings =
-                Settings::resolve(&overrides).map_err(|cause| PlanError::Settings(name.clone(), cause))?;
+                ClassifierSettings::resolve(&overrides).map_err(|cause| PlanError::Settings(name.clone(), cause))?;
             require(settings.mapping.is_none(), || "a study has its own mapping. Leave that setting out".into())?;
             settings.epochs = if is_smoke { 1 } else { settings.epochs };
             let is_wanted = variation.rows.contains(name) || (variation.rows.is_empty() && !optional);
-            Ok(Trial { row, settings, is_wanted })
+            Ok(StudyTrial { row, settings, is_wanted })
         };
         self.rows.iter().map(trial).collect()
     }

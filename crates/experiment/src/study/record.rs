@@ -1,18 +1,18 @@
 //! What one seed of a row leaves behind. It holds no text of the corpora.
 
 use indexmap::IndexMap;
-use relscope_classify::{RunFile, SeedRun, Settings};
+use relscope_classify::{ClassifierRunFile, ClassifierSettings, SeedRun};
 use relscope_config::DeviceChoice;
 use relscope_corpus::NO_RELATION;
 use relscope_stats::{LabelScores, Matrix, Projection, Rng, Spread};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Mix, Trial};
+use super::{Mix, StudyTrial};
 use crate::{
     Cloud, RecordError,
     naming::{Methods, classifier_name},
-    systems::{Listed, by_system},
+    systems::{ListedSystem, by_system},
 };
 
 /// One run of a [`Study`](super::Study).
@@ -26,7 +26,7 @@ pub struct StudyRecord {
     /// The training mix.
     pub train: Mix,
     /// The settings as the study gives them, for this seed alone.
-    pub settings: Settings,
+    pub settings: ClassifierSettings,
     /// The hash of the data.
     pub data: String,
     /// What was trained, in words.
@@ -46,9 +46,9 @@ pub struct StudyRecord {
     pub map: Vec<Cloud>,
 }
 
-impl Trial<'_> {
+impl StudyTrial<'_> {
     /// All that the study decides of the run with this `seed`.
-    fn request(&self, seed: u32) -> Settings {
+    fn request(&self, seed: u32) -> ClassifierSettings {
         let mut settings = self.settings.clone();
         (settings.seed, settings.seeds, settings.device) = (seed, 1, DeviceChoice::Auto);
         settings
@@ -64,7 +64,7 @@ impl StudyRecord {
     const VERSION: u32 = 1;
 
     /// Of one seed's `run`, with the `hidden` states of each of the `file`'s test sets.
-    pub fn new(trial: &Trial<'_>, file: &RunFile, run: &SeedRun, hidden: &[Matrix]) -> Self {
+    pub fn new(trial: &StudyTrial<'_>, file: &ClassifierRunFile, run: &SeedRun, hidden: &[Matrix]) -> Self {
         let names = || file.tests.iter().map(|test| test.name.clone());
         let scores = (0..file.tests.len()).map(|test| LabelScores::of(&file.pairs(run, test), NO_RELATION));
         let is_drawn = trial.is_drawn(run.seed, hidden.len());
@@ -101,7 +101,7 @@ impl StudyRecord {
     }
 
     /// What sets it apart from the run that `trial` asks for, on `data` if that hash is given.
-    pub fn differences(&self, trial: &Trial<'_>, data: Option<&str>) -> Vec<String> {
+    pub fn differences(&self, trial: &StudyTrial<'_>, data: Option<&str>) -> Vec<String> {
         if self.settings.system != trial.settings.system {
             let [ran, asked] = [self.settings.system, trial.settings.system].map(classifier_name);
             return vec![format!("system (it ran {ran}, not {asked})")];
@@ -121,7 +121,7 @@ impl StudyRecord {
     }
 }
 
-impl Listed for StudyRecord {
+impl ListedSystem for StudyRecord {
     fn key(&self) -> (&str, u32) {
         (&self.row, self.seed)
     }

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use relscope_audit::conflicts;
-use relscope_classify::Labelled;
+use relscope_classify::LabelledInput;
 use relscope_corpus::{Document, Entity, Mapping, Relation, Scope};
 use relscope_stats::Rng;
 use serde::{Deserialize, Serialize};
 
 use super::Question;
-use crate::Scale;
+use crate::ExperimentScale;
 
 /// Of the 307 shared abstracts, 50 are for the test and 50 for dev (the paper's Table 6).
 const HELD_OUT: [usize; 2] = [50, 307];
@@ -83,14 +83,14 @@ impl Science {
         &self,
         question: Question,
         mix: Mix,
-        scale: Scale,
-    ) -> (Vec<Labelled>, Option<Labelled>, Vec<Labelled>) {
+        scale: ExperimentScale,
+    ) -> (Vec<LabelledInput>, Option<LabelledInput>, Vec<LabelledInput>) {
         let set = |name: &str, mut documents: Vec<Document>| {
-            if scale == Scale::Smoke {
+            if scale == ExperimentScale::Smoke {
                 let chosen = Rng::new(0, "smoke").sample(documents.len(), SMOKE);
                 documents = chosen.into_iter().map(|index| documents[index].clone()).collect();
             }
-            Labelled::new(name, documents)
+            LabelledInput::new(name, documents)
         };
         let each = |documents: [Vec<Document>; 2]| {
             Vec::from_iter(NAMES.into_iter().zip(documents).map(|(name, own)| set(name, own)))

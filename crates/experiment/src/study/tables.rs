@@ -5,11 +5,11 @@ use relscope_audit::vocabulary;
 use relscope_stats::{LabelScores, Spread};
 use serde_json::{Map, Value};
 
-use super::{Science, Study, StudyRecord, SubDomain, Trial};
-use crate::{Comparison, Grid, pictures};
+use super::{Science, Study, StudyRecord, StudyTrial, SubDomain};
+use crate::{Grid, SystemComparison, pictures};
 
 /// A row with the records of its finished seeds.
-type Line<'a> = (Trial<'a>, Vec<StudyRecord>);
+type Line<'a> = (StudyTrial<'a>, Vec<StudyRecord>);
 
 impl Study {
     /// Macro-F1 on each test set. A row that has no record is marked as not run.
@@ -21,7 +21,7 @@ impl Study {
         let heading = ["System", "Seeds", "Trained on"].into_iter().chain(tests.iter().map(|name| name.as_str()));
         let last = if tests.is_empty() { "Macro-F1" } else { "Average" };
         let mut grid = Grid::new(&self.title, heading.chain([last]).chain(has_paper.then_some("Paper")));
-        for (Trial { row, settings, .. }, records) in lines {
+        for (StudyTrial { row, settings, .. }, records) in lines {
             let spread = |of: &dyn Fn(&StudyRecord) -> Option<f64>| {
                 Spread::of(records.iter().filter_map(of).map(|score| 100.0 * score))
             };
@@ -66,7 +66,8 @@ impl Study {
             let points = records.iter().map(|record| 100.0 * record.average());
             averages.insert(trial.row.name.clone(), points.collect());
         }
-        let comparison = Comparison::of(Value::from(averages).to_string().as_bytes(), &[], "average", 0.95).ok()?;
+        let comparison =
+            SystemComparison::of(Value::from(averages).to_string().as_bytes(), &[], "average", 0.95).ok()?;
         let title_of = |name: &str| {
             let row = self.rows.iter().find(|row| row.name == name);
             row.and_then(|row| row.title.clone()).unwrap_or_else(|| name.into())
@@ -81,7 +82,7 @@ impl Study {
     /// The end of a file name and an SVG for each picture: the paper's Figures 3, 6 and 7.
     pub fn pictures(&self, lines: &[Line<'_>]) -> Vec<(String, String)> {
         let mut all = Vec::new();
-        for (Trial { row, .. }, records) in lines.iter().filter(|(trial, _)| trial.row.plot) {
+        for (StudyTrial { row, .. }, records) in lines.iter().filter(|(trial, _)| trial.row.plot) {
             let (Some(first), title) = (records.first(), row.title.as_ref().unwrap_or(&row.name)) else { continue };
             if !first.map.is_empty() {
                 let key = format!(

@@ -2,7 +2,7 @@
 
 use relscope_stats::Spread;
 
-use crate::Record;
+use crate::RunRecord;
 
 /// How much higher a row's average is, over the folds that both rows have finished.
 #[derive(Clone, Copy, Debug)]
@@ -16,8 +16,8 @@ pub(super) struct Gain {
 
 impl Gain {
     /// `None` if they share no fold.
-    pub fn of(row: &[Record], over: &[Record]) -> Option<Self> {
-        let difference = |record: &Record| {
+    pub fn of(row: &[RunRecord], over: &[RunRecord]) -> Option<Self> {
+        let difference = |record: &RunRecord| {
             let other = over.iter().find(|other| other.seed == record.seed)?;
             Some(record.scores.average - other.scores.average)
         };

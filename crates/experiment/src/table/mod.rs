@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use relscope_stats::Spread;
 
 use self::gain::Gain;
-use crate::{Record, Run, systems::Listed};
+use crate::{PlannedRun, RunRecord, systems::ListedSystem};
 
 /// The heading of each score, in the order of [`Scores::named`](relscope_stats::Scores::named).
 const HEADINGS: [&str; 8] = ["B³ P", "B³ R", "B³ F1", "Hom.", "Comp.", "V", "ARI", "Average"];
@@ -17,8 +17,8 @@ const AVERAGE: usize = 7;
 
 /// The rows of one task at one scale.
 #[derive(Clone, Debug)]
-pub struct Table {
-    /// The runs' [group](Run::group).
+pub struct ResultsTable {
+    /// The runs' [group](PlannedRun::group).
     pub group: String,
     /// The plan's title and the task's.
     pub title: String,
@@ -35,14 +35,14 @@ struct Line {
     title: String,
     /// How many seeds were asked for.
     seeds: usize,
-    records: Vec<Record>,
+    records: Vec<RunRecord>,
     paper: Option<[f64; 8]>,
     /// Substitutes and slips.
     remarks: Vec<String>,
 }
 
 impl Line {
-    fn new(run: &Run<'_>) -> Self {
+    fn new(run: &PlannedRun<'_>) -> Self {
         let (about, row) = (run.settings.recipe.info(), run.row);
         let substitutes = Some(about.substitutes.to_owned()).filter(|text| !text.is_empty());
         Self {
@@ -64,12 +64,12 @@ impl Line {
     }
 }
 
-impl Table {
+impl ResultsTable {
     /// A table for each task of `runs`, which come with their records if they have finished.
     pub fn all<'a>(
         plan_title: &str,
         command: &str,
-        runs: impl IntoIterator<Item = (&'a Run<'a>, Option<Record>)>,
+        runs: impl IntoIterator<Item = (&'a PlannedRun<'a>, Option<RunRecord>)>,
     ) -> Vec<Self> {
         let mut tables = Vec::<Self>::new();
         for (run, record) in runs {
@@ -102,14 +102,14 @@ impl Table {
     }
 
     /// The finished runs.
-    pub fn records(&self) -> impl Iterator<Item = &Record> {
+    pub fn records(&self) -> impl Iterator<Item = &RunRecord> {
         self.lines.iter().flat_map(|line| &line.records)
     }
 
     /// How to read it, and what it was measured on.
     fn caption(&self) -> String {
         let sizes = || self.records().map(|record| &record.sizes);
-        let each = |of: fn(&Record) -> &str| Vec::from_iter(BTreeSet::from_iter(self.records().map(of))).join(", ");
+        let each = |of: fn(&RunRecord) -> &str| Vec::from_iter(BTreeSet::from_iter(self.records().map(of))).join(", ");
         let mut caption = "Mean ± standard deviation over seeds, after the last epoch.".to_owned();
         if self.records().next().is_some() {
             caption += &format!(

@@ -3,10 +3,10 @@
 use maud::html;
 use relscope_report::{Scale, colour, printable};
 
-use super::{AVERAGE, Line, Table};
+use super::{AVERAGE, Line, ResultsTable};
 use crate::pictures::{LINE, MARGIN, PLOT, TOP, map, picture, room_for};
 
-impl Table {
+impl ResultsTable {
     /// Each row's average score: every seed, their mean, and the paper's figure.
     pub fn plot(&self) -> String {
         let scores =

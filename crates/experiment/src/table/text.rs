@@ -2,13 +2,13 @@
 
 use relscope_stats::Scores;
 
-use super::{AVERAGE, Gain, HEADINGS, Line, Table};
+use super::{AVERAGE, Gain, HEADINGS, Line, ResultsTable};
 use crate::Grid;
 
 /// The scores that a printed table has. The CSV has all.
 const PRINTED: [usize; 4] = [2, 5, 6, AVERAGE];
 
-impl Table {
+impl ResultsTable {
     /// The table for print.
     pub fn grid(&self) -> Grid {
         let mut heading = vec!["System", "Seeds"];

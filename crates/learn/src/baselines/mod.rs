@@ -116,7 +116,7 @@ impl<'a> Baseline<'a> {
         };
         let shown = self.rng("map sample", 0).sample(self.task.pool.len(), self.settings.map_points);
         let shown = Vec::from_iter(shown.into_iter().map(|member| self.task.pool[member]));
-        let places = map::layout(&vectors.select(&shown), map::Start::Fresh, &mut self.rng("map", 0));
+        let places = map::layout(&vectors.select(&shown), map::MapStart::Fresh, &mut self.rng("map", 0));
         let map = shown.into_iter().zip(places).map(|(instance, at)| Place { instance, at }).collect();
         let placement = Corrections::default().place(&geometry, self.settings.capl.alpha);
         let (epoch, confidence) = (self.settings.training.epochs, placement.confidence());

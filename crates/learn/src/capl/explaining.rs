@@ -104,7 +104,7 @@ impl Capl<'_> {
         let accuracy = (!answers.is_empty()).then(|| right as f32 / shown.len() as f32);
         let predicted = answers.into_iter().map(|answer| self.classes[answer].clone()).collect();
         let points = labels.pool_points.select(&self.shown()).vstack(&labels.points(vectors));
-        let start = map::Start::of(self.stage.known_map.as_deref(), matches!(moment, Moment::Trained(_)));
+        let start = map::MapStart::of(self.stage.known_map.as_deref(), matches!(moment, Moment::Trained(_)));
         let map = map::layout(&points, start, &mut self.rng("known map", self.stage.trained));
         self.stage.known_map = Some(map.clone());
         Ok(Some(KnownView { accuracy, predicted, map }))

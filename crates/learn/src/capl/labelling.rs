@@ -96,7 +96,7 @@ impl Capl<'_> {
     /// Places and maps the instances. The next map starts from this one.
     pub(super) fn present(&mut self, labels: &PseudoLabels) -> Labelling {
         let (shown, epoch) = (self.shown(), self.stage.trained);
-        let start = map::Start::of(self.stage.map.as_deref(), self.stage.clusters.is_some());
+        let start = map::MapStart::of(self.stage.map.as_deref(), self.stage.clusters.is_some());
         let places = map::layout(&labels.pool_points.select(&shown), start, &mut self.rng("map", epoch));
         let map =
             shown.iter().zip(&places).map(|(&member, &at)| Place { instance: self.task.pool[member], at }).collect();

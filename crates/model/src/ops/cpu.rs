@@ -5,7 +5,7 @@ use burn::{
     optim::{AdamState, AdaptiveMomentumState},
     tensor::Tensor,
 };
-use relscope_kernels::{Adam, AddNorm, Attention, MaxPool, Pool, View, column_sums, gelu, product};
+use relscope_kernels::{Adam, AddNorm, Attention, MatrixView, MaxPool, Pool, column_sums, gelu, matmul};
 
 use super::bridge::{Input, Kernel, unwrap};
 
@@ -14,11 +14,11 @@ pub struct Linear;
 
 impl Kernel<3> for Linear {
     fn forward(&self, [input, weight, bias]: [Input<'_>; 3]) -> (Vec<f32>, usize) {
-        (product(view(input), view(weight), Some(bias.values)), weight.shape[1])
+        (matmul(view(input), view(weight), Some(bias.values)), weight.shape[1])
     }
 
     fn backward(&self, [input, weight, _]: [Input<'_>; 3], gradient: Input<'_>, needed: [bool; 3]) -> [Vec<f32>; 3] {
-        let product_if = |needed, left, right| if needed { product(left, right, None) } else { Vec::new() };
+        let product_if = |needed, left, right| if needed { matmul(left, right, None) } else { Vec::new() };
         [
             product_if(needed[0], view(gradient), view(weight).transposed()),
             product_if(needed[1], view(input).transposed(), view(gradient)),
@@ -97,6 +97,6 @@ pub fn adam(
     (parameter, AdamState::new(AdaptiveMomentumState::new(steps + 1, first, second)))
 }
 
-fn view(input: Input<'_>) -> View<'_> {
-    View::new(input.values, input.shape)
+fn view(input: Input<'_>) -> MatrixView<'_> {
+    MatrixView::new(input.values, input.shape)
 }

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use relscope_classify::{Header, Predicted, RunFile, classifier::Classifier};
+use relscope_classify::{ClassifierHeader, ClassifierRunFile, Predicted, classifier::Classifier};
 use serde_json::json;
 
 use super::{
@@ -22,7 +22,7 @@ use crate::{Context, Error, files, protected::Protected, staged::Change};
 #[derive(Clone, Debug)]
 pub struct StoredClassifier {
     path: PathBuf,
-    run: RunFile,
+    run: ClassifierRunFile,
 }
 
 impl StoredClassifier {
@@ -35,7 +35,7 @@ impl StoredClassifier {
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         contents::settle(path)?;
-        Ok(Self { path: path.into(), run: parse(path, CLASSIFIER, RunFile::from_json)? })
+        Ok(Self { path: path.into(), run: parse(path, CLASSIFIER, ClassifierRunFile::from_json)? })
     }
 
     /// The folder.
@@ -44,7 +44,7 @@ impl StoredClassifier {
     }
 
     /// Its set-up, predictions and scores.
-    pub fn run(&self) -> &RunFile {
+    pub fn run(&self) -> &ClassifierRunFile {
         &self.run
     }
 
@@ -69,7 +69,7 @@ impl ClassifierFolder {
     /// Checks that the run with this `header` may use `path` without the loss of its `inputs`, and that it can be written.
     pub fn open(
         path: &Path,
-        header: &Header,
+        header: &ClassifierHeader,
         overwrite: bool,
         inputs: Protected,
         context: &Context,
@@ -118,7 +118,7 @@ impl ClassifierFolder {
     /// Puts the run in the place of whatever run was there.
     pub fn finish(
         &self,
-        run: &RunFile,
+        run: &ClassifierRunFile,
         classifier: &Classifier,
         rows: impl Iterator<Item = Predicted>,
     ) -> Result<(), Error> {

@@ -23,7 +23,7 @@ pub fn of_discovery(folder: &Path, outcome: &Outcome) -> Result<String, Error> {
 }
 
 /// The report of a classifier in `folder`.
-pub fn of_classifier(folder: &Path, run: &relscope_classify::RunFile) -> Result<String, Error> {
+pub fn of_classifier(folder: &Path, run: &relscope_classify::ClassifierRunFile) -> Result<String, Error> {
     Ok(run.report(&format!("{CLASSIFIER_TITLE}{}", name(folder)?)))
 }
 

@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path};
 
-use relscope_classify::{Labelled, Origin};
+use relscope_classify::{LabelOrigin, LabelledInput};
 use relscope_corpus::{Document, Format, Instance, Mapping, Relation, Scope};
 use relscope_run::{Assigned, Status};
 
@@ -12,7 +12,7 @@ use crate::{Context, Error, StoredClassifier, StoredRun};
 impl Input {
     /// Its documents. A discovery's run folder gives the instances of the clusters that have been named.
     /// `notes` gets what the reader says, and who made a data set.
-    pub(crate) fn labelled(&self, notes: &mut Vec<String>, context: &Context) -> Result<Labelled, Error> {
+    pub(crate) fn labelled(&self, notes: &mut Vec<String>, context: &Context) -> Result<LabelledInput, Error> {
         if StoredRun::is_at(self.name.as_ref()) || StoredClassifier::is_at(self.name.as_ref()) {
             return discovered(&self.name, notes);
         }
@@ -23,11 +23,11 @@ impl Input {
         }
         let fresh = super::remarks(&report).chain(self.credit()).filter(|note| !notes.contains(note));
         notes.extend(Vec::from_iter(fresh));
-        Ok(Labelled::new(&self.name, documents))
+        Ok(LabelledInput::new(&self.name, documents))
     }
 }
 
-fn discovered(name: &str, notes: &mut Vec<String>) -> Result<Labelled, Error> {
+fn discovered(name: &str, notes: &mut Vec<String>) -> Result<LabelledInput, Error> {
     let stored = StoredRun::open(name)?;
     let mut rows = stored.assigned();
     // These give no triple either, so their cluster's name is not their label.
@@ -52,14 +52,14 @@ fn discovered(name: &str, notes: &mut Vec<String>) -> Result<Labelled, Error> {
         Document { id, text, entities: vec![head, tail], relations, scope: Scope::Whole, extra }
     };
     let [documents, pending] = [named, unnamed].map(|rows| rows.into_iter().map(document).collect());
-    let origin = Origin { found_entities: stored.outcome().run().found_entities(), discovered_labels: true };
-    Ok(Labelled { name: name.into(), documents, pending, origin })
+    let origin = LabelOrigin { found_entities: stored.outcome().run().found_entities(), discovered_labels: true };
+    Ok(LabelledInput { name: name.into(), documents, pending, origin })
 }
 
 /// The mapping in the file `name`, checked against the `inputs`, or else the built-in one of that name.
 pub(crate) fn mapping<'a>(
     name: Option<&str>,
-    inputs: impl IntoIterator<Item = &'a Labelled>,
+    inputs: impl IntoIterator<Item = &'a LabelledInput>,
 ) -> Result<Mapping, Error> {
     let path = match name.map(Path::new) {
         None => return Ok(Mapping::default()),

@@ -5,7 +5,7 @@ use relscope_corpus::{Instance, catalogue::Part};
 use relscope_learn::Task;
 use relscope_run::{
     Scorer, Split, cap_per_label,
-    counting::{Calibration, Trial},
+    counting::{Calibration, CountingTrial},
     prepare,
 };
 use serde::Serialize;
@@ -59,7 +59,8 @@ pub fn calibrate(known: &Input, mut settings: Settings, context: &Context) -> Re
         ));
         let (mut novel, known): (Vec<Instance>, _) =
             all.iter().cloned().partition(|instance| instance.gold().is_some_and(|label| held.contains(&label)));
-        cap_per_label(&mut novel, Trial::MAX_INSTANCES, settings.seed.into()).map_err(prepare::PrepareError::from)?;
+        cap_per_label(&mut novel, CountingTrial::MAX_INSTANCES, settings.seed.into())
+            .map_err(prepare::PrepareError::from)?;
         let mut split = Split { held_out: vec![false; novel.len()], novel, known: Vec::new() };
         prepare::add_known(&mut split, known, &settings, &mut Vec::new())?;
 
@@ -68,7 +69,7 @@ pub fn calibrate(known: &Input, mut settings: Settings, context: &Context) -> Re
         let rows =
             |label: &&str| (0..split.novel.len()).filter(|&row| split.novel[row].gold() == Some(label)).collect();
         let relations: Vec<Vec<usize>> = held.iter().map(rows).collect();
-        trials.extend(Trial::draw(&vectors, &relations, weights.whitening.as_ref(), &settings, &mut rng));
+        trials.extend(CountingTrial::draw(&vectors, &relations, weights.whitening.as_ref(), &settings, &mut rng));
     }
     let present = settings.cluster_penalty;
     Ok(Calibrated { best: Calibration::best(&trials, present), present: Calibration::of(present, &trials) })

@@ -1,18 +1,18 @@
 use std::path::Path;
 
-use relscope_experiment::Comparison;
+use relscope_experiment::SystemComparison;
 
 use crate::{Context, Error, input};
 
-/// Tests which of the systems in a JSON file are better than which others. See [`Comparison::of`].
+/// Tests which of the systems in a JSON file are better than which others. See [`SystemComparison::of`].
 pub fn compare(
     path: &Path,
     only: &[String],
     key: &str,
     confidence: f64,
     context: &Context,
-) -> Result<Comparison, Error> {
-    let comparison = Comparison::of(&input::bytes(path)?, only, key, confidence)
+) -> Result<SystemComparison, Error> {
+    let comparison = SystemComparison::of(&input::bytes(path)?, only, key, confidence)
         .map_err(|cause| Error::Comparison { path: path.into(), cause })?;
     comparison.warnings.iter().for_each(|warning| context.note(warning));
     Ok(comparison)

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use relscope_run::export::{self, Layout, Row};
+use relscope_run::export::{self, ExportLayout, ExportRow};
 
 use crate::{
     Context, Error, Input, StoredClassifier, StoredRun, files,
@@ -32,7 +32,12 @@ pub fn convert(input: &Input, out: &mut dyn Write, context: &Context) -> Result<
 }
 
 /// Writes records with their clusters or labels. Notes tell of whatever the layout made it change or leave out.
-pub fn export(rows: &[impl Row], layout: Layout, out: &mut dyn Write, context: &Context) -> Result<(), Error> {
+pub fn export(
+    rows: &[impl ExportRow],
+    layout: ExportLayout,
+    out: &mut dyn Write,
+    context: &Context,
+) -> Result<(), Error> {
     export::write(rows, layout, out).map_err(Error::Output)?.into_iter().for_each(|note| context.note(note));
     Ok(())
 }

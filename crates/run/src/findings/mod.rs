@@ -6,7 +6,7 @@ mod wording;
 
 use std::collections::HashSet;
 
-pub use profile::{Example, NearestKnown, Pair, Profile};
+pub use profile::{ClusterExample, EntityPair, NearestKnown, Profile};
 use serde::{Deserialize, Serialize};
 pub use titles::relation_title;
 
@@ -72,7 +72,7 @@ pub struct Findings {
 
 /// What profiles are drawn from.
 #[derive(Clone, Copy)]
-pub struct Evidence<'a> {
+pub struct ProfileInput<'a> {
     /// The novel instances.
     pub sentences: &'a [Sentence],
     /// Where they lie.
@@ -85,7 +85,7 @@ pub struct Evidence<'a> {
 
 impl Findings {
     /// Gives each cluster its profile.
-    pub fn describe(&mut self, evidence: Evidence<'_>) {
+    pub fn describe(&mut self, evidence: ProfileInput<'_>) {
         self.clusters = Profile::all(evidence, self);
     }
 

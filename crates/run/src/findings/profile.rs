@@ -3,7 +3,7 @@ use std::collections::{BTreeMap, HashSet};
 use relscope_stats::{commonest, stability, tally};
 use serde::{Deserialize, Serialize};
 
-use super::{Evidence, Findings, Mark, Status, relation_title, wording};
+use super::{Findings, Mark, ProfileInput, Status, relation_title, wording};
 use crate::{Placement, Sentence};
 
 /// How many sentences and pairs of each kind a profile has.
@@ -33,11 +33,11 @@ pub struct Profile {
     /// The phrases that set it apart, the most telling first.
     pub wording: Vec<String>,
     /// The instances nearest to its centre.
-    pub typical: Vec<Example>,
+    pub typical: Vec<ClusterExample>,
     /// The instances that came closest to going elsewhere.
-    pub borderline: Vec<Example>,
+    pub borderline: Vec<ClusterExample>,
     /// The entity pairs that it has more than once, the commonest first.
-    pub pairs: Vec<Pair>,
+    pub pairs: Vec<EntityPair>,
     /// The known relation that most of its instances are nearest to.
     pub nearest_known: Option<NearestKnown>,
     /// How well it comes back under other seeds, from 0 to 1. See [`stability::of`].
@@ -46,7 +46,7 @@ pub struct Profile {
 
 /// An instance of a cluster.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Example {
+pub struct ClusterExample {
     /// Its position among the novel instances.
     pub instance: usize,
     /// Its record's id.
@@ -59,7 +59,7 @@ pub struct Example {
 
 /// Two entities.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Pair {
+pub struct EntityPair {
     /// The head's text.
     pub head: String,
     /// The tail's text.
@@ -110,10 +110,10 @@ impl Profile {
     }
 
     pub(super) fn all(
-        evidence: Evidence<'_>,
+        evidence: ProfileInput<'_>,
         Findings { marks, presence_tested, reclusterings, .. }: &Findings,
     ) -> Vec<Self> {
-        let Evidence { sentences, geometry, corrections, settings } = evidence;
+        let ProfileInput { sentences, geometry, corrections, settings } = evidence;
         let (k, placement) = (geometry.centres.rows(), corrections.place(geometry, settings.capl.alpha));
         let mut members = vec![Vec::new(); k];
         placement.clusters.iter().enumerate().for_each(|(instance, &cluster)| members[cluster].push(instance));
@@ -132,7 +132,7 @@ impl Profile {
             let distance = |member| own.iter().map(|&centre| distances.row(member)[centre]).fold(f32::MAX, f32::min);
             let example = |member| example(member, sentences, &placement);
             let margin = |member| {
-                let Example { probability, rival, .. } = example(member);
+                let ClusterExample { probability, rival, .. } = example(member);
                 probability - rival.map_or(0.0, |rival| placement.probabilities.row(member)[rival])
             };
             let typical = least(members.iter().copied(), sentences, distance);
@@ -165,11 +165,11 @@ impl Profile {
     }
 }
 
-fn example(instance: usize, sentences: &[Sentence], placement: &Placement) -> Example {
+fn example(instance: usize, sentences: &[Sentence], placement: &Placement) -> ClusterExample {
     let (own, row) = (placement.clusters[instance], placement.probabilities.row(instance));
     let rival =
         (0..row.len()).filter(|&other| other != own && row[other] > 0.0).max_by(|&a, &b| row[a].total_cmp(&row[b]));
-    Example { instance, id: sentences[instance].id.clone(), probability: row[own], rival }
+    ClusterExample { instance, id: sentences[instance].id.clone(), probability: row[own], rival }
 }
 
 /// The few `members` with the least `measure`, no sentence twice.
@@ -185,11 +185,11 @@ fn least(members: impl Iterator<Item = usize>, sentences: &[Sentence], measure: 
         .collect()
 }
 
-fn pairs(members: &[usize], sentences: &[Sentence]) -> Vec<Pair> {
+fn pairs(members: &[usize], sentences: &[Sentence]) -> Vec<EntityPair> {
     let repeated = commonest(members.iter().map(|&member| sentences[member].entities()))
         .into_iter()
         .filter(|(_, count)| *count > 1);
-    repeated.take(SHOWN).map(|([head, tail], count)| Pair { head, tail, count }).collect()
+    repeated.take(SHOWN).map(|([head, tail], count)| EntityPair { head, tail, count }).collect()
 }
 
 /// The title of the known relation that more than half of `members` are marked with, if there is one.

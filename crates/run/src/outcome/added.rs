@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use relscope_stats::Matrix;
 
-use super::{Outcome, draft::Draft};
+use super::{Outcome, draft::CorrectionDraft};
 use crate::{Corrections, Event, Reach, RunFile};
 
 /// Pins may begin at most this many clusters. Every record has a probability for each of them.
@@ -15,7 +15,7 @@ pub(super) fn count(corrections: &Corrections, centres: usize) -> usize {
     corrections.added.keys().next_back().map_or(centres, |&last| centres.max(last.saturating_add(1)))
 }
 
-impl Draft<'_> {
+impl CorrectionDraft<'_> {
     /// Begins a cluster that will hold only its pins, and returns its number.
     pub fn add_cluster(&mut self, name: &str) -> usize {
         let cluster = self.k();

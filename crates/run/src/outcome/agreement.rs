@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use relscope_corpus::LabelKind;
 
-use super::draft::Draft;
+use super::draft::CorrectionDraft;
 use crate::{Corrections, Sentence, history::changed_keys};
 
 /// It takes this many answers to speak for any instance but their own.
@@ -54,7 +54,7 @@ impl Votes {
     }
 }
 
-impl Draft<'_> {
+impl CorrectionDraft<'_> {
     /// Goes through the homes whose pins have changed. One loses a name that it has from answers which
     /// no longer agree, and one without a name gets the name that its answers agree on.
     pub fn weigh_answers(&mut self) {

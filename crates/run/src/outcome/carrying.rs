@@ -7,7 +7,7 @@ use relscope_stats::commonest;
 use super::{
     Outcome,
     agreement::{SEVERAL, prevails},
-    draft::Draft,
+    draft::CorrectionDraft,
 };
 use crate::{Corrections, RunFile};
 
@@ -45,7 +45,7 @@ impl Outcome {
 }
 
 struct Carrier<'a> {
-    draft: Draft<'a>,
+    draft: CorrectionDraft<'a>,
     earlier: &'a RunFile,
     /// For each earlier instance, a member of the pool with the same text and spans.
     positions: Vec<Option<usize>>,
@@ -57,7 +57,7 @@ struct Carrier<'a> {
 
 impl<'a> Carrier<'a> {
     fn new(outcome: &'a Outcome, earlier: &'a RunFile, earlier_clusters: &[usize]) -> Self {
-        let draft = Draft::new(outcome);
+        let draft = CorrectionDraft::new(outcome);
         let clusters = outcome.placement().clusters;
         let mut positions = Vec::new();
         let mut whereabouts = BTreeMap::<usize, Vec<usize>>::new();

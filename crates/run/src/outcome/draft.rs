@@ -11,7 +11,7 @@ use super::{
 use crate::{Corrections, sentence::Content};
 
 /// A run's corrections with some changes that it does not have yet.
-pub(super) struct Draft<'a> {
+pub(super) struct CorrectionDraft<'a> {
     /// The run as the user saw it before these changes.
     pub outcome: &'a Outcome,
     pub corrections: Corrections,
@@ -25,7 +25,7 @@ pub(super) struct Draft<'a> {
     pub twins: HashMap<Content<'a>, Vec<usize>>,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> CorrectionDraft<'a> {
     pub fn new(outcome: &'a Outcome) -> Self {
         let mut ids = HashMap::<&str, Vec<usize>>::new();
         let mut twins = HashMap::<Content<'_>, Vec<usize>>::new();

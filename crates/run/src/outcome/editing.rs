@@ -3,7 +3,7 @@
 use super::{
     Outcome,
     correction::{self, Correction, CorrectionError, Result},
-    draft::Draft,
+    draft::CorrectionDraft,
 };
 use crate::{Corrections, Revision, RunFile};
 
@@ -33,7 +33,7 @@ impl Outcome {
 
     /// Makes corrections as one step of the history.
     fn apply(&mut self, batch: &[Correction]) -> Result<Vec<String>> {
-        let mut draft = Draft::new(self);
+        let mut draft = CorrectionDraft::new(self);
         for correction in batch {
             match correction {
                 Correction::Name { cluster, name } => draft.name(draft.cluster(cluster)?, name.trim())?,

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use super::{
     correction::{CorrectionError, Result},
-    draft::{Draft, same_name},
+    draft::{CorrectionDraft, same_name},
 };
 use crate::Absorbed;
 
-impl Draft<'_> {
+impl CorrectionDraft<'_> {
     pub fn merge(&mut self, given: &[String]) -> Result<()> {
         let clusters = given.iter().map(|cluster| self.cluster(cluster)).collect::<Result<Vec<_>>>()?;
         let others: BTreeSet<usize> = clusters.iter().copied().filter(|&cluster| cluster != clusters[0]).collect();

@@ -19,7 +19,7 @@ pub use refining::RefinePlan;
 use relscope_corpus::Instance;
 use relscope_stats::Rng;
 
-use crate::{Event, Evidence, Findings, Geometry, Labelling, Placement, RunFile, RunFileError, Scorer, Sentence};
+use crate::{Event, Findings, Geometry, Labelling, Placement, ProfileInput, RunFile, RunFileError, Scorer, Sentence};
 
 /// A run file together with the points that its clusters were drawn from.
 #[derive(Clone, Debug)]
@@ -104,7 +104,7 @@ impl Outcome {
                 *old = new;
             }
         }
-        let evidence = Evidence {
+        let evidence = ProfileInput {
             sentences: &run.sentences,
             geometry: &self.geometry,
             corrections: &run.corrections,

@@ -7,10 +7,10 @@ use relscope_corpus::{Instance, LabelKind};
 use super::{
     added::MAX_ADDED,
     correction::{CorrectionError, Result},
-    draft::{Draft, is_number, same_name},
+    draft::{CorrectionDraft, is_number, same_name},
 };
 
-impl Draft<'_> {
+impl CorrectionDraft<'_> {
     pub fn pin_by_id(&mut self, id: &str, cluster: &str) -> Result<()> {
         let instances = self.with_id(id)?;
         let sentences = &self.outcome.run.sentences;

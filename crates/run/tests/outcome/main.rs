@@ -11,7 +11,7 @@ use relscope_report::report;
 use relscope_run::{
     Correction, Event, Findings, Geometry, Header, Labelling, Mark, Moment, Nearness, Outcome, Place, RunFile, Split,
     Status, Trace,
-    export::{self, Layout},
+    export::{self, ExportLayout},
 };
 use relscope_stats::Matrix;
 
@@ -96,7 +96,7 @@ fn refined(outcome: &Outcome) -> Outcome {
     Outcome::new(run, outcome.geometry().clone(), outcome.findings().clone())
 }
 
-fn exported(outcome: &Outcome, records: &[Instance], layout: Layout) -> (String, Vec<String>) {
+fn exported(outcome: &Outcome, records: &[Instance], layout: ExportLayout) -> (String, Vec<String>) {
     let mut bytes = Vec::new();
     let notes = export::write(&outcome.assigned(records), layout, &mut bytes).unwrap();
     (String::from_utf8(bytes).unwrap(), notes)
@@ -107,8 +107,9 @@ fn a_profile_has_its_wording_examples_pairs_and_nearest_relation() {
     let (outcome, _) = run();
     let profiles = &outcome.findings().clusters;
     assert_eq!(profiles.iter().map(|profile| profile.name.as_str()).collect::<Vec<_>>(), VERBS);
-    let ids =
-        |examples: &[relscope_run::Example]| examples.iter().map(|example| example.id.clone()).collect::<Vec<_>>();
+    let ids = |examples: &[relscope_run::ClusterExample]| {
+        examples.iter().map(|example| example.id.clone()).collect::<Vec<_>>()
+    };
     assert_eq!(ids(&profiles[0].typical), ["r5", "r6", "r4"]);
     assert_eq!((ids(&profiles[0].borderline)[0].as_str(), profiles[0].borderline[0].rival), ("r11", Some(1)));
     assert_eq!((profiles[0].pairs[0].head.as_str(), profiles[0].pairs[0].count), ("Ada1", 6));
@@ -191,14 +192,14 @@ fn questions_cover_the_pool_and_move_on_once_answered() {
 fn a_table_holds_no_formula_and_reads_back_whole() {
     let (mut outcome, records) = run();
     outcome.correct(&[name("2", "+voyage")]).unwrap();
-    for (layout, delimiter) in [(Layout::Csv, b','), (Layout::Triples, b'\t')] {
+    for (layout, delimiter) in [(ExportLayout::Csv, b','), (ExportLayout::Triples, b'\t')] {
         let (text, notes) = exported(&outcome, &records, layout);
         for row in csv::ReaderBuilder::new().delimiter(delimiter).from_reader(text.as_bytes()).records() {
             assert!(row.unwrap().iter().all(|cell| !cell.starts_with(['=', '+', '-', '@'])));
         }
         assert!(notes.last().unwrap().contains("apostrophe"));
     }
-    let (table, _) = exported(&outcome, &records, Layout::Csv);
+    let (table, _) = exported(&outcome, &records, ExportLayout::Csv);
     assert!(table.contains(",\"a;=b\""));
     let core = |record: &Instance| {
         (record.id.to_string(), record.text.clone(), record.head.chars(), record.extra["note"].to_string())
@@ -210,7 +211,7 @@ fn a_table_holds_no_formula_and_reads_back_whole() {
 fn a_triple_has_the_name_on_screen_and_says_whether_that_is_only_suggested() {
     let (mut outcome, records) = run();
     outcome.correct(&[pin("r13", "1"), name("2", "Other")]).unwrap();
-    let (text, notes) = exported(&outcome, &records, Layout::Triples);
+    let (text, notes) = exported(&outcome, &records, ExportLayout::Triples);
     assert!(text.starts_with("head\trelation\ttail\tstatus\tcluster_name\tid\tname_suggested\tknown_relation\n"));
     assert!(text.contains("Ada0\tworks for\tKeld\tknown\tworks for\tr12\ttrue\tdirector (P57)\n"), "{text}");
     assert!(text.contains("Ada1\tworks for\tKeld\tpinned\tworks for\tr13\ttrue\t\n"), "{text}");
@@ -218,11 +219,11 @@ fn a_triple_has_the_name_on_screen_and_says_whether_that_is_only_suggested() {
     assert!(report(&outcome, "").contains(">works for?<"));
 
     outcome.correct(&[Correction::Confirm("1".into()), pin("r18", "1")]).unwrap();
-    let (text, _) = exported(&outcome, &records, Layout::Triples);
+    let (text, _) = exported(&outcome, &records, ExportLayout::Triples);
     assert!(text.contains("\tworks for\tr12\tfalse\t") && text.contains("\tpinned\tworks for\tr18\tfalse\t"), "{text}");
     assert!(!report(&outcome, "").contains("works for?"));
-    let (table, _) = exported(&outcome, &records, Layout::Csv);
-    let (lines, _) = exported(&outcome, &records, Layout::JsonLines);
+    let (table, _) = exported(&outcome, &records, ExportLayout::Csv);
+    let (lines, _) = exported(&outcome, &records, ExportLayout::JsonLines);
     assert!(table.lines().next().unwrap().ends_with(r#""tail_end","note","name_suggested""#));
     for (index, suggested) in [(1, true), (12, false)] {
         assert!(table.lines().nth(index + 1).unwrap().ends_with(&format!(",\"{suggested}\"")));

@@ -1,6 +1,6 @@
 //! The link, and the exports.
 
-use relscope_run::export::Layout;
+use relscope_run::export::ExportLayout;
 use yew::prelude::*;
 
 use crate::{
@@ -14,9 +14,9 @@ const EXPORTS: [(Export, &str); 9] = [
     (Export::Run, "Opens here again"),
     (Export::Png, "The map as it is now"),
     (Export::Svg, "The same, to edit"),
-    (Export::Assignments(Layout::Csv), "Each sentence with its cluster"),
-    (Export::Assignments(Layout::JsonLines), "The same, with soft labels"),
-    (Export::Assignments(Layout::Triples), "Head, relation, tail"),
+    (Export::Assignments(ExportLayout::Csv), "Each sentence with its cluster"),
+    (Export::Assignments(ExportLayout::JsonLines), "The same, with soft labels"),
+    (Export::Assignments(ExportLayout::Triples), "Head, relation, tail"),
     (Export::Weights, "A live run's trained block"),
     (Export::Toml, "For the command line, at full scale"),
 ];

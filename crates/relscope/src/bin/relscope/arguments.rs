@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
-use relscope::{jobs::Refine, run::export::Layout};
+use relscope::{jobs::Refine, run::export::ExportLayout};
 use relscope_config::DeviceChoice;
 
 use crate::{
@@ -69,7 +69,7 @@ pub enum Command {
         dir: PathBuf,
         /// JSON Lines, CSV for a spreadsheet, or tab-separated head, relation and tail.
         #[arg(long = "as", alias = "format", value_name = "jsonl|csv|triples", default_value = "jsonl")]
-        layout: Layout,
+        layout: ExportLayout,
     },
     /// Print each instance of a file with the cluster or the label that a finished run gives it.
     Predict {
@@ -79,7 +79,7 @@ pub enum Command {
         file: String,
         /// As for export.
         #[arg(long = "as", value_name = "jsonl|csv|triples", default_value = "jsonl")]
-        layout: Layout,
+        layout: ExportLayout,
         #[command(flatten)]
         model: ReloadFlags,
         #[command(flatten)]
@@ -94,7 +94,7 @@ pub enum Command {
         count: usize,
         /// As for export.
         #[arg(long = "as", alias = "format", value_name = "jsonl|csv", default_value = "jsonl")]
-        layout: Layout,
+        layout: ExportLayout,
     },
     /// Name and merge a run's clusters, and pin records to them. Each flag may be repeated.
     #[command(after_help = "A CLUSTER is a number, or a name: yours, or the suggested one.")]

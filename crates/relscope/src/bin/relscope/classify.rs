@@ -6,8 +6,8 @@ use anyhow::Result;
 use clap::Args;
 use relscope::{
     Context, Input, StoredClassifier,
-    audit::{Audit, Marked},
-    classify::Settings,
+    audit::{Audit, MarkedSentence},
+    classify::ClassifierSettings,
     jobs::{self, Classify},
 };
 use relscope_config::DeviceChoice;
@@ -104,11 +104,11 @@ impl ClassifyFlags {
         Ok(summary(&jobs::classify(job, context)?))
     }
 
-    fn settings(&self) -> Result<Settings> {
+    fn settings(&self) -> Result<ClassifierSettings> {
         let mut overrides = self.model.file()?;
         // A run's settings.toml spells out its system's own values, which another system should not inherit.
         if let Some(earlier) = overrides.get("system")?.filter(|_| self.system.is_some()) {
-            overrides.forget(&Settings::of(earlier));
+            overrides.forget(&ClassifierSettings::of(earlier));
         }
         // Flags that choose what the system reads replace the file's choice.
         if self.vectors.is_some() {
@@ -117,7 +117,7 @@ impl ClassifyFlags {
             overrides.unset("vectors");
         }
         let is_whole = self.trained_blocks.as_deref() == Some("all");
-        let (blocks, top) = is_whole.then(|| (Settings::ALL_BLOCKS.to_string(), "1".to_owned())).unzip();
+        let (blocks, top) = is_whole.then(|| (ClassifierSettings::ALL_BLOCKS.to_string(), "1".to_owned())).unzip();
         flags::apply(&mut overrides, &[("height", &top)], &[])?;
         let named = [
             ("system", &self.system),
@@ -131,7 +131,7 @@ impl ClassifyFlags {
             ("identify", &self.identify.then(|| true.to_string())),
             ("unknown_labels", &self.unknown_labels),
         ];
-        Ok(Settings::resolve(&self.model.over(overrides, &named)?)?)
+        Ok(ClassifierSettings::resolve(&self.model.over(overrides, &named)?)?)
     }
 }
 
@@ -202,7 +202,7 @@ fn findings(audit: &Audit) -> String {
     joined(&lines)
 }
 
-fn marked(side: &str, sentence: &Marked) -> Vec<String> {
+fn marked(side: &str, sentence: &MarkedSentence) -> Vec<String> {
     let parts = sentence.parts().into_iter().map(|(part, inside)| if inside { format!("[{part}]") } else { part });
     let links = sentence.relations.iter().map(|link| format!("       {} → {} → {}", link.head, link.label, link.tail));
     [format!("  {side}  {} ({})", String::from_iter(parts), sentence.id)].into_iter().chain(links).collect()

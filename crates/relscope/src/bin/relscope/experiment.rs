@@ -7,7 +7,7 @@ use clap::Args;
 use indicatif::HumanDuration;
 use relscope::{
     Context, ENTITY_MODEL,
-    experiment::{Scale, Variation, built_in_names, slurm},
+    experiment::{ExperimentScale, Variation, built_in_names, slurm},
     jobs::{Experiment, Published, StudyJob},
     run::Event,
 };
@@ -25,7 +25,7 @@ pub struct ExperimentFlags {
     out: PathBuf,
     /// smoke only shows that it runs. medium takes 70 instances of each known relation and 150 of each novel one.
     #[arg(long, value_name = "smoke|medium|full", default_value = "medium")]
-    scale: Scale,
+    scale: ExperimentScale,
     /// How many seeds [default: the plan's, or 1 for smoke].
     #[arg(long, value_name = "N")]
     seeds: Option<u32>,
@@ -127,7 +127,7 @@ impl ExperimentFlags {
 
     /// Hands the `pending` runs to Slurm.
     fn submit(&self, pending: &[usize], context: &Context) -> Result<(String, Value)> {
-        let options = slurm::Options::new(&self.sbatch);
+        let options = slurm::SbatchOptions::new(&self.sbatch);
         let mut device = self.device.as_deref();
         if options.ask_for_gpu() {
             if self.variation()?.settings.get("device")? == Some(DeviceChoice::Cpu) {

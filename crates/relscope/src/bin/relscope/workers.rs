@@ -55,7 +55,7 @@ pub fn submit(
     arguments: &[String],
     device: Option<&str>,
     runs: &[usize],
-    options: &slurm::Options,
+    options: &slurm::SbatchOptions,
     out: &Path,
 ) -> Result<(String, Value)> {
     let (program, folder) = (env::current_exe()?.to_string_lossy().into_owned(), out.join("slurm"));
@@ -85,7 +85,7 @@ pub fn submit(
     let script = slurm::script(&command(&["--tables".into()]))?;
     let table_options =
         [options.for_tables(), vec![format!("--dependency=afterany:{array}"), logs("tables-%j")]].concat();
-    let tables = sbatch("tables", script, &table_options, &slurm::Options::RUNS_ONLY_VARIABLES)
+    let tables = sbatch("tables", script, &table_options, &slurm::SbatchOptions::RUNS_ONLY_VARIABLES)
         .with_context(|| format!("job {array} has the runs, but you must write the tables yourself, with --tables"))?;
     let text = format!(
         "Job {array} makes {} runs, and then job {tables} writes the tables. Their logs go to {}",

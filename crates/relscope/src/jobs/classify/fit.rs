@@ -4,7 +4,7 @@ use std::path::Path;
 
 use futures::executor::block_on;
 use relscope_classify::{
-    Data, Header, Labelled, RunFile, SeedRun, Settings,
+    ClassifierData, ClassifierHeader, ClassifierRunFile, ClassifierSettings, LabelledInput, SeedRun,
     classifier::{Classifier, Predictions},
 };
 use relscope_config::DeviceInfo;
@@ -12,7 +12,7 @@ use relscope_corpus::{Instance, Mapping};
 use relscope_run::Event;
 use relscope_stats::Spread;
 
-use super::source::Source;
+use super::source::FeatureSource;
 use crate::{
     Context, Error,
     fallback::OnDevice,
@@ -24,43 +24,44 @@ use crate::{
 };
 
 /// A run that is ready to train.
-pub struct Fit {
-    pub data: Data,
+pub struct ClassifierFit {
+    pub data: ClassifierData,
     /// It has no seed's results.
-    pub run: RunFile,
-    source: Source,
+    pub run: ClassifierRunFile,
+    source: FeatureSource,
 }
 
 /// One seed's losses and dev scores.
 #[derive(Default)]
 struct Curves(Vec<Event>);
 
-impl Fit {
+impl ClassifierFit {
     /// Checks the training, dev and test inputs before it loads the model. With `skip_bad`, instances that
     /// have no label or that the encoder refuses are left out.
     pub fn new(
-        inputs: (Vec<Labelled>, Option<Labelled>, Vec<Labelled>),
+        inputs: (Vec<LabelledInput>, Option<LabelledInput>, Vec<LabelledInput>),
         mapping: Mapping,
-        mut settings: Settings,
+        mut settings: ClassifierSettings,
         skip_bad: bool,
         context: &Context,
     ) -> Result<Self, Error> {
         let again = skip_bad.then(|| inputs.clone());
-        let mut data = Data::new(inputs, &mapping, &settings, |instance| !skip_bad || instance.gold().is_some())?;
-        let source = Source::load(&mut settings, &Vec::from_iter(data.instances()), context)?;
+        let mut data =
+            ClassifierData::new(inputs, &mapping, &settings, |instance| !skip_bad || instance.gold().is_some())?;
+        let source = FeatureSource::load(&mut settings, &Vec::from_iter(data.instances()), context)?;
         if let Some(inputs) = again {
             let mut refusals = Vec::new();
             let is_usable = |instance: &Instance| {
                 let refusal = usable::lack_of_label(instance).or_else(|| source.refusal(instance, &settings));
                 refusal.map(|note| refusals.push(note)).is_none()
             };
-            data = Data::new(inputs, &mapping, &settings, is_usable)?;
+            data = ClassifierData::new(inputs, &mapping, &settings, is_usable)?;
             data.notes.extend(refusals);
         }
         data.notes.iter().for_each(|note| context.note(note));
-        let mut header = Header::new(source.selected().info.clone(), settings, &data, source.hash().into());
+        let mut header = ClassifierHeader::new(source.selected().info.clone(), settings, &data, source.hash().into());
         header.model_path = source.path();
-        Ok(Self { run: RunFile::new(header, &data, mapping), data, source })
+        Ok(Self { run: ClassifierRunFile::new(header, &data, mapping), data, source })
     }
 
     /// Trains under each of the `seeds`, with checkpoints in the folder `work`. It passes on each result with its
@@ -83,7 +84,7 @@ impl Fit {
 
     fn each_seed_with(
         &self,
-        source: &Source,
+        source: &FeatureSource,
         seeds: &[u32],
         work: &Path,
         mut context: &Context,

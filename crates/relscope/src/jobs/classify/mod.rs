@@ -5,13 +5,13 @@ mod source;
 
 use std::path::Path;
 
-use fit::Fit;
+use fit::ClassifierFit;
 use futures::executor::block_on;
-use relscope_classify::{PREDICTED_KEYS, Predicted, Settings};
+use relscope_classify::{ClassifierSettings, PREDICTED_KEYS, Predicted};
 use relscope_corpus::Instance;
 use relscope_model::MemoryCache;
 use relscope_run::{Phase, make_room_for};
-use source::Source;
+use source::FeatureSource;
 
 use crate::{
     Context, Error, Input, Reload, StoredClassifier, fallback::OnDevice, folder::ClassifierFolder, input,
@@ -31,7 +31,7 @@ pub struct Classify<'a> {
     /// Each is scored by itself.
     pub tests: Vec<Input>,
     /// The system and how it is trained.
-    pub settings: Settings,
+    pub settings: ClassifierSettings,
     /// The run folder.
     pub out: &'a Path,
     /// Whether another run there may be replaced.
@@ -59,7 +59,7 @@ pub fn classify(job: Classify<'_>, context: &Context) -> Result<StoredClassifier
     };
     let (train, dev, tests) = (read(&train)?, read(dev.as_slice())?.pop(), read(&tests)?);
     let mapping = input::mapping(settings.mapping.as_deref(), train.iter().chain(&dev).chain(&tests))?;
-    let mut fit = Fit::new((train, dev, tests), mapping, settings, skip_bad, context)?;
+    let mut fit = ClassifierFit::new((train, dev, tests), mapping, settings, skip_bad, context)?;
     fit.run.notes.splice(..0, notes);
 
     let folder = ClassifierFolder::open(out, &fit.run.header, overwrite, inputs, context)?;
@@ -102,7 +102,7 @@ pub fn predict_labels(
 ) -> Result<Vec<Predicted>, Error> {
     make_room_for(&PREDICTED_KEYS, &mut instances).into_iter().for_each(|note| context.note(note));
     let (classifier, mut all) = (stored.classifier()?, Vec::from_iter(&instances));
-    let (source, settings) = Source::reload(stored, &classifier, reload, &all, context)?;
+    let (source, settings) = FeatureSource::reload(stored, &classifier, reload, &all, context)?;
     if skip_bad {
         all.retain(|instance| source.refusal(instance, &settings).map(|note| context.note(note)).is_none());
     }

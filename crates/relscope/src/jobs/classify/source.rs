@@ -9,7 +9,7 @@ use std::{
 
 use futures::executor::block_on;
 use relscope_classify::{
-    Settings, WordVectors,
+    ClassifierSettings, WordVectors,
     classifier::{Classifier, Features, check_instance},
 };
 use relscope_config::SettingsError;
@@ -23,12 +23,12 @@ use relscope_run::Event;
 
 use crate::{Context, Error, Reload, StoredClassifier, fallback::OnDevice, model::Model, whereabouts};
 
-pub enum Source {
+pub enum FeatureSource {
     Encoder(Box<Model>),
     Vectors { vectors: Rc<WordVectors>, path: PathBuf, device: Box<Selected> },
 }
 
-impl OnDevice for Source {
+impl OnDevice for FeatureSource {
     fn selected(&self) -> &Selected {
         match self {
             Self::Encoder(model) => &model.device,
@@ -46,10 +46,10 @@ impl OnDevice for Source {
     }
 }
 
-impl Source {
+impl FeatureSource {
     /// Loads what `settings` ask for, and fills in their encoder and blocks. Of vectors, it keeps only
     /// those of the `instances`.
-    pub fn load(settings: &mut Settings, instances: &[&Instance], context: &Context) -> Result<Self, Error> {
+    pub fn load(settings: &mut ClassifierSettings, instances: &[&Instance], context: &Context) -> Result<Self, Error> {
         let Some(name) = &settings.vectors else {
             let mut own = settings.for_encoder()?;
             let model = Model::load(&mut own, true, context)?;
@@ -73,7 +73,7 @@ impl Source {
         reload: &Reload,
         instances: &[&Instance],
         context: &Context,
-    ) -> Result<(Self, Settings), Error> {
+    ) -> Result<(Self, ClassifierSettings), Error> {
         let header = &stored.run().header;
         let mut settings = header.settings.clone();
         let (place, moved, other) = match settings.vectors {
@@ -101,7 +101,7 @@ impl Source {
     }
 
     /// A note that leaves out an instance, if the encoder cannot read it.
-    pub fn refusal(&self, instance: &Instance, settings: &Settings) -> Option<String> {
+    pub fn refusal(&self, instance: &Instance, settings: &ClassifierSettings) -> Option<String> {
         let Self::Encoder(model) = self else { return None };
         check_instance(&model.encoder.tokenizer, instance, settings)
             .err()
@@ -135,7 +135,7 @@ impl Source {
         &'a self,
         store: &'a mut dyn ActivationCache,
         instances: &[&Instance],
-        settings: &Settings,
+        settings: &ClassifierSettings,
         observer: &mut impl Observer,
     ) -> Result<Features<'a>, Error> {
         Ok(match self {

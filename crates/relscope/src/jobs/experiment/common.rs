@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path};
 
-use relscope_experiment::{Scale, built_in_names, built_in_plans, splice};
+use relscope_experiment::{ExperimentScale, built_in_names, built_in_plans, splice};
 
 use crate::{Context, Error, files};
 
@@ -46,8 +46,8 @@ pub fn table_stem(plan: &str, group: &str, is_whole: bool) -> String {
 }
 
 /// The same for a study.
-pub fn study_stem(study: &str, scale: Scale) -> String {
-    format!("{}{}", short_name(study), if scale == Scale::Smoke { "-smoke" } else { "" })
+pub fn study_stem(study: &str, scale: ExperimentScale) -> String {
+    format!("{}{}", short_name(study), if scale == ExperimentScale::Smoke { "-smoke" } else { "" })
 }
 
 fn short_name(plan: &str) -> String {

@@ -4,7 +4,7 @@ use std::{cell::RefCell, collections::HashMap, path::Path, rc::Rc};
 
 use relscope_config::{RecipeKind, Settings, Start, UncheckedSettings, sha256};
 use relscope_corpus::Instance;
-use relscope_experiment::{Run, Task};
+use relscope_experiment::{ExperimentTask, PlannedRun};
 use relscope_run::Split;
 
 use crate::{
@@ -14,7 +14,7 @@ use crate::{
 };
 
 #[derive(Default)]
-pub struct Data {
+pub struct TaskData {
     loaded: RefCell<HashMap<String, Rc<Loaded>>>,
     /// The hash of each model's folder and each start's file.
     weights: RefCell<HashMap<String, String>>,
@@ -34,15 +34,15 @@ pub struct Prepared {
 }
 
 /// Why some data of `task` is not at hand, if so.
-pub fn lack(task: &Task, context: &Context) -> Option<Error> {
+pub fn lack(task: &ExperimentTask, context: &Context) -> Option<Error> {
     let names = [&task.known.data, &task.novel.data].into_iter();
     names.filter(|name| Input::from(name).data_set().is_none()).find_map(|name| Source::find(name, context).err())
 }
 
-impl Data {
+impl TaskData {
     /// A short hash of what decides a run besides its request: the data, the entity model if it needs one, and
     /// any weights that lie on disk.
-    pub fn hash(&self, run: &Run<'_>, entity_model: &str, context: &Context) -> Result<String, Error> {
+    pub fn hash(&self, run: &PlannedRun<'_>, entity_model: &str, context: &Context) -> Result<String, Error> {
         let mut parts = Vec::from_iter(self.of(run.task, context)?.map(|loaded| loaded.hash.clone()));
         let UncheckedSettings { recipe, encoder, start, .. } = &*run.settings;
         let entity_model = (recipe.info().kind == RecipeKind::Typed).then_some(entity_model);
@@ -62,7 +62,7 @@ impl Data {
     }
 
     /// Splits the data for `run`, and checks that its settings can be followed on that.
-    pub fn prepare(&self, run: &Run<'_>, context: &Context) -> Result<Prepared, Error> {
+    pub fn prepare(&self, run: &PlannedRun<'_>, context: &Context) -> Result<Prepared, Error> {
         let ([known, novel], mut settings) = (self.of(run.task, context)?, run.settings.clone());
         let further = novel.notes.iter().filter(|note| !known.notes.contains(note));
         let mut notes = Vec::from_iter(known.notes.iter().chain(further).cloned());
@@ -76,7 +76,7 @@ impl Data {
         Ok(Prepared { split, settings, notes })
     }
 
-    fn of(&self, task: &Task, context: &Context) -> Result<[Rc<Loaded>; 2], Error> {
+    fn of(&self, task: &ExperimentTask, context: &Context) -> Result<[Rc<Loaded>; 2], Error> {
         Ok([self.load(&task.known.data, context)?, self.load(&task.novel.data, context)?])
     }
 

@@ -43,7 +43,7 @@ pub fn draw(
         Ok(())
     })?;
     let vectors = Matrix::new(instances.len(), model.encoder.vector_size(), values);
-    let mut places = map::layout(&vectors, map::Start::Fresh, &mut rng).into_iter();
+    let mut places = map::layout(&vectors, map::MapStart::Fresh, &mut rng).into_iter();
     let cloud = |(name, known, members): (&str, bool, Vec<_>)| Cloud {
         relation: name.into(),
         known,

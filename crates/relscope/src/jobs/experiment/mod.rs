@@ -15,9 +15,11 @@ use std::{
 
 pub use common::Published;
 use common::{plan_text, run_each, table_stem};
-use data::{Data, Prepared};
+use data::{Prepared, TaskData};
 use relscope_config::Start;
-use relscope_experiment::{Plan, Record, Run, Scale, Sizes, Table, TaskError, Variation, summary};
+use relscope_experiment::{
+    ExperimentPlan, ExperimentScale, PlannedRun, ResultsTable, RunRecord, Sizes, TaskError, Variation, summary,
+};
 use relscope_learn::Task;
 use relscope_run::RunFile;
 use results::Results;
@@ -37,17 +39,17 @@ pub struct Experiment {
     pub entity_model: String,
     /// The plan's file, or its name if it is built in.
     name: String,
-    plan: Plan,
+    plan: ExperimentPlan,
     variation: Variation,
     results: Results,
-    data: Data,
+    data: TaskData,
 }
 
 impl Experiment {
     /// Reads the plan in the file `name`, or else the built-in one of that name.
     pub fn open(name: &str, variation: Variation, out: impl Into<PathBuf>) -> Result<Self, Error> {
         let text = plan_text(name)?;
-        let plan = Plan::from_toml(&text).and_then(|plan| plan.runs(&variation).map(drop).map(|()| plan));
+        let plan = ExperimentPlan::from_toml(&text).and_then(|plan| plan.runs(&variation).map(drop).map(|()| plan));
         Ok(Self {
             overwrite: false,
             entity_model: ENTITY_MODEL.into(),
@@ -55,7 +57,7 @@ impl Experiment {
             name: name.into(),
             variation,
             results: Results(out.into()),
-            data: Data::default(),
+            data: TaskData::default(),
         })
     }
 
@@ -95,8 +97,9 @@ impl Experiment {
         for run in &runs {
             found.push((run, self.results.get(run, None, self.overwrite)?));
         }
-        let mut tables = Table::all(&self.plan.title, command, found);
-        let is_optional = |table: &Table| runs.iter().any(|run| run.group() == table.group && self.may_leave_out(run));
+        let mut tables = ResultsTable::all(&self.plan.title, command, found);
+        let is_optional =
+            |table: &ResultsTable| runs.iter().any(|run| run.group() == table.group && self.may_leave_out(run));
         tables.retain(|table| table.records().next().is_some() || !is_optional(table));
         for table in &tables {
             let stem = self.stem(&table.group);
@@ -105,7 +108,7 @@ impl Experiment {
             }
             self.results.publish(&stem, table)?;
         }
-        let published = |table: &Table| Published {
+        let published = |table: &ResultsTable| Published {
             name: self.stem(&table.group),
             markdown: table.grid().markdown(),
             has_results: table.records().next().is_some(),
@@ -114,9 +117,9 @@ impl Experiment {
         Ok((tables.iter().map(published).collect(), results.collect()))
     }
 
-    fn runs(&self) -> Vec<Run<'_>> {
+    fn runs(&self) -> Vec<PlannedRun<'_>> {
         let mut runs = self.plan.runs(&self.variation).expect("`open` has checked them");
-        for Run { settings, .. } in runs.iter_mut().filter(|run| run.scale == Scale::Smoke) {
+        for PlannedRun { settings, .. } in runs.iter_mut().filter(|run| run.scale == ExperimentScale::Smoke) {
             if settings.encoder.is_none() && matches!(settings.start, Start::Auto | Start::Hub) {
                 *settings = settings.with_encoder(MINILM);
             }
@@ -131,15 +134,15 @@ impl Experiment {
         table_stem(&self.name, group, is_whole)
     }
 
-    fn may_leave_out(&self, run: &Run<'_>) -> bool {
+    fn may_leave_out(&self, run: &PlannedRun<'_>) -> bool {
         run.task.optional && self.variation.tasks.is_empty()
     }
 
-    fn is_done(&self, run: &Run<'_>, context: &Context) -> Result<bool, Error> {
+    fn is_done(&self, run: &PlannedRun<'_>, context: &Context) -> Result<bool, Error> {
         Ok(self.results.get(run, Some(&self.data.hash(run, &self.entity_model, context)?), self.overwrite)?.is_some())
     }
 
-    fn attempt(&self, run: &Run<'_>, announcement: &str, context: &Context) -> Result<(), Error> {
+    fn attempt(&self, run: &PlannedRun<'_>, announcement: &str, context: &Context) -> Result<(), Error> {
         if self.is_done(run, context)? {
             return Ok(());
         }
@@ -163,7 +166,7 @@ impl Experiment {
         Ok(())
     }
 
-    fn make(&self, run: &Run<'_>, work: &Path, context: &Context) -> Result<Record, Error> {
+    fn make(&self, run: &PlannedRun<'_>, work: &Path, context: &Context) -> Result<RunRecord, Error> {
         let Prepared { split, mut settings, notes } = self.data.prepare(run, context)?;
         let model = Model::load(&mut settings, true, context)?;
         if let Some(name) = model.learnt().find(|&name| split.novel.iter().any(|one| one.gold() == Some(name))) {
@@ -181,11 +184,11 @@ impl Experiment {
         };
         let (sizes, data) =
             (Sizes::of(&split, outcome.findings().clusters.len()), self.data.hash(run, &self.entity_model, context)?);
-        Ok(Record::new(run, outcome.run(), data, sizes, map).expect("a task keeps only labelled instances"))
+        Ok(RunRecord::new(run, outcome.run(), data, sizes, map).expect("a task keeps only labelled instances"))
     }
 }
 
 /// What messages call a run: `fewrel-full/paper-0`.
-fn full_name(run: &Run<'_>) -> String {
+fn full_name(run: &PlannedRun<'_>) -> String {
     format!("{}/{}", run.group(), run.name())
 }

@@ -2,7 +2,7 @@
 
 use std::{fs, io::ErrorKind, path::PathBuf};
 
-use relscope_experiment::{Record, RecordError, Run, Table, summary, written};
+use relscope_experiment::{PlannedRun, RecordError, ResultsTable, RunRecord, summary, written};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -15,13 +15,13 @@ pub struct Results(pub PathBuf);
 
 impl Results {
     /// The record of `run`, if there is one of its settings, and of this `data` if that is given.
-    pub fn get(&self, run: &Run<'_>, data: Option<&str>, overwrite: bool) -> Result<Option<Record>, Error> {
-        let differences = |record: &Record| {
+    pub fn get(&self, run: &PlannedRun<'_>, data: Option<&str>, overwrite: bool) -> Result<Option<RunRecord>, Error> {
+        let differences = |record: &RunRecord| {
             let mut differences = record.request.differences(&run.request());
             differences.extend(data.filter(|&data| data != record.data).map(|_| "the data or a model".into()));
             differences
         };
-        Self::current(self.record(&run.group(), &run.name()), Record::from_json, differences, overwrite)
+        Self::current(self.record(&run.group(), &run.name()), RunRecord::from_json, differences, overwrite)
     }
 
     /// The record at `path`, if there is one. One with `differences` is refused, or passed over if it may be overwritten.
@@ -68,13 +68,13 @@ impl Results {
     }
 
     /// Writes `table` in each form, under the name `stem`, and sums up every run of its group.
-    pub fn publish(&self, stem: &str, table: &Table) -> Result<(), Error> {
+    pub fn publish(&self, stem: &str, table: &ResultsTable) -> Result<(), Error> {
         self.write(&format!("{stem}.md"), table.grid().markdown().as_bytes())?;
         self.write(&format!("{stem}.tex"), table.grid().latex().as_bytes())?;
         self.write(&format!("{stem}.csv"), &table.csv())?;
         self.write(&format!("{stem}.svg"), table.plot().as_bytes())?;
         table.maps().try_for_each(|(row, map)| self.write(&format!("{stem}-{row}.svg"), map.as_bytes()))?;
-        self.sum_up(&table.group, Record::from_json, |records| summary(records))
+        self.sum_up(&table.group, RunRecord::from_json, |records| summary(records))
     }
 
     /// Writes the `summary` of every record of a `group`.

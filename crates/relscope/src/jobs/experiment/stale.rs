@@ -9,7 +9,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use relscope_experiment::{Scale, Study, written};
+use relscope_experiment::{ExperimentScale, Study, written};
 
 use super::{
     common::{plan_text, study_stem, table_stem},
@@ -37,7 +37,7 @@ impl Results {
     }
 
     /// The same for the tables of studies, at this `scale`.
-    pub(super) fn studies_showing(&self, plan: &str, group: &str, row: &str, scale: Scale) -> Vec<String> {
+    pub(super) fn studies_showing(&self, plan: &str, group: &str, row: &str, scale: ExperimentScale) -> Vec<String> {
         let mut stems = Vec::new();
         for plan in self.plans_and(plan) {
             let stem = study_stem(&plan, scale);

@@ -6,13 +6,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use relscope_classify::Data;
+use relscope_classify::ClassifierData;
 use relscope_corpus::Mapping;
-use relscope_experiment::{Grid, Question, Scale, Science, Study, StudyRecord, Trial, Variation, study_summary};
+use relscope_experiment::{
+    ExperimentScale, Grid, Question, Science, Study, StudyRecord, StudyTrial, Variation, study_summary,
+};
 use serde_json::{Value, json};
 
 use super::{Published, common::study_stem, plan_text, results::Results, run_each};
-use crate::{Context, Error, Input, MINILM, files, jobs::classify::fit::Fit};
+use crate::{Context, Error, Input, MINILM, files, jobs::classify::fit::ClassifierFit};
 
 /// A study with its variation, and the folder that its results go to.
 ///
@@ -69,7 +71,7 @@ impl StudyJob {
     /// Runs the seeds that each of these rows lacks. If one fails the others go on, and the first failure
     /// is returned at the end.
     pub fn run(&self, numbers: &[usize], context: &Context) -> Result<(), Error> {
-        let name = |trial: &Trial<'_>| format!("{}/{}", self.group(), trial.row.name);
+        let name = |trial: &StudyTrial<'_>| format!("{}/{}", self.group(), trial.row.name);
         run_each(&self.trials(), numbers, name, context, |trial, announcement| {
             let work = self.results.work(&self.group(), &trial.row.name);
             let Some(_lock) = files::try_lock(&work.join("lock"))? else {
@@ -116,9 +118,10 @@ impl StudyJob {
         Ok((published, json!({ self.group(): study_summary(records()) })))
     }
 
-    fn trials(&self) -> Vec<Trial<'_>> {
+    fn trials(&self) -> Vec<StudyTrial<'_>> {
         let mut trials = self.study.trials(&self.variation).expect("`open` has checked them");
-        for Trial { settings, .. } in trials.iter_mut().filter(|_| self.variation.scale == Scale::Smoke) {
+        for StudyTrial { settings, .. } in trials.iter_mut().filter(|_| self.variation.scale == ExperimentScale::Smoke)
+        {
             if settings.vectors.is_none() {
                 settings.encoder.get_or_insert_with(|| MINILM.into());
             }
@@ -144,7 +147,7 @@ impl StudyJob {
         Ok(self.science.get_or_init(|| Science { semeval, scierc }))
     }
 
-    fn record(&self, trial: &Trial<'_>, seed: u32, data: Option<&str>) -> Result<Option<StudyRecord>, Error> {
+    fn record(&self, trial: &StudyTrial<'_>, seed: u32, data: Option<&str>) -> Result<Option<StudyRecord>, Error> {
         let path = self.results.record(&self.group(), &format!("{}-{seed}", trial.row.name));
         Results::current(path, StudyRecord::from_json, |record| record.differences(trial, data), self.overwrite)
     }
@@ -153,18 +156,19 @@ impl StudyJob {
         if self.study.question == Question::SubDomains { Mapping::default() } else { Mapping::science() }
     }
 
-    fn seeds_left(&self, trial: &Trial<'_>, context: &Context) -> Result<Vec<u32>, Error> {
+    fn seeds_left(&self, trial: &StudyTrial<'_>, context: &Context) -> Result<Vec<u32>, Error> {
         let inputs = self.science(context)?.inputs(self.study.question, trial.row.train, self.variation.scale);
-        let (data, mut left) = (Data::new(inputs, &self.mapping(), &trial.settings, |_| true)?.hash(), Vec::new());
+        let (data, mut left) =
+            (ClassifierData::new(inputs, &self.mapping(), &trial.settings, |_| true)?.hash(), Vec::new());
         for seed in trial.settings.each_seed() {
             left.extend(self.record(trial, seed, Some(&data))?.is_none().then_some(seed));
         }
         Ok(left)
     }
 
-    fn make(&self, trial: &Trial<'_>, seeds: &[u32], work: &Path, context: &Context) -> Result<(), Error> {
+    fn make(&self, trial: &StudyTrial<'_>, seeds: &[u32], work: &Path, context: &Context) -> Result<(), Error> {
         let inputs = self.science(context)?.inputs(self.study.question, trial.row.train, self.variation.scale);
-        let fit = Fit::new(inputs, self.mapping(), trial.settings.clone(), false, context)?;
+        let fit = ClassifierFit::new(inputs, self.mapping(), trial.settings.clone(), false, context)?;
         let kept = fit.each_seed(seeds, work, context, |run, _, answers, device| {
             let hidden = Vec::from_iter(answers.into_iter().map(|answers| answers.hidden));
             let name = format!("{}-{}", trial.row.name, run.seed);

@@ -8,7 +8,7 @@ use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
 use crate::{
-    View,
+    MatrixView,
     rows::zeros,
     simd::{dispatch, vectorised},
 };
@@ -33,7 +33,7 @@ struct Line([f32; COLUMNS]);
 ///
 /// # Panics
 /// If the shapes do not fit together.
-pub fn product(left: View<'_>, right: View<'_>, bias: Option<&[f32]>) -> Vec<f32> {
+pub fn matmul(left: MatrixView<'_>, right: MatrixView<'_>, bias: Option<&[f32]>) -> Vec<f32> {
     let ([rows, depth], columns) = ([left.rows, left.columns], right.columns);
     assert!(depth == right.rows && bias.is_none_or(|bias| bias.len() == columns), "the shapes must fit together");
     let mut result = zeros(rows * columns);
@@ -73,14 +73,14 @@ pub(crate) struct Multiplier {
 
 impl Multiplier {
     /// Adds `left × right`, neither of them empty, to `result`, whose rows start `stride` apart.
-    pub fn add(&mut self, left: View<'_>, right: View<'_>, result: &mut [f32], stride: usize) {
+    pub fn add(&mut self, left: MatrixView<'_>, right: MatrixView<'_>, result: &mut [f32], stride: usize) {
         self.panels.resize(right.columns.div_ceil(COLUMNS) * right.rows, Line::default());
         pack_right(right, &mut self.panels);
         dispatch(Block { left, panels: &self.panels, columns: right.columns, result, stride, tiles: &mut self.tiles });
     }
 }
 
-fn pack_right(right: View<'_>, panels: &mut [Line]) {
+fn pack_right(right: MatrixView<'_>, panels: &mut [Line]) {
     vectorised(
         #[inline(always)]
         || pack(right, panels, |line| &mut line.0),
@@ -90,7 +90,7 @@ fn pack_right(right: View<'_>, panels: &mut [Line]) {
 /// Copies `source` into panels of `N` columns, each panel row after row. Where the last one
 /// overhangs, it holds values whose products are never used.
 #[inline(always)]
-fn pack<T, const N: usize>(source: View<'_>, panels: &mut [T], values: impl Fn(&mut T) -> &mut [f32; N]) {
+fn pack<T, const N: usize>(source: MatrixView<'_>, panels: &mut [T], values: impl Fn(&mut T) -> &mut [f32; N]) {
     let depth = source.rows;
     if source.by_rows {
         for row in 0..depth {
@@ -117,7 +117,7 @@ fn pack<T, const N: usize>(source: View<'_>, panels: &mut [T], values: impl Fn(&
 
 /// Some rows of a product, to be added to `result`.
 struct Block<'a> {
-    left: View<'a>,
+    left: MatrixView<'a>,
     panels: &'a [Line],
     columns: usize,
     result: &'a mut [f32],
@@ -242,14 +242,14 @@ mod tests {
             let (a, b, bias) = (whole(m * k, 1), whole(k * n, 2), whole(n, 3));
             for [turn_a, turn_b] in [[false, false], [false, true], [true, false], [true, true]] {
                 let view = |values, [rows, columns]: [usize; 2], turn| match turn {
-                    true => View::new(values, [columns, rows]).transposed(),
-                    false => View::new(values, [rows, columns]),
+                    true => MatrixView::new(values, [columns, rows]).transposed(),
+                    false => MatrixView::new(values, [rows, columns]),
                 };
                 let term = |i, l, j| {
                     a[if turn_a { l * m + i } else { i * k + l }] * b[if turn_b { j * k + l } else { l * n + j }]
                 };
                 let cell = |cell| (0..k).map(|l| term(cell / n, l, cell % n)).sum::<f32>() + bias[cell % n];
-                let found = product(view(&a, [m, k], turn_a), view(&b, [k, n], turn_b), Some(&bias));
+                let found = matmul(view(&a, [m, k], turn_a), view(&b, [k, n], turn_b), Some(&bias));
                 assert_eq!(found, Vec::from_iter((0..m * n).map(cell)), "{m} × {k} × {n}, {turn_a}, {turn_b}");
             }
         }
@@ -258,22 +258,22 @@ mod tests {
     #[test]
     fn the_scalar_path_multiplies_the_same_cells() {
         let (a, b) = (whole(7 * 9, 1), whole(9 * 19, 2));
-        let (left, right) = (View::new(&a, [7, 9]), View::new(&b, [9, 19]));
+        let (left, right) = (MatrixView::new(&a, [7, 9]), MatrixView::new(&b, [9, 19]));
         let (mut panels, mut result) = (vec![Line::default(); 19usize.div_ceil(COLUMNS) * 9], vec![0.0; 7 * 19]);
         pack_right(right, &mut panels);
         Block { left, panels: &panels, columns: 19, result: &mut result, stride: 19, tiles: &mut Vec::new() }
             .with_simd(pulp::Scalar::new());
-        assert_eq!(result, product(left, right, None));
+        assert_eq!(result, matmul(left, right, None));
     }
 
     /// Narrow products never take the AVX-512 path, and wide ones do where there is one.
     #[test]
     fn a_column_does_not_depend_on_other_columns() {
         let [a, b] = [20 * 500, 500 * 150].map(|count| Vec::from_iter((0..count).map(|index| (index as f32).sin())));
-        let (left, right) = (View::new(&a, [20, 500]), View::new(&b, [500, 150]));
-        let wide = product(left, right, None);
+        let (left, right) = (MatrixView::new(&a, [20, 500]), MatrixView::new(&b, [500, 150]));
+        let wide = matmul(left, right, None);
         let expected = Vec::from_iter(wide.chunks(150).flat_map(|row| row[60..70].to_vec()));
-        assert_eq!(product(left, right.columns(60..70), None), expected);
+        assert_eq!(matmul(left, right.columns(60..70), None), expected);
     }
 
     #[test]
@@ -281,7 +281,9 @@ mod tests {
         let [a, b] = [200 * 500, 500 * 40].map(|count| Vec::from_iter((0..count).map(|index| (index as f32).sin())));
         let on = |threads, first: usize| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            pool.install(|| product(View::new(&a[first * 500..], [200 - first, 500]), View::new(&b, [500, 40]), None))
+            pool.install(|| {
+                matmul(MatrixView::new(&a[first * 500..], [200 - first, 500]), MatrixView::new(&b, [500, 40]), None)
+            })
         };
         assert_eq!(on(1, 0)[7 * 40..], on(5, 7));
     }
