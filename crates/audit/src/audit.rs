@@ -161,13 +161,13 @@ impl Leaks {
         let aligned = HashSet::<_>::from_iter(shared.iter().flat_map(|[_, own]| own.ties()).map(|tie| tie.origin));
         let (mut seen, mut leaks) = (Seen::default(), Self::default());
         for text in a {
-            seen.0.extend(
-                text.sentences.iter().map(|chars| text.letters_of(chars).to_owned()).filter(|own| !own.is_empty()),
-            );
+            for chars in &text.sentences {
+                seen.add_squeezed(text.letters_of(chars));
+            }
             text.row().into_iter().for_each(|row| seen.add(row));
         }
         for (text, chars) in b.iter().flat_map(|text| text.sentences.iter().map(move |chars| (text, chars.clone()))) {
-            let is_seen = seen.0.contains(text.letters_of(&chars));
+            let is_seen = seen.has_squeezed(text.letters_of(&chars));
             let in_row = |tie: &Tie| text.row().is_some_and(|row| seen.has(row, tie.ends[0][0]));
             let passage = Passage { text, chars };
             let relations =

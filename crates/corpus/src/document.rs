@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::{
     Extra, Instance, Key, LabelKind, NO_RELATION,
     instance::raw,
-    offsets::{Offsets, Unit},
+    offsets::{OffsetUnit, Offsets},
     sentences,
 };
 
@@ -141,7 +141,7 @@ impl Document {
                 .and_then(|(offsets, sentences)| {
                     let [one, other] = pair.map(|entity| sentences.get(sentence_at(sentences, entity.start)));
                     let chars = one?.start.min(other?.start)..one?.end.max(other?.end);
-                    Some((chars.start, offsets.slice(&chars, Unit::Chars)?))
+                    Some((chars.start, offsets.slice(&chars, OffsetUnit::Chars)?))
                 })
                 .unwrap_or((0, &self.text));
             let [head, tail] =
@@ -187,7 +187,10 @@ impl Document {
             Scope::Given(given) => given.clone(),
             Scope::Found => {
                 let offsets = Offsets::new(&self.text);
-                sentences(&self.text).iter().filter_map(|at| offsets.convert(at, Unit::Bytes, Unit::Chars)).collect()
+                sentences(&self.text)
+                    .iter()
+                    .filter_map(|at| offsets.convert(at, OffsetUnit::Bytes, OffsetUnit::Chars))
+                    .collect()
             }
         };
         stretches.extend(self.entities.iter().map(Entity::chars));

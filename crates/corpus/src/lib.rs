@@ -1,7 +1,7 @@
 //! Text with marked entities: reading it, checking it and splitting it.
 //!
 //! [`read()`] turns a file's bytes into [`Document`]s, and [`read_files`] streams them from a folder.
-//! Each relation of a document is an [`Instance`], written out as one JSON *record*. A [`Summary`]
+//! Each relation of a document is an [`Instance`], written out as one JSON *record*. A [`CorpusSummary`]
 //! describes documents, and a [`Split`] sorts instances into known, pool and held out. Nothing here
 //! touches a file system, so all of it runs in a browser.
 
@@ -25,11 +25,11 @@ pub use instance::{Extra, Instance, Unlabelled, spare_key};
 pub use key::Key;
 pub use label::{LabelKind, NO_RELATION, squeeze, squeeze_char};
 pub use mapping::{Mapping, MappingError};
-pub use offsets::Unit as OffsetUnit;
+pub use offsets::OffsetUnit;
 pub use read::{
-    Assignment, Columns, Corpus, FileError, Files, Format, Glance, ReadError, ReadOptions, Report, glance, read,
-    read_assignments, read_files, read_records,
+    ClusterAssignment, ColumnRole, Columns, Corpus, FileError, FileProvider, Format, Preview, ReadError, ReadOption,
+    ReadOptions, ReadReport, Warning, preview, read, read_assignments, read_files, read_records,
 };
 pub use seen::Seen;
 pub use sentences::sentences;
-pub use summary::{Lengths, Problem, Summary};
+pub use summary::{CorpusSummary, InstanceProblem, Lengths};

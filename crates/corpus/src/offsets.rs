@@ -8,7 +8,7 @@ use crate::label::squeeze;
 
 /// What an offset counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Unit {
+pub enum OffsetUnit {
     /// Unicode code points, as relscope and Python count.
     #[default]
     Chars,
@@ -18,7 +18,7 @@ pub enum Unit {
     Bytes,
 }
 
-impl FromStr for Unit {
+impl FromStr for OffsetUnit {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
@@ -31,7 +31,7 @@ impl FromStr for Unit {
     }
 }
 
-/// One place in a text, in each [`Unit`].
+/// One place in a text, in each [`OffsetUnit`].
 type Position = [usize; 3];
 
 /// Converts a text's offsets in logarithmic time, so that a long document is not walked for each entity.
@@ -56,12 +56,12 @@ impl<'a> Offsets<'a> {
     }
 
     /// The text's length.
-    pub fn length(&self, unit: Unit) -> usize {
+    pub fn length(&self, unit: OffsetUnit) -> usize {
         self.runs.last().map_or(0, |(start, length)| start[unit as usize] + length)
     }
 
     /// `None` if either end lies outside the text or inside a character.
-    pub fn convert(&self, span: &Range<usize>, from: Unit, to: Unit) -> Option<Range<usize>> {
+    pub fn convert(&self, span: &Range<usize>, from: OffsetUnit, to: OffsetUnit) -> Option<Range<usize>> {
         let convert = |offset: usize| {
             let (start, length) = self.runs[self.runs.partition_point(|(start, _)| start[from as usize] <= offset) - 1];
             let within = offset - start[from as usize];
@@ -71,7 +71,7 @@ impl<'a> Offsets<'a> {
     }
 
     /// The text at these offsets.
-    pub fn slice(&self, span: &Range<usize>, unit: Unit) -> Option<&'a str> {
-        self.text.get(self.convert(span, unit, Unit::Bytes)?)
+    pub fn slice(&self, span: &Range<usize>, unit: OffsetUnit) -> Option<&'a str> {
+        self.text.get(self.convert(span, unit, OffsetUnit::Bytes)?)
     }
 }

@@ -14,7 +14,7 @@ const MAX_REMEMBERED: usize = 1_500_000;
 
 /// Counts that describe documents, gathered one document at a time in bounded memory.
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Summary {
+pub struct CorpusSummary {
     /// How many documents there are.
     pub documents: usize,
     /// How many entities are marked. Each mention counts.
@@ -32,7 +32,7 @@ pub struct Summary {
     /// The lengths of the instances' texts.
     pub lengths: Lengths,
     /// What may be wrong, in the order in which it was first met.
-    pub problems: Vec<Problem>,
+    pub problems: Vec<InstanceProblem>,
     /// The hash of each pair's first label, by the pair's hash.
     #[serde(skip)]
     first_labels: HashMap<u64, u64>,
@@ -47,7 +47,7 @@ pub struct Lengths(BTreeMap<usize, usize>);
 
 /// One kind of doubtful instance.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Problem {
+pub struct InstanceProblem {
     /// A name for programs, such as `duplicate`.
     pub kind: &'static str,
     /// The same in words, to stand before the count.
@@ -58,7 +58,7 @@ pub struct Problem {
     pub first: String,
 }
 
-impl Summary {
+impl CorpusSummary {
     /// Counts a document and its instances.
     pub fn add(&mut self, document: &Document) {
         self.documents += 1;
@@ -114,7 +114,7 @@ impl Summary {
     fn flag(&mut self, kind: &'static str, description: &'static str, instance: &Instance) {
         match self.problems.iter_mut().find(|problem| problem.kind == kind) {
             Some(problem) => problem.count += 1,
-            None => self.problems.push(Problem { kind, description, count: 1, first: instance.id.to_string() }),
+            None => self.problems.push(InstanceProblem { kind, description, count: 1, first: instance.id.to_string() }),
         }
     }
 }

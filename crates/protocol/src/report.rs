@@ -1,4 +1,4 @@
-use relscope_corpus::Glance;
+use relscope_corpus::Preview;
 use relscope_run::{Event, RunFile, Sentence, doctor::Diagnosis};
 use relscope_site::Amount;
 use serde::{Deserialize, Serialize};
@@ -65,7 +65,7 @@ pub struct UploadSummary {
     /// Whatever was chosen or left out.
     pub notes: Vec<String>,
     /// The first file's columns.
-    pub glance: Glance,
+    pub glance: Preview,
 }
 
 impl UploadSummary {

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use relscope_corpus::{Format, ReadOptions, glance, read_files};
+use relscope_corpus::{Format, ReadOptions, preview, read_files};
 use relscope_protocol::{Blobs, Envelope, ReadRequest, UploadSummary, WorkerReport, blob, bytes, channel, file};
 
 /// A browser gives a program 4 GB at most, and reading takes several times a file's size.
@@ -45,14 +45,14 @@ async fn read(files: &Blobs, options: &ReadOptions, reading: &mut UploadSummary)
     let may_have_columns =
         |format: &Format| [Format::Table, Format::Workbook, Format::Records, Format::Text].contains(format);
     if read.as_ref().map_or(true, |report| report.formats.iter().all(may_have_columns)) {
-        reading.glance = contents.values().next().map(|bytes| glance(bytes, options)).unwrap_or_default();
+        reading.glance = contents.values().next().map(|bytes| preview(bytes, options)).unwrap_or_default();
     }
     let report = read.map_err(|error| error.to_string())?;
     texts.retain(|_| report.formats.contains(&Format::Text));
 
     let skipped = report.skipped.len();
     reading.formats = report.formats.iter().map(Format::to_string).collect();
-    reading.notes = report.warnings;
+    reading.notes = report.warnings.iter().map(ToString::to_string).collect();
     reading.notes.extend(report.skipped.iter().take(MAX_SKIPS).map(|row| format!("Left out {row}")));
     reading.notes.extend((skipped > MAX_SKIPS).then(|| format!("{} more rows were left out", skipped - MAX_SKIPS)));
     reading.texts = texts.len();

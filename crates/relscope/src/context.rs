@@ -1,5 +1,6 @@
 use std::{env, path::PathBuf, sync::Arc};
 
+use relscope_corpus::Warning;
 use relscope_learn::{LearnError, Observer};
 use relscope_run::{Event, Phase};
 
@@ -9,6 +10,12 @@ use crate::Error;
 pub trait Monitor: Send + Sync {
     /// Called with every event, from any thread.
     fn event(&self, event: &Event);
+
+    /// Called with each warning of a reader. A monitor can override this to say how its users set the options that
+    /// the warning suggests. By default the warning arrives as an [`Event::Note`].
+    fn warning(&self, warning: &Warning) {
+        self.event(&Event::Note(warning.to_string()));
+    }
 
     /// Asked between steps. A stopped run resumes from its last whole epoch.
     fn should_stop(&self) -> bool {

@@ -5,7 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use relscope_model::device::{self, Selected};
 use relscope_run::Event;
 
-use crate::{Context, Error};
+use crate::{Context, Error, error::LoadError};
 
 /// Something that lies on a device, and can be made again on another.
 pub(crate) trait OnDevice: Sized {
@@ -51,7 +51,9 @@ impl OnDevice for Selected {
 /// What went wrong, if it is something that a GPU may be to blame for.
 fn gpu_failure(error: &Error) -> Option<String> {
     match error {
-        Error::Model(cause) | Error::Encoder { cause, .. } if cause.may_be_the_devices_fault() => Some(cause.cause()),
+        Error::Model(cause) | Error::Load(LoadError::Encoder { cause, .. }) if cause.may_be_the_devices_fault() => {
+            Some(cause.cause())
+        }
         Error::Learn(cause) if cause.may_be_the_devices_fault() => Some(cause.cause()),
         _ => None,
     }

@@ -9,7 +9,7 @@
 
 mod access;
 mod context;
-mod error;
+pub mod error;
 mod fallback;
 mod files;
 mod folder;

@@ -13,7 +13,9 @@ use relscope_model::{
 use relscope_run::{Event, Header, Phase, Split};
 use relscope_stats::Matrix;
 
-use crate::{Context, Error, ModelFiles, StoredRun, fallback::OnDevice, store::MappedCache, whereabouts};
+use crate::{
+    Context, Error, ModelFiles, StoredRun, error::LoadError, fallback::OnDevice, store::MappedCache, whereabouts,
+};
 
 /// The encoder that is used when there are known relations to pre-train on.
 pub const BERT_BASE: &str = "google-bert/bert-base-uncased";
@@ -81,7 +83,7 @@ impl Model {
         let mut settings = checked.to_unchecked();
         let open = |path: &str, bytes: &[u8]| match Weights::from_bytes(bytes) {
             Ok(weights) => Ok((weights, sha256([bytes]))),
-            Err(cause) => Err(Error::Start { path: path.into(), cause }),
+            Err(cause) => Err(LoadError::Start { path: path.into(), cause }),
         };
         let mut start = match &settings.start {
             Start::Hub => None,
@@ -106,7 +108,7 @@ impl Model {
         let files = Arc::new(ModelFiles::open(&name, context)?);
         let (mut encoder, block, device) = selected.or_on_cpu(context, |device| {
             let loaded = upload(&files, ModelSettings { layer, ..settings.model.clone() }, device);
-            let (encoder, block) = loaded.map_err(|cause| Error::Encoder { name: name.clone(), cause })?;
+            let (encoder, block) = loaded.map_err(|cause| LoadError::Encoder { name: name.clone(), cause })?;
             context.monitor.event(&Event::Device(device.info.clone()));
             Ok((encoder, block, device.clone()))
         })?;
@@ -137,7 +139,7 @@ impl Model {
         settings.device = reload.device.unwrap_or(settings.device);
         let model = Self::load(&mut settings.check()?, true, context)?;
         if model.encoder_hash != header.hashes.encoder {
-            return Err(Error::OtherEncoder { given, own: about.encoder.clone() });
+            return Err(LoadError::OtherEncoder { given, own: about.encoder.clone() }.into());
         }
         Ok(model)
     }

@@ -6,7 +6,7 @@ use relscope_config::{Settings, Start};
 use same_file::{Handle, is_same_file};
 use walkdir::WalkDir;
 
-use crate::{Context, Error, Input};
+use crate::{Context, Error, Input, error::DestinationError};
 
 /// The files and folders that a job reads.
 pub struct Protected(Vec<PathBuf>);
@@ -61,7 +61,7 @@ impl Protected {
                 continue;
             };
             if is_same.unwrap_or(false) {
-                return Err(Error::OwnInput(path.into()));
+                return Err(DestinationError::OwnInput(path.into()).into());
             }
         }
         Ok(())

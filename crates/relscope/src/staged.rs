@@ -11,7 +11,11 @@ use same_file::Handle;
 use serde_json::json;
 use tempfile::NamedTempFile;
 
-use crate::{Error, access::Access};
+use crate::{
+    Error,
+    access::Access,
+    error::{DestinationError, StoredRunError},
+};
 
 /// What the temporary name of a file begins with.
 const PARTIAL: &str = ".relscope-partial-";
@@ -76,7 +80,7 @@ pub fn require_plain(path: &Path) -> Result<(), Error> {
         Err(_) if path.is_symlink() => "a link that leads to no file",
         _ => return Ok(()),
     };
-    Err(Error::NotAFile { path: path.into(), kind })
+    Err(DestinationError::NotAFile { path: path.into(), kind }.into())
 }
 
 /// Removes the temporary files of processes that were killed. A living writer locks its own before the first byte.
@@ -141,7 +145,7 @@ impl Change {
         let journal = match staged.file.persist_noclobber(&path) {
             Ok(journal) => journal,
             Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists || path.exists() => {
-                return Err(Error::Changed(self.folder.clone()));
+                return Err(StoredRunError::Changed(self.folder.clone()).into());
             }
             // That takes a hard link or a special rename, and some file systems have neither.
             Err(failure) => failure.file.persist(&path).map_err(|failure| Error::writing(&path)(failure.error))?,
@@ -178,7 +182,10 @@ impl Change {
             .ok()
             .filter(|sources| sources.keys().all(|name| names.contains(&name.as_str())))
             .filter(|sources| sources.values().flatten().all(is_partial))
-            .ok_or_else(|| Error::RunFolder { path: journal.clone(), cause: "it is damaged. Delete it".into() })?;
+            .ok_or_else(|| StoredRunError::Damaged {
+                path: journal.clone(),
+                cause: "it is damaged. Delete it".into(),
+            })?;
         carry_out(folder, sources)
     }
 }
@@ -229,7 +236,10 @@ mod tests {
             change.decide().unwrap();
             drop(change);
             sources.iter().zip(NAMES).take(taken).for_each(|(from, name)| fs::rename(from, folder.join(name)).unwrap());
-            assert!(matches!(Change::new(folder, Access::default()).commit(), Err(Error::Changed(_))));
+            assert!(matches!(
+                Change::new(folder, Access::default()).commit(),
+                Err(Error::StoredRun(StoredRunError::Changed(_)))
+            ));
             Change::complete(folder, &NAMES).unwrap();
             assert_eq!(contents(folder), ["new a", "new b"]);
         }

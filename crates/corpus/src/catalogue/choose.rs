@@ -10,7 +10,7 @@ const SPLITS: [&str; 4] = ["train", "dev", "val", "test"];
 
 /// How a data set's files are named.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Layout {
+pub(super) enum FileNaming {
     Json,
     Lines,
     Tsv,
@@ -77,7 +77,7 @@ impl Entry {
     }
 }
 
-impl Layout {
+impl FileNaming {
     fn candidate(self, name: &String) -> Option<Candidate<'_>> {
         let mut file = Candidate { name, words: words(path::stem(name)), split: None };
         let extension = path::extension(name);

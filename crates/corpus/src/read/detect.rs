@@ -2,7 +2,7 @@
 
 use super::{
     Columns, Format, ReadError,
-    files::Folder,
+    files::InputFolder,
     foreign, path,
     sets::{conll04, semeval, semeval2018},
     table, text,
@@ -11,7 +11,12 @@ use super::{
 
 /// The content decides, and the name only where the content leaves doubt.
 /// `None` stands for JSON, whose reader tells its formats apart. A format that cannot be read is refused.
-pub fn format(name: &str, text: &str, folder: &Folder<'_>, columns: &Columns) -> Result<Option<Format>, ReadError> {
+pub fn format(
+    name: &str,
+    text: &str,
+    folder: &InputFolder<'_>,
+    columns: &Columns,
+) -> Result<Option<Format>, ReadError> {
     let extension = path::extension(name);
     let first = text::lines(text).next().map(|(_, line)| line).unwrap_or_default();
     if brat::SPLIT_EXTENSIONS.contains(&extension.as_str()) && first.starts_with(['T', 'R', 'E', '*']) {
@@ -38,7 +43,7 @@ pub fn format(name: &str, text: &str, folder: &Folder<'_>, columns: &Columns) ->
     if extension == "xml" || semeval2018::recognises(first) {
         return Ok(Some(Format::Semeval2018));
     }
-    if matches!(extension.as_str(), "csv" | "tsv") || has_column_flags || table::recognises(text) {
+    if matches!(extension.as_str(), "csv" | "tsv") || has_column_flags || table::delimited::recognises(text) {
         return Ok(Some(Format::Table));
     }
     if matches!(extension.as_str(), "json" | "jsonl" | "ndjson") {

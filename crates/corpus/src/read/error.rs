@@ -1,5 +1,6 @@
 //! Why a read failed.
 
+use super::ReadOption;
 use crate::limits::MAX_RECORD_BYTES;
 
 /// Why a file could not be read. Each message names the place and the remedy.
@@ -8,7 +9,7 @@ pub enum ReadError {
     /// The file has no records.
     #[error("it holds no records. Give a table, JSON records, annotations or text")]
     Empty,
-    /// The [`Files`](super::Files) could not give the file's bytes.
+    /// The [`FileProvider`](super::FileProvider) could not give the file's bytes.
     #[error("{0}")]
     Unavailable(String),
     /// The file is neither text nor a workbook.
@@ -16,12 +17,12 @@ pub enum ReadError {
     Binary(&'static str),
     /// The file has more zero bytes than text in the assumed encoding could have.
     #[error(
-        "it is binary, or UTF-16 without a byte-order mark. For UTF-16, pass --encoding utf-16le or --encoding \
-         utf-16be. Otherwise save what it holds as text, CSV or JSON in UTF-8"
+        "it is binary, or UTF-16 without a byte-order mark. Save what it holds as text, CSV or JSON in UTF-8, or name \
+         the encoding utf-16le or utf-16be"
     )]
     ZeroBytes,
     /// The bytes are not text in the encoding that was named or detected.
-    #[error("line {line} is not valid {encoding}. Save the file as UTF-8, or name its encoding with --encoding")]
+    #[error("line {line} is not valid {encoding}. Save the file as UTF-8, or name its encoding")]
     Encoding {
         /// Counted from 1.
         line: usize,
@@ -51,6 +52,16 @@ pub enum ReadError {
         line: usize,
         /// What is wrong and how to mend it.
         problem: String,
+        /// The options that the `problem` suggests, if any.
+        options: Vec<ReadOption>,
+    },
+    /// The file cannot be read as it is, but perhaps with other options.
+    #[error("{problem}")]
+    NeedsOption {
+        /// What is wrong and how to mend it.
+        problem: String,
+        /// The options that the `problem` suggests.
+        options: Vec<ReadOption>,
     },
     /// The file as a whole cannot be used: it lacks columns, a companion or spans, or is beyond a limit.
     #[error("{0}")]
@@ -58,12 +69,56 @@ pub enum ReadError {
     /// The file was read, but relates nothing.
     #[error("it holds no relation{}", match .entities {
         0 => ", and marks no entity. Annotate some, or give the sentences as plain text".to_owned(),
-        count => format!(", but marks {count} entities. Pass --all-pairs to pair those that share a sentence"),
+        count => format!(", but marks {count} entities. Annotate their relations, or have all that share a sentence paired"),
     })]
     NoRelations {
         /// How many entities it marks.
         entities: usize,
     },
+}
+
+impl ReadError {
+    /// The options that the message suggests. A [bad row](Self::Record) can also be skipped, which is not listed.
+    pub fn options(&self) -> &[ReadOption] {
+        match self {
+            Self::ZeroBytes | Self::Encoding { .. } => &[ReadOption::Encoding],
+            Self::NoRelations { entities: 1.. } => &[ReadOption::AllPairs],
+            Self::Record { options, .. } | Self::NeedsOption { options, .. } => options,
+            _ => &[],
+        }
+    }
+
+    /// The refusal of a whole file, with the `options` that might make it readable.
+    pub(crate) fn unusable(problem: impl Into<String>, options: &[ReadOption]) -> Self {
+        if options.is_empty() {
+            Self::Unusable(problem.into())
+        } else {
+            Self::NeedsOption { problem: problem.into(), options: options.to_vec() }
+        }
+    }
+}
+
+/// What is wrong with one row, before its line is known. Most readers have no option to suggest, and return a string.
+pub struct RowError {
+    pub problem: String,
+    pub options: Vec<ReadOption>,
+}
+
+impl RowError {
+    pub fn new(problem: String, option: ReadOption) -> Self {
+        Self { problem, options: vec![option] }
+    }
+
+    /// The error for the row that starts on `line`.
+    pub fn on_line(self, line: usize) -> ReadError {
+        ReadError::Record { line, problem: self.problem, options: self.options }
+    }
+}
+
+impl From<String> for RowError {
+    fn from(problem: String) -> Self {
+        Self { problem, options: Vec::new() }
+    }
 }
 
 /// A [`ReadError`], and the file that it is about. That may be a companion of the file that was chosen.

@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::{
-    FileError, Format, Output, ReadError, ReadOptions, Report, detect, json,
+    Collector, FileError, Format, ReadError, ReadOptions, ReadReport, detect, json,
     own_output::OwnOutput,
     path,
     sets::{conll04, semeval, semeval2018},
@@ -18,7 +18,7 @@ use crate::Document;
 
 /// A folder of files as a reader sees it: a real folder, or a browser's uploads.
 /// Names are relative, with `/` between folders.
-pub trait Files {
+pub trait FileProvider {
     /// The names of all files. It is called at most once in a read, and only if a companion is wanted.
     fn names(&self) -> Vec<String>;
 
@@ -26,7 +26,7 @@ pub trait Files {
     fn bytes(&self, name: &str) -> Result<Cow<'_, [u8]>, String>;
 }
 
-impl Files for BTreeMap<String, Vec<u8>> {
+impl FileProvider for BTreeMap<String, Vec<u8>> {
     fn names(&self) -> Vec<String> {
         self.keys().cloned().collect()
     }
@@ -37,13 +37,13 @@ impl Files for BTreeMap<String, Vec<u8>> {
 }
 
 /// The files in which readers look for companions.
-pub struct Folder<'a> {
-    files: &'a dyn Files,
+pub struct InputFolder<'a> {
+    files: &'a dyn FileProvider,
     pub chosen: BTreeSet<&'a str>,
     names: OnceCell<BTreeSet<String>>,
 }
 
-impl Folder<'_> {
+impl InputFolder<'_> {
     /// Whether there is a file of this name.
     pub fn has(&self, name: &str) -> bool {
         self.chosen.contains(name) || self.names().contains(name)
@@ -59,8 +59,8 @@ impl Folder<'_> {
     }
 
     /// A companion's text. Messages are about it from here on.
-    pub fn text(&self, name: &str, out: &mut Output<'_>) -> Result<String, ReadError> {
-        out.turn_to(name);
+    pub fn text(&self, name: &str, out: &mut Collector<'_>) -> Result<String, ReadError> {
+        out.set_file(name);
         Ok(text::content(&text::decode(&self.bytes(name)?, out)?).to_owned())
     }
 
@@ -77,15 +77,15 @@ impl Folder<'_> {
 ///
 /// If it fails, `sink` may already have been given documents.
 pub fn read_files(
-    files: &dyn Files,
+    files: &dyn FileProvider,
     chosen: &[String],
     options: &ReadOptions,
     sink: &mut dyn FnMut(Document),
-) -> Result<Report, FileError> {
-    let folder = Folder { files, chosen: chosen.iter().map(String::as_str).collect(), names: OnceCell::new() };
-    let mut out = Output::new(options, sink);
+) -> Result<ReadReport, FileError> {
+    let folder = InputFolder { files, chosen: chosen.iter().map(String::as_str).collect(), names: OnceCell::new() };
+    let mut out = Collector::new(options, sink);
     let queue = queue(chosen, &folder, &mut out);
-    out.several = queue.len() > 1;
+    out.has_several_files = queue.len() > 1;
     let mut done = BTreeSet::new();
     for name in &queue {
         if !done.insert(name.to_string()) {
@@ -94,14 +94,14 @@ pub fn read_files(
         out.begin(name);
         match read_file(name, &folder, &mut done, &mut out) {
             Ok(()) => {}
-            Err(ReadError::Empty | ReadError::Binary(_)) if out.several => {
+            Err(ReadError::Empty | ReadError::Binary(_)) if out.has_several_files => {
                 out.note("a file that is empty or not text was passed over", "");
             }
             // A file that is named as text is more likely UTF-16 than binary, and must not go missing.
-            Err(ReadError::ZeroBytes) if out.several && !path::is_named_as_text(name) => {
+            Err(ReadError::ZeroBytes) if out.has_several_files && !path::is_named_as_text(name) => {
                 out.note("a file that is empty or not text was passed over", "");
             }
-            Err(cause) if out.several && options.skip_bad => drop(out.skip(cause)),
+            Err(cause) if out.has_several_files && options.skip_bad => drop(out.skip(cause)),
             Err(cause) => return Err(FileError { file: out.file, cause }),
         }
     }
@@ -114,7 +114,7 @@ pub fn read_files(
 }
 
 /// The chosen files that hold data of their own.
-fn queue<'a>(chosen: &'a [String], folder: &Folder<'_>, out: &mut Output<'_>) -> Vec<&'a str> {
+fn queue<'a>(chosen: &'a [String], folder: &InputFolder<'_>, out: &mut Collector<'_>) -> Vec<&'a str> {
     if let [only] = chosen {
         return vec![only];
     }
@@ -128,7 +128,7 @@ fn queue<'a>(chosen: &'a [String], folder: &Folder<'_>, out: &mut Output<'_>) ->
         let is_split_standoff = brat::SPLIT_EXTENSIONS.contains(&extension.as_str());
         let is_unwanted_standoff =
             (as_text && extension == "ann") || (is_split_standoff && (as_text || has_annotations));
-        out.turn_to(name);
+        out.set_file(name);
         if own_output.contains(name) {
             out.note("a file of an earlier run of relscope, or in its folder, was passed over", "");
         } else if is_unwanted_standoff || (!is_annotated_text && !path::is_data(name)) {
@@ -143,14 +143,14 @@ fn queue<'a>(chosen: &'a [String], folder: &Folder<'_>, out: &mut Output<'_>) ->
 /// Reads one file, and adds to `done` the companions that must not be read again.
 fn read_file(
     name: &str,
-    folder: &Folder<'_>,
+    folder: &InputFolder<'_>,
     done: &mut BTreeSet<String>,
-    out: &mut Output<'_>,
+    out: &mut Collector<'_>,
 ) -> Result<(), ReadError> {
     let bytes = folder.bytes(name)?;
     let given = out.options.format;
     if given == Some(Format::Workbook) || table::is_workbook(&bytes) {
-        return table::read_workbook(&bytes, out);
+        return table::workbook::read(&bytes, out);
     }
     let decoded = text::decode(&bytes, out)?;
     let text = text::content(&decoded);
@@ -164,19 +164,19 @@ fn read_file(
     let before = out.report.relations;
     match format {
         Some(Format::Text) => {
-            out.found(Format::Text);
+            out.add_format(Format::Text);
             out.emit(Document::new(if matches!(name, "" | "-") { "1" } else { name }.into(), text.to_owned()));
             return Ok(());
         }
-        Some(Format::Table) => table::read(text, out),
+        Some(Format::Table) => table::delimited::read(text, out),
         Some(Format::Brat) => brat::read(name, folder, out),
         Some(Format::Conll04) => conll04::read(text, out),
         Some(format @ (Format::Semeval2007 | Format::Semeval2010)) => semeval::read(text, format, out),
         Some(Format::Semeval2018) => return semeval2018::read(name, text, folder, done, out),
         json => json::read(text, json, folder, out),
     }?;
-    if out.several && out.report.relations == before {
-        out.turn_to(name);
+    if out.has_several_files && out.report.relations == before {
+        out.set_file(name);
         out.note("a file holds no relation", "");
     }
     Ok(())

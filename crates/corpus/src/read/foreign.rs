@@ -2,12 +2,12 @@
 //! taken for prose or for a damaged file of another format.
 
 use super::{
-    ReadError, ReadOptions,
-    files::Folder,
+    Format, ReadError, ReadOption, ReadOptions,
+    files::InputFolder,
     json::Fields,
     locate::has_markers,
     path,
-    roles::{Role, Roles},
+    roles::{ColumnRole, ColumnRoles},
     table, text,
     tools::brat,
 };
@@ -36,9 +36,12 @@ pub fn refuse_text(text: &str) -> Result<(), ReadError> {
         "BioC's XML"
     } else if is_xml && text.contains("<sentence") && text.contains("charOffset=") {
         "the XML of the DDI and PPI corpora"
-    } else if is_conll(&lines) && !table::has_usable_header(text) {
-        let remedy = format!("{MAKE_A_TABLE}, or pass --format text if it is plain text");
-        return Err(refusal("CoNLL's layout of one token a line", &remedy));
+    } else if is_conll(&lines) && !table::delimited::has_usable_header(text) {
+        let problem = format!(
+            "this is CoNLL's layout of one token a line, which relscope does not read. {MAKE_A_TABLE}, or choose the \
+             format text if it is plain text"
+        );
+        return Err(ReadError::unusable(problem, &[ReadOption::Format(Format::Text)]));
     } else {
         return Ok(());
     };
@@ -86,7 +89,7 @@ fn is_prefixed_tag(cell: &str) -> bool {
 }
 
 /// Refuses a text whose annotations lie in `.a1`, `.a2` and `.rel` files, and each of those files.
-pub fn refuse_split_standoff(name: &str, folder: &Folder<'_>) -> Result<(), ReadError> {
+pub fn refuse_split_standoff(name: &str, folder: &InputFolder<'_>) -> Result<(), ReadError> {
     let stem = path::stem(name);
     if brat::SPLIT_EXTENSIONS.iter().any(|extension| folder.has(&format!("{stem}.{extension}"))) {
         let remedy = format!("Join them into {:?}", brat::annotations_of(name));
@@ -98,8 +101,8 @@ pub fn refuse_split_standoff(name: &str, folder: &Folder<'_>) -> Result<(), Read
 /// Refuses the layouts of JSON, by a file's first record.
 pub fn refuse_json(fields: &Fields<'_>, options: &ReadOptions) -> Result<(), ReadError> {
     // A record that gives its own pair may carry any other key.
-    let roles = Roles::assign(&Vec::from_iter(fields.0.keys()), &options.columns);
-    let text = roles[Role::Text].map(|key| fields.0[key].get());
+    let roles = ColumnRoles::assign(&Vec::from_iter(fields.0.keys()), &options.columns);
+    let text = roles[ColumnRole::Text].map(|key| fields.0[key].get());
     if text.is_some_and(|text| roles.locate_both() || has_markers(text)) {
         return Ok(());
     }

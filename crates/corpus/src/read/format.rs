@@ -77,7 +77,7 @@ impl Format {
         Self::Text,
     ];
 
-    /// Its name, as `--format` takes it.
+    /// The format's name, such as `label-studio`, from which it can be parsed again.
     pub fn name(self) -> &'static str {
         match self {
             Self::Records => "records",

@@ -2,21 +2,22 @@
 //!
 //! `files` takes each file through `text` and `detect` to its reader: `records`, a `table`, one of the
 //! annotation `tools` or one of the data `sets`. Readers place entities through `locate`, and hand
-//! documents, warnings and bad rows to an `Output`.
+//! documents, warnings and bad rows to an `Collector`.
 
+mod advice;
 mod assignments;
+mod collector;
 mod detect;
 mod error;
 mod files;
 mod foreign;
 mod format;
-mod glance;
 mod json;
 mod locate;
 mod options;
-mod output;
 mod own_output;
 pub(crate) mod path;
+mod preview;
 mod records;
 mod roles;
 mod sets;
@@ -26,14 +27,16 @@ mod tools;
 
 use std::borrow::Cow;
 
-pub use assignments::{Assignment, read_assignments};
+pub use advice::{ReadOption, Warning};
+pub use assignments::{ClusterAssignment, read_assignments};
+use collector::Collector;
+pub use collector::ReadReport;
 pub use error::{FileError, ReadError};
-pub use files::{Files, read_files};
+pub use files::{FileProvider, read_files};
 pub use format::Format;
-pub use glance::{Glance, glance};
 pub use options::{Columns, ReadOptions};
-use output::Output;
-pub use output::Report;
+pub use preview::{Preview, preview};
+pub use roles::ColumnRole;
 
 use crate::{Document, Instance};
 
@@ -43,7 +46,7 @@ pub struct Corpus {
     /// The documents, in the file's order.
     pub documents: Vec<Document>,
     /// Whatever the reader had to choose or leave out. Show these to the user.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 impl Corpus {
@@ -56,7 +59,7 @@ impl Corpus {
 /// A file without a name or companions.
 struct Nameless<'a>(&'a [u8]);
 
-impl Files for Nameless<'_> {
+impl FileProvider for Nameless<'_> {
     fn names(&self) -> Vec<String> {
         Vec::new()
     }
@@ -78,8 +81,8 @@ pub fn read(bytes: &[u8]) -> Result<Corpus, ReadError> {
 pub fn read_records(bytes: &[u8]) -> Result<Corpus, ReadError> {
     let (mut documents, options) = (Vec::new(), ReadOptions::default());
     let mut keep = |document| documents.push(document);
-    let mut out = Output::new(&options, &mut keep);
-    json::Rows::new(text::utf8(bytes)?)?.read(&mut out, |row, out| {
+    let mut out = Collector::new(&options, &mut keep);
+    json::JsonRows::new(text::utf8(bytes)?)?.read(&mut out, |row, out| {
         out.record(row.line, |out| {
             error::check_size(row.value.get().len())?;
             records::document(json::Fields::of(row.value, "a record")?, out)

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{files::Folder, path};
+use super::{files::InputFolder, path};
 
 /// The files of a discovery's or a classifier's run, apart from weights and settings, which are never data.
 const RUN_FILES: [&str; 7] = [
@@ -24,7 +24,7 @@ pub struct OwnOutput<'a> {
 }
 
 impl<'a> OwnOutput<'a> {
-    pub fn find(folder: &Folder<'a>) -> Self {
+    pub fn find(folder: &InputFolder<'a>) -> Self {
         let mut found = Self { folders: BTreeSet::new(), groups: BTreeSet::new() };
         for &name in &folder.chosen {
             // The folder that lies above the last `depth` parts of the name.
@@ -75,7 +75,7 @@ fn is_checkpoint(file: &str) -> bool {
 
 /// Whether a file starts as relscope's run files and records do: with their version, and then with relscope's own
 /// or with a study's row.
-fn is_versioned(name: &str, folder: &Folder<'_>) -> bool {
+fn is_versioned(name: &str, folder: &InputFolder<'_>) -> bool {
     let Ok(bytes) = folder.bytes(name) else { return false };
     let start = String::from_utf8_lossy(&bytes[..bytes.len().min(200)]);
     start.starts_with("{\"version\":") && (start.contains("\"relscope\":") || start.contains("\"row\":"))

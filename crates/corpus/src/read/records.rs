@@ -3,39 +3,27 @@
 use serde_json::value::RawValue;
 
 use super::{
-    Output,
+    Collector, ColumnRole, Columns, ReadOption,
+    error::RowError,
     json::Fields,
-    locate::{self, Stated},
-    roles::{Role, Roles},
+    locate::{self, RawEntity},
+    roles::{ColumnRoles, EntityRoles},
 };
 use crate::{Document, Extra, Key};
 
-pub fn document(mut fields: Fields<'_>, out: &mut Output<'_>) -> Result<Document, String> {
-    let keys = keys(&fields, out);
-    let key = |role: Role| keys[role as usize].as_deref();
-    let own = |role: Role| key(role).or(role.given(&out.options.columns)).unwrap_or(role.key());
-    let id = out.id(fields.key(own(Role::Id))?);
-    let text =
-        fields.require(own(Role::Text), "a string that holds the sentence, or name its key with --text-column")?;
-    let label = fields.key(own(Role::Label))?;
-    let mut entity = |[name, start, end]: [Role; 3]| {
-        let (mut stated, extra) = match key(name).and_then(|key| fields.take(key)) {
-            Some(value) => entity(value).map_err(|problem| format!("in {:?}, {problem}", own(name)))?,
-            None => Default::default(),
-        };
-        let given = |role: Role| key(role).and_then(|key| fields.0.get(key)).is_some_and(|value| value.get() != "null");
-        if given(start) && key(end).is_none() && stated.name.is_some() {
-            if stated.span.is_none() && Key::from_json(fields.0[own(start)]).is_some() {
-                stated.start_at(fields.offset(own(start))?);
-            }
-        } else if given(start) || given(end) {
-            stated.span = Some(fields.offset(own(start))?..fields.offset(own(end))?);
-        }
-        Ok::<_, String>((stated, extra))
-    };
-    let ((head, head_extra), (tail, tail_extra)) = (entity(Role::ENTITIES[0])?, entity(Role::ENTITIES[1])?);
+/// Reads one record as a document with one relation.
+pub fn document(mut fields: Fields<'_>, out: &mut Collector<'_>) -> Result<Document, RowError> {
+    let keys = RecordKeys::find(&fields, out);
+    let id = out.id(fields.key(keys.name(ColumnRole::Id))?);
+    let text = fields
+        .require(keys.name(ColumnRole::Text), "a string that holds the sentence, or say which key holds that")
+        .map_err(|problem| RowError::new(problem, ReadOption::Column(ColumnRole::Text)))?;
+    let label = fields.key(keys.name(ColumnRole::Label))?;
+    let (head, head_extra) = take_entity(&mut fields, &keys, EntityRoles::HEAD)?;
+    let (tail, tail_extra) = take_entity(&mut fields, &keys, EntityRoles::TAIL)?;
     if label.is_none() && fields.opens("relation", '"') {
-        out.note(r#"a record has a "relation" but no "label". To use that, pass --label-column relation"#, "");
+        let what = r#"a record has a "relation" but no "label". To use that, name it as the label's column"#;
+        out.note_with_options(what, "", &[ReadOption::Column(ColumnRole::Label)]);
     }
     let (text, mut entities) = locate::pair(text, &[head, tail], out)?;
     entities[0].extra.extend(head_extra);
@@ -43,38 +31,81 @@ pub fn document(mut fields: Fields<'_>, out: &mut Output<'_>) -> Result<Document
     Ok(Document::pair(id, text, entities, label, fields.into_extra()))
 }
 
-/// The key that plays each role. A record in our own shape has our own keys, and all others are carried.
-fn keys(fields: &Fields<'_>, out: &mut Output<'_>) -> [Option<String>; 9] {
-    let columns = &out.options.columns;
-    let names = Vec::from_iter(fields.0.keys());
-    let is_own = fields.has(&["text"]) && fields.opens("head", '{');
-    let roles = if is_own { Roles::given(&names, columns) } else { Roles::assign(&names, columns) };
-    Role::ALL.map(|role| match (roles[role], role.given(columns)) {
-        (Some(key), _) => Some(names[key].clone()),
-        (None, Some(given)) => {
-            out.note("a record lacks a key that a column flag names", given);
-            None
-        }
-        (None, None) => (is_own && matches!(role, Role::Head | Role::Tail)).then(|| role.key().to_owned()),
-    })
+/// The key that plays each role in one record.
+struct RecordKeys<'a> {
+    /// The keys that were found, in the order of [`ColumnRole::ALL`].
+    found: [Option<String>; 9],
+    columns: &'a Columns,
 }
 
-/// An entity is a name, `[start, end]`, or an object with offsets, a text or both.
-fn entity(value: &RawValue) -> Result<(Stated, Extra), String> {
+impl<'a> RecordKeys<'a> {
+    /// In a record of relscope's own shape no other key is taken for an entity, so all others are carried along.
+    fn find(fields: &Fields<'_>, out: &mut Collector<'a>) -> Self {
+        let columns = &out.options.columns;
+        let names: Vec<&String> = fields.0.keys().collect();
+        let is_own = fields.has(&["text"]) && fields.opens("head", '{');
+        let roles = if is_own { ColumnRoles::given(&names, columns) } else { ColumnRoles::assign(&names, columns) };
+        let found = ColumnRole::ALL.map(|role| match (roles[role], role.given(columns)) {
+            (Some(index), _) => Some(names[index].clone()),
+            (None, Some(given)) => {
+                out.note("a record lacks a key that was named as a column", given);
+                None
+            }
+            (None, None) if is_own && matches!(role, ColumnRole::Head | ColumnRole::Tail) => {
+                Some(role.key().to_owned())
+            }
+            (None, None) => None,
+        });
+        Self { found, columns }
+    }
+
+    fn found(&self, role: ColumnRole) -> Option<&str> {
+        self.found[role as usize].as_deref()
+    }
+
+    /// The key that was found for the role, or else the one that the record should have had.
+    fn name(&self, role: ColumnRole) -> &str {
+        self.found(role).or(role.given(self.columns)).unwrap_or(role.key())
+    }
+}
+
+/// Removes the keys that describe the head or the tail. Returns the entity and its own extra keys.
+fn take_entity(
+    fields: &mut Fields<'_>,
+    keys: &RecordKeys<'_>,
+    roles: EntityRoles,
+) -> Result<(RawEntity, Extra), String> {
+    let EntityRoles { name, start, end } = roles;
+    let (mut entity, extra) = match keys.found(name).and_then(|key| fields.take(key)) {
+        Some(value) => parse_entity(value).map_err(|problem| format!("in {:?}, {problem}", keys.name(name)))?,
+        None => Default::default(),
+    };
+    let has = |role| keys.found(role).and_then(|key| fields.0.get(key)).is_some_and(|value| value.get() != "null");
+    if has(start) && keys.found(end).is_none() && entity.name.is_some() {
+        if entity.span.is_none() && Key::from_json(fields.0[keys.name(start)]).is_some() {
+            entity.start_at(fields.offset(keys.name(start))?);
+        }
+    } else if has(start) || has(end) {
+        entity.span = Some(fields.offset(keys.name(start))?..fields.offset(keys.name(end))?);
+    }
+    Ok((entity, extra))
+}
+
+/// Parses an entity, which is a name, `[start, end]`, or an object with offsets, a text or both.
+fn parse_entity(value: &RawValue) -> Result<(RawEntity, Extra), String> {
     if let Some(name) = Key::from_json(value) {
         let name = Some(name.to_string()).filter(|name| !name.trim().is_empty());
-        return Ok((Stated { name, span: None }, Extra::new()));
+        return Ok((RawEntity { name, span: None }, Extra::new()));
     }
     if value.get().starts_with('[')
         && let Ok((start, end)) = serde_json::from_str(value.get())
     {
-        return Ok((Stated { name: None, span: Some(start..end) }, Extra::new()));
+        return Ok((RawEntity { name: None, span: Some(start..end) }, Extra::new()));
     }
     let mut fields = Fields::of(value, "the span")?;
-    let by_name = !fields.has(&["start"]) && !fields.has(&["end"]) && fields.has(&[fields.either(["text", "name"])]);
-    let (name, span) = match by_name {
-        true => (fields.key(fields.either(["text", "name"]))?, None),
-        false => (fields.key("text")?, Some(fields.offset("start")?..fields.offset("end")?)),
-    };
-    Ok((Stated { name: name.map(|name| name.to_string()), span }, fields.into_entity_extra()))
+    let name_key = fields.either(["text", "name"]);
+    let has_only_name = fields.has(&[name_key]) && !fields.has(&["start"]) && !fields.has(&["end"]);
+    let name = fields.key(if has_only_name { name_key } else { "text" })?.map(|name| name.to_string());
+    let span = if has_only_name { None } else { Some(fields.offset("start")?..fields.offset("end")?) };
+    Ok((RawEntity { name, span }, fields.into_entity_extra()))
 }

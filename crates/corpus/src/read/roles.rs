@@ -5,64 +5,66 @@ use std::ops::{Index, IndexMut};
 use super::Columns;
 use crate::label::squeeze;
 
+/// What a column of a table, or a key of a JSON record, holds. Each has a field in [`Columns`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum ColumnRole {
+    /// The sentence.
     Text,
+    /// The head's name.
     Head,
+    /// The tail's name.
     Tail,
+    /// The gold label.
     Label,
+    /// The user's id.
     Id,
+    /// The offset at which the head starts.
     HeadStart,
+    /// The offset at which the head ends.
     HeadEnd,
+    /// The offset at which the tail starts.
     TailStart,
+    /// The offset at which the tail ends.
     TailEnd,
 }
 
 /// The usual names, [squeezed](squeeze), the best first.
-const NAMES: [(Role, &[&str]); 5] = [
-    (Role::Text, &["text", "sentence", "sent", "context"]),
-    (Role::Head, &["head", "subject", "subj", "e1", "entity1", "headentity", "ent1", "arg1"]),
-    (Role::Tail, &["tail", "object", "obj", "e2", "entity2", "tailentity", "ent2", "arg2"]),
-    (Role::Label, &["label", "relation", "relationtype", "relationlabel", "relationship", "predicate", "rel"]),
-    (Role::Id, &["id"]),
+const NAMES: [(ColumnRole, &[&str]); 5] = [
+    (ColumnRole::Text, &["text", "sentence", "sent", "context"]),
+    (ColumnRole::Head, &["head", "subject", "subj", "e1", "entity1", "headentity", "ent1", "arg1"]),
+    (ColumnRole::Tail, &["tail", "object", "obj", "e2", "entity2", "tailentity", "ent2", "arg2"]),
+    (ColumnRole::Label, &["label", "relation", "relationtype", "relationlabel", "relationship", "predicate", "rel"]),
+    (ColumnRole::Id, &["id"]),
 ];
 
 /// What may follow a name of the head or the tail, and the roles that it then stands for.
-const SUFFIXES: [(&[&str], [Role; 2]); 4] = [
-    (&["text", "name", "mention"], [Role::Head, Role::Tail]),
-    (&["start", "begin", "startoffset", "startchar"], [Role::HeadStart, Role::TailStart]),
-    (&["end", "endoffset", "endchar"], [Role::HeadEnd, Role::TailEnd]),
+const SUFFIXES: [(&[&str], [ColumnRole; 2]); 4] = [
+    (&["text", "name", "mention"], [ColumnRole::Head, ColumnRole::Tail]),
+    (&["start", "begin", "startoffset", "startchar"], [ColumnRole::HeadStart, ColumnRole::TailStart]),
+    (&["end", "endoffset", "endchar"], [ColumnRole::HeadEnd, ColumnRole::TailEnd]),
     // DeepKE gives the start alone, under this name.
-    (&["offset"], [Role::HeadStart, Role::TailStart]),
+    (&["offset"], [ColumnRole::HeadStart, ColumnRole::TailStart]),
 ];
 
-impl Role {
-    pub const ALL: [Self; 9] = {
-        use Role::*;
+impl ColumnRole {
+    pub(crate) const ALL: [Self; 9] = {
+        use ColumnRole::*;
         [Text, Head, Tail, Label, Id, HeadStart, HeadEnd, TailStart, TailEnd]
     };
-    /// The name, start and end of the head, and of the tail.
-    pub const ENTITIES: [[Self; 3]; 2] =
-        [[Self::Head, Self::HeadStart, Self::HeadEnd], [Self::Tail, Self::TailStart, Self::TailEnd]];
 
-    /// Its own name as a key.
+    /// The role's own name as a key or a header, such as `head_start`.
     pub fn key(self) -> &'static str {
         ["text", "head", "tail", "label", "id", "head_start", "head_end", "tail_start", "tail_end"][self as usize]
     }
 
-    /// The flag that names its column.
-    pub fn flag(self) -> String {
-        format!("--{}-column", self.key().replace('_', "-"))
-    }
-
-    /// What the user gave for that flag.
-    pub fn given(self, columns: &Columns) -> Option<&str> {
+    /// The header or the number by which the user named the column for this role.
+    pub(crate) fn given(self, columns: &Columns) -> Option<&str> {
         let Columns { text, head, tail, label, id, head_start, head_end, tail_start, tail_end } = columns;
         [text, head, tail, label, id, head_start, head_end, tail_start, tail_end][self as usize].as_deref()
     }
 
     /// The role that a name usually stands for, and its rank among the names for that role.
-    pub fn of(name: &str) -> Option<(Self, usize)> {
+    pub(crate) fn of(name: &str) -> Option<(Self, usize)> {
         let name = squeeze(name);
         let plain = |name: &str| {
             NAMES.iter().find_map(|(role, names)| Some((*role, names.iter().position(|known| *known == name)?)))
@@ -80,15 +82,30 @@ impl Role {
     }
 }
 
-/// The column, from 0, that plays each [`Role`].
-#[derive(Clone, Debug, Default)]
-pub struct Roles([Option<usize>; 9]);
+/// The three roles that describe one entity.
+#[derive(Clone, Copy)]
+pub struct EntityRoles {
+    pub name: ColumnRole,
+    pub start: ColumnRole,
+    pub end: ColumnRole,
+}
 
-impl Roles {
+impl EntityRoles {
+    pub const HEAD: Self = Self { name: ColumnRole::Head, start: ColumnRole::HeadStart, end: ColumnRole::HeadEnd };
+    pub const TAIL: Self = Self { name: ColumnRole::Tail, start: ColumnRole::TailStart, end: ColumnRole::TailEnd };
+    pub const BOTH: [Self; 2] = [Self::HEAD, Self::TAIL];
+}
+
+/// The column, from 0, that plays each [`ColumnRole`].
+#[derive(Clone, Debug, Default)]
+pub struct ColumnRoles([Option<usize>; 9]);
+
+impl ColumnRoles {
     /// Takes the columns that the user gave, and finds the others by their usual names.
     pub fn assign(names: &[impl AsRef<str>], columns: &Columns) -> Self {
         let mut roles = Self::given(names, columns);
-        let usual = names.iter().enumerate().filter_map(|(column, name)| Some((Role::of(name.as_ref())?, column)));
+        let usual =
+            names.iter().enumerate().filter_map(|(column, name)| Some((ColumnRole::of(name.as_ref())?, column)));
         let mut usual: Vec<_> = usual.collect();
         usual.sort_by_key(|&((_, rank), column)| (rank, column));
         for ((role, _), column) in usual {
@@ -101,7 +118,7 @@ impl Roles {
 
     /// Only the columns that the user gave, by name or by number.
     pub fn given(names: &[impl AsRef<str>], columns: &Columns) -> Self {
-        Self(Role::ALL.map(|role| {
+        Self(ColumnRole::ALL.map(|role| {
             let given = role.given(columns)?;
             let named = |same: &dyn Fn(&str) -> bool| names.iter().position(|name| same(name.as_ref()));
             named(&|name| name.trim() == given)
@@ -116,21 +133,21 @@ impl Roles {
 
     /// Whether both entities have a name or offsets.
     pub fn locate_both(&self) -> bool {
-        let has = |role: Role| self[role].is_some();
-        Role::ENTITIES.into_iter().all(|[name, start, end]| has(name) || (has(start) && has(end)))
+        let has = |role: ColumnRole| self[role].is_some();
+        EntityRoles::BOTH.into_iter().all(|EntityRoles { name, start, end }| has(name) || (has(start) && has(end)))
     }
 }
 
-impl Index<Role> for Roles {
+impl Index<ColumnRole> for ColumnRoles {
     type Output = Option<usize>;
 
-    fn index(&self, role: Role) -> &Option<usize> {
+    fn index(&self, role: ColumnRole) -> &Option<usize> {
         &self.0[role as usize]
     }
 }
 
-impl IndexMut<Role> for Roles {
-    fn index_mut(&mut self, role: Role) -> &mut Option<usize> {
+impl IndexMut<ColumnRole> for ColumnRoles {
+    fn index_mut(&mut self, role: ColumnRole) -> &mut Option<usize> {
         &mut self.0[role as usize]
     }
 }

@@ -5,13 +5,13 @@ use std::borrow::Cow;
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
 
-use super::{Output, ReadError, error::excerpt};
+use super::{Collector, ReadError, ReadOption, error::excerpt};
 
 /// How many bytes the detector is shown, from the first that is not ASCII. It is slow on a whole large file.
 const DETECTOR_SAMPLE: usize = 256 << 10;
 
 /// Decodes text by its byte-order mark, or in the encoding that the user named, or in the one that chardetng finds.
-pub fn decode<'a>(bytes: &'a [u8], out: &mut Output<'_>) -> Result<Cow<'a, str>, ReadError> {
+pub fn decode<'a>(bytes: &'a [u8], out: &mut Collector<'_>) -> Result<Cow<'a, str>, ReadError> {
     for (magic, kind) in [(&b"%PDF-"[..], "a PDF"), (b"\x1F\x8B", "a gzip archive"), (b"PAR1\x15", "a Parquet file")] {
         if bytes.starts_with(magic) {
             return Err(ReadError::Binary(kind));
@@ -34,7 +34,8 @@ pub fn decode<'a>(bytes: &'a [u8], out: &mut Output<'_>) -> Result<Cow<'a, str>,
     if out.options.encoding.is_none() && encoding != UTF_8 && Encoding::for_bom(bytes).is_none() {
         let word = text.split([' ', '\t', '\r', '\n', ',', ';']).find(|word| !word.is_ascii()).unwrap_or_default();
         let example = format!("{}, as in {}", encoding.name(), excerpt(word));
-        out.note("the text is not UTF-8, so its encoding was detected. If it reads wrongly, pass --encoding", &example);
+        let what = "the text is not UTF-8, so its encoding was detected. If it reads wrongly, name the encoding";
+        out.note_with_options(what, &example, &[ReadOption::Encoding]);
     }
     Ok(text)
 }
@@ -54,7 +55,8 @@ fn named_encoding(label: &str) -> Result<&'static Encoding, ReadError> {
         }
     }
     let examples = "utf-8, utf-16le, windows-1252, windows-1251, macintosh, shift_jis or gbk";
-    Err(ReadError::Unusable(format!("there is no encoding {label:?}. Give --encoding a name such as {examples}")))
+    let problem = format!("there is no encoding {label:?}. Give a name such as {examples}");
+    Err(ReadError::unusable(problem, &[ReadOption::Encoding]))
 }
 
 /// Checks text that relscope wrote itself. This needs none of the tables of other encodings, which are large.

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use relscope_corpus::{Files, Summary, catalogue::entry};
+use relscope_corpus::{CorpusSummary, FileProvider, catalogue::entry};
 
 use crate::*;
 
@@ -41,7 +41,7 @@ fn the_counts_are_the_published_ones() {
         ("crossre:ai-dev", 350, None, 1079, 17, 0),
     ] {
         let Some(outcome) = data_set(name).map(Result::unwrap) else { continue };
-        let mut summary = Summary::default();
+        let mut summary = CorpusSummary::default();
         outcome.documents.iter().for_each(|document| summary.add(document));
         let found = (summary.documents, entities.and(Some(summary.entities)), summary.instances, summary.labels.len());
         assert_eq!((found, summary.no_relation), ((documents, entities, instances, labels), unrelated), "{name}");

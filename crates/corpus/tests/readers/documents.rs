@@ -1,6 +1,6 @@
 //! From documents to instances, and their summary.
 
-use relscope_corpus::{Entity, Relation, Summary};
+use relscope_corpus::{CorpusSummary, Entity, Relation};
 use serde_json::json;
 
 use crate::*;
@@ -29,7 +29,7 @@ fn all_pairs_lie_apart_in_one_sentence_and_are_new() {
     document.relations.push(Relation::new(0, 4, Some("home".into())));
     document.pair_within(usize::MAX);
     document.pair_within(usize::MAX);
-    let outcome = Outcome { documents: vec![document], report: Report::default() };
+    let outcome = Outcome { documents: vec![document], report: ReadReport::default() };
     assert_eq!(outcome.triples(), ["Keld|Zoë|home", "Zoë|Bea Voss|", "Zoë|Voss|", "Bea Voss|Keld|", "Voss|Keld|"]);
 }
 
@@ -37,7 +37,7 @@ fn all_pairs_lie_apart_in_one_sentence_and_are_new() {
 fn a_summary_counts_labels_lengths_and_problems() {
     let rows = "text,head,tail,label\nCy saw Dov,Cy,Dov,saw\nCy saw Dov,Cy,Dov,NA\nCy saw Dov,Cy,Dov,NA\n\
                 Keld Hall,Keld Hall,Keld,NOTA\nCy met Dov today,Cy,Dov,";
-    let mut summary = Summary::default();
+    let mut summary = CorpusSummary::default();
     read(rows).unwrap().documents.iter().for_each(|document| summary.add(document));
     let problems =
         Vec::from_iter(summary.problems.drain(..).map(|problem| (problem.kind, problem.count, problem.first)));

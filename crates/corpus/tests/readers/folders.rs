@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use relscope_corpus::Files;
+use relscope_corpus::FileProvider;
 
 use crate::*;
 
@@ -62,7 +62,7 @@ fn brat_survives_crlf_and_offsets_in_bytes() {
 #[test]
 fn the_folder_is_listed_only_for_a_companion() {
     struct Unlisted;
-    impl Files for Unlisted {
+    impl FileProvider for Unlisted {
         fn names(&self) -> Vec<String> {
             panic!("a table has no companion")
         }

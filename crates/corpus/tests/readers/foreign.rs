@@ -1,6 +1,6 @@
 //! Formats that are not read must be refused by name, and never taken for prose.
 
-use relscope_corpus::{Files, Format};
+use relscope_corpus::{FileProvider, Format};
 
 use crate::*;
 

@@ -17,7 +17,7 @@ mod workbooks;
 
 use std::{collections::BTreeMap, fs, path::Path};
 
-use relscope_corpus::{Document, Instance, ReadOptions, Report, read_files};
+use relscope_corpus::{Document, Instance, ReadOptions, ReadReport, read_files};
 
 type Folder = BTreeMap<String, Vec<u8>>;
 
@@ -25,7 +25,7 @@ type Folder = BTreeMap<String, Vec<u8>>;
 #[derive(Debug)]
 struct Outcome {
     documents: Vec<Document>,
-    report: Report,
+    report: ReadReport,
 }
 
 impl Outcome {
@@ -45,7 +45,7 @@ impl Outcome {
     }
 
     fn warns(&self, words: &str) -> bool {
-        self.report.warnings.iter().any(|warning| warning.contains(words))
+        self.report.warnings.iter().any(|warning| warning.message.contains(words))
     }
 }
 

@@ -73,7 +73,8 @@ fn a_bad_record_is_refused_with_its_line_and_value() {
 #[test]
 fn a_repeated_id_is_told_of() {
     let file = RECORD.replace(r#"{"text""#, r#"{"id": 2, "text""#) + RECORD;
-    assert_eq!(read(file.as_bytes()).unwrap().warnings, ["a record repeats an earlier one's id (line 1, \"2\")"]);
+    let warnings: Vec<String> = read(file.as_bytes()).unwrap().warnings.iter().map(ToString::to_string).collect();
+    assert_eq!(warnings, ["a record repeats an earlier one's id (line 1, \"2\")"]);
 }
 
 #[test]
@@ -92,7 +93,7 @@ fn fewrel_keeps_its_offsets_past_a_blank_token_and_says_which_mention_it_took() 
     assert_eq!(instances.iter().map(|instance| instance.gold().unwrap()).collect::<Vec<_>>(), ["P9", "P2"]);
     assert_eq!((instances[0].head.chars(), instances[0].tail.text.as_str()), (0..3, "New Århem"));
     assert_eq!(instances[0].extra["head_id"].get(), r#""Q1""#);
-    assert!(corpus.warnings[0].contains("2 times") && corpus.warnings[0].contains("first mention"));
+    assert!(corpus.warnings[0].message.contains("2 times") && corpus.warnings[0].message.contains("first mention"));
 }
 
 #[test]

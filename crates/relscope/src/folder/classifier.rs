@@ -13,7 +13,7 @@ use super::{
     lock,
     occupant::Occupant,
     page,
-    place::Place,
+    place::Destination,
     stored::{FOREIGN, damaged, parse},
 };
 use crate::{Context, Error, files, protected::Protected, staged::Change};
@@ -57,7 +57,7 @@ impl StoredClassifier {
 
 /// A folder that a classifier is about to fill.
 pub struct ClassifierFolder {
-    place: Place,
+    place: Destination,
     id: String,
     context: Context,
     /// Whether this very run is there already, whole.
@@ -75,7 +75,7 @@ impl ClassifierFolder {
         context: &Context,
     ) -> Result<Self, Error> {
         let id = header.id();
-        let place = Place::new(path, overwrite, inputs).with_settings(header.settings.to_toml());
+        let place = Destination::new(path, overwrite, inputs).with_settings(header.settings.to_toml());
         let work = work(path, &id);
         fs::create_dir_all(path).map_err(Error::writing(path))?;
         contents::access(path).create_folder(&work).map_err(Error::writing(&work))?;

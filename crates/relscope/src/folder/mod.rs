@@ -17,7 +17,7 @@ pub use contents::{Contents, Trained, access, access_outside};
 pub use lock::{lock, lock_training};
 pub use occupant::has_own_tensors;
 use occupant::{Occupant, is_corrected};
-use place::Place;
+use place::Destination;
 use relscope_config::RecipeKind;
 use relscope_run::Header;
 pub use stored::StoredRun;
@@ -32,7 +32,7 @@ use crate::{
 
 /// A folder that a run is about to fill.
 pub struct RunFolder {
-    place: Place,
+    place: Destination,
     /// The [`Header::id`] of the run, if finding it there means that there is nothing to do.
     id: Option<String>,
     /// Whether the run leaves weights.
@@ -54,7 +54,7 @@ impl RunFolder {
     ) -> Result<(Self, bool), Error> {
         let access = access(path);
         let folder = Self {
-            place: Place::new(path, overwrite, inputs).with_settings(header.settings.to_toml()),
+            place: Destination::new(path, overwrite, inputs).with_settings(header.settings.to_toml()),
             id: Some(header.id()),
             has_model: header.settings.recipe.info().kind == RecipeKind::Capl,
             access,
@@ -87,7 +87,7 @@ impl RunFolder {
             access = access.and(access_outside(source));
         }
         let folder = Self {
-            place: Place::new(path, overwrite, inputs),
+            place: Destination::new(path, overwrite, inputs),
             id: None,
             has_model: true,
             access,

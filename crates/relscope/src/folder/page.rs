@@ -7,6 +7,7 @@ use relscope_run::Outcome;
 use crate::{
     Error,
     access::Access,
+    error::DestinationError,
     files,
     staged::{self, Change, Staged},
 };
@@ -37,7 +38,7 @@ pub fn write(path: &Path, page: &str, access: Access) -> Result<(), Error> {
     staged::destination(path)?;
     let beginning = files::beginning(path)?;
     if !beginning.is_empty() && title(&beginning).is_none() {
-        return Err(Error::NotAReport(path.into()));
+        return Err(DestinationError::NotAReport(path.into()).into());
     }
     Staged::with_access(path, page.as_bytes(), access)?.commit()
 }

@@ -9,10 +9,10 @@ use super::{
     contents::{CLASSIFIER, RUN_FILE, SETTINGS},
     occupant::Occupant,
 };
-use crate::{Error, protected::Protected, staged};
+use crate::{Error, error::DestinationError, protected::Protected, staged};
 
 /// Where a run is about to be saved.
-pub(super) struct Place {
+pub(super) struct Destination {
     pub path: PathBuf,
     /// Whether another run there may be replaced.
     pub overwrite: bool,
@@ -22,7 +22,7 @@ pub(super) struct Place {
     existed: bool,
 }
 
-impl Place {
+impl Destination {
     pub fn new(path: &Path, overwrite: bool, inputs: Protected) -> Self {
         Self { path: path.into(), overwrite, inputs, settings: None, existed: path.exists() }
     }
@@ -52,7 +52,7 @@ impl Place {
                 self.inputs.check(&path)?;
             }
             if !occupant.files.contains(name) {
-                return Err(Error::NotOurs { folder: self.path.clone(), name: name.into() });
+                return Err(DestinationError::NotOurs { folder: self.path.clone(), name: name.into() }.into());
             }
         }
         Ok(())
@@ -60,12 +60,12 @@ impl Place {
 
     /// The refusal to replace what it `holds`.
     pub fn occupied(&self, holds: impl Into<String>) -> Error {
-        Error::Occupied { path: self.path.clone(), holds: holds.into() }
+        DestinationError::Occupied { path: self.path.clone(), holds: holds.into() }.into()
     }
 }
 
 /// A run that saved nothing leaves no empty folder behind.
-impl Drop for Place {
+impl Drop for Destination {
     fn drop(&mut self) {
         if !self.existed {
             fs::remove_dir(&self.path).ok();

@@ -1,5 +1,4 @@
 use std::{
-    fmt::Display,
     fs,
     path::{Path, PathBuf},
 };
@@ -15,7 +14,7 @@ use super::{
     contents::{self, ASSIGNMENTS, CHECKPOINT, POINTS, PRETRAINED, RUN_FILE, WEIGHTS, geometry_from_bytes},
     lock,
 };
-use crate::{Context, Error};
+use crate::{Context, Error, error::StoredRunError};
 
 pub(super) const FOREIGN: &str = "it is from another run. Put this run's own back";
 
@@ -53,8 +52,9 @@ impl StoredRun {
 
     fn require_run(path: &Path) -> Result<(), Error> {
         if !Self::is_at(path) {
-            let error = if super::StoredClassifier::is_at(path) { Error::NoClusters } else { Error::NoRun };
-            return Err(error(path.into()));
+            let error =
+                if super::StoredClassifier::is_at(path) { StoredRunError::NoClusters } else { StoredRunError::NoRun };
+            return Err(error(path.into()).into());
         }
         Ok(())
     }
@@ -68,7 +68,7 @@ impl StoredRun {
         let is_same = |(record, sentence): (&Instance, &Sentence)| Sentence::of(record, sentence.held_out) == *sentence;
         if records.len() != run.sentences.len() || !records.iter().zip(&run.sentences).all(is_same) {
             let cause = "its records are not those of the run. Put the original back, and edit a copy".into();
-            return Err(Error::RunFolder { path: path.join(ASSIGNMENTS), cause });
+            return Err(StoredRunError::Damaged { path: path.join(ASSIGNMENTS), cause }.into());
         }
         let outcome = Outcome::open(run, geometry).map_err(|cause| damaged(path, RUN_FILE, cause))?;
         Ok(Self { path: path.into(), outcome, records, hash: sha256([json]) })
@@ -112,7 +112,7 @@ impl StoredRun {
         if let Some(latest) = self.newer()? {
             // The numbers of clusters mean something else in another run.
             if latest.outcome.run().header != self.outcome.run().header {
-                return Err(Error::Changed(self.path.clone()));
+                return Err(StoredRunError::Changed(self.path.clone()).into());
             }
             *self = latest;
         }
@@ -140,7 +140,7 @@ impl StoredRun {
     fn catch_up(&self, outcome: &mut Outcome, context: &Context) -> Result<(), Error> {
         let Some(latest) = self.newer()? else { return Ok(()) };
         if latest.training_id() != self.training_id() {
-            return Err(Error::Changed(self.path.clone()));
+            return Err(StoredRunError::Changed(self.path.clone()).into());
         }
         for note in outcome.catch_up(self.outcome.run(), latest.outcome.run()) {
             context.note(note);
@@ -171,7 +171,7 @@ impl StoredRun {
 
     fn require_model(&self) -> Result<(), Error> {
         let recipe = self.outcome.run().header.settings.recipe;
-        (recipe.info().kind == RecipeKind::Capl).then_some(()).ok_or(Error::NoModel(recipe.name()))
+        (recipe.info().kind == RecipeKind::Capl).then_some(()).ok_or(StoredRunError::NoModel(recipe.name()).into())
     }
 
     pub(crate) fn weights(&self) -> Result<Weights, Error> {
@@ -212,7 +212,7 @@ fn remove_added_keys(record: &mut Instance) {
     });
 }
 
-pub(super) fn parse<T, E: Display>(
+pub(super) fn parse<T, E: Into<Box<dyn std::error::Error + Send + Sync>>>(
     folder: &Path,
     name: &str,
     parse: impl FnOnce(&[u8]) -> Result<T, E>,
@@ -225,6 +225,6 @@ fn read(folder: &Path, name: &str) -> Result<Vec<u8>, Error> {
     fs::read(&path).map_err(Error::reading(&path))
 }
 
-pub(super) fn damaged(folder: &Path, name: &str, cause: impl Display) -> Error {
-    Error::RunFolder { path: folder.join(name), cause: cause.to_string() }
+pub(super) fn damaged(folder: &Path, name: &str, cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Error {
+    StoredRunError::Damaged { path: folder.join(name), cause: cause.into() }.into()
 }

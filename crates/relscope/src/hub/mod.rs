@@ -8,7 +8,7 @@ use std::{fs, path::PathBuf};
 use fetch::{Ask, Problem, locate};
 use relscope_model::{EncoderFiles, Tokenizer, word_piece_tokenizer};
 
-use crate::{Context, Error, files};
+use crate::{Context, Error, error::LoadError, files};
 
 const CONFIG: &str = "config.json";
 const TOKENIZER: &str = "tokenizer.json";
@@ -27,10 +27,10 @@ impl ModelFiles {
     /// Opens the folder `name` if there is one, and otherwise the hub's model of that name.
     /// Files in the hub's cache are used without asking the hub for newer ones.
     pub fn open(name: &str, context: &Context) -> Result<Self, Error> {
-        let failed = |problem: Problem| Error::Hub { name: name.into(), problem: problem.to_string() };
+        let failed = |problem: Problem| Error::from(LoadError::Hub { name: name.into(), problem: problem.to_string() });
         let find = |file, ask| locate(name, file, ask, context).map_err(failed);
         let bytes = |path: PathBuf| fs::read(&path).map_err(Error::reading(&path));
-        let wrong = |cause| Error::Encoder { name: name.into(), cause };
+        let wrong = |cause| LoadError::Encoder { name: name.into(), cause };
         let config = bytes(find(CONFIG, Ask::Hub)?)?;
         // Refused before its weights are downloaded.
         relscope_model::EncoderConfig::from_json(&config).map_err(wrong)?;

@@ -4,7 +4,11 @@ use std::{collections::BTreeMap, fs, io::ErrorKind, path::PathBuf, time::Duratio
 
 use relscope_corpus::catalogue::Part;
 
-use crate::{Context, Error, error::root_cause, files};
+use crate::{
+    Context, Error,
+    error::{InputError, root_cause},
+    files,
+};
 
 const UPSTREAM: &str = "https://raw.githubusercontent.com/thunlp/FewRel/278a2315d2138810a379cd8d5718914dc56e2582/data";
 /// A lower-cased rebuild of the training file. An uncased encoder sees the same word pieces in it.
@@ -40,8 +44,9 @@ pub fn locate_part(part: Part, context: &Context) -> Result<PathBuf, Error> {
 pub fn relation_names(context: &Context) -> Result<BTreeMap<String, String>, Error> {
     let path = locate(&NAMES, context)?;
     let entries: BTreeMap<String, (String, String)> =
-        serde_json::from_slice(&fs::read(&path).map_err(Error::reading(&path))?)
-            .map_err(|error| Error::FewRel { file: NAMES.name, cause: format!("{path:?} is damaged ({error})") })?;
+        serde_json::from_slice(&fs::read(&path).map_err(Error::reading(&path))?).map_err(|error| {
+            InputError::FewRel { file: NAMES.name, cause: format!("{path:?} is damaged ({error})") }
+        })?;
     Ok(entries.into_iter().map(|(id, (name, _))| (id, name)).collect())
 }
 
@@ -69,7 +74,7 @@ fn locate(file: &Pinned, context: &Context) -> Result<PathBuf, Error> {
         Err(cause) => return Err(Error::reading(&cached)(cause)),
     };
     if !is_whole {
-        let bytes = download(file, context).map_err(|cause| Error::FewRel { file: file.name, cause })?;
+        let bytes = download(file, context).map_err(|cause| InputError::FewRel { file: file.name, cause })?;
         files::write(&cached, &bytes)?;
     }
     Ok(cached)

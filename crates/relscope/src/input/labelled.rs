@@ -1,32 +1,44 @@
 //! Labelled documents for a classifier or an audit, and the mapping of their labels.
 
-use std::{fs, path::Path};
+use std::{collections::HashSet, fs, path::Path};
 
 use relscope_classify::{LabelOrigin, LabelledInput};
 use relscope_corpus::{Document, Format, Instance, Mapping, Relation, Scope};
 use relscope_run::{Assigned, Status};
 
-use super::Input;
-use crate::{Context, Error, StoredClassifier, StoredRun};
+use super::named::{Input, skip_note};
+use crate::{Context, Error, StoredClassifier, StoredRun, error::InputError};
 
 impl Input {
-    /// Its documents. A discovery's run folder gives the instances of the clusters that have been named.
-    /// `notes` gets what the reader says, and who made a data set.
-    pub(crate) fn labelled(&self, notes: &mut Vec<String>, context: &Context) -> Result<LabelledInput, Error> {
+    /// Reads the labelled documents. A discovery's run folder gives the instances of the clusters that have been named.
+    /// The reader's warnings and a data set's credit go to the monitor and into `notes`, unless they are there already.
+    pub(crate) fn load_labelled(&self, notes: &mut Vec<String>, context: &Context) -> Result<LabelledInput, Error> {
         if StoredRun::is_at(self.name.as_ref()) || StoredClassifier::is_at(self.name.as_ref()) {
-            return discovered(&self.name, notes);
+            return context.noting(notes, |notes| discovered(&self.name, notes));
         }
         let mut documents = Vec::new();
         let report = self.documents(None, context, &mut |document| documents.push(document))?;
         if report.formats.contains(&Format::Text) {
-            return Err(Error::PlainText(self.name.clone()));
+            return Err(InputError::PlainText(self.name.clone()).into());
         }
-        let fresh = super::remarks(&report).chain(self.credit()).filter(|note| !notes.contains(note));
-        notes.extend(Vec::from_iter(fresh));
+        let earlier: HashSet<String> = notes.iter().cloned().collect();
+        for warning in report.warnings {
+            if !earlier.contains(&warning.message) {
+                context.monitor.warning(&warning);
+                notes.push(warning.message);
+            }
+        }
+        for note in report.skipped.iter().map(|row| skip_note(row)).chain(self.credit()) {
+            if !earlier.contains(&note) {
+                context.note(&note);
+                notes.push(note);
+            }
+        }
         Ok(LabelledInput::new(&self.name, documents))
     }
 }
 
+/// The instances of the discovery in the folder `name`, labelled with the names of their clusters.
 fn discovered(name: &str, notes: &mut Vec<String>) -> Result<LabelledInput, Error> {
     let stored = StoredRun::open(name)?;
     let mut rows = stored.assigned();
@@ -38,7 +50,7 @@ fn discovered(name: &str, notes: &mut Vec<String>) -> Result<LabelledInput, Erro
     }
     let (named, unnamed): (Vec<_>, Vec<_>) = rows.into_iter().partition(|row| row.named);
     if named.is_empty() {
-        return Err(Error::Unnamed(name.into()));
+        return Err(InputError::Unnamed(name.into()).into());
     }
     let count = unnamed.len();
     notes.extend(
@@ -66,10 +78,10 @@ pub(crate) fn mapping<'a>(
         Some(path) if path.is_file() => path,
         Some(path) if path == Path::new(Mapping::SCIENCE) => return Ok(Mapping::science()),
         Some(path) if path == Path::new("none") => return Ok(Mapping::default()),
-        Some(path) => return Err(Error::NoSuchMapping(path.into())),
+        Some(path) => return Err(InputError::NoSuchMapping(path.into()).into()),
     };
     let text = fs::read_to_string(path).map_err(Error::reading(path))?;
     let documents = inputs.into_iter().flat_map(|input| &input.documents);
     let checked = Mapping::from_toml(&text).and_then(|mapping| mapping.check(documents).map(|()| mapping));
-    checked.map_err(|cause| Error::Mapping { path: path.into(), cause })
+    checked.map_err(|cause| InputError::Mapping { path: path.into(), cause }.into())
 }

@@ -78,7 +78,7 @@ fn tag(texts: &[&str], name: &str, device: DeviceChoice, context: &Context) -> R
         return Ok(tagged);
     }
     let mut done = 0;
-    let outcome = super::plain::with_tagger(&model, name, device, context, |tagger| {
+    let outcome = super::tagging::with_tagger(&model, name, device, context, |tagger| {
         for group in missing[done..].chunks(GROUP) {
             context.progress(Phase::Encoding, done, missing.len());
             context.check_stop()?;

@@ -23,8 +23,8 @@ pub fn audit(
         protected.check(path)?;
     }
     let mut notes = Vec::new();
+    let corpora = [inputs[0].load_labelled(&mut notes, context)?, inputs[1].load_labelled(&mut notes, context)?];
     let audit = context.noting(&mut notes, |notes| {
-        let corpora = [inputs[0].labelled(notes, context)?, inputs[1].labelled(notes, context)?];
         let fits = Mapping::science().check(corpora.iter().flat_map(|corpus| &corpus.documents)).is_ok();
         let name = mapping.or(fits.then_some(Mapping::SCIENCE));
         let found = input::mapping(name, &corpora)?;

@@ -11,7 +11,7 @@ use relscope_run::{
 use serde::Serialize;
 
 use super::{pretraining, usable};
-use crate::{Context, Error, Input, model::Model};
+use crate::{Context, Error, Input, error::CalibrationError, model::Model};
 
 /// With this many relations a quarter is held out at a time, and with fewer a half.
 const MANY_RELATIONS: usize = 32;
@@ -30,9 +30,7 @@ pub struct Calibrated {
 /// several times, each time without some of the relations, and counts pools that are drawn from those.
 pub fn calibrate(known: &Input, mut settings: Settings, context: &Context) -> Result<Calibrated, Error> {
     if !matches!(settings.start, Start::Auto | Start::Hub) {
-        return Err(Error::Calibration(
-            "a pre-trained start may have seen the held-out relations. Leave out --start".into(),
-        ));
+        return Err(CalibrationError::PretrainedStart.into());
     }
     let mut all = known.load(Some(Part::Known), &mut Vec::new(), context)?;
     // Too few relations should be found before a model is fetched.
@@ -79,8 +77,7 @@ pub fn calibrate(known: &Input, mut settings: Settings, context: &Context) -> Re
 fn relations(instances: &[Instance]) -> Result<Vec<&str>, Error> {
     let labels = BTreeSet::from_iter(instances.iter().filter_map(Instance::gold).filter(|label| Scorer::counts(label)));
     if labels.len() < MIN_RELATIONS {
-        let count = labels.len();
-        return Err(Error::Calibration(format!("there are {count} labelled relations. Give at least {MIN_RELATIONS}")));
+        return Err(CalibrationError::TooFewRelations { found: labels.len(), needed: MIN_RELATIONS }.into());
     }
     Ok(Vec::from_iter(labels))
 }

@@ -2,7 +2,7 @@ use std::path::Path;
 
 use relscope_experiment::SystemComparison;
 
-use crate::{Context, Error, input};
+use crate::{Context, Error, error::ExperimentError, input};
 
 /// Tests which of the systems in a JSON file are better than which others. See [`SystemComparison::of`].
 pub fn compare(
@@ -13,7 +13,7 @@ pub fn compare(
     context: &Context,
 ) -> Result<SystemComparison, Error> {
     let comparison = SystemComparison::of(&input::bytes(path)?, only, key, confidence)
-        .map_err(|cause| Error::Comparison { path: path.into(), cause })?;
+        .map_err(|cause| ExperimentError::Comparison { path: path.into(), cause })?;
     comparison.warnings.iter().for_each(|warning| context.note(warning));
     Ok(comparison)
 }

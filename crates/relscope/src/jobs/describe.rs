@@ -1,7 +1,7 @@
-//! `inspect` and `datasets`.
+//! Describes an input, and lists the public data sets. Neither runs a model.
 
 use relscope_corpus::{
-    Format, ReadError, Summary,
+    CorpusSummary, Format, ReadError, Warning,
     catalogue::{Entry, FEWREL, OTHERS, TABLE},
     sentences,
 };
@@ -9,7 +9,8 @@ use serde::Serialize;
 
 use crate::{
     Context, Error, Input,
-    input::{Source, fewrel},
+    error::InputError,
+    input::{InputFiles, fewrel},
 };
 
 /// What an input holds.
@@ -19,41 +20,48 @@ pub struct Inspection {
     pub formats: Vec<&'static str>,
     /// Counts, labels, lengths and doubtful instances.
     #[serde(flatten)]
-    pub summary: Summary,
+    pub summary: CorpusSummary,
     /// For plain text, the number of sentences. Its entities are not sought.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sentences: Option<usize>,
     /// Related entities that share no sentence, and so give no instance.
     pub pairs_across_sentences: usize,
-    /// Whatever the reader had to choose.
-    pub warnings: Vec<String>,
+    /// Whatever the reader had to guess.
+    pub warnings: Vec<Warning>,
     /// The rows that would stop a read.
     pub bad_rows: Vec<String>,
-    /// What it lacks, if it can give no instance.
-    pub unusable: Option<String>,
+    /// What the input lacks, if it gives no instance.
+    pub unusable: Option<Warning>,
 }
 
 /// Describes an input without running a model. Bad rows are listed, and do not stop it.
 pub fn inspect(input: &Input, context: &Context) -> Result<Inspection, Error> {
     let mut input = input.clone();
     input.options.skip_bad = true;
-    let (mut summary, mut unmarked) = (Summary::default(), 0);
+    let mut summary = CorpusSummary::default();
+    let mut unmarked_sentences = 0;
     let report = input.documents(None, context, &mut |document| {
         summary.add(&document);
-        unmarked += if document.entities.is_empty() { sentences(&document.text).len() } else { 0 };
+        if document.entities.is_empty() {
+            unmarked_sentences += sentences(&document.text).len();
+        }
     });
     match report {
         Ok(report) => Ok(Inspection {
             formats: report.formats.iter().map(|format| format.name()).collect(),
             summary,
-            sentences: report.formats.contains(&Format::Text).then_some(unmarked),
+            sentences: report.formats.contains(&Format::Text).then_some(unmarked_sentences),
             pairs_across_sentences: report.pairs_across_sentences,
             warnings: report.warnings,
             bad_rows: report.skipped,
             unusable: None,
         }),
-        Err(Error::Content { cause: cause @ (ReadError::Unusable(_) | ReadError::NoRelations { .. }), .. }) => {
-            Ok(Inspection { summary, unusable: Some(cause.to_string()), ..Inspection::default() })
+        Err(Error::Input(InputError::Content {
+            cause: cause @ (ReadError::Unusable(_) | ReadError::NeedsOption { .. } | ReadError::NoRelations { .. }),
+            ..
+        })) => {
+            let unusable = Warning { message: cause.to_string(), options: cause.options().to_vec() };
+            Ok(Inspection { summary, unusable: Some(unusable), ..Inspection::default() })
         }
         Err(error) => Err(error),
     }
@@ -63,14 +71,14 @@ pub fn inspect(input: &Input, context: &Context) -> Result<Inspection, Error> {
 #[derive(Clone, Debug, Serialize)]
 pub struct Catalogue {
     /// The 17 of Bassignana and Plank's survey.
-    pub datasets: Vec<Listed>,
+    pub datasets: Vec<ListedDataSet>,
     /// Others that can be read by name.
-    pub others: Vec<Listed>,
+    pub others: Vec<ListedDataSet>,
 }
 
 /// A data set, and whether this machine has it.
 #[derive(Clone, Debug, Serialize)]
-pub struct Listed {
+pub struct ListedDataSet {
     /// What it is.
     #[serde(flatten)]
     pub entry: &'static Entry,
@@ -82,8 +90,8 @@ pub struct Listed {
 pub fn datasets(context: &Context) -> Catalogue {
     let list = |entries: &'static [Entry]| {
         let cached = |entry: &Entry| entry.name == FEWREL.name && fewrel::is_cached(context);
-        let at_hand = |entry| Source::data_set(entry, None, context).is_ok() || cached(entry);
-        entries.iter().map(|entry| Listed { entry, at_hand: at_hand(entry) }).collect()
+        let at_hand = |entry| InputFiles::data_set(entry, None, context).is_ok() || cached(entry);
+        entries.iter().map(|entry| ListedDataSet { entry, at_hand: at_hand(entry) }).collect()
     };
     Catalogue { datasets: list(&TABLE), others: list(&OTHERS) }
 }

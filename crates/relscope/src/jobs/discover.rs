@@ -11,6 +11,7 @@ use relscope_run::{RunFile, Scorer, Split, make_room, prepare};
 use super::{fit::Fit, usable};
 use crate::{
     Context, ENTITY_MODEL, Error, Input, StoredRun,
+    error::InputError,
     folder::{Contents, RunFolder, Trained},
     model::Model,
     protected::Protected,
@@ -55,7 +56,7 @@ pub fn discover(job: Discover<'_>, context: &Context) -> Result<StoredRun, Error
     let mut known = match known {
         None if settings.start == Start::Hub && settings.uses_known() => Input::from(FEWREL.name)
             .load(Some(Part::Known), &mut notes, context)
-            .map_err(|cause| Error::NoKnown(Box::new(cause)))?,
+            .map_err(|cause| InputError::NoKnown(Box::new(cause)))?,
         known => known.unwrap_or_default(),
     };
     context.noting(&mut notes, |notes| {

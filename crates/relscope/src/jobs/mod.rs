@@ -25,7 +25,7 @@ pub use audit::audit;
 pub use calibrate::{Calibrated, calibrate};
 pub use classify::{Classify, classify, predict_labels};
 pub use compare::compare;
-pub use describe::{Catalogue, Inspection, Listed, datasets, inspect};
+pub use describe::{Catalogue, Inspection, ListedDataSet, datasets, inspect};
 pub use discover::{Discover, discover};
 pub use doctor::doctor;
 pub use embed::embed;

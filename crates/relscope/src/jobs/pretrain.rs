@@ -8,7 +8,9 @@ use relscope_run::{Split, prepare};
 
 use super::{pretraining, usable};
 use crate::{
-    Context, Error, Input, files, folder,
+    Context, Error, Input,
+    error::DestinationError,
+    files, folder,
     model::Model,
     protected::Protected,
     staged::{self, Staged},
@@ -55,10 +57,10 @@ fn check_vacant(out: &Path, overwrite: bool) -> Result<(), Error> {
     }
     let is_earlier_result = folder::has_own_tensors(out)? && !folder::is_part_of_a_run(out)?;
     if !is_earlier_result && !files::beginning(out)?.is_empty() {
-        return Err(Error::NotAStart(out.into()));
+        return Err(DestinationError::NotAStart(out.into()).into());
     }
     if !overwrite {
-        return Err(Error::Occupied { path: out.into(), holds: "already exists".into() });
+        return Err(DestinationError::Occupied { path: out.into(), holds: "already exists".into() }.into());
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use relscope_corpus::read_assignments;
 use relscope_run::Scorer;
 use relscope_stats::Scores;
 
-use crate::{Context, Error, input};
+use crate::{Context, Error, error::InputError, input};
 
 /// Scores the `cluster` of each row of a file against its `label`.
 ///
@@ -13,7 +13,7 @@ use crate::{Context, Error, input};
 /// A note tells of each.
 pub fn score(path: &Path, context: &Context) -> Result<Scores, Error> {
     let mut rows =
-        read_assignments(&input::bytes(path)?).map_err(|cause| Error::Content { path: path.into(), cause })?;
+        read_assignments(&input::bytes(path)?).map_err(|cause| InputError::Content { path: path.into(), cause })?;
     let all = rows.len();
     if rows.iter().any(|row| row.held_out) {
         rows.retain(|row| row.held_out);
@@ -28,5 +28,5 @@ pub fn score(path: &Path, context: &Context) -> Result<Scores, Error> {
     if unrelated > 0 {
         context.note(format!("{unrelated} rows are labelled as no relation or none of the above, and are not scored"));
     }
-    Scores::of(pairs).ok_or_else(|| Error::NoLabels(path.into()))
+    Scores::of(pairs).ok_or_else(|| InputError::NoLabels(path.into()).into())
 }

@@ -1,6 +1,6 @@
 //! The visitor's own files: drop or paste, preview, choose columns, and use.
 
-use relscope_corpus::{Columns, Format, Glance, ReadOptions};
+use relscope_corpus::{Columns, Format, Preview, ReadOptions};
 use relscope_protocol::{Blobs, UploadSummary, blob};
 use yew::prelude::*;
 
@@ -134,7 +134,7 @@ fn result(app: &App, reading: &UploadSummary, waiting: bool) -> Html {
     }
 }
 
-fn options(app: &App, options: &ReadOptions, glance: &Glance) -> Html {
+fn options(app: &App, options: &ReadOptions, glance: &Preview) -> Html {
     let given = |text: String| Some(text).filter(|text| !text.is_empty());
     let choices = |others: Vec<(String, String)>| [vec![(String::new(), "Find it".into())], others].concat();
     let name = |(key, cells): &(String, Vec<String>)| {

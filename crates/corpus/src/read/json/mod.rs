@@ -5,15 +5,17 @@ mod rows;
 
 pub use fields::Fields;
 use indexmap::IndexMap;
-pub use rows::{Row, Rows};
+
+use super::error::RowError;
+pub use rows::{JsonRow, JsonRows};
 use serde_json::value::RawValue;
 
 use super::{
-    Columns, Format, Output, ReadError,
+    Collector, Columns, Format, ReadError,
     error::check_size,
-    files::Folder,
+    files::InputFolder,
     foreign, records,
-    roles::{Role, Roles},
+    roles::{ColumnRole, ColumnRoles},
     sets,
     text::LineCounter,
     tools,
@@ -24,17 +26,22 @@ use crate::{Document, Relation, formula};
 const WRAPPERS: [&str; 7] = ["data", "records", "rows", "items", "instances", "examples", "results"];
 
 /// Reads JSON in the given format, or else in that of its first record that has one.
-pub fn read(text: &str, format: Option<Format>, folder: &Folder<'_>, out: &mut Output<'_>) -> Result<(), ReadError> {
+pub fn read(
+    text: &str,
+    format: Option<Format>,
+    folder: &InputFolder<'_>,
+    out: &mut Collector<'_>,
+) -> Result<(), ReadError> {
     if text.contains("\"subj_end\"") {
-        sets::tacred::refuse_exclusive_ends(Rows::new(text)?.map_while(Result::ok).map(|row| row.value), out)?;
+        sets::tacred::refuse_exclusive_ends(JsonRows::new(text)?.map_while(Result::ok).map(|row| row.value), out)?;
     }
     let mut reader = Reader { format, folder, label_names: None };
-    Rows::new(text)?.read(out, |row, out| reader.row(row, None, out))
+    JsonRows::new(text)?.read(out, |row, out| reader.row(row, None, out))
 }
 
 struct Reader<'a> {
     format: Option<Format>,
-    folder: &'a Folder<'a>,
+    folder: &'a InputFolder<'a>,
     /// DocRED's, once they have been looked for.
     label_names: Option<IndexMap<String, String>>,
 }
@@ -43,7 +50,7 @@ struct Reader<'a> {
 type Group<'a> = Option<(&'a str, usize)>;
 
 impl Reader<'_> {
-    fn row(&mut self, row: Row<'_>, group: Group<'_>, out: &mut Output<'_>) -> Result<(), ReadError> {
+    fn row(&mut self, row: JsonRow<'_>, group: Group<'_>, out: &mut Collector<'_>) -> Result<(), ReadError> {
         let fields = Fields::of(row.value, "a record");
         // Few-shot episodes come as a list in a list.
         if fields.is_err()
@@ -79,18 +86,26 @@ impl Reader<'_> {
         }
         out.record(row.line, |out| {
             let label = group.map(|(key, _)| key).filter(|key| !WRAPPERS.contains(key));
-            let document = check_size(row.value.get().len()).and_then(|()| self.record(format, fields?, label, out));
-            document.inspect(|_| out.found(format)).map_err(|problem| match group {
-                Some((key, index)) => format!("in instance {} of {key:?}, {problem}", index + 1),
-                // The line tells little where a whole list stands on it.
-                None if matches!(format, Format::Records | Format::Doccano | Format::Prodigy) => problem,
-                None => format!("in record {}, {problem}", out.position()),
-            })
+            let read = || {
+                check_size(row.value.get().len())?;
+                self.record(format, fields?, label, out)
+            };
+            let mut document = read();
+            match (&mut document, group) {
+                (Ok(_), _) => out.add_format(format),
+                (Err(error), Some((key, index))) => {
+                    error.problem = format!("in instance {} of {key:?}, {}", index + 1, error.problem);
+                }
+                (Err(_), None) if matches!(format, Format::Records | Format::Doccano | Format::Prodigy) => {}
+                // The other formats are often one list on one line, so the line alone tells little.
+                (Err(error), None) => error.problem = format!("in record {}, {}", out.position(), error.problem),
+            }
+            document
         })
     }
 
     /// Reads an object whose values are lists of records, as FewRel's are by relation.
-    fn groups(&mut self, row: Row<'_>, fields: &Fields<'_>, out: &mut Output<'_>) -> Result<(), ReadError> {
+    fn groups(&mut self, row: JsonRow<'_>, fields: &Fields<'_>, out: &mut Collector<'_>) -> Result<(), ReadError> {
         let mut lines = LineCounter::new(row.value.get(), row.line);
         for (key, list) in &fields.0 {
             out.line = lines.line_of(list.get());
@@ -100,7 +115,7 @@ impl Reader<'_> {
                         sets::tacred::refuse_exclusive_ends(members.iter().copied(), out)?;
                     }
                     for (index, value) in members.into_iter().enumerate() {
-                        self.row(Row { line: lines.line_of(value.get()), value }, Some((key, index)), out)?;
+                        self.row(JsonRow { line: lines.line_of(value.get()), value }, Some((key, index)), out)?;
                     }
                 }
                 _ => out.note("a key beside the lists of records was passed over", key),
@@ -114,26 +129,26 @@ impl Reader<'_> {
         format: Format,
         fields: Fields<'_>,
         group: Option<&str>,
-        out: &mut Output<'_>,
-    ) -> Result<Option<Document>, String> {
+        out: &mut Collector<'_>,
+    ) -> Result<Option<Document>, RowError> {
         if let Some(key) = group.filter(|_| !matches!(format, Format::Fewrel | Format::Tacred)) {
             out.note("records stand in a list whose name was not taken for their label", key);
         }
-        match format {
-            Format::Prodigy => return tools::prodigy::document(fields, out),
-            Format::Doccano => tools::doccano::document(fields, out),
+        let document = match format {
+            Format::Prodigy => return Ok(tools::prodigy::document(fields, out)?),
             Format::LabelStudio => return tools::label_studio::document(fields, out),
-            Format::Fewrel => sets::fewrel::document(fields, group, out),
-            Format::Tacred => sets::tacred::document(fields, group, out),
-            Format::Opennre => sets::opennre::document(fields, out),
-            Format::Dygie => sets::dygie::document(fields, out),
-            Format::Crossre => sets::dygie::crossre(fields, out),
-            Format::Spert => sets::spert::document(fields, out),
-            Format::Docred => sets::docred::document(fields, self.label_names.as_ref(), out),
-            Format::Dwie => sets::dwie::document(fields, out),
-            _ => records::document(fields, out).and_then(refuse_formula_error),
-        }
-        .map(Some)
+            Format::Doccano => tools::doccano::document(fields, out)?,
+            Format::Fewrel => sets::fewrel::document(fields, group, out)?,
+            Format::Tacred => sets::tacred::document(fields, group, out)?,
+            Format::Opennre => sets::opennre::document(fields, out)?,
+            Format::Dygie => sets::dygie::document(fields, out)?,
+            Format::Crossre => sets::dygie::crossre(fields, out)?,
+            Format::Spert => sets::spert::document(fields, out)?,
+            Format::Docred => sets::docred::document(fields, self.label_names.as_ref(), out)?,
+            Format::Dwie => sets::dwie::document(fields, out)?,
+            _ => refuse_formula_error(records::document(fields, out)?)?,
+        };
+        Ok(Some(document))
     }
 }
 
@@ -151,7 +166,7 @@ fn detect(fields: &Fields<'_>, columns: &Columns) -> Option<Format> {
     let list = |key: &str| fields.opens(key, '[');
     let tokens = list("tokens") || list("token");
     let text = fields.opens("text", '"');
-    let roles = || Roles::assign(&Vec::from_iter(fields.0.keys()), columns);
+    let roles = || ColumnRoles::assign(&Vec::from_iter(fields.0.keys()), columns);
     Some(match () {
         () if text && fields.opens("head", '{') && has(&["tail"]) => Format::Records,
         () if tools::doccano::recognises(fields) && columns.head.is_none() => Format::Doccano,
@@ -166,7 +181,7 @@ fn detect(fields: &Fields<'_>, columns: &Columns) -> Option<Format> {
         () if fields.opens("data", '{') && ["annotations", "completions", "predictions"].into_iter().any(list) => {
             Format::LabelStudio
         }
-        () if roles()[Role::Text].is_some() && roles().locate_both() => Format::Records,
+        () if roles()[ColumnRole::Text].is_some() && roles().locate_both() => Format::Records,
         () if tokens && list("entities") => Format::Spert,
         () if text && tools::prodigy::recognises(fields) => Format::Prodigy,
         () if fields.opens(tools::doccano::text_key(fields), '"')
@@ -174,7 +189,7 @@ fn detect(fields: &Fields<'_>, columns: &Columns) -> Option<Format> {
         {
             Format::Doccano
         }
-        () if roles()[Role::Text].is_some_and(|key| fields.0[key].get().starts_with('"')) => Format::Records,
+        () if roles()[ColumnRole::Text].is_some_and(|key| fields.0[key].get().starts_with('"')) => Format::Records,
         () => return None,
     })
 }

@@ -6,21 +6,21 @@ use super::fields::cause;
 use crate::{
     limits::MAX_NESTING,
     read::{
-        Output, ReadError,
-        error::excerpt,
+        Collector, ReadError,
+        error::{RowError, excerpt},
         text::{self, LineCounter},
     },
 };
 
 /// One JSON value of a file, not yet parsed further.
 #[derive(Clone, Copy)]
-pub struct Row<'a> {
+pub struct JsonRow<'a> {
     pub line: usize,
     pub value: &'a RawValue,
 }
 
 /// The top-level values of a file. The members of a top-level list count as such.
-pub struct Rows<'a> {
+pub struct JsonRows<'a> {
     rest: &'a str,
     lines: LineCounter<'a>,
     place: Place,
@@ -38,7 +38,7 @@ enum Place {
     Comma,
 }
 
-impl<'a> Rows<'a> {
+impl<'a> JsonRows<'a> {
     pub fn new(file: &'a str) -> Result<Self, ReadError> {
         let mut lines = LineCounter::new(file, 1);
         let rest = text::skip_fences(text::content(file));
@@ -51,20 +51,20 @@ impl<'a> Rows<'a> {
     /// Reads each row. A broken one may be skipped, but not inside a list, where the next cannot be found.
     pub fn read(
         mut self,
-        out: &mut Output<'_>,
-        mut read: impl FnMut(Row<'a>, &mut Output<'_>) -> Result<(), ReadError>,
+        out: &mut Collector<'_>,
+        mut read: impl FnMut(JsonRow<'a>, &mut Collector<'_>) -> Result<(), ReadError>,
     ) -> Result<(), ReadError> {
         while let Some(row) = self.next() {
             match row {
                 Ok(row) => read(row, out)?,
                 Err(error @ ReadError::Json { .. }) if self.place != Place::Top => return Err(error),
-                Err(error) => out.broken_record(error)?,
+                Err(error) => out.skip_broken_record(error)?,
             }
         }
         Ok(())
     }
 
-    fn value(&mut self) -> Result<Row<'a>, ReadError> {
+    fn value(&mut self) -> Result<JsonRow<'a>, ReadError> {
         let line = self.lines.line_of(self.rest);
         let bounded = self.recovering && self.place == Place::Top;
         let within = if bounded { before_next_object(self.rest) } else { self.rest };
@@ -73,10 +73,10 @@ impl<'a> Rows<'a> {
             Ok(value) => {
                 self.rest = &self.rest[value.get().len()..];
                 if depth(value.get()) <= MAX_NESTING {
-                    return Ok(Row { line, value });
+                    return Ok(JsonRow { line, value });
                 }
                 let problem = format!("the JSON nests beyond the limit of {MAX_NESTING} levels. Flatten it");
-                Err(ReadError::Record { line, problem })
+                Err(RowError::from(problem).on_line(line))
             }
             Err(error) => {
                 let (start, at) = (excerpt(text::first_line(within).0), line + error.line().saturating_sub(1));
@@ -88,8 +88,8 @@ impl<'a> Rows<'a> {
     }
 }
 
-impl<'a> Iterator for Rows<'a> {
-    type Item = Result<Row<'a>, ReadError>;
+impl<'a> Iterator for JsonRows<'a> {
+    type Item = Result<JsonRow<'a>, ReadError>;
 
     fn next(&mut self) -> Option<Self::Item> {
         loop {

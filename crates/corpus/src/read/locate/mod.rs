@@ -14,7 +14,7 @@ pub use names::mentions;
 pub use spans::{Counting, Spans};
 pub use tokens::Tokens;
 
-use super::{Output, error::excerpt};
+use super::{Collector, error::excerpt};
 use crate::{Entity, instance::raw};
 
 /// What an offset must be, for messages.
@@ -22,12 +22,12 @@ pub const OFFSET: &str = "a whole number from 0";
 
 /// What a row says about one of its entities.
 #[derive(Clone, Debug, Default)]
-pub struct Stated {
+pub struct RawEntity {
     pub name: Option<String>,
     pub span: Option<Range<usize>>,
 }
 
-impl Stated {
+impl RawEntity {
     /// Adds the offsets of an entity of which a row gives only the start. Its name tells where it ends.
     pub fn start_at(&mut self, start: usize) {
         let length = self.name.as_deref().unwrap_or_default().chars().count();
@@ -43,20 +43,20 @@ pub fn offset(text: &str) -> Option<usize> {
 }
 
 /// The head and the tail of a row, and its text without markers. Offsets count first, then markers, then names.
-pub fn pair(text: String, stated: &[Stated; 2], out: &mut Output<'_>) -> Result<(String, [Entity; 2]), String> {
+pub fn pair(text: String, stated: &[RawEntity; 2], out: &mut Collector<'_>) -> Result<(String, [Entity; 2]), String> {
     if text.trim().is_empty() {
         return Err("the text is empty. Fill it in, or remove the row".to_owned());
     }
     if stated.iter().all(|entity| entity.span.is_none()) && has_markers(&text) {
         let (text, mut entities) = unmark(&text)?;
-        for (entity, Stated { name, .. }) in entities.iter_mut().zip(stated) {
+        for (entity, RawEntity { name, .. }) in entities.iter_mut().zip(stated) {
             let other = name.as_ref().filter(|name| **name != entity.text);
             entity.extra.extend(other.map(|name| ("name".to_owned(), raw(name))));
         }
         return Ok((text, entities));
     }
     let spans = Spans::proven_by(&text, stated, out);
-    let mut places = |role: &str, entity: &Stated| match (&entity.span, &entity.name) {
+    let mut places = |role: &str, entity: &RawEntity| match (&entity.span, &entity.name) {
         (Some(span), name) => {
             let found = spans.entity(span, name.as_deref()).map_err(|problem| format!("in {role:?}, {problem}"))?;
             Ok(vec![found.chars()])

@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use crate::{
-    offsets::{Offsets, Unit},
-    read::Output,
+    offsets::{OffsetUnit, Offsets},
+    read::Collector,
 };
 
 /// The code points of each place where `name` stands, by the strictest match that finds any:
 /// whole words before parts of words, and the exact spelling before a loose one.
-pub fn find(text: &str, name: &str, out: &mut Output<'_>) -> Option<Vec<Range<usize>>> {
+pub fn find(text: &str, name: &str, out: &mut Collector<'_>) -> Option<Vec<Range<usize>>> {
     [(true, false), (true, true), (false, false), (false, true)].into_iter().find_map(|(whole, loose)| {
         let found = if loose { places(&fold(text), &fold(name), whole) } else { places(text, name, whole) };
         if loose && !found.is_empty() {
@@ -34,7 +34,7 @@ fn places(text: &str, name: &str, whole: bool) -> Vec<Range<usize>> {
     let offsets = Offsets::new(text);
     let all = text.match_indices(name).map(|(start, _)| start..start + name.len());
     all.filter(|bytes| !whole || !cuts_a_word(text, bytes))
-        .filter_map(|bytes| offsets.convert(&bytes, Unit::Bytes, Unit::Chars))
+        .filter_map(|bytes| offsets.convert(&bytes, OffsetUnit::Bytes, OffsetUnit::Chars))
         .collect()
 }
 

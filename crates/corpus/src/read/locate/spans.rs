@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::{Stated, names::cuts_a_word};
+use super::{RawEntity, names::cuts_a_word};
 use crate::{
     Entity, Extra,
-    offsets::{Offsets, Unit},
-    read::{Output, error::excerpt},
+    offsets::{OffsetUnit, Offsets},
+    read::{Collector, ReadOption, error::excerpt},
 };
 
 const RULE: &str = "Correct the offsets: they count Unicode code points from 0, and the end is exclusive";
@@ -14,17 +14,17 @@ const RULE: &str = "Correct the offsets: they count Unicode code points from 0, 
 /// How a file counts its way through a text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Counting {
-    unit: Unit,
+    unit: OffsetUnit,
     /// Browsers turn CRLF into LF, so the tools that run in them count it as one character.
     crlf_as_one: bool,
 }
 
 impl Counting {
     /// How doccano's editor counts.
-    const DOCCANO: Self = Self { unit: Unit::Utf16, crlf_as_one: true };
+    const DOCCANO: Self = Self { unit: OffsetUnit::Utf16, crlf_as_one: true };
 
     /// Every way to count in one of these units.
-    fn all_in(units: &[Unit]) -> impl Iterator<Item = Self> {
+    fn all_in(units: &[OffsetUnit]) -> impl Iterator<Item = Self> {
         units.iter().flat_map(|&unit| [false, true].map(|crlf_as_one| Self { unit, crlf_as_one }))
     }
 
@@ -52,17 +52,21 @@ impl<'a> Spans<'a> {
 
     /// Takes the counting under which most of the names stand at their offsets. Where that does not decide,
     /// it is the one that the file's earlier rows showed, and at first code points.
-    pub fn proven_by<'s>(text: &'a str, stated: impl IntoIterator<Item = &'s Stated>, out: &mut Output<'_>) -> Self {
+    pub fn proven_by<'s>(
+        text: &'a str,
+        stated: impl IntoIterator<Item = &'s RawEntity>,
+        out: &mut Collector<'_>,
+    ) -> Self {
         let mut spans = Self::new(text);
         let stated = Vec::from_iter(stated);
         let usual = Counting { unit: out.options.offsets.unwrap_or_default(), crlf_as_one: false };
-        let units = [Unit::Chars, Unit::Utf16, Unit::Bytes];
+        let units = [OffsetUnit::Chars, OffsetUnit::Utf16, OffsetUnit::Bytes];
         spans.counting = spans.best_counting(usual, &units, out, |counting| spans.misses_in(counting, &stated));
 
         let in_own_unit = Counting { crlf_as_one: false, ..spans.counting };
         if let Some(moved) = spans.first_moved(&stated, usual, in_own_unit) {
             let what = match in_own_unit.unit {
-                Unit::Bytes => "the names show that offsets count UTF-8 bytes, so they were converted",
+                OffsetUnit::Bytes => "the names show that offsets count UTF-8 bytes, so they were converted",
                 _ => "the names show that offsets count UTF-16 units, so they were converted",
             };
             out.note(what, moved);
@@ -75,26 +79,30 @@ impl<'a> Spans<'a> {
 
     /// For doccano, which exports no names. Scripts write its layout too, and mostly count code points, so
     /// doccano's own counting yields to one that fits the text's words better.
-    pub fn of_doccano<'s>(text: &'a str, stated: impl IntoIterator<Item = &'s Stated>, out: &mut Output<'_>) -> Self {
+    pub fn of_doccano<'s>(
+        text: &'a str,
+        stated: impl IntoIterator<Item = &'s RawEntity>,
+        out: &mut Collector<'_>,
+    ) -> Self {
         let stated = Vec::from_iter(stated);
         let has_names = stated.iter().any(|entity| entity.name.is_some());
-        if has_names || matches!(out.options.offsets, Some(Unit::Chars | Unit::Bytes)) {
+        if has_names || matches!(out.options.offsets, Some(OffsetUnit::Chars | OffsetUnit::Bytes)) {
             return Self::proven_by(text, stated, out);
         }
         let mut spans = Self::new(text);
-        let units = [Unit::Utf16, Unit::Chars];
+        let units = [OffsetUnit::Utf16, OffsetUnit::Chars];
         spans.counting = spans.best_counting(Counting::DOCCANO, &units, out, |counting| spans.flaws(counting, &stated));
         if out.options.offsets.is_some() {
             return spans;
         }
         if let Some(moved) = spans.first_moved(&stated, Counting::default(), spans.counting) {
             let what = "offsets were converted, since doccano counts an emoji as two characters and CRLF as one. If \
-                        a script wrote them as code points, pass --offsets code-points";
-            out.note(what, moved);
+                        a script wrote them as code points, name that unit";
+            out.note_with_options(what, moved, &[ReadOption::Offsets(Some(OffsetUnit::Chars))]);
         } else if let Some(kept) = spans.first_moved(&stated, Counting::DOCCANO, spans.counting) {
             let what = "offsets were taken for code points, which fit the words better than doccano's own count. If \
-                        doccano wrote them, pass --offsets utf-16";
-            out.note(what, kept);
+                        doccano wrote them, name the unit utf-16";
+            out.note_with_options(what, kept, &[ReadOption::Offsets(Some(OffsetUnit::Utf16))]);
         }
         spans
     }
@@ -104,8 +112,8 @@ impl<'a> Spans<'a> {
     fn best_counting<Faults: Ord + Default>(
         &self,
         usual: Counting,
-        units: &[Unit],
-        out: &mut Output<'_>,
+        units: &[OffsetUnit],
+        out: &mut Collector<'_>,
         faults: impl Fn(Counting) -> Faults,
     ) -> Counting {
         let earlier = out.counting.unwrap_or(usual);
@@ -119,7 +127,7 @@ impl<'a> Spans<'a> {
     }
 
     /// The text, under the counting `to`, of the first span that lies elsewhere under the counting `from`.
-    fn first_moved(&self, stated: &[&Stated], from: Counting, to: Counting) -> Option<&'a str> {
+    fn first_moved(&self, stated: &[&RawEntity], from: Counting, to: Counting) -> Option<&'a str> {
         let mut spans = stated.iter().filter_map(|entity| entity.span.as_ref());
         let moved = spans.find(|span| self.bytes(span, from) != self.bytes(span, to))?;
         self.text.get(self.bytes(moved, to)?)
@@ -132,13 +140,13 @@ impl<'a> Spans<'a> {
             span.start = span.start.checked_add(self.crlfs_before(span.start, counting.unit))?;
             span.end = span.end.checked_add(self.crlfs_before(span.end, counting.unit))?;
         }
-        self.offsets.convert(&span, counting.unit, Unit::Bytes)
+        self.offsets.convert(&span, counting.unit, OffsetUnit::Bytes)
     }
 
     /// How many CRLFs lie before an offset that counts each of them as one.
-    fn crlfs_before(&self, offset: usize, unit: Unit) -> usize {
+    fn crlfs_before(&self, offset: usize, unit: OffsetUnit) -> usize {
         self.crlfs.partition_point(|&(earlier, byte)| {
-            self.offsets.convert(&(byte..byte), Unit::Bytes, unit).is_some_and(|at| at.start - earlier < offset)
+            self.offsets.convert(&(byte..byte), OffsetUnit::Bytes, unit).is_some_and(|at| at.start - earlier < offset)
         })
     }
 
@@ -148,7 +156,7 @@ impl<'a> Spans<'a> {
     }
 
     /// How unlike a person's marks the spans are. People do catch a space beside a word, so that weighs least.
-    fn flaws(&self, counting: Counting, stated: &[&Stated]) -> usize {
+    fn flaws(&self, counting: Counting, stated: &[&RawEntity]) -> usize {
         let mut flaws = 0;
         for span in stated.iter().filter_map(|entity| entity.span.as_ref()) {
             let Some(bytes) = self.bytes(span, counting) else {
@@ -166,27 +174,27 @@ impl<'a> Spans<'a> {
     }
 
     /// Warns of spans that have no name to check them by and cut through a word, as shifted offsets do.
-    pub fn doubt<'s>(&self, stated: impl IntoIterator<Item = &'s Stated>, out: &mut Output<'_>) {
+    pub fn doubt<'s>(&self, stated: impl IntoIterator<Item = &'s RawEntity>, out: &mut Collector<'_>) {
         for entity in stated {
-            if let Stated { name: None, span: Some(span) } = entity
+            if let RawEntity { name: None, span: Some(span) } = entity
                 && let Some(bytes) = self.bytes(span, self.counting)
                 && cuts_a_word(self.text, &bytes)
             {
-                let what = "a span starts or ends inside a word. If its offsets count another unit, pass --offsets";
-                out.note(what, self.covered(span, self.counting));
+                let what = "a span starts or ends inside a word. If its offsets count another unit, name that unit";
+                out.note_with_options(what, self.covered(span, self.counting), &[ReadOption::Offsets(None)]);
             }
         }
     }
 
     /// How many of the names do not stand at their offsets: white space aside, and exactly.
-    pub fn misses(&self, stated: &[&Stated]) -> (usize, usize) {
+    pub fn misses(&self, stated: &[&RawEntity]) -> (usize, usize) {
         self.misses_in(self.counting, stated)
     }
 
-    fn misses_in(&self, counting: Counting, stated: &[&Stated]) -> (usize, usize) {
+    fn misses_in(&self, counting: Counting, stated: &[&RawEntity]) -> (usize, usize) {
         let (mut loose, mut exact) = (0, 0);
         for entity in stated {
-            if let Stated { name: Some(name), span: Some(span) } = entity {
+            if let RawEntity { name: Some(name), span: Some(span) } = entity {
                 let found = self.covered(span, counting);
                 loose += usize::from(!is_same_but_for_spaces(found, name));
                 exact += usize::from(found != name);
@@ -213,13 +221,15 @@ impl<'a> Spans<'a> {
 
     fn at(&self, span: &Range<usize>, counting: Counting) -> Result<Entity, String> {
         let text = self.covered(span, counting);
-        let chars = self.bytes(span, counting).and_then(|bytes| self.offsets.convert(&bytes, Unit::Bytes, Unit::Chars));
+        let chars = self
+            .bytes(span, counting)
+            .and_then(|bytes| self.offsets.convert(&bytes, OffsetUnit::Bytes, OffsetUnit::Chars));
         let problem = match chars {
             _ if span.is_empty() => "is empty".to_owned(),
             Some(_) if text.trim().is_empty() => "holds only white space".to_owned(),
             Some(Range { start, end }) => return Ok(Entity { start, end, text: text.to_owned(), extra: Extra::new() }),
             None if span.end <= self.offsets.length(counting.unit) => "cuts through a character".to_owned(),
-            None => format!("lies outside its text of {} characters", self.offsets.length(Unit::Chars)),
+            None => format!("lies outside its text of {} characters", self.offsets.length(OffsetUnit::Chars)),
         };
         Err(format!("the span {span:?} {problem}. {RULE}"))
     }

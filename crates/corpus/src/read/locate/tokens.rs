@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use crate::{Document, Entity, Extra, Key, Scope, limits::MAX_SENTENCE_CHARS, read::Output};
+use crate::{Document, Entity, Extra, Key, Scope, limits::MAX_SENTENCE_CHARS, read::Collector};
 
 /// How the Penn Treebank's tokeniser writes brackets.
 const BRACKETS: [(&str, &str); 6] =
@@ -20,7 +20,7 @@ pub struct Tokens {
 
 impl Tokens {
     /// Joins a list of sentences. Brackets such as `-LRB-` are restored.
-    pub fn join(sentences: &[Vec<String>], out: &mut Output<'_>) -> Self {
+    pub fn join(sentences: &[Vec<String>], out: &mut Collector<'_>) -> Self {
         let mut tokens = Self::default();
         for sentence in sentences {
             let first = tokens.places.len();

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::{
     Document, Relation,
     read::{
-        Format, Output, ReadError,
+        Collector, Format, ReadError,
         error::{check_size, excerpt},
         locate::Tokens,
         text,
@@ -19,8 +19,8 @@ pub fn recognises(first_line: &str) -> bool {
     word(first_line).is_some_and(|[_, _, row, ..]| row == "0") && first_line.ends_with('O')
 }
 
-pub fn read(text: &str, out: &mut Output<'_>) -> Result<(), ReadError> {
-    out.found(Format::Conll04);
+pub fn read(text: &str, out: &mut Collector<'_>) -> Result<(), ReadError> {
+    out.add_format(Format::Conll04);
     let mut lines = text::lines(text).peekable();
     while let Some(first) = lines.next() {
         let mut sentence = vec![first];
@@ -40,7 +40,7 @@ fn word(line: &str) -> Option<Word<'_>> {
     }
 }
 
-fn document(lines: &[(usize, &str)], out: &mut Output<'_>) -> Result<Document, String> {
+fn document(lines: &[(usize, &str)], out: &mut Collector<'_>) -> Result<Document, String> {
     check_size(lines.iter().map(|(_, line)| line.len()).sum())?;
     let rows: Vec<Word<'_>> = lines.iter().map_while(|(_, line)| word(line)).collect();
     let (mut tokens, mut marked) = (Vec::new(), Vec::new());

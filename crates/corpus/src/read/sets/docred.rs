@@ -7,17 +7,17 @@ use super::mentions;
 use crate::{
     Document, Entity, Key, Relation,
     instance::raw,
-    read::{Output, files::Folder, json::Fields, locate::Tokens, path},
+    read::{Collector, files::InputFolder, json::Fields, locate::Tokens, path},
 };
 
 /// The name of each label, from the `rel_info.json` beside the current file. Empty if there is none.
-pub fn label_names(folder: &Folder<'_>, out: &mut Output<'_>) -> IndexMap<String, String> {
+pub fn label_names(folder: &InputFolder<'_>, out: &mut Collector<'_>) -> IndexMap<String, String> {
     let name = format!("{}rel_info.json", path::folder(&out.file));
     if !folder.has(&name) {
         return IndexMap::new();
     }
     folder.bytes(&name).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_else(|| {
-        out.warn(format!("{name} is not a JSON object of names by label, so the labels have no names"));
+        out.warn(format!("{name} is not a JSON object of names by label, so the labels have no names"), &[]);
         IndexMap::new()
     })
 }
@@ -25,7 +25,7 @@ pub fn label_names(folder: &Folder<'_>, out: &mut Output<'_>) -> IndexMap<String
 pub fn document(
     mut fields: Fields<'_>,
     label_names: Option<&IndexMap<String, String>>,
-    out: &mut Output<'_>,
+    out: &mut Collector<'_>,
 ) -> Result<Document, String> {
     let id = out.id(fields.key(fields.either(["id", "title"]))?);
     let tokens = Tokens::join(&fields.require::<Vec<_>>("sents", "a list of lists of tokens")?, out);

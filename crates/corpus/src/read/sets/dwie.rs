@@ -6,10 +6,10 @@ use super::mentions;
 use crate::{
     Document, Relation,
     instance::raw,
-    read::{Output, json::Fields, locate::Spans},
+    read::{Collector, json::Fields, locate::Spans},
 };
 
-pub fn document(mut fields: Fields<'_>, out: &mut Output<'_>) -> Result<Document, String> {
+pub fn document(mut fields: Fields<'_>, out: &mut Collector<'_>) -> Result<Document, String> {
     let id = out.id(fields.key("id")?);
     let text: String = fields.require("content", "the article's text, which DWIE's own script downloads")?;
     let types = fields.each("concepts", |mut concept| {

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 
 use crate::{
     Document, Entity, Key, Relation,
-    read::{Output, error::excerpt, json::Fields, locate::Tokens},
+    read::{Collector, error::excerpt, json::Fields, locate::Tokens},
 };
 
 /// Token indices, a label, and perhaps more.
@@ -16,7 +16,7 @@ type Item<'a> = Vec<&'a RawValue>;
 /// What CrossRE's relations hold after their label.
 const CROSSRE_KEYS: [&str; 3] = ["explanation", "uncertain", "syntactic_ambiguity"];
 
-pub fn document(mut fields: Fields<'_>, out: &mut Output<'_>) -> Result<Document, String> {
+pub fn document(mut fields: Fields<'_>, out: &mut Collector<'_>) -> Result<Document, String> {
     let sentences: Vec<Vec<String>> = fields.require("sentences", "a list of lists of tokens")?;
     let mut items = |key: &str| {
         let by_sentence: Option<Vec<Vec<Item<'_>>>> = fields.optional(key, "a list of lists for each sentence")?;
@@ -28,7 +28,7 @@ pub fn document(mut fields: Fields<'_>, out: &mut Output<'_>) -> Result<Document
     assemble(fields, Tokens::join(&sentences, out), &entities, &relations, &[], out)
 }
 
-pub fn crossre(mut fields: Fields<'_>, out: &mut Output<'_>) -> Result<Document, String> {
+pub fn crossre(mut fields: Fields<'_>, out: &mut Collector<'_>) -> Result<Document, String> {
     let tokens = super::sentence(&mut fields, out)?;
     let mut items = |key: &str| fields.optional::<Vec<Item<'_>>>(key, "a list of lists").map(Option::unwrap_or_default);
     let (entities, relations) = (items("ner")?, items("relations")?);
@@ -41,7 +41,7 @@ fn assemble(
     entity_items: &[Item<'_>],
     relation_items: &[Item<'_>],
     further_keys: &[&str],
-    out: &Output<'_>,
+    out: &Collector<'_>,
 ) -> Result<Document, String> {
     let id = out.id(fields.key(fields.either(["doc_key", "id"]))?);
     let mut entities: Vec<Entity> = Vec::new();

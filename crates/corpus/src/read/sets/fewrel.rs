@@ -4,14 +4,14 @@
 use crate::{
     Document, Entity, Key,
     instance::raw,
-    read::{Output, error::excerpt, json::Fields, locate::Tokens},
+    read::{Collector, error::excerpt, json::Fields, locate::Tokens},
 };
 
 /// A name, a Wikidata id, and the token indices of each mention.
 type Argument = (String, Option<String>, Vec<Vec<usize>>);
 const ARGUMENT: &str = "[name, id, [[token indices], ...]]";
 
-pub fn document(mut fields: Fields<'_>, relation: Option<&str>, out: &mut Output<'_>) -> Result<Document, String> {
+pub fn document(mut fields: Fields<'_>, relation: Option<&str>, out: &mut Collector<'_>) -> Result<Document, String> {
     let id = out.id(fields.key("id")?);
     let label = match relation {
         Some(relation) => Some(Key::from(relation)),

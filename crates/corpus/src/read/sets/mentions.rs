@@ -6,7 +6,7 @@ use crate::{
     Document, Entity, Relation,
     document::sentence_at,
     instance::raw,
-    read::{Output, locate::closest},
+    read::{Collector, locate::closest},
 };
 
 /// Gives a document its mentions, each after its entity's number, and `relations` between those numbers.
@@ -15,7 +15,7 @@ pub fn relate(
     document: &mut Document,
     mut mentions: Vec<(usize, Entity)>,
     relations: Vec<Relation>,
-    out: &mut Output<'_>,
+    out: &mut Collector<'_>,
 ) {
     mentions.sort_by_key(|(entity, mention)| (*entity, mention.start, mention.end));
     mentions.dedup_by_key(|(entity, mention)| (*entity, mention.start, mention.end));

@@ -12,7 +12,7 @@ pub mod semeval2018;
 pub mod spert;
 pub mod tacred;
 
-use super::{Output, ReadError, json::Fields, locate::Tokens};
+use super::{Collector, ReadError, json::Fields, locate::Tokens};
 
 /// Recognises the data sets that cannot be read, and says what they lack.
 pub fn refuse_spanless(fields: &Fields<'_>) -> Result<(), ReadError> {
@@ -32,7 +32,7 @@ pub fn refuse_spanless(fields: &Fields<'_>) -> Result<(), ReadError> {
 }
 
 /// Removes and joins a record's one list of tokens.
-fn sentence(fields: &mut Fields<'_>, out: &mut Output<'_>) -> Result<Tokens, String> {
+fn sentence(fields: &mut Fields<'_>, out: &mut Collector<'_>) -> Result<Tokens, String> {
     Ok(Tokens::join(&[fields.require(fields.either(["tokens", "token", "sentence"]), "a list of strings")?], out))
 }
 

@@ -5,21 +5,21 @@ use crate::{
     Document, Entity, Extra,
     label::squeeze,
     read::{
-        Output,
+        Collector,
         error::excerpt,
         json::Fields,
-        locate::{Spans, Stated, mentions},
+        locate::{RawEntity, Spans, mentions},
     },
 };
 
 /// What a record says under `h` or `t`.
 struct Argument {
     key: &'static str,
-    stated: Stated,
+    stated: RawEntity,
     extra: Extra,
 }
 
-pub fn document(mut fields: Fields<'_>, out: &mut Output<'_>) -> Result<Document, String> {
+pub fn document(mut fields: Fields<'_>, out: &mut Collector<'_>) -> Result<Document, String> {
     let id = out.id(fields.key("id")?);
     let label = fields.key(fields.either(["relation", "label"]))?;
     let head = Argument::take(&mut fields, "h")?;
@@ -46,12 +46,12 @@ impl Argument {
         let (start, end) = fields.require("pos", "[start, end]").map_err(|problem| format!("in {key:?}, {problem}"))?;
         let name = fields.0.get("name").and_then(|name| serde_json::from_str(name.get()).ok());
         let extra = fields.without(&["start", "end", "text"]).into_entity_extra();
-        Ok(Self { key, stated: Stated { name, span: Some(start..end) }, extra })
+        Ok(Self { key, stated: RawEntity { name, span: Some(start..end) }, extra })
     }
 
     /// The entity that was `found` at `pos`, unless the name stands somewhere else in the text.
     /// Names differ from the text in letter case and spacing, and some sets give a knowledge base's name.
-    fn confirm(self, found: Result<Entity, String>, text: &str, out: &mut Output<'_>) -> Result<Entity, String> {
+    fn confirm(self, found: Result<Entity, String>, text: &str, out: &mut Collector<'_>) -> Result<Entity, String> {
         let key = self.key;
         let found = found.map_err(|problem| format!("in {key:?}, {problem}"))?;
         if let Some(name) = &self.stated.name

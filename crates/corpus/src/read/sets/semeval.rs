@@ -4,7 +4,7 @@ use crate::{
     Document, Extra, NO_RELATION,
     instance::raw,
     read::{
-        Format, Output, ReadError,
+        Collector, Format, ReadError,
         error::{check_size, excerpt},
         locate::{has_markers, unmark},
         text,
@@ -24,8 +24,8 @@ pub fn recognise(text: &str) -> Option<Format> {
     })
 }
 
-pub fn read(text: &str, format: Format, out: &mut Output<'_>) -> Result<(), ReadError> {
-    out.found(format);
+pub fn read(text: &str, format: Format, out: &mut Collector<'_>) -> Result<(), ReadError> {
+    out.add_format(format);
     let mut lines = text::lines(text).peekable();
     while let Some((number, first)) = lines.next() {
         let rest = std::iter::from_fn(|| lines.next_if(|(_, line)| numbered(line).is_none()));
@@ -42,7 +42,7 @@ fn numbered(line: &str) -> Option<(&str, &str)> {
     Some((number, sentence.strip_suffix('"').unwrap_or(sentence)))
 }
 
-fn document(first: &str, rest: &[&str], format: Format, out: &Output<'_>) -> Result<Document, String> {
+fn document(first: &str, rest: &[&str], format: Format, out: &Collector<'_>) -> Result<Document, String> {
     check_size(first.len() + rest.iter().map(|line| line.len()).sum::<usize>())?;
     let stray = |line: &str| {
         format!("{:?} is out of place. Give a number and a quoted sentence, a label, and a comment", excerpt(line))

@@ -9,9 +9,9 @@ use crate::{
     instance::raw,
     limits::MAX_NESTING,
     read::{
-        Format, Output, ReadError,
+        Collector, Format, ReadError, ReadOption,
         error::{check_size, excerpt},
-        files::Folder,
+        files::InputFolder,
         path,
         text::{self, LineCounter},
     },
@@ -28,22 +28,22 @@ pub fn recognises(first_line: &str) -> bool {
 pub fn read(
     name: &str,
     text: &str,
-    folder: &Folder<'_>,
+    folder: &InputFolder<'_>,
     done: &mut BTreeSet<String>,
-    out: &mut Output<'_>,
+    out: &mut Collector<'_>,
 ) -> Result<(), ReadError> {
     let (xml_name, xml) = match first_pair(text) {
         None => (name.to_owned(), text.to_owned()),
         Some((_, [id, _])) => abstracts_with(id, name, folder, out)?,
     };
     if !done.insert(xml_name.clone()) && xml_name != name {
-        out.turn_to(name);
+        out.set_file(name);
         out.note("a list of relations was passed over, as another was read for its abstracts", "");
         return Ok(());
     }
-    out.turn_to(&xml_name);
+    out.set_file(&xml_name);
     let Abstracts { mut documents, places } = abstracts(&xml, out)?;
-    out.found(Format::Semeval2018);
+    out.add_format(Format::Semeval2018);
     let mut lists = Vec::new();
     for other in folder.beside(&xml_name).filter(|other| *other == name || may_list_relations(other, &xml_name)) {
         let Ok(list) = folder.text(other, out) else { continue };
@@ -55,20 +55,19 @@ pub fn read(
     lists.sort();
     if let Some((_, list_name, list)) = lists.first() {
         done.insert(list_name.to_string());
-        out.turn_to(list_name);
+        out.set_file(list_name);
         for (number, line) in text::lines(list) {
             if let Some((document, relation)) = out.attempt(number, |_| relation(line, &places))? {
                 documents[document].relations.push(relation);
             }
         }
     } else if !out.options.all_pairs {
-        out.turn_to(&xml_name);
-        let remedy = "Put its relations.txt or keys file beside it, or pass --all-pairs";
-        return Err(ReadError::Unusable(format!(
-            "it marks entities, but no list of its relations was found. {remedy}"
-        )));
+        out.set_file(&xml_name);
+        let problem = "it marks entities, but no list of its relations was found. Put its relations.txt or keys file \
+                       beside it, or have all entities that share a sentence paired";
+        return Err(ReadError::unusable(problem, &[ReadOption::AllPairs]));
     }
-    out.turn_to(&xml_name);
+    out.set_file(&xml_name);
     documents.into_iter().for_each(|document| out.emit(document));
     Ok(())
 }
@@ -83,15 +82,15 @@ fn may_list_relations(name: &str, xml_name: &str) -> bool {
 fn abstracts_with(
     id: &str,
     name: &str,
-    folder: &Folder<'_>,
-    out: &mut Output<'_>,
+    folder: &InputFolder<'_>,
+    out: &mut Collector<'_>,
 ) -> Result<(String, String), ReadError> {
     for other in folder.beside(name).filter(|other| path::extension(other) == "xml") {
         if let Some(xml) = folder.text(other, out).ok().filter(|xml| xml.contains(&format!("\"{id}\""))) {
             return Ok((other.to_owned(), xml));
         }
     }
-    out.turn_to(name);
+    out.set_file(name);
     let remedy = "Put the XML file with their abstracts beside it";
     Err(ReadError::Unusable(format!("it lists relations, but no XML file marks their entity {id:?}. {remedy}")))
 }
@@ -132,7 +131,7 @@ struct Abstracts {
     places: Places,
 }
 
-fn abstracts(xml: &str, out: &mut Output<'_>) -> Result<Abstracts, ReadError> {
+fn abstracts(xml: &str, out: &mut Collector<'_>) -> Result<Abstracts, ReadError> {
     let other = |what: &str| ReadError::Unusable(what.to_owned());
     if xml.contains("<source_file") && xml.contains("<charseq") {
         return Err(other("this is ACE's own XML. Convert it with DyGIE++'s scripts, and give their JSON Lines"));

@@ -2,10 +2,10 @@
 
 use crate::{
     Document, Key, Relation,
-    read::{Output, json::Fields},
+    read::{Collector, json::Fields},
 };
 
-pub fn document(mut fields: Fields<'_>, out: &mut Output<'_>) -> Result<Document, String> {
+pub fn document(mut fields: Fields<'_>, out: &mut Collector<'_>) -> Result<Document, String> {
     let id = out.id(fields.key(fields.either(["id", "orig_id"]))?);
     let tokens = super::sentence(&mut fields, out)?;
     let entities = fields.each("entities", |mut entity| {

@@ -5,7 +5,7 @@ use serde_json::{Value, value::RawValue};
 
 use crate::{
     Document, Key,
-    read::{Format, Output, ReadError, json::Fields},
+    read::{Collector, Format, ReadError, ReadOption, json::Fields},
 };
 
 /// How many records are looked at to tell whether their ends are inclusive.
@@ -28,7 +28,7 @@ struct Ends {
 /// so the first few are looked at before any is read. Records of other formats pass.
 pub fn refuse_exclusive_ends<'a>(
     records: impl Iterator<Item = &'a RawValue>,
-    out: &Output<'_>,
+    out: &Collector<'_>,
 ) -> Result<(), ReadError> {
     if !matches!(out.options.format, None | Some(Format::Tacred)) {
         return Ok(());
@@ -60,16 +60,18 @@ pub fn refuse_exclusive_ends<'a>(
         )));
     }
     if overlong * 2 > entities && out.options.format.is_none() {
-        return Err(ReadError::Unusable(format!(
+        let problem = format!(
             "TACRED's ends are inclusive, but these seem exclusive, as Hugging Face has them: {overlong} of the first \
-             {entities} entities would take in the word after them. {remedy}, or pass --format tacred if they are right"
-        )));
+             {entities} entities would take in the word after them. {remedy}, or choose the format tacred if they are \
+             right"
+        );
+        return Err(ReadError::unusable(problem, &[ReadOption::Format(Format::Tacred)]));
     }
     Ok(())
 }
 
 /// `group` is the key of the list that the instance stands in, which is its label in the few-shot form.
-pub fn document(mut fields: Fields<'_>, group: Option<&str>, out: &mut Output<'_>) -> Result<Document, String> {
+pub fn document(mut fields: Fields<'_>, group: Option<&str>, out: &mut Collector<'_>) -> Result<Document, String> {
     let id = out.id(fields.key("id")?);
     let tokens = super::sentence(&mut fields, out)?;
     let label = fields.key(fields.either(["relation", "label"]))?.or(group.map(Key::from));

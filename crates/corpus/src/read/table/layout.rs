@@ -1,223 +1,305 @@
-//! Finds, in a table's first rows, where its data starts and what each column is for.
+//! Finds, in a table's first rows, where its data starts and what each column holds.
 
-use super::Row;
+use super::row::TableRow;
 use crate::read::{
-    Columns,
+    ColumnRole, Columns, Format, ReadOption,
     error::excerpt,
     locate::{has_markers, mentions, offset},
-    roles::{Role, Roles},
+    roles::{ColumnRoles, EntityRoles},
 };
 
 /// How many rows are looked at.
-pub const SAMPLE: usize = 50;
+pub const SAMPLE_ROWS: usize = 50;
 
-/// What a table's columns are for.
-pub struct Layout {
-    pub roles: Roles,
+/// In a table without a header, only this many columns are searched for the entities' names. Each costs a search
+/// through the text, and a wider table is past guessing.
+const MAX_INFERRED_COLUMNS: usize = 20;
+
+const NAME_THE_ENTITIES: [ReadOption; 2] = [ReadOption::Column(ColumnRole::Head), ReadOption::Column(ColumnRole::Tail)];
+
+/// Where a table's data starts, and what its columns hold.
+pub struct TableLayout {
+    pub roles: ColumnRoles,
     /// The header's cells, trimmed. All are empty if there is no header.
     pub names: Vec<String>,
-    /// How many rows stand before the header or the data.
-    pub titles: usize,
+    /// How many rows stand before the header, or before the data if there is no header.
+    pub title_rows: usize,
     pub has_header: bool,
     /// Whether a space follows each delimiter, and is no part of the cell.
-    pub padded: bool,
+    pub is_padded: bool,
 }
 
-/// Why rows have no layout.
-pub struct Misfit {
-    /// How much they look like a table all the same. 0 is not at all.
+/// How well a layout suits a table. The fields are compared in order, and more is better.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct LayoutScore {
+    roles: usize,
+    has_even_rows: bool,
+    columns: usize,
+}
+
+/// Why no layout was found.
+#[derive(Default)]
+pub struct LayoutError {
+    /// How much the rows look like a table all the same, where 0 is not at all.
     pub evidence: usize,
     pub problem: String,
+    /// The options that the `problem` suggests.
+    pub options: Vec<ReadOption>,
 }
 
-impl Layout {
-    pub fn find(rows: &[Row<'_>], columns: &Columns) -> Result<Self, Misfit> {
-        let widest = rows.iter().map(Row::filled).max().unwrap_or(0);
-        let first = rows.iter().position(|row| row.filled() >= widest.min(2) && row.filled() * 2 > widest).unwrap_or(0);
-        let first = if rows.first().is_some_and(Row::is_marked) { 0 } else { first };
-        let known = |row: &Row<'_>| row.cells.iter().filter(|cell| is_column_name(cell, columns)).count();
-        // One known name may be chance, so it counts only at the top.
-        let headers = (0..rows.len()).filter(|&at| known(&rows[at]) > usize::from(at > first));
-        let header = headers.filter(|&at| !is_prose(&rows[at..])).rev().max_by_key(|&at| known(&rows[at]));
-        let named = header.map(|at| Self::named(rows, at, columns));
-        match named {
-            Some(Ok(layout)) if !is_data(&rows[layout.titles], &layout.roles) => Ok(layout),
-            _ => Self::unnamed(rows, first, columns).ok_or_else(|| {
-                let at = header.unwrap_or(first);
-                let known = rows.get(at).map_or(0, known);
+impl LayoutError {
+    fn new(problem: impl Into<String>, options: &[ReadOption]) -> Self {
+        Self { evidence: 0, problem: problem.into(), options: options.to_vec() }
+    }
+}
 
-                let by_names = if known > 1 && header.is_some() { 2 * known } else { 0 };
-                let by_shape = 2 * usize::from(is_grid(&rows[first..])) + usize::from(rows.iter().any(Row::is_marked));
-                let problem = named.unwrap_or_else(|| Self::named(rows, first, columns)).err();
-                let problem = problem.unwrap_or_else(|| "its header cannot be told from its rows. Add one".to_owned());
-                Misfit { evidence: by_names + by_shape, problem }
-            }),
+impl TableLayout {
+    /// Finds the layout by a header if the `rows` have one, and otherwise by what their cells hold.
+    pub fn find(rows: &[TableRow<'_>], columns: &Columns) -> Result<Self, LayoutError> {
+        let first = first_full_row(rows);
+        let header = find_header(rows, first, columns);
+        let by_header = match header.map(|header| Self::with_header(rows, header, columns)) {
+            Some(Ok(layout)) if !is_data(&rows[layout.title_rows], &layout.roles) => return Ok(layout),
+            failed => failed,
+        };
+        if let Some(layout) = Self::without_known_names(rows, first, columns) {
+            return Ok(layout);
+        }
+
+        // The most useful message says what the likeliest header lacks.
+        let mut error = match by_header.unwrap_or_else(|| Self::with_header(rows, first, columns)) {
+            Ok(_) => LayoutError::new("its header cannot be told from its rows. Add one", &[]),
+            Err(error) => error,
+        };
+        let known_names = header.map_or(0, |header| count_column_names(&rows[header], columns));
+        if known_names > 1 {
+            error.evidence += 2 * known_names;
+        }
+        if is_grid(&rows[first..]) {
+            error.evidence += 2;
+        }
+        if rows.iter().any(TableRow::has_markers) {
+            error.evidence += 1;
+        }
+        Err(error)
+    }
+
+    /// Scores the layout on the `rows` that it was found in, so that delimiters can be compared.
+    pub fn score(&self, rows: &[TableRow<'_>]) -> LayoutScore {
+        LayoutScore {
+            roles: ColumnRole::ALL.into_iter().filter(|&role| self.roles[role].is_some()).count(),
+            has_even_rows: rows[self.title_rows..].iter().all(|row| row.cells.len() == self.names.len()),
+            columns: self.names.len(),
         }
     }
 
-    /// How well it suits the rows, to choose between delimiters.
-    pub fn merit(&self, rows: &[Row<'_>]) -> (usize, bool, usize) {
-        let roles = Role::ALL.into_iter().filter(|&role| self.roles[role].is_some()).count();
-        (roles, rows[self.titles..].iter().all(|row| row.cells.len() == self.names.len()), self.names.len())
-    }
-
-    /// With the row `at` as the header.
-    fn named(rows: &[Row<'_>], at: usize, columns: &Columns) -> Result<Self, String> {
-        let (header, data) = rows[at..].split_first().ok_or("it holds no rows. Add a header and some rows")?;
+    /// The layout in which the row at `index` is the header.
+    fn with_header(rows: &[TableRow<'_>], index: usize, columns: &Columns) -> Result<Self, LayoutError> {
+        let Some((header, data)) = rows[index..].split_first() else {
+            return Err(LayoutError::new("it holds no rows. Add a header and some rows", &[]));
+        };
         let names: Vec<String> = header.cells.iter().map(|cell| cell.trim().to_owned()).collect();
-        let mut roles = Roles::assign(&names, columns);
-        let lacks = |problem: String| {
-            let shown =
-                names.iter().filter(|name| !name.is_empty()).take(20).map(|name| format!("{:?}", excerpt(name)));
-            format!("line {} has the columns {}, but {problem}", header.line, Vec::from_iter(shown).join(", "))
-        };
-        for role in Role::ALL {
-            if let (Some(given), None) = (role.given(columns), roles[role]) {
-                return Err(lacks(format!("no {given:?}. Give {} a name, or a number from 1", role.flag())));
-            }
-        }
-        let marked = |column: usize| data.iter().any(|row| has_markers(row.cell(column)));
-        let Some(text) = roles[Role::Text].or_else(|| (0..names.len()).find(|&column| marked(column))) else {
-            return Err(lacks(
-                "none is called \"text\" or \"sentence\". Name the columns with --text-column, --head-column and \
-                 --tail-column, or pass --format text if this is plain text"
-                    .to_owned(),
-            ));
-        };
-        for [name, start, end] in Role::ENTITIES {
-            if let Some(column) = roles[name]
-                && roles[start].is_none()
-                && !marked(text)
-            {
-                check_names(data, column, text, name)
-                    .map_err(|problem| lacks(format!("{:?} {problem}", names[column])))?;
-            }
-            let is_start_of_name = roles[name].is_some() && roles[start].is_some() && roles[end].is_none();
-            if is_start_of_name {
-                // A column such as `head_offset` may hold whole spans, and is then only carried along.
-                let holds_spans = roles[start].is_some_and(|column| data.iter().any(|row| is_span(row.cell(column))));
-                if holds_spans && start.given(columns).is_none() {
-                    roles[start] = None;
-                }
-            } else if roles[start].is_some() != roles[end].is_some() {
-                return Err(lacks(format!(
-                    "only one of {:?} and {:?}. Name both, with {} and {}",
-                    start.key(),
-                    end.key(),
-                    start.flag(),
-                    end.flag()
-                )));
-            }
-        }
-        if !roles.locate_both() && !marked(text) {
-            return Err(lacks(
-                "not both a head and a tail. Add columns called \"head\" and \"tail\", name them with --head-column \
-                 and --tail-column, or mark the entities in the text with <e1>…</e1> and <e2>…</e2>"
-                    .to_owned(),
-            ));
-        }
-        roles[Role::Text] = Some(text);
-        let padded = names.len() > 1 && header.cells[1..].iter().all(|cell| cell.starts_with(' '));
-        Ok(Self { roles, names, titles: at, has_header: true, padded })
+        let roles = roles_by_header(&names, data, columns).map_err(|error| {
+            let shown = names.iter().filter(|name| !name.is_empty()).take(20);
+            let shown: Vec<String> = shown.map(|name| format!("{:?}", excerpt(name))).collect();
+            let problem = format!("line {} has the columns {}, but {}", header.line, shown.join(", "), error.problem);
+            LayoutError { problem, ..error }
+        })?;
+        let is_padded = names.len() > 1 && header.cells[1..].iter().all(|cell| cell.starts_with(' '));
+        Ok(Self { roles, names, title_rows: index, has_header: true, is_padded })
     }
 
-    /// Where no name is known: by the user's column numbers, or by what the cells hold.
-    fn unnamed(rows: &[Row<'_>], first: usize, columns: &Columns) -> Option<Self> {
-        let data = rows.get(first..).filter(|data| !data.is_empty())?;
-        let names = vec![String::new(); data.iter().map(|row| row.cells.len()).max()?];
-        let mut roles = Roles::given(&names, columns);
-        if Role::ALL.into_iter().any(|role| role.given(columns).is_some() && roles[role].is_none()) {
+    /// The layout by the user's column numbers, or else by what the cells hold. The table starts at the row `first`.
+    fn without_known_names(rows: &[TableRow<'_>], first: usize, columns: &Columns) -> Option<Self> {
+        let data = rows.get(first..)?;
+        let width = data.iter().map(|row| row.cells.len()).max()?;
+        let names = vec![String::new(); width];
+        let mut roles = ColumnRoles::given(&names, columns);
+        if ColumnRole::ALL.into_iter().any(|role| role.given(columns).is_some() && roles[role].is_none()) {
             return None;
         }
-        if roles[Role::Text].is_none() {
-            infer(data, names.len(), &mut roles)?;
+        if roles[ColumnRole::Text].is_none() {
+            roles = infer_roles(data, width, roles)?;
         } else if !is_data(&data[0], &roles) {
-            return Self::named(rows, first, columns).ok();
+            return Self::with_header(rows, first, columns).ok();
         }
-        Some(Self { roles, names, titles: first, has_header: false, padded: false })
+        Some(Self { roles, names, title_rows: first, has_header: false, is_padded: false })
     }
 }
 
-/// Checks that a column which is called like the head or the tail holds names from the column `text`.
-fn check_names(rows: &[Row<'_>], column: usize, text: usize, role: Role) -> Result<(), String> {
-    let strangers = rows.iter().filter(|row| !mentions(row.cell(text), row.cell(column))).count();
-    if strangers * 2 <= rows.len() {
+/// The index of the first row that is not a title. A title fills no more than half as many cells as the widest row.
+fn first_full_row(rows: &[TableRow<'_>]) -> usize {
+    if rows.first().is_some_and(TableRow::has_markers) {
+        return 0;
+    }
+    let widest = rows.iter().map(TableRow::filled).max().unwrap_or(0);
+    rows.iter().position(|row| row.filled() >= widest.min(2) && row.filled() * 2 > widest).unwrap_or(0)
+}
+
+/// The index of the earliest row among those with the most column names.
+fn find_header(rows: &[TableRow<'_>], first_full_row: usize, columns: &Columns) -> Option<usize> {
+    let mut header = None;
+    let mut most_names = 0;
+    for (index, row) in rows.iter().enumerate() {
+        let names = count_column_names(row, columns);
+        // A single name may be chance, so it counts only at the top of the table.
+        let needed = if index > first_full_row { 2 } else { 1 };
+        if names >= needed && names > most_names && !is_prose(&rows[index..]) {
+            header = Some(index);
+            most_names = names;
+        }
+    }
+    header
+}
+
+/// How many cells are the usual name of a column, or a name that the user gave.
+fn count_column_names(row: &TableRow<'_>, columns: &Columns) -> usize {
+    let is_given = |cell: &str| {
+        let mut given = ColumnRole::ALL.into_iter().filter_map(|role| role.given(columns));
+        given.any(|given| given.parse::<usize>().is_err() && given.eq_ignore_ascii_case(cell.trim()))
+    };
+    row.cells.iter().filter(|cell| cell.len() < 200 && (ColumnRole::of(cell).is_some() || is_given(cell))).count()
+}
+
+/// Assigns the roles by a header's `names`, and checks them against the `data` below it.
+/// An error's message goes on from "the line has these columns, but".
+fn roles_by_header(names: &[String], data: &[TableRow<'_>], columns: &Columns) -> Result<ColumnRoles, LayoutError> {
+    let mut roles = ColumnRoles::assign(names, columns);
+    for role in ColumnRole::ALL {
+        if let Some(given) = role.given(columns)
+            && roles[role].is_none()
+        {
+            let problem =
+                format!("no {given:?}. Give the column of the {} by its name, or by its number from 1", role.key());
+            return Err(LayoutError::new(problem, &[ReadOption::Column(role)]));
+        }
+    }
+    let is_marked = |column: usize| data.iter().any(|row| has_markers(row.cell(column)));
+    let Some(text) = roles[ColumnRole::Text].or_else(|| (0..names.len()).find(|&column| is_marked(column))) else {
+        let problem = "none is called \"text\" or \"sentence\". Name the columns of the text, the head and the tail, \
+                       or choose the format text if this is plain text";
+        let [head, tail] = NAME_THE_ENTITIES;
+        let options = [ReadOption::Column(ColumnRole::Text), head, tail, ReadOption::Format(Format::Text)];
+        return Err(LayoutError::new(problem, &options));
+    };
+    let is_text_marked = is_marked(text);
+    for EntityRoles { name, start, end } in EntityRoles::BOTH {
+        if let Some(column) = roles[name]
+            && roles[start].is_none()
+            && !is_text_marked
+        {
+            check_names(data, column, &names[column], text, name)?;
+        }
+        if let (Some(_), Some(start_column), None) = (roles[name], roles[start], roles[end]) {
+            // The name tells where the entity ends. But a column such as `head_offset` may hold whole spans, and is
+            // then only carried along.
+            if start.given(columns).is_none() && data.iter().any(|row| is_span(row.cell(start_column))) {
+                roles[start] = None;
+            }
+        } else if roles[start].is_some() != roles[end].is_some() {
+            let problem = format!("only one of {:?} and {:?}. Name both columns", start.key(), end.key());
+            return Err(LayoutError::new(problem, &[start, end].map(ReadOption::Column)));
+        }
+    }
+    if !roles.locate_both() && !is_text_marked {
+        let problem = "not both a head and a tail. Add columns called \"head\" and \"tail\", mark the entities in the \
+                       text with <e1>…</e1> and <e2>…</e2>, or name the columns that hold them";
+        return Err(LayoutError::new(problem, &NAME_THE_ENTITIES));
+    }
+    roles[ColumnRole::Text] = Some(text);
+    Ok(roles)
+}
+
+/// Checks that the `column`, whose `header` makes it the head's or the tail's, holds names from the column `text`.
+fn check_names(
+    rows: &[TableRow<'_>],
+    column: usize,
+    header: &str,
+    text: usize,
+    role: ColumnRole,
+) -> Result<(), LayoutError> {
+    let not_in_text = rows.iter().filter(|row| !mentions(row.cell(text), row.cell(column))).count();
+    if not_in_text * 2 <= rows.len() {
         return Ok(());
     }
     let mut cells = rows.iter().map(|row| row.cell(column).trim());
     if cells.clone().all(|cell| offset(cell).is_some()) {
-        return Err(format!(
-            "holds numbers that are not in the text, as offsets would be. Name the columns that hold the entities \
-             with --head-column and --tail-column, in place of this one for the {}",
+        let problem = format!(
+            "{header:?} holds numbers that are not in the text, as offsets would be. Name the columns that hold the \
+             entities, in place of this one for the {}",
             role.key()
-        ));
+        );
+        return Err(LayoutError::new(problem, &NAME_THE_ENTITIES));
     }
     if cells.all(|cell| cell.starts_with('{') && cell.ends_with('}')) {
-        return Err("holds a dictionary in each cell, as KLUE's tables do, which relscope does not read. Give the \
-                    entities' names or offsets columns of their own"
-            .to_owned());
+        let problem = format!(
+            "{header:?} holds a dictionary in each cell, as KLUE's tables do, which relscope does not read. Give the \
+             entities' names or offsets columns of their own"
+        );
+        return Err(LayoutError::new(problem, &[]));
     }
     Ok(())
 }
 
-/// As in `0-3` or `[0, 3]`.
+/// Whether a cell holds two offsets, as `0-3` and `[0, 3]` do.
 fn is_span(cell: &str) -> bool {
-    let numbers = Vec::from_iter(cell.split(['-', ':', ',', ' ', '[', ']', '(', ')']).filter(|part| !part.is_empty()));
+    let parts = cell.split(['-', ':', ',', ' ', '[', ']', '(', ')']);
+    let numbers: Vec<&str> = parts.filter(|part| !part.is_empty()).collect();
     offset(cell).is_none() && numbers.len() == 2 && numbers.iter().all(|number| offset(number).is_some())
 }
 
-fn is_column_name(cell: &str, columns: &Columns) -> bool {
-    let given = || Role::ALL.into_iter().filter_map(|role| role.given(columns));
-    cell.len() < 200
-        && (Role::of(cell).is_some()
-            || given().any(|given| given.parse::<usize>().is_err() && given.eq_ignore_ascii_case(cell.trim())))
-}
-
-/// Whether the row locates two entities in its text, as a header does not.
-fn is_data(row: &Row<'_>, roles: &Roles) -> bool {
-    let cell = |role: Role| roles[role].map(|column| row.cell(column));
-    let text = cell(Role::Text).unwrap_or_default();
-    let located = |[name, start, _]: [Role; 3]| {
+/// Whether the row locates two entities in its text, which a header does not.
+fn is_data(row: &TableRow<'_>, roles: &ColumnRoles) -> bool {
+    let cell = |role: ColumnRole| roles[role].map(|column| row.cell(column));
+    let text = cell(ColumnRole::Text).unwrap_or_default();
+    let is_located = |EntityRoles { name, start, .. }| {
         cell(start).and_then(offset).is_some() || cell(name).is_some_and(|name| mentions(text, name))
     };
-    has_markers(text) || Role::ENTITIES.into_iter().all(located)
+    has_markers(text) || EntityRoles::BOTH.into_iter().all(is_located)
 }
 
-/// Finds the one column with markers, or the one whose text holds the cells of exactly two others.
-/// If just one more column holds words, that is the label.
-fn infer(rows: &[Row<'_>], width: usize, roles: &mut Roles) -> Option<()> {
-    let mostly = |holds: &dyn Fn(&Row<'_>) -> bool| {
+/// Completes the `roles` of a table without a header. The column with the most text holds the sentences. It must mark
+/// its entities, or contain the cells of exactly two other columns, which are then the head and the tail. If just one
+/// more column holds words, that is the label.
+fn infer_roles(rows: &[TableRow<'_>], width: usize, mut roles: ColumnRoles) -> Option<ColumnRoles> {
+    let holds_for_most = |holds: &dyn Fn(&TableRow<'_>) -> bool| {
         holds(&rows[0]) && rows.iter().filter(|row| holds(row)).count() * 3 >= rows.len() * 2
     };
     let text = (0..width).max_by_key(|&column| rows.iter().map(|row| row.cell(column).len()).sum::<usize>())?;
-    let is_wordy = |column: &usize| rows.iter().any(|row| row.cell(*column).contains(char::is_alphabetic));
-    let is_name = |&column: &usize| column != text && mostly(&|row| mentions(row.cell(text), row.cell(column)));
-    let marked = mostly(&|row| has_markers(row.cell(text)));
-    // Each column tried is a search through the text, and a wide table without a header is past guessing.
-    match (0..width.min(20)).filter(is_name).collect::<Vec<_>>()[..] {
-        [head, tail] if roles[Role::Head].is_none() && roles[Role::Tail].is_none() => {
-            (roles[Role::Head], roles[Role::Tail]) = (Some(head), Some(tail));
-        }
-        _ if roles.locate_both() => {}
+    let holds_names =
+        |&column: &usize| column != text && holds_for_most(&|row| mentions(row.cell(text), row.cell(column)));
+    let name_columns: Vec<usize> = (0..width.min(MAX_INFERRED_COLUMNS)).filter(holds_names).collect();
+    if let [head, tail] = name_columns[..]
+        && roles[ColumnRole::Head].is_none()
+        && roles[ColumnRole::Tail].is_none()
+    {
+        roles[ColumnRole::Head] = Some(head);
+        roles[ColumnRole::Tail] = Some(tail);
+    } else if !roles.locate_both() {
         // A sentence that was split at its own commas leaves uneven rows, and cells that start with a space.
-        _ if marked && rows.iter().all(|row| row.cells.len() == width && !row.is_spaced()) => {}
-        _ => return None,
+        let is_even = rows.iter().all(|row| row.cells.len() == width && !row.is_spaced());
+        if !is_even || !holds_for_most(&|row| has_markers(row.cell(text))) {
+            return None;
+        }
     }
-    roles[Role::Text] = Some(text);
-    if let [label] = (0..width).filter(|column| !roles.uses(*column) && is_wordy(column)).collect::<Vec<_>>()[..] {
-        roles[Role::Label].get_or_insert(label);
+    roles[ColumnRole::Text] = Some(text);
+
+    let holds_words = |column: usize| rows.iter().any(|row| row.cell(column).contains(char::is_alphabetic));
+    let word_columns: Vec<usize> = (0..width).filter(|&column| !roles.uses(column) && holds_words(column)).collect();
+    if let [label] = word_columns[..] {
+        roles[ColumnRole::Label].get_or_insert(label);
     }
-    Some(())
+    Some(roles)
 }
 
 /// Whether the first row is a line of prose that lists words such as "subject, object".
-fn is_prose(rows: &[Row<'_>]) -> bool {
+fn is_prose(rows: &[TableRow<'_>]) -> bool {
     let [first, rest @ ..] = rows else { return false };
     first.is_spaced() && !rest.is_empty() && rest.iter().take(3).all(|row| row.cells.len() != first.cells.len())
 }
 
-/// Whether rows are as even as a table's, and not prose that happens to hold the delimiter.
-fn is_grid(rows: &[Row<'_>]) -> bool {
+/// Whether the rows are as even as a table's, and are not prose that happens to hold the delimiter.
+fn is_grid(rows: &[TableRow<'_>]) -> bool {
     let [first, _, ..] = rows else { return false };
     first.filled() > 1
         && !first.is_spaced()

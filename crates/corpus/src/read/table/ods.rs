@@ -15,18 +15,19 @@ use quick_xml::{
 };
 use zip::ZipArchive;
 
-use super::cells::{Cell, Sheet, Take, damaged};
+use super::cell::{Cell, CellPosition, CellVisitor, Sheet, damaged};
 use crate::{limits::MAX_RECORD_BYTES, read::ReadError};
 
 const MEDIA_TYPE: &[u8] = b"application/vnd.oasis.opendocument.spreadsheet";
 
+/// An open `.ods` file.
 pub struct Ods<'a> {
     archive: ZipArchive<Cursor<&'a [u8]>>,
     sheets: Vec<Sheet>,
 }
 
 /// A cell that is not blank, and stands `repeats` times side by side.
-struct Run {
+struct RepeatedCell {
     column: u32,
     repeats: u32,
     rows_spanned: u32,
@@ -34,7 +35,7 @@ struct Run {
 }
 
 impl<'a> Ods<'a> {
-    /// `None` if the archive is something else, or is locked or damaged.
+    /// Returns `None` if the archive is something else, or is locked or damaged.
     pub fn open(bytes: &'a [u8]) -> Option<Self> {
         let mut archive = ZipArchive::new(Cursor::new(bytes)).ok()?;
         let mut media_type = [0; MEDIA_TYPE.len()];
@@ -51,7 +52,7 @@ impl<'a> Ods<'a> {
     }
 
     /// Passes on a sheet's cells that are not blank, row by row.
-    pub fn each_cell(&mut self, sheet: &str, take: Take<'_>) -> Result<(), ReadError> {
+    pub fn visit_cells(&mut self, sheet: &str, visit: CellVisitor<'_>) -> Result<(), ReadError> {
         let mut xml = Xml::content_of(&mut self.archive)?;
         xml.go_to_sheet(sheet)?;
         let mut next_row = 0u32;
@@ -63,16 +64,18 @@ impl<'a> Ods<'a> {
             };
             let first_row = next_row;
             next_row = first_row.saturating_add(count(&tag, "table:number-rows-repeated")?);
-            let runs = xml.row()?;
-            if runs.is_empty() {
+            let cells = xml.row()?;
+            if cells.is_empty() {
                 continue;
             }
-            // The last row that a `u32` can number is beyond the limits, so `take` refuses it.
+            // The last row that a `u32` can number is beyond the limits, so `visit` refuses it.
             for row in first_row.min(u32::MAX - 1)..next_row {
-                for run in &runs {
-                    let last_row = row.saturating_add(run.rows_spanned - 1);
-                    for column in run.column..=run.column.saturating_add(run.repeats - 1) {
-                        if !take(Cell { position: (row, column), text: run.text.clone(), last_row })? {
+                for repeated in &cells {
+                    let last_row = row.saturating_add(repeated.rows_spanned - 1);
+                    for column in repeated.column..=repeated.column.saturating_add(repeated.repeats - 1) {
+                        let cell =
+                            Cell { position: CellPosition { row, column }, text: repeated.text.clone(), last_row };
+                        if visit(cell)?.is_break() {
                             return Ok(());
                         }
                     }
@@ -96,7 +99,7 @@ impl<'a> Xml<'a> {
         Ok(Self { reader, buffer: Vec::new() })
     }
 
-    /// Every caller stops at an end tag, so the end of the file is an error.
+    /// The next event. Every caller stops at an end tag, so the end of the file is an error.
     fn next(&mut self) -> Result<Event<'static>, ReadError> {
         self.buffer.clear();
         match self.reader.read_event_into(&mut self.buffer).map_err(damaged)? {
@@ -111,7 +114,7 @@ impl<'a> Xml<'a> {
         Ok(())
     }
 
-    /// A sheet is hidden by its style, and the styles come first.
+    /// Lists the sheets. A sheet is hidden by its style, and the styles come first.
     fn sheets(&mut self) -> Result<Vec<Sheet>, ReadError> {
         let mut sheets = Vec::new();
         let mut style = None;
@@ -125,7 +128,9 @@ impl<'a> Xml<'a> {
             match tag.name().0 {
                 "style:style" => style = attribute(&tag, "style:name")?,
                 "style:table-properties" if attribute(&tag, "table:display")?.as_deref() == Some("false") => {
-                    hiding_styles.extend(style.take());
+                    if let Some(style) = style.take() {
+                        hiding_styles.insert(style);
+                    }
                 }
                 "table:table" => {
                     let is_hidden =
@@ -154,14 +159,14 @@ impl<'a> Xml<'a> {
     }
 
     /// Reads to the end of the row that has just begun.
-    fn row(&mut self) -> Result<Vec<Run>, ReadError> {
-        let mut runs = Vec::new();
+    fn row(&mut self) -> Result<Vec<RepeatedCell>, ReadError> {
+        let mut cells = Vec::new();
         let mut column = 0u32;
         let mut bytes = 0;
         loop {
             let tag = match self.next()? {
                 Event::Start(tag) => tag,
-                Event::End(_) => return Ok(runs),
+                Event::End(_) => return Ok(cells),
                 _ => continue,
             };
             let repeats = count(&tag, "table:number-columns-repeated")?;
@@ -170,7 +175,12 @@ impl<'a> Xml<'a> {
             if !text.trim().is_empty() {
                 bytes += text.len();
                 check_row_size(bytes)?;
-                runs.push(Run { column, repeats, rows_spanned: count(&tag, "table:number-rows-spanned")?, text });
+                cells.push(RepeatedCell {
+                    column,
+                    repeats,
+                    rows_spanned: count(&tag, "table:number-rows-spanned")?,
+                    text,
+                });
             }
             column = column.saturating_add(repeats);
         }
@@ -242,7 +252,7 @@ fn attribute(tag: &BytesStart<'_>, key: &str) -> Result<Option<String>, ReadErro
     Ok(Some(found.normalized_value(XmlVersion::Implicit1_0).map_err(damaged)?.into_owned()))
 }
 
-/// A number of repeats, which is at least 1.
+/// Reads an attribute that gives a number of repeats. It is at least 1, also where the attribute is absent.
 fn count(tag: &BytesStart<'_>, key: &str) -> Result<u32, ReadError> {
     match attribute(tag, key)? {
         Some(number) => Ok(number.parse::<u32>().map_err(damaged)?.max(1)),

@@ -5,20 +5,20 @@
 
 use std::borrow::Cow;
 
-use super::Row;
+use super::row::TableRow;
 use crate::{
     limits::MAX_COLUMNS,
     read::text::{self, LineCounter},
 };
 
 /// The rows that are neither blank nor a code fence, of a text that starts on `line`. The delimiter must be ASCII.
-pub fn rows(mut text: &str, line: usize, delimiter: char) -> impl Iterator<Item = Row<'_>> {
+pub fn rows(mut text: &str, line: usize, delimiter: char) -> impl Iterator<Item = TableRow<'_>> {
     let mut lines = LineCounter::new(text, line);
     let all = std::iter::from_fn(move || {
         let start = Some(text.trim_start_matches('\u{feff}')).filter(|start| !start.is_empty())?;
         let cells;
         (cells, text) = markdown(start, delimiter).unwrap_or_else(|| delimited(start, delimiter));
-        Some(Row { line: lines.line_of(start), cells })
+        Some(TableRow { line: lines.line_of(start), cells })
     });
     all.filter(|row| row.filled() > usize::from(row.cell(0).starts_with("```")))
 }

@@ -1,116 +1,135 @@
-//! Workbooks: the choice of a sheet, and its rows.
+//! Workbooks: the choice of a sheet, and the way from its cells to rows.
 
-use std::{borrow::Cow, collections::BTreeMap};
+use std::{borrow::Cow, collections::BTreeMap, ops::ControlFlow};
 
 use super::{
-    Layout, Reader, Row, SAMPLE,
-    cells::{Cell, Workbook, check_extent},
-    first_cells,
+    cell::Cell,
+    layout::{SAMPLE_ROWS, TableLayout},
+    reader::TableReader,
+    row::{TableRow, preview_cells},
+    spreadsheet::{Workbook, check_extent},
 };
 use crate::{
     limits::{MAX_RECORD_BYTES, MAX_UNPACKED_BYTES},
-    read::{Format, Output, ReadError, ReadOptions},
+    read::{Collector, Format, ReadError, ReadOption, ReadOptions},
 };
 
 /// Reads the sheet that the user named, or else the only one that holds a table of relations.
-pub fn read(bytes: &[u8], out: &mut Output<'_>) -> Result<(), ReadError> {
+pub fn read(bytes: &[u8], out: &mut Collector<'_>) -> Result<(), ReadError> {
     let mut workbook = Workbook::open(bytes)?;
-    let (sheet, layout) = choose(&mut workbook, out)?;
-    out.found(Format::Workbook);
-    let mut reader = Reader::new(layout);
-    each_row(&mut workbook, &sheet, usize::MAX, &mut |row| reader.row(&row, out))
+    let (sheet, layout) = choose_sheet(&mut workbook, out.options)?;
+    let all = sheet_names(&workbook);
+    if all.len() > 1 && out.options.sheet.is_none() {
+        out.warn(format!("of the sheets {all:?}, {sheet:?} was read. You may choose another"), &[ReadOption::Sheet]);
+    }
+    out.add_format(Format::Workbook);
+    let mut reader = TableReader::new(layout);
+    visit_rows(&mut workbook, &sheet, usize::MAX, &mut |row| reader.read_row(&row, out))
 }
 
-/// The sheets' names, and the first rows of the one that would be read, or else of the one named or the first.
-pub fn top(bytes: &[u8], options: &ReadOptions) -> Option<(Vec<String>, Vec<Vec<String>>)> {
+/// The names of the sheets, and the first rows of the one that would be read. If none would, the rows are those of
+/// the sheet that the user named, or else of the first.
+pub fn preview(bytes: &[u8], options: &ReadOptions) -> Option<(Vec<String>, Vec<Vec<String>>)> {
     let mut workbook = Workbook::open(bytes).ok()?;
     let sheets = sheet_names(&workbook);
-    let mut rows = Vec::new();
-    let (sheet, titles) = match choose(&mut workbook, &mut Output::new(options, &mut drop)) {
-        Ok((sheet, layout)) => (sheet, layout.titles),
-        Err(_) => (options.sheet.clone().or_else(|| sheets.first().cloned())?, 0),
+    let (sheet, title_rows) = match choose_sheet(&mut workbook, options) {
+        Ok((sheet, layout)) => (sheet, layout.title_rows),
+        Err(_) => (options.sheet.as_ref().or(sheets.first())?.clone(), 0),
     };
-    let mut keep = |row| {
-        rows.push(row);
-        Ok(())
-    };
-    each_row(&mut workbook, &sheet, SAMPLE, &mut keep).ok()?;
-    Some((sheets, first_cells(rows.into_iter().skip(titles))))
+    let rows = sample_rows(&mut workbook, &sheet).ok()?;
+    Some((sheets, preview_cells(rows.into_iter().skip(title_rows))))
 }
 
 fn sheet_names(workbook: &Workbook<'_>) -> Vec<String> {
     workbook.sheets().into_iter().map(|sheet| sheet.name).collect()
 }
 
-fn choose(workbook: &mut Workbook<'_>, out: &mut Output<'_>) -> Result<(String, Layout), ReadError> {
+/// The sheet that the user means by `wanted`, which is a name in any letter case, or a number from 1.
+fn named_sheet(workbook: &Workbook<'_>, wanted: &str) -> Result<String, ReadError> {
     let all = sheet_names(workbook);
-    let candidates: Vec<String> = match &out.options.sheet {
-        Some(wanted) => {
-            let named = all.iter().find(|name| name.trim().to_lowercase() == wanted.trim().to_lowercase());
-            let sheet = named.or_else(|| all.get(wanted.parse::<usize>().ok()?.checked_sub(1)?)).ok_or_else(|| {
-                ReadError::Unusable(format!("it has no sheet {wanted:?}. Give --sheet one of {all:?}"))
-            })?;
-            vec![sheet.clone()]
+    let by_name = all.iter().find(|name| name.trim().to_lowercase() == wanted.trim().to_lowercase());
+    let by_number = || all.get(wanted.parse::<usize>().ok()?.checked_sub(1)?);
+    match by_name.or_else(by_number) {
+        Some(sheet) => Ok(sheet.clone()),
+        None => {
+            Err(ReadError::unusable(format!("it has no sheet {wanted:?}. Choose one of {all:?}"), &[ReadOption::Sheet]))
         }
+    }
+}
+
+/// Finds the sheet to read, and its layout.
+fn choose_sheet(workbook: &mut Workbook<'_>, options: &ReadOptions) -> Result<(String, TableLayout), ReadError> {
+    let candidates: Vec<String> = match &options.sheet {
+        Some(wanted) => vec![named_sheet(workbook, wanted)?],
         None => workbook.sheets().into_iter().filter(|sheet| sheet.is_shown).map(|sheet| sheet.name).collect(),
     };
-    let (mut fits, mut misfits) = (Vec::new(), Vec::new());
+    let mut tables = Vec::new();
+    let mut errors = Vec::new();
     for sheet in candidates {
-        let mut sample = Vec::new();
-        each_row(workbook, &sheet, SAMPLE, &mut |row| {
-            sample.push(row);
-            Ok(())
-        })?;
-        // A sheet's rows end at their last value.
+        let mut sample = sample_rows(workbook, &sheet)?;
+        // A sheet's rows end at their last value, but the search for a layout expects even rows.
         let width = sample.iter().map(|row| row.cells.len()).max().unwrap_or(0);
-        sample.iter_mut().for_each(|row| row.cells.resize(width, Cow::Borrowed("")));
-        match Layout::find(&sample, &out.options.columns) {
-            Ok(layout) => fits.push((sheet, layout)),
-            Err(misfit) if width > 0 => misfits.push((sheet, misfit)),
+        for row in &mut sample {
+            row.cells.resize(width, Cow::Borrowed(""));
+        }
+        match TableLayout::find(&sample, &options.columns) {
+            Ok(layout) => tables.push((sheet, layout)),
+            Err(error) if width > 0 => errors.push((sheet, error)),
             Err(_) => {}
         }
     }
-    if fits.len() > 1 {
-        let sheets = Vec::from_iter(fits.iter().map(|(sheet, _)| sheet));
-        return Err(ReadError::Unusable(format!("the sheets {sheets:?} each hold a table. Choose one with --sheet")));
+    if tables.len() > 1 {
+        let sheets: Vec<&String> = tables.iter().map(|(sheet, _)| sheet).collect();
+        let problem = format!("the sheets {sheets:?} each hold a table. Choose one");
+        return Err(ReadError::unusable(problem, &[ReadOption::Sheet]));
     }
-    let Some((sheet, layout)) = fits.pop() else {
-        return Err(match misfits.into_iter().rev().max_by_key(|(_, misfit)| misfit.evidence) {
-            Some((sheet, misfit)) => ReadError::Unusable(format!("in the sheet {sheet:?}, {}", misfit.problem)),
-            None => ReadError::Empty,
-        });
-    };
-    if all.len() > 1 && out.options.sheet.is_none() {
-        out.warn(format!("of the sheets {all:?}, {sheet:?} was read. Pass --sheet for another"));
+    if let Some(table) = tables.pop() {
+        return Ok(table);
     }
-    Ok((sheet, layout))
+    // The error is about the first of the sheets that look most like a table.
+    match errors.into_iter().rev().max_by_key(|(_, error)| error.evidence) {
+        Some((sheet, error)) => {
+            Err(ReadError::unusable(format!("in the sheet {sheet:?}, {}", error.problem), &error.options))
+        }
+        None => Err(ReadError::Empty),
+    }
 }
 
-/// Passes on the first `limit` rows that are not blank. A row's line is its number in the sheet.
-fn each_row(
+/// The first rows of a sheet, from which its layout is found.
+fn sample_rows(workbook: &mut Workbook<'_>, sheet: &str) -> Result<Vec<TableRow<'static>>, ReadError> {
+    let mut rows = Vec::new();
+    visit_rows(workbook, sheet, SAMPLE_ROWS, &mut |row| {
+        rows.push(row);
+        Ok(())
+    })?;
+    Ok(rows)
+}
+
+/// Passes on the first `limit` rows that are not blank.
+fn visit_rows(
     workbook: &mut Workbook<'_>,
     sheet: &str,
     limit: usize,
-    take: &mut dyn FnMut(Row<'static>) -> Result<(), ReadError>,
+    visit: &mut dyn FnMut(TableRow<'static>) -> Result<(), ReadError>,
 ) -> Result<(), ReadError> {
-    let mut rows = RowBuilder::default();
-    let mut taken = 0;
-    workbook.each_cell(sheet, &mut |cell| {
+    let mut builder = RowBuilder::default();
+    let mut visited = 0;
+    workbook.visit_cells(sheet, &mut |cell| {
         if cell.text.trim().is_empty() {
-            return Ok(true);
+            return Ok(ControlFlow::Continue(()));
         }
         check_extent(sheet, cell.position)?;
-        if cell.position.0 != rows.row
-            && let Some(row) = rows.finish()?
+        if cell.position.row != builder.row
+            && let Some(row) = builder.finish()?
         {
-            take(row)?;
-            taken += 1;
+            visit(row)?;
+            visited += 1;
         }
-        rows.add(cell)?;
-        Ok(taken < limit)
+        builder.add(cell)?;
+        Ok(if visited < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
     })?;
-    match rows.finish()? {
-        Some(row) if taken < limit => take(row),
+    match builder.finish()? {
+        Some(row) if visited < limit => visit(row),
         _ => Ok(()),
     }
 }
@@ -129,15 +148,16 @@ struct RowBuilder {
 
 impl RowBuilder {
     fn add(&mut self, cell: Cell) -> Result<(), ReadError> {
-        let column = cell.position.1 as usize;
-        self.row = cell.position.0;
+        let column = cell.position.column as usize;
+        self.row = cell.position.row;
         if cell.last_row > self.row {
             self.merged.insert(column, (cell.last_row, cell.text.clone()));
         }
         self.put(column, cell.text)
     }
 
-    /// A workbook stores a repeated text once, so its unpacked size does not bound what its cells hold.
+    /// Fills a cell of the current row. It counts the bytes, since a workbook stores a repeated text only once, so that
+    /// its unpacked size does not bound what its cells hold.
     fn put(&mut self, column: usize, text: String) -> Result<(), ReadError> {
         self.row_bytes += text.len();
         self.sheet_bytes += text.len() as u64;
@@ -156,8 +176,8 @@ impl RowBuilder {
         Ok(())
     }
 
-    /// The current row, unless it has no cell of its own.
-    fn finish(&mut self) -> Result<Option<Row<'static>>, ReadError> {
+    /// Ends the current row and returns it, unless it has no cell of its own.
+    fn finish(&mut self) -> Result<Option<TableRow<'static>>, ReadError> {
         if self.cells.is_empty() {
             return Ok(None);
         }
@@ -168,6 +188,6 @@ impl RowBuilder {
             }
         }
         self.row_bytes = 0;
-        Ok(Some(Row { line: self.row as usize + 1, cells: std::mem::take(&mut self.cells) }))
+        Ok(Some(TableRow { line: self.row as usize + 1, cells: std::mem::take(&mut self.cells) }))
     }
 }

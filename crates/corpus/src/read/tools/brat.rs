@@ -2,15 +2,15 @@
 
 use std::borrow::Cow;
 
-use super::{Ids, Marked};
+use super::{AnnotatedEntity, EntityIds};
 use crate::{
     Document, Relation,
     limits::MAX_PAIRED,
     read::{
-        Format, Output, ReadError,
+        Collector, Format, ReadError,
         error::{check_size, excerpt},
-        files::Folder,
-        locate::{Spans, Stated},
+        files::InputFolder,
+        locate::{RawEntity, Spans},
         path, text,
     },
 };
@@ -29,7 +29,7 @@ pub fn annotations_of(name: &str) -> String {
 }
 
 /// Reads the document that `name` is either half of.
-pub fn read(name: &str, folder: &Folder<'_>, out: &mut Output<'_>) -> Result<(), ReadError> {
+pub fn read(name: &str, folder: &InputFolder<'_>, out: &mut Collector<'_>) -> Result<(), ReadError> {
     let text_name = format!("{}.txt", path::stem(name));
     let annotations_name = if name == text_name { annotations_of(name) } else { name.to_owned() };
     if let Some(missing) = [&text_name, &annotations_name].into_iter().find(|half| !folder.has(half)) {
@@ -40,7 +40,7 @@ pub fn read(name: &str, folder: &Folder<'_>, out: &mut Output<'_>) -> Result<(),
     }
     let text = folder.text(&text_name, out)?;
     let annotations = folder.text(&annotations_name, out)?;
-    out.found(Format::Brat);
+    out.add_format(Format::Brat);
     let (entity_lines, other_lines): (Vec<_>, Vec<_>) =
         text::lines(&annotations).partition(|(_, line)| is_entity(first_word(line).0));
     let mut marked = Vec::new();
@@ -58,12 +58,12 @@ pub fn read(name: &str, folder: &Folder<'_>, out: &mut Output<'_>) -> Result<(),
     let text = mend_line_ends(&text, &stated, out);
     let spans = Spans::proven_by(&text, stated, out);
     let mut document = Document::new(path::stem(name).into(), text.to_string());
-    let mut ids = Ids::default();
+    let mut ids = EntityIds::default();
     for (number, marked) in &marked {
         let placed = out.attempt(*number, |_| {
             let entity = marked.entity(&spans)?;
             marked.id.iter().try_for_each(|id| ids.insert(id.as_str(), document.entities.len()))?;
-            Ok(entity)
+            Ok::<_, String>(entity)
         })?;
         document.entities.extend(placed);
     }
@@ -76,7 +76,7 @@ pub fn read(name: &str, folder: &Folder<'_>, out: &mut Output<'_>) -> Result<(),
 }
 
 /// brat keeps a byte-order mark as the text's first character. The names show whether it did so here.
-fn counts_byte_order_mark(text: &str, stated: &[&Stated]) -> bool {
+fn counts_byte_order_mark(text: &str, stated: &[&RawEntity]) -> bool {
     let misses =
         |text: &str| Spans::new(text).misses(stated).min(Spans::new(&text.replace("\r\n", "\n")).misses(stated));
     let (_, exact_without_mark) = misses(text);
@@ -86,7 +86,7 @@ fn counts_byte_order_mark(text: &str, stated: &[&Stated]) -> bool {
 }
 
 /// Git and editors turn line ends into CRLF, which moves the text under its offsets.
-fn mend_line_ends<'a>(text: &'a str, stated: &[&Stated], out: &mut Output<'_>) -> Cow<'a, str> {
+fn mend_line_ends<'a>(text: &'a str, stated: &[&RawEntity], out: &mut Collector<'_>) -> Cow<'a, str> {
     let misses = |text: &str| Spans::new(text).misses(stated);
     let mended = text.replace("\r\n", "\n");
     if mended.len() == text.len() || misses(&mended) >= misses(text) {
@@ -104,7 +104,7 @@ fn first_word(line: &str) -> (&str, &str) {
     line.split_once([' ', '\t']).map_or((line, ""), |(word, rest)| (word, rest.trim_start()))
 }
 
-fn entity(line: &str, out: &mut Output<'_>) -> Result<Marked, String> {
+fn entity(line: &str, out: &mut Collector<'_>) -> Result<AnnotatedEntity, String> {
     check_size(line.len())?;
     let (mut marked, in_pieces) = parse_entity(line).ok_or_else(|| {
         format!("{:?} is no entity. Write its id, a tab, its type, start and end, a tab, and its text", excerpt(line))
@@ -117,7 +117,7 @@ fn entity(line: &str, out: &mut Output<'_>) -> Result<Marked, String> {
 }
 
 /// As in `T1⇥Person 0 3⇥Ada`. Also tells whether it is in pieces, as in `0 3;9 14`.
-fn parse_entity(line: &str) -> Option<(Marked, bool)> {
+fn parse_entity(line: &str) -> Option<(AnnotatedEntity, bool)> {
     let (id, rest) = first_word(line);
     let (kind, rest) = first_word(rest);
     let (offsets, name) =
@@ -129,12 +129,12 @@ fn parse_entity(line: &str) -> Option<(Marked, bool)> {
         _ if offsets.len().is_multiple_of(2) => *offsets.iter().min()?..*offsets.iter().max()?,
         _ => return None,
     };
-    let stated = Stated { name, span: Some(span) };
-    Some((Marked { id: Some(id.into()), kind: Some(kind.into()), stated }, offsets.len() > 2))
+    let stated = RawEntity { name, span: Some(span) };
+    Some((AnnotatedEntity { id: Some(id.into()), kind: Some(kind.into()), stated }, offsets.len() > 2))
 }
 
 /// As in `R1⇥Born Arg1:T1 Arg2:T2`, or `*⇥Same T1 T2 T3`, which relates each two.
-fn relations(line: &str, ids: &Ids, out: &mut Output<'_>) -> Result<Vec<Relation>, String> {
+fn relations(line: &str, ids: &EntityIds, out: &mut Collector<'_>) -> Result<Vec<Relation>, String> {
     check_size(line.len())?;
     let relation = |label: &str, head, tail| Ok(Relation::new(ids.index(head)?, ids.index(tail)?, Some(label.into())));
     // A comment may follow the second tab, unless the file has tabs between all words.

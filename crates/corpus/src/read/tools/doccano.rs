@@ -1,12 +1,12 @@
 //! doccano's JSON Lines: a text, entities with ids, and relations between those ids.
 
-use super::Marked;
+use super::AnnotatedEntity;
 use crate::{
     Document, Relation,
     read::{
-        Output,
+        Collector,
         json::Fields,
-        locate::{Spans, Stated},
+        locate::{RawEntity, Spans},
     },
 };
 
@@ -24,7 +24,7 @@ pub fn text_key(fields: &Fields<'_>) -> &'static str {
     fields.either(["text", "data"])
 }
 
-pub fn document(mut fields: Fields<'_>, out: &mut Output<'_>) -> Result<Document, String> {
+pub fn document(mut fields: Fields<'_>, out: &mut Collector<'_>) -> Result<Document, String> {
     let id = out.id(fields.key("id")?);
     let text: String = fields.require(text_key(&fields), "a string")?;
     let marked = entities(&mut fields)?;
@@ -39,22 +39,22 @@ pub fn document(mut fields: Fields<'_>, out: &mut Output<'_>) -> Result<Document
 }
 
 /// A project without relations exports its entities as `[start, end, type]`.
-fn entities(fields: &mut Fields<'_>) -> Result<Vec<Marked>, String> {
+fn entities(fields: &mut Fields<'_>) -> Result<Vec<AnnotatedEntity>, String> {
     let key = fields.either(["entities", "label", "labels"]);
     if fields.0.get(key).is_some_and(|list| list.get().trim_start_matches('[').trim_start().starts_with('{')) {
         return fields.each(key, |mut entity| {
             let start = entity.offset(entity.either(["start_offset", "start"]))?;
             let end = entity.offset(entity.either(["end_offset", "end"]))?;
-            let stated = Stated { name: entity.optional("text", "a string")?, span: Some(start..end) };
-            Ok(Marked { id: entity.key("id")?, kind: entity.key(entity.either(["label", "type"]))?, stated })
+            let stated = RawEntity { name: entity.optional("text", "a string")?, span: Some(start..end) };
+            Ok(AnnotatedEntity { id: entity.key("id")?, kind: entity.key(entity.either(["label", "type"]))?, stated })
         });
     }
     let triples: Vec<(usize, usize, String)> =
         fields.optional(key, "a list of [start, end, type]")?.unwrap_or_default();
-    let marked = |(start, end, kind): (usize, usize, String)| Marked {
+    let marked = |(start, end, kind): (usize, usize, String)| AnnotatedEntity {
         id: None,
         kind: Some(kind.into()),
-        stated: Stated { name: None, span: Some(start..end) },
+        stated: RawEntity { name: None, span: Some(start..end) },
     };
     Ok(triples.into_iter().map(marked).collect())
 }

@@ -2,15 +2,15 @@
 
 use std::collections::HashSet;
 
-use super::Marked;
+use super::AnnotatedEntity;
 use crate::{
     Document, Key, Relation,
     read::{
-        Output,
-        error::excerpt,
+        Collector, ReadOption,
+        error::{RowError, excerpt},
         json::Fields,
-        locate::{Spans, Stated},
-        roles::{Role, Roles},
+        locate::{RawEntity, Spans},
+        roles::{ColumnRole, ColumnRoles},
     },
 };
 
@@ -22,10 +22,12 @@ struct Arrow {
 }
 
 /// `None` for a task that only a model has marked.
-pub fn document(mut fields: Fields<'_>, out: &mut Output<'_>) -> Result<Option<Document>, String> {
+pub fn document(mut fields: Fields<'_>, out: &mut Collector<'_>) -> Result<Option<Document>, RowError> {
     let id = out.id(fields.key("id")?);
     let mut data = fields.object("data")?;
-    let text: String = data.require(&text_key(&data, out), "a string, or name its key with --text-column")?;
+    let text: String = data
+        .require(&text_key(&data, out), "a string, or say which key holds the text")
+        .map_err(|problem| RowError::new(problem, ReadOption::Column(ColumnRole::Text)))?;
     let mut annotations = fields.each(fields.either(["annotations", "completions"]), Ok)?;
     annotations.retain(|annotation| !annotation.opens("was_cancelled", 't'));
     if annotations.is_empty() && fields.0.get("predictions").is_some_and(|list| list.get().contains('{')) {
@@ -48,16 +50,17 @@ pub fn document(mut fields: Fields<'_>, out: &mut Output<'_>) -> Result<Option<D
             Ok(())
         })?;
     }
-    if is_address(&text) && marked.iter().any(|region: &Marked| region.stated.name.as_ref() != Some(&text)) {
+    if is_address(&text) && marked.iter().any(|region: &AnnotatedEntity| region.stated.name.as_ref() != Some(&text)) {
         return Err(format!(
             "the task holds the address {:?} in place of its text, which Label Studio loads from there. Put the text \
              itself into the task's \"data\"",
             excerpt(&text)
-        ));
+        )
+        .into());
     }
     // Each control that is attached to a region repeats it, under the same id.
     let mut seen = HashSet::new();
-    marked.sort_by_key(|region: &Marked| region.kind.is_none());
+    marked.sort_by_key(|region: &AnnotatedEntity| region.kind.is_none());
     marked.retain(|region| region.id.as_ref().is_none_or(|id| seen.insert(id.to_string())));
     let (entities, ids) = super::place(&Spans::proven_by(&text, super::stated(&marked), out), &marked, out)?;
     let mut relations = Vec::new();
@@ -78,10 +81,10 @@ fn is_address(text: &str) -> bool {
 }
 
 /// The key that the user gave, or a usual one, or that of the data's only string.
-fn text_key(data: &Fields<'_>, out: &Output<'_>) -> String {
+fn text_key(data: &Fields<'_>, out: &Collector<'_>) -> String {
     let columns = &out.options.columns;
     let strings: Vec<&String> = data.0.keys().filter(|key| data.opens(key, '"')).collect();
-    match (Roles::assign(&strings, columns)[Role::Text], &columns.text, &strings[..]) {
+    match (ColumnRoles::assign(&strings, columns)[ColumnRole::Text], &columns.text, &strings[..]) {
         (Some(index), ..) => strings[index].clone(),
         (None, Some(key), _) | (None, None, &[key]) => key.clone(),
         _ => "text".to_owned(),
@@ -99,7 +102,7 @@ fn arrow(mut result: Fields<'_>) -> Result<Arrow, String> {
 }
 
 /// `None` for a result that marks no text, such as a choice about the whole task.
-fn region(mut result: Fields<'_>, out: &mut Output<'_>) -> Result<Option<Marked>, String> {
+fn region(mut result: Fields<'_>, out: &mut Collector<'_>) -> Result<Option<AnnotatedEntity>, String> {
     let mut value = result.object("value")?;
     if !value.has(&["start"]) {
         out.note("a result that is neither a span nor a relation was left out", "");
@@ -110,5 +113,5 @@ fn region(mut result: Fields<'_>, out: &mut Output<'_>) -> Result<Option<Marked>
     let name = value.optional::<String>("text", "a string")?.filter(|name| !name.contains("\\n"));
     let kinds: Vec<String> = value.optional("labels", "a list of strings")?.unwrap_or_default();
     let kind = (!kinds.is_empty()).then(|| kinds.join(", ").into());
-    Ok(Some(Marked { id: result.key("id")?, kind, stated: Stated { name, span } }))
+    Ok(Some(AnnotatedEntity { id: result.key("id")?, kind, stated: RawEntity { name, span } }))
 }

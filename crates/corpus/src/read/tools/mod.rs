@@ -8,20 +8,20 @@ pub mod prodigy;
 use std::collections::HashMap;
 
 use super::{
-    Output,
-    locate::{Spans, Stated},
+    Collector,
+    locate::{RawEntity, Spans},
 };
 use crate::{Entity, Key};
 
 /// An entity as a tool exports it.
-pub struct Marked {
+pub struct AnnotatedEntity {
     /// What relations call it.
     pub id: Option<Key>,
     pub kind: Option<Key>,
-    pub stated: Stated,
+    pub stated: RawEntity,
 }
 
-impl Marked {
+impl AnnotatedEntity {
     /// The entity, without the white space that a drag of the mouse caught around it.
     pub fn entity(&self, spans: &Spans<'_>) -> Result<Entity, String> {
         let mut entity = spans.entity(&self.stated.span.clone().unwrap_or_default(), self.stated.name.as_deref())?;
@@ -33,15 +33,15 @@ impl Marked {
 }
 
 /// What the file says about each entity.
-fn stated(marked: &[Marked]) -> impl Iterator<Item = &Stated> {
+fn stated(marked: &[AnnotatedEntity]) -> impl Iterator<Item = &RawEntity> {
     marked.iter().map(|marked| &marked.stated)
 }
 
 /// The index of each of a document's entities, by the id that its relations use.
 #[derive(Default)]
-pub struct Ids(HashMap<String, usize>);
+pub struct EntityIds(HashMap<String, usize>);
 
-impl Ids {
+impl EntityIds {
     pub fn insert(&mut self, id: &str, index: usize) -> Result<(), String> {
         if self.0.contains_key(id) {
             return Err(format!("two entities have the id {id:?}. Give each its own"));
@@ -58,9 +58,13 @@ impl Ids {
 }
 
 /// Places a document's entities in its text.
-fn place(spans: &Spans<'_>, marked: &[Marked], out: &mut Output<'_>) -> Result<(Vec<Entity>, Ids), String> {
+fn place(
+    spans: &Spans<'_>,
+    marked: &[AnnotatedEntity],
+    out: &mut Collector<'_>,
+) -> Result<(Vec<Entity>, EntityIds), String> {
     spans.doubt(stated(marked), out);
-    let mut ids = Ids::default();
+    let mut ids = EntityIds::default();
     for (index, id) in marked.iter().enumerate().filter_map(|(index, marked)| Some((index, marked.id.as_ref()?))) {
         ids.insert(id.as_str(), index)?;
     }

@@ -2,14 +2,14 @@
 
 use std::{collections::HashMap, ops::Range};
 
-use super::Marked;
+use super::AnnotatedEntity;
 use crate::{
     Document, Relation,
     label::squeeze,
     read::{
-        Output,
+        Collector,
         json::Fields,
-        locate::{Spans, Stated},
+        locate::{RawEntity, Spans},
     },
 };
 
@@ -20,7 +20,7 @@ pub fn recognises(fields: &Fields<'_>) -> bool {
 }
 
 /// `None` for a row that was not accepted.
-pub fn document(mut fields: Fields<'_>, out: &mut Output<'_>) -> Result<Option<Document>, String> {
+pub fn document(mut fields: Fields<'_>, out: &mut Collector<'_>) -> Result<Option<Document>, String> {
     if let Some(answer) = fields.key("answer")?.filter(|answer| squeeze(answer.as_str()) != "accept") {
         out.note("a row whose answer is not \"accept\" was left out", answer.as_str());
         return Ok(None);
@@ -42,17 +42,17 @@ pub fn document(mut fields: Fields<'_>, out: &mut Output<'_>) -> Result<Option<D
 /// A row's spans, each once.
 #[derive(Default)]
 struct Collected {
-    marked: Vec<Marked>,
+    marked: Vec<AnnotatedEntity>,
     indices: HashMap<Range<usize>, usize>,
 }
 
 impl Collected {
     fn index(&mut self, mut fields: Fields<'_>) -> Result<usize, String> {
         let span = fields.offset("start")?..fields.offset("end")?;
-        let stated = Stated { name: fields.optional("text", "a string")?, span: Some(span.clone()) };
+        let stated = RawEntity { name: fields.optional("text", "a string")?, span: Some(span.clone()) };
         let kind = fields.key("label")?;
         Ok(*self.indices.entry(span).or_insert_with(|| {
-            self.marked.push(Marked { id: None, kind, stated });
+            self.marked.push(AnnotatedEntity { id: None, kind, stated });
             self.marked.len() - 1
         }))
     }

@@ -12,6 +12,7 @@ mod doctor;
 mod examples;
 mod experiment;
 mod flags;
+mod hints;
 mod progress;
 mod reading;
 mod streams;
@@ -51,7 +52,8 @@ fn main() -> ExitCode {
         }
         Err(help) => help.exit(),
     };
-    let can_skip = !matches!(arguments.command, Command::Score { .. } | Command::Experiment(_));
+    let accepts =
+        hints::Accepts { read_flags: !matches!(arguments.command, Command::Score { .. } | Command::Experiment(_)) };
     let terminal = Arc::new(Terminal::default());
     let outcome = run(arguments, &terminal);
     terminal.clear();
@@ -67,10 +69,12 @@ fn main() -> ExitCode {
             );
             ExitCode::from(INTERRUPTED)
         }
-        _ => {
-            let is_row = error.downcast_ref().is_some_and(Error::is_one_record);
-            let hint = if is_row && can_skip { ". --skip-bad leaves such rows out and lists them" } else { "" };
-            streams::tell(&format!("error: {error:#}{hint}"));
+        Some(error) => {
+            streams::tell(&format!("error: {}", hints::explain_error(error, accepts)));
+            ExitCode::FAILURE
+        }
+        None => {
+            streams::tell(&format!("error: {error:#}"));
             ExitCode::FAILURE
         }
     }

@@ -12,11 +12,12 @@ use std::{
 use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressStyle};
 use relscope::{
     Monitor,
+    corpus::Warning,
     run::{Event, Phase},
 };
 use relscope_report::printable;
 
-use crate::streams;
+use crate::{hints, streams};
 
 /// How often a log gets a line.
 const LOG_INTERVAL: Duration = Duration::from_secs(30);
@@ -125,6 +126,10 @@ impl Monitor for Terminal {
                 scores.b3_f1, scores.v_measure, scores.ari, scores.average
             )),
         }
+    }
+
+    fn warning(&self, warning: &Warning) {
+        self.say(&format!("note: {}", hints::explain_warning(warning)));
     }
 
     fn should_stop(&self) -> bool {

@@ -2,11 +2,13 @@
 
 use relscope::{
     StoredRun,
-    jobs::{Calibrated, Catalogue, Inspection, Listed},
+    jobs::{Calibrated, Catalogue, Inspection, ListedDataSet},
     run::{Profile, Scorer, Status, counting::Calibration},
 };
 use relscope_report::printable;
 use serde_json::{Value, json};
+
+use crate::hints::explain_warning;
 
 /// Labels and entities are shortened to this many characters.
 pub const WIDTH: usize = 24;
@@ -71,7 +73,8 @@ fn short_name(profile: &Profile) -> String {
 
 pub fn inspection(inspection: &Inspection) -> String {
     let Inspection { formats, summary, sentences, pairs_across_sentences, warnings, bad_rows, unusable } = inspection;
-    let mut lines = Vec::from_iter(unusable.iter().map(|lack| format!("This gives no instances: {lack}")));
+    let mut lines =
+        Vec::from_iter(unusable.iter().map(|lack| format!("This gives no instances: {}", explain_warning(lack))));
     lines.extend((!formats.is_empty()).then(|| format!("{:<24} {}", "format", formats.join(", "))));
     let counts = [
         ("documents", summary.documents),
@@ -94,7 +97,7 @@ pub fn inspection(inspection: &Inspection) -> String {
         lines.push(format!("{:<24} {min} to {max}, median {median}", "characters in a text"));
     }
     lines.extend(sentences.map(|_| "note: entities in plain text are found by convert, discover and predict".into()));
-    lines.extend(warnings.iter().map(|warning| format!("note: {warning}")));
+    lines.extend(warnings.iter().map(|warning| format!("note: {}", explain_warning(warning))));
     lines.extend(
         summary
             .problems
@@ -111,7 +114,7 @@ fn some(lines: impl ExactSizeIterator<Item = String>) -> impl Iterator<Item = St
 }
 
 pub fn catalogue(Catalogue { datasets, others }: &Catalogue) -> String {
-    let describe = |Listed { entry, at_hand }: &Listed| {
+    let describe = |ListedDataSet { entry, at_hand }: &ListedDataSet| {
         let state = if *at_hand { "at hand" } else { "not at hand" };
         format!(
             "{} ({}): {state}{}\n  domain     {}\n  relations  {}\n  made by    {}\n  licence    {}\n  get it     {}\n\n",

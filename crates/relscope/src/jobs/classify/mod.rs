@@ -14,8 +14,8 @@ use relscope_run::{Phase, make_room_for};
 use source::FeatureSource;
 
 use crate::{
-    Context, Error, Input, Reload, StoredClassifier, fallback::OnDevice, folder::ClassifierFolder, input,
-    protected::Protected,
+    Context, Error, Input, Reload, StoredClassifier, error::DestinationError, fallback::OnDevice,
+    folder::ClassifierFolder, input, protected::Protected,
 };
 
 /// How many instances `predict` holds the states of at once.
@@ -43,7 +43,7 @@ pub fn classify(job: Classify<'_>, context: &Context) -> Result<StoredClassifier
     let Classify { mut train, mut dev, mut tests, mut settings, out, overwrite } = job;
     for input in train.iter_mut().chain(&mut dev).chain(&mut tests) {
         if out.canonicalize().is_ok_and(|out| Path::new(&input.name).canonicalize().is_ok_and(|own| own == out)) {
-            return Err(Error::OwnInput(out.into()));
+            return Err(DestinationError::OwnInput(out.into()).into());
         }
         // Those pairs would have no label, and identification gives them one.
         settings.identify |= std::mem::take(&mut input.options.all_pairs);
@@ -55,7 +55,7 @@ pub fn classify(job: Classify<'_>, context: &Context) -> Result<StoredClassifier
     }
     let (mut notes, skip_bad) = (Vec::new(), train.iter().any(|input| input.options.skip_bad));
     let mut read = |inputs: &[Input]| -> Result<Vec<_>, Error> {
-        context.noting(&mut notes, |notes| inputs.iter().map(|input| input.labelled(notes, context)).collect())
+        inputs.iter().map(|input| input.load_labelled(&mut notes, context)).collect()
     };
     let (train, dev, tests) = (read(&train)?, read(dev.as_slice())?.pop(), read(&tests)?);
     let mapping = input::mapping(settings.mapping.as_deref(), train.iter().chain(&dev).chain(&tests))?;

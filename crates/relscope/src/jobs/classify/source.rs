@@ -21,7 +21,9 @@ use relscope_model::{
 };
 use relscope_run::Event;
 
-use crate::{Context, Error, Reload, StoredClassifier, fallback::OnDevice, model::Model, whereabouts};
+use crate::{
+    Context, Error, Reload, StoredClassifier, error::LoadError, fallback::OnDevice, model::Model, whereabouts,
+};
 
 pub enum FeatureSource {
     Encoder(Box<Model>),
@@ -62,7 +64,7 @@ impl FeatureSource {
         context.monitor.event(&Event::Device(selected.info.clone()));
         let file = BufReader::new(fs::File::open(&path).map_err(Error::reading(&path))?);
         let vectors = WordVectors::read(file, &Vec::from_iter(instances.iter().map(|instance| instance.unlabelled())));
-        let vectors = vectors.map_err(|cause| Error::Vectors { path: path.clone(), cause })?;
+        let vectors = vectors.map_err(|cause| LoadError::Vectors { path: path.clone(), cause })?;
         Ok(Self::Vectors { vectors: vectors.into(), path, device: selected.into() })
     }
 
@@ -93,9 +95,9 @@ impl FeatureSource {
         let source = Self::load(&mut settings, instances, context)?;
         match &source {
             _ if source.hash() == header.model => Ok((source, settings)),
-            Self::Encoder(_) => Err(Error::OtherEncoder { given, own }),
+            Self::Encoder(_) => Err(LoadError::OtherEncoder { given, own }.into()),
             Self::Vectors { vectors, .. } => {
-                Err(Error::OtherVectors { given, own, width: vectors.width(), expected: classifier.width() })
+                Err(LoadError::OtherVectors { given, own, width: vectors.width(), expected: classifier.width() }.into())
             }
         }
     }
@@ -159,5 +161,5 @@ fn locate(name: &str, context: &Context) -> Result<PathBuf, Error> {
     let is_vectors = |path: &PathBuf| path.extension().is_some_and(|end| end == "vec" || end == "txt");
     let found: Result<[PathBuf; 1], _> =
         Vec::from_iter(entries.map(|entry| entry.path()).filter(is_vectors)).try_into();
-    found.map(|[path]| path).map_err(|_| Error::NoSuchVectors(name.into()))
+    found.map(|[path]| path).map_err(|_| LoadError::NoSuchVectors(name.into()).into())
 }

@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use relscope_experiment::{ExperimentScale, built_in_names, built_in_plans, splice};
 
-use crate::{Context, Error, files};
+use crate::{Context, Error, error::ExperimentError, files};
 
 /// A table that has been written.
 #[derive(Clone, Debug)]
@@ -24,7 +24,7 @@ impl Published {
         let mut text = fs::read_to_string(page).map_err(Error::reading(page))?;
         for Self { name, markdown, .. } in tables.iter().filter(|table| table.has_results) {
             text = splice(&text, name, markdown)
-                .ok_or_else(|| Error::NoMarks { page: page.into(), name: name.clone() })?;
+                .ok_or_else(|| ExperimentError::NoMarks { page: page.into(), name: name.clone() })?;
         }
         files::write(page, text.as_bytes())
     }
@@ -36,7 +36,7 @@ pub fn plan_text(name: &str) -> Result<String, Error> {
     Ok(match built_in_plans().find(|(own, _)| *own == name) {
         _ if path.is_file() => fs::read_to_string(path).map_err(Error::reading(path))?,
         Some((_, text)) => text.into(),
-        None => return Err(Error::NoSuchPlan { name: name.into(), known: built_in_names() }),
+        None => return Err(ExperimentError::NoSuchPlan { name: name.into(), known: built_in_names() }.into()),
     })
 }
 
@@ -65,13 +65,13 @@ pub fn run_each<R>(
 ) -> Result<(), Error> {
     let mut failure = None;
     for (place, &number) in numbers.iter().enumerate() {
-        let run = runs.get(number).ok_or(Error::NoSuchRun { number, count: runs.len() })?;
+        let run = runs.get(number).ok_or(ExperimentError::NoSuchRun { number, count: runs.len() })?;
         let name = name(run);
         match attempt(run, &format!("Run {} of {}: {name}", place + 1, numbers.len())) {
             Err(cause) if cause.is_stop() => return Err(cause),
             Err(cause) => {
                 context.note(format!("The run {name} failed: {cause}"));
-                failure.get_or_insert(Error::InRun { name, cause: cause.into() });
+                failure.get_or_insert(ExperimentError::InRun { name, cause: cause.into() }.into());
             }
             Ok(()) => {}
         }

@@ -9,7 +9,7 @@ use relscope_run::Split;
 
 use crate::{
     Context, Error, Input, ModelFiles,
-    input::{self, Source},
+    input::{self, InputFiles},
     jobs::fit::Fit,
 };
 
@@ -36,7 +36,7 @@ pub struct Prepared {
 /// Why some data of `task` is not at hand, if so.
 pub fn lack(task: &ExperimentTask, context: &Context) -> Option<Error> {
     let names = [&task.known.data, &task.novel.data].into_iter();
-    names.filter(|name| Input::from(name).data_set().is_none()).find_map(|name| Source::find(name, context).err())
+    names.filter(|name| Input::from(name).data_set().is_none()).find_map(|name| InputFiles::find(name, context).err())
 }
 
 impl TaskData {

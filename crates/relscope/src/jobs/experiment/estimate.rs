@@ -15,7 +15,7 @@ use relscope_model::{MemoryCache, TokenizedInstance};
 use serde_json::json;
 
 use super::{Experiment, Prepared, full_name};
-use crate::{Context, Error, model::Model};
+use crate::{Context, Error, error::ExperimentError, model::Model};
 
 /// How many sentences are timed. As many again go first, to warm the device up.
 const SAMPLE: usize = 48;
@@ -35,7 +35,8 @@ impl Experiment {
         let quiet = Context { monitor: Arc::new(()), ..context.clone() };
         for run in numbers.iter().filter_map(|&number| runs.get(number)) {
             context.check_stop()?;
-            let within = |cause: Error| Error::InRun { name: full_name(run), cause: cause.into() };
+            let within =
+                |cause: Error| Error::from(ExperimentError::InRun { name: full_name(run), cause: cause.into() });
             let Prepared { split, settings, .. } = self.data.prepare(run, &quiet).map_err(within)?;
             let Pace { blocks, seconds_per_pass } =
                 match paces.entry(json!([settings.encoder, settings.model.prompt]).to_string()) {

@@ -13,6 +13,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use crate::error::ExperimentError;
+
 pub use common::Published;
 use common::{plan_text, run_each, table_stem};
 use data::{Prepared, TaskData};
@@ -53,7 +55,7 @@ impl Experiment {
         Ok(Self {
             overwrite: false,
             entity_model: ENTITY_MODEL.into(),
-            plan: plan.map_err(|cause| Error::Plan { name: name.into(), cause })?,
+            plan: plan.map_err(|cause| ExperimentError::Plan { name: name.into(), cause })?,
             name: name.into(),
             variation,
             results: Results(out.into()),

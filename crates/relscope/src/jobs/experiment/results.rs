@@ -7,7 +7,11 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::stale::files_in;
-use crate::{Error, files};
+use crate::{
+    Error,
+    error::{DestinationError, StoredRunError},
+    files,
+};
 
 type Parse<R> = fn(&[u8]) -> Result<R, RecordError>;
 
@@ -35,7 +39,10 @@ impl Results {
         match differences(&record).join(", ") {
             differences if differences.is_empty() => Ok(Some(record)),
             _ if overwrite => Ok(None),
-            differences => Err(Error::Occupied { path, holds: format!("holds a run that differs in {differences}") }),
+            differences => {
+                Err(DestinationError::Occupied { path, holds: format!("holds a run that differs in {differences}") }
+                    .into())
+            }
         }
     }
 
@@ -53,7 +60,7 @@ impl Results {
         let path = self.0.join(name);
         let has_content = fs::metadata(&path).is_ok_and(|about| about.len() > 0);
         if has_content && self.own_text(name).is_none() {
-            return Err(Error::NotATable(path));
+            return Err(DestinationError::NotATable(path).into());
         }
         files::write(&path, bytes)
     }
@@ -101,6 +108,8 @@ fn read<R>(path: PathBuf, parse: Parse<R>) -> Result<Option<R>, Error> {
     match fs::read(&path) {
         Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
         Err(cause) => Err(Error::Read { path, cause }),
-        Ok(bytes) => parse(&bytes).map(Some).map_err(|cause| Error::RunFolder { path, cause: cause.to_string() }),
+        Ok(bytes) => parse(&bytes)
+            .map(Some)
+            .map_err(|cause| StoredRunError::Damaged { path, cause: cause.to_string().into() }.into()),
     }
 }

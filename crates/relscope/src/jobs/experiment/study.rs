@@ -14,7 +14,7 @@ use relscope_experiment::{
 use serde_json::{Value, json};
 
 use super::{Published, common::study_stem, plan_text, results::Results, run_each};
-use crate::{Context, Error, Input, MINILM, files, jobs::classify::fit::ClassifierFit};
+use crate::{Context, Error, Input, MINILM, error::ExperimentError, files, jobs::classify::fit::ClassifierFit};
 
 /// A study with its variation, and the folder that its results go to.
 ///
@@ -40,7 +40,7 @@ impl StudyJob {
     pub fn open(name: &str, variation: Variation, out: impl Into<PathBuf>) -> Result<Self, Error> {
         let text = plan_text(name)?;
         let study = Study::from_toml(&text).and_then(|study| study.trials(&variation).map(drop).map(|()| study));
-        let study = study.map_err(|cause| Error::Plan { name: name.into(), cause })?;
+        let study = study.map_err(|cause| ExperimentError::Plan { name: name.into(), cause })?;
         Ok(Self {
             overwrite: false,
             name: name.into(),
@@ -141,7 +141,7 @@ impl StudyJob {
         if let Some(science) = self.science.get() {
             return Ok(science);
         }
-        let read = |name| Ok::<_, Error>(Input::from(name).labelled(&mut Vec::new(), context)?.documents);
+        let read = |name| Ok::<_, Error>(Input::from(name).load_labelled(&mut Vec::new(), context)?.documents);
         let scierc = [read("scierc:train")?, read("scierc:dev")?, read("scierc:test")?];
         let semeval = if self.study.question == Question::SubDomains { Vec::new() } else { read("semeval2018")? };
         Ok(self.science.get_or_init(|| Science { semeval, scierc }))

@@ -15,7 +15,7 @@ use relscope_site::{Amount, BASE, Sample, VARIANTS};
 use relscope_stats::Rng;
 
 use super::{asset, recording::Studio};
-use crate::{Context, Error, files, input::fewrel};
+use crate::{Context, Error, error::InputError, files, input::fewrel};
 
 /// The FewRel sample: this many novel relations, instances of each, and known instances.
 const NOVEL_RELATIONS: usize = 8;
@@ -49,7 +49,7 @@ pub fn all(context: &Context) -> Result<Vec<Draft>, Error> {
     };
     match fewrel_sample(context) {
         Ok(sample) => Ok(vec![sample, demo]),
-        Err(error @ Error::FewRel { .. }) => {
+        Err(error @ Error::Input(InputError::FewRel { .. })) => {
             context.note(format!("The site offers only the demo corpus, as relscope {error}"));
             Ok(vec![demo])
         }

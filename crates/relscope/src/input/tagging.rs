@@ -1,4 +1,4 @@
-//! Plain text: sentences are split, entities found, and those of one sentence paired.
+//! Runs the model that finds entities, which plain text needs before its sentences give instances.
 
 use futures::executor::block_on;
 use relscope_config::DeviceChoice;
@@ -6,26 +6,31 @@ use relscope_corpus::Document;
 use relscope_model::{Tagger, device};
 use relscope_run::Phase;
 
-use super::Input;
-use crate::{Context, Error, ModelFiles, fallback::OnDevice};
+use crate::{Context, Error, ModelFiles, error::LoadError, fallback::OnDevice};
 
 /// The model that finds entities unless another is named. It knows people, places and organisations, in English.
 pub const ENTITY_MODEL: &str = "dslim/bert-base-NER";
 
-/// Gives each document its entities and pairs. Returns how many pairs there are, and what was done, in words.
-pub fn pair(documents: &mut [Document], input: &Input, context: &Context) -> Result<(usize, String), Error> {
-    let name = input.entity_model.as_ref().ok_or_else(|| Error::PlainText(input.name.clone()))?;
+/// Finds the entities of each document with the model `name`, and pairs those that share a sentence.
+/// Returns a note that says what was done.
+pub fn pair_entities(
+    documents: &mut [Document],
+    name: &str,
+    device: DeviceChoice,
+    context: &Context,
+) -> Result<String, Error> {
     let files = ModelFiles::open(name, context)?;
     let progress = |done, total| {
         context.progress(Phase::Encoding, done, total);
-        context.check_stop().map_err(Error::from)
+        context.stop_if_asked()
     };
-    let steps = with_tagger(&files, name, input.device, context, |tagger| {
-        // A GPU that has failed may have marked some of them.
-        documents.iter_mut().for_each(|document| document.entities.clear());
+    with_tagger(&files, name, device, context, |tagger| {
+        // If this is a second attempt after a GPU has failed, some documents may be marked already.
+        for document in documents.iter_mut() {
+            document.entities.clear();
+        }
         block_on(tagger.pair(documents, name, progress))
-    })?;
-    Ok((documents.iter().map(|document| document.relations.len()).sum(), steps))
+    })
 }
 
 /// Does `work` with the entity model in `files`, and does it again on the CPU if a GPU fails.
@@ -39,6 +44,6 @@ pub(super) fn with_tagger<T>(
 ) -> Result<T, Error> {
     block_on(device::select(device))?.or_on_cpu(context, |selected| {
         let tagger = Tagger::load(files.contents(), &selected.device);
-        work(&tagger.map_err(|cause| Error::Encoder { name: name.into(), cause })?)
+        work(&tagger.map_err(|cause| LoadError::Encoder { name: name.into(), cause })?)
     })
 }

@@ -2,13 +2,15 @@
 
 use std::{
     collections::HashMap,
-    fmt::Display,
     io::{self, Cursor, Read},
 };
 
 use calamine::{Data, Dimensions, Reader as _, SheetType, SheetVisible, Xls, XlsError, XlsOptions, Xlsb, Xlsx};
 
-use super::ods::Ods;
+use super::{
+    cell::{Cell, CellPosition, CellVisitor, Sheet, damaged},
+    ods::Ods,
+};
 use crate::{
     limits::{MAX_COLUMNS, MAX_SHEET_CELLS, MAX_UNPACKED_BYTES, MAX_XLS_CELLS},
     read::ReadError,
@@ -19,26 +21,7 @@ const COMPOUND_FILE: &[u8] = b"\xD0\xCF\x11\xE0";
 const NO_WORKBOOK: ReadError =
     ReadError::Binary("an archive, another kind of document, or a locked or damaged workbook");
 
-/// A row and a column, from 0.
-pub type Position = (u32, u32);
-
-#[derive(Clone)]
-pub struct Sheet {
-    pub name: String,
-    /// False for a hidden sheet, and for one that holds only a chart.
-    pub is_shown: bool,
-}
-
-pub struct Cell {
-    pub position: Position,
-    pub text: String,
-    /// The last row that it covers, which is a later one than its own if it is merged with cells below.
-    pub last_row: u32,
-}
-
-/// Is given cells, and says whether it wants more.
-pub type Take<'a> = &'a mut dyn FnMut(Cell) -> Result<bool, ReadError>;
-
+/// An open workbook, in any of the four formats.
 pub enum Workbook<'a> {
     Xls(Box<Xls<Cursor<&'a [u8]>>>),
     Xlsx(Box<Xlsx<Cursor<&'a [u8]>>>),
@@ -95,30 +78,34 @@ impl<'a> Workbook<'a> {
     }
 
     /// Passes on a sheet's cells, row by row.
-    pub fn each_cell(&mut self, sheet: &str, take: Take<'_>) -> Result<(), ReadError> {
+    pub fn visit_cells(&mut self, sheet: &str, visit: CellVisitor<'_>) -> Result<(), ReadError> {
         match self {
-            Self::Ods(workbook) => workbook.each_cell(sheet, take)?,
+            Self::Ods(workbook) => workbook.visit_cells(sheet, visit)?,
             Self::Xlsx(workbook) => {
-                let merged = Merged::new(workbook.merge_cells_by_sheet_name(sheet).map_err(damaged)?);
+                let merged = MergedAreas::new(workbook.merge_cells_by_sheet_name(sheet).map_err(damaged)?);
                 let mut cells = workbook.worksheet_cells_reader(sheet).map_err(damaged)?;
-                check_extent(sheet, cells.dimensions().end)?;
-                while let Some(cell) = cells.next_cell().map_err(damaged)?
-                    && take(merged.cell(cell.get_position(), cell.get_value().clone().into()))?
-                {}
+                check_extent(sheet, cells.dimensions().end.into())?;
+                while let Some(cell) = cells.next_cell().map_err(damaged)? {
+                    if visit(merged.cell(cell.get_position(), cell.get_value().clone().into()))?.is_break() {
+                        break;
+                    }
+                }
             }
             Self::Xlsb(workbook) => {
-                let merged = Merged::new(workbook.merge_cells_by_sheet_name(sheet).map_err(damaged)?);
+                let merged = MergedAreas::new(workbook.merge_cells_by_sheet_name(sheet).map_err(damaged)?);
                 let mut cells = workbook.worksheet_cells_reader(sheet).map_err(damaged)?;
-                while let Some(cell) = cells.next_cell().map_err(damaged)?
-                    && take(merged.cell(cell.get_position(), cell.get_value().clone().into()))?
-                {}
+                while let Some(cell) = cells.next_cell().map_err(damaged)? {
+                    if visit(merged.cell(cell.get_position(), cell.get_value().clone().into()))?.is_break() {
+                        break;
+                    }
+                }
             }
             Self::Xls(workbook) => {
-                let merged = Merged::new(workbook.merge_cells_by_sheet_name(sheet).map_err(damaged)?);
+                let merged = MergedAreas::new(workbook.merge_cells_by_sheet_name(sheet).map_err(damaged)?);
                 let grid = workbook.worksheet_range(sheet).map_err(damaged)?;
                 let (top, left) = grid.start().unwrap_or_default();
                 for (row, column, value) in grid.used_cells() {
-                    if !take(merged.cell((top + row as u32, left + column as u32), value.clone()))? {
+                    if visit(merged.cell((top + row as u32, left + column as u32), value.clone()))?.is_break() {
                         break;
                     }
                 }
@@ -129,25 +116,29 @@ impl<'a> Workbook<'a> {
 }
 
 /// The last row of each merged area, by the position of the cell that holds its value.
-struct Merged(HashMap<Position, u32>);
+struct MergedAreas(HashMap<(u32, u32), u32>);
 
-impl Merged {
+impl MergedAreas {
     fn new(areas: Vec<Dimensions>) -> Self {
         Self(areas.into_iter().map(|area| (area.start, area.end.0)).collect())
     }
 
-    fn cell(&self, position: Position, value: Data) -> Cell {
-        Cell { position, text: cell_text(value), last_row: self.0.get(&position).copied().unwrap_or(position.0) }
+    /// Converts the cell that calamine found at this row and column.
+    fn cell(&self, (row, column): (u32, u32), value: Data) -> Cell {
+        let last_row = self.0.get(&(row, column)).copied().unwrap_or(row);
+        Cell { position: CellPosition { row, column }, text: cell_text(value), last_row }
     }
 }
 
-/// What an archive says of its size may be false, so it is also unpacked once, into nothing.
+/// Refuses an archive that unpacks to too many bytes. The sizes that it states may be false, so it is also unpacked
+/// once without keeping anything.
 fn check_unpacked_size(bytes: &[u8]) -> Result<(), ReadError> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
     let mut size = 0u64;
     for index in 0..archive.len() {
         let part = archive.by_index(index).map_err(damaged)?;
-        let (claimed, room) = (part.size(), MAX_UNPACKED_BYTES - size);
+        let claimed = part.size();
+        let room = MAX_UNPACKED_BYTES - size;
         let unpacked = if claimed > room { Ok(claimed) } else { io::copy(&mut part.take(room + 1), &mut io::sink()) };
         size = size.saturating_add(unpacked.map_err(damaged)?);
         if size > MAX_UNPACKED_BYTES {
@@ -161,8 +152,9 @@ fn check_unpacked_size(bytes: &[u8]) -> Result<(), ReadError> {
 }
 
 /// Refuses a sheet that reaches to this cell, if that is beyond the limits.
-pub fn check_extent(sheet: &str, last: Position) -> Result<(), ReadError> {
-    let (rows, columns) = (u64::from(last.0) + 1, u64::from(last.1) + 1);
+pub fn check_extent(sheet: &str, last: CellPosition) -> Result<(), ReadError> {
+    let rows = u64::from(last.row) + 1;
+    let columns = u64::from(last.column) + 1;
     if columns <= MAX_COLUMNS as u64 && rows * columns <= MAX_SHEET_CELLS {
         return Ok(());
     }
@@ -172,6 +164,7 @@ pub fn check_extent(sheet: &str, last: Position) -> Result<(), ReadError> {
     )))
 }
 
+/// The value as text. A date is written as in `2024-03-01`, with its time if it has one.
 fn cell_text(value: Data) -> String {
     match value {
         Data::String(text) => text,
@@ -183,8 +176,4 @@ fn cell_text(value: Data) -> String {
         }
         other => other.to_string(),
     }
-}
-
-pub fn damaged(cause: impl Display) -> ReadError {
-    ReadError::Unusable(format!("the workbook is damaged ({cause}). Save it again, or save the sheet as CSV"))
 }

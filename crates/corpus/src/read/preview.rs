@@ -3,14 +3,11 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Output, ReadOptions, error::excerpt, table, text};
-
-/// How many rows are shown.
-pub(super) const ROWS: usize = 4;
+use super::{Collector, ReadOptions, error::excerpt, table, text};
 
 /// A file's columns, whether or not it can be read. It is empty for a file that has none.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Glance {
+pub struct Preview {
     /// What to give [`Columns`](super::Columns) for each column, and the starts of its first cells.
     pub columns: Vec<(String, Vec<String>)>,
     /// A workbook's sheets.
@@ -18,12 +15,12 @@ pub struct Glance {
 }
 
 /// Looks at the first rows of a table or a workbook, or at the first of some JSON records.
-pub fn glance(bytes: &[u8], options: &ReadOptions) -> Glance {
+pub fn preview(bytes: &[u8], options: &ReadOptions) -> Preview {
     if table::is_workbook(bytes) {
-        let (sheets, rows) = table::workbook_top(bytes, options).unwrap_or_default();
-        return Glance { columns: numbered(&rows), sheets };
+        let (sheets, rows) = table::workbook::preview(bytes, options).unwrap_or_default();
+        return Preview { columns: numbered(&rows), sheets };
     }
-    let decoded = text::decode(bytes, &mut Output::new(options, &mut drop)).unwrap_or_default();
+    let decoded = text::decode(bytes, &mut Collector::new(options, &mut drop)).unwrap_or_default();
     let text = text::content(&decoded);
     let first = text.trim_start().trim_start_matches('[');
     let columns = match serde_json::Deserializer::from_str(first).into_iter::<Map<String, Value>>().next() {
@@ -31,9 +28,9 @@ pub fn glance(bytes: &[u8], options: &ReadOptions) -> Glance {
             let cell = |value: &Value| excerpt(&value.as_str().map_or_else(|| value.to_string(), str::to_owned));
             record.iter().map(|(key, value)| (key.clone(), vec![key.clone(), cell(value)])).collect()
         }
-        _ => numbered(&table::top(text, &options.columns)),
+        _ => numbered(&table::delimited::preview(text, &options.columns)),
     };
-    Glance { columns, sheets: Vec::new() }
+    Preview { columns, sheets: Vec::new() }
 }
 
 fn numbered(rows: &[Vec<String>]) -> Vec<(String, Vec<String>)> {
@@ -50,7 +47,7 @@ mod tests {
     use super::*;
 
     fn columns(text: &str) -> Vec<String> {
-        let found = glance(text.as_bytes(), &ReadOptions::default()).columns;
+        let found = preview(text.as_bytes(), &ReadOptions::default()).columns;
         found.iter().map(|(name, cells)| format!("{name}: {}", cells.join("/"))).collect()
     }
 

@@ -8,25 +8,25 @@ use std::{
 };
 
 use relscope_corpus::{
-    Document, FileError, Files, ReadOptions, Report,
+    Document, FileError, FileProvider, ReadOptions, ReadReport,
     catalogue::{self, Entry},
     read_files,
 };
 
-use crate::{Context, Error};
+use crate::{Context, Error, error::InputError};
 
 /// The name that stands for standard input.
 const STANDARD_INPUT: &str = "-";
 
 /// Some files of one folder.
-pub struct Source {
+pub struct InputFiles {
     root: PathBuf,
     chosen: Vec<String>,
     /// Every file below the root. For a lone file it is not known, and companions are sought beside that.
     all: Option<Vec<String>>,
 }
 
-impl Source {
+impl InputFiles {
     /// A file of that name comes first, then a data set, and then a folder.
     pub fn find(name: &str, context: &Context) -> Result<Self, Error> {
         let path = Path::new(name);
@@ -37,7 +37,7 @@ impl Source {
             Some(Ok(source)) => Ok(source),
             _ if path.is_dir() => Self::folder(path),
             Some(Err(error)) => Err(error),
-            None => Err(Error::NoSuchInput(name.into())),
+            None => Err(InputError::NoSuchInput(name.into()).into()),
         }
     }
 
@@ -55,7 +55,7 @@ impl Source {
 
     /// The files of a data set in the user's data folder.
     pub fn data_set(entry: &Entry, split: Option<&str>, context: &Context) -> Result<Self, Error> {
-        let refuse = |problem| Error::DataSet { title: entry.title, problem };
+        let refuse = |problem| Error::from(InputError::DataSet { title: entry.title, problem });
         let mut folders = context.data.iter().flat_map(|data| entry.folders.iter().map(|folder| data.join(folder)));
         let Some(folder) = folders.find(|folder| folder.is_dir()) else {
             return Err(refuse(match entry.readable {
@@ -83,19 +83,19 @@ impl Source {
             }
         }
         if names.is_empty() {
-            return Err(Error::EmptyFolder(root.into()));
+            return Err(InputError::EmptyFolder(root.into()).into());
         }
         names.sort();
         Ok(Self { root: root.into(), chosen: names.clone(), all: Some(names) })
     }
 
-    pub fn read(&self, options: &ReadOptions, sink: &mut dyn FnMut(Document)) -> Result<Report, Error> {
+    pub fn read(&self, options: &ReadOptions, sink: &mut dyn FnMut(Document)) -> Result<ReadReport, Error> {
         read_files(self, &self.chosen, options, sink)
-            .map_err(|FileError { file, cause }| Error::Content { path: self.root.join(file), cause })
+            .map_err(|FileError { file, cause }| InputError::Content { path: self.root.join(file), cause }.into())
     }
 }
 
-impl Files for Source {
+impl FileProvider for InputFiles {
     fn names(&self) -> Vec<String> {
         let beside =
             || list(&Path::new(".").join(&self.root)).unwrap_or_default().into_iter().map(|(name, _)| name).collect();
@@ -126,7 +126,7 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
 /// The bytes of one file that the user named.
 pub fn bytes(path: &Path) -> Result<Vec<u8>, Error> {
     read(path).map_err(|cause| match cause.kind() {
-        ErrorKind::NotFound => Error::NoSuchInput(path.display().to_string()),
+        ErrorKind::NotFound => InputError::NoSuchInput(path.display().to_string()).into(),
         _ => Error::reading(path)(cause),
     })
 }

@@ -1,0 +1,180 @@
+//! An input as the user names it, and the ways to read it.
+
+use std::path::Path;
+
+use relscope_config::DeviceChoice;
+use relscope_corpus::{
+    Document, Format, Instance, ReadOptions, ReadReport,
+    catalogue::{self, DataSet, Part},
+    demo,
+};
+
+use super::{
+    fewrel,
+    files::InputFiles,
+    tagging::{self, ENTITY_MODEL},
+};
+use crate::{Context, Error, error::InputError};
+
+/// A run file keeps at most this many of the rows that were skipped. The monitor hears of all.
+const MAX_RECORDED_SKIPS: usize = 100;
+
+/// Something to read, and how to read it. A name converts into one with the default options.
+#[derive(Clone, Debug)]
+pub struct Input {
+    /// A file, a folder, `-` for standard input, a data set (`scierc`) or one of its splits (`scierc:test`).
+    pub name: String,
+    /// Whatever the readers cannot tell from the content.
+    pub options: ReadOptions,
+    /// The hub name or folder of the model that finds entities in plain text. Without one, plain text is refused.
+    pub entity_model: Option<String>,
+    /// Where the entity model runs.
+    pub device: DeviceChoice,
+}
+
+impl<Name: AsRef<str>> From<Name> for Input {
+    fn from(name: Name) -> Self {
+        Self {
+            name: name.as_ref().into(),
+            options: ReadOptions::default(),
+            entity_model: Some(ENTITY_MODEL.into()),
+            device: DeviceChoice::Auto,
+        }
+    }
+}
+
+/// Reads the instances of a file, a folder or a data set. The reader's warnings go to the context's monitor.
+pub fn load(input: impl Into<Input>, context: &Context) -> Result<Vec<Instance>, Error> {
+    input.into().load(None, &mut Vec::new(), context)
+}
+
+impl Input {
+    /// The data set with a known and a novel part that this input names, unless a file has that name.
+    pub(crate) fn data_set(&self) -> Option<(&'static DataSet, Option<Part>)> {
+        if Path::new(&self.name).is_file() { None } else { catalogue::find(&self.name) }
+    }
+
+    /// Who made the text and on what terms, if this input names a data set.
+    pub(crate) fn credit(&self) -> Option<String> {
+        if let Some((set, _)) = self.data_set() {
+            return Some(set.credit.into());
+        }
+        let (entry, _) = InputFiles::entry(&self.name)?;
+        Some(format!("{} is by {}. Licence: {}", entry.title, entry.credit, entry.licence))
+    }
+
+    /// Reads the instances. If the input names a whole data set, only the given `part` of it is read.
+    /// The monitor hears the reader's warnings, and those that a run should keep are added to `notes`.
+    pub(crate) fn load(
+        &self,
+        part: Option<Part>,
+        notes: &mut Vec<String>,
+        context: &Context,
+    ) -> Result<Vec<Instance>, Error> {
+        let mut instances = Vec::new();
+        notes.extend(self.stream(part, context, &mut |instance| instances.push(instance))?);
+        Ok(instances)
+    }
+
+    /// Reads as [`Self::load`] does, but passes each instance to `sink` and returns the notes.
+    pub(crate) fn stream(
+        &self,
+        part: Option<Part>,
+        context: &Context,
+        sink: &mut dyn FnMut(Instance),
+    ) -> Result<Vec<String>, Error> {
+        let mut unmarked = Vec::new();
+        let report = self.documents(part, context, &mut |document| {
+            for instance in document.instances() {
+                sink(instance);
+            }
+            if document.entities.is_empty() {
+                unmarked.push(document);
+            }
+        })?;
+        let mut notes = tell_monitor(&report, context);
+        if report.formats.contains(&Format::Text) {
+            let model = self.entity_model.as_ref().ok_or_else(|| InputError::PlainText(self.name.clone()))?;
+            let steps = tagging::pair_entities(&mut unmarked, model, self.device, context)?;
+            if report.relations == 0 && unmarked.iter().all(|document| document.relations.is_empty()) {
+                return Err(InputError::NoPairs { input: self.name.clone(), steps }.into());
+            }
+            for instance in unmarked.iter().flat_map(Document::instances) {
+                sink(instance);
+            }
+            context.note(&steps);
+            notes.push(steps);
+        }
+        Ok(notes)
+    }
+
+    /// Passes the documents to `sink` as the readers give them, so plain text has no entities yet.
+    pub(crate) fn documents(
+        &self,
+        part: Option<Part>,
+        context: &Context,
+        sink: &mut dyn FnMut(Document),
+    ) -> Result<ReadReport, Error> {
+        let Some((set, named_part)) = self.data_set() else {
+            return InputFiles::find(&self.name, context)?.read(&self.options, sink);
+        };
+        let parts = match named_part.or(part) {
+            Some(part) => vec![part],
+            None => vec![Part::Known, Part::Novel],
+        };
+        let mut total = ReadReport::default();
+        for part in parts {
+            let report = self.read_part(set, part, context, sink)?;
+            total.formats = report.formats;
+            total.warnings.extend(report.warnings);
+            total.skipped.extend(report.skipped);
+        }
+        Ok(total)
+    }
+
+    /// Reads one part of the demo corpus or of FewRel.
+    fn read_part(
+        &self,
+        set: &DataSet,
+        part: Part,
+        context: &Context,
+        sink: &mut dyn FnMut(Document),
+    ) -> Result<ReadReport, Error> {
+        if *set == catalogue::DEMO {
+            let corpus = match part {
+                Part::Known => demo::known(),
+                Part::Novel => demo::novel(),
+            };
+            for document in corpus.documents {
+                sink(document);
+            }
+            return Ok(ReadReport { formats: vec![Format::Records], ..ReadReport::default() });
+        }
+        // Each file counts from 1, and the ids must stay distinct when both parts are read.
+        let prefix = set.parts[part as usize];
+        InputFiles::file(&fewrel::locate_part(part, context)?).read(&self.options, &mut |document| {
+            sink(Document { id: format!("{prefix}-{}", document.id).into(), ..document })
+        })
+    }
+}
+
+/// The note about a bad row that a reader skipped.
+pub(super) fn skip_note(row: &str) -> String {
+    format!("Left out {row}")
+}
+
+/// Tells the monitor of a reader's warnings and skipped rows, and returns the notes that a run keeps of them.
+fn tell_monitor(report: &ReadReport, context: &Context) -> Vec<String> {
+    let mut notes = Vec::new();
+    for warning in &report.warnings {
+        context.monitor.warning(warning);
+        notes.push(warning.to_string());
+    }
+    for (index, row) in report.skipped.iter().enumerate() {
+        context.note(skip_note(row));
+        if index < MAX_RECORDED_SKIPS {
+            notes.push(skip_note(row));
+        }
+    }
+    notes
+}
