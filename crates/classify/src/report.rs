@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use relscope_corpus::NO_RELATION;
-use relscope_report::{Chart, marked, page, setup};
+use relscope_report::{ChartSize, LineChart, Series, marked, page, setup};
 use relscope_run::relation_title;
 use relscope_stats::LabelScores;
 
@@ -124,11 +124,14 @@ impl ClassifierRunFile {
         } }
     }
 
-    fn curve(&self, title: &str, caption: &str, of: fn(&SeedRun) -> &Vec<f64>) -> Markup {
-        let names = Vec::from_iter(self.runs.iter().take(MAX_CURVES).map(|run| format!("seed {}", run.seed)));
-        let points = |run| of(run).iter().zip(1..).map(|(&value, epoch)| [f64::from(epoch), value]).collect();
-        let series = names.iter().map(String::as_str).zip(self.runs.iter().map(points)).collect();
-        Chart { title, caption: caption.into(), x_name: "epoch", series, marker: None }.draw()
+    /// A chart with one line for each seed. `values` gives a seed's value after each epoch.
+    fn curve(&self, title: &str, caption: &str, values: fn(&SeedRun) -> &Vec<f64>) -> Markup {
+        let series = |run: &SeedRun| {
+            let points = values(run).iter().zip(1..).map(|(&value, epoch)| [f64::from(epoch), value]);
+            Series::new(format!("seed {}", run.seed), points)
+        };
+        let chart = LineChart::new(title, "epoch", self.runs.iter().take(MAX_CURVES).map(series).collect());
+        chart.with_caption(caption).draw(ChartSize::REPORT)
     }
 }
 

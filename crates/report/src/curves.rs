@@ -1,80 +1,92 @@
-//! Which charts a run gets.
+//! The line charts of a discovery run, which the report and the playground both show.
 
-use maud::{Markup, html};
-use relscope_run::{Event, Labelling, Losses, RunFile};
-use relscope_stats::Scores;
+use relscope_run::Losses;
+use relscope_stats::{
+    Scores,
+    count::{Count, Curve},
+};
 
-use crate::chart::Chart;
+use crate::{LineChart, Series};
 
-pub fn all(run: &RunFile) -> Markup {
-    html! { @for chart in count(run).into_iter().chain([losses(run), confidence(run), scores(run)]) { (chart.draw()) } }
+/// Charts of the loss terms and the ramp over the optimiser's `steps`, which are numbered from 1.
+///
+/// A term that no step has gets no line, and a chart without lines is left out.
+pub fn losses<'a>(steps: impl IntoIterator<Item = &'a Losses>) -> Vec<LineChart> {
+    let steps: Vec<&Losses> = steps.into_iter().collect();
+    let consistency = vec![
+        loss_term("KL[p‖q]", &steps, |step| Some(step.consistency?[0])),
+        loss_term("KL[p‖q′]", &steps, |step| Some(step.consistency?[1])),
+        loss_term("KL[q‖q′]", &steps, |step| Some(step.consistency?[2])),
+    ];
+    let supervised = vec![
+        loss_term("cross-entropy", &steps, |step| step.cross_entropy),
+        loss_term("anchor", &steps, |step| step.anchor),
+        loss_term("pins", &steps, |step| step.pins),
+    ];
+    // A baseline's steps have no supervised term of CaPL's, and report only their total.
+    let total = loss_term("all terms", &steps, |step| match (step.cross_entropy, step.anchor) {
+        (None, None) => Some(step.total),
+        _ => None,
+    });
+    let ramp = loss_term("weight ω", &steps, |step| step.ramp);
+    let mut charts = vec![
+        LineChart::new("Consistency loss", "step", consistency),
+        LineChart::new("Supervised loss", "step", supervised),
+        LineChart::new("Total loss", "step", vec![total]),
+        LineChart::new("Ramp", "step", vec![ramp]),
+    ];
+    charts.retain(|chart| !chart.is_empty());
+    charts
 }
 
-fn count(run: &RunFile) -> Option<Chart<'static>> {
-    let (count, curve) = run.estimate()?;
-    let penalty = run.header.settings.cluster_penalty;
+/// The series of one term, with a point for each step that has it.
+fn loss_term(name: &str, steps: &[&Losses], term: impl Fn(&Losses) -> Option<f32>) -> Series {
+    let points = steps.iter().zip(1..).filter_map(|(step, number)| Some([f64::from(number), term(step)?.into()]));
+    Series::new(name, points)
+}
+
+/// A chart of the three clustering scores. Each item of `scored` is a position on the x axis with the scores there.
+pub fn scores(scored: impl IntoIterator<Item = (f64, Scores)>) -> LineChart {
+    let scored: Vec<(f64, Scores)> = scored.into_iter().collect();
+    let series = vec![
+        Series::new("B³ F1", scored.iter().map(|(x, scores)| [*x, scores.b3_f1])),
+        Series::new("V-measure", scored.iter().map(|(x, scores)| [*x, scores.v_measure])),
+        Series::new("ARI", scored.iter().map(|(x, scores)| [*x, scores.ari])),
+    ];
+    LineChart::new("Scores", "epoch", series)
+}
+
+/// A chart of the silhouette `curve` that the number of clusters was estimated from, with a marker at the `estimate`.
+pub fn cluster_count(estimate: &Count, curve: &Curve, penalty: f64) -> LineChart {
     let points = |penalty| {
-        curve.scores(penalty).filter(|(k, _)| *k <= count.last_drawn()).map(|(k, score)| [k as f64, score]).collect()
+        curve.scores(penalty).filter(|(k, _)| *k <= estimate.last_drawn()).map(|(k, score)| [k as f64, score])
     };
-    Some(Chart {
-        title: "How many clusters",
-        caption: format!("{count}. That is the middle of the lower curve's peak."),
-        x_name: "clusters",
-        series: vec![("silhouette", points(0.0)), ("less the penalty", points(penalty))],
-        marker: Some(count.best as f64),
-    })
+    let series = vec![Series::new("silhouette", points(0.0)), Series::new("less the penalty", points(penalty))];
+    LineChart { marker: Some(estimate.best as f64), ..LineChart::new("How many clusters", "clusters", series) }
 }
 
-fn losses(run: &RunFile) -> Chart<'static> {
-    let term = |of: &dyn Fn(&Losses) -> Option<f32>| {
-        let steps =
-            run.events.iter().filter_map(|event| if let Event::Step(losses) = event { Some(losses) } else { None });
-        steps.zip(1..).filter_map(|(losses, step)| Some([f64::from(step), of(losses)?.into()])).collect()
-    };
-    Chart {
-        title: "Losses",
-        caption: "The terms of each step. Consistency is shown before its ramp.".into(),
-        x_name: "step",
-        series: vec![
-            ("known relations", term(&|losses| losses.cross_entropy)),
-            ("consistency", term(&|losses| run.header.settings.consistency(losses.consistency?))),
-            ("all", term(&|losses| Some(losses.total).filter(|_| losses.cross_entropy.or(losses.anchor).is_none()))),
-            ("anchor", term(&|losses| losses.anchor)),
-            ("pins", term(&|losses| losses.pins)),
-        ],
-        marker: None,
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn titles(charts: &[LineChart]) -> Vec<&str> {
+        charts.iter().map(|chart| chart.title.as_str()).collect()
     }
-}
 
-fn confidence(run: &RunFile) -> Chart<'static> {
-    let mean = |Labelling { epoch, confidence, .. }: &Labelling| {
-        [*epoch as f64, f64::from(confidence.iter().sum::<f32>()) / confidence.len() as f64]
-    };
-    Chart {
-        title: "Confidence",
-        caption: "The probability of an instance's own cluster. Training raises it, right or wrong.".into(),
-        x_name: "epoch",
-        series: vec![("mean", run.labellings().map(mean).collect())],
-        marker: None,
+    #[test]
+    fn a_term_has_a_point_at_each_step_that_has_it() {
+        let pretraining = Losses { cross_entropy: Some(2.0), ..Losses::default() };
+        let joint = Losses { consistency: Some([0.5, 0.25, 0.125]), ramp: Some(1.0), ..pretraining.clone() };
+        let charts = losses([&pretraining, &joint]);
+        assert_eq!(titles(&charts), ["Consistency loss", "Supervised loss", "Ramp"]);
+        assert_eq!(charts[0].series[2], Series::new("KL[q‖q′]", [[2.0, 0.125]]));
+        assert_eq!(charts[1].series[0], Series::new("cross-entropy", [[1.0, 2.0], [2.0, 2.0]]));
     }
-}
 
-fn scores(run: &RunFile) -> Chart<'static> {
-    let score = |of: fn(&Scores) -> f64| {
-        let point = |event: &Event| {
-            if let Event::Scored { epoch, scores } = event { Some([*epoch as f64, of(scores)]) } else { None }
-        };
-        run.events.iter().filter_map(point).collect()
-    };
-    Chart {
-        title: "Scores",
-        caption: "Gold labels only score. They choose nothing in the run.".into(),
-        x_name: "epoch",
-        series: vec![
-            ("B³ F1", score(|all| all.b3_f1)),
-            ("V-measure", score(|all| all.v_measure)),
-            ("ARI", score(|all| all.ari)),
-        ],
-        marker: None,
+    #[test]
+    fn a_baseline_shows_its_total() {
+        let charts = losses([&Losses { total: 3.0, ..Losses::default() }]);
+        assert_eq!(titles(&charts), ["Total loss"]);
+        assert_eq!(charts[0].series[0].points, [[1.0, 3.0]]);
     }
 }

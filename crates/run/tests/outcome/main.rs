@@ -1,4 +1,4 @@
-//! Profiles, corrections, exports and the report, on a made-up run whose points lie on a line.
+//! Profiles, corrections and exports, on a made-up run whose points lie on a line.
 #![allow(clippy::unwrap_used)]
 
 mod answers;
@@ -7,7 +7,6 @@ mod undoing;
 
 use relscope_config::{DeviceInfo, Recipe, Settings};
 use relscope_corpus::{Instance, read};
-use relscope_report::report;
 use relscope_run::{
     Correction, Event, Findings, Geometry, Header, Labelling, Mark, Moment, Nearness, Outcome, Place, RunFile, Split,
     Status, Trace,
@@ -216,12 +215,12 @@ fn a_triple_has_the_name_on_screen_and_says_whether_that_is_only_suggested() {
     assert!(text.contains("Ada0\tworks for\tKeld\tknown\tworks for\tr12\ttrue\tdirector (P57)\n"), "{text}");
     assert!(text.contains("Ada1\tworks for\tKeld\tpinned\tworks for\tr13\ttrue\t\n"), "{text}");
     assert_eq!((text.lines().count(), notes[0].as_str()), (24, "13 instances hold no relation, and give no triple"));
-    assert!(report(&outcome, "").contains(">works for?<"));
+    assert_eq!(outcome.findings().clusters[1].shown_name(), "works for?");
 
     outcome.correct(&[Correction::Confirm("1".into()), pin("r18", "1")]).unwrap();
     let (text, _) = exported(&outcome, &records, ExportLayout::Triples);
     assert!(text.contains("\tworks for\tr12\tfalse\t") && text.contains("\tpinned\tworks for\tr18\tfalse\t"), "{text}");
-    assert!(!report(&outcome, "").contains("works for?"));
+    assert_eq!(outcome.findings().clusters[1].shown_name(), "works for");
     let (table, _) = exported(&outcome, &records, ExportLayout::Csv);
     let (lines, _) = exported(&outcome, &records, ExportLayout::JsonLines);
     assert!(table.lines().next().unwrap().ends_with(r#""tail_end","note","name_suggested""#));
@@ -266,16 +265,6 @@ fn a_cluster_that_is_suggested_as_other_keeps_its_triples() {
     outcome.correct(&[pin("r1", "Other")]).unwrap();
     let rows = outcome.assigned(&records);
     assert!(rows[1].relation().is_none() && rows[24..].iter().all(|row| row.relation().is_some()));
-}
-
-#[test]
-fn the_report_shows_hostile_text_as_text() {
-    let (mut outcome, _) = run();
-    outcome.correct(&[name("0", "\"><img src=x>")]).unwrap();
-    let page = report(&outcome, HOSTILE);
-    assert!(!page.contains("<script") && !page.contains("<img"));
-    assert!(page.contains("&lt;script&gt;alert(1)") && page.contains("&quot;&gt;&lt;img src=x&gt;"));
-    assert_eq!(page.matches("<article").count(), 3);
 }
 
 #[test]

@@ -1,9 +1,11 @@
+//! The report's table of clusters, and its card for each.
+
 use maud::{Markup, html};
 use relscope_run::{ClusterExample, Findings, Profile, RunFile, Status};
 
-use crate::{badge, marked};
+use crate::{colour, marked};
 
-/// One row for each cluster, the largest first.
+/// A table with one row for each cluster, the largest first.
 pub fn overview(findings: &Findings) -> Markup {
     let mut profiles: Vec<&Profile> = findings.standing().collect();
     profiles.sort_by_key(|profile| std::cmp::Reverse(profile.size));
@@ -27,6 +29,7 @@ pub fn overview(findings: &Findings) -> Markup {
     }
 }
 
+/// All that the report says about one cluster: its size, wording, frequent entity pairs and examples.
 pub fn card(profile: &Profile, run: &RunFile, findings: &Findings) -> Markup {
     let merged: Vec<usize> = findings
         .clusters
@@ -74,4 +77,9 @@ pub fn card(profile: &Profile, run: &RunFile, findings: &Findings) -> Markup {
 
 fn name(profile: &Profile) -> Markup {
     html! { bdi.suggested[!profile.named] { (profile.shown_name()) } }
+}
+
+/// A cluster's number on its colour, as a link to its card.
+fn badge(cluster: usize) -> Markup {
+    html! { a.badge href={ "#cluster-" (cluster) } style={ "background:" (colour(cluster)) } { (cluster) } }
 }

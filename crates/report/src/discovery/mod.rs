@@ -1,0 +1,97 @@
+//! The report of a discovery run.
+
+mod clusters;
+mod map;
+
+use maud::{Markup, html};
+use relscope_run::{Event, Header, Labelling, Outcome, RunFile, Scorer};
+
+use crate::{ChartSize, LineChart, Series, curves, page, setup};
+
+/// The report of a finished run, as a whole HTML page under this `title`.
+pub fn report(outcome: &Outcome, title: &str) -> String {
+    let run = outcome.run();
+    let findings = outcome.findings();
+    let body = html! {
+        p.lead {
+            (run.sentences.len()) " instances in " (findings.standing().count()) " clusters"
+            @if let Some((count, _)) = run.estimate() { ", from an estimate of " (count.best) }
+            ". Beside the known relations they look: " (findings.tally()) "."
+        }
+        ul.notes { @for event in &run.events { @if let Event::Note(note) = event { li { (note) } } } }
+        div.pair {
+            section { h2 { "Map" } (map::map(run, findings)) }
+            section { h2 { "Clusters" } (clusters::overview(findings)) }
+        }
+        h2 { "Each cluster" }
+        p.muted {
+            "A name with a question mark is only suggested. No gold label is used here. Entities are marked as "
+            mark.head { "head" } " and " mark.tail { "tail" } "."
+        }
+        div.cards { @for profile in findings.standing() { (clusters::card(profile, run, findings)) } }
+        h2 { "Curves" }
+        div.cards { @for chart in charts(run) { (chart.draw(ChartSize::REPORT)) } }
+        (final_scores(run))
+        div.cards { (setup(run.setup().terms())) }
+        (provenance(&run.header))
+    };
+    page(title, body)
+}
+
+fn charts(run: &RunFile) -> Vec<LineChart> {
+    let mut steps = Vec::new();
+    let mut scored = Vec::new();
+    for event in &run.events {
+        match event {
+            Event::Step(losses) => steps.push(losses),
+            Event::Scored { epoch, scores } => scored.push((*epoch as f64, *scores)),
+            _ => {}
+        }
+    }
+
+    let mut charts = Vec::new();
+    if let Some((count, curve)) = run.estimate() {
+        let chart = curves::cluster_count(&count, curve, run.header.settings.cluster_penalty);
+        charts.push(chart.with_caption(format!("{count}. That is the middle of the lower curve's peak.")));
+    }
+    charts.extend(curves::losses(steps));
+    charts.push(confidence_chart(run));
+    charts.push(curves::scores(scored).with_caption("Gold labels only score. They choose nothing in the run."));
+    charts
+}
+
+fn confidence_chart(run: &RunFile) -> LineChart {
+    let mean = |Labelling { epoch, confidence, .. }: &Labelling| {
+        [*epoch as f64, f64::from(confidence.iter().sum::<f32>()) / confidence.len() as f64]
+    };
+    LineChart::new("Confidence", "epoch", vec![Series::new("mean", run.labellings().map(mean))])
+        .with_caption("The probability of an instance's own cluster. Training raises it, right or wrong.")
+}
+
+fn final_scores(run: &RunFile) -> Markup {
+    let metrics = run.metrics();
+    html! {
+        @if !metrics.is_empty() {
+            h2 { "Scores" }
+            p.muted { "Against the gold labels of " (Scorer::new(&run.sentences).scope()) "." }
+            dl.scores { @for (name, value) in &metrics {
+                div { dt { (name) } dd { (format!("{:.3}", value.as_f64().unwrap_or_default())) } }
+            } }
+        }
+    }
+}
+
+fn provenance(header: &Header) -> Markup {
+    html! {
+        footer {
+            p {
+                "Made by relscope " (header.relscope) " on " (header.device.name) ". "
+                "Method: CaPL, by Duan, Wang, Liu and Xu (COLING 2022)."
+            }
+            details {
+                summary { "Settings and hashes" }
+                pre { (header.settings.to_toml()) "\n" (toml::to_string(&header.hashes).unwrap_or_default()) }
+            }
+        }
+    }
+}
