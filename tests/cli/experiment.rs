@@ -162,31 +162,40 @@ fn overwriting_removes_each_table_of_a_replaced_result_and_no_other_file() {
 
 #[test]
 fn the_published_tables_are_those_of_the_published_records() {
-    let published = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs"));
+    let repository = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."));
     let sandbox = Sandbox::new();
-    for group in fs::read_dir(published.join("results/runs")).unwrap() {
+    for group in fs::read_dir(repository.join("results/runs")).unwrap() {
         let group = group.unwrap();
         for record in fs::read_dir(group.path()).unwrap() {
             let record = record.unwrap();
-            let name = format!("docs/results/runs/{}/{}", group.file_name().display(), record.file_name().display());
+            let name = format!("results/runs/{}/{}", group.file_name().display(), record.file_name().display());
             sandbox.write(&name, fs::read(record.path()).unwrap());
         }
     }
-    let page = fs::read_to_string(published.join("results.md")).unwrap();
+    let page = fs::read_to_string(repository.join("docs/results.md")).unwrap();
     sandbox.write("page.md", &page);
-    let commands = BTreeSet::from_iter(page.lines().filter_map(|line| line.strip_prefix("relscope experiment ")));
+    let commands: BTreeSet<&str> = page.lines().filter_map(|line| line.strip_prefix("relscope experiment ")).collect();
     assert!(commands.len() > 10);
     // The study of sub-domains also counts words in SciERC, which a test does not have.
     for arguments in commands.iter().filter(|arguments| !arguments.starts_with("science-domains")) {
         sandbox.ok(&format!("experiment {} --tables --into page.md", arguments.replace('\'', "")));
     }
     assert!(sandbox.read("page.md") == page, "docs/results.md has a table that its records do not give");
-    for file in fs::read_dir(sandbox.path("docs/results")).unwrap() {
-        let file = file.unwrap();
-        if file.path().is_file() {
-            let kept = fs::read(published.join("results").join(file.file_name())).unwrap();
-            assert!(fs::read(file.path()).unwrap() == kept, "{:?} differs", file.file_name());
-        }
+
+    // The manual cites these plans without showing their tables.
+    for (arguments, table) in [
+        ("map", "map-fewrel-medium"),
+        ("leads", "leads-held-out-medium"),
+        ("leads-minilm", "leads-minilm-held-out-medium"),
+        ("leads-known --scale full", "leads-known-held-out-full"),
+    ] {
+        sandbox.ok(&format!("experiment {arguments} --out results --tables"));
+        assert!(!sandbox.read(&format!("results/{table}.md")).contains("not run"), "{table} lacks a record");
+    }
+    for picture in fs::read_dir(repository.join("docs/pictures")).unwrap() {
+        let picture = picture.unwrap();
+        let drawn = sandbox.read(&format!("results/{}", picture.file_name().display()));
+        assert!(fs::read_to_string(picture.path()).unwrap() == drawn, "{:?} differs", picture.file_name());
     }
 }
 
