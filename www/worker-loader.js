@@ -1,33 +1,63 @@
-// Starts the worker that the address names, and tells the page how its download goes.
-// Trunk's own loader would leave the page waiting for ever if that failed.
+// Starts a worker, and tells the page how its download goes.
+//
+// The address says which worker: `?reader`, or the model's worker for the device `?cpu` or `?gpu`. Without a query
+// the device is `auto`. The model's worker comes in two builds, and the one with the GPU's shader compiler is several
+// times larger. So the adapter is examined here, before either is downloaded.
+
+/** `cargo xtask serve` answers with this status for a file that it is still building. */
+const STILL_BUILDING = 503;
+/** How many milliseconds to wait before asking for such a file again. */
+const RETRY_DELAY = 1000;
 
 /** @param {object} report @returns {void} */
 const post = (report) => postMessage({ json: JSON.stringify(report) });
 
 /**
- * Workers' files have no hash in their names, so the server is asked whether a cached copy is still good.
+ * Workers' files have no hash in their addresses, so the server is asked whether a cached copy is still good.
  * @param {string} name
+ * @param {boolean} waits Whether to wait for a file that is still being built.
  * @returns {Promise<Response>}
  */
-async function download(name) {
-  const response = await fetch(name, { cache: "no-cache" });
-  if (!response.ok) throw new Error(`the server answered ${response.status}`);
-  return response;
+async function download(name, waits) {
+  for (;;) {
+    const response = await fetch(name, { cache: "no-cache" });
+    if (response.ok) return response;
+    const isBuilding = response.status === STILL_BUILDING && response.headers.has("x-relscope-building");
+    if (!isBuilding) throw new Error(`the server answered ${response.status}`);
+    if (!waits) throw new Error("it is still being built, so reload the page once it is there");
+    await new Promise((resume) => setTimeout(resume, RETRY_DELAY));
+  }
 }
 
-/** @param {string} name @returns {Promise<void>} */
-async function start(name) {
-  await (await download(`${name}.js`)).blob();
+/**
+ * Asks for both files of a program, and returns the response with its WebAssembly.
+ * @param {string} name
+ * @param {boolean} waits Whether to wait for a program that is still being built.
+ * @returns {Promise<Response>}
+ */
+async function request(name, waits) {
+  await (await download(`${name}.js`, waits)).blob();
+  return download(`${name}_bg.wasm`, waits);
+}
+
+/**
+ * Runs a program while its WebAssembly arrives.
+ * @param {string} name
+ * @param {Response} wasm
+ * @returns {Promise<void>}
+ */
+async function run(name, wasm) {
   importScripts(`${name}.js`);
   let bytes = 0;
   const counter = new TransformStream({
     transform(chunk, output) {
+      // The page hears of every half megabyte.
       if ((bytes + chunk.length) >> 19 > bytes >> 19) post({ starting: bytes + chunk.length });
       bytes += chunk.length;
       output.enqueue(chunk);
     },
   });
-  const body = (await download(`${name}_bg.wasm`)).body.pipeThrough(counter);
+  const body = wasm.body.pipeThrough(counter);
   await wasm_bindgen({ module_or_path: new Response(body, { headers: { "content-type": "application/wasm" } }) });
 }
 
@@ -75,6 +105,50 @@ if (navigator.gpu) {
   countCalls(GPUBuffer.prototype, "mapAsync", "readBacks");
 }
 
-start(location.search === "?reader" ? "relscope-reader" : "relscope-worker").catch((error) =>
+/**
+ * Why the GPU worker would be of no use, as words that follow "because". Returns null if it is worth its download.
+ * That worker then makes the thorough checks, in `crates/model/src/device/gpu`.
+ * @param {boolean} acceptsSoftware
+ * @returns {Promise<string | null>}
+ */
+async function objectionToGpu(acceptsSoftware) {
+  const adapter = await navigator.gpu?.requestAdapter({ powerPreference: "high-performance" }).catch(() => null);
+  if (!adapter) return "this browser offers no WebGPU adapter";
+  const isSoftware = adapter.info?.isFallbackAdapter || adapter.info?.description.includes("SwiftShader");
+  if (isSoftware && !acceptsSoftware) return "the only GPU on offer is a software adapter (WebGPU), which is far slower";
+  if (!adapter.features.has("timestamp-query")) return "the adapter lacks the timestamp-query feature, which Burn needs";
+  return null;
+}
+
+/**
+ * Starts the model's worker. If that is the CPU worker in place of the GPU's, `whyNoGpu` tells it the reason.
+ * @param {string} device "auto", "gpu" or "cpu".
+ * @returns {Promise<void>}
+ */
+async function startModel(device) {
+  if (device !== "cpu") {
+    const insists = device === "gpu";
+    self.whyNoGpu = await objectionToGpu(insists);
+    if (!self.whyNoGpu) {
+      let wasm;
+      try {
+        wasm = await request("relscope-gpu-worker", insists);
+      } catch (error) {
+        if (insists) throw error;
+        self.whyNoGpu = `the GPU worker could not be loaded (${error.message})`;
+      }
+      if (wasm) return run("relscope-gpu-worker", wasm);
+    }
+  }
+  return run("relscope-worker", await request("relscope-worker", true));
+}
+
+/** @param {string} wanted The query of this script's address. @returns {Promise<void>} */
+async function start(wanted) {
+  if (wanted === "reader") return run("relscope-reader", await request("relscope-reader", true));
+  return startModel(wanted || "auto");
+}
+
+start(location.search.slice(1)).catch((error) =>
   post({ failed: { cause: "download", message: `the worker could not be loaded: ${error.message}` } }),
 );

@@ -37,8 +37,8 @@ test("the step on hard labels shows a birth that the hard label gets wrong", asy
 });
 
 test("each recorded change stands beside the usual run, with three seeds and what came of it", async (t) => {
-  const { page, button, text, shows, field, screenshot } = await open(t, { link: "#panel=compare" });
-  const tracks = (key) => built(MANIFEST.samples[0].tracks[key].path);
+  const { page, button, text, shows, field, screenshot } = await open(t, { link: "#data=demo&panel=compare" });
+  const tracks = (key) => built(MANIFEST.samples.find(({ name }) => name === "demo").tracks[key].path);
   for (const key of ["hard", "no-consistency", "no-joint"]) {
     assert.deepEqual(tracks(key).map(({ labellings }) => labellings[0]), tracks("base").map(({ labellings }) => labellings[0]), `${key} has the same start`);
     assert.notDeepEqual(tracks(key)[0].labellings[1], tracks("base")[0].labellings[1]);

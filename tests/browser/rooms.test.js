@@ -18,7 +18,7 @@ const VIEWS = {
   data: ["#panel=data", ".dropzone"],
   settings: ["#panel=settings", "#estimate"],
   share: ["#panel=share", "#link"],
-  lesson: ["#lesson=7", "#verdict"],
+  lesson: ["#lesson=7&data=demo", "#verdict"],
   fault: ["#step=x", "[role=alert]"],
 };
 

@@ -10,6 +10,7 @@
 //! [`device::select`]. A [`Tagger`] runs the same blocks to find entities.
 //! Nothing here blocks on a GPU or touches a file system.
 
+mod backend;
 mod batch;
 mod bert;
 pub mod device;

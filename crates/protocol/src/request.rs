@@ -1,7 +1,7 @@
 use relscope_config::{DeviceChoice, Settings};
 use relscope_corpus::ReadOptions;
 use relscope_run::{Moment, Sentence};
-use relscope_site::{Asset, Model, SiteEncoder};
+use relscope_site::{Asset, PackedModel, SiteEncoder};
 use serde::{Deserialize, Serialize};
 
 /// What the page tells the model's worker.
@@ -60,7 +60,7 @@ pub enum Job {
     /// Finds and pairs the entities of the plain texts that come with it, and adds them to its records.
     Tag {
         /// The entity finder.
-        model: Model,
+        model: PackedModel,
         /// Where it runs.
         device: DeviceChoice,
     },

@@ -15,11 +15,12 @@ pub struct Variant {
     pub title: &'static str,
     /// What it changes, in words.
     pub about: &'static str,
-    /// The same as settings.
+    /// What it changes, as keys and values of the settings.
     pub changes: &'static [(&'static str, &'static str)],
 }
 
-/// Hard labels, the paper's three ablations, its recipe, and two that are meant to fail.
+/// The changes that the page offers: hard labels, the paper's three ablations, the paper's recipe, and two changes
+/// that are meant to fail.
 pub const VARIANTS: [Variant; 7] = [
     Variant {
         key: "hard",
@@ -65,14 +66,14 @@ pub const VARIANTS: [Variant; 7] = [
     },
 ];
 
-/// As much of a run as a comparison shows.
+/// The part of a run that a comparison shows.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Track {
     /// The run's seed.
     pub seed: u32,
     /// The clusters after each epoch.
     pub labellings: Vec<Labelling>,
-    /// The names of the first of those.
+    /// The clusters' suggested names.
     pub names: Vec<String>,
     /// The known relations' accuracy after each epoch, if there are any.
     pub accuracy: Vec<f32>,
@@ -81,18 +82,20 @@ pub struct Track {
 }
 
 impl Track {
-    /// Whether it can be of a run on so many `sentences`.
+    /// Whether the track can belong to a run on this many `sentences`.
     pub fn fits(&self, sentences: usize) -> bool {
         self.labellings.iter().all(|labelling| labelling.clusters.len() == sentences)
     }
 
-    /// Takes what it needs from the run's next event.
+    /// Updates the track with the run's next event.
     pub fn follow(&mut self, event: Event) {
         match event {
             Event::Labelled(labelling) => self.labellings.push(labelling),
             Event::Named(names) => self.names = names,
             Event::Traced(trace) if trace.moment >= Moment::SoftLabelled => {
-                self.accuracy.extend(trace.known.and_then(|known| known.accuracy));
+                if let Some(accuracy) = trace.known.and_then(|known| known.accuracy) {
+                    self.accuracy.push(accuracy);
+                }
             }
             _ => {}
         }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 /// The version of the manifest and of the page's messages. A page, a worker and a manifest that
 /// differ in it come from different builds, as happens when one of them is cached.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
 
 /// Where the manifest lies, relative to the page.
 pub const MANIFEST_PATH: &str = "assets/manifest.json";
@@ -17,12 +17,12 @@ pub const MANIFEST_PATH: &str = "assets/manifest.json";
 /// What a built site offers.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
-    /// See [`VERSION`].
+    /// The [`VERSION`] of the build that wrote it.
     pub version: u32,
     /// The encoders to choose from. The first is the default.
     pub encoders: Vec<SiteEncoder>,
     /// The model that finds entities in plain text.
-    pub tagger: Option<Model>,
+    pub tagger: Option<PackedModel>,
     /// The data to choose from. The first is the default.
     pub samples: Vec<Sample>,
 }
@@ -30,9 +30,9 @@ pub struct Manifest {
 /// A file of the site.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Asset {
-    /// Relative to the page.
+    /// Its path, relative to the page.
     pub path: String,
-    /// Its size.
+    /// Its size in bytes.
     pub bytes: usize,
     /// Its hash, in hexadecimal.
     pub sha256: String,
@@ -45,20 +45,20 @@ impl Asset {
     }
 }
 
-/// The files of a checkpoint.
+/// A checkpoint's files, with its weights cut down and rounded for the download.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Model {
-    /// The hub name.
+pub struct PackedModel {
+    /// The checkpoint's name on the hub.
     pub name: String,
-    /// `config.json`.
+    /// The checkpoint's `config.json`.
     pub config: Asset,
-    /// `tokenizer.json`.
+    /// The checkpoint's `tokenizer.json`.
     pub tokenizer: Asset,
     /// The frozen weights: one file, in parts that are small enough for any static host.
     pub weights: Vec<Asset>,
 }
 
-impl Model {
+impl PackedModel {
     /// All of its files.
     pub fn assets(&self) -> impl Iterator<Item = &Asset> {
         [&self.config, &self.tokenizer].into_iter().chain(&self.weights)
@@ -73,28 +73,28 @@ pub struct SiteEncoder {
     /// Its name on the page.
     pub title: String,
     /// Everything below the trained block.
-    pub model: Model,
+    pub model: PackedModel,
     /// The trained block, counted from 1.
     pub layer: usize,
     /// The size of a token's vector.
     pub width: usize,
     /// The trained block as the hub has it.
     pub block: Asset,
-    /// The same block after pre-training.
+    /// The trained block after pre-training, if relscope ships one for this encoder.
     pub shipped: Option<Asset>,
 }
 
-/// Labelled or unlabelled instances, by number and length.
+/// How much text a set of instances holds. The page estimates a run's time from it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Amount {
-    /// How many there are.
+    /// The number of instances.
     pub instances: usize,
     /// The code points of all their texts.
     pub characters: usize,
 }
 
 impl Amount {
-    /// That of `instances`.
+    /// Measures `instances`.
     pub fn of(instances: &[relscope_corpus::Instance]) -> Self {
         let characters = instances.iter().map(|instance| instance.text.chars().count()).sum();
         Self { instances: instances.len(), characters }
@@ -114,17 +114,19 @@ pub struct Sample {
     pub known: Asset,
     /// Records of the novel relations.
     pub novel: Asset,
-    /// How much there is of the known and of the novel ones.
+    /// The amounts of the known and of the novel instances, in that order.
     pub amounts: [Amount; 2],
     /// Readable names for labels that are codes.
     pub label_names: BTreeMap<String, String>,
     /// Settings that suit it, as text for [`Overrides::set`](relscope_config::Overrides::set).
     pub settings: BTreeMap<String, String>,
-    /// The run file of a run with those settings and the default encoder.
+    /// The run file of a run with its settings and the default encoder.
     pub recording: Asset,
-    /// That run's last weights, which place a typed sentence.
-    pub weights: Asset,
-    /// Recorded [`Track`]s, one for each seed: of that run under [`BASE`], and of each [`Variant`] under its key.
+    /// The recorded run's last weights, which place a typed sentence among its clusters. The recording that is
+    /// committed in `www/demo` comes without them.
+    pub weights: Option<Asset>,
+    /// Files of recorded [`Track`]s, with one track for each seed. The usual run is under [`BASE`], and each
+    /// [`Variant`] is under its key.
     pub tracks: BTreeMap<String, Asset>,
 }
 
@@ -137,7 +139,7 @@ impl SiteEncoder {
 
 impl Sample {
     /// The files that training on it, or placing a sentence in its recording, takes.
-    pub fn assets(&self) -> [&Asset; 3] {
-        [&self.known, &self.novel, &self.weights]
+    pub fn assets(&self) -> impl Iterator<Item = &Asset> {
+        [&self.known, &self.novel].into_iter().chain(&self.weights)
     }
 }

@@ -5,7 +5,7 @@ use relscope_config::sha256;
 use relscope_corpus::{Instance, read_records};
 use relscope_protocol::{ASSET_CACHE, Blobs, FileSource, WorkerReport, channel, error_message};
 use relscope_run::{Event, Phase};
-use relscope_site::{Asset, Model};
+use relscope_site::{Asset, PackedModel};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Cache, CacheQueryOptions, ReadableStreamDefaultReader, Response};
@@ -60,7 +60,7 @@ impl FileLoader {
     }
 
     /// A checkpoint's configuration, tokeniser and weights.
-    pub async fn model(&mut self, model: &Model) -> Result<[Vec<u8>; 3], JobError> {
+    pub async fn model(&mut self, model: &PackedModel) -> Result<[Vec<u8>; 3], JobError> {
         let (config, tokenizer) = (self.asset(&model.config).await?, self.asset(&model.tokenizer).await?);
         let mut weights = Vec::with_capacity(model.weights.iter().map(|part| part.bytes).sum());
         for part in &model.weights {

@@ -10,7 +10,7 @@ use relscope_protocol::{
     Blobs, Embedding, Envelope, Job, UploadSummary, WorkerReport, WorkerRequest, blob, channel, file,
 };
 use relscope_run::{Event, Phase, Sentence};
-use relscope_site::Model;
+use relscope_site::PackedModel;
 
 use crate::{assets::FileLoader, doctor::BrowserInstruments, error::JobError, model::LoadedModel, pause, training};
 
@@ -84,7 +84,11 @@ async fn place(
     Ok(Embedding { point: weights.points(&vector).into_values(), cut: pieces.cut })
 }
 
-async fn tag(model: &Model, choice: DeviceChoice, loader: &mut FileLoader) -> Result<Envelope<WorkerReport>, JobError> {
+async fn tag(
+    model: &PackedModel,
+    choice: DeviceChoice,
+    loader: &mut FileLoader,
+) -> Result<Envelope<WorkerReport>, JobError> {
     let texts: Vec<(String, String)> = serde_json::from_slice(&loader.file(file::TEXTS).await?)
         .map_err(|error| JobError::File { name: file::TEXTS.into(), cause: error.to_string() })?;
     let mut documents: Vec<Document> = texts.into_iter().map(|(id, text)| Document::new(id.into(), text)).collect();

@@ -16,7 +16,16 @@ fn main() {
     #[cfg(target_arch = "wasm32")]
     run_constructors();
     gpu_errors::watch_log();
+    adopt_gpu_verdict();
     relscope_protocol::channel::listen(jobs::receive, gpu_errors::fault);
+}
+
+/// When `www/worker-loader.js` passes the GPU over, it leaves the reason in a global variable. Runs report that reason.
+fn adopt_gpu_verdict() {
+    let verdict = js_sys::Reflect::get(&js_sys::global(), &"whyNoGpu".into()).unwrap_or_default();
+    if let Some(reason) = verdict.as_string() {
+        relscope_model::device::rule_out_gpu(reason);
+    }
 }
 
 /// CubeCL registers its operations in static constructors. Unless the program runs them itself,

@@ -1,14 +1,17 @@
 //! Every check, from the cheapest to the dearest.
+//!
+//! Commands without `--package` cover the workspace's default members, which are all but xtask. xtask is checked on
+//! its own, so that its dependencies change no feature of Burn's.
 
-use std::time::Instant;
+use std::{env, time::Instant};
 
 use anyhow::Result;
 use clap::ValueEnum;
 
 use crate::{
-    setup::{self, WASM},
+    setup,
     shell::{self, Shell},
-    site,
+    site::{self, Purpose, Site},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -17,14 +20,18 @@ pub enum Check {
     Format,
     /// ruff and mypy.
     Python,
+    /// actionlint, on the GitHub workflows.
+    Workflows,
     /// That every crate can be packaged.
     Package,
-    /// clippy with warnings denied, on both targets.
+    /// clippy on the native target, with warnings denied.
     Clippy,
-    /// rustdoc with warnings denied.
+    /// rustdoc, with warnings denied.
     Docs,
     /// The unit tests and the command line's tests.
     Rust,
+    /// clippy on the wasm target, with and without the GPU. It builds the workers that the browser tests use.
+    Wasm,
     /// The site's build, and its tests in Chromium.
     Browser,
 }
@@ -32,54 +39,70 @@ pub enum Check {
 /// Runs the checks in `only`, or all if it is empty.
 pub fn run(shell: &mut Shell, only: &[Check]) -> Result<()> {
     let chosen = if only.is_empty() { Check::value_variants() } else { only };
-    // A missing browser should be told of now, and not after the builds.
-    let chromium = chosen.contains(&Check::Browser).then(|| setup::browser(shell)).transpose()?;
+    if chosen.contains(&Check::Browser) {
+        // A missing browser should be told of now, and not after the builds.
+        setup::browser(shell)?;
+    }
     setup::linters(shell)?;
     for check in chosen {
         let start = Instant::now();
         match check {
             Check::Format => shell::run(&mut shell.command("cargo fmt --all --check"))?,
-            Check::Python => {
-                setup::python_linters(shell)?;
-                for folder in ["tests/reference", "bench"] {
-                    for line in ["ruff format --check .", "ruff check .", "mypy ."] {
-                        shell::run(shell.command(line).current_dir(shell.root.join(folder)))?;
-                    }
+            Check::Python => python(shell)?,
+            Check::Workflows => match setup::actionlint(shell) {
+                Ok(()) => shell::run(&mut shell.command("actionlint"))?,
+                // Only conda-forge can supply it, which a contributor need not have. CI has to.
+                Err(error) if only.is_empty() && !is_ci() => {
+                    eprintln!("==> {check:?} was skipped: {error:#}");
+                    continue;
                 }
-            }
+                Err(error) => return Err(error),
+            },
             // Verifying would build Burn several times over.
             Check::Package => {
                 shell::run(&mut shell.command("cargo package --locked --workspace --allow-dirty --no-verify --quiet"))?
             }
-            Check::Clippy => {
-                for scope in [
-                    String::new(),
-                    format!("--exclude relscope --exclude relscope-bench --exclude xtask --target {WASM}"),
-                ] {
-                    shell::run(
-                        &mut shell.command(&format!(
-                            "cargo clippy --locked --workspace --all-targets {scope} -- -D warnings"
-                        )),
-                    )?;
-                }
-            }
-            Check::Docs => shell::run(
-                shell.command("cargo doc --locked --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings"),
-            )?,
-            Check::Rust => shell::run(&mut shell.command("cargo test --locked --workspace --no-fail-fast"))?,
-            Check::Browser => {
-                let site = shell.target.join("site");
-                site::build(shell, &site)?;
-                let mut tests = shell.command("npm test");
-                tests
-                    .current_dir(shell.root.join("tests/browser"))
-                    .envs(chromium.iter().map(|path| ("CHROMIUM", path)));
-                shell::run(
-                    tests.env("RELSCOPE_SITE", &site).env("RELSCOPE_BINARY", shell.target.join("debug/relscope")),
-                )?;
-            }
+            Check::Clippy => for_every_crate(shell, "clippy", "--all-targets -- -D warnings")?,
+            Check::Docs => for_every_crate(shell, "doc", "--no-deps")?,
+            Check::Rust => for_every_crate(shell, "test", "--no-fail-fast")?,
+            Check::Wasm => site::lint(shell)?,
+            Check::Browser => browser(shell)?,
         }
         eprintln!("==> {check:?} passed in {} s", start.elapsed().as_secs());
     }
     Ok(())
+}
+
+fn is_ci() -> bool {
+    env::var("CI").is_ok_and(|value| value == "true")
+}
+
+/// Runs a cargo command on xtask, and then on the other crates.
+fn for_every_crate(shell: &Shell, subcommand: &str, arguments: &str) -> Result<()> {
+    for packages in ["--package xtask", ""] {
+        let mut command = shell.command(&format!("cargo {subcommand} --locked {packages} {arguments}"));
+        shell::run(command.env("RUSTDOCFLAGS", "-D warnings"))?;
+    }
+    Ok(())
+}
+
+fn python(shell: &mut Shell) -> Result<()> {
+    setup::python_linters(shell)?;
+    for folder in ["tests/reference", "bench"] {
+        for line in ["ruff format --check .", "ruff check .", "mypy ."] {
+            shell::run(shell.command(line).current_dir(shell.root.join(folder)))?;
+        }
+    }
+    Ok(())
+}
+
+fn browser(shell: &Shell) -> Result<()> {
+    let folder = shell.target.join("site");
+    Site::new(shell, folder.clone(), Purpose::Testing).build(false)?;
+    let mut tests = shell.command("npm test");
+    tests.current_dir(shell.root.join("tests/browser"));
+    tests.env("CHROMIUM", setup::chromium(shell)?);
+    tests.env("RELSCOPE_SITE", folder);
+    tests.env("RELSCOPE_BINARY", shell.built("debug", "relscope"));
+    shell::run(&mut tests)
 }

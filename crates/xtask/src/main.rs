@@ -5,14 +5,18 @@
 
 mod bench;
 mod checks;
+mod files;
+mod serve;
 mod setup;
 mod shell;
 mod site;
 
-use std::process::ExitCode;
+use std::{path::PathBuf, process::ExitCode};
 
+use anyhow::Result;
 use clap::Parser;
 use shell::Shell;
+use site::{Purpose, Site};
 
 /// Sets up what is missing, and then serves, builds, checks or measures relscope.
 #[derive(Parser)]
@@ -39,25 +43,37 @@ enum Task {
         only: Vec<checks::Check>,
     },
     /// Measure speed, size and memory beside PyTorch and transformers.js.
-    Bench(bench::Options),
+    Bench(bench::BenchOptions),
+    /// Record the demo corpus's runs again, and write them to www/demo.
+    Record {
+        /// Take the runs from this folder, which `relscope site --small --demo-only` has written.
+        #[arg(long, value_name = "DIR")]
+        from: Option<PathBuf>,
+    },
+    /// Build the site in Trunk's staging folder. The hook in Trunk.toml calls this.
+    #[command(hide = true)]
+    TrunkHook,
 }
 
 fn main() -> ExitCode {
-    let task = Task::parse();
-    let outcome = Shell::new().and_then(|mut shell| {
-        setup::rust(&mut shell)?;
-        match task {
-            Task::Serve { port, small } => site::serve(&mut shell, port, small),
-            Task::Dist { small } => site::optimised(&mut shell, "dist".as_ref(), small),
-            Task::Bench(options) => bench::run(&mut shell, options),
-            Task::Test { only } => checks::run(&mut shell, &only),
-        }
-    });
-    match outcome {
+    match perform(Task::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");
             ExitCode::FAILURE
         }
+    }
+}
+
+fn perform(task: Task) -> Result<()> {
+    let mut shell = Shell::new()?;
+    setup::rust(&mut shell)?;
+    match task {
+        Task::Serve { port, small } => serve::run(&shell, port, small),
+        Task::Dist { small } => Site::new(&shell, shell.root.join("dist"), Purpose::Publishing).build(small),
+        Task::Test { only } => checks::run(&mut shell, &only),
+        Task::Bench(options) => bench::run(&mut shell, options),
+        Task::Record { from } => site::record_demo(&shell, from),
+        Task::TrunkHook => site::build_for_trunk(&shell),
     }
 }

@@ -115,7 +115,15 @@ impl App {
             self.worker = None;
         }
         let started = self.job(&task).map_err(|cause| FaultKind::Input.fault(cause)).and_then(|job| {
-            let line = self.worker.take().map_or_else(|| Line::start(worker::MODEL, self.on(Self::hear)), Ok)?;
+            let address = worker::model_address(match self.device_for(&task) {
+                // The diagnosis also examines a software adapter, which `auto` would pass over.
+                DeviceChoice::Auto if matches!(task, Task::Diagnose(_)) => DeviceChoice::Gpu,
+                choice => choice,
+            });
+            let line = match self.worker.take() {
+                Some(idle) if idle.address == address => idle,
+                _ => Line::start(address, self.on(Self::hear))?,
+            };
             Ok((line, job))
         });
         let (line, (plan, job, files)) = match started {

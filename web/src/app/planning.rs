@@ -170,7 +170,10 @@ impl App {
         let origin = &take.label.origin;
         match origin {
             Origin::Recording(_) => {
-                Ok(FileSource::Site(origin.sample(&self.manifest).ok_or(OUTDATED)?.weights.clone()))
+                let weights = origin.sample(&self.manifest).ok_or(OUTDATED)?.weights.clone();
+                let lacking =
+                    "this recording comes without its weights. Press Run, and place your sentence in the live run";
+                Ok(FileSource::Site(weights.ok_or(lacking)?))
             }
             Origin::Live(_) if take.film.findings.is_some() => Ok(FileSource::Attached(file::WEIGHTS.into())),
             Origin::Live(_) => Err("the run has to end before it can place a sentence".into()),

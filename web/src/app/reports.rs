@@ -211,7 +211,8 @@ impl App {
 
     fn keep_page(&mut self) {
         self.busy.iter_mut().for_each(|busy| busy.progress = (Phase::Loading, 0, 0));
-        self.spawn(offline::keep(offline::page_files(&self.manifest)), |app, kept| match kept {
+        let with_gpu = self.device.as_ref().is_some_and(|device| device.gpu);
+        self.spawn(offline::keep(offline::page_files(&self.manifest, with_gpu)), |app, kept| match kept {
             _ if app.busy.as_ref().is_none_or(|busy| busy.task != Task::Prepare) => {}
             Ok(()) => {
                 app.rest();

@@ -10,9 +10,6 @@ use web_sys::{Cache, CacheStorage, Element, ServiceWorkerRegistration, Url};
 
 use super::worker;
 
-const WORKERS: [&str; 4] =
-    ["relscope-worker.js", "relscope-worker_bg.wasm", "relscope-reader.js", "relscope-reader_bg.wasm"];
-
 /// An insecure page has none.
 fn caches() -> Option<CacheStorage> {
     window().caches().ok().filter(|caches| caches.is_truthy())
@@ -30,11 +27,11 @@ pub async fn cached(assets: Vec<Asset>) -> Vec<String> {
 }
 
 /// The page, its workers and its recordings.
-pub fn page_files(manifest: &Manifest) -> Vec<String> {
+pub fn page_files(manifest: &Manifest, with_gpu: bool) -> Vec<String> {
     let links = document().query_selector_all("head link[href]").map(|links| Array::from(&links)).unwrap_or_default();
     let linked = links.iter().filter_map(|link| link.unchecked_into::<Element>().get_attribute("href"));
     let recordings = manifest.samples.iter().flat_map(|sample| sample.tracks.values().chain([&sample.recording]));
-    let fixed = ["./", "index.html", MANIFEST_PATH, worker::MODEL, worker::READER].into_iter().chain(WORKERS);
+    let fixed = ["./", "index.html", MANIFEST_PATH].into_iter().chain(worker::files(with_gpu));
     fixed.map(String::from).chain(linked).chain(recordings.map(Asset::address)).collect()
 }
 

@@ -3,19 +3,43 @@
 use std::{cell::RefCell, rc::Rc};
 
 use gloo::events::EventListener;
+use relscope_config::DeviceChoice;
 use relscope_protocol::{Envelope, Fault, FaultKind, WorkerReport, error_message};
 use serde::Serialize;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{MessageEvent, Worker};
 use yew::Callback;
 
-/// Relative to the page, so that the site works under any path.
-pub const MODEL: &str = "worker-loader.js";
+// These addresses are relative to the page, so that the site works under any path.
+const AUTO: &str = "worker-loader.js";
+const GPU: &str = "worker-loader.js?gpu";
+const CPU: &str = "worker-loader.js?cpu";
 pub const READER: &str = "worker-loader.js?reader";
 pub const OTHER_BUILD: &str = "parts of this page come from different versions. Reload it";
 
+/// The address of the model's worker for a job on this device. The loader decides which program to download.
+pub fn model_address(device: DeviceChoice) -> &'static str {
+    match device {
+        DeviceChoice::Auto => AUTO,
+        DeviceChoice::Gpu => GPU,
+        DeviceChoice::Cpu => CPU,
+    }
+}
+
+/// The files that the workers need without a network. The GPU worker is large, so it is only listed `with_gpu`.
+pub fn files(with_gpu: bool) -> Vec<&'static str> {
+    let mut files = vec![AUTO, GPU, CPU, READER];
+    files.extend(["relscope-reader.js", "relscope-reader_bg.wasm", "relscope-worker.js", "relscope-worker_bg.wasm"]);
+    if with_gpu {
+        files.extend(["relscope-gpu-worker.js", "relscope-gpu-worker_bg.wasm"]);
+    }
+    files
+}
+
 /// Dropping this ends the worker at once, wherever it is.
 pub struct Line {
+    /// The address that the worker was started from.
+    pub address: &'static str,
     worker: Worker,
     /// What waits for the worker to listen. `None` once it does.
     waiting: Rc<RefCell<Option<Vec<JsValue>>>>,
@@ -24,7 +48,7 @@ pub struct Line {
 
 impl Line {
     /// Starts the worker at `address`. All that happens to it goes to `report`.
-    pub fn start(address: &str, report: Callback<Envelope<WorkerReport>>) -> Result<Self, Fault> {
+    pub fn start(address: &'static str, report: Callback<Envelope<WorkerReport>>) -> Result<Self, Fault> {
         let worker = Worker::new(address).map_err(|error| crash(&error))?;
         let waiting = Rc::new(RefCell::new(Some(Vec::new())));
 
@@ -42,7 +66,7 @@ impl Line {
         });
         let on_error =
             EventListener::new(&worker, "error", move |error| report.emit(WorkerReport::Failed(crash(error)).into()));
-        Ok(Self { worker, waiting, _listeners: [on_message, on_error] })
+        Ok(Self { address, worker, waiting, _listeners: [on_message, on_error] })
     }
 
     pub fn send(&self, envelope: &Envelope<impl Serialize>) {

@@ -3,7 +3,7 @@
 use relscope_config::{DeviceInfo, Recipe, Settings};
 use relscope_corpus::demo;
 use relscope_run::{Event, Header, Labelling, Place, RunFile, Split};
-use relscope_site::{Amount, Asset, Manifest, Model, Sample, SiteEncoder, VERSION};
+use relscope_site::{Amount, Asset, Manifest, PackedModel, Sample, SiteEncoder, VERSION};
 
 pub fn manifest() -> Manifest {
     let asset = || Asset { path: String::new(), bytes: 1, sha256: String::new() };
@@ -17,10 +17,10 @@ pub fn manifest() -> Manifest {
         label_names: [].into(),
         settings: [("epochs".into(), "2".into()), ("clusters".into(), "2".into())].into(),
         recording: asset(),
-        weights: asset(),
+        weights: Some(asset()),
         tracks: [].into(),
     };
-    let model = Model { name: String::new(), config: asset(), tokenizer: asset(), weights: vec![asset()] };
+    let model = PackedModel { name: String::new(), config: asset(), tokenizer: asset(), weights: vec![asset()] };
     let encoder = SiteEncoder {
         key: "minilm".into(),
         title: String::new(),

@@ -9,13 +9,13 @@ use std::env;
 const VARIABLES: [&str; 4] = ["CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "SLURM_STEP_GPUS", "SLURM_JOB_GPUS"];
 
 /// What the environment says of this process's GPUs.
-pub struct Assignment {
+pub struct GpuAssignment {
     /// The variable that lists the cards, and its value.
     listed: Option<(&'static str, String)>,
     in_slurm_job: bool,
 }
 
-impl Assignment {
+impl GpuAssignment {
     pub fn from_environment() -> Self {
         Self::from_variables(|name| env::var(name).ok())
     }
@@ -36,12 +36,12 @@ impl Assignment {
         self.in_slurm_job && !self.cards().is_empty()
     }
 
-    /// Whether this is a Slurm job that was given no card, so that any which it sees are other jobs'.
+    /// Whether this is a Slurm job that was given no card, so that any card it sees belongs to another job.
     pub fn job_has_no_gpu(&self) -> bool {
         self.in_slurm_job && self.cards().is_empty()
     }
 
-    /// The places of the assigned cards among the `visible` ones. `is_ordered` says whether those are known
+    /// The positions of the assigned cards among the `visible` ones. `is_ordered` says whether those are known
     /// to be in the order of their PCI addresses, by which the variables count.
     pub fn among(&self, visible: usize, is_ordered: bool) -> Result<Vec<usize>, String> {
         let Some((variable, value)) = &self.listed else {
@@ -64,7 +64,7 @@ impl Assignment {
         }
     }
 
-    /// The entries of the list. As in CUDA, one that names no card ends it.
+    /// The entries of the list. As in CUDA, the list ends at the first entry that names no card.
     fn cards(&self) -> Vec<&str> {
         let Some((_, value)) = &self.listed else {
             return Vec::new();
@@ -79,8 +79,8 @@ impl Assignment {
 mod tests {
     use super::*;
 
-    fn with(variables: &[(&str, &str)]) -> Assignment {
-        Assignment::from_variables(|name| variables.iter().find(|(own, _)| *own == name).map(|pair| pair.1.into()))
+    fn with(variables: &[(&str, &str)]) -> GpuAssignment {
+        GpuAssignment::from_variables(|name| variables.iter().find(|(own, _)| *own == name).map(|pair| pair.1.into()))
     }
 
     #[test]

@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use log::{LevelFilter, Log, Metadata, Record, SetLoggerError};
 
-/// How the log lines of a dispatch, a new shader and a read-back begin.
-const LINES: [&str; 3] = ["ComputePass::dispatch", "Device::create_compute_pipeline", "Buffer::map_async"];
-static COUNTS: [AtomicUsize; 3] = [const { AtomicUsize::new(0) }; 3];
+static DISPATCHES: AtomicUsize = AtomicUsize::new(0);
+static SHADERS: AtomicUsize = AtomicUsize::new(0);
+static READ_BACKS: AtomicUsize = AtomicUsize::new(0);
 
 /// How often each kind of call was made.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,7 +31,7 @@ impl Calls {
     }
 }
 
-/// Begins to count, which takes the place of the process's logger. It must come before the GPU is started,
+/// Installs the counter as the process's logger. Call it before the GPU is started,
 /// or the first shaders go uncounted.
 pub fn begin_counting() -> Result<(), SetLoggerError> {
     log::set_logger(&Counter)?;
@@ -41,8 +41,11 @@ pub fn begin_counting() -> Result<(), SetLoggerError> {
 
 /// The calls since [`begin_counting`].
 pub fn counted() -> Calls {
-    let [dispatches, shaders, read_backs] = COUNTS.each_ref().map(|count| count.load(Ordering::Relaxed));
-    Calls { dispatches, shaders, read_backs }
+    Calls {
+        dispatches: DISPATCHES.load(Ordering::Relaxed),
+        shaders: SHADERS.load(Ordering::Relaxed),
+        read_backs: READ_BACKS.load(Ordering::Relaxed),
+    }
 }
 
 struct Counter;
@@ -57,9 +60,17 @@ impl Log for Counter {
             return;
         }
         let line = record.args().to_string();
-        if let Some(kind) = LINES.iter().position(|start| line.starts_with(start)) {
-            COUNTS[kind].fetch_add(1, Ordering::Relaxed);
-        }
+        // wgpu has no counters of its own, but it logs the name of each method that is called.
+        let count = if line.starts_with("ComputePass::dispatch") {
+            &DISPATCHES
+        } else if line.starts_with("Device::create_compute_pipeline") {
+            &SHADERS
+        } else if line.starts_with("Buffer::map_async") {
+            &READ_BACKS
+        } else {
+            return;
+        };
+        count.fetch_add(1, Ordering::Relaxed);
     }
 
     fn flush(&self) {}

@@ -13,7 +13,7 @@ use crate::{
 const TOLERANCE: f32 = 2e-3;
 
 /// Succeeds if `device` gives the CPU's output and gradients. The error says what differed.
-pub(super) async fn against_cpu(device: &Device) -> Result<(), String> {
+pub async fn against_cpu(device: &Device) -> Result<(), String> {
     for sample in [Sample::small, Sample::large] {
         let found = answers_on(sample, device).await.map_err(|error| error.cause())?;
         let expected = answers_on(sample, &Device::flex()).await.map_err(|error| error.cause())?;

@@ -35,4 +35,4 @@ pub use predict::{predict, predict_usable};
 pub use pretrain::pretrain;
 pub use refine::{Refine, refine};
 pub use score::score;
-pub use site::site;
+pub use site::{SiteOptions, site};

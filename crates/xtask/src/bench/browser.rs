@@ -11,7 +11,10 @@ use super::{
     Bench, json,
     table::{Series, Table, Target},
 };
-use crate::{setup, site};
+use crate::{
+    setup,
+    site::{Program, Purpose, Site},
+};
 
 /// transformers.js runs all of MiniLM's blocks.
 const PEER_BLOCKS: f64 = 6.0;
@@ -26,11 +29,11 @@ struct Measured {
     device: String,
     sample: String,
     sentences: usize,
-    rounds: Vec<Round>,
+    rounds: Vec<BrowserRound>,
 }
 
 #[derive(Deserialize)]
-struct Round {
+struct BrowserRound {
     first_points: f64,
     done: f64,
     encoding: f64,
@@ -45,11 +48,12 @@ struct Round {
 
 pub fn run(bench: &mut Bench<'_>) -> Result<()> {
     let site = bench.scratch.path().join("site");
-    site::optimised(bench.shell, &site, true)?;
+    Site::new(bench.shell, site.clone(), Purpose::Publishing).build(true)?;
     let manifest: Value = serde_json::from_slice(&fs::read(site.join("assets/manifest.json"))?)?;
     let encoder = &manifest["encoders"][0];
     let measured = bench.peer("The timing in Chromium", |Bench { shell, options, .. }| {
-        let (chromium, folder) = (setup::chromium(shell)?, setup::transformers_js(shell)?);
+        let chromium = setup::chromium(shell)?;
+        let folder = setup::transformers_js(shell)?;
         let mut command =
             shell.command(&format!("node measure.js --rounds {} --device {}", options.rounds, options.device));
         command
@@ -66,9 +70,14 @@ pub fn run(bench: &mut Bench<'_>) -> Result<()> {
         Some(measured) => show(&measured, encoder["layer"].as_f64().context("the manifest names no layer")?),
         None => Table::start("The site."),
     };
-    let worker =
-        ["relscope-worker_bg.wasm", "relscope-worker.js", "worker-loader.js"].map(|name| gzipped(&site.join(name)));
-    table.single("the worker, gzipped", worker.into_iter().sum::<Result<f64>>()? / 1e6, " MB", Target::AtMost(4.0));
+    for (title, program) in [("the CPU worker", Program::CpuWorker), ("the GPU worker", Program::GpuWorker)] {
+        let mut bytes = 0.0;
+        for file in [format!("{}_bg.wasm", program.name()), format!("{}.js", program.name()), "worker-loader.js".into()]
+        {
+            bytes += gzipped(&site.join(file))?;
+        }
+        table.single(&format!("{title}, gzipped"), bytes / 1e6, " MB", Target::AtMost(4.0));
+    }
     let model = &encoder["model"];
     let weights = model["weights"].as_array().into_iter().flatten();
     let assets = [&model["config"], &model["tokenizer"], &encoder["shipped"]].into_iter().chain(weights);
@@ -83,7 +92,7 @@ fn show(Measured { browser, peer, peer_threads, device, sample, sentences, round
     ));
     let [ours, theirs] = [Series::of(rounds, |round| round.encoding), Series::of(rounds, |round| round.peer_encoding)];
     table.race(&format!("encoding {sentences} sentences"), &ours, "transformers.js", &theirs, Target::AtLeast(1.0));
-    // Our trained block computes few rows, so its time is charged to the frozen ones.
+    // Our trained block computes only a few rows, so our time is divided by the number of frozen blocks.
     let ours = Series::of(rounds, |round| round.encoding / (layer - 1.0));
     let theirs = Series::of(rounds, |round| round.peer_encoding / PEER_BLOCKS);
     table.race("the same for each whole block", &ours, "transformers.js", &theirs, Target::None);

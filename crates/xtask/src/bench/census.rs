@@ -1,4 +1,4 @@
-//! What training asks of a GPU. `crates/probe/src/census.rs` does the counting.
+//! What training asks of a GPU. `crates/bench/src/census.rs` does the counting.
 
 use anyhow::Result;
 use serde_json::Value;
@@ -13,7 +13,7 @@ pub fn run(bench: &Bench<'_>) -> Result<()> {
     // A software adapter would take hours at a real size.
     let (encoder, batch) =
         if device.software { ("tests/fixtures/tiny-encoder", 16) } else { (&*bench.options.encoder, 128) };
-    let census: Value = json(bench.probe(encoder, "gpu", bench.threads).args([
+    let census: Value = json(bench.relscope_bench(encoder, "gpu", bench.threads).args([
         "census",
         "--steps",
         "500",
@@ -21,7 +21,8 @@ pub fn run(bench: &Bench<'_>) -> Result<()> {
         &batch.to_string(),
     ]))?;
 
-    let (steps, warm_up) = (&census["steps"], &census["warm_up"]);
+    let steps = &census["steps"];
+    let warm_up = &census["warm_up"];
     println!("\nCensus: {steps} joint steps of {batch} + {batch} with {encoder}, on {}.\n", device.name);
     println!("| what | count |\n|---|---|");
     println!("| dispatches in a step | {} |", census["dispatches"]);

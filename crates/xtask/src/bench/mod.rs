@@ -1,6 +1,6 @@
 //! The benchmark: relscope and its peers in turn, on one machine. It prints Markdown tables.
 //!
-//! `crates/probe` is our side of it, and `bench/` holds the peers.
+//! `crates/bench` is our side of it, and `bench/` holds the peers.
 
 mod browser;
 mod census;
@@ -27,7 +27,7 @@ use crate::shell::{self, Shell};
 const BERT_BASE: &str = "google-bert/bert-base-uncased";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-enum Part {
+enum BenchPart {
     /// Training steps and filling the store, beside PyTorch.
     Steps,
     /// Whole runs at two sizes: time, growth and memory. Includes the steps.
@@ -41,10 +41,10 @@ enum Part {
 }
 
 #[derive(Args)]
-pub struct Options {
+pub struct BenchOptions {
     /// Run only these parts.
     #[arg(value_enum)]
-    only: Vec<Part>,
+    only: Vec<BenchPart>,
     /// Where to run. `gpu` needs a real one.
     #[arg(long, default_value = "cpu", value_parser = ["cpu", "gpu"])]
     device: String,
@@ -68,21 +68,22 @@ pub struct Options {
 /// What the parts share.
 struct Bench<'a> {
     shell: &'a mut Shell,
-    options: Options,
+    options: BenchOptions,
     threads: usize,
     /// For stores and run folders.
     scratch: TempDir,
 }
 
+/// What `relscope-bench device` prints.
 #[derive(Deserialize)]
-struct Device {
+struct DeviceReport {
     name: String,
     software: bool,
 }
 
-pub fn run(shell: &mut Shell, options: Options) -> Result<()> {
-    let chosen = if options.only.is_empty() { Part::value_variants().to_vec() } else { options.only.clone() };
-    shell::run(&mut shell.command("cargo build --locked --release --workspace --bin relscope --bin relscope-bench"))?;
+pub fn run(shell: &mut Shell, options: BenchOptions) -> Result<()> {
+    let chosen = if options.only.is_empty() { BenchPart::value_variants().to_vec() } else { options.only.clone() };
+    shell::run(&mut shell.command("cargo build --locked --release --bin relscope --bin relscope-bench"))?;
     let threads = options.threads.map_or_else(thread::available_parallelism, Ok)?.get();
     let scratch = tempfile::tempdir_in(&shell.target)?;
     let mut bench = Bench { shell, options, threads, scratch };
@@ -95,19 +96,19 @@ pub fn run(shell: &mut Shell, options: Options) -> Result<()> {
     );
     println!("{}, {threads} threads, {}.", processor(), device.name);
     println!("A ratio is the median of {} rounds, with their range.", bench.options.rounds);
-    if chosen.contains(&Part::Steps) || chosen.contains(&Part::Runs) {
+    if chosen.contains(&BenchPart::Steps) || chosen.contains(&BenchPart::Runs) {
         let usual = steps::run(&mut bench)?;
-        if chosen.contains(&Part::Runs) {
+        if chosen.contains(&BenchPart::Runs) {
             runs::run(&bench, &usual)?;
         }
     }
-    if chosen.contains(&Part::Browser) {
+    if chosen.contains(&BenchPart::Browser) {
         browser::run(&mut bench)?;
     }
-    if chosen.contains(&Part::Census) {
+    if chosen.contains(&BenchPart::Census) {
         census::run(&bench)?;
     }
-    if chosen.contains(&Part::Rounding) {
+    if chosen.contains(&BenchPart::Rounding) {
         rounding::run(&bench)?;
     }
     Ok(())
@@ -116,20 +117,22 @@ pub fn run(shell: &mut Shell, options: Options) -> Result<()> {
 impl Bench<'_> {
     /// One of our optimised programs, with its thread count set.
     fn program(&self, name: &str, threads: usize) -> Command {
-        let mut command = self.shell.program(&self.shell.target.join("release").join(name));
+        let mut command = self.shell.program(&self.shell.built("release", name));
         command.env("RAYON_NUM_THREADS", threads.to_string());
         command
     }
 
-    fn probe(&self, encoder: impl AsRef<Path>, device: &str, threads: usize) -> Command {
+    /// The program of `crates/bench`, set to this encoder and device.
+    fn relscope_bench(&self, encoder: impl AsRef<Path>, device: &str, threads: usize) -> Command {
         let mut command = self.program("relscope-bench", threads);
         command.arg("--encoder").arg(encoder.as_ref()).args(["--device", device]);
         command
     }
 
-    /// `relscope discover fewrel` into `folder`, with its store in `store` and nothing left to download.
+    /// The command `relscope discover fewrel`, writing to `folder` and caching activations in `store`.
+    /// FewRel is fetched first, so that no download is timed.
     fn discover(&self, encoder: impl AsRef<Path>, store: &Path, folder: &Path, flags: &str) -> Result<Command> {
-        let data: PathBuf = json(self.probe(&encoder, "cpu", self.threads).arg("data"))?;
+        let data: PathBuf = json(self.relscope_bench(&encoder, "cpu", self.threads).arg("data"))?;
         let mut command = self.program("relscope", self.threads);
         command.args(["discover", "fewrel", "--json", "--overwrite", "--device", &self.options.device]);
         command.args(flags.split_whitespace()).arg("--encoder").arg(encoder.as_ref()).arg("--out").arg(folder);
@@ -137,14 +140,16 @@ impl Bench<'_> {
         Ok(command)
     }
 
-    fn device(&self, choice: &str) -> Result<Device> {
-        json(self.probe(&self.options.encoder, choice, self.threads).arg("device"))
+    fn device(&self, choice: &str) -> Result<DeviceReport> {
+        json(self.relscope_bench(&self.options.encoder, choice, self.threads).arg("device"))
     }
 
-    /// What `start` gives, unless peers are unwanted or it fails. The benchmark goes on without them.
+    /// Starts a peer, unless peers are unwanted. If that fails, the benchmark says so and goes on without it.
     fn peer<T>(&mut self, name: &str, start: impl FnOnce(&mut Self) -> Result<T>) -> Option<T> {
-        let outcome = (!self.options.no_peers).then(|| start(self))?;
-        outcome.inspect_err(|error| println!("\n{name} is left out: {error:#}")).ok()
+        if self.options.no_peers {
+            return None;
+        }
+        start(self).inspect_err(|error| println!("\n{name} is left out: {error:#}")).ok()
     }
 }
 

@@ -1,4 +1,4 @@
-//! The line to `bench/pytorch/peer.py`, which documents its requests.
+//! Talks to `bench/pytorch/peer.py`, which documents its requests.
 
 use std::{
     io::{BufRead, BufReader, Write},
@@ -64,7 +64,7 @@ impl PyTorch {
 
 impl Drop for PyTorch {
     fn drop(&mut self) {
-        // Waiting closes its input, on which it ends.
+        // Waiting closes its input, which makes it end.
         self.process.wait().ok();
     }
 }

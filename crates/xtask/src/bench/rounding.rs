@@ -13,7 +13,7 @@ const MAX_CHANGE: f64 = 0.005;
 
 pub fn run(bench: &Bench<'_>) -> Result<()> {
     let [packed, store, out] = ["packed", "store", "run"].map(|name| bench.scratch.path().join(name));
-    json::<Value>(bench.probe(MINILM, "cpu", bench.threads).arg("pack").arg(&packed))?;
+    json::<Value>(bench.relscope_bench(MINILM, "cpu", bench.threads).arg("pack").arg(&packed))?;
     let score = |encoder: &Path, seed: usize| {
         let flags = format!("--known-per-relation 70 --pool-per-relation 150 --seed {seed}");
         let result: Value = json(&mut bench.discover(encoder, &store, &out, &flags)?)?;

@@ -21,7 +21,7 @@ const BATCH: f64 = 128.0;
 const PRETRAIN_EPOCHS: usize = 3;
 const EPOCHS: usize = 10;
 
-struct Run {
+struct TimedRun {
     instances: usize,
     seconds: f64,
     /// The most memory that no file backed, in bytes. Only Linux tells it.
@@ -33,11 +33,12 @@ struct Run {
 
 pub fn run(bench: &Bench<'_>, usual: &[Steps]) -> Result<()> {
     let divisor = if bench.options.full { 1 } else { 10 };
-    let (small, large) = (measure(bench, 10 * divisor)?, measure(bench, divisor)?);
+    let small = measure(bench, 10 * divisor)?;
+    let large = measure(bench, divisor)?;
 
     let table =
         Table::start(&format!("Whole runs: {PRETRAIN_EPOCHS} + {EPOCHS} epochs from an empty store, each timed once."));
-    let name = |run: &Run| format!("{} instances", run.instances);
+    let name = |run: &TimedRun| format!("{} instances", run.instances);
     for run in [&small, &large] {
         if usual.is_empty() {
             table.single(&name(run), run.seconds, " s", Target::None);
@@ -59,8 +60,10 @@ pub fn run(bench: &Bench<'_>, usual: &[Steps]) -> Result<()> {
 }
 
 /// A run on FewRel with each of its parts divided by `divisor`.
-fn measure(bench: &Bench<'_>, divisor: usize) -> Result<Run> {
-    let (known, pool, test) = (700 / divisor, 600 / divisor, 1600 / divisor);
+fn measure(bench: &Bench<'_>, divisor: usize) -> Result<TimedRun> {
+    let known = 700 / divisor;
+    let pool = 600 / divisor;
+    let test = 1600 / divisor;
     let mut flags = format!("--pretrain-epochs {PRETRAIN_EPOCHS} --epochs {EPOCHS}");
     if divisor > 1 {
         flags += &format!(" --known-per-relation {known} --pool-per-relation {pool} --set test_size={test}");
@@ -69,7 +72,8 @@ fn measure(bench: &Bench<'_>, divisor: usize) -> Result<Run> {
     let out = folder.path().join("run");
     let mut command = bench.discover(&bench.options.encoder, folder.path(), &out, &flags)?;
 
-    let (start, mut memory) = (Instant::now(), None);
+    let start = Instant::now();
+    let mut memory = None;
     let mut process = command.stdout(Stdio::null()).spawn().context("cannot start relscope")?;
     let status = loop {
         if let Some(status) = process.try_wait()? {
@@ -82,15 +86,17 @@ fn measure(bench: &Bench<'_>, divisor: usize) -> Result<Run> {
     ensure!(status.success(), "the run failed ({status})");
 
     let read = |name| anyhow::Ok(serde_json::from_slice::<Value>(&fs::read(out.join(name))?)?);
-    let (file, metrics) = (read("run.json")?, read("metrics.json")?);
+    let file = read("run.json")?;
+    let metrics = read("metrics.json")?;
     let sentences = file["sentences"].as_array().context("the run file has no sentences")?;
-    let (known, novel) = (KNOWN_RELATIONS * known, sentences.len());
+    let known = KNOWN_RELATIONS * known;
+    let novel = sentences.len();
     let pool = sentences.iter().filter(|sentence| sentence["held_out"] == false).count();
     let [step, joint, label] =
         [PRETRAIN_EPOCHS * known, EPOCHS * pool, (EPOCHS + 1) * novel].map(|instances| instances as f64 / BATCH);
     let average = metrics["average"].as_f64().context("the run has no score")?;
     let memory = memory.map(|kibibytes| kibibytes as f64 * 1024.0);
-    Ok(Run { instances: known + novel, seconds, memory, counts: Steps { step, joint, label }, average })
+    Ok(TimedRun { instances: known + novel, seconds, memory, counts: Steps { step, joint, label }, average })
 }
 
 fn anonymous_kibibytes(process: u32) -> Option<u64> {

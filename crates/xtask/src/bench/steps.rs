@@ -12,10 +12,10 @@ use super::{
     table::{Series, Table, Target, number},
 };
 
-/// In the product that both sides time for their bare rate.
+/// The floating-point operations of the matmul that both sides time to find their peak rate.
 const MATMUL_FLOP: f64 = 2.0 * 512.0 * 768.0 * 3072.0;
 
-/// As many as the probe takes the mean of, after one that warms up.
+/// How many timings PyTorch takes the mean of, after one that warms up. `relscope-bench` takes as many.
 const REPEATS: usize = 5;
 
 /// The seconds that a contestant takes on one batch.
@@ -26,7 +26,7 @@ pub struct Steps {
     pub label: f64,
 }
 
-/// One turn of ours, or of tuned PyTorch's.
+/// The seconds that relscope, or tuned PyTorch, takes on each kind of work in one round.
 #[derive(Deserialize)]
 struct Turn {
     #[serde(flatten)]
@@ -38,15 +38,20 @@ struct Turn {
 
 /// Prints its table, and returns usual PyTorch's rounds, if it ran.
 pub fn run(bench: &mut Bench<'_>) -> Result<Vec<Steps>> {
-    let probe = |bench: &Bench<'_>, threads| bench.probe(&bench.options.encoder, &bench.options.device, threads);
-    let workload: Value = json(probe(bench, bench.threads).arg("workload"))?;
+    let relscope_bench =
+        |bench: &Bench<'_>, threads| bench.relscope_bench(&bench.options.encoder, &bench.options.device, threads);
+    let workload: Value = json(relscope_bench(bench, bench.threads).arg("workload"))?;
     let path = bench.scratch.path().join("workload.json");
     fs::write(&path, workload.to_string())?;
     let mut pytorch = bench.peer("PyTorch", |bench| PyTorch::start(bench, &path));
 
-    let ours_on = |threads| json::<Turn>(probe(bench, threads).arg("round"));
+    let ours_on = |threads| json::<Turn>(relscope_bench(bench, threads).arg("round"));
     let scales = bench.options.device == "cpu" && bench.threads > 1;
-    let (mut ours, mut on_one, mut on_two, mut tuned, mut usual) = (vec![], vec![], vec![], vec![], vec![]);
+    let mut ours = Vec::new();
+    let mut on_one = Vec::new();
+    let mut on_two = Vec::new();
+    let mut tuned = Vec::new();
+    let mut usual = Vec::new();
     for round in 0..bench.options.rounds.get() {
         if scales {
             on_one.push(ours_on(1)?);
@@ -66,7 +71,8 @@ pub fn run(bench: &mut Bench<'_>) -> Result<Vec<Steps>> {
         }
         steps(pytorch, "tuned", 1)?;
         let steps = steps(pytorch, "tuned", REPEATS)?;
-        let (fill, matmul) = (pytorch.seconds("tuned", "fill")?, pytorch.seconds("tuned", "matmul")?);
+        let fill = pytorch.seconds("tuned", "fill")?;
+        let matmul = pytorch.seconds("tuned", "matmul")?;
         tuned.push(Turn { steps, fill, matmul, vectors: Vec::new() });
         usual.push(self::steps(pytorch, "usual", 1)?);
     }
@@ -77,13 +83,13 @@ pub fn run(bench: &mut Bench<'_>) -> Result<Vec<Steps>> {
     // On a GPU the bare product's time is mostly its read-back.
     if bench.options.device == "cpu" {
         let fill_flop = workload["fill_flop"].as_f64().context("the workload does not count its arithmetic")?;
-        let ((work, seconds), against) = (WORKS[3], "its products at Burn's bare rate");
+        let against = "its products at Burn's bare rate";
         let bare = Series::of(&ours, |turn| turn.matmul * fill_flop / MATMUL_FLOP);
-        table.race(work, &Series::of(&ours, seconds), against, &bare, Target::AtLeast(0.85));
+        table.race(FILL.title, &Series::of(&ours, FILL.seconds), against, &bare, Target::AtLeast(0.85));
     }
     if scales {
         let on_two = if on_two.is_empty() { &ours } else { &on_two };
-        for (work, seconds) in [WORKS[0], WORKS[1], WORKS[3]] {
+        for Work { title: work, seconds } in [PRETRAINING_STEP, JOINT_STEP, FILL] {
             let [two, one] = [on_two, &on_one].map(|turns| Series::of(turns, seconds));
             table.race(&format!("{work}, two threads"), &two, "one thread", &one, Target::AtLeast(1.7));
         }
@@ -96,23 +102,24 @@ pub fn run(bench: &mut Bench<'_>) -> Result<Vec<Steps>> {
 }
 
 /// A kind of work, and how to find its time.
-type Work = (&'static str, fn(&Turn) -> f64);
+struct Work {
+    title: &'static str,
+    seconds: fn(&Turn) -> f64,
+}
 
-const WORKS: [Work; 4] = [
-    ("a pre-training step of 128", |turn| turn.steps.step),
-    ("a joint step of 128 + 128", |turn| turn.steps.joint),
-    ("the vectors of 128", |turn| turn.steps.label),
-    ("filling the store with 256", |turn| turn.fill),
-];
+const PRETRAINING_STEP: Work = Work { title: "a pre-training step of 128", seconds: |turn| turn.steps.step };
+const JOINT_STEP: Work = Work { title: "a joint step of 128 + 128", seconds: |turn| turn.steps.joint };
+const VECTORS: Work = Work { title: "the vectors of 128", seconds: |turn| turn.steps.label };
+const FILL: Work = Work { title: "filling the store with 256", seconds: |turn| turn.fill };
 
-/// The mean of `repeats` of each.
+/// Times each kind of step `repeats` times in PyTorch, and returns the means.
 fn steps(pytorch: &mut PyTorch, peer: &str, repeats: usize) -> Result<Steps> {
     let mut time = |work| (0..repeats).map(|_| Ok(pytorch.seconds(peer, work)? / repeats as f64)).sum::<Result<f64>>();
     Ok(Steps { step: time("step")?, joint: time("joint")?, label: time("label")? })
 }
 
 fn show(table: &Table, ours: &[Turn], tuned: &[Turn], usual: &[Steps]) {
-    for (work, seconds) in WORKS {
+    for Work { title: work, seconds } in [PRETRAINING_STEP, JOINT_STEP, VECTORS, FILL] {
         let ours = Series::of(ours, seconds);
         if tuned.is_empty() {
             table.figure(work, &ours, " s", Target::None);
@@ -121,7 +128,7 @@ fn show(table: &Table, ours: &[Turn], tuned: &[Turn], usual: &[Steps]) {
         }
     }
     if !usual.is_empty() {
-        let (work, seconds) = WORKS[0];
+        let Work { title: work, seconds } = PRETRAINING_STEP;
         let theirs = Series::of(usual, |steps| steps.step);
         table.race(work, &Series::of(ours, seconds), "usual PyTorch", &theirs, Target::None);
     }

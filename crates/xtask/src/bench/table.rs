@@ -28,7 +28,7 @@ impl Series {
     }
 }
 
-/// Three significant digits, or all of a larger whole number.
+/// Writes a number with three significant digits, or with all of its whole digits if it has more.
 pub fn number(value: f64) -> String {
     format!("{value:.*}", if value > 0.0 { (2.0 - value.log10().floor()).max(0.0) as usize } else { 0 })
 }
@@ -60,7 +60,7 @@ impl Table {
         Self(())
     }
 
-    /// How many times faster we are than `peer`, from both sides' seconds.
+    /// Prints a row with both sides' seconds, and how many times faster relscope is than `peer`.
     pub fn race(&self, work: &str, ours: &Series, peer: &str, theirs: &Series, target: Target) {
         let ratio = theirs.over(ours);
         let [ours, theirs] = [ours, theirs].map(|seconds| number(seconds.median()));
@@ -68,12 +68,12 @@ impl Table {
         println!("| {work} | {ours} s | {peer}, {theirs} s | {} | {target} |", ratio.text("×"));
     }
 
-    /// A figure of ours alone.
+    /// Prints a row with relscope's figure alone.
     pub fn figure(&self, work: &str, ours: &Series, unit: &str, target: Target) {
         println!("| {work} | {} | | | {} |", ours.text(unit), target.text(ours.median(), unit));
     }
 
-    /// A figure that was taken once.
+    /// Prints a row with a figure that was measured once.
     pub fn single(&self, work: &str, ours: f64, unit: &str, target: Target) {
         self.figure(work, &Series(vec![ours]), unit, target);
     }

@@ -207,5 +207,11 @@ pub enum Command {
         /// Leave out BERT-base and the entity finder.
         #[arg(long)]
         small: bool,
+        /// Leave out the FewRel sample.
+        #[arg(long)]
+        demo_only: bool,
+        /// Record the comparisons on this sample, and not on the first: fewrel, demo or none.
+        #[arg(long, value_name = "SAMPLE", value_parser = ["fewrel", "demo", "none"], hide_possible_values = true)]
+        compare: Option<String>,
     },
 }

@@ -114,8 +114,8 @@ pub fn run(command: Command, out: &mut dyn Write, terminal: &Arc<Terminal>) -> a
             clap_complete::generate(shell, &mut crate::examples::command(), "relscope", &mut script);
             out.write_all(&script).map(|()| None).map_err(relscope::Error::Output)?
         }
-        Command::Site { out, small } => {
-            let manifest = jobs::site(&out, small, context)?;
+        Command::Site { out, small, demo_only, compare } => {
+            let manifest = jobs::site(&out, &jobs::SiteOptions { small, demo_only, compare }, context)?;
             let names: Vec<&str> = manifest.samples.iter().map(|sample| sample.name.as_str()).collect();
             Some((format!("The site offers: {}", names.join(", ")), json!(manifest)))
         }

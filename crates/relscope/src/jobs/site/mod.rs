@@ -1,89 +1,117 @@
-//! Writes what the playground downloads: models, [`samples`] and [`recording`]s.
+//! Writes what the playground downloads: its models, its samples of data, and recorded runs on those samples.
 
-mod recording;
+mod recorder;
 mod samples;
 
-use std::path::Path;
+use std::{collections::BTreeMap, path::Path};
 
-use relscope_config::{ModelSettings, sha256};
+use relscope_config::Overrides;
 use relscope_learn::Weights;
-use relscope_model::{EncoderConfig, EncoderFiles};
-use relscope_site::{Asset, MANIFEST_PATH, Manifest, Model, SiteEncoder};
+use relscope_pack::{PackedEncoder, SiteFiles};
+use relscope_site::{Amount, Asset, BASE, MANIFEST_PATH, Manifest, Sample, VARIANTS};
 
-use self::recording::Studio;
+use self::{recorder::SiteRecorder, samples::SampleData};
 use crate::{
     Context, Error, ModelFiles, files,
     input::ENTITY_MODEL,
     model::{BERT_BASE, SHIPPED},
 };
 
-/// GitHub Pages takes no file above 100 MiB.
-const PART_BYTES: usize = 64 << 20;
+/// What a site leaves out. By default it has everything.
+#[derive(Clone, Debug, Default)]
+pub struct SiteOptions {
+    /// Leaves out BERT-base and the entity finder.
+    pub small: bool,
+    /// Leaves out the FewRel sample.
+    pub demo_only: bool,
+    /// The name of the sample whose comparisons are recorded, which takes 24 runs. By default it is the first sample.
+    /// If the site has no sample of this name, none are recorded.
+    pub compare: Option<String>,
+}
 
-/// Writes the playground's files and its manifest into `site/assets`. A `small` site has neither BERT-base
-/// nor the entity finder. Those two and the FewRel sample are left out, with a note, if they cannot be had.
-pub fn site(site: &Path, small: bool, context: &Context) -> Result<Manifest, Error> {
-    let start = Weights::from_bytes(SHIPPED)?;
-    let hub = ModelFiles::open(&start.about.encoder, context)?;
-    let (mut default, [frozen, block]) = encoder(site, "minilm", "MiniLM", &start.about.encoder, hub.contents())?;
-    default.shipped = Some(asset(site, "minilm-shipped.safetensors", SHIPPED)?);
+/// Writes the playground's files and its manifest into `site/assets`. BERT-base, the entity finder and the FewRel
+/// sample are left out, with a note, if they cannot be had.
+pub fn site(site: &Path, options: &SiteOptions, context: &Context) -> Result<Manifest, Error> {
+    let mut assets = SiteFiles::default();
+    let shipped = Weights::from_bytes(SHIPPED)?;
+    let hub = ModelFiles::open(&shipped.about.encoder, context)?;
+    let minilm = PackedEncoder::new(hub.contents())?;
+    let encoders = vec![assets.add_minilm(&shipped.about.encoder, &minilm, SHIPPED)];
+    let mut manifest = Manifest { version: relscope_site::VERSION, encoders, tagger: None, samples: Vec::new() };
 
-    let mut studio = Studio::new(EncoderFiles { weights: &frozen, ..hub.contents() }, &block, start, context)?;
-    let drawn = samples::all(context)?.into_iter().enumerate();
-    let samples = drawn.map(|(index, draft)| draft.write(site, index == 0, &mut studio)).collect::<Result<_, _>>()?;
-
-    let mut manifest = Manifest { version: relscope_site::VERSION, encoders: vec![default], tagger: None, samples };
-    let optional = |name| {
-        let opened = (!small).then(|| ModelFiles::open(name, context))?;
-        opened.inspect_err(|error| context.note(format!("The site will not offer {name}: {error}"))).ok()
-    };
-    if let Some(hub) = optional(BERT_BASE) {
-        manifest.encoders.push(encoder(site, "bert-base", "BERT-base", BERT_BASE, hub.contents())?.0);
+    let mut recorder = SiteRecorder::new(&minilm, shipped, context)?;
+    let samples = samples::available(options.demo_only, context)?;
+    let compared = options.compare.as_deref().unwrap_or(samples[0].set.name);
+    for data in &samples {
+        let mut sample = add_sample(data, &mut recorder, &mut assets)?;
+        if sample.name == compared {
+            sample.tracks = add_comparisons(data, &mut recorder, &mut assets)?;
+        }
+        manifest.samples.push(sample);
     }
-    if let Some(hub) = optional(ENTITY_MODEL) {
-        let weights = hub.contents().pack(EncoderConfig::from_json(hub.contents().config)?.num_hidden_layers)?;
-        manifest.tagger =
-            Some(model(site, "tagger", ENTITY_MODEL, EncoderFiles { weights: &weights, ..hub.contents() })?);
+
+    if !options.small {
+        if let Some(hub) = open_optional(BERT_BASE, context) {
+            let packed = PackedEncoder::new(hub.contents())?;
+            manifest.encoders.push(assets.add_encoder("bert-base", "BERT-base", BERT_BASE, &packed));
+        }
+        if let Some(hub) = open_optional(ENTITY_MODEL, context) {
+            manifest.tagger = Some(assets.add_tagger(ENTITY_MODEL, hub.contents())?);
+        }
+    }
+
+    for (path, bytes) in assets.iter() {
+        files::write(&site.join(path), bytes)?;
     }
     files::write(&site.join(MANIFEST_PATH), format!("{:#}\n", serde_json::json!(manifest)).as_bytes())?;
     Ok(manifest)
 }
 
-/// Also returns the packed frozen weights and the packed trained block.
-fn encoder(
-    site: &Path,
-    key: &str,
-    title: &str,
-    name: &str,
-    hub: EncoderFiles<'_>,
-) -> Result<(SiteEncoder, [Vec<u8>; 2]), Error> {
-    let config = EncoderConfig::from_json(hub.config)?;
-    let layer = ModelSettings::at(None).layer_of(config.num_hidden_layers);
-    let (frozen, block) = (hub.pack(layer - 1)?, hub.pack_block(layer)?);
-    let encoder = SiteEncoder {
-        key: key.into(),
-        title: title.into(),
-        model: model(site, key, name, EncoderFiles { weights: &frozen, ..hub })?,
-        layer,
-        width: config.hidden_size,
-        block: asset(site, &format!("{key}-block.safetensors"), &block)?,
-        shipped: None,
-    };
-    Ok((encoder, [frozen, block]))
-}
-
-fn model(site: &Path, key: &str, name: &str, packed: EncoderFiles<'_>) -> Result<Model, Error> {
-    let part = |(bytes, number)| asset(site, &format!("{key}-frozen.safetensors.{number}"), bytes);
-    Ok(Model {
+/// Adds a sample's records, and the recorded run that the page opens on.
+fn add_sample(data: &SampleData, recorder: &mut SiteRecorder<'_>, assets: &mut SiteFiles) -> Result<Sample, Error> {
+    let name = data.set.name;
+    let recording = recorder.recording(data, &data.overrides())?;
+    Ok(Sample {
         name: name.into(),
-        config: asset(site, &format!("{key}-config.json"), packed.config)?,
-        tokenizer: asset(site, &format!("{key}-tokenizer.json"), packed.tokenizer)?,
-        weights: packed.weights.chunks(PART_BYTES).zip(1..).map(part).collect::<Result<_, _>>()?,
+        title: data.title.into(),
+        credit: data.set.credit.into(),
+        known: assets.add_records(name, "known", &data.known),
+        novel: assets.add_records(name, "novel", &data.novel),
+        amounts: [Amount::of(&data.known), Amount::of(&data.novel)],
+        label_names: data.label_names.clone(),
+        settings: data.settings(),
+        recording: assets.add(&format!("{name}-run.json"), &recording.run),
+        weights: Some(assets.add(&format!("{name}-weights.safetensors"), &recording.weights)),
+        tracks: BTreeMap::new(),
     })
 }
 
-fn asset(site: &Path, name: &str, bytes: &[u8]) -> Result<Asset, Error> {
-    let path = format!("assets/{name}");
-    files::write(&site.join(&path), bytes)?;
-    Ok(Asset { path, bytes: bytes.len(), sha256: sha256([bytes]) })
+/// Adds the tracks of a sample's usual run and of each variant, and returns their files by the variants' keys.
+fn add_comparisons(
+    data: &SampleData,
+    recorder: &mut SiteRecorder<'_>,
+    assets: &mut SiteFiles,
+) -> Result<BTreeMap<String, Asset>, Error> {
+    let mut sides: Vec<(&str, Overrides)> = vec![(BASE, data.overrides())];
+    for variant in VARIANTS {
+        sides.push((variant.key, data.overrides().with(variant.changes.iter().copied())));
+    }
+    let mut files = BTreeMap::new();
+    for ((key, overrides), number) in sides.iter().zip(1..) {
+        let tracks = recorder.tracks(data, overrides, &format!("setting {number} of {}", sides.len()))?;
+        let json = serde_json::to_vec(&tracks).expect("a track has only string keys");
+        files.insert(key.to_string(), assets.add(&format!("{}-tracks-{key}.json", data.set.name), &json));
+    }
+    Ok(files)
+}
+
+/// Opens a model that the site can do without. If that fails, a note says why.
+fn open_optional(name: &str, context: &Context) -> Option<ModelFiles> {
+    match ModelFiles::open(name, context) {
+        Ok(files) => Some(files),
+        Err(error) => {
+            context.note(format!("The site will not offer {name}: {error}"));
+            None
+        }
+    }
 }

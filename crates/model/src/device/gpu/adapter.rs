@@ -4,7 +4,7 @@ use burn::tensor::DeviceKind;
 use relscope_config::AdapterReport;
 use wgpu::{Adapter, AdapterInfo, DeviceType};
 
-use super::assignment::Assignment;
+use crate::device::assignment::GpuAssignment;
 
 /// Every adapter on offer, with its limits. One card may be on offer under several graphics interfaces.
 pub async fn adapters() -> Vec<AdapterReport> {
@@ -18,12 +18,12 @@ pub async fn adapters() -> Vec<AdapterReport> {
     instance.enumerate_adapters(wgpu::Backends::PRIMARY).await.iter().map(report).collect()
 }
 
-/// The adapter to use, and what Burn calls it. It is the one of this `number` among those that are assigned
-/// to the process. Without a number or an assignment, it is the most powerful.
-pub async fn find(assignment: &Assignment, number: Option<usize>) -> Result<(Adapter, DeviceKind), String> {
+/// The adapter to use, and what Burn calls it. `number` counts among the cards that are assigned to the process.
+/// Without a number or an assignment, the most powerful adapter is taken.
+pub async fn find(assignment: &GpuAssignment, number: Option<usize>) -> Result<(Adapter, DeviceKind), String> {
     let (instance, best) = most_powerful().await?;
     let best_info = best.get_info();
-    // A software adapter is nobody's card, so no assignment applies to it.
+    // A scheduler assigns only real cards, so no assignment applies to a software adapter.
     let only_software = is_software(&best_info);
     let is_restricted = assignment.names_cards() && !only_software;
     if number.is_none() && !is_restricted {
@@ -44,17 +44,18 @@ pub async fn find(assignment: &Assignment, number: Option<usize>) -> Result<(Ada
 
     let number = number.unwrap_or(0);
     let Some(&index) = allowed.get(number) else {
-        let listed = allowed.iter().enumerate().map(|(number, &index)| format!("{number} is {}", infos[index].name));
-        return Err(format!("there is no GPU {number} ({})", Vec::from_iter(listed).join(", ")));
+        let describe = |(number, &index): (usize, &usize)| format!("{number} is {}", infos[index].name);
+        let listed: Vec<String> = allowed.iter().enumerate().map(describe).collect();
+        return Err(format!("there is no GPU {number} ({})", listed.join(", ")));
     };
-    // Burn numbers the adapters of each type apart.
-    let sort = infos[index].device_type;
-    let place = infos[..index].iter().filter(|other| other.device_type == sort).count();
-    let kind = match sort {
-        DeviceType::IntegratedGpu => DeviceKind::IntegratedGpu(place),
-        DeviceType::VirtualGpu => DeviceKind::VirtualGpu(place),
+    // Burn numbers the adapters of each type separately.
+    let device_type = infos[index].device_type;
+    let position = infos[..index].iter().filter(|other| other.device_type == device_type).count();
+    let kind = match device_type {
+        DeviceType::IntegratedGpu => DeviceKind::IntegratedGpu(position),
+        DeviceType::VirtualGpu => DeviceKind::VirtualGpu(position),
         DeviceType::Cpu => DeviceKind::Cpu,
-        DeviceType::DiscreteGpu | DeviceType::Other => DeviceKind::DiscreteGpu(place),
+        DeviceType::DiscreteGpu | DeviceType::Other => DeviceKind::DiscreteGpu(position),
     };
     Ok((all.swap_remove(index), kind))
 }
@@ -66,7 +67,7 @@ pub fn check_requirements(adapter: &Adapter) -> Result<(), String> {
         return Err("the adapter lacks the timestamp-query feature, which Burn needs".into());
     }
     let info = adapter.get_info();
-    let needed = product_workgroup_bytes(info.subgroup_min_size);
+    let needed = matmul_workgroup_bytes(info.subgroup_min_size);
     let offered = adapter.limits().max_compute_workgroup_storage_size;
     if needed > offered {
         return Err(format!(
@@ -83,7 +84,7 @@ pub fn check_requirements(adapter: &Adapter) -> Result<(), String> {
 /// Its workgroup is eight subgroups, laid out as a grid that is nearly square. It holds one tile of 4 × 4 values
 /// for each thread's output, and one tile of an operand for each row and each column of the grid.
 /// `www/worker-loader.js` keeps a browser's adapter within this.
-fn product_workgroup_bytes(subgroup_size: u32) -> u32 {
+fn matmul_workgroup_bytes(subgroup_size: u32) -> u32 {
     const TILE_BYTES: u32 = 4 * 4 * 4;
     // CubeCL assumes subgroups of 8 where the adapter reports none.
     let threads = 8 * if subgroup_size == 0 { 8 } else { subgroup_size };
@@ -96,7 +97,7 @@ pub fn is_software(info: &AdapterInfo) -> bool {
     info.device_type == DeviceType::Cpu || info.name.contains("SwiftShader")
 }
 
-/// A name for people.
+/// The adapter's kind, name and graphics interface, for people.
 pub fn describe(info: &AdapterInfo) -> String {
     let kind = if is_software(info) { "a software adapter" } else { "GPU" };
     let api = if info.backend == wgpu::Backend::BrowserWebGpu { "WebGPU" } else { info.backend.to_str() };
@@ -145,6 +146,6 @@ mod tests {
 
     #[test]
     fn wide_subgroups_outgrow_the_usual_workgroup_memory() {
-        assert_eq!([0, 16, 32, 64].map(product_workgroup_bytes), [5_120, 9_728, 18_432, 35_840]);
+        assert_eq!([0, 16, 32, 64].map(matmul_workgroup_bytes), [5_120, 9_728, 18_432, 35_840]);
     }
 }

@@ -1,0 +1,160 @@
+//! Records real runs on the CPU, with the very weights that the page downloads.
+
+use std::{fs, path::PathBuf};
+
+use futures::executor::block_on;
+use relscope_config::{DeviceChoice, DeviceInfo, ModelSettings, Overrides, Settings, Start, sha256};
+use relscope_learn::{CachedEncoder, Capl, Discovery, InitialWeights, LearnError, Observer, Task, Weights};
+use relscope_model::{Encoder, MemoryCache, Precision, TrainableLayers, WeightsReader, device};
+use relscope_pack::PackedEncoder;
+use relscope_run::{Event, Header, Outcome, Recorder, RunFile, prepare};
+use relscope_site::Track;
+
+use super::samples::SampleData;
+use crate::{Context, Error, files, model::SHIPPED, program};
+
+/// The seeds with which each side of a comparison is run.
+const SEEDS: [&str; 3] = ["0", "1", "2"];
+
+/// The files of a recorded run.
+pub struct Recording {
+    /// The run file.
+    pub run: Vec<u8>,
+    /// The weights that place a new sentence among the run's clusters.
+    pub weights: Vec<u8>,
+}
+
+/// Records runs, and caches them for the next build of the site by the same program.
+pub struct SiteRecorder<'a> {
+    encoder: Encoder,
+    encoder_hash: String,
+    device: DeviceInfo,
+    /// The trained block as the hub has it.
+    hub_block: TrainableLayers,
+    /// The trained block after pre-training.
+    shipped: Weights,
+    activations: MemoryCache,
+    /// The folder of this program's recordings.
+    cache_dir: PathBuf,
+    context: &'a Context,
+}
+
+impl<'a> SiteRecorder<'a> {
+    pub fn new(packed: &PackedEncoder<'_>, shipped: Weights, context: &'a Context) -> Result<Self, Error> {
+        let cpu = block_on(device::select(DeviceChoice::Cpu))?;
+        let encoder = Encoder::load(packed.frozen(), ModelSettings::at(Some(shipped.about.layer)), &cpu.device)?;
+        let all_recordings = context.cache.join("recordings");
+        let cache_dir = all_recordings.join(&program::hash()?[..16]);
+        if !cache_dir.exists() {
+            // Another program's recordings are of no use any more. It is no error if there are none.
+            fs::remove_dir_all(all_recordings).ok();
+        }
+        Ok(Self {
+            hub_block: encoder.load_layers(&WeightsReader::new(packed.block())?)?,
+            encoder,
+            encoder_hash: packed.frozen().hash(),
+            device: cpu.info,
+            shipped,
+            activations: MemoryCache::default(),
+            cache_dir,
+            context,
+        })
+    }
+
+    /// Records a whole run, for the page to open on.
+    pub fn recording(&mut self, data: &SampleData, overrides: &Overrides) -> Result<Recording, Error> {
+        let settings = self.settings(overrides)?;
+        let run_path = self.cache_path(data, &settings, "run");
+        let weights_path = self.cache_path(data, &settings, "weights");
+        if let (Ok(run), Ok(weights)) = (fs::read(&run_path), fs::read(&weights_path)) {
+            return Ok(Recording { run, weights });
+        }
+
+        let (run, found) = self.discover(data, &settings, "the opening run")?;
+        let Discovery { geometry, findings, mut weights, .. } = found?;
+        weights.whitening = None;
+        let run = Outcome::new(run, geometry, findings).run().to_json();
+        let weights = weights.to_bytes(Precision::Half);
+        files::write(&run_path, &run)?;
+        files::write(&weights_path, &weights)?;
+        Ok(Recording { run, weights })
+    }
+
+    /// Records one side of a comparison, with a track for each seed. The notes on progress call it `title`.
+    pub fn tracks(&mut self, data: &SampleData, overrides: &Overrides, title: &str) -> Result<Vec<Track>, Error> {
+        SEEDS.into_iter().map(|seed| self.track(data, &overrides.clone().with([("seed", seed)]), title)).collect()
+    }
+
+    fn track(&mut self, data: &SampleData, overrides: &Overrides, title: &str) -> Result<Track, Error> {
+        let settings = self.settings(overrides)?;
+        let path = self.cache_path(data, &settings, "track");
+        if let Ok(json) = fs::read(&path)
+            && let Ok(track) = serde_json::from_slice(&json)
+        {
+            return Ok(track);
+        }
+
+        let (run, found) = self.discover(data, &settings, title)?;
+        let failure = match found {
+            Ok(_) => None,
+            // In a comparison, a run that diverges is a result like any other.
+            Err(error @ LearnError::Diverged(_)) => Some(error.to_string()),
+            Err(error) => return Err(error.into()),
+        };
+        let mut track = Track { seed: settings.seed, failure, ..Track::default() };
+        for event in run.events {
+            track.follow(event);
+        }
+        files::write(&path, &serde_json::to_vec(&track).expect("a track has only string keys"))?;
+        Ok(track)
+    }
+
+    fn settings(&self, overrides: &Overrides) -> Result<Settings, Error> {
+        let settings = overrides.resolve()?.with_encoder(&self.shipped.about.encoder);
+        Ok(settings.with(|settings| settings.model.layer = Some(self.encoder.layer))?)
+    }
+
+    /// Where a run's file of this `kind` is cached. The name is a hash of all that the run depends on.
+    fn cache_path(&self, data: &SampleData, settings: &Settings, kind: &str) -> PathBuf {
+        let inputs = serde_json::json!([self.encoder_hash, settings, data.known, data.novel]);
+        self.cache_dir.join(format!("{}.{kind}", sha256([inputs.to_string()])))
+    }
+
+    /// Makes one run. Returns the run file with its events so far, even if the training has failed.
+    fn discover(
+        &mut self,
+        data: &SampleData,
+        settings: &Settings,
+        title: &str,
+    ) -> Result<(RunFile, Result<Discovery, LearnError>), Error> {
+        self.context.note(format!("Recording {title} on {}, with the seed {}", data.set.name, settings.seed));
+        let mut notes = vec![data.set.credit.to_owned()];
+        let split = prepare::split(data.known.clone(), data.novel.clone(), settings, &mut notes)?;
+        let (initial, initial_hash) = match settings.start {
+            Start::Hub => (InitialWeights::Encoder(Box::new(self.hub_block.clone())), None),
+            _ => (InitialWeights::Pretrained(Box::new(self.shipped.clone())), Some(sha256([SHIPPED]))),
+        };
+        let header =
+            Header::new(self.device.clone(), settings.clone(), &split, self.encoder_hash.clone(), initial_hash);
+        let run = RunFile::new(header, &split).introduced(Some(data.set.credit.into()), notes);
+
+        let task = Task::new(&split, &self.encoder.tokenizer, settings.data.max_pieces)?;
+        let capl = Capl::new(CachedEncoder::new(&self.encoder, &mut self.activations), initial, &task, settings)?;
+        let mut observer = RecordingObserver { recorder: Recorder::new(run), context: self.context };
+        let found = block_on(capl.discover(&mut observer));
+        Ok((observer.recorder.run, found))
+    }
+}
+
+/// Adds each event to the run file, and stops the run when the caller asks for that.
+struct RecordingObserver<'a> {
+    recorder: Recorder,
+    context: &'a Context,
+}
+
+impl Observer for RecordingObserver<'_> {
+    async fn event(&mut self, event: Event) -> Result<(), LearnError> {
+        self.recorder.record(event);
+        self.context.check_stop()
+    }
+}
