@@ -4,7 +4,7 @@ use anyhow::Result;
 use futures::executor::block_on;
 use relscope::{Context, ModelFiles, corpus::Instance};
 use relscope_config::{ModelSettings, Overrides, Settings};
-use relscope_learn::{CachedEncoder, Capl, InitialWeights, LearnError, Observer, Task};
+use relscope_learn::{CachedEncoder, InitialWeights, LearnError, Observer, Task, Trainer, TrainerOptions};
 use relscope_model::{
     ActivationCache, Encoder, TokenizedInstance, TrainableLayers, WeightsReader,
     device::{self, Selected},
@@ -49,8 +49,14 @@ impl Subject {
     ) -> Result<()> {
         let task = Task::new(split, &self.encoder.tokenizer, settings.data.max_pieces)?;
         let origin = InitialWeights::Encoder(Box::new(self.block.clone()));
-        match block_on(Capl::new(CachedEncoder::new(&self.encoder, store), origin, &task, settings)?.discover(observer))
-        {
+        let trainer = Trainer::new(
+            CachedEncoder::new(&self.encoder, store),
+            &origin,
+            &task,
+            settings,
+            TrainerOptions::default(),
+        )?;
+        match block_on(trainer.discover(observer)) {
             Ok(_) | Err(LearnError::Stopped) => Ok(()),
             Err(error) => Err(error.into()),
         }

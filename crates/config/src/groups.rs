@@ -149,6 +149,14 @@ impl LossSettings {
     };
 }
 
+impl LossSettings {
+    /// Those of eq. 3's three `divergences` that training uses. They are KL[p‖q], KL[p‖q′] and KL[q‖q′], in that order.
+    pub fn used_divergences<T>(&self, divergences: [T; 3]) -> impl Iterator<Item = T> + use<T> {
+        let is_used = [self.target_views > 0, self.target_views > 1, self.match_views];
+        divergences.into_iter().zip(is_used).filter(|(_, is_used)| *is_used).map(|(divergence, _)| divergence)
+    }
+}
+
 const fn default_weight() -> f64 {
     1.0
 }

@@ -215,10 +215,8 @@ impl Settings {
     }
 
     /// The sum of those of eq. 3's three `terms` that training uses.
-    pub fn consistency<T: std::ops::Add<Output = T>>(&self, terms: [T; 3]) -> Option<T> {
-        let used =
-            terms.into_iter().zip([self.loss.target_views > 0, self.loss.target_views > 1, self.loss.match_views]);
-        used.filter_map(|(term, used)| used.then_some(term)).reduce(|sum, term| sum + term)
+    pub fn consistency(&self, terms: [f32; 3]) -> Option<f32> {
+        self.loss.used_divergences(terms).reduce(|sum, term| sum + term)
     }
 
     /// Whether known instances would change the clusters.
@@ -230,7 +228,7 @@ impl Settings {
         }
     }
 
-    /// Those that decide what pre-training gives, besides the encoder and the known instances.
+    /// The settings that decide what pre-training gives, for use in a cache key beside the encoder and the known instances.
     pub fn pretraining(&self) -> impl Serialize {
         (
             self.seed,

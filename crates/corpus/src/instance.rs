@@ -55,6 +55,25 @@ pub struct Unlabelled<'a> {
 }
 
 impl Instance {
+    /// An unlabelled instance whose `head` and `tail` are these ranges of `text`, counted in code points.
+    /// It is `None` if either range is empty or not wholly in the text.
+    pub fn new(id: &str, text: &str, head: Range<usize>, tail: Range<usize>) -> Option<Self> {
+        Some(Self {
+            id: id.into(),
+            text: text.into(),
+            head: Entity::at(text, head)?,
+            tail: Entity::at(text, tail)?,
+            label: None,
+            extra: Extra::new(),
+        })
+    }
+
+    /// The same instance with a gold `label`.
+    #[must_use]
+    pub fn labelled(self, label: &str) -> Self {
+        Self { label: Some(label.into()), ..self }
+    }
+
     /// The gold label's text. An empty one counts as none.
     pub fn gold(&self) -> Option<&str> {
         Key::text_of(&self.label)

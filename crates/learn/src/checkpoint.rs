@@ -1,7 +1,9 @@
+//! The state of a run between two epochs, and its file.
+
 use std::collections::BTreeMap;
 
 use relscope_config::sha256;
-use relscope_model::{ModelError, Precision, WeightsReader, WeightsWriter};
+use relscope_model::{Precision, WeightsReader, WeightsWriter};
 use relscope_run::{Event, Mark};
 use serde::{Deserialize, Serialize};
 
@@ -35,7 +37,7 @@ pub(crate) struct Stage {
     /// K, once it is settled.
     #[serde(default)]
     pub k: Option<usize>,
-    /// The pool's last centres, from which the next k-means starts.
+    /// The pool's last assignments to centres, from which the next k-means starts.
     pub clusters: Option<Vec<usize>>,
     /// Whether each novel instance looks known.
     #[serde(default)]
@@ -48,10 +50,10 @@ pub(crate) struct Stage {
     pub reclusterings: Vec<Vec<usize>>,
     /// The last map, from which the next one starts.
     pub map: Option<Vec<[f32; 2]>>,
-    /// The same for the map that also has known instances.
+    /// The last map that also has known instances, from which the next such map starts.
     #[serde(default)]
     pub known_map: Option<Vec<[f32; 2]>>,
-    /// The pool's clusters in the last baseline.
+    /// The pool's clusters in the last plain k-means that a run with `explain` has reported.
     #[serde(default)]
     pub baseline: Option<Vec<usize>>,
     /// A hash of what the last [`Checkpoint::regroup`] was given.
@@ -76,18 +78,19 @@ impl Checkpoint {
         self.pretrained.as_ref()
     }
 
-    /// Makes the next k-means start from these `centres` of the pool's members, of which there are `k`.
-    pub fn regroup(&mut self, centres: Vec<usize>, k: usize) {
-        self.stage.regrouped = Some(grouping_hash(&centres, k));
-        (self.stage.clusters, self.stage.k) = (Some(centres), Some(k));
+    /// Makes the next k-means start from these `assignments` of the pool's members to `k` centres.
+    pub fn regroup(&mut self, assignments: Vec<usize>, k: usize) {
+        self.stage.regrouped = Some(grouping_hash(&assignments, k));
+        self.stage.clusters = Some(assignments);
+        self.stage.k = Some(k);
     }
 
-    /// Whether the training since the last [`Self::regroup`] began with these `centres`.
-    pub fn was_regrouped_to(&self, centres: &[usize], k: usize) -> bool {
-        self.stage.regrouped == Some(grouping_hash(centres, k))
+    /// Whether the training since the last [`Self::regroup`] began with these `assignments`.
+    pub fn was_regrouped_to(&self, assignments: &[usize], k: usize) -> bool {
+        self.stage.regrouped == Some(grouping_hash(assignments, k))
     }
 
-    /// As a safetensors file that also holds the run's `events` so far.
+    /// Writes the checkpoint as a safetensors file that also holds the run's `events` so far.
     pub fn to_bytes(&self, events: &[Event]) -> Vec<u8> {
         let mut writer = WeightsWriter::new(Precision::Full);
         for (name, matrix) in &self.parameters {
@@ -97,7 +100,9 @@ impl Checkpoint {
             writer.add(&format!("adam.first.{name}"), &moments.first);
             writer.add(&format!("adam.second.{name}"), &moments.second);
         }
-        self.pretrained.iter().for_each(|weights| writer.add_bytes(PRETRAINED, weights.to_bytes(Precision::Full)));
+        if let Some(weights) = &self.pretrained {
+            writer.add_bytes(PRETRAINED, weights.to_bytes(Precision::Full));
+        }
         writer.add_bytes(HISTORY, to_json(&(&self.stage, events)).into_bytes());
         let adam_steps = self.moments.iter().map(|(name, moments)| (name.clone(), moments.steps)).collect();
         writer.seal(to_json(&Metadata { version: VERSION, adam_steps }))
@@ -109,17 +114,20 @@ impl Checkpoint {
         let Metadata { adam_steps, .. } = weights::metadata(&reader)?;
         let (stage, events) = serde_json::from_slice(reader.bytes(HISTORY)?)
             .map_err(|error| LearnError::ForeignFile(error.to_string()))?;
-        let moments = |(name, steps)| {
-            let moment = |which| reader.any_matrix(&format!("adam.{which}.{name}"));
-            let moments = Moments { steps, first: moment("first")?, second: moment("second")? };
-            Ok((name, moments))
+        let mut moments = BTreeMap::new();
+        for (name, steps) in adam_steps {
+            let first = reader.any_matrix(&format!("adam.first.{name}"))?;
+            let second = reader.any_matrix(&format!("adam.second.{name}"))?;
+            moments.insert(name, Moments { steps, first, second });
+        }
+        let pretrained = match reader.bytes(PRETRAINED) {
+            Ok(bytes) => Some(Weights::from_bytes(bytes)?),
+            Err(_) => None,
         };
-        let moments = adam_steps.into_iter().map(moments).collect::<Result<_, ModelError>>()?;
-        let pretrained = reader.bytes(PRETRAINED).ok().map(Weights::from_bytes).transpose()?;
         Ok((Self { stage, parameters: weights::parameters(&reader)?, pretrained, moments }, events))
     }
 }
 
-fn grouping_hash(centres: &[usize], k: usize) -> String {
-    sha256([to_json(&(centres, k))])
+fn grouping_hash(assignments: &[usize], k: usize) -> String {
+    sha256([to_json(&(assignments, k))])
 }

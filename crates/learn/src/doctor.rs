@@ -14,7 +14,7 @@ use relscope_run::{
     doctor::{Diagnosis, KnownAnswerCheck, StepCost, Timing},
 };
 
-use crate::{CachedEncoder, Capl, InitialWeights, LearnError, Observer, Task};
+use crate::{CachedEncoder, InitialWeights, LearnError, Observer, Task, Trainer, TrainerOptions};
 
 /// How large the timed step is.
 #[derive(Clone, Copy)]
@@ -127,14 +127,10 @@ async fn short_run(device: &Device, size: Size, observer: &mut impl Observer) ->
 
     let split = Split { known, held_out: vec![false; novel.len()], novel };
     let task = Task::new(&split, &encoder.tokenizer, settings.data.max_pieces)?;
-    let mut store = MemoryCache::default();
-    let capl = Capl::new(
-        CachedEncoder::new(&encoder, &mut store),
-        InitialWeights::Encoder(Box::new(block)),
-        &task,
-        &settings,
-    )?;
-    capl.discover(observer).await?;
+    let mut cache = MemoryCache::default();
+    let encoder = CachedEncoder::new(&encoder, &mut cache);
+    let initial = InitialWeights::Encoder(Box::new(block));
+    Trainer::new(encoder, &initial, &task, &settings, TrainerOptions::default())?.discover(observer).await?;
     Ok(())
 }
 

@@ -1,18 +1,32 @@
+//! Why a run may end early.
+
 use relscope_config::SettingsError;
 use relscope_model::{
     ModelError,
     device::{self, Device},
 };
+use relscope_run::prepare::PrepareError;
 
 /// Why a run ended early. Each message names the cause and the remedy.
 #[derive(Debug, thiserror::Error)]
 pub enum LearnError {
-    /// The encoder, its device or its store failed.
+    /// The encoder, its device or its cache failed.
     #[error(transparent)]
     Model(#[from] ModelError),
     /// The settings do not suit the data.
     #[error(transparent)]
     Settings(#[from] SettingsError),
+    /// The data cannot be split as the settings ask.
+    #[error(transparent)]
+    Prepare(#[from] PrepareError),
+    /// A [`Method`](crate::Method) returned something that is no clustering of the instances.
+    #[error("the result of the method {method:?} cannot be used: {fault}")]
+    MethodOutput {
+        /// The method's name.
+        method: String,
+        /// What is wrong with its result.
+        fault: String,
+    },
     /// A known instance has no label.
     #[error("the known instance {0:?} has no label. Label it, or move it to the file whose relations are to be found")]
     UnlabelledKnown(String),
@@ -37,7 +51,7 @@ pub enum LearnError {
     },
     /// A weights file or checkpoint is not ours, or is damaged.
     #[error(
-        "it is not a file of weights that relscope wrote ({0}). Use one from `relscope pretrain` or from a run folder"
+        "it is not a file of weights that relscope wrote ({0}). Use the result of pre-training, or the weights in a run folder"
     )]
     ForeignFile(String),
     /// A later relscope wrote the file.

@@ -1,36 +1,44 @@
-//! CaPL, cluster-aware pseudo-labelling (Duan, Wang, Liu and Xu, COLING 2022), as one async loop
-//! that the command line and the browser both drive.
+//! CaPL, cluster-aware pseudo-labelling for open relation extraction, and the methods that it is compared with.
 //!
-//! A [`Task`] holds the tokenised instances. [`Capl`] pre-trains on the known ones, then alternates
-//! pseudo-labelling and joint training, and tells an [`Observer`] of every step. It ends in a
-//! [`Discovery`], whose [`Weights`] can place other sentences. Equation numbers are the paper's.
+//! - [`capl`] is the paper: its equations, its loop and its pseudo-labelling. Start there to learn the method.
+//! - [`pipeline`] takes instances to a finished run. Start there to build a front end.
+//! - [`loss::Loss`] and [`Method`] are where a new loss and a new method plug in. The [`baselines`] are such methods.
 //!
-//! The methods that it is compared with are in [`baselines`].
+//! A [`Task`] holds the tokenised instances, without the novel ones' gold labels. A [`Trainer`] holds the state of a
+//! run of CaPL, and tells an [`Observer`] of every step. Everything is async and touches no file, so that the same
+//! code runs natively and in a browser.
 
+mod analysis;
 pub mod baselines;
-mod capl;
+mod cached_encoder;
+pub mod capl;
 mod checkpoint;
+mod clustering;
 pub mod doctor;
-mod encoding;
 mod error;
+mod initial;
 pub mod loss;
+mod method;
 pub mod net;
 mod network;
 mod observer;
 mod optimiser;
 pub mod parameters;
-mod placing;
-mod pseudo_label;
+pub mod pipeline;
 mod task;
+mod trainer;
 pub mod training;
 pub mod weights;
 
-pub use capl::{Capl, Discovery, InitialWeights};
+pub use cached_encoder::CachedEncoder;
 pub use checkpoint::Checkpoint;
-pub use encoding::CachedEncoder;
+use clustering::PoolClusters;
 pub use error::LearnError;
+pub use initial::{InitialWeights, StartingPoint};
+pub use method::{Method, MethodContext, MethodOptions, MethodOutput};
 pub use network::Network;
 pub use observer::Observer;
 pub use optimiser::{Optimiser, Trainable};
 pub use task::Task;
+pub use trainer::{CaplOutput, Trainer, TrainerOptions};
 pub use weights::{Weights, WeightsMetadata};

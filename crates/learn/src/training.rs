@@ -73,9 +73,9 @@ impl Training {
         observer.event(Event::Progress { phase, done: done * steps + step, total: epochs * steps }).await
     }
 
-    pub async fn end_epoch<O: Observer>(&mut self, observer: &mut O) -> Result<(), LearnError> {
+    pub async fn end_epoch(&mut self, observer: &mut impl Observer) -> Result<(), LearnError> {
         self.done = [self.done[0] + 1, 0];
-        if O::KEEPS_CHECKPOINTS {
+        if observer.wants_checkpoints() {
             let (parameters, moments) = (save(&self.net).await?, self.optimiser.read().await?);
             let stage = Stage { trained: self.done[0], ..Stage::default() };
             observer.checkpoint(Checkpoint { stage, parameters, pretrained: None, moments }).await?;

@@ -1,11 +1,12 @@
 //! The file of trained weights: a run's result, or a later run's start.
 
-use relscope_model::{Encoder, ModelError, Precision, WeightsReader, WeightsWriter};
+use relscope_model::{Encoder, ModelError, Precision, TrainableLayers, WeightsReader, WeightsWriter};
 use relscope_stats::{Bounds, Matrix, Projection, Whitening};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
-    LearnError,
+    LearnError, Network,
+    clustering::project,
     network::CENTRES,
     parameters::{HEAD, Parameters},
 };
@@ -13,11 +14,14 @@ use crate::{
 /// The version of the weights and checkpoint formats that this build reads and writes.
 pub const VERSION: u32 = 1;
 
-const WHITENING: [&str; 2] = ["whitening.map", "whitening.class_means"];
+const WHITENING_MAP: &str = "whitening.map";
+const CLASS_MEANS: &str = "whitening.class_means";
 const BOUNDS: &str = "likeness.bounds";
 const MEAN_NOISE: &str = "likeness.mean_noise";
 const COMPANY: &str = "likeness.company";
-const PROJECTION: [&str; 3] = ["projection.mean", "projection.map", "projection.length"];
+const PROJECTION_MEAN: &str = "projection.mean";
+const PROJECTION_MAP: &str = "projection.map";
+const PROJECTION_LENGTH: &str = "projection.length";
 
 /// What a weights file says about itself.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,7 +51,7 @@ fn head_and_tail() -> usize {
 }
 
 impl WeightsMetadata {
-    /// Whether the block belongs on top of this encoder's prefix.
+    /// Whether the block belongs on top of this encoder's frozen layers.
     pub fn fits(&self, encoder: &Encoder) -> bool {
         self.lineage == encoder.lineage && self.layer == encoder.layer
     }
@@ -56,7 +60,7 @@ impl WeightsMetadata {
 /// A trained block with what was fitted on top of it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Weights {
-    /// What they belong to.
+    /// Which encoder and which relations the weights belong to.
     pub about: WeightsMetadata,
     /// The block and the classifier.
     pub(crate) parameters: Parameters,
@@ -73,15 +77,32 @@ pub struct Weights {
 }
 
 impl Weights {
-    /// As a safetensors file. The block's tensors have the names and layout of `transformers`.
+    /// Puts the trained layers on the device of `encoder`, which must be the one that they were trained on.
+    pub fn layers(&self, encoder: &Encoder) -> Result<TrainableLayers, LearnError> {
+        Ok(self.network(encoder)?.block)
+    }
+
+    pub(crate) fn network(&self, encoder: &Encoder) -> Result<Network, LearnError> {
+        if !self.about.fits(encoder) {
+            return Err(LearnError::ForeignStart { encoder: self.about.encoder.clone(), layer: self.about.layer });
+        }
+        Ok(Network::load(&self.parameters, self.about.classes.len(), encoder)?)
+    }
+
+    /// Maps relation `vectors` into the space of the centres.
+    pub fn points(&self, vectors: Matrix) -> Matrix {
+        project(self.projection.as_ref(), vectors)
+    }
+
+    /// Writes the weights as a safetensors file. The block's tensors have the names and layout of `transformers`.
     pub fn to_bytes(&self, precision: Precision) -> Vec<u8> {
         let mut writer = WeightsWriter::new(precision);
         for (name, matrix) in &self.parameters {
             writer.add(name, matrix);
         }
         if let Some(Whitening { map, class_means }) = &self.whitening {
-            writer.add(WHITENING[0], map);
-            writer.add(WHITENING[1], class_means);
+            writer.add(WHITENING_MAP, map);
+            writer.add(CLASS_MEANS, class_means);
         }
         if let Some(Bounds { new, known, mean_noise }) = &self.bounds {
             writer.add(BOUNDS, &Matrix::new(1, 2, vec![*new, *known]));
@@ -90,12 +111,16 @@ impl Weights {
             }
         }
         if let Some(Projection { mean, map, length }) = &self.projection {
-            writer.add(PROJECTION[0], mean);
-            writer.add(PROJECTION[1], map);
-            length.inspect(|&length| writer.add(PROJECTION[2], &Matrix::new(1, 1, vec![length])));
+            writer.add(PROJECTION_MEAN, mean);
+            writer.add(PROJECTION_MAP, map);
+            if let Some(length) = *length {
+                writer.add(PROJECTION_LENGTH, &Matrix::new(1, 1, vec![length]));
+            }
         }
         for (name, matrix) in [(COMPANY, &self.company), (CENTRES, &self.centres)] {
-            matrix.iter().for_each(|matrix| writer.add(name, matrix));
+            if let Some(matrix) = matrix {
+                writer.add(name, matrix);
+            }
         }
         writer.seal(to_json(&self.about))
     }
@@ -108,28 +133,48 @@ impl Weights {
         let width =
             parameters.iter().find(|(name, _)| name.ends_with("query.bias")).map_or(0, |(_, bias)| bias.columns());
         let size = about.parts.saturating_mul(width);
-        let optional = |name| reader.has(name).then(|| reader.any_matrix(name)).transpose();
-        let whitening = reader.has(WHITENING[0]).then(|| {
-            let class_means = reader.matrix(WHITENING[1], [about.whitening_classes.len(), size])?;
-            Ok::<_, ModelError>(Whitening { map: reader.matrix(WHITENING[0], [size, size])?, class_means })
-        });
-        let projection = optional(PROJECTION[1])?.map(|map| {
-            let length = optional(PROJECTION[2])?.and_then(|length| length.values().first().copied());
-            let map = reader.matrix(PROJECTION[1], [size, map.columns()])?;
-            Ok::<_, ModelError>(Projection { mean: reader.matrix(PROJECTION[0], [1, size])?, map, length })
-        });
-        let bounds = reader.has(BOUNDS).then(|| reader.matrix(BOUNDS, [1, 2])).transpose()?;
-        let mean_noise = optional(MEAN_NOISE)?.map(Matrix::into_values).unwrap_or_default();
         Ok(Self {
-            bounds: bounds.map(|bounds| Bounds { new: bounds.values()[0], known: bounds.values()[1], mean_noise }),
-            company: optional(COMPANY)?.filter(|company| company.columns() == size),
-            whitening: whitening.transpose()?,
-            projection: projection.transpose()?,
-            centres: optional(CENTRES)?,
+            whitening: read_whitening(&reader, about.whitening_classes.len(), size)?,
+            bounds: read_bounds(&reader)?,
+            company: optional(&reader, COMPANY)?.filter(|company| company.columns() == size),
+            projection: read_projection(&reader, size)?,
+            centres: optional(&reader, CENTRES)?,
             about,
             parameters,
         })
     }
+}
+
+fn optional(reader: &WeightsReader<'_>, name: &str) -> Result<Option<Matrix>, ModelError> {
+    if reader.has(name) { reader.any_matrix(name).map(Some) } else { Ok(None) }
+}
+
+/// Reads the whitening of relation vectors of this `size` by so many `classes`, if the file has one.
+fn read_whitening(reader: &WeightsReader<'_>, classes: usize, size: usize) -> Result<Option<Whitening>, ModelError> {
+    if !reader.has(WHITENING_MAP) {
+        return Ok(None);
+    }
+    let class_means = reader.matrix(CLASS_MEANS, [classes, size])?;
+    Ok(Some(Whitening { map: reader.matrix(WHITENING_MAP, [size, size])?, class_means }))
+}
+
+fn read_bounds(reader: &WeightsReader<'_>) -> Result<Option<Bounds>, ModelError> {
+    if !reader.has(BOUNDS) {
+        return Ok(None);
+    }
+    let bounds = reader.matrix(BOUNDS, [1, 2])?;
+    let mean_noise = optional(reader, MEAN_NOISE)?.map(Matrix::into_values).unwrap_or_default();
+    Ok(Some(Bounds { new: bounds.values()[0], known: bounds.values()[1], mean_noise }))
+}
+
+/// Reads the projection of relation vectors of this `size`, if the file has one.
+fn read_projection(reader: &WeightsReader<'_>, size: usize) -> Result<Option<Projection>, ModelError> {
+    let Some(map) = optional(reader, PROJECTION_MAP)? else { return Ok(None) };
+    Ok(Some(Projection {
+        map: reader.matrix(PROJECTION_MAP, [size, map.columns()])?,
+        mean: reader.matrix(PROJECTION_MEAN, [1, size])?,
+        length: optional(reader, PROJECTION_LENGTH)?.and_then(|length| length.values().first().copied()),
+    }))
 }
 
 /// The trained tensors in a file.
@@ -146,6 +191,7 @@ pub fn metadata<T: DeserializeOwned>(reader: &WeightsReader<'_>) -> Result<T, Le
     relscope_config::versioned(json.as_bytes(), VERSION).map_err(foreign)?.map_err(LearnError::Version)
 }
 
+/// Writes metadata as JSON.
 pub fn to_json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("metadata has only string keys")
 }

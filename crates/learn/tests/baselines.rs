@@ -9,7 +9,7 @@ use futures::executor::block_on;
 use relscope_config::Overrides;
 use relscope_corpus::{Instance, demo};
 use relscope_learn::{
-    CachedEncoder, Checkpoint, LearnError, Observer, Task,
+    CachedEncoder, Checkpoint, InitialWeights, LearnError, MethodContext, MethodOptions, Observer, Task,
     baselines::{Baseline, Surface},
 };
 use relscope_model::{Encoder, MemoryCache, WeightsReader, device::Device};
@@ -25,8 +25,6 @@ struct Watcher {
 }
 
 impl Observer for Watcher {
-    const KEEPS_CHECKPOINTS: bool = true;
-
     async fn event(&mut self, event: Event) -> Result<(), LearnError> {
         match event {
             Event::Step(losses) => self.losses.push(losses.total),
@@ -37,6 +35,10 @@ impl Observer for Watcher {
             _ => {}
         }
         Ok(())
+    }
+
+    fn wants_checkpoints(&self) -> bool {
+        true
     }
 
     async fn checkpoint(&mut self, checkpoint: Checkpoint) -> Result<(), LearnError> {
@@ -64,10 +66,11 @@ fn run(recipe: &str, epochs: &str, split: &Split, resume: Option<Checkpoint>) ->
     let (task, surfaces) =
         (Task::new(split, &encoder.tokenizer, 120).unwrap(), Vec::from_iter(split.novel.iter().map(surface)));
     let (mut store, mut watcher) = (MemoryCache::default(), Watcher::default());
-    let mut baseline =
-        Baseline::new(CachedEncoder::new(&encoder, &mut store), block, &task, &surfaces, &settings).unwrap();
-    resume.into_iter().for_each(|checkpoint| baseline.resume(checkpoint));
-    (block_on(baseline.discover(&mut watcher)).unwrap().0, watcher)
+    let options = MethodOptions { surfaces: &surfaces, resume, ..MethodOptions::default() };
+    let initial = InitialWeights::Encoder(Box::new(block));
+    let context =
+        MethodContext::new(CachedEncoder::new(&encoder, &mut store), &initial, &task, &settings, options).unwrap();
+    (block_on(context.discover(&Baseline(settings.recipe), &mut watcher)).unwrap().0, watcher)
 }
 
 #[test]

@@ -7,7 +7,9 @@ mod tiny;
 use futures::executor::block_on;
 use relscope_config::{Overrides, Recipe, Settings};
 use relscope_corpus::demo;
-use relscope_learn::{CachedEncoder, Capl, Checkpoint, Discovery, InitialWeights, LearnError, Observer, Task, Weights};
+use relscope_learn::{
+    CachedEncoder, CaplOutput, Checkpoint, InitialWeights, LearnError, Observer, Task, Trainer, TrainerOptions, Weights,
+};
 use relscope_model::{MemoryCache, Precision, WeightsReader, device::Device};
 use relscope_run::{Corrections, Event, Losses, Moment, Phase, Place, Placement, Split};
 use relscope_stats::{Matrix, Scores, kmeans, soft};
@@ -23,7 +25,6 @@ struct Watcher {
 }
 
 impl Observer for Watcher {
-    const KEEPS_CHECKPOINTS: bool = true;
     const WANTS_SKETCH: bool = true;
 
     async fn event(&mut self, event: Event) -> Result<(), LearnError> {
@@ -38,6 +39,10 @@ impl Observer for Watcher {
         Ok(())
     }
 
+    fn wants_checkpoints(&self) -> bool {
+        true
+    }
+
     async fn checkpoint(&mut self, checkpoint: Checkpoint) -> Result<(), LearnError> {
         self.checkpoints.push(Checkpoint::from_bytes(&checkpoint.to_bytes(&[]))?.0);
         Ok(())
@@ -47,16 +52,16 @@ impl Observer for Watcher {
 /// A run's result, with the clusters that follow from it.
 #[derive(PartialEq)]
 struct Found {
-    discovery: Discovery,
+    output: CaplOutput,
     clusters: Vec<usize>,
     probabilities: Matrix,
 }
 
 impl std::ops::Deref for Found {
-    type Target = Discovery;
+    type Target = CaplOutput;
 
-    fn deref(&self) -> &Discovery {
-        &self.discovery
+    fn deref(&self) -> &CaplOutput {
+        &self.output
     }
 }
 
@@ -86,19 +91,16 @@ fn run_with(
     }
     let settings = overrides.resolve().unwrap();
     let (encoder, block) = tiny::load(&Device::flex());
-    let origin = start.map_or(InitialWeights::Encoder(Box::new(block)), |weights| {
+    let initial = start.map_or(InitialWeights::Encoder(Box::new(block)), |weights| {
         InitialWeights::Pretrained(Box::new(weights.clone()))
     });
     let task = Task::new(split, &encoder.tokenizer, 128).unwrap();
-    let mut store = MemoryCache::default();
-    let mut capl = Capl::new(CachedEncoder::new(&encoder, &mut store), origin, &task, &settings).unwrap();
-    if let Some(checkpoint) = resume {
-        capl.resume(checkpoint).unwrap();
-    }
-    capl.follow(corrections.clone());
-    let discovery = block_on(capl.discover(observer)).unwrap();
-    let Placement { clusters, probabilities } = corrections.place(&discovery.geometry, settings.capl.alpha);
-    Found { discovery, clusters, probabilities }
+    let mut cache = MemoryCache::default();
+    let options = TrainerOptions { resume, corrections: corrections.clone(), ..TrainerOptions::default() };
+    let trainer = Trainer::new(CachedEncoder::new(&encoder, &mut cache), &initial, &task, &settings, options).unwrap();
+    let output = block_on(trainer.discover(observer)).unwrap();
+    let Placement { clusters, probabilities } = corrections.place(&output.geometry, settings.capl.alpha);
+    Found { output, clusters, probabilities }
 }
 
 #[test]
@@ -138,7 +140,7 @@ fn balance_evens_the_clusters_out_and_a_refit_draws_each_together() {
         (0..8).map(|cluster| found.clusters.iter().filter(|&&own| own == cluster).count().pow(2)).sum::<usize>()
     };
     let inertia =
-        |Discovery { geometry, .. }: &Discovery| kmeans::assign(&geometry.points, geometry.centres.clone()).inertia;
+        |CaplOutput { geometry, .. }: &CaplOutput| kmeans::assign(&geometry.points, geometry.centres.clone()).inertia;
     let plain = found("");
     assert!(unevenness(&found("balance=true")) < unevenness(&plain));
     assert!(inertia(&found("refits=3")) < inertia(&plain));
@@ -236,11 +238,11 @@ fn every_setting_of_the_method_changes_the_result() {
 
 #[test]
 fn saved_weights_open_whole_and_start_another_run() {
-    let trained = run(&split(), "", None, None).0.discovery.weights;
+    let trained = run(&split(), "", None, None).0.output.weights;
     assert!(trained.whitening.is_some() && trained.projection.is_some() && trained.centres.is_some());
     assert_eq!(Weights::from_bytes(&trained.to_bytes(Precision::Full)).unwrap(), trained);
 
-    let again = |settings| run(&split(), settings, Some(&trained), None).0.discovery.weights;
+    let again = |settings| run(&split(), settings, Some(&trained), None).0.output.weights;
     let unclustered = |mut weights: Weights| {
         (weights.projection, weights.centres) = (None, None);
         weights
@@ -290,7 +292,7 @@ fn saved_tensors_have_the_layout_of_the_checkpoint() {
 
 #[test]
 fn without_known_instances_the_anchor_holds_the_block_near_its_start() {
-    let start = run(&split(), "epochs=0", None, None).0.discovery.weights;
+    let start = run(&split(), "epochs=0", None, None).0.output.weights;
     let unlabelled = Split { known: Vec::new(), ..split() };
     let drift = |anchor: f32| {
         let (_, Watcher { steps, .. }) = run(&unlabelled, &format!("epochs=8 anchor={anchor}"), Some(&start), None);

@@ -6,7 +6,7 @@ mod tiny;
 
 use burn::tensor::Tensor;
 use futures::executor::block_on;
-use relscope_learn::{CachedEncoder, Network, Optimiser, Trainable, loss};
+use relscope_learn::{CachedEncoder, Network, Optimiser, Trainable, capl::equations, loss};
 use relscope_model::{
     Linear, MemoryCache, TokenizedInstance, WeightsReader,
     device::Device,
@@ -53,14 +53,16 @@ fn matches_pytorch(device: &Device) {
             let instances: Vec<&TokenizedInstance> = pieces.iter().cycle().skip(shift).take(pieces.len()).collect();
             tracked.block.vectors(&encoding.batch(&instances, &autodiff).unwrap())
         });
-        let supervised =
-            loss::cross_entropy(tracked.classifier.as_ref().unwrap().forward(vectors[0].clone()), &[0, 1, 2, 1, 0, 2]);
+        let supervised = equations::cross_entropy(
+            tracked.classifier.as_ref().unwrap().forward(vectors[0].clone()),
+            &[0, 1, 2, 1, 0, 2],
+        );
         let views = vectors.map(|vectors| {
             let (points, alpha) =
                 if space == "raw" { (vectors, 1.0) } else { (loss::project(vectors, &projection), 10.0) };
-            loss::log_soft_assign(points, upload(reference(&format!("{space}.centres")), &autodiff), alpha)
+            equations::log_soft_assign(points, upload(reference(&format!("{space}.centres")), &autodiff), alpha)
         });
-        let [a, b, c] = loss::consistency(&reference("targets"), views);
+        let [a, b, c] = equations::divergences(&reference("targets"), views);
         let shown = Tensor::cat(vec![supervised.clone(), a.clone(), b.clone(), c.clone()], 1).inner();
         (block_on(read(shown)).unwrap(), supervised + (a + b + c) * 0.7)
     };

@@ -121,6 +121,8 @@ pub struct JobData {
     pub credit: Option<String>,
     /// What the run file should keep of how they were read.
     pub notes: Vec<String>,
+    /// Whether they come from plain text, in which a model found the entities.
+    pub entities_found: bool,
     /// Whether to leave out those that the encoder refuses.
     pub skip_bad: bool,
 }

@@ -1,3 +1,5 @@
+//! Where a job finds things, and whom it reports to.
+
 use std::{env, path::PathBuf, sync::Arc};
 
 use relscope_corpus::Warning;
@@ -72,10 +74,17 @@ impl Context {
         self.monitor.event(&Event::Note(note.into()));
     }
 
-    /// Does `work`, and tells the monitor of the notes that it adds.
-    pub(crate) fn noting<T>(&self, notes: &mut Vec<String>, work: impl FnOnce(&mut Vec<String>) -> T) -> T {
-        let (told, result) = (notes.len(), work(notes));
-        notes[told..].iter().for_each(|note| self.note(note));
+    pub(crate) fn notes(&self, notes: &[String]) {
+        for note in notes {
+            self.note(note);
+        }
+    }
+
+    /// Does `work`, and tells the monitor of the `notes` that it adds, even if it fails.
+    pub(crate) fn noting<Notes: AsRef<[String]>, T>(&self, notes: &mut Notes, work: impl FnOnce(&mut Notes) -> T) -> T {
+        let already_told = notes.as_ref().len();
+        let result = work(notes);
+        self.notes(&notes.as_ref()[already_told..]);
         result
     }
 

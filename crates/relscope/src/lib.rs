@@ -1,38 +1,53 @@
 //! relscope finds relation types in text that nobody has labelled yet.
 //!
-//! This crate is the native side: files, downloads, the mapped store and run folders. Each
-//! function in [`jobs`] is one command of the `relscope` binary.
+//! A [`Discovery`] sorts instances that are in memory into clusters, one for each relation. The [`FittedRun`] that it
+//! returns takes corrections, places new instances, and can be saved as a run folder.
 //!
 //! ```no_run
-#![doc = include_str!("../examples/discover.rs")]
+#![doc = include_str!("../examples/in_memory.rs")]
 //! ```
+//!
+//! - [`extend`] has what it takes to add a loss or a discovery method.
+//! - [`jobs`] has one function for each command of the `relscope` binary. Those work on files and run folders, and
+//!   resume when they are interrupted.
+//! - [`load`] reads instances from any file that the command line reads.
 
 mod access;
+mod checkpointing;
 mod context;
+mod discovery;
+mod encoder;
 pub mod error;
 mod fallback;
 mod files;
+mod fit;
+mod fitted;
 mod folder;
 mod hub;
 mod input;
 pub mod jobs;
-mod model;
+mod predict;
 mod program;
 mod protected;
 mod staged;
+mod start;
 mod store;
 mod whereabouts;
 
 pub use context::{Context, Monitor};
+pub use discovery::Discovery;
+pub use encoder::{BERT_BASE, MINILM, Reload};
 pub use error::Error;
 pub use files::write as write_file;
+pub use fitted::FittedRun;
 pub use folder::{StoredClassifier, StoredRun};
 pub use hub::ModelFiles;
 pub use input::{ENTITY_MODEL, Input, load};
-pub use model::{BERT_BASE, MINILM, Reload};
 pub use relscope_audit as audit;
 pub use relscope_classify as classify;
+pub use relscope_config::{Clusters, DeviceChoice, Recipe, Settings, UncheckedSettings};
 pub use relscope_corpus as corpus;
+pub use relscope_corpus::Instance;
 pub use relscope_experiment as experiment;
 pub use relscope_model::device::choose_gpu;
 pub use relscope_stats::{LabelScores, Scores};
@@ -41,4 +56,17 @@ pub use relscope_stats::{LabelScores, Scores};
 pub mod run {
     pub use relscope_config::*;
     pub use relscope_run::*;
+}
+
+/// What it takes to add a [`Loss`](extend::Loss) to CaPL, or to run a [`Method`](extend::Method) of your own.
+/// `docs/extending.md` walks through both.
+pub mod extend {
+    pub use burn;
+    pub use relscope_learn::{
+        LearnError, Method, MethodContext, MethodOutput, Observer, Task,
+        capl::equations,
+        loss::{JointStep, Loss},
+    };
+    pub use relscope_model::tensor;
+    pub use relscope_stats::{Matrix, Projection, Rng, kmeans, ward};
 }

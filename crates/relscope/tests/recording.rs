@@ -44,7 +44,11 @@ fn assert_same_clusters(found: &[&Labelling], expected: &[&Labelling]) {
     for (found, expected) in found.iter().zip(expected) {
         let same = found.clusters.iter().zip(&expected.clusters).filter(|(a, b)| a == b).count();
         let agreement = same as f64 / expected.clusters.len() as f64;
-        assert!(agreement >= LEAST_AGREEMENT, "after epoch {}, they agree on {agreement} of the sentences", found.epoch);
+        assert!(
+            agreement >= LEAST_AGREEMENT,
+            "after epoch {}, they agree on {agreement} of the sentences",
+            found.epoch
+        );
     }
 }
 
@@ -71,7 +75,8 @@ fn the_committed_run_is_recorded_again() {
 
     // All else in the manifest is exact, the hashes of the packed model and of the records included.
     let sample = fresh.samples[0].clone();
-    fresh.samples[0] = Sample { recording: demo.recording.clone(), weights: None, tracks: demo.tracks.clone(), ..sample };
+    fresh.samples[0] =
+        Sample { recording: demo.recording.clone(), weights: None, tracks: demo.tracks.clone(), ..sample };
     assert_eq!(fresh, manifest);
 }
 

@@ -1,3 +1,7 @@
+//! What a run reports while it works.
+
+use std::collections::BTreeMap;
+
 use relscope_config::DeviceInfo;
 use relscope_stats::{
     Scores,
@@ -125,6 +129,9 @@ pub struct Losses {
     pub pins: Option<f32>,
     /// ω(r) of eq. 6.
     pub ramp: Option<f32>,
+    /// The terms that a program has added to the loss, by name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub extra: BTreeMap<String, f32>,
 }
 
 /// The clusters at one moment of a run.
@@ -147,7 +154,9 @@ impl Labelling {
         let mut order: Vec<usize> = (0..self.clusters.len()).collect();
         order.sort_by(|&a, &b| self.confidence[b].total_cmp(&self.confidence[a]));
         let mut members = vec![Vec::new(); k];
-        order.into_iter().for_each(|index| members[self.clusters[index]].push(index));
+        for index in order {
+            members[self.clusters[index]].push(index);
+        }
         members
     }
 }

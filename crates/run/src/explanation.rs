@@ -1,8 +1,10 @@
 //! What a run with the setting `explain` reports besides its result, so that it can be taught from.
 
 use relscope_config::Settings;
-use relscope_stats::{Matrix, soft};
+use relscope_stats::Matrix;
 use serde::{Deserialize, Serialize};
+
+use crate::Nearness;
 
 /// At most this many known instances are classified and mapped.
 pub const MAX_KNOWN: usize = 200;
@@ -37,41 +39,8 @@ pub struct WordPieces {
     pub pieces: Vec<String>,
     /// The head's first piece, and one past its last.
     pub head: [usize; 2],
-    /// Likewise for the tail.
+    /// The tail's first piece, and one past its last.
     pub tail: [usize; 2],
-}
-
-/// All that the pool's soft labels and targets follow from. Rows and lists are by member of the pool.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Nearness {
-    /// The squared distance to each centre, `[pool, k]`.
-    pub distances: Matrix,
-    /// The members that each one's target is averaged over. Empty if targets are not averaged.
-    pub neighbours: Vec<Vec<usize>>,
-    /// Each pinned member with its centre.
-    pub pinned: Vec<[usize; 2]>,
-}
-
-impl Nearness {
-    /// p of eq. 3, `[pool, k]`, under the α and the other choices of `settings`.
-    pub fn targets(&self, settings: &Settings) -> Matrix {
-        let mut targets = soft::at_distances(self.distances.clone(), settings.capl.alpha as f32);
-        if settings.loss.hard_labels {
-            targets = soft::harden(&targets);
-        } else {
-            if !self.neighbours.is_empty() {
-                targets = soft::smooth(&targets, &self.neighbours);
-            }
-            if settings.loss.sharpen {
-                targets = soft::sharpen(&targets);
-            }
-        }
-        for &[member, centre] in &self.pinned {
-            targets.row_mut(member).fill(0.0);
-            targets.row_mut(member)[centre] = 1.0;
-        }
-        targets
-    }
 }
 
 /// The numbers behind the clusters that were reported last. Distances have five significant digits.

@@ -15,25 +15,29 @@ mod findings;
 mod history;
 mod outcome;
 pub mod prepare;
+mod provenance;
 mod recorder;
 mod run_file;
 mod scorer;
 mod sentence;
 mod setup;
 mod split;
+mod targets;
 
 pub use assigned::{ADDED_KEYS, Assigned, make_room, make_room_for};
 pub use corrections::{Absorbed, Corrections, Geometry, Placement, Reach};
 pub use event::{Event, Labelling, Losses, Phase, Place};
-pub use explanation::{KnownView, MAX_KNOWN, Moment, Nearness, Trace, WordPieces, shown_known};
+pub use explanation::{KnownView, MAX_KNOWN, Moment, Trace, WordPieces, shown_known};
 pub use findings::{
     ClusterExample, EntityPair, Findings, Mark, NearestKnown, Profile, ProfileInput, Status, relation_title,
 };
 pub use history::Revision;
 pub use outcome::{Correction, CorrectionError, Outcome, PropagatedLabels, RefinePlan};
+pub use provenance::{Extensions, Provenance, is_stored_note_of_found_entities};
 pub use recorder::Recorder;
 pub use run_file::{Hashes, Header, RunFile, RunFileError};
 pub use scorer::Scorer;
 pub use sentence::{Sentence, SentencePart};
 pub use setup::Setup;
 pub use split::{Split, SplitError, cap_per_label};
+pub use targets::Nearness;

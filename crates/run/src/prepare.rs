@@ -3,7 +3,7 @@
 use relscope_config::Settings;
 use relscope_corpus::{Instance, LabelKind};
 
-use crate::{Split, SplitError, cap_per_label, make_room};
+use crate::{Split, SplitError, cap_per_label};
 
 /// Why there is nothing to run on.
 #[derive(Debug, thiserror::Error)]
@@ -13,30 +13,20 @@ pub enum PrepareError {
     Split(#[from] SplitError),
     /// The known instances are the very ones to be sorted.
     #[error(
-        "every known instance is also among those to be sorted, so training would see their labels. Give --known a file of other relations"
+        "every known instance is also among those to be sorted, so training would see their labels. Give known instances of other relations"
     )]
     AllShared,
     /// No known instance says which relation it has.
-    #[error("every known instance is labelled none of the above. Give --known a file that names its relations")]
+    #[error(
+        "every known instance is labelled none of the above. Give known instances whose labels name their relations"
+    )]
     NoneNamed,
-}
-
-/// [`pool`] and [`add_known`] in one, with [room made](make_room) for the keys that a run adds.
-pub fn split(
-    known: Vec<Instance>,
-    novel: Vec<Instance>,
-    settings: &Settings,
-    notes: &mut Vec<String>,
-) -> Result<Split, PrepareError> {
-    let mut split = pool(novel, settings, notes)?;
-    add_known(&mut split, known, settings, notes)?;
-    notes.extend(make_room(&mut split.novel));
-    Ok(split)
 }
 
 /// Holds out the test set and scales the pool down. The split has no known instances yet.
 pub fn pool(novel: Vec<Instance>, settings: &Settings, notes: &mut Vec<String>) -> Result<Split, PrepareError> {
-    let (all, seed) = (novel.len(), settings.seed.into());
+    let all = novel.len();
+    let seed = settings.seed.into();
     let mut split = Split::new(Vec::new(), novel, settings.data.test_size.unwrap_or(0), seed)?;
     if let Some(limit) = settings.data.pool_per_relation {
         split.cap_pool(limit, seed)?;
@@ -46,7 +36,7 @@ pub fn pool(novel: Vec<Instance>, settings: &Settings, notes: &mut Vec<String>) 
     Ok(split)
 }
 
-/// Gives `split` those of the `known` instances that may be learnt from.
+/// Gives `split` the `known` instances, less those that may not be learnt from.
 pub fn add_known(
     split: &mut Split,
     mut known: Vec<Instance>,
@@ -54,25 +44,28 @@ pub fn add_known(
     notes: &mut Vec<String>,
 ) -> Result<(), PrepareError> {
     let is = |kind, instance: &Instance| instance.gold().map(LabelKind::of) == Some(kind);
-    let mut left_out = |count, left: &[Instance], error, why| match count {
-        0 => Ok(()),
-        _ if left.is_empty() => Err(error),
-        _ => {
-            notes.push(format!("{count} known instances {why}, and are not trained on"));
-            Ok(())
-        }
-    };
     let unnamed = known.extract_if(.., |instance| is(LabelKind::NoneOfTheAbove, instance)).count();
-    left_out(unnamed, &known, PrepareError::NoneNamed, "are labelled none of the above")?;
+    if unnamed > 0 {
+        if known.is_empty() {
+            return Err(PrepareError::NoneNamed);
+        }
+        notes.push(format!("{unnamed} known instances are labelled none of the above, and are not trained on"));
+    }
     split.known = known;
-    left_out(split.drop_shared(), &split.known, PrepareError::AllShared, "are also among those to be sorted")?;
+    let shared = split.drop_shared();
+    if shared > 0 {
+        if split.known.is_empty() {
+            return Err(PrepareError::AllShared);
+        }
+        notes.push(format!("{shared} known instances are also among those to be sorted, and are not trained on"));
+    }
     if let Some(limit) = settings.data.known_per_relation {
         let all = split.known.len();
         cap_per_label(&mut split.known, limit, settings.seed.into())?;
         let left = all - split.known.len();
-        notes.extend(
-            (left > 0).then(|| format!("known_per_relation leaves {left} of {all} known instances out of the run")),
-        );
+        if left > 0 {
+            notes.push(format!("known_per_relation leaves {left} of {all} known instances out of the run"));
+        }
     }
     let negatives = split.known.iter().filter(|instance| is(LabelKind::NoRelation, instance)).count();
     if negatives > 0 {

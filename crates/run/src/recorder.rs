@@ -1,3 +1,5 @@
+//! Keeps a run's events in its run file.
+
 use crate::{Event, Labelling, RunFile, Scorer, findings::suggest_names};
 
 /// Keeps a run's events, with what the labels and the text say of them. The loop sees neither.

@@ -1,4 +1,4 @@
-use relscope_config::{DeviceInfo, Settings, VERSION, sha256};
+use relscope_config::{DeviceInfo, RecipeKind, Settings, VERSION, sha256};
 use relscope_corpus::Instance;
 use relscope_stats::{
     Scores,
@@ -7,7 +7,8 @@ use relscope_stats::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Corrections, Event, Findings, Geometry, Labelling, MAX_KNOWN, Revision, Scorer, Sentence, Split, shown_known,
+    Corrections, Event, Extensions, Findings, Geometry, Labelling, MAX_KNOWN, Provenance, Revision, Scorer, Sentence,
+    Split, is_stored_note_of_found_entities, shown_known,
 };
 
 /// A run as one JSON document: what went in, and the events that came out.
@@ -23,6 +24,9 @@ pub struct RunFile {
     /// Who made them and on what terms, if they are a public data set's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub credit: Option<String>,
+    /// Whether the input was plain text, in which a model found the entities.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub entities_found: bool,
     /// The known instances that traces refer to.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub known: Vec<Sentence>,
@@ -53,6 +57,9 @@ pub struct Header {
     pub settings: Settings,
     /// The data and weights.
     pub hashes: Hashes,
+    /// What a program has plugged in through the library.
+    #[serde(default, skip_serializing_if = "Extensions::is_empty")]
+    pub extensions: Extensions,
 }
 
 /// SHA-256 hashes of a run's inputs.
@@ -95,6 +102,7 @@ impl Header {
             device,
             settings,
             hashes: Hashes { known, novel, encoder, start, entity_model: None },
+            extensions: Extensions::default(),
         }
     }
 
@@ -102,7 +110,22 @@ impl Header {
     /// device chosen, only on what they turned out to be.
     pub fn id(&self) -> String {
         let settings = self.settings.without_names();
-        sha256(serde_json::to_vec(&(&self.relscope, self.device.first_name(), settings, &self.hashes)))[..16].to_owned()
+        let mut identity = serde_json::to_vec(&(&self.relscope, self.device.first_name(), settings, &self.hashes))
+            .expect("a header has only string keys");
+        if !self.extensions.is_empty() {
+            identity.extend(serde_json::json!(self.extensions).to_string().into_bytes());
+        }
+        sha256([identity])[..16].to_owned()
+    }
+
+    /// The name of the method that sorted the instances: its recipe's, unless a program supplied another.
+    pub fn method_name(&self) -> &str {
+        self.extensions.method.as_deref().unwrap_or(self.settings.recipe.name())
+    }
+
+    /// Whether the run leaves a model, which only CaPL does.
+    pub fn has_model(&self) -> bool {
+        self.settings.recipe.info().kind == RecipeKind::Capl && self.extensions.method.is_none()
     }
 }
 
@@ -117,6 +140,7 @@ impl RunFile {
             version: Self::VERSION,
             header,
             credit: None,
+            entities_found: false,
             known: known.into_iter().map(|index| Sentence::of(&split.known[index], false)).collect(),
             sentences: Sentence::all(split),
             events: Vec::new(),
@@ -127,11 +151,13 @@ impl RunFile {
         }
     }
 
-    /// The run with its data's credit and its first events: the device, and `notes` on the data.
-    pub fn introduced(mut self, credit: Option<String>, notes: Vec<String>) -> Self {
-        self.events
-            .extend([Event::Device(self.header.device.clone())].into_iter().chain(notes.into_iter().map(Event::Note)));
-        Self { credit, ..self }
+    /// The run with its data's `provenance`, and with its first events: the device, and the notes on the data.
+    pub fn introduced(mut self, provenance: &Provenance) -> Self {
+        self.credit.clone_from(&provenance.credit);
+        self.entities_found = provenance.entities_found;
+        self.events.push(Event::Device(self.header.device.clone()));
+        self.events.extend(provenance.notes.iter().cloned().map(Event::Note));
+        self
     }
 
     /// The run's own `records` as a split with no known instances, for further training.
@@ -145,7 +171,10 @@ impl RunFile {
 
     /// Opens a stored run.
     pub fn from_json(bytes: &[u8]) -> Result<Self, RunFileError> {
-        relscope_config::versioned::<Self>(bytes, Self::VERSION)?.map_err(RunFileError::Version)?.checked()
+        let mut run = relscope_config::versioned::<Self>(bytes, Self::VERSION)?.map_err(RunFileError::Version)?;
+        run.entities_found |=
+            run.events.iter().any(|event| matches!(event, Event::Note(note) if is_stored_note_of_found_entities(note)));
+        run.checked()
     }
 
     /// Refuses a file that points at instances or clusters which it does not have.

@@ -2,15 +2,12 @@
 
 use relscope_corpus::LabelKind;
 
-use crate::{Event, RunFile, Status};
-
-/// How the note begins which says that a model has found the entities.
-const FOUND_ENTITIES: &str = "The input is plain text";
+use crate::{RunFile, Status};
 
 /// The answers that every report gives.
 #[derive(Clone, Debug)]
 pub struct Setup {
-    /// Whether they were given or found.
+    /// Whether the entities were given or found.
     pub entities: String,
     /// Whether related pairs were told from unrelated ones.
     pub identification: &'static str,
@@ -23,9 +20,9 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// `identification`, where there was none.
+    /// The answer on `identification` if there was none.
     pub const NOT_IDENTIFIED: &str = "not done: every pair is taken to hold a relation";
-    /// `direction`, where the data gives it.
+    /// The answer on `direction` if the data gives it.
     pub const DIRECTION_GIVEN: &str = "given, and not predicted: each instance says which entity is its head";
 
     /// Each term with its answer.
@@ -41,32 +38,33 @@ impl Setup {
 }
 
 impl RunFile {
-    /// Whether its input was plain text, in which a model found the entities.
-    pub fn found_entities(&self) -> bool {
-        self.events.iter().any(|event| matches!(event, Event::Note(note) if note.starts_with(FOUND_ENTITIES)))
-    }
-
     /// The set-up of this discovery.
     pub fn setup(&self) -> Setup {
-        let treated =
-            |kind| match self.sentences.iter().flat_map(|one| &one.label).any(|label| LabelKind::of(label) == kind) {
-                true => "clustered like any other instance, and left out of the clusters' scores",
-                false => "no instance is labelled so",
-            };
-        let mut marks = self.findings.iter().flat_map(|findings| &findings.marks);
-        let (entities, direction) = match self.found_entities() {
-            true => ("found by a model", "the earlier entity is taken for the head"),
-            false => ("given", Setup::DIRECTION_GIVEN),
+        let treatment = |kind| {
+            let mut labels = self.sentences.iter().filter_map(|sentence| sentence.label.as_deref());
+            if labels.any(|label| LabelKind::of(label) == kind) {
+                "clustered like any other instance, and left out of the clusters' scores"
+            } else {
+                "no instance is labelled so"
+            }
         };
-        Setup {
-            entities: entities.into(),
-            identification: match marks.any(|mark| mark.status == Status::NoRelation) {
-                true => "pairs that look like the known unrelated ones are marked, and clustered all the same",
-                false => Setup::NOT_IDENTIFIED,
-            },
-            no_relation: treated(LabelKind::NoRelation),
-            none_of_the_above: treated(LabelKind::NoneOfTheAbove),
-            direction,
+        let mut setup = Setup {
+            entities: "given".into(),
+            identification: Setup::NOT_IDENTIFIED,
+            no_relation: treatment(LabelKind::NoRelation),
+            none_of_the_above: treatment(LabelKind::NoneOfTheAbove),
+            direction: Setup::DIRECTION_GIVEN,
+        };
+        if self.entities_found {
+            setup.entities = "found by a model".into();
+            setup.direction = "the earlier entity is taken for the head";
         }
+        if let Some(findings) = &self.findings
+            && findings.marks.iter().any(|mark| mark.status == Status::NoRelation)
+        {
+            setup.identification =
+                "pairs that look like the known unrelated ones are marked, and clustered all the same";
+        }
+        setup
     }
 }

@@ -7,8 +7,9 @@ pub fn student_t(points: &Matrix, centres: &Matrix, alpha: f32) -> Matrix {
     at_distances(points.squared_distances(centres), alpha)
 }
 
-/// The same from the squared distances to the centres, `[n, k]`.
-pub fn at_distances(mut labels: Matrix, alpha: f32) -> Matrix {
+/// The Student-t assignment of eq. 2, from the squared distances to the centres, `[n, k]`.
+pub fn at_distances(squared_distances: Matrix, alpha: f32) -> Matrix {
+    let mut labels = squared_distances;
     for row in labels.iter_mut() {
         // Taken relative to the nearest centre, so that a large alpha cannot underflow a whole row.
         let nearest = row.iter().copied().fold(f32::INFINITY, f32::min);
@@ -68,7 +69,9 @@ pub fn ramp(epoch: usize, ramp_epochs: usize, lambda: f64) -> f64 {
 
 fn normalise(row: &mut [f32]) {
     let total: f32 = row.iter().sum();
-    row.iter_mut().for_each(|value| *value /= total);
+    for value in row {
+        *value /= total;
+    }
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use relscope_corpus::ReadError;
 use relscope_learn::LearnError;
 use relscope_model::ModelError;
 use relscope_protocol::{Fault, FaultKind};
-use relscope_run::{RunFileError, prepare::PrepareError};
+use relscope_run::RunFileError;
 
 /// The page shows the message as it is.
 #[derive(Debug, thiserror::Error)]
@@ -23,8 +23,6 @@ pub enum JobError {
     NativeOnly(&'static str),
     #[error("the encoder cannot be used: {0}")]
     Encoder(ModelError),
-    #[error(transparent)]
-    Split(#[from] PrepareError),
     #[error(transparent)]
     Learn(#[from] LearnError),
 }

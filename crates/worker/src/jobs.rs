@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use relscope_config::DeviceChoice;
 use relscope_corpus::{Document, read_records};
-use relscope_learn::{CachedEncoder, Weights, doctor::examine};
+use relscope_learn::{Weights, doctor::examine, pipeline};
 use relscope_model::{EncoderFiles, ModelError, Tagger, device};
 use relscope_protocol::{
     Blobs, Embedding, Envelope, Job, UploadSummary, WorkerReport, WorkerRequest, blob, channel, file,
@@ -38,7 +38,7 @@ async fn run(job: Job, files: Blobs, slot: &mut Option<LoadedModel>) -> Result<E
     let finished = |files| Envelope { message: WorkerReport::Finished, files };
     match job {
         Job::Discover { setup, data, kept } => {
-            training::discover(&setup, data, kept, LoadedModel::get(slot, &setup, loader).await?, loader)
+            training::discover(&setup, &data, kept, LoadedModel::get(slot, &setup, loader).await?, loader)
                 .await
                 .map(finished)
         }
@@ -74,14 +74,14 @@ async fn place(
     sentence: &Sentence,
     weights: &Weights,
     max_pieces: usize,
-    model: &mut LoadedModel,
+    model: &LoadedModel,
 ) -> Result<Embedding, JobError> {
     let unmarked = || ModelError::EmptyEntity { id: sentence.id.clone(), role: "head or tail" };
     let pieces = model.encoder.tokenizer.encode(&sentence.record().ok_or_else(unmarked)?.unlabelled(), max_pieces)?;
-    let (block, mut encoding) = (weights.block(&model.encoder)?, CachedEncoder::new(&model.encoder, &mut model.store));
-    encoding.fill([&pieces], &mut Vec::new()).await?;
-    let vector = encoding.vectors(&block, &[&pieces], &mut Vec::new()).await?;
-    Ok(Embedding { point: weights.points(&vector).into_values(), cut: pieces.cut })
+    let cut = pieces.cut;
+    let layers = weights.layers(&model.encoder)?;
+    let mut vectors = pipeline::relation_vectors(&model.encoder, &[layers], &[pieces]).await?;
+    Ok(Embedding { point: weights.points(vectors.remove(0)).into_values(), cut })
 }
 
 async fn tag(

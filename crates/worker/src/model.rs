@@ -1,7 +1,10 @@
 //! The encoder that the worker holds between jobs.
 
 use relscope_config::{DeviceChoice, DeviceInfo, ModelSettings, RecipeKind};
-use relscope_learn::{InitialWeights, Weights};
+use relscope_learn::{
+    StartingPoint,
+    pipeline::{EncoderRef, FitOptions},
+};
 use relscope_model::{
     Encoder, EncoderFiles, MemoryCache, Tokenizer, TrainableLayers, WeightsReader, device, word_piece_tokenizer,
 };
@@ -12,14 +15,16 @@ use relscope_site::SiteEncoder;
 use crate::{assets::FileLoader, error::JobError};
 
 pub struct LoadedModel {
-    /// What it was loaded for. The page starts a new worker for another model folder.
-    asked: (Option<SiteEncoder>, DeviceChoice),
+    /// The site's encoder that it is, or `None` for the user's own folder. Another folder gets a new worker.
+    site: Option<SiteEncoder>,
+    /// The device that was asked for.
+    choice: DeviceChoice,
     pub encoder: Encoder,
-    pub store: MemoryCache,
+    cache: MemoryCache,
     pub device: DeviceInfo,
-    pub hash: String,
-    /// A model folder's trained block. The site has its own in a file apart.
-    block: Option<TrainableLayers>,
+    hash: String,
+    /// The trainable layers of a model folder. The site serves those of its own encoders in a file apart.
+    folder_layers: Option<TrainableLayers>,
 }
 
 impl LoadedModel {
@@ -29,48 +34,65 @@ impl LoadedModel {
         setup: &ModelSetup,
         loader: &mut FileLoader,
     ) -> Result<&'a mut Self, JobError> {
-        let (recipe, shape) = (setup.settings.recipe, setup.settings.model.clone());
-        if recipe.info().kind != RecipeKind::Capl || shape != ModelSettings::at(shape.layer) {
-            return Err(JobError::NativeOnly(recipe.name()));
+        let settings = &setup.settings;
+        if settings.recipe.info().kind != RecipeKind::Capl || settings.model != ModelSettings::at(settings.model.layer)
+        {
+            return Err(JobError::NativeOnly(settings.recipe.name()));
         }
-        let asked = (setup.encoder.clone(), setup.settings.device);
-        let loaded = match slot.take().filter(|loaded| loaded.asked == asked) {
+        let loaded = match slot.take().filter(|loaded| loaded.site == setup.encoder && loaded.choice == settings.device)
+        {
             Some(loaded) => loaded,
-            None => Self::load(asked, loader).await?,
+            None => Self::load(setup.encoder.clone(), settings.device, loader).await?,
         };
         channel::post(WorkerReport::Event(Event::Device(loaded.device.clone())));
         Ok(slot.insert(loaded))
     }
 
-    async fn load(asked: (Option<SiteEncoder>, DeviceChoice), loader: &mut FileLoader) -> Result<Self, JobError> {
-        let mut selected = device::select(asked.1).await?;
+    async fn load(site: Option<SiteEncoder>, choice: DeviceChoice, loader: &mut FileLoader) -> Result<Self, JobError> {
+        let mut selected = device::select(choice).await?;
         if selected.info.fallback.is_some() && !channel::scope().is_secure_context() {
             selected.info.fallback = Some("WebGPU needs a page that is served over HTTPS or from localhost".into());
         }
-        let [config, tokenizer, weights] = match &asked.0 {
+        let [config, tokenizer, weights] = match &site {
             Some(site) => loader.model(&site.model).await?,
             None => folder(loader).await?,
         };
         let files = EncoderFiles { config: &config, tokenizer: &tokenizer, weights: &weights };
-        let layer = asked.0.as_ref().map(|site| site.layer);
+        let layer = site.as_ref().map(|site| site.layer);
         let encoder = Encoder::load(files, ModelSettings::at(layer), &selected.device).map_err(JobError::Encoder)?;
-        let block = asked.0.is_none().then(|| encoder.load_layers(&WeightsReader::new(&weights)?));
-        let block = block.transpose().map_err(JobError::Encoder)?;
-        Ok(Self { asked, encoder, store: MemoryCache::default(), device: selected.info, hash: files.hash(), block })
+        let mut folder_layers = None;
+        if site.is_none() {
+            let layers = WeightsReader::new(&weights).and_then(|reader| encoder.load_layers(&reader));
+            folder_layers = Some(layers.map_err(JobError::Encoder)?);
+        }
+        let cache = MemoryCache::default();
+        Ok(Self { site, choice, encoder, cache, device: selected.info, hash: files.hash(), folder_layers })
     }
 
-    /// The trained block's first weights.
-    pub async fn origin(&self, setup: &ModelSetup, loader: &mut FileLoader) -> Result<InitialWeights, JobError> {
+    /// The weights that a run with this `setup` starts from.
+    pub async fn starting_point(&self, setup: &ModelSetup, loader: &mut FileLoader) -> Result<StartingPoint, JobError> {
         if let Some(shipped) = setup.shipped() {
-            return Ok(InitialWeights::Pretrained(Box::new(Weights::from_bytes(&loader.asset(shipped).await?)?)));
+            return Ok(StartingPoint::pretrained(&loader.asset(shipped).await?)?);
         }
-        Ok(InitialWeights::Encoder(Box::new(match &setup.encoder {
+        let layers = match &setup.encoder {
             Some(site) => self.encoder.load_layers(&WeightsReader::new(&loader.asset(&site.block).await?)?)?,
-            None => self.block.clone().expect("a folder's block is loaded with it"),
-        })))
+            None => self.folder_layers.clone().expect("a folder's layers are loaded with it"),
+        };
+        Ok(StartingPoint::encoder(layers))
+    }
+
+    /// The encoder as the pipeline takes it.
+    pub fn borrowed(&self) -> EncoderRef<'_> {
+        EncoderRef { encoder: &self.encoder, hash: &self.hash, device: &self.device }
+    }
+
+    /// The options of a plain run with this encoder and its cache.
+    pub fn fit_options(&mut self) -> FitOptions<'_> {
+        FitOptions::new(EncoderRef { encoder: &self.encoder, hash: &self.hash, device: &self.device }, &mut self.cache)
     }
 }
 
+/// The configuration, the tokeniser and the weights of the user's own model folder.
 async fn folder(loader: &FileLoader) -> Result<[Vec<u8>; 3], JobError> {
     let [vocabulary, options] = file::VOCABULARY;
     let options = if loader.has(options) { loader.file(options).await? } else { Vec::new() };

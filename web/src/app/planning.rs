@@ -141,6 +141,7 @@ impl App {
             novel,
             credit: Some(sample.credit.clone()),
             notes: Vec::new(),
+            entities_found: false,
             skip_bad: false,
         };
         if plan.data != OWN {
@@ -161,6 +162,7 @@ impl App {
         } else {
             (data.known, data.credit) = (known, None);
         }
+        data.entities_found = data.notes.iter().any(|note| relscope_run::is_stored_note_of_found_entities(note));
         Ok(data)
     }
 

@@ -7,9 +7,9 @@ use burn::tensor::{
 use relscope_model::tensor::{read, rows};
 use relscope_stats::{Matrix, Numbering, Rng};
 
-use super::{Baseline, Sorted, Surface};
+use super::Surface;
 use crate::{
-    LearnError, Observer, Optimiser,
+    LearnError, MethodContext, MethodOutput, Observer, Optimiser,
     loss::{mean, sum},
     net::Net,
 };
@@ -43,8 +43,8 @@ struct Link {
     is_true: bool,
 }
 
-impl Baseline<'_> {
-    pub(super) async fn vae(&mut self, observer: &mut impl Observer) -> Result<Sorted, LearnError> {
+impl MethodContext<'_> {
+    pub(super) async fn vae(&mut self, observer: &mut impl Observer) -> Result<MethodOutput, LearnError> {
         let features = |Surface { types: [head, tail], names, between, .. }: &Surface| {
             let telling = |word: &&String| {
                 !word.contains(char::is_numeric) && !STOP_WORDS.split_whitespace().any(|stop| stop == *word)
@@ -58,7 +58,7 @@ impl Baseline<'_> {
         self.predict_links(features, weights, Optimiser::adagrad(self.settings.training.learning_rate), observer).await
     }
 
-    pub(super) async fn etype_plus(&mut self, observer: &mut impl Observer) -> Result<Sorted, LearnError> {
+    pub(super) async fn etype_plus(&mut self, observer: &mut impl Observer) -> Result<MethodOutput, LearnError> {
         let features = |surface: &Surface| surface.types.iter().cloned().enumerate().collect();
         let weights = Weights { entropy: 0.01, dispersion: 0.02, squares: 5e-6, decay: 0.5f64.powf(0.25) };
         self.predict_links(features, weights, Optimiser::new(self.settings.training.learning_rate), observer).await
@@ -71,7 +71,7 @@ impl Baseline<'_> {
         weights: Weights,
         optimiser: Optimiser,
         observer: &mut impl Observer,
-    ) -> Result<Sorted, LearnError> {
+    ) -> Result<MethodOutput, LearnError> {
         let (task, settings, surfaces) = (self.task, self.settings, self.surfaces);
         let pool = || task.pool.iter().map(|&instance| &surfaces[instance]);
         let (seen, names) =
@@ -101,15 +101,16 @@ impl Baseline<'_> {
             }
             training.end_epoch(observer).await?;
         }
-        let mut q = Matrix::zeros(0, self.k());
+        let mut q = Matrix::zeros(0, self.given_k());
         for chunk in Vec::from_iter(features.iter().map(Vec::as_slice)).chunks(256) {
             q = q.vstack(&read(log_q(&training.net, chunk).exp()).await?);
         }
-        Ok(Sorted::by_probability(q.clone(), &q))
+        Ok(MethodOutput::from_probabilities(q.clone(), &q))
     }
 
     fn link_net(&self, features: usize, entities: usize) -> Net {
-        let (mut net, mut rng, k) = (Net::new(None, &self.encoding.encoder.device), self.rng("weights", 0), self.k());
+        let (mut net, mut rng, k) =
+            (Net::new(None, &self.encoder.encoder.device), self.rng("weights", 0), self.given_k());
         net.set("features", Matrix::from_fn(features, k, |_, _| rng.uniform(0.001)));
         net.set("bias", Matrix::zeros(1, k));
         net.set("entities", Matrix::from_fn(entities, SIZE, |_, _| rng.uniform(0.01)));

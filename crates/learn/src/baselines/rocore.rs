@@ -7,10 +7,11 @@ use burn::tensor::{
 use relscope_model::Dropout;
 use relscope_stats::{Matrix, kmeans};
 
-use super::{Baseline, Sorted, autoencoder};
+use super::autoencoder;
 use crate::{
-    LearnError, Observer, Optimiser,
-    loss::{self, constant, mean},
+    LearnError, MethodContext, MethodOutput, Observer, Optimiser,
+    capl::equations,
+    loss::{detach, mean},
     net::Net,
 };
 
@@ -22,8 +23,8 @@ const SQUARES_WEIGHT: f64 = 1e-5;
 /// Instances of different clusters are pushed until their KL divergence is this.
 const MARGIN: f64 = 2.0;
 
-impl Baseline<'_> {
-    pub(super) async fn rocore(&mut self, observer: &mut impl Observer) -> Result<Sorted, LearnError> {
+impl MethodContext<'_> {
+    pub(super) async fn rocore(&mut self, observer: &mut impl Observer) -> Result<MethodOutput, LearnError> {
         self.encode(observer).await?;
         let (task, settings, net) = (self.task, self.settings, self.rocore_net());
         let total = [WARM_UP + settings.training.epochs, task.known.len().div_ceil(settings.training.batch_size)];
@@ -37,7 +38,7 @@ impl Baseline<'_> {
             if vectors.is_empty() || epoch > WARM_UP + 1 {
                 vectors.clear();
                 for side in &instances {
-                    vectors.push(self.encoding.vectors(training.net.top(), side, observer).await?);
+                    vectors.push(self.encoder.vectors(training.net.top(), side, observer).await?);
                 }
             }
             let means =
@@ -45,8 +46,9 @@ impl Baseline<'_> {
             let mut clusters = Vec::new();
             if epoch > WARM_UP {
                 let codes = autoencoder::codes(&training.net, &vectors[1]).await?;
-                clusters = kmeans::fit(&codes, self.k(), settings.clustering.restarts, &self.rng("clustering", epoch))
-                    .clusters;
+                clusters =
+                    kmeans::fit(&codes, self.given_k(), settings.clustering.restarts, &self.rng("clustering", epoch))
+                        .clusters;
             }
             let mut rng = self.rng("batches", epoch);
             for (step, known) in rng.permutation(task.known.len()).chunks(settings.training.batch_size).enumerate() {
@@ -60,15 +62,15 @@ impl Baseline<'_> {
                     let mut dropout = Dropout::new(settings.training.dropout, self.rng("dropout", epoch).fork(step));
                     let mut encode = |side: usize, chosen: &[usize]| {
                         let batch = self
-                            .encoding
+                            .encoder
                             .tracked_batch(&Vec::from_iter(chosen.iter().map(|&index| instances[side][index])))?;
                         let [vectors] = net.top().views(&batch, &mut dropout);
                         Ok::<_, LearnError>(vectors)
                     };
                     let [old, new] = [encode(0, known)?, encode(1, &members)?];
                     let clusters = Vec::from_iter(members.iter().map(|&member| clusters[member]));
-                    code_loss(&net, [old.clone(), new.clone()].map(constant), means.select(&labels))
-                        + loss::cross_entropy(net.layer("known").forward(old), &labels)
+                    code_loss(&net, [old.clone(), new.clone()].map(detach), means.select(&labels))
+                        + equations::cross_entropy(net.layer("known").forward(old), &labels)
                         + pairwise(&net, net.layer("novel").forward(new), &clusters)
                 };
                 training.step(net, loss, observer).await?;
@@ -79,10 +81,10 @@ impl Baseline<'_> {
     }
 
     fn rocore_net(&self) -> Net {
-        let (encoder, mut rng) = (self.encoding.encoder, self.rng("weights", 0));
-        let (mut net, size) = (Net::new(Some(self.block.clone()), &encoder.device), encoder.vector_size());
+        let (encoder, mut rng) = (self.encoder.encoder, self.rng("weights", 0));
+        let (mut net, size) = (Net::new(Some(self.layers.clone()), &encoder.device), encoder.vector_size());
         autoencoder::draw(&mut net, [size, CODE[0], CODE[1], CODE[2]], &mut rng);
-        net.draw_layer("novel", [size, self.k()], &mut rng);
+        net.draw_layer("novel", [size, self.given_k()], &mut rng);
         match &self.classifier {
             Some(classifier) => net.set_layer("known", classifier.clone()),
             None => net.draw_layer("known", [size, self.task.classes.len()], &mut rng),
@@ -101,7 +103,7 @@ fn code_loss(net: &Net, sides: [Tensor<2>; 2], means: Matrix) -> Tensor<2> {
 /// Over all pairs, both KL divergences if the two share a cluster, and otherwise their shortfalls from the margin.
 fn pairwise(net: &Net, logits: Tensor<2>, clusters: &[usize]) -> Tensor<2> {
     let log_p = log_softmax(logits, 1);
-    let fixed = constant(log_p.clone());
+    let fixed = detach(log_p.clone());
     let divergences = (fixed.clone().exp() * fixed.clone()).sum_dim(1) - fixed.exp().matmul(log_p.transpose());
     let n = clusters.len();
     let [same, other] = [true, false]

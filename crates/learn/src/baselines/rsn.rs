@@ -10,8 +10,8 @@ use relscope_model::{
 };
 use relscope_stats::{Matrix, Numbering, Projection};
 
-use super::{Baseline, Sorted, siamese::Tower};
-use crate::{LearnError, Observer, net::Net};
+use super::siamese::Tower;
+use crate::{LearnError, MethodContext, MethodOutput, Observer, net::Net};
 
 const WORD_SIZE: usize = 50;
 /// The root mean square that word vectors are given, which is about GloVe's.
@@ -28,9 +28,9 @@ struct Convolution(Numbering<u32>);
 
 struct Transformer;
 
-impl Baseline<'_> {
-    pub(super) async fn rsn(&mut self, observer: &mut impl Observer) -> Result<Sorted, LearnError> {
-        let (encoder, mut rng) = (self.encoding.encoder, self.rng("weights", 0));
+impl MethodContext<'_> {
+    pub(super) async fn rsn(&mut self, observer: &mut impl Observer) -> Result<MethodOutput, LearnError> {
+        let (encoder, mut rng) = (self.encoder.encoder, self.rng("weights", 0));
         let used = std::collections::BTreeSet::from_iter(self.task.all().flat_map(|pieces| pieces.ids.iter().copied()));
         let table = encoder.frozen.words();
         let table = Projection::fit(table, None, WORD_SIZE, &mut rng).apply(table);
@@ -48,10 +48,10 @@ impl Baseline<'_> {
         self.siamese(Convolution(Numbering::of(used)), (net, FILTERS), observer).await
     }
 
-    pub(super) async fn rsn_bert(&mut self, observer: &mut impl Observer) -> Result<Sorted, LearnError> {
+    pub(super) async fn rsn_bert(&mut self, observer: &mut impl Observer) -> Result<MethodOutput, LearnError> {
         self.encode(observer).await?;
-        let encoder = self.encoding.encoder;
-        let mut net = Net::new(Some(self.block.clone()), &encoder.device);
+        let encoder = self.encoder.encoder;
+        let mut net = Net::new(Some(self.layers.clone()), &encoder.device);
         net.draw_layer("dense", [encoder.vector_size(), BERT_SIZE], &mut self.rng("weights", 0));
         self.siamese(Transformer, (net, BERT_SIZE), observer).await
     }
@@ -60,7 +60,7 @@ impl Baseline<'_> {
 impl Tower for Convolution {
     fn lower(
         &self,
-        _: &Baseline<'_>,
+        _: &MethodContext<'_>,
         net: &Net,
         sentences: &[&TokenizedInstance],
         dropout: &mut Dropout,
@@ -92,7 +92,7 @@ impl Tower for Convolution {
         sigmoid(net.layer("dense").forward(relu(pooled)))
     }
 
-    async fn represent(&self, run: &Baseline<'_>, net: &Net, _: &mut impl Observer) -> Result<Matrix, LearnError> {
+    async fn represent(&self, run: &MethodContext<'_>, net: &Net, _: &mut impl Observer) -> Result<Matrix, LearnError> {
         let mut values = Vec::new();
         for sentences in Vec::from_iter(&run.task.novel).chunks(128) {
             let words = self.lower(run, net, sentences, &mut Dropout::off())?;
@@ -105,12 +105,12 @@ impl Tower for Convolution {
 impl Tower for Transformer {
     fn lower(
         &self,
-        run: &Baseline<'_>,
+        run: &MethodContext<'_>,
         net: &Net,
         sentences: &[&TokenizedInstance],
         dropout: &mut Dropout,
     ) -> Result<Tensor<2>, LearnError> {
-        let [vectors] = net.top().views(&run.encoding.tracked_batch(sentences)?, dropout);
+        let [vectors] = net.top().views(&run.encoder.tracked_batch(sentences)?, dropout);
         Ok(vectors)
     }
 
@@ -120,11 +120,11 @@ impl Tower for Transformer {
 
     async fn represent(
         &self,
-        run: &Baseline<'_>,
+        run: &MethodContext<'_>,
         net: &Net,
         observer: &mut impl Observer,
     ) -> Result<Matrix, LearnError> {
-        let vectors = run.encoding.vectors(net.top(), &Vec::from_iter(&run.task.novel), observer).await?;
+        let vectors = run.encoder.vectors(net.top(), &Vec::from_iter(&run.task.novel), observer).await?;
         Ok(read(self.upper(net, &[], net.input(vectors))).await?)
     }
 }

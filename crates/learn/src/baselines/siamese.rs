@@ -10,10 +10,9 @@ use relscope_model::{
 };
 use relscope_stats::{Matrix, Rng, by_first_appearance, louvain};
 
-use super::{Baseline, Sorted};
 use crate::{
-    LearnError, Observer, Optimiser,
-    loss::{constant, mean},
+    LearnError, MethodContext, MethodOutput, Observer, Optimiser,
+    loss::{detach, mean},
     net::Net,
 };
 
@@ -32,7 +31,7 @@ pub trait Tower {
     /// What is perturbed, for a step.
     fn lower(
         &self,
-        run: &Baseline<'_>,
+        run: &MethodContext<'_>,
         net: &Net,
         sentences: &[&TokenizedInstance],
         dropout: &mut Dropout,
@@ -44,7 +43,7 @@ pub trait Tower {
     /// A row for each novel instance, without dropout.
     async fn represent(
         &self,
-        run: &Baseline<'_>,
+        run: &MethodContext<'_>,
         net: &Net,
         observer: &mut impl Observer,
     ) -> Result<Matrix, LearnError>;
@@ -58,14 +57,14 @@ struct Pairs<'a> {
     differ: Vec<f32>,
 }
 
-impl<'a> Baseline<'a> {
+impl<'a> MethodContext<'a> {
     /// Trains `net`, whose `tower` gives rows of this `size`.
     pub(super) async fn siamese(
         &mut self,
         tower: impl Tower,
         (mut net, size): (Net, usize),
         observer: &mut impl Observer,
-    ) -> Result<Sorted, LearnError> {
+    ) -> Result<MethodOutput, LearnError> {
         let (task, settings) = (self.task, self.settings);
         net.draw_layer("distance", [size, 1], &mut self.rng("distance", 0));
         let mut relations = vec![Vec::new(); task.classes.len()];
@@ -97,7 +96,7 @@ impl<'a> Baseline<'a> {
         let clusters = communities(&distances, &nodes, -bias, &mut rng);
         let k = clusters.iter().max().map_or(1, |last| last + 1);
         let one_hot = Matrix::from_fn(clusters.len(), k, |row, cluster| f32::from(clusters[row] == cluster));
-        Ok(Sorted::by_probability(vectors, &one_hot))
+        Ok(MethodOutput::from_probabilities(vectors, &one_hot))
     }
 
     /// Known sentences come in couples of one relation. All other pairs are drawn among the same sentences.
@@ -141,13 +140,12 @@ impl Pairs<'_> {
         let weighted =
             |terms: Tensor<2>| mean(terms.clone().narrow(0, 0, n)) + mean(terms.narrow(0, n, n)) * UNLABELLED_WEIGHT;
         let clean = logits(net, lower.clone());
-        let (fixed, p) = (constant(clean.clone()), constant(sigmoid(clean.clone())));
+        let (fixed, p) = (detach(clean.clone()), detach(sigmoid(clean.clone())));
         let divergence = |logits| cross_entropy(p.clone(), logits) - cross_entropy(p.clone(), fixed.clone());
 
         let [count, width] = lower.dims();
-        let probe =
-            constant(shortened(net.input(Matrix::from_fn(count, width, |_, _| rng.uniform(1.0))))).require_grad();
-        let gradients = mean(divergence(logits(spare, constant(lower.clone()) + probe.clone()))).backward();
+        let probe = detach(shortened(net.input(Matrix::from_fn(count, width, |_, _| rng.uniform(1.0))))).require_grad();
+        let gradients = mean(divergence(logits(spare, detach(lower.clone()) + probe.clone()))).backward();
         let worst = Tensor::from_inner(shortened(probe.grad(&gradients).expect("the divergence depends on the probe")));
 
         let labels = net.input(Matrix::new(n, 1, self.differ.clone()));

@@ -5,22 +5,22 @@ use std::collections::HashMap;
 use relscope_run::Geometry;
 use relscope_stats::{Matrix, Numbering, Projection, ward};
 
-use super::{Baseline, Sorted, Surface};
-use crate::LearnError;
+use super::Surface;
+use crate::{LearnError, MethodContext, MethodOutput};
 
 /// Elsahar et al.'s weights for the words on the path between the entities, and for the rest.
 const ON_PATH: f32 = 1.85;
 const OFF_PATH: f32 = 0.02;
 
-impl Baseline<'_> {
+impl MethodContext<'_> {
     /// One cluster for each pair of types.
-    pub(super) fn etype(&self) -> Sorted {
+    pub(super) fn etype(&self) -> MethodOutput {
         let pairs = self.one_hot(|surface| surface.types.clone());
-        Sorted::by_probability(pairs.clone(), &pairs)
+        MethodOutput::from_probabilities(pairs.clone(), &pairs)
     }
 
     /// Ward's clusters of four blocks of features, each of which is reduced by a PCA of its own.
-    pub(super) fn rw_hac(&self) -> Result<Sorted, LearnError> {
+    pub(super) fn rw_hac(&self) -> Result<MethodOutput, LearnError> {
         let blocks = [
             (self.weighted_words()?, 10),
             (self.one_hot(|surface| surface.types[0].clone()), 2),
@@ -31,8 +31,8 @@ impl Baseline<'_> {
         let reduced =
             blocks.map(|(block, size)| Projection::fit(&block.select(pool), None, size, &mut rng).apply(&block));
         let points = Matrix::hstack(&reduced);
-        let centres = ward::centres(&points.select(pool), self.k(), &mut rng);
-        Ok(Sorted { vectors: points.clone(), geometry: Geometry { points, centres } })
+        let centres = ward::centres(&points.select(pool), self.given_k(), &mut rng);
+        Ok(MethodOutput { vectors: points.clone(), geometry: Geometry { points, centres } })
     }
 
     fn one_hot<T: Eq + std::hash::Hash>(&self, value: impl Fn(&Surface) -> T) -> Matrix {
@@ -43,7 +43,7 @@ impl Baseline<'_> {
 
     /// Each sentence's weighted mean word, with the entities replaced by their types.
     fn weighted_words(&self) -> Result<Matrix, LearnError> {
-        let (encoder, mut pieces) = (self.encoding.encoder, HashMap::new());
+        let (encoder, mut pieces) = (self.encoder.encoder, HashMap::new());
         let mut bags = Vec::new();
         for Surface { types, between, outside, .. } in self.surfaces {
             let words = (between.len() + outside.len() + types.len()) as f32;

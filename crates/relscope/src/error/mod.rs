@@ -77,7 +77,7 @@ pub enum Error {
     Model(#[from] ModelError),
     /// Training failed or was stopped.
     #[error(transparent)]
-    Learn(#[from] LearnError),
+    Learn(LearnError),
     /// A correction was refused.
     #[error(transparent)]
     Correction(#[from] CorrectionError),
@@ -104,6 +104,17 @@ pub enum CalibrationError {
         /// How many a calibration needs.
         needed: usize,
     },
+}
+
+/// An error that has a variant of its own here gets that variant, whichever layer it comes from.
+impl From<LearnError> for Error {
+    fn from(error: LearnError) -> Self {
+        match error {
+            LearnError::Settings(cause) => Self::Settings(cause),
+            LearnError::Prepare(cause) => Self::Split(cause),
+            other => Self::Learn(other),
+        }
+    }
 }
 
 impl Error {

@@ -28,5 +28,5 @@ pub enum StoredRunError {
         "a run of {0} keeps no model, so it can neither place new instances nor be trained further. Use a recipe of \
          CaPL, such as default"
     )]
-    NoModel(&'static str),
+    NoModel(String),
 }

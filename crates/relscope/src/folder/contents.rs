@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use relscope_corpus::Instance;
-use relscope_learn::{Checkpoint, Weights};
+use relscope_learn::pipeline::TrainedModel;
 use relscope_model::{ModelError, Precision, WeightsReader, WeightsWriter};
 use relscope_run::{Geometry, Outcome, RunFile};
 use serde_json::json;
@@ -34,12 +34,19 @@ pub const MODEL_FILES: [&str; 3] = [WEIGHTS, PRETRAINED, CHECKPOINT];
 /// What training made.
 #[derive(Clone, Copy)]
 pub enum Trained<'a> {
-    /// The folder has that already.
+    /// Nothing new was trained, and the folder keeps the model that it has.
     Earlier,
     /// CaPL's model.
-    Model(&'a Weights, &'a Checkpoint),
+    Model(&'a TrainedModel),
     /// Clusters alone, as another system gives.
     NoModel,
+}
+
+impl<'a> Trained<'a> {
+    /// What a run has made that has left this `model`, or none.
+    pub fn of(model: Option<&'a TrainedModel>) -> Self {
+        model.map_or(Self::NoModel, Self::Model)
+    }
 }
 
 /// A run as it is to be stored.
@@ -56,9 +63,10 @@ impl Contents<'_> {
         self.stage_with_access(folder, access(folder))
     }
 
-    /// Like [`Self::stage`], with this `access` for the files that are new.
+    /// Stages as [`Self::stage`] does, with this `access` for the files that are new.
     pub(super) fn stage_with_access(&self, folder: &Path, access: Access) -> Result<Change, Error> {
-        let (run, mut change) = (self.outcome.run(), Change::new(folder, access));
+        let run = self.outcome.run();
+        let mut change = Change::new(folder, access);
         let mut assignments = Vec::new();
         files::write_lines(self.outcome.assigned(self.records), &mut assignments)?;
         let clusters = json!({"version": RunFile::VERSION, "clusters": self.outcome.findings().clusters});
@@ -70,10 +78,10 @@ impl Contents<'_> {
         if !matches!(self.trained, Trained::Earlier) {
             change.put(SETTINGS, run.header.settings.to_toml())?;
         }
-        if let Trained::Model(weights, checkpoint) = self.trained {
-            change.put(WEIGHTS, weights.to_bytes(Precision::Full))?;
-            change.put(PRETRAINED, checkpoint.pretrained().unwrap_or(weights).to_bytes(Precision::Full))?;
-            change.put(CHECKPOINT, checkpoint.to_bytes(&run.events))?;
+        if let Trained::Model(model) = self.trained {
+            change.put(WEIGHTS, model.weights.to_bytes(Precision::Full))?;
+            change.put(PRETRAINED, model.pretrained().to_bytes(Precision::Full))?;
+            change.put(CHECKPOINT, model.checkpoint.to_bytes(&run.events))?;
         }
         page::renew(&mut change, folder, || page::of_discovery(folder, self.outcome))?;
         Ok(change)

@@ -18,7 +18,6 @@ pub use lock::{lock, lock_training};
 pub use occupant::has_own_tensors;
 use occupant::{Occupant, is_corrected};
 use place::Destination;
-use relscope_config::RecipeKind;
 use relscope_run::Header;
 pub use stored::StoredRun;
 pub use unfinished::Unfinished;
@@ -37,6 +36,8 @@ pub struct RunFolder {
     id: Option<String>,
     /// Whether the run leaves weights.
     has_model: bool,
+    /// Whether the run takes over the corrections of a run that it replaces.
+    inherits_corrections: bool,
     access: Access,
     context: Context,
     pub unfinished: Unfinished,
@@ -56,7 +57,8 @@ impl RunFolder {
         let folder = Self {
             place: Destination::new(path, overwrite, inputs).with_settings(header.settings.to_toml()),
             id: Some(header.id()),
-            has_model: header.settings.recipe.info().kind == RecipeKind::Capl,
+            has_model: header.has_model(),
+            inherits_corrections: true,
             access,
             context: context.clone(),
             unfinished: Unfinished::new(path, &header.id()).with_access(access),
@@ -90,6 +92,7 @@ impl RunFolder {
             place: Destination::new(path, overwrite, inputs),
             id: None,
             has_model: true,
+            inherits_corrections: true,
             access,
             context: context.clone(),
             unfinished: Unfinished::new(path, id).with_access(access),
@@ -101,6 +104,22 @@ impl RunFolder {
         } else {
             folder.check_vacant(&Occupant::of(path)?)?;
         }
+        drop(Staged::new(&path.join(RUN_FILE), &[])?);
+        Ok(folder)
+    }
+
+    /// A folder for a finished run with this `header`, which is to be saved just as it is.
+    pub fn for_saving(path: &Path, header: &Header, overwrite: bool, context: &Context) -> Result<Self, Error> {
+        let folder = Self {
+            place: Destination::new(path, overwrite, Protected::new([], context)),
+            id: None,
+            has_model: header.has_model(),
+            inherits_corrections: false,
+            access: access(path),
+            context: context.clone(),
+            unfinished: Unfinished::new(path, &header.id()),
+        };
+        folder.check_vacant(&Occupant::of(path)?)?;
         drop(Staged::new(&path.join(RUN_FILE), &[])?);
         Ok(folder)
     }
@@ -140,6 +159,7 @@ impl RunFolder {
             let mut outcome = contents.outcome.clone();
             let mut notes = Vec::new();
             if let Some(Ok(earlier)) = &occupant.discovery
+                && self.inherits_corrections
                 && is_corrected(earlier)
             {
                 notes = outcome.carry_over(earlier);

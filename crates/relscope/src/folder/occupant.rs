@@ -7,7 +7,7 @@ use std::{
 };
 
 use relscope_classify::classifier::Classifier;
-use relscope_config::{RecipeKind, sha256};
+use relscope_config::sha256;
 use relscope_run::{RunFile, RunFileError};
 
 use super::contents::{
@@ -46,7 +46,7 @@ impl Occupant {
             discovery = Some(RunFile::from_json(&read(folder, RUN_FILE)?));
         }
         if let Some(Ok(run)) = &discovery
-            && run.header.settings.recipe.info().kind != RecipeKind::Capl
+            && !run.header.has_model()
         {
             files.retain(|name| !MODEL_FILES.contains(name));
         }

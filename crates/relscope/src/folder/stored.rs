@@ -1,11 +1,13 @@
+//! A finished run in its folder: opening it, correcting it, and reading its model.
+
 use std::{
     fs,
     path::{Path, PathBuf},
 };
 
-use relscope_config::{RecipeKind, sha256};
+use relscope_config::sha256;
 use relscope_corpus::{Instance, read_records};
-use relscope_learn::{Checkpoint, Weights};
+use relscope_learn::{Checkpoint, Weights, pipeline::TrainedModel};
 use relscope_run::{ADDED_KEYS, Assigned, Correction, Event, Outcome, RunFile, Sentence, make_room};
 use relscope_stats::Matrix;
 
@@ -14,7 +16,7 @@ use super::{
     contents::{self, ASSIGNMENTS, CHECKPOINT, POINTS, PRETRAINED, RUN_FILE, WEIGHTS, geometry_from_bytes},
     lock,
 };
-use crate::{Context, Error, error::StoredRunError};
+use crate::{Context, Error, Reload, encoder::LoadedEncoder, error::StoredRunError};
 
 pub(super) const FOREIGN: &str = "it is from another run. Put this run's own back";
 
@@ -24,12 +26,12 @@ pub struct StoredRun {
     path: PathBuf,
     outcome: Outcome,
     records: Vec<Instance>,
-    /// Of the run file as it was read.
+    /// The hash of the run file as it was read.
     hash: String,
 }
 
 impl StoredRun {
-    /// Whether a folder holds one.
+    /// Whether the folder at `path` holds a finished run.
     pub fn is_at(path: &Path) -> bool {
         contents::has(path, RUN_FILE)
     }
@@ -63,7 +65,9 @@ impl StoredRun {
         let run = RunFile::from_json(json).map_err(|cause| damaged(path, RUN_FILE, cause))?;
         let geometry = parse(path, POINTS, geometry_from_bytes)?;
         let mut records: Vec<Instance> = parse(path, ASSIGNMENTS, read_records)?.instances().collect();
-        records.iter_mut().for_each(remove_added_keys);
+        for record in &mut records {
+            remove_added_keys(record);
+        }
         make_room(&mut records);
         let is_same = |(record, sentence): (&Instance, &Sentence)| Sentence::of(record, sentence.held_out) == *sentence;
         if records.len() != run.sentences.len() || !records.iter().zip(&run.sentences).all(is_same) {
@@ -170,8 +174,26 @@ impl StoredRun {
     }
 
     fn require_model(&self) -> Result<(), Error> {
-        let recipe = self.outcome.run().header.settings.recipe;
-        (recipe.info().kind == RecipeKind::Capl).then_some(()).ok_or(StoredRunError::NoModel(recipe.name()).into())
+        let header = &self.outcome.run().header;
+        if !header.has_model() {
+            return Err(StoredRunError::NoModel(header.method_name().into()).into());
+        }
+        Ok(())
+    }
+
+    /// Loads the very encoder that the run's `weights` were trained on.
+    pub(crate) fn encoder(
+        &self,
+        weights: &Weights,
+        reload: &Reload,
+        context: &Context,
+    ) -> Result<LoadedEncoder, Error> {
+        LoadedEncoder::reload(&self.outcome.run().header, weights, &self.path, reload, context)
+    }
+
+    /// Reads all that further training needs.
+    pub(crate) fn trained_model(&self) -> Result<TrainedModel, Error> {
+        Ok(TrainedModel { checkpoint: self.checkpoint()?, weights: self.weights()? })
     }
 
     pub(crate) fn weights(&self) -> Result<Weights, Error> {
@@ -192,13 +214,13 @@ impl StoredRun {
         parse(&self.path, PRETRAINED, Weights::from_bytes)
     }
 
-    pub(crate) fn checkpoint(&self) -> Result<Checkpoint, Error> {
+    fn checkpoint(&self) -> Result<Checkpoint, Error> {
         self.require_model()?;
         let (checkpoint, events) = parse(&self.path, CHECKPOINT, Checkpoint::from_bytes)?;
         // Corrections change no step.
         let is_step = |event: &&Event| matches!(event, Event::Step(_));
         let same = events.iter().filter(is_step).eq(self.outcome.run().events.iter().filter(is_step));
-        same.then_some(checkpoint).ok_or_else(|| damaged(&self.path, CHECKPOINT, FOREIGN))
+        if same { Ok(checkpoint) } else { Err(damaged(&self.path, CHECKPOINT, FOREIGN)) }
     }
 }
 

@@ -64,7 +64,7 @@ fn discovered(name: &str, notes: &mut Vec<String>) -> Result<LabelledInput, Erro
         Document { id, text, entities: vec![head, tail], relations, scope: Scope::Whole, extra }
     };
     let [documents, pending] = [named, unnamed].map(|rows| rows.into_iter().map(document).collect());
-    let origin = LabelOrigin { found_entities: stored.outcome().run().found_entities(), discovered_labels: true };
+    let origin = LabelOrigin { found_entities: stored.outcome().run().entities_found, discovered_labels: true };
     Ok(LabelledInput { name: name.into(), documents, pending, origin })
 }
 

@@ -8,6 +8,7 @@ use relscope_corpus::{
     catalogue::{self, DataSet, Part},
     demo,
 };
+use relscope_run::Provenance;
 
 use super::{
     fewrel,
@@ -71,18 +72,33 @@ impl Input {
         notes: &mut Vec<String>,
         context: &Context,
     ) -> Result<Vec<Instance>, Error> {
-        let mut instances = Vec::new();
-        notes.extend(self.stream(part, context, &mut |instance| instances.push(instance))?);
+        let mut provenance = Provenance::default();
+        let instances = self.load_with_provenance(part, &mut provenance, context)?;
+        notes.extend(provenance.notes);
         Ok(instances)
     }
 
-    /// Reads as [`Self::load`] does, but passes each instance to `sink` and returns the notes.
+    /// Reads as [`Self::load`] does, and also records in `provenance` whether a model has found the entities.
+    pub(crate) fn load_with_provenance(
+        &self,
+        part: Option<Part>,
+        provenance: &mut Provenance,
+        context: &Context,
+    ) -> Result<Vec<Instance>, Error> {
+        let mut instances = Vec::new();
+        let read = self.stream(part, context, &mut |instance| instances.push(instance))?;
+        provenance.notes.extend(read.notes);
+        provenance.entities_found |= read.entities_found;
+        Ok(instances)
+    }
+
+    /// Reads as [`Self::load`] does, but passes each instance to `sink` and returns its provenance.
     pub(crate) fn stream(
         &self,
         part: Option<Part>,
         context: &Context,
         sink: &mut dyn FnMut(Instance),
-    ) -> Result<Vec<String>, Error> {
+    ) -> Result<Provenance, Error> {
         let mut unmarked = Vec::new();
         let report = self.documents(part, context, &mut |document| {
             for instance in document.instances() {
@@ -93,7 +109,8 @@ impl Input {
             }
         })?;
         let mut notes = tell_monitor(&report, context);
-        if report.formats.contains(&Format::Text) {
+        let entities_found = report.formats.contains(&Format::Text);
+        if entities_found {
             let model = self.entity_model.as_ref().ok_or_else(|| InputError::PlainText(self.name.clone()))?;
             let steps = tagging::pair_entities(&mut unmarked, model, self.device, context)?;
             if report.relations == 0 && unmarked.iter().all(|document| document.relations.is_empty()) {
@@ -105,7 +122,7 @@ impl Input {
             context.note(&steps);
             notes.push(steps);
         }
-        Ok(notes)
+        Ok(Provenance { credit: self.credit(), notes, entities_found })
     }
 
     /// Passes the documents to `sink` as the readers give them, so plain text has no entities yet.

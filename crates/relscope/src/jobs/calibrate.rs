@@ -1,8 +1,9 @@
+//! The command `calibrate`, which tunes the estimate of K on relations whose number is known.
+
 use std::collections::BTreeSet;
 
 use relscope_config::{Settings, Start};
-use relscope_corpus::{Instance, catalogue::Part};
-use relscope_learn::Task;
+use relscope_corpus::Instance;
 use relscope_run::{
     Scorer, Split, cap_per_label,
     counting::{Calibration, CountingTrial},
@@ -10,8 +11,8 @@ use relscope_run::{
 };
 use serde::Serialize;
 
-use super::{pretraining, usable};
-use crate::{Context, Error, Input, error::CalibrationError, model::Model};
+use super::pretraining;
+use crate::{Context, Error, Input, error::CalibrationError, start::StartingModel};
 
 /// With this many relations a quarter is held out at a time, and with fewer a half.
 const MANY_RELATIONS: usize = 32;
@@ -20,31 +21,29 @@ const MIN_RELATIONS: usize = 6;
 /// How well the estimate of K does on relations that were held out of the known ones.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Calibrated {
-    /// With the penalty that does best.
+    /// The result with the penalty that does best.
     pub best: Calibration,
-    /// With the penalty of the settings.
+    /// The result with the penalty of the settings.
     pub present: Calibration,
 }
 
 /// Finds the `cluster_penalty` that suits these known relations and this encoder. It pre-trains
 /// several times, each time without some of the relations, and counts pools that are drawn from those.
-pub fn calibrate(known: &Input, mut settings: Settings, context: &Context) -> Result<Calibrated, Error> {
+pub fn calibrate(known: &Input, settings: Settings, context: &Context) -> Result<Calibrated, Error> {
     if !matches!(settings.start, Start::Auto | Start::Hub) {
         return Err(CalibrationError::PretrainedStart.into());
     }
-    let mut all = known.load(Some(Part::Known), &mut Vec::new(), context)?;
+    let mut all = pretraining::load_known(known, context)?;
     // Too few relations should be found before a model is fetched.
     relations(&all)?;
-    let model = Model::load(&mut settings, true, context)?;
+    let model = StartingModel::load(&settings, true, context)?;
     if known.options.skip_bad {
-        context.noting(&mut Vec::new(), |notes| {
-            usable::leave_out_unlabelled(&mut all, notes);
-            usable::leave_out_refused(&mut all, &model, &settings, notes);
-        });
+        model.encoder.leave_out_refused(&mut all, &settings, context);
     }
     let labels = relations(&all)?;
     let mut rng = settings.rng("calibration");
-    let (folds, order) = (if labels.len() < MANY_RELATIONS { 2 } else { 4 }, rng.permutation(labels.len()));
+    let folds = if labels.len() < MANY_RELATIONS { 2 } else { 4 };
+    let order = rng.permutation(labels.len());
 
     let mut trials = Vec::new();
     for fold in 0..folds {
@@ -62,8 +61,7 @@ pub fn calibrate(known: &Input, mut settings: Settings, context: &Context) -> Re
         let mut split = Split { held_out: vec![false; novel.len()], novel, known: Vec::new() };
         prepare::add_known(&mut split, known, &settings, &mut Vec::new())?;
 
-        let task = Task::new(&split, &model.encoder.tokenizer, settings.data.max_pieces)?;
-        let (weights, vectors) = pretraining::run(&model, &task, &settings, context)?;
+        let (weights, vectors) = pretraining::run(&model, &split, context)?;
         let rows =
             |label: &&str| (0..split.novel.len()).filter(|&row| split.novel[row].gold() == Some(label)).collect();
         let relations: Vec<Vec<usize>> = held.iter().map(rows).collect();

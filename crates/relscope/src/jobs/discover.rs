@@ -1,19 +1,15 @@
-use std::{collections::HashSet, path::Path};
+//! The command `discover`: a [`Discovery`] from files into a run folder, which resumes if it is interrupted.
 
-use relscope_config::{Clusters, RecipeKind, Settings, Start};
-use relscope_corpus::{
-    Instance,
-    catalogue::{FEWREL, Part},
-};
-use relscope_learn::Task;
-use relscope_run::{RunFile, Scorer, Split, make_room, prepare};
+use std::path::Path;
 
-use super::{fit::Fit, usable};
+use relscope_config::{Clusters, RecipeKind, Settings, UncheckedSettings};
+use relscope_corpus::catalogue::Part;
+use relscope_run::Provenance;
+
 use crate::{
-    Context, ENTITY_MODEL, Error, Input, StoredRun,
-    error::InputError,
+    Context, Discovery, Error, Input, StoredRun,
+    fit::DiskUse,
     folder::{Contents, RunFolder, Trained},
-    model::Model,
     protected::Protected,
 };
 
@@ -31,91 +27,59 @@ pub struct Discover<'a> {
     pub overwrite: bool,
 }
 
-/// Runs CaPL, or another system that the recipe names, and writes the run folder.
+/// Runs CaPL, or another method that the recipe names, and writes the run folder.
 /// If the folder holds this very run, it goes on from there.
 pub fn discover(job: Discover<'_>, context: &Context) -> Result<StoredRun, Error> {
     let Discover { input, known, settings, out, overwrite } = job;
-    let mut unchecked = settings.to_unchecked();
-    let own_known = follow_protocol(&input, &mut unchecked);
-    let mut settings = unchecked.check()?;
     let mut inputs = Protected::new(known.iter().chain([&input]), context);
     inputs.add_start(&settings);
-    let is_capl = settings.recipe.info().kind == RecipeKind::Capl;
-    if known.is_some() && !is_capl && !settings.uses_known() {
-        context.note(format!("{} has no use for known relations, so they are not read", settings.recipe.name()));
+    let settings = settings.with(|settings| follow_protocol(&input, settings))?;
+
+    let mut discovery = Discovery::new(settings.clone()).context(context.clone()).skip_bad(input.options.skip_bad);
+    if let Some(name) = &input.entity_model {
+        discovery = discovery.entity_model(name);
     }
-    let known = known.or(own_known).filter(|_| is_capl || settings.uses_known());
-    // The run file keeps the data's credit, and what the monitor is told of the data.
-    let mut notes = Vec::from_iter(input.credit());
-    let known = known.map(|known| known.load(Some(Part::Known), &mut notes, context)).transpose()?;
-    let novel = input.load(Some(Part::Novel), &mut notes, context)?;
-    let mut split = context.noting(&mut notes, |notes| prepare::pool(novel, &settings, notes))?;
-    Fit::check(&settings, &split)?;
+    let mut provenance = Provenance::credited(input.credit());
+    if let Some(known) = known_input(known, &input, &settings, context) {
+        discovery = discovery.known(known.load(Some(Part::Known), &mut provenance.notes, context)?);
+    }
+    let novel = input.load_with_provenance(Some(Part::Novel), &mut provenance, context)?;
+    let mut fit = discovery.provenance(provenance).prepare(novel, None)?;
 
-    let model = Model::load(&mut settings, known.is_some() || !is_capl, context)?;
-    let mut known = match known {
-        None if settings.start == Start::Hub && settings.uses_known() => Input::from(FEWREL.name)
-            .load(Some(Part::Known), &mut notes, context)
-            .map_err(|cause| InputError::NoKnown(Box::new(cause)))?,
-        known => known.unwrap_or_default(),
-    };
-    context.noting(&mut notes, |notes| {
-        if input.options.skip_bad {
-            usable::leave_out_unlabelled(&mut known, notes);
-        }
-        prepare::add_known(&mut split, known, &settings, notes)?;
-        if input.options.skip_bad {
-            Task::leave_out_refused(&mut split, &model.encoder.tokenizer, settings.data.max_pieces, notes)?;
-        }
-        notes.extend(make_room(&mut split.novel).into_iter().chain(not_new(&split, &model)));
-        if settings.start == Start::Shipped {
-            notes.push("Starting from the shipped block, which was pre-trained on FewRel's 64 known relations".into());
-        }
-        Ok::<_, prepare::PrepareError>(())
-    })?;
-    let task = Task::new(&split, &model.encoder.tokenizer, settings.data.max_pieces)?;
-
-    let header = model.header(settings, &split, input.entity_model.as_deref().unwrap_or(ENTITY_MODEL));
-    let (folder, finished) = RunFolder::open(out, &header, overwrite, inputs, context)?;
-    if finished {
+    let (folder, is_finished) = RunFolder::open(out, &fit.prepared.run.header, overwrite, inputs, context)?;
+    if is_finished {
         context.note(format!("{out:?} already holds this run"));
     } else {
-        let run = RunFile::new(header, &split).introduced(input.credit(), notes);
-        let fit = Fit {
-            model: &model,
-            split: &split,
-            task: &task,
-            unfinished: &folder.unfinished,
-            shares_pretraining: false,
-        };
-        let (outcome, trained) = fit.run(run, context)?;
-        let trained =
-            trained.as_ref().map_or(Trained::NoModel, |(weights, checkpoint)| Trained::Model(weights, checkpoint));
-        folder.finish(&Contents { outcome: &outcome, records: &split.novel, trained })?;
+        let (outcome, model) = fit.run(DiskUse::resumable(&folder.unfinished), context)?;
+        let records = &fit.prepared.split.novel;
+        folder.finish(&Contents { outcome: &outcome, records, trained: Trained::of(model.as_ref()) })?;
     }
     StoredRun::open(out)
 }
 
-/// A data set fills in K and the test size where the settings are silent. Returns its known part.
-fn follow_protocol(input: &Input, settings: &mut relscope_config::UncheckedSettings) -> Option<Input> {
-    let named = input.data_set();
-    let whole_set = named.and_then(|(set, part)| part.is_none().then_some(set));
-    settings.clusters.get_or_insert(match named {
-        Some((set, None | Some(Part::Novel))) => Clusters::Count(set.novel_relations),
-        _ => Clusters::Auto,
-    });
-    settings.data.test_size.get_or_insert(whole_set.map_or(0, |set| set.test_size));
-    whole_set.map(|set| set.name.into())
+/// Where the settings are silent, a data set with a protocol of its own gives K and the size of the test set.
+fn follow_protocol(input: &Input, settings: &mut UncheckedSettings) {
+    let Some((set, part)) = input.data_set() else { return };
+    if part != Some(Part::Known) {
+        settings.clusters.get_or_insert(Clusters::Count(set.novel_relations));
+    }
+    if part.is_none() {
+        settings.data.test_size.get_or_insert(set.test_size);
+    }
 }
 
-/// A warning, if the labels say that some relations to be found are known ones.
-fn not_new(split: &Split, model: &Model) -> Option<String> {
-    let known: HashSet<&str> = split.known.iter().filter_map(Instance::gold).chain(model.learnt()).collect();
-    let count = split
-        .novel
-        .iter()
-        .filter_map(Instance::gold)
-        .filter(|label| known.contains(label) && Scorer::counts(label))
-        .count();
-    (count > 0).then(|| format!("{count} instances have the label of a known relation, so the clusters' scores do not measure discovery alone"))
+/// What to read the known relations from: the input that was `given` for them, or else the known part of a whole data
+/// set. It is `None` if the recipe's method has no use for them.
+fn known_input(given: Option<Input>, novel: &Input, settings: &Settings, context: &Context) -> Option<Input> {
+    if settings.recipe.info().kind != RecipeKind::Capl && !settings.uses_known() {
+        if given.is_some() {
+            context.note(format!("{} has no use for known relations, so they are not read", settings.recipe.name()));
+        }
+        return None;
+    }
+    match (given, novel.data_set()) {
+        (Some(given), _) => Some(given),
+        (None, Some((set, None))) => Some(set.name.into()),
+        (None, _) => None,
+    }
 }

@@ -1,11 +1,12 @@
+//! The command `embed`, which writes the untrained encoder's relation vectors.
+
 use std::io::Write;
 
 use relscope_config::{Settings, Start};
 use relscope_corpus::Key;
 use serde::Serialize;
 
-use super::usable;
-use crate::{Context, Error, Input, files, model::Model};
+use crate::{Context, Error, Input, encoder::LoadedEncoder, files};
 
 #[derive(Serialize)]
 struct Row<'a> {
@@ -15,18 +16,18 @@ struct Row<'a> {
 
 /// Writes an `{"id", "vector"}` line for each instance of `input`: the untrained encoder's mean
 /// head and then its mean tail, after the block `settings.model.layer`.
-pub fn embed(input: &Input, mut settings: Settings, out: &mut dyn Write, context: &Context) -> Result<(), Error> {
+pub fn embed(input: &Input, settings: Settings, out: &mut dyn Write, context: &Context) -> Result<(), Error> {
     let mut instances = input.load(None, &mut Vec::new(), context)?;
     if !matches!(settings.start, Start::Auto | Start::Hub) {
         context.note("embed uses the untrained encoder, so the setting start has no effect");
     }
-    settings = settings.with(|settings| settings.start = Start::Hub)?;
-    let model = Model::load(&mut settings, true, context)?;
+    let encoder = LoadedEncoder::plain(settings.encoder.as_deref(), &settings.model, settings.device, context)?;
     if input.options.skip_bad {
-        context.noting(&mut Vec::new(), |notes| usable::leave_out_refused(&mut instances, &model, &settings, notes));
+        encoder.leave_out_refused(&mut instances, &settings, context);
     }
-    model.each_chunk([None], &Vec::from_iter(&instances), &settings, context, |instances, [vectors]| {
-        let rows = instances.iter().zip(vectors.iter()).map(|(instance, vector)| Row { id: &instance.id, vector });
+    let instances: Vec<_> = instances.iter().collect();
+    encoder.embed(&[None], &instances, &settings, context, |chunk, vectors| {
+        let rows = chunk.iter().zip(vectors[0].iter()).map(|(instance, vector)| Row { id: &instance.id, vector });
         files::write_lines(rows, out)
     })
 }

@@ -10,8 +10,6 @@ mod discover;
 mod doctor;
 mod embed;
 mod experiment;
-mod fit;
-mod keeper;
 mod output;
 mod predict;
 mod pretrain;
@@ -19,7 +17,6 @@ mod pretraining;
 mod refine;
 mod score;
 mod site;
-mod usable;
 
 pub use audit::audit;
 pub use calibrate::{Calibrated, calibrate};

@@ -1,16 +1,15 @@
-use relscope_corpus::Instance;
-use relscope_run::{Assigned, Corrections, Geometry, make_room};
+//! The command `predict`, for a run of discovery.
 
-use super::usable;
+use relscope_corpus::Instance;
+use relscope_run::Assigned;
+
 use crate::{
-    Context, Error, StoredRun,
-    model::{Model, Reload},
+    Context, Error, Reload, StoredRun,
+    predict::{Predictor, assign, needs_model},
 };
 
-/// Gives each instance a cluster of a finished run, in order.
-///
-/// One that has the text and spans of an instance of the run gets that one's cluster, pinned or
-/// not. Any other goes to the nearest centre, and the model is only loaded if there is such a one.
+/// Gives each instance a cluster of a stored run, in order, as [`FittedRun::predict`](crate::FittedRun::predict) does.
+/// The model is only loaded if some instance is not one of the run's own.
 pub fn predict(
     stored: &StoredRun,
     instances: Vec<Instance>,
@@ -20,7 +19,8 @@ pub fn predict(
     predict_usable(stored, instances, reload, false, context)
 }
 
-/// Like [`predict`]. With `skip_bad`, the instances that the encoder refuses are left out, with a note for each.
+/// Predicts as [`predict`] does. With `skip_bad`, the instances that the encoder refuses are left out, with a note for
+/// each.
 pub fn predict_usable(
     stored: &StoredRun,
     mut instances: Vec<Instance>,
@@ -28,33 +28,16 @@ pub fn predict_usable(
     skip_bad: bool,
     context: &Context,
 ) -> Result<Vec<Assigned>, Error> {
-    make_room(&mut instances).into_iter().for_each(|note| context.note(note));
-    let (outcome, run) = (stored.outcome(), stored.outcome().run());
-    let lookup = outcome.lookup();
-
-    let mut placed = Vec::new();
-    if instances.iter().any(|instance| lookup(instance).is_none()) {
-        let (weights, pretrained, settings) = (stored.weights()?, stored.pretrained()?, &run.header.settings);
-        let model = Model::reload(stored, &weights, reload, context)?;
-        if skip_bad {
-            context.noting(&mut Vec::new(), |notes| usable::leave_out_refused(&mut instances, &model, settings, notes));
-        }
-        let fresh = Vec::from_iter(instances.iter().filter(|instance| lookup(instance).is_none()));
-        let merges = Corrections { pins: Default::default(), ..run.corrections.clone() };
-        let blocks = [Some(&weights), Some(&pretrained)];
-        model.each_chunk(blocks, &fresh, settings, context, |records, [vectors, before]| {
-            let geometry = Geometry { points: weights.points(vectors), centres: outcome.geometry().centres.clone() };
-            let (placement, marks) = (merges.place(&geometry, settings.capl.alpha), pretrained.marks(before));
-            let row =
-                |row: usize| Assigned::new(records[row].clone(), &placement, row, &marks[row], outcome.findings());
-            placed.extend((0..records.len()).map(row));
-            Ok(())
-        })?;
+    let outcome = stored.outcome();
+    if !needs_model(outcome, &instances) {
+        return assign(outcome, stored.records(), None, instances, context);
     }
-    let (assigned, mut placed) = (stored.assigned(), placed.into_iter());
-    let row = |record: Instance| match lookup(&record) {
-        Some(index) => Some(Assigned { record, held_out: None, ..assigned[index].clone() }),
-        None => placed.next(),
-    };
-    Ok(instances.into_iter().filter_map(row).collect())
+    let weights = stored.weights()?;
+    let pretrained = stored.pretrained()?;
+    let encoder = stored.encoder(&weights, reload, context)?;
+    if skip_bad {
+        encoder.leave_out_refused(&mut instances, &outcome.run().header.settings, context);
+    }
+    let predictor = Predictor { encoder: &encoder, weights: &weights, pretrained: &pretrained };
+    assign(outcome, stored.records(), Some(predictor), instances, context)
 }

@@ -1,26 +1,26 @@
+//! The command `pretrain`, which makes initial weights for other runs.
+
 use std::path::Path;
 
 use relscope_config::Settings;
-use relscope_corpus::catalogue::Part;
-use relscope_learn::Task;
 use relscope_model::Precision;
 use relscope_run::{Split, prepare};
 
-use super::{pretraining, usable};
+use super::pretraining;
 use crate::{
     Context, Error, Input,
     error::DestinationError,
     files, folder,
-    model::Model,
     protected::Protected,
     staged::{self, Staged},
+    start::StartingModel,
 };
 
 /// Pre-trains a block on the labelled instances of `known`, fits its whitening, and writes both
 /// to `out` in 16 bits, as a start for other runs. Returns the number of instances that it used.
 pub fn pretrain(
     known: &Input,
-    mut settings: Settings,
+    settings: Settings,
     out: &Path,
     overwrite: bool,
     context: &Context,
@@ -29,21 +29,18 @@ pub fn pretrain(
     inputs.add_start(&settings);
     inputs.check(out)?;
     check_vacant(out, overwrite)?;
-    let skip_bad = known.options.skip_bad;
-    let (mut split, mut known) = (Split::default(), known.load(Some(Part::Known), &mut Vec::new(), context)?);
-    if skip_bad {
-        context.noting(&mut Vec::new(), |notes| usable::leave_out_unlabelled(&mut known, notes));
+    let mut split = Split::default();
+    let mut notes = Vec::new();
+    prepare::add_known(&mut split, pretraining::load_known(known, context)?, &settings, &mut notes)?;
+    context.notes(&notes);
+    let model = StartingModel::load(&settings, true, context)?;
+    if known.options.skip_bad {
+        model.encoder.leave_out_refused(&mut split.known, &settings, context);
     }
-    context.noting(&mut Vec::new(), |notes| prepare::add_known(&mut split, known, &settings, notes))?;
-    let model = Model::load(&mut settings, true, context)?;
-    if skip_bad {
-        context.noting(&mut Vec::new(), |notes| usable::leave_out_refused(&mut split.known, &model, &settings, notes));
-    }
-    let task = Task::new(&split, &model.encoder.tokenizer, settings.data.max_pieces)?;
     // An unwritable place should be found now, and not after the training.
     drop(Staged::new(out, &[])?);
 
-    let (weights, _) = pretraining::run(&model, &task, &settings, context)?;
+    let (weights, _) = pretraining::run(&model, &split, context)?;
     // Something else may have been put there meanwhile.
     check_vacant(out, overwrite)?;
     files::write(out, &weights.to_bytes(Precision::Half))?;

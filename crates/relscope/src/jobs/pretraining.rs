@@ -1,41 +1,38 @@
-//! Eq. 1 and the whitening alone, for the jobs that keep no checkpoint on disk.
+//! Pre-training alone, which the commands `pretrain` and `calibrate` share. It keeps no checkpoint on disk.
 
 use futures::executor::block_on;
-use relscope_config::Settings;
-use relscope_learn::{CachedEncoder, Capl, Checkpoint, LearnError, Observer, Task, Weights};
-use relscope_run::Event;
+use relscope_corpus::{Instance, catalogue::Part};
+use relscope_learn::{CachedEncoder, Task, Trainer, TrainerOptions, Weights, pipeline};
+use relscope_run::Split;
 use relscope_stats::Matrix;
 
-use crate::{Context, Error, fallback::OnDevice, model::Model};
+use crate::{Context, Error, Input, checkpointing::CheckpointObserver, fallback::OnDevice, start::StartingModel};
 
-/// Pre-trains on the `task`'s known instances. Also returns the relation vectors of its novel ones.
-pub fn run(model: &Model, task: &Task, settings: &Settings, context: &Context) -> Result<(Weights, Matrix), Error> {
-    let mut observer = LastEpoch { checkpoint: None, context };
-    model.or_on_cpu(context, |model| {
-        let mut store = model.store(context)?;
-        let mut capl = Capl::new(CachedEncoder::new(&model.encoder, &mut store), model.origin(), task, settings)?;
-        if let Some(checkpoint) = observer.checkpoint.take() {
-            capl.resume(checkpoint)?;
-        }
-        Ok(block_on(capl.pretrain(&mut observer))?)
+/// Reads the instances of the `known` relations. If its options say to skip bad rows, unlabelled ones are left out.
+pub fn load_known(known: &Input, context: &Context) -> Result<Vec<Instance>, Error> {
+    let mut instances = known.load(Some(Part::Known), &mut Vec::new(), context)?;
+    if known.options.skip_bad {
+        let mut notes = Vec::new();
+        pipeline::leave_out_unlabelled(&mut instances, &mut notes);
+        context.notes(&notes);
+    }
+    Ok(instances)
+}
+
+/// Pre-trains on the known instances of `split`, and fits the whitening. It also returns the relation vectors of the
+/// novel instances.
+pub fn run(model: &StartingModel, split: &Split, context: &Context) -> Result<(Weights, Matrix), Error> {
+    let settings = &model.settings;
+    let task = Task::new(split, &model.encoder.encoder.tokenizer, settings.data.max_pieces)?;
+    let mut observer = CheckpointObserver::in_memory(&model.encoder, context);
+    model.encoder.or_on_cpu(context, |loaded| {
+        let mut cache = loaded.disk_cache(context)?;
+        observer.attempt(|interrupted, observer| {
+            let encoder = CachedEncoder::new(&loaded.encoder, &mut cache);
+            let resume = interrupted.map(|interrupted| interrupted.checkpoint);
+            let options = TrainerOptions { resume, ..TrainerOptions::default() };
+            let trainer = Trainer::new(encoder, &model.start_on(loaded).weights, &task, settings, options)?;
+            block_on(trainer.pretrain(observer))
+        })
     })
-}
-
-/// Holds the last epoch's checkpoint in memory, for the CPU to go on from if the GPU fails.
-struct LastEpoch<'a> {
-    checkpoint: Option<Checkpoint>,
-    context: &'a Context,
-}
-
-impl Observer for LastEpoch<'_> {
-    const KEEPS_CHECKPOINTS: bool = true;
-
-    async fn event(&mut self, event: Event) -> Result<(), LearnError> {
-        self.context.event(event).await
-    }
-
-    async fn checkpoint(&mut self, checkpoint: Checkpoint) -> Result<(), LearnError> {
-        self.checkpoint = Some(checkpoint);
-        Ok(())
-    }
 }

@@ -13,6 +13,10 @@ mod refining;
 
 use std::collections::HashMap;
 
+use relscope_stats::Matrix;
+
+use crate::Corrections;
+
 pub use correction::{Correction, CorrectionError};
 pub use guidance::PropagatedLabels;
 pub use refining::RefinePlan;
@@ -72,6 +76,13 @@ impl Outcome {
     /// The cluster and probabilities of each of the run's instances.
     pub fn placement(&self) -> Placement {
         self.run.corrections.place(&self.geometry, self.run.header.settings.capl.alpha)
+    }
+
+    /// The cluster and probabilities of new `points` in the space of the centres, `[n, d]`. The user's merges apply to
+    /// them. Pins do not, since those speak of the run's own instances.
+    pub fn place(&self, points: Matrix) -> Placement {
+        let merges = Corrections { pins: Default::default(), ..self.run.corrections.clone() };
+        merges.place(&Geometry { points, centres: self.geometry.centres.clone() }, self.run.header.settings.capl.alpha)
     }
 
     /// A function that finds a record among the run's instances, by its text and spans. Where

@@ -9,19 +9,12 @@ use relscope_classify::{
 };
 use relscope_config::DeviceInfo;
 use relscope_corpus::{Instance, Mapping};
+use relscope_learn::{Checkpoint, LearnError, Observer, pipeline::note_on_missing_label};
 use relscope_run::Event;
 use relscope_stats::Spread;
 
 use super::source::FeatureSource;
-use crate::{
-    Context, Error,
-    fallback::OnDevice,
-    folder::Unfinished,
-    jobs::{
-        keeper::{Keeper, Log},
-        usable,
-    },
-};
+use crate::{Context, Error, checkpointing::CheckpointObserver, fallback::OnDevice, folder::Unfinished};
 
 /// A run that is ready to train.
 pub struct ClassifierFit {
@@ -52,7 +45,10 @@ impl ClassifierFit {
         if let Some(inputs) = again {
             let mut refusals = Vec::new();
             let is_usable = |instance: &Instance| {
-                let refusal = usable::lack_of_label(instance).or_else(|| source.refusal(instance, &settings));
+                let refusal = match instance.gold() {
+                    Some(_) => source.refusal(instance, &settings),
+                    None => Some(note_on_missing_label(instance)),
+                };
                 refusal.map(|note| refusals.push(note)).is_none()
             };
             data = ClassifierData::new(inputs, &mapping, &settings, is_usable)?;
@@ -99,9 +95,15 @@ impl ClassifierFit {
                 context.note(format!("Seed {seed}"));
             }
             let unfinished = Unfinished::new(&work.join(format!("seed-{seed}")), &id);
-            let (mut keeper, resumed) = Keeper::open(Curves::default(), &unfinished, context)?;
-            let trained = block_on(Classifier::train(&features, data, (settings, seed, &id), resumed, &mut keeper));
-            let ((curves, classifier), mut answers) = (keeper.close(trained)?, Vec::new());
+            let (curves, classifier) =
+                CheckpointObserver::with_file(&unfinished, context).attempt(|interrupted, inner| {
+                    let (resumed, events) = interrupted.map(|last| (last.checkpoint, last.events)).unzip();
+                    let mut observer = CurvesObserver { curves: Curves(events.unwrap_or_default()), inner };
+                    let classifier =
+                        block_on(Classifier::train(&features, data, (settings, seed, &id), resumed, &mut observer))?;
+                    Ok((observer.curves, classifier))
+                })?;
+            let mut answers = Vec::new();
             let mut start = instances.len() - data.tests.iter().map(|set| set.instances.len()).sum::<usize>();
             for size in data.tests.iter().map(|set| set.instances.len()) {
                 answers.push(block_on(classifier.answer(&features, start..start + size, settings, &mut context))?);
@@ -130,13 +132,25 @@ impl Curves {
     }
 }
 
-impl Log for Curves {
-    fn events(&mut self) -> &mut Vec<Event> {
-        &mut self.0
+/// Collects a seed's curves, and has them saved with its checkpoints.
+struct CurvesObserver<'a, 'b> {
+    curves: Curves,
+    inner: &'a mut CheckpointObserver<'b>,
+}
+
+impl Observer for CurvesObserver<'_, '_> {
+    async fn event(&mut self, event: Event) -> Result<(), LearnError> {
+        if matches!(event, Event::Step(_) | Event::Validated { .. }) {
+            self.curves.0.push(event.clone());
+        }
+        self.inner.event(event).await
     }
 
-    fn record(&mut self, event: Event) -> Vec<Event> {
-        self.0.extend(matches!(event, Event::Step(_) | Event::Validated { .. }).then(|| event.clone()));
-        vec![event]
+    fn wants_checkpoints(&self) -> bool {
+        true
+    }
+
+    async fn checkpoint(&mut self, checkpoint: Checkpoint) -> Result<(), LearnError> {
+        self.inner.keep(checkpoint, &self.curves.0)
     }
 }

@@ -22,11 +22,11 @@ use relscope_model::{
 use relscope_run::Event;
 
 use crate::{
-    Context, Error, Reload, StoredClassifier, error::LoadError, fallback::OnDevice, model::Model, whereabouts,
+    Context, Error, Reload, StoredClassifier, encoder::LoadedEncoder, error::LoadError, fallback::OnDevice, whereabouts,
 };
 
 pub enum FeatureSource {
-    Encoder(Box<Model>),
+    Encoder(Box<LoadedEncoder>),
     Vectors { vectors: Rc<WordVectors>, path: PathBuf, device: Box<Selected> },
 }
 
@@ -53,10 +53,10 @@ impl FeatureSource {
     /// those of the `instances`.
     pub fn load(settings: &mut ClassifierSettings, instances: &[&Instance], context: &Context) -> Result<Self, Error> {
         let Some(name) = &settings.vectors else {
-            let mut own = settings.for_encoder()?;
-            let model = Model::load(&mut own, true, context)?;
-            settings.encoder.clone_from(&own.encoder);
-            settings.layer = own.model.layer;
+            let own = settings.for_encoder()?;
+            let model = LoadedEncoder::plain(own.encoder.as_deref(), &own.model, own.device, context)?;
+            settings.encoder = Some(model.name.clone());
+            settings.layer = Some(model.encoder.layer);
             settings.trained_blocks = model.encoder.trained.len();
             return Ok(Self::Encoder(model.into()));
         };
@@ -112,7 +112,7 @@ impl FeatureSource {
 
     pub fn hash(&self) -> &str {
         match self {
-            Self::Encoder(model) => &model.encoder_hash,
+            Self::Encoder(model) => &model.hash,
             Self::Vectors { vectors, .. } => &vectors.hash,
         }
     }
@@ -128,7 +128,7 @@ impl FeatureSource {
     /// Where the frozen blocks' output is kept between runs.
     pub fn store(&self, context: &Context) -> Result<Box<dyn ActivationCache>, Error> {
         Ok(match self {
-            Self::Encoder(model) => Box::new(model.store(context)?),
+            Self::Encoder(model) => Box::new(model.disk_cache(context)?),
             Self::Vectors { .. } => Box::new(MemoryCache::default()),
         })
     }
@@ -143,7 +143,7 @@ impl FeatureSource {
         Ok(match self {
             Self::Encoder(model) => {
                 let encoding = CachedEncoder::new(&model.encoder, store);
-                block_on(Features::encoded(encoding, &model.block, instances, settings, observer))?
+                block_on(Features::encoded(encoding, &model.layers, instances, settings, observer))?
             }
             Self::Vectors { vectors, device, .. } => {
                 Features::looked_up(vectors, instances, settings, device.device.clone())

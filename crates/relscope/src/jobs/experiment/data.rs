@@ -5,12 +5,12 @@ use std::{cell::RefCell, collections::HashMap, path::Path, rc::Rc};
 use relscope_config::{RecipeKind, Settings, Start, UncheckedSettings, sha256};
 use relscope_corpus::Instance;
 use relscope_experiment::{ExperimentTask, PlannedRun};
+use relscope_learn::pipeline::check_settings;
 use relscope_run::Split;
 
 use crate::{
     Context, Error, Input, ModelFiles,
     input::{self, InputFiles},
-    jobs::fit::Fit,
 };
 
 #[derive(Default)]
@@ -72,7 +72,7 @@ impl TaskData {
         if !settings.uses_known() && !run.row.map {
             split.known.clear();
         }
-        Fit::check(&settings, &split)?;
+        check_settings(&settings, split.pool_size())?;
         Ok(Prepared { split, settings, notes })
     }
 

@@ -15,7 +15,7 @@ use relscope_model::{MemoryCache, TokenizedInstance};
 use serde_json::json;
 
 use super::{Experiment, Prepared, full_name};
-use crate::{Context, Error, error::ExperimentError, model::Model};
+use crate::{Context, Error, error::ExperimentError, start::StartingModel};
 
 /// How many sentences are timed. As many again go first, to warm the device up.
 const SAMPLE: usize = 48;
@@ -66,7 +66,7 @@ fn pace(settings: &Settings, instances: &[Instance], context: &Context) -> Resul
     if plain.device == DeviceChoice::Gpu {
         plain.device = DeviceChoice::Auto;
     }
-    let Model { encoder, .. } = Model::load(&mut plain.check()?, true, context)?;
+    let encoder = StartingModel::load(&plain.check()?, true, context)?.encoder.encoder;
     let encode = |instance: &Instance| encoder.tokenizer.encode(&instance.unlabelled(), settings.data.max_pieces);
     let sample: Vec<TokenizedInstance> =
         instances.iter().step_by(instances.len().div_ceil(SAMPLE)).map(encode).collect::<Result<_, _>>()?;

@@ -9,14 +9,14 @@ use relscope_learn::Weights;
 use relscope_run::Split;
 use relscope_stats::{Matrix, map};
 
-use crate::{Context, Error, model::Model};
+use crate::{Context, Error, encoder::LoadedEncoder};
 
 /// How many relations of each side are shown, and how many instances of each at most.
 const RELATIONS: usize = 5;
 const INSTANCES: usize = 250;
 
 pub fn draw(
-    model: &Model,
+    model: &LoadedEncoder,
     weights: &Weights,
     split: &Split,
     settings: &Settings,
@@ -38,8 +38,8 @@ pub fn draw(
     }
     let instances = Vec::from_iter(shown.iter().flat_map(|(.., members)| members.iter().copied()));
     let mut values = Vec::new();
-    model.each_chunk([Some(weights)], &instances, settings, context, |_, [vectors]| {
-        values.extend_from_slice(vectors.values());
+    model.embed(&[Some(weights)], &instances, settings, context, |_, vectors| {
+        values.extend_from_slice(vectors[0].values());
         Ok(())
     })?;
     let vectors = Matrix::new(instances.len(), model.encoder.vector_size(), values);

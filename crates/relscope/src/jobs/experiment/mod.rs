@@ -13,7 +13,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::error::ExperimentError;
+use crate::{
+    error::ExperimentError,
+    fit::{DiscoveryFit, DiskUse},
+};
 
 pub use common::Published;
 use common::{plan_text, run_each, table_stem};
@@ -22,14 +25,13 @@ use relscope_config::Start;
 use relscope_experiment::{
     ExperimentPlan, ExperimentScale, PlannedRun, ResultsTable, RunRecord, Sizes, TaskError, Variation, summary,
 };
-use relscope_learn::Task;
-use relscope_run::RunFile;
+use relscope_learn::pipeline::PreparedRun;
+use relscope_run::Provenance;
 use results::Results;
 use serde_json::Value;
 pub use study::StudyJob;
 
-use super::fit::Fit;
-use crate::{Context, ENTITY_MODEL, Error, MINILM, files, folder::Unfinished, model::Model};
+use crate::{Context, ENTITY_MODEL, Error, MINILM, files, folder::Unfinished, start::StartingModel};
 
 /// A plan with its variation, and the folder that its results go to.
 ///
@@ -169,23 +171,29 @@ impl Experiment {
     }
 
     fn make(&self, run: &PlannedRun<'_>, work: &Path, context: &Context) -> Result<RunRecord, Error> {
-        let Prepared { split, mut settings, notes } = self.data.prepare(run, context)?;
-        let model = Model::load(&mut settings, true, context)?;
-        if let Some(name) = model.learnt().find(|&name| split.novel.iter().any(|one| one.gold() == Some(name))) {
-            return Err(TaskError::NotNovel(name.into()).into());
+        let Prepared { split, settings, notes } = self.data.prepare(run, context)?;
+        let model = StartingModel::load(&settings, true, context)?;
+        let is_novel = |name: &&String| split.novel.iter().any(|instance| instance.gold() == Some(name));
+        if let Some(name) = model.pretrained_classes().iter().find(is_novel) {
+            return Err(TaskError::NotNovel(name.clone()).into());
         }
-        let task = Task::new(&split, &model.encoder.tokenizer, settings.data.max_pieces)?;
-        let header = model.header(settings, &split, &self.entity_model);
-        let unfinished = &Unfinished::new(work, &header.id());
-        let fit = Fit { model: &model, split: &split, task: &task, unfinished, shares_pretraining: true };
-        let (outcome, trained) = fit.run(RunFile::new(header, &split).introduced(None, notes), context)?;
+        let start = model.start_on(&model.encoder);
+        let provenance = Provenance { notes, ..Provenance::default() };
+        let prepared = PreparedRun::new(split, &model.settings, model.encoder.borrowed(), &start, &provenance)?;
+        let mut fit = DiscoveryFit::new(model, prepared, &self.entity_model);
+        let unfinished = Unfinished::new(work, &fit.prepared.run.header.id());
+        let (outcome, trained) =
+            fit.run(DiskUse { shares_pretraining: true, ..DiskUse::resumable(&unfinished) }, context)?;
 
-        let map = match trained.filter(|_| run.row.map) {
-            Some((weights, _)) => map::draw(&model, &weights, &split, &run.settings, context)?,
-            None => Vec::new(),
+        let split = &fit.prepared.split;
+        let map = match trained {
+            Some(trained) if run.row.map => {
+                map::draw(&fit.model.encoder, &trained.weights, split, &run.settings, context)?
+            }
+            _ => Vec::new(),
         };
         let (sizes, data) =
-            (Sizes::of(&split, outcome.findings().clusters.len()), self.data.hash(run, &self.entity_model, context)?);
+            (Sizes::of(split, outcome.findings().clusters.len()), self.data.hash(run, &self.entity_model, context)?);
         Ok(RunRecord::new(run, outcome.run(), data, sizes, map).expect("a task keeps only labelled instances"))
     }
 }

@@ -11,11 +11,7 @@ use relscope_pack::{PackedEncoder, SiteFiles};
 use relscope_site::{Amount, Asset, BASE, MANIFEST_PATH, Manifest, Sample, VARIANTS};
 
 use self::{recorder::SiteRecorder, samples::SampleData};
-use crate::{
-    Context, Error, ModelFiles, files,
-    input::ENTITY_MODEL,
-    model::{BERT_BASE, SHIPPED},
-};
+use crate::{BERT_BASE, Context, Error, ModelFiles, files, input::ENTITY_MODEL, start::SHIPPED};
 
 /// What a site leaves out. By default it has everything.
 #[derive(Clone, Debug, Default)]

@@ -4,14 +4,17 @@ use std::{fs, path::PathBuf};
 
 use futures::executor::block_on;
 use relscope_config::{DeviceChoice, DeviceInfo, ModelSettings, Overrides, Settings, Start, sha256};
-use relscope_learn::{CachedEncoder, Capl, Discovery, InitialWeights, LearnError, Observer, Task, Weights};
+use relscope_learn::{
+    LearnError, StartingPoint, Weights,
+    pipeline::{EncoderRef, FitOptions, FrontEnd, KnownData, Pool, TrainedModel},
+};
 use relscope_model::{Encoder, MemoryCache, Precision, TrainableLayers, WeightsReader, device};
 use relscope_pack::PackedEncoder;
-use relscope_run::{Event, Header, Outcome, Recorder, RunFile, prepare};
+use relscope_run::{Event, Outcome, Provenance};
 use relscope_site::Track;
 
 use super::samples::SampleData;
-use crate::{Context, Error, files, model::SHIPPED, program};
+use crate::{Context, Error, files, program, start::SHIPPED};
 
 /// The seeds with which each side of a comparison is run.
 const SEEDS: [&str; 3] = ["0", "1", "2"];
@@ -70,10 +73,10 @@ impl<'a> SiteRecorder<'a> {
             return Ok(Recording { run, weights });
         }
 
-        let (run, found) = self.discover(data, &settings, "the opening run")?;
-        let Discovery { geometry, findings, mut weights, .. } = found?;
+        let (outcome, TrainedModel { mut weights, .. }) =
+            self.discover(data, &settings, "the opening run", &mut Track::default())?;
         weights.whitening = None;
-        let run = Outcome::new(run, geometry, findings).run().to_json();
+        let run = outcome.run().to_json();
         let weights = weights.to_bytes(Precision::Half);
         files::write(&run_path, &run)?;
         files::write(&weights_path, &weights)?;
@@ -94,16 +97,12 @@ impl<'a> SiteRecorder<'a> {
             return Ok(track);
         }
 
-        let (run, found) = self.discover(data, &settings, title)?;
-        let failure = match found {
-            Ok(_) => None,
+        let mut track = Track { seed: settings.seed, ..Track::default() };
+        match self.discover(data, &settings, title, &mut track) {
+            Ok(_) => {}
             // In a comparison, a run that diverges is a result like any other.
-            Err(error @ LearnError::Diverged(_)) => Some(error.to_string()),
+            Err(error @ LearnError::Diverged(_)) => track.failure = Some(error.to_string()),
             Err(error) => return Err(error.into()),
-        };
-        let mut track = Track { seed: settings.seed, failure, ..Track::default() };
-        for event in run.events {
-            track.follow(event);
         }
         files::write(&path, &serde_json::to_vec(&track).expect("a track has only string keys"))?;
         Ok(track)
@@ -120,41 +119,41 @@ impl<'a> SiteRecorder<'a> {
         self.cache_dir.join(format!("{}.{kind}", sha256([inputs.to_string()])))
     }
 
-    /// Makes one run. Returns the run file with its events so far, even if the training has failed.
+    /// Makes one run. The `track` follows it, and so has its events even if it fails.
     fn discover(
         &mut self,
         data: &SampleData,
         settings: &Settings,
         title: &str,
-    ) -> Result<(RunFile, Result<Discovery, LearnError>), Error> {
+        track: &mut Track,
+    ) -> Result<(Outcome, TrainedModel), LearnError> {
         self.context.note(format!("Recording {title} on {}, with the seed {}", data.set.name, settings.seed));
-        let mut notes = vec![data.set.credit.to_owned()];
-        let split = prepare::split(data.known.clone(), data.novel.clone(), settings, &mut notes)?;
-        let (initial, initial_hash) = match settings.start {
-            Start::Hub => (InitialWeights::Encoder(Box::new(self.hub_block.clone())), None),
-            _ => (InitialWeights::Pretrained(Box::new(self.shipped.clone())), Some(sha256([SHIPPED]))),
+        let start = match settings.start {
+            Start::Hub => StartingPoint::encoder(self.hub_block.clone()),
+            _ => StartingPoint::pretrained(SHIPPED)?,
         };
-        let header =
-            Header::new(self.device.clone(), settings.clone(), &split, self.encoder_hash.clone(), initial_hash);
-        let run = RunFile::new(header, &split).introduced(Some(data.set.credit.into()), notes);
+        let encoder = EncoderRef { encoder: &self.encoder, hash: &self.encoder_hash, device: &self.device };
+        let mut provenance = Provenance::credited(Some(data.set.credit.into()));
+        let pool = Pool::new(data.novel.clone(), settings, &mut provenance)?;
+        let known = KnownData { instances: data.known.clone(), skip_bad: false };
+        let prepared = pool.prepare(known, settings, encoder, &start, &mut provenance)?;
 
-        let task = Task::new(&split, &self.encoder.tokenizer, settings.data.max_pieces)?;
-        let capl = Capl::new(CachedEncoder::new(&self.encoder, &mut self.activations), initial, &task, settings)?;
-        let mut observer = RecordingObserver { recorder: Recorder::new(run), context: self.context };
-        let found = block_on(capl.discover(&mut observer));
-        Ok((observer.recorder.run, found))
+        let options = FitOptions::new(encoder, &mut self.activations);
+        block_on(prepared.fit_capl(&start.weights, options, &mut Tracker { track, context: self.context }))
     }
 }
 
-/// Adds each event to the run file, and stops the run when the caller asks for that.
-struct RecordingObserver<'a> {
-    recorder: Recorder,
+/// Passes a run's events to a track, and stops the run when the caller asks for that.
+struct Tracker<'a> {
+    track: &'a mut Track,
     context: &'a Context,
 }
 
-impl Observer for RecordingObserver<'_> {
-    async fn event(&mut self, event: Event) -> Result<(), LearnError> {
-        self.recorder.record(event);
+impl FrontEnd for Tracker<'_> {
+    async fn events(&mut self, events: Vec<Event>) -> Result<(), LearnError> {
+        for event in events {
+            self.track.follow(event);
+        }
         self.context.check_stop()
     }
 }

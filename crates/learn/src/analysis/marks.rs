@@ -1,45 +1,29 @@
-//! Applies trained weights to sentences: a run's own at its end, and new ones later.
+//! Tells instances of the known relations from new ones, by their relation vectors.
 
 use relscope_corpus::NO_RELATION;
-use relscope_model::{Encoder, TrainableLayers};
 use relscope_run::{Mark, Status};
 use relscope_stats::{Bounds, Matrix, Recognition};
 
-use crate::{LearnError, Network, Weights, network::CLASSIFIER};
+use crate::{Weights, network::CLASSIFIER};
 
 impl Weights {
-    /// Their block, on top of `encoder`, which must be the one that it was trained on.
-    pub fn block(&self, encoder: &Encoder) -> Result<TrainableLayers, LearnError> {
-        Ok(self.network(encoder)?.block)
-    }
-
-    pub(crate) fn network(&self, encoder: &Encoder) -> Result<Network, LearnError> {
-        if !self.about.fits(encoder) {
-            return Err(LearnError::ForeignStart { encoder: self.about.encoder.clone(), layer: self.about.layer });
-        }
-        Ok(Network::load(&self.parameters, self.about.classes.len(), encoder)?)
-    }
-
-    /// The block's relation `vectors` in the space of the centres.
-    pub fn points(&self, vectors: &Matrix) -> Matrix {
-        crate::pseudo_label::place(&self.projection, vectors.clone())
-    }
-
-    /// Whether each of the block's relation `vectors` looks known or new. Without
+    /// Whether each of these relation `vectors` looks known or new. Without
     /// [bounds](Self::bounds) none looks known.
     pub fn marks(&self, vectors: &Matrix) -> Vec<Mark> {
         let unrelated = self.unrelated(vectors);
-        let (Some(whitening), Some(bounds)) = (&self.whitening, &self.bounds) else {
-            let mark =
-                |unrelated| Mark { status: if unrelated { Status::NoRelation } else { Status::New }, nearest: None };
-            return unrelated.into_iter().map(mark).collect();
-        };
-        let mark = |(found, unrelated): (Recognition, bool)| Mark {
-            status: status(found, bounds, unrelated),
-            nearest: Some((self.about.whitening_classes[found.class].clone(), found.likeness)),
-        };
-        let company = self.company.as_ref().unwrap_or(vectors);
-        whitening.recognise(vectors, company, bounds).into_iter().zip(unrelated).map(mark).collect()
+        let mut marks = Vec::new();
+        if let (Some(whitening), Some(bounds)) = (&self.whitening, &self.bounds) {
+            let company = self.company.as_ref().unwrap_or(vectors);
+            for (found, unrelated) in whitening.recognise(vectors, company, bounds).into_iter().zip(unrelated) {
+                let nearest = (self.about.whitening_classes[found.class].clone(), found.likeness);
+                marks.push(Mark { status: status(found, bounds, unrelated), nearest: Some(nearest) });
+            }
+        } else {
+            for unrelated in unrelated {
+                marks.push(Mark { status: if unrelated { Status::NoRelation } else { Status::New }, nearest: None });
+            }
+        }
+        marks
     }
 
     /// For each vector, whether the classifier's answer is that there is no relation. Such
@@ -50,13 +34,15 @@ impl Weights {
         let (Some(class), Some(weight), Some(bias)) = (class, weight, bias) else { return vec![false; vectors.rows()] };
         let mut scores = vectors.matmul_nt(weight);
         for row in scores.iter_mut() {
-            row.iter_mut().zip(bias.values()).for_each(|(score, bias)| *score += bias);
+            for (score, bias) in row.iter_mut().zip(bias.values()) {
+                *score += bias;
+            }
         }
         scores.argmax_rows().into_iter().map(|best| best == class).collect()
     }
 }
 
-/// `unrelated` says whether the classifier finds no relation in the instance.
+/// An instance's status, from its nearest known relation. `unrelated` says whether the classifier finds no relation in the instance.
 fn status(found: Recognition, bounds: &Bounds, unrelated: bool) -> Status {
     if unrelated {
         if found.likeness >= bounds.known { Status::Unsure } else { Status::NoRelation }

@@ -1,3 +1,5 @@
+//! The encoder's frozen layers, together with the cache that spares them all but one pass over each sentence.
+
 use std::collections::HashMap;
 
 use half::{f16, slice::HalfFloatSliceExt};
@@ -14,42 +16,46 @@ use crate::{LearnError, Observer};
 /// How many instances go through the trained block at once when nothing is learnt.
 const CHUNK: usize = 128;
 
-/// An encoder with the store of its frozen blocks' output.
+/// An encoder with the cache of its frozen layers' output.
 pub struct CachedEncoder<'a> {
+    /// The tokeniser and the frozen layers.
     pub encoder: &'a Encoder,
-    store: &'a mut dyn ActivationCache,
-    resident: Option<DeviceCache>,
+    cache: &'a mut dyn ActivationCache,
+    device_cache: Option<DeviceCache>,
 }
 
-/// How far the store has been filled, in word pieces.
+/// How far the cache has been filled, in word pieces.
 pub(crate) struct CacheProgress {
     done: usize,
     total: usize,
 }
 
 impl<'a> CachedEncoder<'a> {
-    /// `store` must serve this encoder, layer and device only.
-    pub fn new(encoder: &'a Encoder, store: &'a mut dyn ActivationCache) -> Self {
-        Self { encoder, store, resident: None }
+    /// `cache` must serve this encoder, layer and device only.
+    pub fn new(encoder: &'a Encoder, cache: &'a mut dyn ActivationCache) -> Self {
+        Self { encoder, cache, device_cache: None }
     }
 
-    /// Runs the frozen blocks over whatever the store lacks. What was done is kept if it is stopped.
+    /// Runs the frozen blocks over whatever the cache lacks. What was done is kept if it is stopped.
     pub async fn fill<'p>(
         &mut self,
         instances: impl IntoIterator<Item = &'p TokenizedInstance> + Clone,
         observer: &mut impl Observer,
     ) -> Result<(), LearnError> {
-        let mut filling = self.filling(instances.clone());
-        self.fill_some(instances, &mut filling, observer).await
+        let mut progress = self.begin_fill(instances.clone());
+        self.fill_some(instances, &mut progress, observer).await
     }
 
-    /// The start of a fill with these instances.
-    pub(crate) fn filling<'p>(&mut self, instances: impl IntoIterator<Item = &'p TokenizedInstance>) -> CacheProgress {
-        let missing = self.encoder.frozen.missing(instances, self.store);
-        CacheProgress { done: 0, total: missing.iter().map(|chunk| pieces(chunk)).sum() }
+    /// Counts the word pieces of these `instances` that the cache lacks, for a fill that is done in parts.
+    pub(crate) fn begin_fill<'p>(
+        &mut self,
+        instances: impl IntoIterator<Item = &'p TokenizedInstance>,
+    ) -> CacheProgress {
+        let missing = self.encoder.frozen.missing(instances, self.cache);
+        CacheProgress { done: 0, total: missing.iter().map(|chunk| count_pieces(chunk)).sum() }
     }
 
-    /// A part of a fill, whose progress is reported against the whole.
+    /// Does one part of a fill, and reports its progress against the whole.
     pub(crate) async fn fill_some<'p>(
         &mut self,
         instances: impl IntoIterator<Item = &'p TokenizedInstance>,
@@ -58,30 +64,30 @@ impl<'a> CachedEncoder<'a> {
     ) -> Result<(), LearnError> {
         let progress = |done| Event::Progress { phase: Phase::Encoding, done, total: *total };
         let work = async {
-            for chunk in self.encoder.frozen.missing(instances, self.store) {
+            for chunk in self.encoder.frozen.missing(instances, self.cache) {
                 observer.event(progress(*done)).await?;
-                self.encoder.frozen.fill(&chunk, self.store).await?;
-                *done += pieces(&chunk);
+                self.encoder.frozen.fill(&chunk, self.cache).await?;
+                *done += count_pieces(&chunk);
             }
             observer.event(progress(*done)).await
         };
         let outcome = work.await;
-        self.store.flush()?;
+        self.cache.flush()?;
         outcome
     }
 
-    /// Copies the states of these stored instances to a GPU, if they fit. Later batches must be among them.
+    /// Copies the states of these cached instances to a GPU, if they fit. Later batches must be among them.
     pub fn keep_on_device<'p>(
         &mut self,
         instances: impl IntoIterator<Item = &'p TokenizedInstance>,
     ) -> Result<(), LearnError> {
-        self.resident = DeviceCache::new(instances, self.store, &self.encoder.config, &self.encoder.device)?;
+        self.device_cache = DeviceCache::new(instances, self.cache, &self.encoder.config, &self.encoder.device)?;
         Ok(())
     }
 
-    /// Packs stored instances for the trained block, on the encoder's device with or without autodiff.
+    /// Packs cached instances for the trained block, on the encoder's device with or without autodiff.
     pub fn batch(&self, instances: &[&TokenizedInstance], device: &Device) -> Result<Batch, LearnError> {
-        let states = self.resident.as_ref().map_or(StateSource::Host(self.store), StateSource::Device);
+        let states = self.device_cache.as_ref().map_or(StateSource::Host(self.cache), StateSource::Device);
         let gather = if self.encoder.trained.len() > 1 { Batch::gather_deep } else { Batch::gather };
         Ok(gather(instances, states, &self.encoder.config, device)?)
     }
@@ -91,40 +97,43 @@ impl<'a> CachedEncoder<'a> {
         self.batch(instances, &self.encoder.device.clone().autodiff())
     }
 
-    fn stored(&self, ids: &[u32]) -> Result<&[f16], ModelError> {
-        self.store.get(ids).ok_or_else(|| ModelError::Cache("the store lacks a sentence".into()))
+    fn cached_states(&self, ids: &[u32]) -> Result<&[f16], ModelError> {
+        self.cache.get(ids).ok_or_else(|| ModelError::Cache("the cache lacks a sentence".into()))
     }
 
-    /// The state of every piece of these stored `sentences` under `block`, end to end.
-    pub async fn every_state(&self, block: &TrainableLayers, sentences: &[&[u32]]) -> Result<Matrix, LearnError> {
-        let (mut values, lengths) = (Vec::new(), Vec::from_iter(sentences.iter().map(|ids| ids.len())));
+    /// The state of every piece of these cached `sentences` under `layers`, end to end.
+    pub async fn every_state(&self, layers: &TrainableLayers, sentences: &[&[u32]]) -> Result<Matrix, LearnError> {
+        let lengths: Vec<usize> = sentences.iter().map(|ids| ids.len()).collect();
+        let mut values = Vec::new();
         for ids in sentences {
-            values.extend(self.stored(ids)?.to_f32_vec());
+            values.extend(self.cached_states(ids)?.to_f32_vec());
         }
-        let states = Matrix::new(lengths.iter().sum(), block.width(), values);
-        Ok(read(block.forward(upload(states, &self.encoder.device), &lengths)).await?)
+        let states = Matrix::new(lengths.iter().sum(), layers.width(), values);
+        Ok(read(layers.forward(upload(states, &self.encoder.device), &lengths)).await?)
     }
 
-    /// Each stored instance's relation vector as the frozen blocks leave it.
+    /// Each cached instance's relation vector as the frozen blocks leave it.
     pub(crate) fn frozen_vectors(&self, instances: &[&TokenizedInstance]) -> Result<Matrix, LearnError> {
         let width = self.encoder.config.hidden_size;
         let mut vectors = Matrix::zeros(instances.len(), self.encoder.vector_size());
-        for (vector, pieces @ TokenizedInstance { ids, .. }) in vectors.iter_mut().zip(instances) {
-            let states = self.stored(ids)?;
-            for (mean, span) in vector.chunks_mut(width).zip(pieces.spans()) {
+        for (vector, instance @ TokenizedInstance { ids, .. }) in vectors.iter_mut().zip(instances) {
+            let states = self.cached_states(ids)?;
+            for (mean, span) in vector.chunks_mut(width).zip(instance.spans()) {
                 for state in states[span.start * width..span.end * width].chunks(width) {
-                    mean.iter_mut().zip(state).for_each(|(mean, value)| *mean += value.to_f32() / span.len() as f32);
+                    for (mean, value) in mean.iter_mut().zip(state) {
+                        *mean += value.to_f32() / span.len() as f32;
+                    }
                 }
             }
         }
         Ok(vectors)
     }
 
-    /// The relation vector of each stored instance under `block`, without dropout.
+    /// The relation vector of each cached instance under `layers`, without dropout.
     /// Progress is reported as labelling.
     pub async fn vectors(
         &self,
-        block: &TrainableLayers,
+        layers: &TrainableLayers,
         instances: &[&TokenizedInstance],
         observer: &mut impl Observer,
     ) -> Result<Matrix, LearnError> {
@@ -140,7 +149,7 @@ impl<'a> CachedEncoder<'a> {
         for (number, chunk) in order.chunks(CHUNK).enumerate() {
             observer.event(Event::Progress { phase: Phase::Labelling, done: number * CHUNK, total }).await?;
             let members: Vec<&TokenizedInstance> = chunk.iter().map(|&index| instances[index]).collect();
-            let found = read(block.vectors(&self.batch(&members, &self.encoder.device)?)).await?;
+            let found = read(layers.vectors(&self.batch(&members, &self.encoder.device)?)).await?;
             for (&index, vector) in chunk.iter().zip(found.iter()) {
                 vectors.row_mut(index).copy_from_slice(vector);
             }
@@ -150,6 +159,6 @@ impl<'a> CachedEncoder<'a> {
     }
 }
 
-fn pieces(chunk: &[&[u32]]) -> usize {
+fn count_pieces(chunk: &[&[u32]]) -> usize {
     chunk.iter().map(|ids| ids.len()).sum()
 }

@@ -1,0 +1,62 @@
+//! The weights that a run starts from.
+
+use relscope_config::sha256;
+use relscope_model::{Encoder, TrainableLayers};
+
+use crate::{LearnError, Network, Weights};
+
+/// Where the trainable layers' first weights come from.
+#[derive(Clone)]
+pub enum InitialWeights {
+    /// The encoder's own layers.
+    Encoder(Box<TrainableLayers>),
+    /// Layers that relscope has trained, with their classifier and whitening.
+    Pretrained(Box<Weights>),
+}
+
+impl InitialWeights {
+    /// The relations that the weights were pre-trained on, in the order of their classifier's outputs.
+    pub fn classes(&self) -> &[String] {
+        match self {
+            Self::Encoder(_) => &[],
+            Self::Pretrained(weights) => &weights.about.classes,
+        }
+    }
+
+    pub(crate) fn network(&self, encoder: &Encoder) -> Result<Network, LearnError> {
+        match self {
+            Self::Encoder(layers) => Ok(Network { block: (**layers).clone(), classifier: None, centres: None }),
+            Self::Pretrained(weights) => weights.network(encoder),
+        }
+    }
+}
+
+/// [`InitialWeights`], together with the hash by which a run's header names them.
+#[derive(Clone)]
+pub struct StartingPoint {
+    /// The weights.
+    pub weights: InitialWeights,
+    /// The hash of their file, unless they are the encoder's own.
+    pub hash: Option<String>,
+}
+
+impl StartingPoint {
+    /// Starts from the encoder's own `layers`.
+    pub fn encoder(layers: TrainableLayers) -> Self {
+        Self { weights: InitialWeights::Encoder(Box::new(layers)), hash: None }
+    }
+
+    /// Starts from the contents of a weights file that relscope wrote.
+    pub fn pretrained(file: &[u8]) -> Result<Self, LearnError> {
+        let weights = Weights::from_bytes(file)?;
+        Ok(Self { weights: InitialWeights::Pretrained(Box::new(weights)), hash: Some(sha256([file])) })
+    }
+
+    /// The pre-trained weights, unless this is the encoder's own start.
+    pub fn pretrained_weights(&self) -> Option<&Weights> {
+        match &self.weights {
+            InitialWeights::Encoder(_) => None,
+            InitialWeights::Pretrained(weights) => Some(weights),
+        }
+    }
+}

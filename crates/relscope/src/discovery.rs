@@ -1,0 +1,174 @@
+//! Discovery in memory: from instances and settings to a [`FittedRun`].
+
+use std::sync::Arc;
+
+use relscope_config::{Clusters, RecipeKind, Settings, SettingsError, Start};
+use relscope_corpus::{
+    Instance,
+    catalogue::{FEWREL, Part},
+};
+use relscope_learn::{
+    Method,
+    loss::Loss,
+    pipeline::{KnownData, Pool},
+};
+use relscope_run::{Event, Extensions, Provenance};
+
+use crate::{
+    Context, ENTITY_MODEL, Error, FittedRun, Input,
+    error::InputError,
+    fit::{DiscoveryFit, DiskUse},
+    start::StartingModel,
+};
+
+/// Finds the relations among instances that are in memory.
+///
+/// It needs no input file and no run folder. Models are downloaded into the hub's cache as usual, but the instances
+/// are not written anywhere unless you ask for that.
+///
+/// ```no_run
+/// use relscope::{Clusters, Discovery, Instance, Recipe};
+///
+/// # fn main() -> Result<(), relscope::Error> {
+/// # let (instances, more): (Vec<Instance>, Vec<Instance>) = Default::default();
+/// let mut settings = Recipe::Default.settings();
+/// settings.clusters = Some(Clusters::Count(8));
+/// let run = Discovery::new(settings.check()?).fit(instances)?;
+/// let placed = run.predict(more)?;
+/// run.save("run")?;
+/// # Ok(())
+/// # }
+/// ```
+#[derive(Clone)]
+pub struct Discovery {
+    settings: Settings,
+    known: Option<Vec<Instance>>,
+    context: Context,
+    losses: Vec<Arc<dyn Loss>>,
+    skip_bad: bool,
+    entity_model: String,
+    cache_on_disk: bool,
+    provenance: Provenance,
+}
+
+impl Discovery {
+    /// Prepares a discovery with these `settings`. If they leave K unset, it is estimated.
+    pub fn new(settings: Settings) -> Self {
+        Self {
+            settings,
+            known: None,
+            context: Context::from_environment(),
+            losses: Vec::new(),
+            skip_bad: false,
+            entity_model: ENTITY_MODEL.into(),
+            cache_on_disk: false,
+            provenance: Provenance::default(),
+        }
+    }
+
+    /// Gives labelled instances of the known relations to learn from. Without any, the run starts from the shipped
+    /// block. An encoder that has no such block learns from FewRel's known relations.
+    #[must_use]
+    pub fn known(mut self, instances: Vec<Instance>) -> Self {
+        self.known = Some(instances);
+        self
+    }
+
+    /// Uses this `context`, whose monitor hears of the run's progress and notes, and may stop it.
+    #[must_use]
+    pub fn context(mut self, context: Context) -> Self {
+        self.context = context;
+        self
+    }
+
+    /// Adds a term to the loss of CaPL's joint training.
+    #[must_use]
+    pub fn loss(mut self, loss: impl Loss + 'static) -> Self {
+        self.losses.push(Arc::new(loss));
+        self
+    }
+
+    /// Says whether instances that cannot be used are left out, with a note for each. Otherwise one fails the run.
+    #[must_use]
+    pub fn skip_bad(mut self, skip: bool) -> Self {
+        self.skip_bad = skip;
+        self
+    }
+
+    /// Names the model that supplies entity types, for a method that needs them and data that lacks them.
+    #[must_use]
+    pub fn entity_model(mut self, name: impl Into<String>) -> Self {
+        self.entity_model = name.into();
+        self
+    }
+
+    /// Says whether the frozen layers' output is cached in the context's cache folder, and not in memory. That suits
+    /// large data, and lets later runs on the same sentences skip their encoding.
+    #[must_use]
+    pub fn cache_on_disk(mut self, on_disk: bool) -> Self {
+        self.cache_on_disk = on_disk;
+        self
+    }
+
+    /// Has the run record where its instances came from.
+    pub(crate) fn provenance(mut self, provenance: Provenance) -> Self {
+        self.provenance = provenance;
+        self
+    }
+
+    /// Sorts the `novel` instances with the method that the recipe names. Their labels, if they have any, are only
+    /// used for scoring.
+    pub fn fit(self, novel: Vec<Instance>) -> Result<FittedRun, Error> {
+        let context = self.context.clone();
+        let disk = DiskUse { caches: self.cache_on_disk, ..DiskUse::default() };
+        let mut fit = self.prepare(novel, None)?;
+        let (outcome, trained) = fit.run(disk, &context)?;
+        Ok(FittedRun::new(fit, outcome, trained, disk.caches, context))
+    }
+
+    /// Sorts the `novel` instances with your own `method`. The result has clusters, but no model to predict with.
+    pub fn fit_with(self, method: &impl Method, novel: Vec<Instance>) -> Result<FittedRun, Error> {
+        let context = self.context.clone();
+        let disk = DiskUse { caches: self.cache_on_disk, ..DiskUse::default() };
+        let mut fit = self.prepare(novel, Some(method.name()))?;
+        let outcome = fit.run_method(method, disk, &context)?;
+        Ok(FittedRun::new(fit, outcome, None, disk.caches, context))
+    }
+
+    /// Splits the data and loads the model. `method` names the caller's own method, if it replaces the recipe's.
+    pub(crate) fn prepare(self, novel: Vec<Instance>, method: Option<String>) -> Result<DiscoveryFit, Error> {
+        let Self { settings, known, context, losses, skip_bad, entity_model, mut provenance, .. } = self;
+        let settings = settings.with(|settings| {
+            settings.clusters.get_or_insert(Clusters::Auto);
+            settings.data.test_size.get_or_insert(0);
+        })?;
+        let is_baseline = settings.recipe.info().kind != RecipeKind::Capl;
+        if !losses.is_empty() && (is_baseline || method.is_some()) {
+            let name = method.as_deref().unwrap_or(settings.recipe.name());
+            return Err(SettingsError::value("recipe", name, "further losses can only be added to CaPL").into());
+        }
+        let pool = context.noting(&mut provenance, |provenance| Pool::new(novel, &settings, provenance))?;
+
+        let model = StartingModel::load(&settings, known.is_some() || is_baseline, &context)?;
+        let settings = &model.settings;
+        let needs_known = method.is_none() && settings.start == Start::Hub && settings.uses_known();
+        let instances = match known {
+            Some(known) => known,
+            None if needs_known => Input::from(FEWREL.name)
+                .load(Some(Part::Known), &mut provenance.notes, &context)
+                .map_err(|cause| InputError::NoKnown(Box::new(cause)))?,
+            None => Vec::new(),
+        };
+        let start = model.start_on(&model.encoder);
+        let mut prepared = context.noting(&mut provenance, |provenance| {
+            pool.prepare(KnownData { instances, skip_bad }, settings, model.encoder.borrowed(), &start, provenance)
+        })?;
+
+        let extensions = Extensions { method, losses: losses.iter().map(|loss| loss.name()).collect() };
+        if let Some(note) = extensions.note() {
+            prepared.run.events.push(Event::Note(note));
+        }
+        prepared.run.header.extensions = extensions;
+        Ok(DiscoveryFit { losses, ..DiscoveryFit::new(model, prepared, &entity_model) })
+    }
+}

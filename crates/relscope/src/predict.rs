@@ -1,0 +1,71 @@
+//! Gives instances the clusters of a finished run, whether that is in memory or in a folder.
+
+use relscope_corpus::Instance;
+use relscope_learn::Weights;
+use relscope_run::{Assigned, Outcome, make_room};
+
+use crate::{Context, Error, encoder::LoadedEncoder};
+
+/// The model that places instances which a run has not seen.
+pub(crate) struct Predictor<'a> {
+    pub encoder: &'a LoadedEncoder,
+    /// The run's last weights, which give an instance its cluster.
+    pub weights: &'a Weights,
+    /// The weights before joint training, which mark an instance as known or new.
+    pub pretrained: &'a Weights,
+}
+
+/// Whether any of the `instances` is not one of the run's own, so that placing it takes the model.
+pub(crate) fn needs_model(outcome: &Outcome, instances: &[Instance]) -> bool {
+    let lookup = outcome.lookup();
+    instances.iter().any(|instance| lookup(instance).is_none())
+}
+
+/// Gives each of the `instances` a cluster of the run with this `outcome` and these `records`, in order.
+/// There must be a `predictor` if they [need the model](needs_model).
+pub(crate) fn assign(
+    outcome: &Outcome,
+    records: &[Instance],
+    predictor: Option<Predictor<'_>>,
+    mut instances: Vec<Instance>,
+    context: &Context,
+) -> Result<Vec<Assigned>, Error> {
+    for note in make_room(&mut instances) {
+        context.note(note);
+    }
+    let lookup = outcome.lookup();
+    let unseen: Vec<&Instance> = instances.iter().filter(|instance| lookup(instance).is_none()).collect();
+    let mut placed = match predictor {
+        Some(predictor) => predictor.place(outcome, &unseen, context)?.into_iter(),
+        None => Vec::new().into_iter(),
+    };
+    let own = outcome.assigned(records);
+    let rows = instances.into_iter().map(|record| match lookup(&record) {
+        Some(index) => Assigned { record, held_out: None, ..own[index].clone() },
+        None => placed.next().expect("the model has placed every instance that the run has not seen"),
+    });
+    Ok(rows.collect())
+}
+
+impl Predictor<'_> {
+    fn place(&self, outcome: &Outcome, instances: &[&Instance], context: &Context) -> Result<Vec<Assigned>, Error> {
+        let settings = &outcome.run().header.settings;
+        let mut placed = Vec::new();
+        self.encoder.embed(
+            &[Some(self.weights), Some(self.pretrained)],
+            instances,
+            settings,
+            context,
+            |chunk, vectors| {
+                let [last, before] = vectors.try_into().expect("there is a matrix for each set of weights");
+                let placement = outcome.place(self.weights.points(last));
+                let marks = self.pretrained.marks(&before);
+                for (row, (&record, mark)) in chunk.iter().zip(&marks).enumerate() {
+                    placed.push(Assigned::new(record.clone(), &placement, row, mark, outcome.findings()));
+                }
+                Ok(())
+            },
+        )?;
+        Ok(placed)
+    }
+}
