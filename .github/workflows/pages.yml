@@ -26,6 +26,7 @@ jobs:
             ~/.cache/huggingface
           key: pages-${{ hashFiles('Cargo.lock') }}
           restore-keys: pages-
+      # This installs the wasm target, and needs no other tool.
       - run: cargo xtask dist
       - uses: actions/upload-pages-artifact@v3
         with:
