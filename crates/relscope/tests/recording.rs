@@ -12,10 +12,10 @@ use relscope_config::sha256;
 use relscope_run::{Event, Labelling, RunFile};
 use relscope_site::{Asset, BASE, Manifest, Sample, Track, VARIANTS};
 
-// Processors differ in the order of a matmul's sums. Training magnifies that, until a few doubtful sentences change
-// their cluster. Another seed or another method moves far more than these limits allow.
-const LOSS_TOLERANCE: f32 = 0.02;
-const LEAST_AGREEMENT: f64 = 0.97;
+// Processors differ in the order of a matmul's sums. Between x86 and WebAssembly that moves this run's losses by less
+// than 1e-5, and no sentence changes its cluster. These limits leave room for a doubtful sentence that does.
+const LOSS_TOLERANCE: f32 = 2e-3;
+const LEAST_AGREEMENT: f64 = 0.99;
 
 fn committed(name: &str) -> Vec<u8> {
     fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../www/demo").join(name)).unwrap()

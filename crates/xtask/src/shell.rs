@@ -38,7 +38,7 @@ impl Shell {
         self.target.join("tools").join(name)
     }
 
-    /// The path of a native program in the folder of its profile, `debug` or `release`.
+    /// The path of a native program in the folder of its profile. That of `dev` is `debug`.
     pub fn built(&self, folder: &str, program: &str) -> PathBuf {
         self.target.join(folder).join(program).with_extension(env::consts::EXE_EXTENSION)
     }

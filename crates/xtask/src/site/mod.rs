@@ -24,7 +24,7 @@ const SHIPPED_BLOCK: &str = "crates/relscope/assets/minilm-block4.safetensors";
 /// What a site is built for. That decides its cargo profiles, and how much is recorded for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
-    /// Everything has the `dev` profile, so that the programs share their dependencies.
+    /// Everything has the profile `quick`, so that the programs share their dependencies.
     Developing,
     /// The page and the reader are built as they are published, so that the tests see their real size and pauses.
     Testing,
@@ -78,7 +78,8 @@ impl<'a> Site<'a> {
 
     /// Adds what a live run on the demo corpus needs: MiniLM and the records. This takes no native build of Burn.
     pub fn add_default_model(&self) -> Result<()> {
-        self.run(self.native_program("relscope-pack")?.arg(&self.folder).arg(SHIPPED_BLOCK))
+        self.run(&mut self.shell.command("cargo build --locked --profile quick -p relscope-pack"))?;
+        self.run(self.shell.program(&self.shell.built("quick", "relscope-pack")).arg(&self.folder).arg(SHIPPED_BLOCK))
     }
 
     /// Has the command line write every model, sample and recording. The demo corpus keeps its committed comparisons.
@@ -86,7 +87,7 @@ impl<'a> Site<'a> {
         // The site may be in use, so its assets are only replaced once all of the new ones are there.
         let staging = self.shell.target.join("site-assets");
         files::remove_folder(&staging)?;
-        let mut command = self.native_program("relscope")?;
+        let mut command = self.command_line()?;
         command.args(["site", "--out"]).arg(&staging);
         // The tests make do with the demo corpus's comparisons, which saves them 24 runs.
         command.args(["--compare", if self.purpose == Purpose::Testing { "none" } else { "fewrel" }]);
@@ -99,13 +100,13 @@ impl<'a> Site<'a> {
         files::remove_folder(&staging)
     }
 
-    /// Builds a native program, and returns a command that runs it.
-    fn native_program(&self, name: &str) -> Result<Command> {
+    /// Builds `relscope`, and returns a command that runs it.
+    fn command_line(&self) -> Result<Command> {
         let (profile, folder) =
             if self.purpose == Purpose::Publishing { ("release", "release") } else { ("dev", "debug") };
         // Without --package, cargo resolves features as it does for the tests, and so shares their build.
-        self.run(&mut self.shell.command(&format!("cargo build --locked --profile {profile} --bin {name}")))?;
-        Ok(self.shell.program(&self.shell.built(folder, name)))
+        self.run(&mut self.shell.command(&format!("cargo build --locked --profile {profile} --bin relscope")))?;
+        Ok(self.shell.program(&self.shell.built(folder, "relscope")))
     }
 
     fn run(&self, command: &mut Command) -> Result<()> {
@@ -119,7 +120,7 @@ pub fn record_demo(shell: &Shell, recorded: Option<PathBuf>) -> Result<()> {
         return demo::store(&folder, &shell.root);
     }
     let site = Site::new(shell, shell.target.join("demo-recordings"), Purpose::Developing);
-    site.run(site.native_program("relscope")?.args(["site", "--small", "--demo-only", "--out"]).arg(&site.folder))?;
+    site.run(site.command_line()?.args(["site", "--small", "--demo-only", "--out"]).arg(&site.folder))?;
     demo::store(&site.folder, &shell.root)
 }
 

@@ -44,9 +44,9 @@ impl Program {
 
     fn profile(self, purpose: Purpose) -> &'static str {
         match (self, purpose) {
-            (_, Purpose::Developing) => "dev",
+            (_, Purpose::Developing) => "quick",
             (Self::Page | Self::Reader, _) => "page",
-            (_, Purpose::Testing) => "dev",
+            (_, Purpose::Testing) => "quick",
             (_, Purpose::Publishing) => "worker",
         }
     }
@@ -55,7 +55,7 @@ impl Program {
     pub(super) fn cargo_build(self, shell: &Shell, purpose: Purpose) -> Result<Command> {
         let profile = self.profile(purpose);
         // The tests take the workers that were built to lint them.
-        self.cargo_build_with(shell, profile, purpose == Purpose::Testing && profile == "dev")
+        self.cargo_build_with(shell, profile, purpose == Purpose::Testing && profile == "quick")
     }
 
     fn cargo_build_with(self, shell: &Shell, profile: &str, lints: bool) -> Result<Command> {
@@ -81,7 +81,7 @@ impl Program {
     /// Runs wasm-bindgen on the program that has just been compiled. Returns the folder with the program's files.
     pub(super) fn bind(self, shell: &Shell, purpose: Purpose) -> Result<PathBuf> {
         let profile = self.profile(purpose);
-        let built = shell.target.join(WASM).join(if profile == "dev" { "debug" } else { profile });
+        let built = shell.target.join(WASM).join(profile);
         let input = built.join(self.binary()).with_extension("wasm");
         let folder = built.join("bound").join(self.name());
 
@@ -115,7 +115,7 @@ impl Program {
 /// `cargo clippy` would check all of Burn for wasm twice more, whereas the browser tests need this build anyway.
 pub fn lint(shell: &Shell) -> Result<()> {
     for program in Program::ALL {
-        shell::run(&mut program.cargo_build_with(shell, "dev", true)?)?;
+        shell::run(&mut program.cargo_build_with(shell, "quick", true)?)?;
     }
     Ok(())
 }
