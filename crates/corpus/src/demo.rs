@@ -18,7 +18,7 @@ fn parse(part: &str, lines: &str) -> Corpus {
     Corpus { documents: lines.lines().enumerate().map(document).collect(), warnings: Vec::new() }
 }
 
-/// A line is a label, a tab, and a sentence with a `[head]` and a `{tail}`.
+/// Parses a line, which has a label, a tab, and a sentence with a `[head]` and a `{tail}`.
 fn sentence(id: String, line: &str) -> Option<Document> {
     const MARKS: [char; 4] = ['[', ']', '{', '}'];
     let (label, marked) = line.split_once('\t')?;

@@ -1,10 +1,10 @@
+//! A text with its entities and relations, and the instances that it gives.
+
 use std::{collections::HashSet, ops::Range};
 
-use serde::Serialize;
-
 use crate::{
-    Extra, Instance, Key, LabelKind, NO_RELATION,
-    instance::raw,
+    Entity, Extra, Instance, Key, LabelKind, NO_RELATION,
+    extra::raw,
     offsets::{OffsetUnit, Offsets},
     sentences,
 };
@@ -16,11 +16,11 @@ pub struct Document {
     pub id: Key,
     /// The whole text.
     pub text: String,
-    /// The marked stretches of the text.
+    /// The marked spans of the text.
     pub entities: Vec<Entity>,
-    /// Ordered pairs of those entities.
+    /// The ordered pairs of entities that are related, or that are to be classified.
     pub relations: Vec<Relation>,
-    /// Where its sentences lie.
+    /// Where the text's sentences lie.
     pub scope: Scope,
     /// Other keys that the file gave this document. Each of its instances carries them.
     pub extra: Extra,
@@ -29,34 +29,20 @@ pub struct Document {
 /// How a [`Document`] divides into sentences.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Scope {
-    /// It does not: the text is one row's, and stays whole.
+    /// The text is one row's, and stays whole.
     Whole,
-    /// At these code points, as the file gave them.
+    /// The file gave the code points of each sentence.
     Given(Vec<Range<usize>>),
-    /// Wherever [`sentences`] finds them.
+    /// The sentences lie wherever [`sentences`] finds them.
     Found,
-}
-
-/// A marked stretch of a text. Offsets count Unicode code points, and the end is exclusive.
-#[derive(Clone, Debug, Serialize)]
-pub struct Entity {
-    /// The first code point.
-    pub start: usize,
-    /// One past the last code point.
-    pub end: usize,
-    /// What stands there.
-    pub text: String,
-    /// Other keys that the file gave this entity.
-    #[serde(flatten)]
-    pub extra: Extra,
 }
 
 /// An ordered pair of a document's entities.
 #[derive(Clone, Debug)]
 pub struct Relation {
-    /// An index into the document's entities.
+    /// The index of the head among the document's entities.
     pub head: usize,
-    /// An index into the document's entities.
+    /// The index of the tail among the document's entities.
     pub tail: usize,
     /// The gold label, if the file has one.
     pub label: Option<Key>,
@@ -64,33 +50,8 @@ pub struct Relation {
     pub extra: Extra,
 }
 
-impl Entity {
-    /// The entity at these code points of `text`. `None` if they are empty or not all in it.
-    pub fn at(text: &str, chars: Range<usize>) -> Option<Self> {
-        let covered: String = text.chars().skip(chars.start).take(chars.len()).collect();
-        let whole = !chars.is_empty() && covered.chars().count() == chars.len();
-        whole.then(|| Self { start: chars.start, end: chars.end, text: covered, extra: Extra::new() })
-    }
-
-    /// Its code points.
-    pub fn chars(&self) -> Range<usize> {
-        self.start..self.end
-    }
-
-    /// The same entity with a `type` key, if it has a type.
-    pub fn typed(mut self, kind: Option<&str>) -> Self {
-        self.extra.extend(kind.map(|kind| ("type".to_owned(), raw(kind))));
-        self
-    }
-
-    /// Its type, if its file gave one.
-    pub fn kind(&self) -> Option<String> {
-        serde_json::from_str(self.extra.get("type")?.get()).ok().filter(|kind: &String| !kind.is_empty())
-    }
-}
-
 impl Relation {
-    /// Its gold label, with one name for all spellings of no relation.
+    /// The gold label, with [`NO_RELATION`] in place of every spelling of no relation.
     pub fn class(&self) -> Option<&str> {
         self.gold().map(|label| if LabelKind::of(label) == LabelKind::NoRelation { NO_RELATION } else { label })
     }
@@ -105,13 +66,13 @@ impl Relation {
         Key::text_of(&self.label)
     }
 
-    /// The same, marked as holding from its tail to its head too.
+    /// Marks the relation as holding from its tail to its head too.
     pub(crate) fn both_ways(mut self) -> Self {
         self.extra.insert("direction".into(), raw("bi"));
         self
     }
 
-    /// Whether it holds from its tail to its head too.
+    /// Whether the relation holds from its tail to its head too.
     pub fn is_both_ways(&self) -> bool {
         self.extra.get("direction").is_some_and(|direction| direction.get() == r#""bi""#)
     }
@@ -129,31 +90,33 @@ impl Document {
         Self { entities: entities.into(), relations, scope: Scope::Whole, ..Self::new(id, text) }
     }
 
-    /// One instance for each relation, in the sentence or the run of sentences that covers its pair.
-    /// A lone one takes the document's id; several are numbered after it, as in `7/1` and `7/2`.
+    /// One instance for each relation. Its text is the sentence, or the run of sentences, that covers its pair.
+    /// A lone instance takes the document's id, and several are numbered after it, as in `7/1` and `7/2`.
     pub fn instances(&self) -> impl Iterator<Item = Instance> {
         let needs_sentences = self.scope != Scope::Whole && !self.relations.is_empty();
-        let cut = needs_sentences.then(|| (Offsets::new(&self.text), self.sentence_chars()));
-        self.relations.iter().enumerate().map(move |(index, relation)| {
-            let pair = [&self.entities[relation.head], &self.entities[relation.tail]];
-            let (shift, text) = cut
-                .as_ref()
-                .and_then(|(offsets, sentences)| {
-                    let [one, other] = pair.map(|entity| sentences.get(sentence_at(sentences, entity.start)));
-                    let chars = one?.start.min(other?.start)..one?.end.max(other?.end);
-                    Some((chars.start, offsets.slice(&chars, OffsetUnit::Chars)?))
-                })
-                .unwrap_or((0, &self.text));
-            let [head, tail] =
-                pair.map(|entity| Entity { start: entity.start - shift, end: entity.end - shift, ..entity.clone() });
-            let mut extra = self.extra.clone();
-            extra.extend(relation.extra.clone());
-            let id = match self.relations.len() {
-                1 => self.id.clone(),
-                _ => format!("{}/{}", self.id, index + 1).into(),
-            };
-            Instance { id, text: text.to_owned(), head, tail, label: relation.label.clone(), extra }
-        })
+        let sentences = needs_sentences.then(|| SentenceIndex::new(self));
+        (0..self.relations.len()).map(move |index| self.instance(index, sentences.as_ref()))
+    }
+
+    /// The instance of the relation at `index`. Without `sentences`, it has the document's whole text.
+    fn instance(&self, index: usize, sentences: Option<&SentenceIndex<'_>>) -> Instance {
+        let relation = &self.relations[index];
+        let head = &self.entities[relation.head];
+        let tail = &self.entities[relation.tail];
+        let (start, text) = sentences.and_then(|sentences| sentences.covering(head, tail)).unwrap_or((0, &self.text));
+        let shifted =
+            |entity: &Entity| Entity { start: entity.start - start, end: entity.end - start, ..entity.clone() };
+        let mut extra = self.extra.clone();
+        extra.extend(relation.extra.clone());
+        let id = if self.relations.len() == 1 { self.id.clone() } else { format!("{}/{}", self.id, index + 1).into() };
+        Instance {
+            id,
+            text: text.to_owned(),
+            head: shifted(head),
+            tail: shifted(tail),
+            label: relation.label.clone(),
+            extra,
+        }
     }
 
     /// Adds an unlabelled relation for each two entities of one sentence that do not overlap and have
@@ -168,21 +131,27 @@ impl Document {
         order.sort_by_key(|&index| span(index));
         order.dedup_by_key(|index| span(*index));
         let sentence = |index: usize| sentence_at(&sentences, span(index).0);
-        let by_sentence = order.chunk_by(|&one, &other| sentence(one) == sentence(other));
-        let (paired, crowded): (Vec<_>, Vec<_>) = by_sentence.partition(|members| members.len() <= limit);
-        for members in paired {
+        let mut crowded = 0;
+        for members in order.chunk_by(|&one, &other| sentence(one) == sentence(other)) {
+            if members.len() > limit {
+                crowded += 1;
+                continue;
+            }
             for (position, &head) in members.iter().enumerate() {
-                let fresh = |&&tail: &&usize| span(head).1 <= span(tail).0 && !related.contains(&unordered(head, tail));
-                let tails = members[position + 1..].iter().filter(fresh);
-                self.relations.extend(tails.map(|&tail| Relation::new(head, tail, None)));
+                for &tail in &members[position + 1..] {
+                    let lie_apart = self.entities[head].end <= self.entities[tail].start;
+                    if lie_apart && !related.contains(&unordered(head, tail)) {
+                        self.relations.push(Relation::new(head, tail, None));
+                    }
+                }
             }
         }
-        crowded.len()
+        crowded
     }
 
     /// The code points of each sentence, in order. Sentences that an entity straddles count as one.
     pub fn sentence_chars(&self) -> Vec<Range<usize>> {
-        let mut stretches = match &self.scope {
+        let mut spans = match &self.scope {
             Scope::Whole => std::iter::once(0..self.text.chars().count()).collect(),
             Scope::Given(given) => given.clone(),
             Scope::Found => {
@@ -193,20 +162,41 @@ impl Document {
                     .collect()
             }
         };
-        stretches.extend(self.entities.iter().map(Entity::chars));
-        stretches.sort_by_key(|stretch| stretch.start);
-        stretches.dedup_by(|next, sentence| {
-            let inside = next.start < sentence.end;
-            if inside {
+        spans.extend(self.entities.iter().map(Entity::chars));
+        spans.sort_by_key(|span| span.start);
+        spans.dedup_by(|next, sentence| {
+            let overlaps = next.start < sentence.end;
+            if overlaps {
                 sentence.end = sentence.end.max(next.end);
             }
-            inside
+            overlaps
         });
-        stretches
+        spans
     }
 }
 
-/// Which of the ordered `sentences` holds this code point.
-pub(crate) fn sentence_at(sentences: &[Range<usize>], char: usize) -> usize {
-    sentences.partition_point(|sentence| sentence.end <= char)
+/// A document's sentences, found once for all of its instances.
+struct SentenceIndex<'a> {
+    offsets: Offsets<'a>,
+    /// The code points of each sentence.
+    sentences: Vec<Range<usize>>,
+}
+
+impl<'a> SentenceIndex<'a> {
+    fn new(document: &'a Document) -> Self {
+        Self { offsets: Offsets::new(&document.text), sentences: document.sentence_chars() }
+    }
+
+    /// The first code point and the text of the run of sentences that covers both entities.
+    fn covering(&self, head: &Entity, tail: &Entity) -> Option<(usize, &'a str)> {
+        let of_head = self.sentences.get(sentence_at(&self.sentences, head.start))?;
+        let of_tail = self.sentences.get(sentence_at(&self.sentences, tail.start))?;
+        let chars = of_head.start.min(of_tail.start)..of_head.end.max(of_tail.end);
+        Some((chars.start, self.offsets.slice(&chars, OffsetUnit::Chars)?))
+    }
+}
+
+/// The index of the sentence that holds the code point at `offset`. The `sentences` must be in order.
+pub(crate) fn sentence_at(sentences: &[Range<usize>], offset: usize) -> usize {
+    sentences.partition_point(|sentence| sentence.end <= offset)
 }

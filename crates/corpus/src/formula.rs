@@ -1,17 +1,19 @@
 //! Keeps text from becoming a formula in a spreadsheet, in a way that reading the table undoes.
 //! Also recognises the errors that a failed formula leaves in a cell.
 
-/// `cell` behind an apostrophe, if a spreadsheet might run it. Negative numbers are left alone.
+/// Puts an apostrophe before a `cell` that a spreadsheet might run as a formula. Returns `None` for any other cell, and
+/// for a negative number.
 pub fn guard(cell: &str) -> Option<String> {
     needs_guard(cell).then(|| format!("'{cell}"))
 }
 
-/// The cell that [`guard`] was given, if `cell` is one that it returns.
+/// Undoes [`guard`]. Returns `None` for a cell that it cannot have made.
 pub(crate) fn unguard(cell: &str) -> Option<&str> {
     cell.strip_prefix('\'').filter(|rest| needs_guard(rest))
 }
 
-/// Apostrophes before the sign are passed over, so that guarding and unguarding are inverses.
+/// Whether a cell starts like a formula. Apostrophes before the sign are passed over, so that guarding and unguarding
+/// are inverses.
 fn needs_guard(cell: &str) -> bool {
     let start = cell.trim_start_matches(|character: char| character == '\'' || character.is_whitespace());
     let is_number = cell.ends_with(|character: char| character.is_ascii_digit()) && cell.parse::<f64>().is_ok();
@@ -28,7 +30,8 @@ pub(crate) fn refuse_error(cell: &str, role: &str) -> Result<(), String> {
     Ok(())
 }
 
-/// Spreadsheets write errors in their user's language: `#N/A` is `#NV` in German and `#Н/Д` in Russian.
+/// Whether a cell is a formula's error. Spreadsheets write those in their user's language: `#N/A` is `#NV` in German
+/// and `#Н/Д` in Russian.
 fn is_error(cell: &str) -> bool {
     const UNPUNCTUATED: [&str; 6] = ["NV", "YOK", "HIÁNYZIK", "NENÍ_K_DISPOZICI", "NEDOSTUPNÝ", "GETTING_DATA"];
     // LibreOffice numbers most of its errors.

@@ -1,26 +1,10 @@
+//! One pair of entities in its sentence, with and without its gold label.
+
 use std::ops::Range;
 
-use indexmap::IndexMap;
 use serde::Serialize;
-use serde_json::value::{RawValue, to_raw_value};
 
-use crate::{Entity, Key};
-
-/// The user's own keys, kept as the JSON that they were written in so that no digit is lost.
-pub type Extra = IndexMap<String, Box<RawValue>>;
-
-/// A string, a number or a list of them, as the value of an extra key.
-pub(crate) fn raw(value: impl Serialize) -> Box<RawValue> {
-    to_raw_value(&value).unwrap_or_default()
-}
-
-/// A name for an extra key that is neither one of a record's own nor `taken`: `text` becomes `input_text`.
-pub fn spare_key(mut key: String, taken: impl Fn(&str) -> bool) -> String {
-    while ["id", "text", "head", "tail", "label"].contains(&key.as_str()) || taken(&key) {
-        key.insert_str(0, "input_");
-    }
-    key
-}
+use crate::{Entity, Extra, Key};
 
 /// One ordered pair of entities in its sentence. It serialises as a record.
 #[derive(Clone, Debug, Serialize)]
@@ -41,10 +25,10 @@ pub struct Instance {
     pub extra: Extra,
 }
 
-/// All that a model may see of a novel instance. There is no gold label to leak.
+/// All that a model may see of a novel instance. It has no gold label, so none can leak into training.
 #[derive(Clone, Debug)]
 pub struct Unlabelled<'a> {
-    /// For error messages.
+    /// The instance's id, for error messages.
     pub id: &'a str,
     /// The sentence.
     pub text: &'a str,

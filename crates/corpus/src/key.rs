@@ -1,3 +1,5 @@
+//! Ids, labels and clusters, which a file may write as strings or as numbers.
+
 use std::fmt;
 
 use serde::{Serialize, Serializer, ser::Error};
@@ -17,12 +19,12 @@ impl Key {
         label.as_ref().map(Self::as_str).filter(|label| !label.is_empty())
     }
 
-    /// Its text, without quotes. The number `7` and the string `"7"` read alike.
+    /// The key's text, without quotes. The number `7` and the string `"7"` read alike.
     pub fn as_str(&self) -> &str {
         &self.text
     }
 
-    /// `None` for null, a list or an object.
+    /// Reads a JSON string, number or truth value. Returns `None` for null, a list or an object.
     pub(crate) fn from_json(value: &RawValue) -> Option<Self> {
         let json = value.get();
         match json.as_bytes().first()? {

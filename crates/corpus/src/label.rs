@@ -1,10 +1,12 @@
+//! The labels that mean "no relation" or "none of the above", in their many spellings.
+
 /// The label that readers give where a format marks a pair as unrelated but has no label for that.
 pub const NO_RELATION: &str = "no_relation";
 
 /// What a label says about its pair. Readers keep labels as they are spelt, and this interprets them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum LabelKind {
-    /// It names a relation.
+    /// The label names a relation.
     Relation,
     /// The pair is unrelated: `no_relation`, `Other`, `NA`, `N/A`, `None` and the like.
     NoRelation,
@@ -13,7 +15,7 @@ pub enum LabelKind {
 }
 
 impl LabelKind {
-    /// Letter case, spaces and punctuation do not matter.
+    /// Interprets a label. Letter case, spaces and punctuation do not matter.
     pub fn of(label: &str) -> Self {
         match squeeze(label).as_str() {
             "norelation" | "norel" | "notrelated" | "unrelated" | "other" | "na" | "none" | "null" | "nil" => {
@@ -25,7 +27,7 @@ impl LabelKind {
     }
 }
 
-/// A text's letters and digits, in lower case.
+/// Reduces a text to its letters and digits, in lower case, so that two spellings can be compared.
 pub fn squeeze(text: &str) -> String {
     text.chars().flat_map(squeeze_char).collect()
 }

@@ -1,10 +1,12 @@
+//! Renames, flips and drops labels, so that two corpora can be trained on or compared together.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use crate::{Document, Relation};
 
-/// What becomes of each label. One that it does not name stays as it is.
+/// What becomes of each label. A label that the mapping does not name stays as it is.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Mapping {
@@ -12,36 +14,36 @@ pub struct Mapping {
     pub drop: BTreeSet<String>,
     /// Labels whose head and tail change places, by their old names.
     pub flip: BTreeSet<String>,
-    /// The new name of each old one. Several may get the same.
+    /// The new name of each old label. Several may get the same name.
     pub rename: BTreeMap<String, String>,
 }
 
 /// Why a mapping was refused.
 #[derive(Debug, thiserror::Error)]
 pub enum MappingError {
-    /// The file has another form.
+    /// The file is not TOML of a mapping's form.
     #[error("it is not TOML with the lists drop and flip and a table [rename]: {0}")]
     Form(String),
-    /// It says two things of one label, or gives it no name.
+    /// The mapping says two things of one label, or gives it an empty name.
     #[error("it {1} the label {0:?}. Mend that line")]
     Contradiction(String, &'static str),
-    /// It names a label that the data lacks.
+    /// The mapping names a label that the data lacks.
     #[error("it names the label {label:?}, which no input has. Correct or remove it. The inputs have: {present}")]
     Missing {
-        /// That label.
+        /// The label that is missing.
         label: String,
-        /// Those that there are.
+        /// The labels that the data has, separated by commas.
         present: String,
     },
 }
 
 impl Mapping {
-    /// The name of the built-in one.
+    /// The name of the built-in mapping, [`Self::science`].
     pub const SCIENCE: &str = "science";
 
-    /// From SciERC's labels to SemEval-2018's.
+    /// The built-in mapping from SciERC's labels to SemEval-2018's.
     pub fn science() -> Self {
-        Self::from_toml(include_str!("../mappings/science.toml")).expect("it is tested")
+        Self::from_toml(include_str!("../mappings/science.toml")).expect("the built-in mapping is valid")
     }
 
     /// Reads a mapping's file.
@@ -63,17 +65,17 @@ impl Mapping {
         }
     }
 
-    /// Fails if it names a label that none of the `documents` has, which is most likely a slip.
+    /// Fails if the mapping names a label that none of the `documents` has, which is most likely a typing error.
     pub fn check<'a>(&self, documents: impl IntoIterator<Item = &'a Document>) -> Result<(), MappingError> {
-        let present =
-            BTreeSet::from_iter(documents.into_iter().flat_map(|one| &one.relations).filter_map(Relation::gold));
-        let mut named = self.drop.iter().chain(&self.flip).chain(self.rename.keys());
-        match named.find(|label| !present.contains(label.as_str())) {
-            Some(label) => {
-                Err(MappingError::Missing { label: label.clone(), present: Vec::from_iter(present).join(", ") })
+        let relations = documents.into_iter().flat_map(|document| &document.relations);
+        let present: BTreeSet<&str> = relations.filter_map(Relation::gold).collect();
+        for label in self.drop.iter().chain(&self.flip).chain(self.rename.keys()) {
+            if !present.contains(label.as_str()) {
+                let present: Vec<&str> = present.into_iter().collect();
+                return Err(MappingError::Missing { label: label.clone(), present: present.join(", ") });
             }
-            None => Ok(()),
         }
+        Ok(())
     }
 
     /// Whether the relation has one of the labels that are left out.
@@ -83,11 +85,14 @@ impl Mapping {
 
     /// The relation under its new name and direction.
     pub fn changed(&self, relation: &Relation) -> Relation {
-        let (mut changed, label) = (relation.clone(), relation.gold().unwrap_or_default());
+        let label = relation.gold().unwrap_or_default();
+        let mut changed = relation.clone();
         if self.flip.contains(label) {
-            (changed.head, changed.tail) = (relation.tail, relation.head);
+            std::mem::swap(&mut changed.head, &mut changed.tail);
         }
-        changed.label = self.rename.get(label).map(|name| name.as_str().into()).or(changed.label);
+        if let Some(name) = self.rename.get(label) {
+            changed.label = Some(name.as_str().into());
+        }
         changed
     }
 }

@@ -31,41 +31,88 @@ impl FromStr for OffsetUnit {
     }
 }
 
+/// How a file counts its way through a text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counting {
+    pub unit: OffsetUnit,
+    /// Browsers turn CRLF into LF, so the tools that run in them count it as one character.
+    pub crlf_as_one: bool,
+}
+
+impl Counting {
+    /// How doccano's editor counts.
+    pub const DOCCANO: Self = Self { unit: OffsetUnit::Utf16, crlf_as_one: true };
+
+    /// Every way to count in one of these units.
+    pub fn all_in(units: &[OffsetUnit]) -> impl Iterator<Item = Self> {
+        units.iter().flat_map(|&unit| [false, true].map(|crlf_as_one| Self { unit, crlf_as_one }))
+    }
+
+    /// In how many respects two ways of counting differ.
+    pub fn distance(self, other: Self) -> usize {
+        usize::from(self.unit != other.unit) + usize::from(self.crlf_as_one != other.crlf_as_one)
+    }
+}
+
 /// One place in a text, in each [`OffsetUnit`].
-type Position = [usize; 3];
+#[derive(Clone, Copy, Default)]
+struct TextPosition {
+    chars: usize,
+    utf16: usize,
+    bytes: usize,
+}
+
+impl TextPosition {
+    fn get(self, unit: OffsetUnit) -> usize {
+        match unit {
+            OffsetUnit::Chars => self.chars,
+            OffsetUnit::Utf16 => self.utf16,
+            OffsetUnit::Bytes => self.bytes,
+        }
+    }
+}
+
+/// A stretch of ASCII characters, within which all units move in step.
+struct AsciiRun {
+    start: TextPosition,
+    length: usize,
+}
 
 /// Converts a text's offsets in logarithmic time, so that a long document is not walked for each entity.
 pub struct Offsets<'a> {
     text: &'a str,
-    /// Where each run of ASCII starts and how long it is. Within a run the units move in step.
-    /// Every other character is followed by a run, if only an empty one.
-    runs: Vec<(Position, usize)>,
+    /// The text starts with a run, and each character that is not ASCII is followed by one. A run may be empty.
+    runs: Vec<AsciiRun>,
 }
 
 impl<'a> Offsets<'a> {
     pub fn new(text: &'a str) -> Self {
         let mut runs = Vec::new();
-        let mut start: Position = [0; 3];
+        let mut start = TextPosition::default();
         for (byte, character) in text.char_indices().filter(|(_, character)| !character.is_ascii()) {
-            let length = byte - start[2];
-            runs.push((start, length));
-            start = [start[0] + length + 1, start[1] + length + character.len_utf16(), byte + character.len_utf8()];
+            let length = byte - start.bytes;
+            runs.push(AsciiRun { start, length });
+            start = TextPosition {
+                chars: start.chars + length + 1,
+                utf16: start.utf16 + length + character.len_utf16(),
+                bytes: byte + character.len_utf8(),
+            };
         }
-        runs.push((start, text.len() - start[2]));
+        runs.push(AsciiRun { start, length: text.len() - start.bytes });
         Self { text, runs }
     }
 
-    /// The text's length.
+    /// The text's length in this unit.
     pub fn length(&self, unit: OffsetUnit) -> usize {
-        self.runs.last().map_or(0, |(start, length)| start[unit as usize] + length)
+        self.runs.last().map_or(0, |run| run.start.get(unit) + run.length)
     }
 
-    /// `None` if either end lies outside the text or inside a character.
+    /// Converts a span to another unit. Returns `None` if either end lies outside the text or inside a character.
     pub fn convert(&self, span: &Range<usize>, from: OffsetUnit, to: OffsetUnit) -> Option<Range<usize>> {
         let convert = |offset: usize| {
-            let (start, length) = self.runs[self.runs.partition_point(|(start, _)| start[from as usize] <= offset) - 1];
-            let within = offset - start[from as usize];
-            (within <= length).then(|| start[to as usize] + within)
+            let run = &self.runs[self.runs.partition_point(|run| run.start.get(from) <= offset) - 1];
+            let within = offset - run.start.get(from);
+            (within <= run.length).then(|| run.start.get(to) + within)
         };
         Some(convert(span.start)?..convert(span.end)?)
     }

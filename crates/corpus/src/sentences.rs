@@ -1,3 +1,5 @@
+//! Splits a text into sentences.
+
 use std::ops::Range;
 
 use unicode_segmentation::UnicodeSegmentation;
@@ -5,7 +7,7 @@ use unicode_segmentation::UnicodeSegmentation;
 use crate::limits::MAX_SENTENCE_CHARS;
 
 /// Abbreviations that do not end a sentence, since something always follows them.
-const LEADING: &str = "Mr Mrs Ms Mx Dr Prof Sr Sra St Mt Ft Gen Col Capt Lt Sgt Maj Adm Gov Sen Rep Rev Hon Pres Mme \
+const LEADING_ABBREVIATIONS: &str = "Mr Mrs Ms Mx Dr Prof Sr Sra St Mt Ft Gen Col Capt Lt Sgt Maj Adm Gov Sen Rep Rev Hon Pres Mme \
                        Mlle Hr Fr Messrs vs v cf Cf e.g E.g i.e I.e viz approx ca bzw vgl z.B";
 
 /// Abbreviations that do not end a sentence when a number or a bracket follows. In lower case.
@@ -13,14 +15,14 @@ const NUMBERING: &str = "no nos nr fig figs eq eqs sec ch vol p pp ref refs tab 
                          jan feb mar apr jun jul aug sep sept oct nov dec";
 
 /// Abbreviations that may end a sentence. Only a capital after them shows that, so in lower-case prose they do not.
-const TRAILING: &str = "al etc inc ltd co corp jr sp spp resp incl";
+const TRAILING_ABBREVIATIONS: &str = "al etc inc ltd co corp jr sp spp resp incl";
 
 /// Words that start a sentence and are no part of a name, so that "plan B. The" is two sentences.
-const OPENERS: &str = "The This That These Those It He She They We You His Her Its Their Our In On At But And However \
+const SENTENCE_OPENERS: &str = "The This That These Those It He She They We You His Her Its Their Our In On At But And However \
                        Then There When After For If";
 
-/// Fewer lines than this may all start with a capital by chance.
-const MIN_ITEMS: usize = 5;
+/// A list has at least this many lines, since fewer may all start with a capital by chance.
+const MIN_LIST_ITEMS: usize = 5;
 
 /// The byte ranges of a text's sentences, without the white space around them.
 ///
@@ -29,7 +31,7 @@ const MIN_ITEMS: usize = 5;
 /// Prose that starts its sentences in lower case is split too, and no sentence is longer than [`MAX_SENTENCE_CHARS`].
 pub fn sentences(text: &str) -> Vec<Range<usize>> {
     let mut found: Vec<Range<usize>> = Vec::new();
-    for paragraph in paragraphs(text).into_iter().flat_map(|paragraph| items(text, paragraph)) {
+    for paragraph in paragraphs(text).into_iter().flat_map(|paragraph| list_items(text, paragraph)) {
         let first = found.len();
         // Each break becomes a space of one byte, which leaves the offsets as they were.
         let mut unwrapped = text[paragraph.clone()].replace(['\r', '\n'], " ");
@@ -44,7 +46,7 @@ pub fn sentences(text: &str) -> Vec<Range<usize>> {
         for (at, piece) in unwrapped.split_sentence_bound_indices().filter(|(_, piece)| !piece.trim().is_empty()) {
             let end = paragraph.start + at + piece.trim_end().len();
             match found[first..].last_mut() {
-                Some(last) if runs_on(&text[last.clone()], piece.trim(), is_lower_case) => last.end = end,
+                Some(last) if continues_sentence(&text[last.clone()], piece.trim(), is_lower_case) => last.end = end,
                 _ => found.push(end - piece.trim().len()..end),
             }
         }
@@ -67,8 +69,10 @@ fn full_stops(paragraph: &str) -> Vec<usize> {
         let word = last_word(paragraph[..at].trim_end_matches(' ')).to_lowercase();
         let is_initials =
             word.split('.').all(|part| part.chars().count() == 1 && part.starts_with(char::is_alphabetic));
-        let is_abbreviation =
-            LEADING.split(' ').chain(TRAILING.split(' ')).any(|known| known.eq_ignore_ascii_case(&word));
+        let is_abbreviation = LEADING_ABBREVIATIONS
+            .split(' ')
+            .chain(TRAILING_ABBREVIATIONS.split(' '))
+            .any(|known| known.eq_ignore_ascii_case(&word));
         let is_numbering = starts_with_number(after.trim_start()) && is_listed(NUMBERING, &word);
         if !(is_initials || is_abbreviation || is_numbering || word.ends_with('.')) {
             stops.push(at);
@@ -105,10 +109,12 @@ fn cut_to_length(text: &str, mut sentence: Range<usize>) -> Vec<Range<usize>> {
     parts
 }
 
-/// The stretches between blank lines.
+/// The byte ranges between blank lines.
 fn paragraphs(text: &str) -> Vec<Range<usize>> {
     let mut paragraphs = Vec::new();
-    let (mut start, mut breaks, mut previous) = (0, 0, ' ');
+    let mut start = 0;
+    let mut breaks = 0;
+    let mut previous = ' ';
     for (at, character) in text.char_indices() {
         if character == '\r' || (character == '\n' && previous != '\r') {
             breaks += 1;
@@ -125,15 +131,19 @@ fn paragraphs(text: &str) -> Vec<Range<usize>> {
     paragraphs
 }
 
-/// A paragraph's lines if it is a list, as of headlines, and else the paragraph. In wrapped prose, some line
-/// soon starts in lower case. Lines in lower case are a list only if none has a mark that could end a sentence.
-fn items(text: &str, paragraph: Range<usize>) -> Vec<Range<usize>> {
-    let (mut lines, mut start) = (Vec::new(), paragraph.start);
+/// Splits a paragraph into its lines if it is a list, such as one of headlines, and otherwise returns it whole. Nearly
+/// all lines of a list start with a capital, a digit or a bullet, which those of wrapped prose do not. Lines in lower
+/// case are a list only if none has a mark that could end a sentence.
+fn list_items(text: &str, paragraph: Range<usize>) -> Vec<Range<usize>> {
+    let mut lines = Vec::new();
+    let mut start = paragraph.start;
     for line in text[paragraph.clone()].split_inclusive(['\r', '\n']) {
-        lines.extend((!line.trim().is_empty()).then(|| start..start + line.len()));
+        if !line.trim().is_empty() {
+            lines.push(start..start + line.len());
+        }
         start += line.len();
     }
-    let opens = |line: &&Range<usize>| {
+    let starts_like_an_item = |line: &&Range<usize>| {
         text[(*line).clone()]
             .trim_start()
             .starts_with(|first: char| first.is_uppercase() || first.is_ascii_digit() || "-*•\"“".contains(first))
@@ -141,13 +151,13 @@ fn items(text: &str, paragraph: Range<usize>) -> Vec<Range<usize>> {
     let is_lower_case = |line: &&Range<usize>| text[(*line).clone()].trim_start().starts_with(char::is_lowercase);
     let is_nearly_all = |count: usize| count * 10 >= lines.len() * 9;
     let has_sentence_end = text[paragraph.clone()].split_whitespace().any(|word| word.ends_with(['.', '!', '?']));
-    let is_list = is_nearly_all(lines.iter().filter(opens).count())
+    let is_list = is_nearly_all(lines.iter().filter(starts_like_an_item).count())
         || (!has_sentence_end && is_nearly_all(lines.iter().filter(is_lower_case).count()));
-    if is_list && lines.len() >= MIN_ITEMS { lines } else { vec![paragraph] }
+    if is_list && lines.len() >= MIN_LIST_ITEMS { lines } else { vec![paragraph] }
 }
 
 /// Whether `next` goes on with the sentence that `before` seemed to end.
-fn runs_on(before: &str, next: &str, is_lower_case_prose: bool) -> bool {
+fn continues_sentence(before: &str, next: &str, is_lower_case_prose: bool) -> bool {
     let next_word = next.split(|character: char| !character.is_alphabetic()).next().unwrap_or_default();
     let Some(before) = before.strip_suffix('.') else {
         // As in: "Why?" she asked.
@@ -157,8 +167,8 @@ fn runs_on(before: &str, next: &str, is_lower_case_prose: bool) -> bool {
     };
     let word = last_word(before);
     let initials = word.split('.').all(|part| part.chars().count() == 1 && part.starts_with(char::is_uppercase));
-    is_listed(LEADING, word)
-        || (initials && !is_listed(OPENERS, next_word))
+    is_listed(LEADING_ABBREVIATIONS, word)
+        || (initials && !is_listed(SENTENCE_OPENERS, next_word))
         || (starts_with_number(next) && is_listed(NUMBERING, &word.to_lowercase()))
 }
 

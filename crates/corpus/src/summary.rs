@@ -1,3 +1,5 @@
+//! Counts that describe a corpus, and the instances in it that look wrong.
+
 use std::{
     collections::{BTreeMap, HashMap, HashSet},
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash},
@@ -21,13 +23,13 @@ pub struct CorpusSummary {
     pub entities: usize,
     /// How many instances there are.
     pub instances: usize,
-    /// The instances of each label.
+    /// How many instances each label has.
     pub labels: BTreeMap<String, usize>,
-    /// The instances without a label.
+    /// How many instances have no label.
     pub unlabelled: usize,
-    /// The instances whose label means [`LabelKind::NoRelation`].
+    /// How many instances have a label that means [`LabelKind::NoRelation`].
     pub no_relation: usize,
-    /// The instances whose label means [`LabelKind::NoneOfTheAbove`].
+    /// How many instances have a label that means [`LabelKind::NoneOfTheAbove`].
     pub none_of_the_above: usize,
     /// The lengths of the instances' texts.
     pub lengths: Lengths,
@@ -41,7 +43,7 @@ pub struct CorpusSummary {
     further_labels: HashSet<u64>,
 }
 
-/// Lengths in code points. It serialises as `min`, `median` and `max`, which are null if there are none.
+/// A histogram of lengths in code points. It serialises as `min`, `median` and `max`, which are null if it is empty.
 #[derive(Clone, Debug, Default)]
 pub struct Lengths(BTreeMap<usize, usize>);
 
@@ -50,11 +52,11 @@ pub struct Lengths(BTreeMap<usize, usize>);
 pub struct InstanceProblem {
     /// A name for programs, such as `duplicate`.
     pub kind: &'static str,
-    /// The same in words, to stand before the count.
+    /// The problem in words, to stand before the count.
     pub description: &'static str,
-    /// How many instances have it.
+    /// How many instances have the problem.
     pub count: usize,
-    /// The id of the first.
+    /// The id of the first instance that has the problem.
     pub first: String,
 }
 
@@ -68,7 +70,8 @@ impl CorpusSummary {
             *self.lengths.0.entry(instance.text.chars().count()).or_default() += 1;
             self.count_label(&instance);
             self.find_repeat(&instance);
-            let (head, tail) = (instance.head.chars(), instance.tail.chars());
+            let head = instance.head.chars();
+            let tail = instance.tail.chars();
             if head == tail {
                 self.flag("same_span", "instances whose head is also their tail", &instance);
             } else if head.start < tail.end && tail.start < head.end {
@@ -97,16 +100,20 @@ impl CorpusSummary {
     fn find_repeat(&mut self, instance: &Instance) {
         let pair = hash((&instance.text, instance.head.chars(), instance.tail.chars()));
         let label = hash((pair, instance.gold()));
-        let room = self.first_labels.len() + self.further_labels.len() < MAX_REMEMBERED;
+        let has_room = self.first_labels.len() + self.further_labels.len() < MAX_REMEMBERED;
         match self.first_labels.get(&pair) {
             Some(&first) if first == label || self.further_labels.contains(&label) => {
                 self.flag("duplicate", "instances that repeat an earlier one's text, pair and label", instance);
             }
             Some(_) => {
-                self.further_labels.extend(room.then_some(label));
+                if has_room {
+                    self.further_labels.insert(label);
+                }
                 self.flag("conflict", "instances that give an earlier one's pair another label", instance);
             }
-            None if room => drop(self.first_labels.insert(pair, label)),
+            None if has_room => {
+                self.first_labels.insert(pair, label);
+            }
             None => self.flag("unchecked", "instances whose repeats were not sought, as there are too many", instance),
         }
     }
@@ -120,22 +127,25 @@ impl CorpusSummary {
 }
 
 impl Lengths {
-    /// The shortest.
+    /// The shortest length.
     pub fn min(&self) -> Option<usize> {
         self.0.keys().next().copied()
     }
 
-    /// The middle one, or the shorter of the middle two.
+    /// The middle length, or the shorter of the middle two.
     pub fn median(&self) -> Option<usize> {
         let half = self.0.values().sum::<usize>().div_ceil(2);
         let mut seen = 0;
-        self.0.iter().find_map(|(&length, count)| {
+        for (&length, count) in &self.0 {
             seen += count;
-            (seen >= half).then_some(length)
-        })
+            if seen >= half {
+                return Some(length);
+            }
+        }
+        None
     }
 
-    /// The longest.
+    /// The longest length.
     pub fn max(&self) -> Option<usize> {
         self.0.keys().next_back().copied()
     }
@@ -147,7 +157,7 @@ impl Serialize for Lengths {
     }
 }
 
-/// Stands in for a value that is only to be recognised again.
+/// A hash that stands in for a value which only has to be recognised again. It is never stored.
 pub(crate) fn hash(value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
 }

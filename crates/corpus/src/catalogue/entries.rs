@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::choose::FileNaming;
+use super::naming::FileNaming;
 use crate::label::squeeze;
 
 /// A public data set.
@@ -10,25 +10,25 @@ use crate::label::squeeze;
 pub struct Entry {
     /// The name that stands in place of a file.
     pub name: &'static str,
-    /// What its makers call it.
+    /// What the makers call the data set.
     pub title: &'static str,
-    /// Where its text comes from.
+    /// Where the text comes from.
     pub domain: &'static str,
-    /// How many relation types it has, as the survey counts them.
+    /// How many relation types there are, as the survey counts them.
     pub relations: &'static str,
-    /// Its terms, as far as they are known. "None stated" is not permission.
+    /// The terms of use, as far as they are known. "None stated" is not permission.
     pub licence: &'static str,
-    /// Who made it.
+    /// Who made the data set.
     pub credit: &'static str,
-    /// How to get it, and what it lacks if it cannot be read.
+    /// How to get the data set, and what it lacks if it cannot be read.
     pub source: &'static str,
-    /// Whether it marks entities in text, without which it cannot be read.
+    /// Whether the data set marks entities in text, without which it cannot be read.
     pub readable: bool,
-    /// The folders that it may lie in, the usual one first.
+    /// The folders that the data set may lie in, the usual one first.
     #[serde(skip)]
     pub folders: &'static [&'static str],
     #[serde(skip)]
-    pub(super) layout: FileNaming,
+    pub(super) naming: FileNaming,
 }
 
 const UNSTATED: &str = "None stated";
@@ -47,7 +47,7 @@ pub const TABLE: [Entry; 17] = [
         source: "https://cogcomp.seas.upenn.edu/Data/ER/conll04.corp, or with splits from http://lavis.cs.hs-rm.de/storage/spert/public/datasets/conll04/",
         readable: true,
         folders: &["conll04"],
-        layout: FileNaming::Conll04,
+        naming: FileNaming::Conll04,
     },
     Entry {
         name: "ace",
@@ -59,7 +59,7 @@ pub const TABLE: [Entry; 17] = [
         source: "Your own copy of LDC2006T06, converted to JSON Lines by DyGIE++'s scripts",
         readable: true,
         folders: &["ace", "ace05", "ace2005"],
-        layout: FileNaming::Json,
+        naming: FileNaming::Json,
     },
     Entry {
         name: "nyt",
@@ -71,7 +71,7 @@ pub const TABLE: [Entry; 17] = [
         source: "Your own copy of NYT10, in OpenNRE's JSON Lines. No address is on record",
         readable: true,
         folders: &["nyt", "nyt10"],
-        layout: FileNaming::Lines,
+        naming: FileNaming::Lines,
     },
     Entry {
         name: "semeval2007",
@@ -83,7 +83,7 @@ pub const TABLE: [Entry; 17] = [
         source: "https://github.com/davidsbatista/Annotated-Semantic-Relationships-Datasets",
         readable: true,
         folders: &["semeval2007"],
-        layout: FileNaming::Semeval2007,
+        naming: FileNaming::Semeval2007,
     },
     Entry {
         name: "semeval2010",
@@ -95,7 +95,7 @@ pub const TABLE: [Entry; 17] = [
         source: "https://github.com/davidsbatista/Annotated-Semantic-Relationships-Datasets",
         readable: true,
         folders: &["semeval2010"],
-        layout: FileNaming::Semeval2010,
+        naming: FileNaming::Semeval2010,
     },
     Entry {
         name: "tacred",
@@ -107,7 +107,7 @@ pub const TABLE: [Entry; 17] = [
         source: "Your own copy of LDC2018T24, as JSON",
         readable: true,
         folders: &["tacred"],
-        layout: FileNaming::Json,
+        naming: FileNaming::Json,
     },
     Entry {
         name: "fs-tacred",
@@ -119,7 +119,7 @@ pub const TABLE: [Entry; 17] = [
         source: "Made from your own copy of TACRED by its authors' scripts. No address is on record",
         readable: true,
         folders: &["fs-tacred", "fsl-tacred"],
-        layout: FileNaming::Json,
+        naming: FileNaming::Json,
     },
     Entry {
         name: "dwie",
@@ -131,7 +131,7 @@ pub const TABLE: [Entry; 17] = [
         source: "https://github.com/klimzaporojets/DWIE, then its script, which downloads the articles' text",
         readable: true,
         folders: &["dwie"],
-        layout: FileNaming::Json,
+        naming: FileNaming::Json,
     },
     Entry {
         name: "scienceie",
@@ -143,7 +143,7 @@ pub const TABLE: [Entry; 17] = [
         source: "https://scienceie.github.io/resources/scienceie2017_train.zip",
         readable: true,
         folders: &["scienceie"],
-        layout: FileNaming::Brat,
+        naming: FileNaming::Brat,
     },
     Entry {
         name: "semeval2018",
@@ -155,7 +155,7 @@ pub const TABLE: [Entry; 17] = [
         source: "https://github.com/gkata/SemEval2018Task7",
         readable: true,
         folders: &["semeval2018"],
-        layout: FileNaming::Semeval2018,
+        naming: FileNaming::Semeval2018,
     },
     Entry {
         name: "scierc",
@@ -167,7 +167,7 @@ pub const TABLE: [Entry; 17] = [
         source: "http://nlp.cs.washington.edu/sciIE/data/sciERC_processed.tar.gz",
         readable: true,
         folders: &["scierc"],
-        layout: FileNaming::Json,
+        naming: FileNaming::Json,
     },
     Entry {
         name: "googlere",
@@ -179,7 +179,7 @@ pub const TABLE: [Entry; 17] = [
         source: "https://github.com/google-research-datasets/relation-extraction-corpus. It has no entity spans or names",
         readable: false,
         folders: &["googlere"],
-        layout: FileNaming::Json,
+        naming: FileNaming::Json,
     },
     Entry {
         name: "mlama",
@@ -191,7 +191,7 @@ pub const TABLE: [Entry; 17] = [
         source: "http://cistern.cis.lmu.de/mlama/mlama1.1.zip. It has triples and templates, but no sentences or spans",
         readable: false,
         folders: &["mlama"],
-        layout: FileNaming::Json,
+        naming: FileNaming::Json,
     },
     Entry {
         name: "fewrel",
@@ -203,7 +203,7 @@ pub const TABLE: [Entry; 17] = [
         source: "https://github.com/thunlp/FewRel",
         readable: true,
         folders: &["fewrel"],
-        layout: FileNaming::Fewrel,
+        naming: FileNaming::Fewrel,
     },
     Entry {
         name: "fewrel2",
@@ -215,7 +215,7 @@ pub const TABLE: [Entry; 17] = [
         source: "https://github.com/thunlp/FewRel: the PubMed files",
         readable: true,
         folders: &["fewrel", "fewrel2"],
-        layout: FileNaming::Fewrel2,
+        naming: FileNaming::Fewrel2,
     },
     Entry {
         name: "docred",
@@ -227,7 +227,7 @@ pub const TABLE: [Entry; 17] = [
         source: "https://github.com/tonytan48/Re-DocRED",
         readable: true,
         folders: &["redocred", "docred"],
-        layout: FileNaming::Docred,
+        naming: FileNaming::Docred,
     },
     Entry {
         name: "smiler",
@@ -239,7 +239,7 @@ pub const TABLE: [Entry; 17] = [
         source: "https://github.com/samsungnlp/smiler",
         readable: true,
         folders: &["smiler"],
-        layout: FileNaming::Tsv,
+        naming: FileNaming::Tsv,
     },
 ];
 
@@ -255,7 +255,7 @@ pub const OTHERS: [Entry; 2] = [
         source: "https://github.com/mainlp/CrossRE",
         readable: true,
         folders: &["crossre"],
-        layout: FileNaming::Json,
+        naming: FileNaming::Json,
     },
     Entry {
         name: "wiki80",
@@ -267,7 +267,7 @@ pub const OTHERS: [Entry; 2] = [
         source: "https://thunlp.oss-cn-qingdao.aliyuncs.com/opennre/benchmark/wiki80/wiki80_train.txt and wiki80_val.txt",
         readable: true,
         folders: &["wiki80"],
-        layout: FileNaming::Lines,
+        naming: FileNaming::Lines,
     },
 ];
 
@@ -279,7 +279,7 @@ pub fn entry(name: &str) -> Option<&'static Entry> {
         return None;
     }
     let name = squeeze(name);
-    let answers =
+    let has_that_name =
         |entry: &&Entry| [entry.name, entry.title].iter().chain(entry.folders).any(|own| squeeze(own) == name);
-    TABLE.iter().chain(&OTHERS).find(answers)
+    TABLE.iter().chain(&OTHERS).find(has_that_name)
 }

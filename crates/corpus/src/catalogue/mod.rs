@@ -5,6 +5,7 @@
 
 mod choose;
 mod entries;
+mod naming;
 
 pub use entries::{Entry, OTHERS, TABLE, entry};
 
@@ -19,7 +20,7 @@ pub struct DataSet {
     pub novel_relations: usize,
     /// How many novel instances the protocol holds out for the test.
     pub test_size: usize,
-    /// Who made it and on what terms. Show this wherever its sentences are shown.
+    /// Who made the data set and on what terms. Show this wherever its sentences are shown.
     pub credit: &'static str,
 }
 
@@ -55,7 +56,10 @@ const ALL: [&DataSet; 2] = [&DEMO, &FEWREL];
 
 /// Looks up `name` or `name:part`. Without a part, the whole data set is meant.
 pub fn find(name: &str) -> Option<(&'static DataSet, Option<Part>)> {
-    let (name, part) = name.split_once(':').map_or((name, None), |(name, part)| (name, Some(part)));
+    let (name, part) = match name.split_once(':') {
+        Some((name, part)) => (name, Some(part)),
+        None => (name, None),
+    };
     let set = ALL.into_iter().find(|set| set.name == name)?;
     match part {
         None => Some((set, None)),

@@ -15,18 +15,18 @@ pub struct ClusterAssignment {
     pub label: Option<Key>,
     /// The cluster.
     pub cluster: Key,
-    /// Whether a run marked it as part of its test set.
+    /// Whether a run marked the row as part of its test set.
     pub held_out: bool,
 }
 
 /// Reads JSON Lines, or a JSON list, of rows that have a `cluster`.
 pub fn read_assignments(bytes: &[u8]) -> Result<Vec<ClusterAssignment>, ReadError> {
     let text = text::decode(bytes, &mut Collector::new(&ReadOptions::default(), &mut drop))?;
-    let read = |row: Result<JsonRow<'_>, ReadError>| {
+    let mut assignments = Vec::new();
+    for row in JsonRows::new(&text)? {
         let row = row?;
-        assignment(&row).map_err(|problem| RowError::from(problem).on_line(row.line))
-    };
-    let assignments: Vec<ClusterAssignment> = JsonRows::new(&text)?.map(read).collect::<Result<_, _>>()?;
+        assignments.push(assignment(&row).map_err(|problem| RowError::from(problem).on_line(row.line))?);
+    }
     if assignments.is_empty() { Err(ReadError::Empty) } else { Ok(assignments) }
 }
 

@@ -8,10 +8,9 @@ use serde::Serialize;
 use super::{
     Format, ReadError, ReadOption, ReadOptions, Warning,
     error::{RowError, excerpt},
-    locate::Counting,
     path,
 };
-use crate::{Document, Key, limits::MAX_PAIRED, summary::hash};
+use crate::{Document, Key, limits::MAX_PAIRED, offsets::Counting, summary::hash};
 
 /// What a read found, apart from its documents.
 #[derive(Clone, Debug, Default, Serialize)]

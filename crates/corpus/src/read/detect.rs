@@ -1,64 +1,68 @@
-//! Which format a text is in.
+//! Tells which format a text is in.
 
 use super::{
     Columns, Format, ReadError,
-    files::InputFolder,
+    folder::InputFolder,
     foreign, path,
     sets::{conll04, semeval, semeval2018},
     table, text,
     tools::brat,
 };
 
-/// The content decides, and the name only where the content leaves doubt.
-/// `None` stands for JSON, whose reader tells its formats apart. A format that cannot be read is refused.
-pub fn format(
-    name: &str,
-    text: &str,
-    folder: &InputFolder<'_>,
-    columns: &Columns,
-) -> Result<Option<Format>, ReadError> {
+/// What a text's first lines show of its format.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detected {
+    Format(Format),
+    /// One of the formats that are JSON. Only the keys of its records tell which.
+    Json,
+}
+
+/// Tells the format of the file `name` by its content, and by its name only where the content leaves doubt. A format
+/// that has no reader is refused.
+pub fn format(name: &str, text: &str, folder: &InputFolder<'_>, columns: &Columns) -> Result<Detected, ReadError> {
     let extension = path::extension(name);
     let first = text::lines(text).next().map(|(_, line)| line).unwrap_or_default();
     if brat::SPLIT_EXTENSIONS.contains(&extension.as_str()) && first.starts_with(['T', 'R', 'E', '*']) {
         foreign::refuse_split_standoff(name, folder)?;
     }
     if extension == "ann" || brat::recognises(first) {
-        return Ok(Some(Format::Brat));
+        return Ok(Detected::Format(Format::Brat));
     }
     // JSON under a comment or a title is refused as such, and not taken for prose.
     let start = text::skip_fences(text);
     if is_json(start, &extension) || (!first.contains([',', ';', '\t']) && is_object(text::first_line(start).1)) {
-        return Ok(None);
+        return Ok(Detected::Json);
     }
     if let Some(format) = semeval::recognise(text) {
-        return Ok(Some(format));
+        return Ok(Detected::Format(format));
     }
     if conll04::recognises(first) {
-        return Ok(Some(Format::Conll04));
+        return Ok(Detected::Format(Format::Conll04));
     }
-    let has_column_flags = *columns != Columns::default();
-    if !has_column_flags {
+    let has_named_columns = *columns != Columns::default();
+    if !has_named_columns {
         foreign::refuse_text(text)?;
     }
     if extension == "xml" || semeval2018::recognises(first) {
-        return Ok(Some(Format::Semeval2018));
+        return Ok(Detected::Format(Format::Semeval2018));
     }
-    if matches!(extension.as_str(), "csv" | "tsv") || has_column_flags || table::delimited::recognises(text) {
-        return Ok(Some(Format::Table));
+    if matches!(extension.as_str(), "csv" | "tsv") || has_named_columns || table::delimited::recognises(text) {
+        return Ok(Detected::Format(Format::Table));
     }
     if matches!(extension.as_str(), "json" | "jsonl" | "ndjson") {
-        return Ok(None);
+        return Ok(Detected::Json);
     }
     if extension == "txt" {
         if folder.has(&brat::annotations_of(name)) {
-            return Ok(Some(Format::Brat));
+            return Ok(Detected::Format(Format::Brat));
         }
         foreign::refuse_split_standoff(name, folder)?;
     }
-    Ok(Some(Format::Text))
+    Ok(Detected::Format(Format::Text))
 }
 
-/// Prose may start with a bracket too, as in `[1] Voss and Roux`.
+/// Whether a text starts as JSON does. A bracket alone does not show that, since prose may start with `[1] Voss and
+/// Roux`.
 fn is_json(text: &str, extension: &str) -> bool {
     let next = |rest: &str| rest.trim_start().chars().next();
     match text.split_at_checked(1) {

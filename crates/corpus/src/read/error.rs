@@ -24,7 +24,7 @@ pub enum ReadError {
     /// The bytes are not text in the encoding that was named or detected.
     #[error("line {line} is not valid {encoding}. Save the file as UTF-8, or name its encoding")]
     Encoding {
-        /// Counted from 1.
+        /// The line, counted from 1.
         line: usize,
         /// The encoding that the file began in.
         encoding: &'static str,
@@ -32,7 +32,7 @@ pub enum ReadError {
     /// The file should be JSON, but is not.
     #[error("line {line} starts with {start:?}, so this is not JSON. Give one JSON record a line, or a list of them")]
     Format {
-        /// Counted from 1.
+        /// The line, counted from 1.
         line: usize,
         /// The first few characters.
         start: String,
@@ -72,7 +72,7 @@ pub enum ReadError {
         count => format!(", but marks {count} entities. Annotate their relations, or have all that share a sentence paired"),
     })]
     NoRelations {
-        /// How many entities it marks.
+        /// How many entities the file marks.
         entities: usize,
     },
 }
@@ -127,7 +127,7 @@ impl From<String> for RowError {
 pub struct FileError {
     /// The file's name.
     pub file: String,
-    /// What is wrong with it.
+    /// What is wrong with the file.
     pub cause: ReadError,
 }
 

@@ -1,13 +1,12 @@
-//! Reading a choice of files, with their companions.
+//! Takes each of the chosen files to the reader of its format.
 
-use std::{
-    borrow::Cow,
-    cell::OnceCell,
-    collections::{BTreeMap, BTreeSet},
-};
+use std::collections::BTreeSet;
 
 use super::{
-    Collector, FileError, Format, ReadError, ReadOptions, ReadReport, detect, json,
+    Collector, FileError, Format, ReadError, ReadOptions, ReadReport,
+    detect::{self, Detected},
+    folder::{FileProvider, InputFolder},
+    json_formats,
     own_output::OwnOutput,
     path,
     sets::{conll04, semeval, semeval2018},
@@ -15,59 +14,6 @@ use super::{
     tools::brat,
 };
 use crate::Document;
-
-/// A folder of files as a reader sees it: a real folder, or a browser's uploads.
-/// Names are relative, with `/` between folders.
-pub trait FileProvider {
-    /// The names of all files. It is called at most once in a read, and only if a companion is wanted.
-    fn names(&self) -> Vec<String>;
-
-    /// A file's bytes, or why they cannot be had.
-    fn bytes(&self, name: &str) -> Result<Cow<'_, [u8]>, String>;
-}
-
-impl FileProvider for BTreeMap<String, Vec<u8>> {
-    fn names(&self) -> Vec<String> {
-        self.keys().cloned().collect()
-    }
-
-    fn bytes(&self, name: &str) -> Result<Cow<'_, [u8]>, String> {
-        self.get(name).map(|bytes| bytes.into()).ok_or_else(|| "there is no such file. Check its name".to_owned())
-    }
-}
-
-/// The files in which readers look for companions.
-pub struct InputFolder<'a> {
-    files: &'a dyn FileProvider,
-    pub chosen: BTreeSet<&'a str>,
-    names: OnceCell<BTreeSet<String>>,
-}
-
-impl InputFolder<'_> {
-    /// Whether there is a file of this name.
-    pub fn has(&self, name: &str) -> bool {
-        self.chosen.contains(name) || self.names().contains(name)
-    }
-
-    /// The files that lie in the same folder as `name`.
-    pub fn beside(&self, name: &str) -> impl Iterator<Item = &str> {
-        self.names().iter().map(String::as_str).filter(move |other| path::folder(other) == path::folder(name))
-    }
-
-    pub fn bytes(&self, name: &str) -> Result<Cow<'_, [u8]>, ReadError> {
-        self.files.bytes(name).map_err(ReadError::Unavailable)
-    }
-
-    /// A companion's text. Messages are about it from here on.
-    pub fn text(&self, name: &str, out: &mut Collector<'_>) -> Result<String, ReadError> {
-        out.set_file(name);
-        Ok(text::content(&text::decode(&self.bytes(name)?, out)?).to_owned())
-    }
-
-    fn names(&self) -> &BTreeSet<String> {
-        self.names.get_or_init(|| self.files.names().into_iter().collect())
-    }
-}
 
 /// Reads the `chosen` files in order, and passes each document to `sink` as soon as it is read.
 ///
@@ -82,9 +28,9 @@ pub fn read_files(
     options: &ReadOptions,
     sink: &mut dyn FnMut(Document),
 ) -> Result<ReadReport, FileError> {
-    let folder = InputFolder { files, chosen: chosen.iter().map(String::as_str).collect(), names: OnceCell::new() };
+    let folder = InputFolder::new(files, chosen);
     let mut out = Collector::new(options, sink);
-    let queue = queue(chosen, &folder, &mut out);
+    let queue = data_files(chosen, &folder, &mut out);
     out.has_several_files = queue.len() > 1;
     let mut done = BTreeSet::new();
     for name in &queue {
@@ -94,14 +40,12 @@ pub fn read_files(
         out.begin(name);
         match read_file(name, &folder, &mut done, &mut out) {
             Ok(()) => {}
-            Err(ReadError::Empty | ReadError::Binary(_)) if out.has_several_files => {
+            Err(cause) if out.has_several_files && holds_no_text(name, &cause) => {
                 out.note("a file that is empty or not text was passed over", "");
             }
-            // A file that is named as text is more likely UTF-16 than binary, and must not go missing.
-            Err(ReadError::ZeroBytes) if out.has_several_files && !path::is_named_as_text(name) => {
-                out.note("a file that is empty or not text was passed over", "");
+            Err(cause) if out.has_several_files => {
+                out.skip(cause).map_err(|cause| FileError { file: out.file.clone(), cause })?
             }
-            Err(cause) if out.has_several_files && options.skip_bad => drop(out.skip(cause)),
             Err(cause) => return Err(FileError { file: out.file, cause }),
         }
     }
@@ -111,6 +55,16 @@ pub fn read_files(
         [first, ..] => format!("{first} and the other files"),
     };
     out.finish().map_err(|cause| FileError { file, cause })
+}
+
+/// Whether the `error` shows that the file `name` is empty or binary, so that it may be passed over in a folder.
+fn holds_no_text(name: &str, error: &ReadError) -> bool {
+    match error {
+        ReadError::Empty | ReadError::Binary(_) => true,
+        // A file that is named as text is more likely UTF-16 than binary, and must not go missing.
+        ReadError::ZeroBytes => !path::is_named_as_text(name),
+        _ => false,
+    }
 }
 
 /// The chosen files that hold data of their own.
@@ -154,28 +108,30 @@ fn read_file(
     }
     let decoded = text::decode(&bytes, out)?;
     let text = text::content(&decoded);
-    let format = match given {
-        Some(format) => Some(format),
+    let detected = match given {
+        Some(format) => Detected::Format(format),
         None => detect::format(name, text, folder, &out.options.columns)?,
     };
-    if format != Some(Format::Brat) && text.trim().is_empty() {
+    if detected != Detected::Format(Format::Brat) && text.trim().is_empty() {
         return Err(ReadError::Empty);
     }
-    let before = out.report.relations;
-    match format {
-        Some(Format::Text) => {
+    let relations_before = out.report.relations;
+    match detected {
+        Detected::Format(Format::Text) => {
+            let id = if matches!(name, "" | "-") { "1" } else { name };
             out.add_format(Format::Text);
-            out.emit(Document::new(if matches!(name, "" | "-") { "1" } else { name }.into(), text.to_owned()));
+            out.emit(Document::new(id.into(), text.to_owned()));
             return Ok(());
         }
-        Some(Format::Table) => table::delimited::read(text, out),
-        Some(Format::Brat) => brat::read(name, folder, out),
-        Some(Format::Conll04) => conll04::read(text, out),
-        Some(format @ (Format::Semeval2007 | Format::Semeval2010)) => semeval::read(text, format, out),
-        Some(Format::Semeval2018) => return semeval2018::read(name, text, folder, done, out),
-        json => json::read(text, json, folder, out),
-    }?;
-    if out.has_several_files && out.report.relations == before {
+        Detected::Format(Format::Semeval2018) => return semeval2018::read(name, text, folder, done, out),
+        Detected::Format(Format::Table) => table::delimited::read(text, out)?,
+        Detected::Format(Format::Brat) => brat::read(name, folder, out)?,
+        Detected::Format(Format::Conll04) => conll04::read(text, out)?,
+        Detected::Format(format @ (Format::Semeval2007 | Format::Semeval2010)) => semeval::read(text, format, out)?,
+        Detected::Format(format) => json_formats::read(text, Some(format), folder, out)?,
+        Detected::Json => json_formats::read(text, None, folder, out)?,
+    }
+    if out.has_several_files && out.report.relations == relations_before {
         out.set_file(name);
         out.note("a file holds no relation", "");
     }

@@ -3,7 +3,7 @@
 
 use super::{
     Format, ReadError, ReadOption, ReadOptions,
-    files::InputFolder,
+    folder::InputFolder,
     json::Fields,
     locate::has_markers,
     path,
@@ -15,7 +15,7 @@ use super::{
 const MAKE_A_TABLE: &str = "Make a table with a sentence and the two names in each row";
 
 /// How many lines are looked at.
-const SAMPLE: usize = 200;
+const SAMPLE_LINES: usize = 200;
 
 fn refusal(format: &str, remedy: &str) -> ReadError {
     ReadError::Unusable(format!("this is {format}, which relscope does not read. {remedy}"))
@@ -23,7 +23,7 @@ fn refusal(format: &str, remedy: &str) -> ReadError {
 
 /// Refuses the annotations that come as lines of text or as XML.
 pub fn refuse_text(text: &str) -> Result<(), ReadError> {
-    let lines = Vec::from_iter(text::lines(text).take(SAMPLE).map(|(_, line)| line));
+    let lines: Vec<_> = text::lines(text).take(SAMPLE_LINES).map(|(_, line)| line).collect();
     let first = lines.first().copied().unwrap_or_default();
     let is_xml = first.starts_with('<');
     let format = if first.starts_with("#FORMAT=WebAnno") {
@@ -48,7 +48,7 @@ pub fn refuse_text(text: &str) -> Result<(), ReadError> {
     Err(refusal(format, MAKE_A_TABLE))
 }
 
-/// As in `900101|t|A title` or `900101|a|An abstract`.
+/// Whether a line is a passage of PubTator, such as `900101|t|A title` or `900101|a|An abstract`.
 fn is_pubtator_passage(line: &str) -> bool {
     match line.splitn(3, '|').collect::<Vec<_>>()[..] {
         [id, "t" | "a", _] => id.ends_with(|last: char| last.is_ascii_digit()) && !id.contains(char::is_whitespace),
@@ -67,12 +67,12 @@ fn is_conll(lines: &[&str]) -> bool {
         let holds_sentence = line.contains('\t') && line.split('\t').any(|cell| cell.split(' ').count() > 2);
         rows.push(if holds_sentence { Vec::new() } else { line.split_whitespace().take(32).collect() });
     }
-    let mostly = |holds: &dyn Fn(&[&str]) -> bool| {
+    let holds_for_most = |holds: &dyn Fn(&[&str]) -> bool| {
         let count = rows.iter().filter(|row| holds(row)).count();
         count >= 2 && count * 10 >= rows.len() * 8
     };
     let is_index = |cell: &str| cell.parse::<usize>().is_ok();
-    if mostly(&|row| row.len() == 10 && is_index(row[0]) && is_index(row[6]) && row.contains(&"_")) {
+    if holds_for_most(&|row| row.len() == 10 && is_index(row[0]) && is_index(row[6]) && row.contains(&"_")) {
         return true;
     }
     let width = rows.get(rows.len() / 2).map_or(0, Vec::len);
@@ -80,7 +80,7 @@ fn is_conll(lines: &[&str]) -> bool {
         // Without prefixes, only the `O` between entities tells tags from acronyms.
         let has_outside = rows.iter().any(|row| row.get(column) == Some(&"O"));
         let is_bare_type = |cell: &str| has_outside && cell.bytes().all(|letter| letter.is_ascii_uppercase());
-        mostly(&|row| row.len() == width && (is_prefixed_tag(row[column]) || is_bare_type(row[column])))
+        holds_for_most(&|row| row.len() == width && (is_prefixed_tag(row[column]) || is_bare_type(row[column])))
     })
 }
 
@@ -98,10 +98,10 @@ pub fn refuse_split_standoff(name: &str, folder: &InputFolder<'_>) -> Result<(),
     Ok(())
 }
 
-/// Refuses the layouts of JSON, by a file's first record.
+/// Refuses the layouts of JSON that have no reader, by the keys of a file's first record.
 pub fn refuse_json(fields: &Fields<'_>, options: &ReadOptions) -> Result<(), ReadError> {
     // A record that gives its own pair may carry any other key.
-    let roles = ColumnRoles::assign(&Vec::from_iter(fields.0.keys()), &options.columns);
+    let roles = ColumnRoles::assign(&fields.keys(), &options.columns);
     let text = roles[ColumnRole::Text].map(|key| fields.0[key].get());
     if text.is_some_and(|text| roles.locate_both() || has_markers(text)) {
         return Ok(());
@@ -112,7 +112,7 @@ pub fn refuse_json(fields: &Fields<'_>, options: &ReadOptions) -> Result<(), Rea
     let full_export = "Export the project as JSON, which is the full form";
     let original = "Give the data set's original JSON";
 
-    // Its spans are of use by themselves, if the user wants them paired.
+    // JSON-MIN has no relations, but its spans are of use if the user wants them paired.
     let reads_spans_only = options.all_pairs && fields.has(&["text"]);
     if fields.has(&["annotation_id", "annotator"]) && fields.has(&["lead_time"]) && !reads_spans_only {
         return Err(refusal("Label Studio's JSON-MIN, without the relations", full_export));
@@ -138,4 +138,22 @@ pub fn refuse_json(fields: &Fields<'_>, options: &ReadOptions) -> Result<(), Rea
         return Err(refusal(&format!("a text with a list of triples under {key:?}"), MAKE_A_TABLE));
     }
     Ok(())
+}
+
+/// Refuses the data sets that mark no entities in text, and says what they lack.
+pub fn refuse_spanless(fields: &Fields<'_>) -> Result<(), ReadError> {
+    let problem = if fields.has(&["pred", "sub", "obj", "evidences"]) {
+        format!(
+            "this is GoogleRE, which has no entity spans or names, only Freebase ids beside a snippet. {MAKE_A_TABLE}"
+        )
+    } else if fields.has(&["sub_label", "obj_label"]) || fields.has(&["relation", "template"]) {
+        format!("this is mLAMA, which has triples and templates, but no sentences or entity spans. {MAKE_A_TABLE}")
+    } else if fields.has(&["mentions", "concepts"]) && !fields.has(&["content"]) {
+        "this is DWIE without its article text. Run DWIE's own script, which downloads it into \"content\"".to_owned()
+    } else if fields.has(&["meta_train"]) {
+        "these are few-shot episodes, which repeat their sentences. Give the file that they were drawn from".to_owned()
+    } else {
+        return Ok(());
+    };
+    Err(ReadError::Unusable(problem))
 }

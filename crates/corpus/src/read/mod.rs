@@ -1,8 +1,13 @@
 //! One reader for each format, and the choice between them.
 //!
-//! `files` takes each file through `text` and `detect` to its reader: `records`, a `table`, one of the
-//! annotation `tools` or one of the data `sets`. Readers place entities through `locate`, and hand
-//! documents, warnings and bad rows to an `Collector`.
+//! The modules form layers, and none uses a layer above its own:
+//!
+//! 1. `in_memory`, `files` and `preview` are the entry points. `files` decodes each file, lets `detect` tell its
+//!    format, and calls its reader. For JSON, `json_formats` makes that choice by the first record's keys.
+//! 2. The readers are `records`, `table`, the annotation `tools` and the public data `sets`. `foreign` refuses the
+//!    formats that have no reader.
+//! 3. Readers parse with `text` and `json`, find companion files in a `folder`, and place entities with `locate`.
+//! 4. All of them hand documents, warnings and bad rows to the `collector`.
 
 mod advice;
 mod assignments;
@@ -10,9 +15,12 @@ mod collector;
 mod detect;
 mod error;
 mod files;
+mod folder;
 mod foreign;
 mod format;
+mod in_memory;
 mod json;
+mod json_formats;
 mod locate;
 mod options;
 mod own_output;
@@ -25,68 +33,15 @@ mod table;
 mod text;
 mod tools;
 
-use std::borrow::Cow;
-
 pub use advice::{ReadOption, Warning};
 pub use assignments::{ClusterAssignment, read_assignments};
 use collector::Collector;
 pub use collector::ReadReport;
 pub use error::{FileError, ReadError};
-pub use files::{FileProvider, read_files};
+pub use files::read_files;
+pub use folder::FileProvider;
 pub use format::Format;
+pub use in_memory::{read, read_records};
 pub use options::{Columns, ReadOptions};
 pub use preview::{Preview, preview};
 pub use roles::ColumnRole;
-
-use crate::{Document, Instance};
-
-/// What a file held.
-#[derive(Clone, Debug, Default)]
-pub struct Corpus {
-    /// The documents, in the file's order.
-    pub documents: Vec<Document>,
-    /// Whatever the reader had to choose or leave out. Show these to the user.
-    pub warnings: Vec<Warning>,
-}
-
-impl Corpus {
-    /// The instances of all documents, in order.
-    pub fn instances(&self) -> impl Iterator<Item = Instance> {
-        self.documents.iter().flat_map(Document::instances)
-    }
-}
-
-/// A file without a name or companions.
-struct Nameless<'a>(&'a [u8]);
-
-impl FileProvider for Nameless<'_> {
-    fn names(&self) -> Vec<String> {
-        Vec::new()
-    }
-
-    fn bytes(&self, _: &str) -> Result<Cow<'_, [u8]>, String> {
-        Ok(self.0.into())
-    }
-}
-
-/// Reads one file, or pasted text, in whichever [`Format`] its content shows.
-pub fn read(bytes: &[u8]) -> Result<Corpus, ReadError> {
-    let mut documents = Vec::new();
-    let mut keep = |document| documents.push(document);
-    let report = read_files(&Nameless(bytes), &[String::new()], &ReadOptions::default(), &mut keep);
-    Ok(Corpus { warnings: report.map_err(|error| error.cause)?.warnings, documents })
-}
-
-/// Reads records in UTF-8, as relscope writes them, and nothing else. A program that calls only this links no other reader.
-pub fn read_records(bytes: &[u8]) -> Result<Corpus, ReadError> {
-    let (mut documents, options) = (Vec::new(), ReadOptions::default());
-    let mut keep = |document| documents.push(document);
-    let mut out = Collector::new(&options, &mut keep);
-    json::JsonRows::new(text::utf8(bytes)?)?.read(&mut out, |row, out| {
-        out.record(row.line, |out| {
-            error::check_size(row.value.get().len())?;
-            records::document(json::Fields::of(row.value, "a record")?, out)
-        })
-    })?;
-    Ok(Corpus { warnings: out.finish()?.warnings, documents })
-}

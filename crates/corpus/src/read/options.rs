@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Format;
 use crate::OffsetUnit;
 
-/// How to read. By default everything is told from the content, and a bad row stops the read.
+/// How to read a file. By default everything is told from the content, and a bad row stops the read.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ReadOptions {
     /// The format, in place of the one that the content suggests.
@@ -24,7 +24,8 @@ pub struct ReadOptions {
     pub all_pairs: bool,
 }
 
-/// Each is a header's name, or a column's number from 1. One that is left out is found by its usual names.
+/// Which columns of a table, or keys of a record, hold what. Each is a header's name, or a column's number from 1. A
+/// column that is left out is found by its usual names.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Columns {
     /// The sentence.

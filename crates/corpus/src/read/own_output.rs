@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{files::InputFolder, path};
+use super::{folder::InputFolder, path};
 
 /// The files of a discovery's or a classifier's run, apart from weights and settings, which are never data.
 const RUN_FILES: [&str; 7] = [
@@ -17,13 +17,14 @@ const RUN_FILES: [&str; 7] = [
 
 /// The folders that hold a run or an experiment.
 pub struct OwnOutput<'a> {
-    /// Each with the `/` that ends it. The input folder itself is the empty name.
+    /// The names of the folders, each with the `/` that ends it. The input folder itself has the empty name.
     folders: BTreeSet<&'a str>,
     /// The experiments' groups, such as `fewrel-full`, which their tables are named for.
     groups: BTreeSet<&'a str>,
 }
 
 impl<'a> OwnOutput<'a> {
+    /// Looks for runs and experiments among the chosen files.
     pub fn find(folder: &InputFolder<'a>) -> Self {
         let mut found = Self { folders: BTreeSet::new(), groups: BTreeSet::new() };
         for &name in &folder.chosen {
@@ -52,8 +53,8 @@ impl<'a> OwnOutput<'a> {
         found
     }
 
-    /// A run's folder is passed over whole, with the exports that were put there. Only where the run was saved
-    /// into the input folder itself do the user's files lie beside it.
+    /// Whether relscope wrote the file `name`. A run's folder is passed over whole, with the exports that were put
+    /// there. The user's files lie beside a run's only if it was saved into the input folder itself.
     pub fn contains(&self, name: &str) -> bool {
         if name.match_indices('/').any(|(slash, _)| self.folders.contains(&name[..=slash])) {
             return true;
@@ -68,7 +69,7 @@ impl<'a> OwnOutput<'a> {
     }
 }
 
-/// An unfinished run has nothing else.
+/// Whether a file is the checkpoint of an unfinished run, which has no other files yet.
 fn is_checkpoint(file: &str) -> bool {
     file.starts_with("unfinished-") && file.ends_with(".safetensors")
 }

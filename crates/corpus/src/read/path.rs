@@ -20,7 +20,7 @@ pub fn extension(name: &str) -> String {
     name[stem(name).len()..].trim_start_matches('.').to_lowercase()
 }
 
-/// False for what lies beside data in a folder: notes, settings, code, weights, lists of labels and hidden files.
+/// Whether a file may hold data. Notes, settings, code, weights, lists of labels and hidden files do not.
 pub fn is_data(name: &str) -> bool {
     const OTHER: &str = "conf cfg ini toml yaml yml lock log bak py sh pl ipynb db cff safetensors";
     let is_hidden = |part: &str| (part.starts_with(['.', '~']) && !matches!(part, "." | "..")) || part == "__MACOSX";
@@ -28,12 +28,12 @@ pub fn is_data(name: &str) -> bool {
     !(name.split('/').any(is_hidden) || is_other || is_note(name) || is_list_of_labels(name))
 }
 
-/// Whether its extension is that of a format of text.
+/// Whether the file's extension is that of a format of text.
 pub fn is_named_as_text(name: &str) -> bool {
     ["txt", "md", "csv", "tsv", "json", "jsonl", "xml", "ann"].contains(&extension(name).as_str())
 }
 
-/// Whether it is a README, a licence or the like. A document may well start with such a word, as
+/// Whether the file is a README, a licence or the like. A document may well start with such a word, as
 /// `notice-2024-03.txt` and `license-agreement.txt` do, so most must be the whole name.
 fn is_note(name: &str) -> bool {
     if !["", "txt", "md", "rst", "html"].contains(&extension(name).as_str()) {
@@ -49,7 +49,7 @@ fn is_note(name: &str) -> bool {
         || ["COPYING", "NOTICE", "CITATION"].contains(&stem)
 }
 
-/// Whether it is one of the lists of labels that come with public data sets, such as `wiki80_rel2id.json`.
+/// Whether the file is one of the lists of labels that come with public data sets, such as `wiki80_rel2id.json`.
 fn is_list_of_labels(name: &str) -> bool {
     let stem = base(stem(name)).to_lowercase();
     ["pid2name", "rel_info", "rel2id", "ner2id", "conll04_types"].iter().any(|list| {

@@ -8,7 +8,8 @@ use super::{Collector, ReadOptions, error::excerpt, table, text};
 /// A file's columns, whether or not it can be read. It is empty for a file that has none.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Preview {
-    /// What to give [`Columns`](super::Columns) for each column, and the starts of its first cells.
+    /// For each column, the name or number by which [`Columns`](super::Columns) can choose it, and the starts of its
+    /// first cells.
     pub columns: Vec<(String, Vec<String>)>,
     /// A workbook's sheets.
     pub sheets: Vec<String>,
@@ -33,13 +34,15 @@ pub fn preview(bytes: &[u8], options: &ReadOptions) -> Preview {
     Preview { columns, sheets: Vec::new() }
 }
 
+/// Turns rows into columns, each with its number from 1.
 fn numbered(rows: &[Vec<String>]) -> Vec<(String, Vec<String>)> {
-    let cells = |column| {
-        rows.iter()
-            .map(|row: &Vec<String>| row.get(column).map_or_else(String::new, |cell: &String| excerpt(cell)))
-            .collect()
-    };
-    (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(|column| ((column + 1).to_string(), cells(column))).collect()
+    let width = rows.iter().map(Vec::len).max().unwrap_or(0);
+    let mut columns = Vec::new();
+    for column in 0..width {
+        let cells = rows.iter().map(|row| excerpt(row.get(column).map_or("", String::as_str))).collect();
+        columns.push(((column + 1).to_string(), cells));
+    }
+    columns
 }
 
 #[cfg(test)]

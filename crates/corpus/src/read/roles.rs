@@ -1,4 +1,4 @@
-//! What a column of a table, or a key of a record, is for.
+//! Finds what each column of a table, or each key of a record, holds.
 
 use std::ops::{Index, IndexMut};
 
@@ -28,7 +28,7 @@ pub enum ColumnRole {
     TailEnd,
 }
 
-/// The usual names, [squeezed](squeeze), the best first.
+/// The usual names for each role, [squeezed](squeeze), the best first.
 const NAMES: [(ColumnRole, &[&str]); 5] = [
     (ColumnRole::Text, &["text", "sentence", "sent", "context"]),
     (ColumnRole::Head, &["head", "subject", "subj", "e1", "entity1", "headentity", "ent1", "arg1"]),
@@ -37,13 +37,27 @@ const NAMES: [(ColumnRole, &[&str]); 5] = [
     (ColumnRole::Id, &["id"]),
 ];
 
-/// What may follow a name of the head or the tail, and the roles that it then stands for.
-const SUFFIXES: [(&[&str], [ColumnRole; 2]); 4] = [
-    (&["text", "name", "mention"], [ColumnRole::Head, ColumnRole::Tail]),
-    (&["start", "begin", "startoffset", "startchar"], [ColumnRole::HeadStart, ColumnRole::TailStart]),
-    (&["end", "endoffset", "endchar"], [ColumnRole::HeadEnd, ColumnRole::TailEnd]),
+/// Words that may follow a name of the head or the tail, as in `subject_start`, and the roles that they then stand for.
+struct Suffixes {
+    words: &'static [&'static str],
+    after_head: ColumnRole,
+    after_tail: ColumnRole,
+}
+
+const SUFFIXES: [Suffixes; 4] = [
+    Suffixes { words: &["text", "name", "mention"], after_head: ColumnRole::Head, after_tail: ColumnRole::Tail },
+    Suffixes {
+        words: &["start", "begin", "startoffset", "startchar"],
+        after_head: ColumnRole::HeadStart,
+        after_tail: ColumnRole::TailStart,
+    },
+    Suffixes {
+        words: &["end", "endoffset", "endchar"],
+        after_head: ColumnRole::HeadEnd,
+        after_tail: ColumnRole::TailEnd,
+    },
     // DeepKE gives the start alone, under this name.
-    (&["offset"], [ColumnRole::HeadStart, ColumnRole::TailStart]),
+    Suffixes { words: &["offset"], after_head: ColumnRole::HeadStart, after_tail: ColumnRole::TailStart },
 ];
 
 impl ColumnRole {
@@ -63,22 +77,26 @@ impl ColumnRole {
         [text, head, tail, label, id, head_start, head_end, tail_start, tail_end][self as usize].as_deref()
     }
 
-    /// The role that a name usually stands for, and its rank among the names for that role.
+    /// The role that a name usually stands for, and its rank among the names for that role. A lower rank is better.
     pub(crate) fn of(name: &str) -> Option<(Self, usize)> {
         let name = squeeze(name);
-        let plain = |name: &str| {
-            NAMES.iter().find_map(|(role, names)| Some((*role, names.iter().position(|known| *known == name)?)))
-        };
-        plain(&name).or_else(|| {
-            SUFFIXES.iter().enumerate().find_map(|(index, (suffixes, [head, tail]))| {
-                let demotion = 100 * (index + 1);
-                match suffixes.iter().find_map(|suffix| plain(name.strip_suffix(suffix)?))? {
-                    (Self::Head, rank) => Some((*head, rank + demotion)),
-                    (Self::Tail, rank) => Some((*tail, rank + demotion)),
-                    _ => None,
-                }
-            })
-        })
+        if let Some(found) = Self::of_plain_name(&name) {
+            return Some(found);
+        }
+        for (index, suffixes) in SUFFIXES.iter().enumerate() {
+            // A name with a suffix ranks below every plain name, and below those with an earlier suffix.
+            let demotion = 100 * (index + 1);
+            match suffixes.words.iter().find_map(|word| Self::of_plain_name(name.strip_suffix(word)?)) {
+                Some((Self::Head, rank)) => return Some((suffixes.after_head, rank + demotion)),
+                Some((Self::Tail, rank)) => return Some((suffixes.after_tail, rank + demotion)),
+                _ => {}
+            }
+        }
+        None
+    }
+
+    fn of_plain_name(name: &str) -> Option<(Self, usize)> {
+        NAMES.iter().find_map(|(role, names)| Some((*role, names.iter().position(|known| *known == name)?)))
     }
 }
 
@@ -116,7 +134,8 @@ impl ColumnRoles {
         roles
     }
 
-    /// Only the columns that the user gave, by name or by number.
+    /// Takes only the columns that the user gave: by their exact name, then by their number, and then by a loose
+    /// spelling.
     pub fn given(names: &[impl AsRef<str>], columns: &Columns) -> Self {
         Self(ColumnRole::ALL.map(|role| {
             let given = role.given(columns)?;
@@ -127,6 +146,7 @@ impl ColumnRoles {
         }))
     }
 
+    /// Whether the column plays a role.
     pub fn uses(&self, column: usize) -> bool {
         self.0.contains(&Some(column))
     }

@@ -47,7 +47,7 @@ fn detected_encoding(bytes: &[u8]) -> &'static Encoding {
     detector.guess(None, Utf8Detection::Allow)
 }
 
-/// Also takes Python's spellings, such as `latin-1` and `utf_8`.
+/// The encoding that the user named. Python's spellings are taken too, such as `latin-1` and `utf_8`.
 fn named_encoding(label: &str) -> Result<&'static Encoding, ReadError> {
     for spelling in [label.to_owned(), label.replace(['-', '_'], ""), label.replace('_', "-")] {
         if let Some(encoding) = Encoding::for_label_no_replacement(spelling.as_bytes()) {
@@ -69,6 +69,7 @@ pub fn content(text: &str) -> &str {
     text.trim_end_matches(['\x1A', '\0'])
 }
 
+/// The error for bytes that are not valid in the `encoding`, given the sound bytes `before` them.
 fn invalid(before: &[u8], encoding: &'static str) -> ReadError {
     ReadError::Encoding { line: 1 + breaks(before), encoding }
 }
@@ -100,21 +101,24 @@ pub fn skip_fences(mut text: &str) -> &str {
 /// The lines that are not blank, trimmed, each after its number from 1.
 pub fn lines(mut text: &str) -> impl Iterator<Item = (usize, &str)> {
     let all = std::iter::from_fn(move || {
-        let (line, rest) = (!text.is_empty()).then(|| first_line(text))?;
+        if text.is_empty() {
+            return None;
+        }
+        let (line, rest) = first_line(text);
         text = rest;
         Some(line.trim_start_matches('\u{feff}').trim())
     });
     (1..).zip(all).filter(|(_, line)| !line.is_empty())
 }
 
-/// Tells the lines of places in a text that are asked for in order, in linear time over all.
+/// Finds the line numbers of places in a text. They must be asked for in order, and then the text is walked only once.
 pub struct LineCounter<'a> {
     rest: &'a str,
     line: usize,
 }
 
 impl<'a> LineCounter<'a> {
-    /// For a text that starts on `line`.
+    /// Counts the lines of a text that starts on `line`.
     pub fn new(text: &'a str, line: usize) -> Self {
         Self { rest: text, line }
     }
@@ -123,7 +127,8 @@ impl<'a> LineCounter<'a> {
     pub fn line_of(&mut self, part: &str) -> usize {
         let ahead = part.as_ptr().addr().saturating_sub(self.rest.as_ptr().addr());
         if let Some((passed, rest)) = self.rest.split_at_checked(ahead) {
-            (self.rest, self.line) = (rest, self.line + breaks(passed.as_bytes()));
+            self.rest = rest;
+            self.line = self.line + breaks(passed.as_bytes());
         }
         self.line
     }

@@ -8,8 +8,8 @@ use serde_json::value::RawValue;
 
 use crate::{
     Extra, Key,
-    instance::spare_key,
     read::{error::excerpt, locate},
+    spare_key,
 };
 
 /// A whole number, also as data frames write one: `3.0` or `"3"`.
@@ -26,12 +26,17 @@ impl<'de> Deserialize<'de> for Offset {
 pub struct Fields<'a>(pub IndexMap<String, &'a RawValue>);
 
 impl<'a> Fields<'a> {
-    /// `what` names the object in messages.
+    /// Parses an object. Messages call it `what`, such as "a record".
     pub fn of(value: &'a RawValue, what: &str) -> Result<Self, String> {
         if !value.get().starts_with('{') {
             return Err(format!("{what} must be a JSON object, but is {}", excerpt(value.get())));
         }
         serde_json::from_str(value.get()).map_err(|error| format!("{what} is broken: {}", cause(&error)))
+    }
+
+    /// The keys that are left, in the file's order.
+    pub fn keys(&self) -> Vec<&str> {
+        self.0.keys().map(String::as_str).collect()
     }
 
     /// Whether all these keys are there.
@@ -61,14 +66,14 @@ impl<'a> Fields<'a> {
 
     /// Removes and parses a key that may be absent.
     pub fn optional<T: Deserialize<'a>>(&mut self, key: &str, expected: &str) -> Result<Option<T>, String> {
-        let parse = |value: &'a RawValue| serde_json::from_str(value.get()).map_err(|_| mismatch(key, expected, value));
-        self.take(key).map(parse).transpose()
+        let Some(value) = self.take(key) else { return Ok(None) };
+        serde_json::from_str(value.get()).map(Some).map_err(|_| mismatch(key, expected, value))
     }
 
     /// Removes an id, label or cluster.
     pub fn key(&mut self, key: &str) -> Result<Option<Key>, String> {
-        let parse = |value| Key::from_json(value).ok_or_else(|| mismatch(key, "a string or a number", value));
-        self.take(key).map(parse).transpose()
+        let Some(value) = self.take(key) else { return Ok(None) };
+        Key::from_json(value).map(Some).ok_or_else(|| mismatch(key, "a string or a number", value))
     }
 
     /// Removes an id that must be there.
@@ -89,11 +94,12 @@ impl<'a> Fields<'a> {
     /// Removes a list of objects, which may be absent, and reads each. Messages say which one was wrong.
     pub fn each<T>(&mut self, key: &str, mut read: impl FnMut(Self) -> Result<T, String>) -> Result<Vec<T>, String> {
         let members: Vec<&RawValue> = self.optional(key, "a list of objects")?.unwrap_or_default();
-        let read = |(index, member)| {
-            let within = |problem| format!("in entry {} of {key:?}, {problem}", index + 1);
-            Self::of(member, "the entry").and_then(&mut read).map_err(within)
-        };
-        members.into_iter().enumerate().map(read).collect()
+        let mut results = Vec::new();
+        for (index, member) in members.into_iter().enumerate() {
+            let result = Self::of(member, "the entry").and_then(&mut read);
+            results.push(result.map_err(|problem| format!("in entry {} of {key:?}, {problem}", index + 1))?);
+        }
+        Ok(results)
     }
 
     /// Removes keys that would mean nothing beside one sentence, such as a whole document's tokens.
@@ -102,7 +108,8 @@ impl<'a> Fields<'a> {
         self
     }
 
-    /// The keys that are left, as a record's extra keys. One that would clash with its own is renamed.
+    /// The keys that are left, as a record's extra keys. A key that would clash with one of the record's own is
+    /// renamed.
     pub fn into_extra(self) -> Extra {
         let mut extra = Extra::new();
         for (key, value) in self.into_entity_extra() {
@@ -111,7 +118,7 @@ impl<'a> Fields<'a> {
         extra
     }
 
-    /// The keys that are left, each on one line and under its own name.
+    /// The keys that are left, as an entity's extra keys. They keep their names, and each value is put on one line.
     pub fn into_entity_extra(self) -> Extra {
         // JSON strings cannot hold a raw line break, so any break is layout between tokens.
         let flatten = |value: &RawValue| {

@@ -16,6 +16,7 @@ use crate::{
 #[derive(Clone, Copy)]
 pub struct JsonRow<'a> {
     pub line: usize,
+    /// A value at the top level, or the end of the file.
     pub value: &'a RawValue,
 }
 
@@ -23,18 +24,19 @@ pub struct JsonRow<'a> {
 pub struct JsonRows<'a> {
     rest: &'a str,
     lines: LineCounter<'a>,
-    place: Place,
+    expecting: Expecting,
     /// After a broken value, each line that starts with `{` starts a new one. Else a file of unclosed
     /// values would be parsed to its end from each of them.
     recovering: bool,
 }
 
+/// What may come next in the file.
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
-    Top,
-    /// Where a list's member or its end must come.
+enum Expecting {
+    Value,
+    /// A member of the top-level list, or the list's end.
     Member,
-    /// Where a list's comma or its end must come.
+    /// A comma in the top-level list, or the list's end.
     Comma,
 }
 
@@ -45,7 +47,7 @@ impl<'a> JsonRows<'a> {
         if !rest.is_empty() && !rest.starts_with(['{', '[']) {
             return Err(ReadError::Format { line: lines.line_of(rest), start: rest.chars().take(24).collect() });
         }
-        Ok(Self { rest, lines, place: Place::Top, recovering: false })
+        Ok(Self { rest, lines, expecting: Expecting::Value, recovering: false })
     }
 
     /// Reads each row. A broken one may be skipped, but not inside a list, where the next cannot be found.
@@ -57,7 +59,7 @@ impl<'a> JsonRows<'a> {
         while let Some(row) = self.next() {
             match row {
                 Ok(row) => read(row, out)?,
-                Err(error @ ReadError::Json { .. }) if self.place != Place::Top => return Err(error),
+                Err(error @ ReadError::Json { .. }) if self.expecting != Expecting::Value => return Err(error),
                 Err(error) => out.skip_broken_record(error)?,
             }
         }
@@ -66,7 +68,7 @@ impl<'a> JsonRows<'a> {
 
     fn value(&mut self) -> Result<JsonRow<'a>, ReadError> {
         let line = self.lines.line_of(self.rest);
-        let bounded = self.recovering && self.place == Place::Top;
+        let bounded = self.recovering && self.expecting == Expecting::Value;
         let within = if bounded { before_next_object(self.rest) } else { self.rest };
         let mut parser = serde_json::Deserializer::from_str(within);
         match <&RawValue as serde::Deserialize>::deserialize(&mut parser) {
@@ -79,7 +81,8 @@ impl<'a> JsonRows<'a> {
                 Err(RowError::from(problem).on_line(line))
             }
             Err(error) => {
-                let (start, at) = (excerpt(text::first_line(within).0), line + error.line().saturating_sub(1));
+                let start = excerpt(text::first_line(within).0);
+                let at = line + error.line().saturating_sub(1);
                 self.rest = &self.rest[before_next_object(self.rest).len()..];
                 self.recovering = true;
                 Err(ReadError::Json { line, cause: format!("{} on line {at}, in `{start}`", cause(&error)) })
@@ -94,13 +97,13 @@ impl<'a> Iterator for JsonRows<'a> {
     fn next(&mut self) -> Option<Self::Item> {
         loop {
             self.rest = text::skip_fences(self.rest);
-            self.place = match (self.place, self.rest.bytes().next()) {
-                (Place::Top, None) => return None,
-                (Place::Top, Some(b'[')) | (Place::Comma, Some(b',')) => Place::Member,
-                (Place::Member | Place::Comma, Some(b']')) | (Place::Top, Some(b',')) => Place::Top,
-                (Place::Top, _) => return Some(self.value()),
-                (Place::Member, Some(_)) => {
-                    self.place = Place::Comma;
+            self.expecting = match (self.expecting, self.rest.bytes().next()) {
+                (Expecting::Value, None) => return None,
+                (Expecting::Value, Some(b'[')) | (Expecting::Comma, Some(b',')) => Expecting::Member,
+                (Expecting::Member | Expecting::Comma, Some(b']')) | (Expecting::Value, Some(b',')) => Expecting::Value,
+                (Expecting::Value, _) => return Some(self.value()),
+                (Expecting::Member, Some(_)) => {
+                    self.expecting = Expecting::Comma;
                     return Some(self.value());
                 }
                 (_, next) => {
@@ -124,13 +127,20 @@ fn before_next_object(text: &str) -> &str {
 
 /// How deeply a well-formed value nests.
 fn depth(json: &str) -> usize {
-    let (mut depth, mut deepest, mut quoted) = (0, 0, false);
+    let mut depth = 0;
+    let mut deepest = 0;
+    let mut quoted = false;
     let mut bytes = json.bytes();
     while let Some(byte) = bytes.next() {
         match byte {
-            b'\\' => drop(bytes.next()),
+            b'\\' => {
+                bytes.next();
+            }
             b'"' => quoted = !quoted,
-            b'[' | b'{' if !quoted => (depth, deepest) = (depth + 1, usize::max(deepest, depth + 1)),
+            b'[' | b'{' if !quoted => {
+                depth += 1;
+                deepest = deepest.max(depth);
+            }
             b']' | b'}' if !quoted => depth -= 1,
             _ => {}
         }

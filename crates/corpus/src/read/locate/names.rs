@@ -10,30 +10,44 @@ use crate::{
 /// The code points of each place where `name` stands, by the strictest match that finds any:
 /// whole words before parts of words, and the exact spelling before a loose one.
 pub fn find(text: &str, name: &str, out: &mut Collector<'_>) -> Option<Vec<Range<usize>>> {
-    [(true, false), (true, true), (false, false), (false, true)].into_iter().find_map(|(whole, loose)| {
-        let found = if loose { places(&fold(text), &fold(name), whole) } else { places(text, name, whole) };
-        if loose && !found.is_empty() {
-            out.note("a name was matched in spite of its letter case, quotation marks, dashes or kind of space", name);
+    for whole_words in [true, false] {
+        for is_loose in [false, true] {
+            let found = if is_loose {
+                occurrences(&fold(text), &fold(name), whole_words)
+            } else {
+                occurrences(text, name, whole_words)
+            };
+            if found.is_empty() {
+                continue;
+            }
+            if is_loose {
+                out.note(
+                    "a name was matched in spite of its letter case, quotation marks, dashes or kind of space",
+                    name,
+                );
+            }
+            if !whole_words {
+                out.note("a name was found only inside a longer word", name);
+            }
+            return Some(found);
         }
-        if !whole && !found.is_empty() {
-            out.note("a name was found only inside a longer word", name);
-        }
-        (!found.is_empty()).then_some(found)
-    })
+    }
+    None
 }
 
 /// Whether `name` stands in `text` as whole words, loosely spelt.
 pub fn mentions(text: &str, name: &str) -> bool {
-    !places(&fold(text), &fold(name.trim()), true).is_empty()
+    !occurrences(&fold(text), &fold(name.trim()), true).is_empty()
 }
 
-fn places(text: &str, name: &str, whole: bool) -> Vec<Range<usize>> {
+/// The code points of each place where `name` stands in `text`, spelt exactly so.
+fn occurrences(text: &str, name: &str, whole_words: bool) -> Vec<Range<usize>> {
     if name.is_empty() {
         return Vec::new();
     }
     let offsets = Offsets::new(text);
     let all = text.match_indices(name).map(|(start, _)| start..start + name.len());
-    all.filter(|bytes| !whole || !cuts_a_word(text, bytes))
+    all.filter(|bytes| !whole_words || !cuts_a_word(text, bytes))
         .filter_map(|bytes| offsets.convert(&bytes, OffsetUnit::Bytes, OffsetUnit::Chars))
         .collect()
 }
@@ -43,7 +57,8 @@ pub fn cuts_a_word(text: &str, bytes: &Range<usize>) -> bool {
     [bytes.start, bytes.end].into_iter().any(|at| text[..at].ends_with(is_word) && text[at..].starts_with(is_word))
 }
 
-/// Letters, digits and their accents, but not those of scripts that leave no space between words.
+/// Whether a character belongs to a word: a letter, a digit or an accent. Those of scripts that leave no space between
+/// words do not count.
 fn is_word(character: char) -> bool {
     match character {
         '\u{300}'..='\u{36F}' => true,
@@ -52,7 +67,8 @@ fn is_word(character: char) -> bool {
     }
 }
 
-/// Evens out what typing changes. One code point becomes one, so offsets hold.
+/// Evens out letter case, quotation marks, dashes and spaces. Each code point becomes exactly one, so offsets still
+/// hold.
 fn fold(text: &str) -> String {
     let fold = |character: char| match character {
         '‘' | '’' => '\'',

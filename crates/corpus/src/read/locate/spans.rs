@@ -5,33 +5,19 @@ use std::ops::Range;
 use super::{RawEntity, names::cuts_a_word};
 use crate::{
     Entity, Extra,
-    offsets::{OffsetUnit, Offsets},
+    offsets::{Counting, OffsetUnit, Offsets},
     read::{Collector, ReadOption, error::excerpt},
 };
 
 const RULE: &str = "Correct the offsets: they count Unicode code points from 0, and the end is exclusive";
 
-/// How a file counts its way through a text.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counting {
-    unit: OffsetUnit,
-    /// Browsers turn CRLF into LF, so the tools that run in them count it as one character.
-    crlf_as_one: bool,
-}
-
-impl Counting {
-    /// How doccano's editor counts.
-    const DOCCANO: Self = Self { unit: OffsetUnit::Utf16, crlf_as_one: true };
-
-    /// Every way to count in one of these units.
-    fn all_in(units: &[OffsetUnit]) -> impl Iterator<Item = Self> {
-        units.iter().flat_map(|&unit| [false, true].map(|crlf_as_one| Self { unit, crlf_as_one }))
-    }
-
-    /// In how many respects the two differ.
-    fn distance(self, other: Self) -> usize {
-        usize::from(self.unit != other.unit) + usize::from(self.crlf_as_one != other.crlf_as_one)
-    }
+/// How many names do not stand at their offsets. The fields are compared in order, and fewer is better.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Misses {
+    /// The names that differ from their span in more than white space.
+    pub loose: usize,
+    /// The names that differ from their span at all.
+    pub exact: usize,
 }
 
 /// A text, and how a file's offsets into it count.
@@ -44,62 +30,63 @@ pub struct Spans<'a> {
 }
 
 impl<'a> Spans<'a> {
-    /// For offsets that count code points.
+    /// Prepares a text whose offsets count code points.
     pub fn new(text: &'a str) -> Self {
         let crlfs = text.match_indices("\r\n").map(|(byte, _)| byte).enumerate().collect();
         Self { text, offsets: Offsets::new(text), crlfs, counting: Counting::default() }
     }
 
-    /// Takes the counting under which most of the names stand at their offsets. Where that does not decide,
-    /// it is the one that the file's earlier rows showed, and at first code points.
+    /// Prepares a text with the counting under which most of the names of the `entities` stand at their offsets. Where
+    /// that does not decide, it is the counting that the file's earlier rows showed, and at first code points.
     pub fn proven_by<'s>(
         text: &'a str,
-        stated: impl IntoIterator<Item = &'s RawEntity>,
+        entities: impl IntoIterator<Item = &'s RawEntity>,
         out: &mut Collector<'_>,
     ) -> Self {
         let mut spans = Self::new(text);
-        let stated = Vec::from_iter(stated);
+        let entities: Vec<&RawEntity> = entities.into_iter().collect();
         let usual = Counting { unit: out.options.offsets.unwrap_or_default(), crlf_as_one: false };
         let units = [OffsetUnit::Chars, OffsetUnit::Utf16, OffsetUnit::Bytes];
-        spans.counting = spans.best_counting(usual, &units, out, |counting| spans.misses_in(counting, &stated));
+        spans.counting = spans.best_counting(usual, &units, out, |counting| spans.misses_in(counting, &entities));
 
         let in_own_unit = Counting { crlf_as_one: false, ..spans.counting };
-        if let Some(moved) = spans.first_moved(&stated, usual, in_own_unit) {
+        if let Some(moved) = spans.first_moved(&entities, usual, in_own_unit) {
             let what = match in_own_unit.unit {
                 OffsetUnit::Bytes => "the names show that offsets count UTF-8 bytes, so they were converted",
                 _ => "the names show that offsets count UTF-16 units, so they were converted",
             };
             out.note(what, moved);
         }
-        if let Some(moved) = spans.first_moved(&stated, in_own_unit, spans.counting) {
+        if let Some(moved) = spans.first_moved(&entities, in_own_unit, spans.counting) {
             out.note("the names show that offsets count CRLF as one character, so they were converted", moved);
         }
         spans
     }
 
-    /// For doccano, which exports no names. Scripts write its layout too, and mostly count code points, so
-    /// doccano's own counting yields to one that fits the text's words better.
+    /// Prepares a text of doccano, which exports no names. Scripts write its layout too, and mostly count code points,
+    /// so doccano's own counting yields to one that fits the text's words better.
     pub fn of_doccano<'s>(
         text: &'a str,
-        stated: impl IntoIterator<Item = &'s RawEntity>,
+        entities: impl IntoIterator<Item = &'s RawEntity>,
         out: &mut Collector<'_>,
     ) -> Self {
-        let stated = Vec::from_iter(stated);
-        let has_names = stated.iter().any(|entity| entity.name.is_some());
+        let entities: Vec<&RawEntity> = entities.into_iter().collect();
+        let has_names = entities.iter().any(|entity| entity.name.is_some());
         if has_names || matches!(out.options.offsets, Some(OffsetUnit::Chars | OffsetUnit::Bytes)) {
-            return Self::proven_by(text, stated, out);
+            return Self::proven_by(text, entities, out);
         }
         let mut spans = Self::new(text);
         let units = [OffsetUnit::Utf16, OffsetUnit::Chars];
-        spans.counting = spans.best_counting(Counting::DOCCANO, &units, out, |counting| spans.flaws(counting, &stated));
+        spans.counting =
+            spans.best_counting(Counting::DOCCANO, &units, out, |counting| spans.flaws(counting, &entities));
         if out.options.offsets.is_some() {
             return spans;
         }
-        if let Some(moved) = spans.first_moved(&stated, Counting::default(), spans.counting) {
+        if let Some(moved) = spans.first_moved(&entities, Counting::default(), spans.counting) {
             let what = "offsets were converted, since doccano counts an emoji as two characters and CRLF as one. If \
                         a script wrote them as code points, name that unit";
             out.note_with_options(what, moved, &[ReadOption::Offsets(Some(OffsetUnit::Chars))]);
-        } else if let Some(kept) = spans.first_moved(&stated, Counting::DOCCANO, spans.counting) {
+        } else if let Some(kept) = spans.first_moved(&entities, Counting::DOCCANO, spans.counting) {
             let what = "offsets were taken for code points, which fit the words better than doccano's own count. If \
                         doccano wrote them, name the unit utf-16";
             out.note_with_options(what, kept, &[ReadOption::Offsets(Some(OffsetUnit::Utf16))]);
@@ -127,8 +114,8 @@ impl<'a> Spans<'a> {
     }
 
     /// The text, under the counting `to`, of the first span that lies elsewhere under the counting `from`.
-    fn first_moved(&self, stated: &[&RawEntity], from: Counting, to: Counting) -> Option<&'a str> {
-        let mut spans = stated.iter().filter_map(|entity| entity.span.as_ref());
+    fn first_moved(&self, entities: &[&RawEntity], from: Counting, to: Counting) -> Option<&'a str> {
+        let mut spans = entities.iter().filter_map(|entity| entity.span.as_ref());
         let moved = spans.find(|span| self.bytes(span, from) != self.bytes(span, to))?;
         self.text.get(self.bytes(moved, to)?)
     }
@@ -155,10 +142,11 @@ impl<'a> Spans<'a> {
         self.bytes(span, counting).and_then(|bytes| self.text.get(bytes)).unwrap_or_default()
     }
 
-    /// How unlike a person's marks the spans are. People do catch a space beside a word, so that weighs least.
-    fn flaws(&self, counting: Counting, stated: &[&RawEntity]) -> usize {
+    /// Scores how unlikely it is that a person marked these spans, where 0 is plausible. People do catch a space beside
+    /// a word, so that weighs least.
+    fn flaws(&self, counting: Counting, entities: &[&RawEntity]) -> usize {
         let mut flaws = 0;
-        for span in stated.iter().filter_map(|entity| entity.span.as_ref()) {
+        for span in entities.iter().filter_map(|entity| entity.span.as_ref()) {
             let Some(bytes) = self.bytes(span, counting) else {
                 flaws += 10;
                 continue;
@@ -174,8 +162,8 @@ impl<'a> Spans<'a> {
     }
 
     /// Warns of spans that have no name to check them by and cut through a word, as shifted offsets do.
-    pub fn doubt<'s>(&self, stated: impl IntoIterator<Item = &'s RawEntity>, out: &mut Collector<'_>) {
-        for entity in stated {
+    pub fn warn_of_cut_words<'s>(&self, entities: impl IntoIterator<Item = &'s RawEntity>, out: &mut Collector<'_>) {
+        for entity in entities {
             if let RawEntity { name: None, span: Some(span) } = entity
                 && let Some(bytes) = self.bytes(span, self.counting)
                 && cuts_a_word(self.text, &bytes)
@@ -186,21 +174,21 @@ impl<'a> Spans<'a> {
         }
     }
 
-    /// How many of the names do not stand at their offsets: white space aside, and exactly.
-    pub fn misses(&self, stated: &[&RawEntity]) -> (usize, usize) {
-        self.misses_in(self.counting, stated)
+    /// Counts the names that do not stand at their offsets.
+    pub fn misses(&self, entities: &[&RawEntity]) -> Misses {
+        self.misses_in(self.counting, entities)
     }
 
-    fn misses_in(&self, counting: Counting, stated: &[&RawEntity]) -> (usize, usize) {
-        let (mut loose, mut exact) = (0, 0);
-        for entity in stated {
+    fn misses_in(&self, counting: Counting, entities: &[&RawEntity]) -> Misses {
+        let mut misses = Misses::default();
+        for entity in entities {
             if let RawEntity { name: Some(name), span: Some(span) } = entity {
                 let found = self.covered(span, counting);
-                loose += usize::from(!is_same_but_for_spaces(found, name));
-                exact += usize::from(found != name);
+                misses.loose += usize::from(!is_same_but_for_spaces(found, name));
+                misses.exact += usize::from(found != name);
             }
         }
-        (loose, exact)
+        misses
     }
 
     /// The entity at the file's offsets. If it has a `name`, that must stand there, white space aside.
@@ -235,7 +223,8 @@ impl<'a> Spans<'a> {
     }
 }
 
-/// Tools drop the line breaks from a name, or turn them into spaces.
+/// Whether two texts are equal apart from white space. Tools drop the line breaks from a name, or turn them into
+/// spaces.
 fn is_same_but_for_spaces(one: &str, other: &str) -> bool {
     let is_visible = |character: &char| !character.is_whitespace();
     one.chars().filter(is_visible).eq(other.chars().filter(is_visible))

@@ -3,11 +3,11 @@
 use indexmap::IndexMap;
 use serde_json::value::RawValue;
 
-use super::mentions;
+use super::{common::take_entity_index, mentions};
 use crate::{
     Document, Entity, Key, Relation,
-    instance::raw,
-    read::{Collector, files::InputFolder, json::Fields, locate::Tokens, path},
+    extra::raw,
+    read::{Collector, folder::InputFolder, json::Fields, locate::Tokens, path},
 };
 
 /// The name of each label, from the `rel_info.json` beside the current file. Empty if there is none.
@@ -38,11 +38,14 @@ pub fn document(
         }
     }
     let relations = fields.each("labels", |mut fields| {
-        let mut end = |key: &str| super::index(&mut fields, key, vertices.len());
+        let mut end = |key: &str| take_entity_index(&mut fields, key, vertices.len());
         let mut relation = Relation::new(end("h")?, end("t")?, fields.key("r")?);
         relation.extra = fields.into_extra();
-        let name = relation.label.as_ref().and_then(|label| label_names?.get(label.as_str()));
-        relation.extra.extend(name.map(|name| ("label_name".to_owned(), raw(name))));
+        if let Some(label) = &relation.label
+            && let Some(name) = label_names.and_then(|names| names.get(label.as_str()))
+        {
+            relation.extra.insert("label_name".to_owned(), raw(name));
+        }
         Ok(relation)
     })?;
     let mut document = Document { extra: fields.into_extra(), ..tokens.into_document(id) };
@@ -50,7 +53,7 @@ pub fn document(
     Ok(document)
 }
 
-/// `pos` counts within the sentence `sent_id`, and its end is exclusive.
+/// Reads a mention. Its `pos` counts tokens within the sentence `sent_id`, and its end is exclusive.
 fn mention(value: &RawValue, tokens: &Tokens) -> Result<Entity, String> {
     let mut fields = Fields::of(value, "a mention")?;
     let number = fields.offset("sent_id")?;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::mentions;
 use crate::{
     Document, Relation,
-    instance::raw,
+    extra::raw,
     read::{Collector, json::Fields, locate::Spans},
 };
 
@@ -17,14 +17,15 @@ pub fn document(mut fields: Fields<'_>, out: &mut Collector<'_>) -> Result<Docum
         let types: Vec<&str> = tags.iter().filter_map(|tag| tag.strip_prefix("type::")).collect();
         Ok((concept.offset("concept")?, raw(types)))
     })?;
-    let types = HashMap::<_, _>::from_iter(types);
+    let types: HashMap<_, _> = types.into_iter().collect();
     let concept = |fields: &mut Fields<'_>, key: &str| match fields.offset(key)? {
         concept if types.contains_key(&concept) => Ok(concept),
         concept => Err(format!("{key:?} is {concept}, but there is no such concept. Add it to \"concepts\"")),
     };
     let spans = Spans::new(&text);
     let found = fields.each("mentions", |mut fields| {
-        let (concept, chars) = (concept(&mut fields, "concept")?, fields.offset("begin")?..fields.offset("end")?);
+        let concept = concept(&mut fields, "concept")?;
+        let chars = fields.offset("begin")?..fields.offset("end")?;
         let mut mention = spans.entity(&chars, fields.optional::<String>("text", "a string")?.as_deref())?;
         mention.extra.insert("types".to_owned(), types[&concept].clone());
         Ok((concept, mention))

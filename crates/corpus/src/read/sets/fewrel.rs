@@ -1,23 +1,25 @@
 //! FewRel's JSON: lists of tokenised instances keyed by relation, or one list without labels.
 //! Few-shot TACRED has the same layout.
 
+use super::common::take_tokens;
 use crate::{
     Document, Entity, Key,
-    instance::raw,
+    extra::raw,
     read::{Collector, error::excerpt, json::Fields, locate::Tokens},
 };
 
-/// A name, a Wikidata id, and the token indices of each mention.
+/// A head or a tail as FewRel writes it: a name, a Wikidata id, and the token indices of each mention.
 type Argument = (String, Option<String>, Vec<Vec<usize>>);
 const ARGUMENT: &str = "[name, id, [[token indices], ...]]";
 
+/// Reads an instance. `relation` is the key of the list that it stands in, which is then its label.
 pub fn document(mut fields: Fields<'_>, relation: Option<&str>, out: &mut Collector<'_>) -> Result<Document, String> {
     let id = out.id(fields.key("id")?);
     let label = match relation {
         Some(relation) => Some(Key::from(relation)),
         None => fields.key(fields.either(["label", "relation"]))?,
     };
-    let tokens = super::sentence(&mut fields, out)?;
+    let tokens = take_tokens(&mut fields, out)?;
     let head: Argument = fields.require("h", ARGUMENT)?;
     let tail: Argument = fields.require("t", ARGUMENT)?;
     let entities = [

@@ -5,12 +5,13 @@ use std::{collections::HashMap, ops::Range};
 use crate::{
     Document, Entity, Relation,
     document::sentence_at,
-    instance::raw,
+    extra::raw,
     read::{Collector, locate::closest},
 };
 
-/// Gives a document its mentions, each after its entity's number, and `relations` between those numbers.
-/// Each relation joins the closest mentions that share a sentence. One that has none is counted and left out.
+/// Adds mentions and relations to a document. Each mention comes with the number of its entity, and the `relations`
+/// join such numbers. Each relation is given the closest two mentions that share a sentence. A relation without any is
+/// counted and left out.
 pub fn relate(
     document: &mut Document,
     mut mentions: Vec<(usize, Entity)>,
@@ -34,10 +35,12 @@ pub fn relate(
         let [heads, tails] =
             [relation.head, relation.tail].map(|entity| by_entity.get(&entity).cloned().unwrap_or_default());
         // The search costs as much as its first list is long.
-        let (head_spans, tail_spans) = (&spans[heads.clone()], &spans[tails.clone()]);
-        let pair = match heads.len() <= tails.len() {
-            true => closest(head_spans, tail_spans, together),
-            false => closest(tail_spans, head_spans, together).map(|(tail, head)| (head, tail)),
+        let head_spans = &spans[heads.clone()];
+        let tail_spans = &spans[tails.clone()];
+        let pair = if heads.len() <= tails.len() {
+            closest(head_spans, tail_spans, together)
+        } else {
+            closest(tail_spans, head_spans, together).map(|(tail, head)| (head, tail))
         };
         if let Some((head, tail)) = pair {
             document.relations.push(Relation { head: heads.start + head, tail: tails.start + tail, ..relation });

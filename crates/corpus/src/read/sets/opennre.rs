@@ -1,6 +1,7 @@
 //! OpenNRE's JSON Lines, in which NYT and Wiki80 come. `pos` has an exclusive end, and counts tokens if
 //! the record has tokens and characters if it has a text.
 
+use super::common::take_tokens;
 use crate::{
     Document, Entity, Extra,
     label::squeeze,
@@ -15,7 +16,7 @@ use crate::{
 /// What a record says under `h` or `t`.
 struct Argument {
     key: &'static str,
-    stated: RawEntity,
+    raw: RawEntity,
     extra: Extra,
 }
 
@@ -24,17 +25,18 @@ pub fn document(mut fields: Fields<'_>, out: &mut Collector<'_>) -> Result<Docum
     let label = fields.key(fields.either(["relation", "label"]))?;
     let head = Argument::take(&mut fields, "h")?;
     let tail = Argument::take(&mut fields, "t")?;
-    let span = |argument: &Argument| argument.stated.span.clone().unwrap_or_default();
-    let text: String;
-    let [at_head, at_tail] = if fields.opens("text", '"') && !fields.has(&[fields.either(["token", "tokens"])]) {
-        text = fields.require("text", "a string")?;
-        let spans = Spans::proven_by(&text, [&head.stated, &tail.stated], out);
-        [spans.entity(&span(&head), None), spans.entity(&span(&tail), None)]
+    let span = |argument: &Argument| argument.raw.span.clone().unwrap_or_default();
+    let (text, at_head, at_tail) = if fields.opens("text", '"') && !fields.has(&[fields.either(["token", "tokens"])]) {
+        let text: String = fields.require("text", "a string")?;
+        let spans = Spans::proven_by(&text, [&head.raw, &tail.raw], out);
+        let at_head = spans.entity(&span(&head), None);
+        let at_tail = spans.entity(&span(&tail), None);
+        (text, at_head, at_tail)
     } else {
-        let tokens = super::sentence(&mut fields, out)?;
-        let found = [tokens.exclusive(span(&head)), tokens.exclusive(span(&tail))];
-        text = tokens.text;
-        found
+        let tokens = take_tokens(&mut fields, out)?;
+        let at_head = tokens.exclusive(span(&head));
+        let at_tail = tokens.exclusive(span(&tail));
+        (tokens.text, at_head, at_tail)
     };
     let entities = [head.confirm(at_head, &text, out)?, tail.confirm(at_tail, &text, out)?];
     Ok(Document::pair(id, text, entities, label, fields.into_extra()))
@@ -46,7 +48,7 @@ impl Argument {
         let (start, end) = fields.require("pos", "[start, end]").map_err(|problem| format!("in {key:?}, {problem}"))?;
         let name = fields.0.get("name").and_then(|name| serde_json::from_str(name.get()).ok());
         let extra = fields.without(&["start", "end", "text"]).into_entity_extra();
-        Ok(Self { key, stated: RawEntity { name, span: Some(start..end) }, extra })
+        Ok(Self { key, raw: RawEntity { name, span: Some(start..end) }, extra })
     }
 
     /// The entity that was `found` at `pos`, unless the name stands somewhere else in the text.
@@ -54,7 +56,7 @@ impl Argument {
     fn confirm(self, found: Result<Entity, String>, text: &str, out: &mut Collector<'_>) -> Result<Entity, String> {
         let key = self.key;
         let found = found.map_err(|problem| format!("in {key:?}, {problem}"))?;
-        if let Some(name) = &self.stated.name
+        if let Some(name) = &self.raw.name
             && !squeeze(name).is_empty()
             && squeeze(name) != squeeze(&found.text)
         {

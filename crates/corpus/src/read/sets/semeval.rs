@@ -2,7 +2,7 @@
 
 use crate::{
     Document, Extra, NO_RELATION,
-    instance::raw,
+    extra::raw,
     read::{
         Collector, Format, ReadError,
         error::{check_size, excerpt},
@@ -11,25 +11,26 @@ use crate::{
     },
 };
 
-/// Which of the two a text is in, if either.
+/// Tells whether a text is in the format of SemEval-2007, of SemEval-2010, or of neither.
 pub fn recognise(text: &str) -> Option<Format> {
     let mut lines = text::lines(text).map(|(_, line)| line);
     let first = lines.next()?;
-    numbered(first)
-        .filter(|(_, sentence)| has_markers(sentence) && !sentence.contains('\t') && first.ends_with('"'))?;
-    Some(if lines.next().is_some_and(|line| line.starts_with("WordNet")) {
-        Format::Semeval2007
-    } else {
-        Format::Semeval2010
-    })
+    let (_, sentence) = numbered(first)?;
+    if !has_markers(sentence) || sentence.contains('\t') || !first.ends_with('"') {
+        return None;
+    }
+    let has_word_senses = lines.next().is_some_and(|line| line.starts_with("WordNet"));
+    Some(if has_word_senses { Format::Semeval2007 } else { Format::Semeval2010 })
 }
 
 pub fn read(text: &str, format: Format, out: &mut Collector<'_>) -> Result<(), ReadError> {
     out.add_format(format);
     let mut lines = text::lines(text).peekable();
     while let Some((number, first)) = lines.next() {
-        let rest = std::iter::from_fn(|| lines.next_if(|(_, line)| numbered(line).is_none()));
-        let rest: Vec<&str> = rest.map(|(_, line)| line).collect();
+        let mut rest = Vec::new();
+        while let Some((_, line)) = lines.next_if(|(_, line)| numbered(line).is_none()) {
+            rest.push(line);
+        }
         out.record(number, |out| document(first, &rest, format, out))?;
     }
     Ok(())
@@ -63,14 +64,18 @@ fn document(first: &str, rest: &[&str], format: Format, out: &Collector<'_>) -> 
             if direction == Some(REVERSED) {
                 entities.reverse();
             }
-            extra.extend(direction.map(|direction| ("direction".to_owned(), raw(direction))));
+            if let Some(direction) = direction {
+                extra.insert("direction".to_owned(), raw(direction));
+            }
             label
         }
         [_, line, ..] => return Err(stray(line)),
     };
     let comment = comments.iter().map(|line| line["Comment".len()..].trim_start_matches(':').trim());
-    let comment = Vec::from_iter(comment).join(" ");
-    extra.extend((!comment.is_empty()).then(|| ("comment".to_owned(), raw(comment))));
+    let comment = comment.collect::<Vec<_>>().join(" ");
+    if !comment.is_empty() {
+        extra.insert("comment".to_owned(), raw(comment));
+    }
     // SemEval-2007 counts from 1 in each relation's file.
     let id = if format == Format::Semeval2007 { out.local_id(number) } else { number.into() };
     Ok(Document::pair(id, text, entities, label.map(Into::into), extra))
@@ -87,7 +92,8 @@ fn directed(line: &str) -> Option<(&str, &'static str, &str)> {
         })
 }
 
-/// The label and the direction from SemEval-2007's yes or no. Its commas and quotation marks are not to be trusted.
+/// Reads SemEval-2007's answer to whether a relation holds. Returns the label and the direction, and adds the relation
+/// and the answer to `extra`. The files use commas and quotation marks irregularly.
 fn judgement<'a>(line: &'a str, extra: &mut Extra) -> Option<(Option<&'a str>, Option<&'static str>)> {
     let (before, direction, after) = directed(line)?;
     let relation = before.rsplit([' ', ',', '"']).next().filter(|relation| !relation.is_empty())?;

@@ -6,12 +6,12 @@ use roxmltree::Node;
 
 use crate::{
     Document, Entity, Relation,
-    instance::raw,
+    extra::raw,
     limits::MAX_NESTING,
     read::{
         Collector, Format, ReadError, ReadOption,
         error::{check_size, excerpt},
-        files::InputFolder,
+        folder::InputFolder,
         path,
         text::{self, LineCounter},
     },
@@ -24,7 +24,7 @@ pub fn recognises(first_line: &str) -> bool {
     is_markup || pair(first_line).is_some_and(|(_, ends)| ends.iter().all(|id| id.contains('.')))
 }
 
-/// Reads the abstracts and the relations, of which `name` is either. Both are added to `done`.
+/// Reads the abstracts and their relations. The file `name` may hold either, and the other is added to `done`.
 pub fn read(
     name: &str,
     text: &str,
@@ -44,19 +44,10 @@ pub fn read(
     out.set_file(&xml_name);
     let Abstracts { mut documents, places } = abstracts(&xml, out)?;
     out.add_format(Format::Semeval2018);
-    let mut lists = Vec::new();
-    for other in folder.beside(&xml_name).filter(|other| *other == name || may_list_relations(other, &xml_name)) {
-        let Ok(list) = folder.text(other, out) else { continue };
-        if let Some((label, _)) = first_pair(&list).filter(|(_, [id, _])| places.contains_key(*id)) {
-            lists.push(((!folder.chosen.contains(other), label.is_empty()), other, list));
-        }
-    }
-    // One that the user chose comes first, and then one with labels: the test pairs come with and without.
-    lists.sort();
-    if let Some((_, list_name, list)) = lists.first() {
-        done.insert(list_name.to_string());
+    if let Some((list_name, list)) = relations_for(&xml_name, &places, name, folder, out) {
+        done.insert(list_name.to_owned());
         out.set_file(list_name);
-        for (number, line) in text::lines(list) {
+        for (number, line) in text::lines(&list) {
             if let Some((document, relation)) = out.attempt(number, |_| relation(line, &places))? {
                 documents[document].relations.push(relation);
             }
@@ -68,8 +59,33 @@ pub fn read(
         return Err(ReadError::unusable(problem, &[ReadOption::AllPairs]));
     }
     out.set_file(&xml_name);
-    documents.into_iter().for_each(|document| out.emit(document));
+    for document in documents {
+        out.emit(document);
+    }
     Ok(())
+}
+
+/// The name and the text of the list of relations that belongs to the abstracts in `xml_name`, whose entities are at
+/// `places`. The file that is being read, `current`, is tried whatever its name.
+fn relations_for<'f>(
+    xml_name: &'f str,
+    places: &EntityPlaces,
+    current: &str,
+    folder: &'f InputFolder<'_>,
+    out: &mut Collector<'_>,
+) -> Option<(&'f str, String)> {
+    let mut lists = Vec::new();
+    for name in folder.beside(xml_name).filter(|name| *name == current || may_list_relations(name, xml_name)) {
+        let Ok(list) = folder.text(name, out) else { continue };
+        if let Some((label, [head, _])) = first_pair(&list)
+            && places.contains_key(head)
+        {
+            // A list that the user chose comes first, and then one with labels: the test pairs come with and without.
+            let rank = (!folder.chosen.contains(name), label.is_empty());
+            lists.push((rank, name, list));
+        }
+    }
+    lists.into_iter().min().map(|(_, name, list)| (name, list))
 }
 
 fn may_list_relations(name: &str, xml_name: &str) -> bool {
@@ -110,15 +126,17 @@ fn first_pair(text: &str) -> Option<(&str, [&str; 2])> {
     pair(text::lines(text).next()?.1)
 }
 
-/// The index of each entity's document and its index there, by its id.
-type Places = HashMap<String, (usize, usize)>;
+/// For each entity's id, the index of its document and its own index there.
+type EntityPlaces = HashMap<String, (usize, usize)>;
 
-fn relation(line: &str, places: &Places) -> Result<(usize, Relation), String> {
+/// Parses a line of the list. Returns the index of its document, and the relation.
+fn relation(line: &str, places: &EntityPlaces) -> Result<(usize, Relation), String> {
     let (label, ids) = pair(line)
         .ok_or_else(|| format!("{:?} is no relation. Write LABEL(id,id) or LABEL(id,id,REVERSE)", excerpt(line)))?;
     let place =
         |id: &str| places.get(id).ok_or_else(|| format!("the XML marks no entity {:?}. Correct the id", excerpt(id)));
-    let (&(document, head), &(other, tail)) = (place(ids[0])?, place(ids[1])?);
+    let &(document, head) = place(ids[0])?;
+    let &(other, tail) = place(ids[1])?;
     if document != other {
         return Err(format!("{:?} and {:?} lie in different texts. Correct one of them", ids[0], ids[1]));
     }
@@ -128,9 +146,10 @@ fn relation(line: &str, places: &Places) -> Result<(usize, Relation), String> {
 #[derive(Default)]
 struct Abstracts {
     documents: Vec<Document>,
-    places: Places,
+    places: EntityPlaces,
 }
 
+/// Parses the XML into one document for each `<text>` element, without relations.
 fn abstracts(xml: &str, out: &mut Collector<'_>) -> Result<Abstracts, ReadError> {
     let other = |what: &str| ReadError::Unusable(what.to_owned());
     if xml.contains("<source_file") && xml.contains("<charseq") {
@@ -142,7 +161,8 @@ fn abstracts(xml: &str, out: &mut Collector<'_>) -> Result<Abstracts, ReadError>
         ));
     }
     let mut lines = LineCounter::new(xml, 1);
-    let (first_line, xml) = (lines.line_of(xml.trim_start()), xml.trim_start());
+    let xml = xml.trim_start();
+    let first_line = lines.line_of(xml);
     let tree = roxmltree::Document::parse(xml).map_err(|error| {
         let line = first_line + error.pos().row as usize - 1;
         ReadError::Unusable(format!("the XML is broken on line {line}: {error}. Mend it"))
@@ -154,17 +174,18 @@ fn abstracts(xml: &str, out: &mut Collector<'_>) -> Result<Abstracts, ReadError>
             check_size(node.range().len())?;
             let id =
                 node.attribute("id").map_or_else(|| out.local_id(&(found.documents.len() + 1).to_string()), Into::into);
-            let mut walk = Walk { document: Document::new(id, String::new()), chars: 0, ids: Vec::new() };
-            walk.children(node, 0)?;
+            let mut builder = AbstractBuilder { document: Document::new(id, String::new()), chars: 0, ids: Vec::new() };
+            builder.children(node, 0)?;
             let mut own = HashSet::new();
-            match walk.ids.iter().find(|id| found.places.contains_key(**id) || !own.insert(**id)) {
+            match builder.ids.iter().find(|id| found.places.contains_key(**id) || !own.insert(**id)) {
                 Some(id) => Err(format!("an earlier entity has the id {id:?} too. Give each its own")),
-                None => Ok(walk),
+                None => Ok(builder),
             }
         })?;
-        if let Some(Walk { mut document, ids, .. }) = read {
-            let places = ids.into_iter().enumerate().map(|(index, id)| (id.to_owned(), (found.documents.len(), index)));
-            found.places.extend(places);
+        if let Some(AbstractBuilder { mut document, ids, .. }) = read {
+            for (index, id) in ids.into_iter().enumerate() {
+                found.places.insert(id.to_owned(), (found.documents.len(), index));
+            }
             document.text.truncate(document.text.trim_end().len());
             found.documents.push(document);
         }
@@ -173,7 +194,7 @@ fn abstracts(xml: &str, out: &mut Collector<'_>) -> Result<Abstracts, ReadError>
 }
 
 /// Gathers an element's text and entities. The title and the abstract become paragraphs.
-struct Walk<'a> {
+struct AbstractBuilder<'a> {
     document: Document,
     /// The length of the text so far.
     chars: usize,
@@ -181,7 +202,7 @@ struct Walk<'a> {
     ids: Vec<&'a str>,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> AbstractBuilder<'a> {
     fn children(&mut self, parent: Node<'a, '_>, depth: usize) -> Result<(), String> {
         if depth > MAX_NESTING {
             return Err(format!("the XML nests beyond the limit of {MAX_NESTING} levels. Flatten it"));
@@ -191,11 +212,12 @@ impl<'a> Walk<'a> {
                 self.push(node.text().unwrap_or_default());
                 continue;
             }
-            let (byte, char) = (self.document.text.len(), self.chars);
+            let byte = self.document.text.len();
+            let offset = self.chars;
             self.children(node, depth + 1)?;
             if node.has_tag_name("entity") {
-                self.mark(node, byte, char)?;
-            } else if depth == 0 && self.chars > char {
+                self.mark(node, byte, offset)?;
+            } else if depth == 0 && self.chars > offset {
                 self.push("\n\n");
             }
         }
@@ -210,14 +232,15 @@ impl<'a> Walk<'a> {
     }
 
     /// Makes an entity of the text since this byte and code point, less the white space around it.
-    fn mark(&mut self, node: Node<'a, '_>, byte: usize, char: usize) -> Result<(), String> {
+    fn mark(&mut self, node: Node<'a, '_>, byte: usize, offset: usize) -> Result<(), String> {
         let id = node.attribute("id").ok_or("an <entity> has no id. Give it one")?;
         let inner = &self.document.text[byte..];
         if inner.trim().is_empty() {
             return Err(format!("the entity {id:?} holds no text. Remove it"));
         }
-        let start = char + inner.chars().take_while(|character| character.is_whitespace()).count();
-        let (text, extra) = (inner.trim().to_owned(), [("id".to_owned(), raw(id))].into());
+        let start = offset + inner.chars().take_while(|character| character.is_whitespace()).count();
+        let text = inner.trim().to_owned();
+        let extra = [("id".to_owned(), raw(id))].into();
         self.document.entities.push(Entity { start, end: start + text.chars().count(), text, extra });
         self.ids.push(id);
         Ok(())

@@ -3,13 +3,14 @@
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 
+use super::common::take_tokens;
 use crate::{
     Document, Key,
     read::{Collector, Format, ReadError, ReadOption, json::Fields},
 };
 
 /// How many records are looked at to tell whether their ends are inclusive.
-const SAMPLE: usize = 200;
+const SAMPLE_RECORDS: usize = 200;
 
 /// The keys of a record that show how its ends count.
 #[derive(Deserialize)]
@@ -36,7 +37,7 @@ pub fn refuse_exclusive_ends<'a>(
     let mut entities = 0;
     let mut overlong = 0;
     let mut has_numbered_relations = false;
-    for record in records.take(SAMPLE) {
+    for record in records.take(SAMPLE_RECORDS) {
         let Ok(ends) = serde_json::from_str::<Ends>(record.get()) else { break };
         has_numbered_relations |= ends.relation.is_number();
         for (start, end) in [(ends.subj_start, ends.subj_end), (ends.obj_start, ends.obj_end)] {
@@ -70,10 +71,10 @@ pub fn refuse_exclusive_ends<'a>(
     Ok(())
 }
 
-/// `group` is the key of the list that the instance stands in, which is its label in the few-shot form.
+/// Reads an instance. `group` is the key of the list that it stands in, which is its label in the few-shot form.
 pub fn document(mut fields: Fields<'_>, group: Option<&str>, out: &mut Collector<'_>) -> Result<Document, String> {
     let id = out.id(fields.key("id")?);
-    let tokens = super::sentence(&mut fields, out)?;
+    let tokens = take_tokens(&mut fields, out)?;
     let label = fields.key(fields.either(["relation", "label"]))?.or(group.map(Key::from));
     let mut entity = |role: &str| {
         let indices = fields.offset(&format!("{role}_start"))?..=fields.offset(&format!("{role}_end"))?;

@@ -4,8 +4,9 @@ use indexmap::IndexMap;
 
 use super::{layout::TableLayout, row::TableRow};
 use crate::{
-    Document, Entity, Extra, Key, formula,
-    instance::{raw, spare_key},
+    Document, Entity, Extra, Key,
+    extra::raw,
+    formula,
     limits::MAX_COLUMNS,
     read::{
         Collector, ColumnRole, ReadError, ReadOption,
@@ -13,6 +14,7 @@ use crate::{
         locate::{self, RawEntity},
         roles::EntityRoles,
     },
+    spare_key,
 };
 
 /// Takes a table's rows from the top, and makes a document of each that holds data.

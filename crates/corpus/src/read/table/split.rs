@@ -15,19 +15,30 @@ use crate::{
 pub fn rows(mut text: &str, line: usize, delimiter: char) -> impl Iterator<Item = TableRow<'_>> {
     let mut lines = LineCounter::new(text, line);
     let all = std::iter::from_fn(move || {
-        let start = Some(text.trim_start_matches('\u{feff}')).filter(|start| !start.is_empty())?;
-        let cells;
-        (cells, text) = markdown(start, delimiter).unwrap_or_else(|| delimited(start, delimiter));
+        let start = text.trim_start_matches('\u{feff}');
+        if start.is_empty() {
+            return None;
+        }
+        let (cells, rest) = markdown(start, delimiter).unwrap_or_else(|| delimited(start, delimiter));
+        text = rest;
         Some(TableRow { line: lines.line_of(start), cells })
     });
-    all.filter(|row| row.filled() > usize::from(row.cell(0).starts_with("```")))
+    all.filter(|row| {
+        let is_fence = row.cell(0).starts_with("```") && row.filled() == 1;
+        row.filled() > 0 && !is_fence
+    })
 }
 
-type Split<'a> = (Vec<Cow<'a, str>>, &'a str);
+/// The cells of a row, and the text that follows the row.
+type CellsAndRest<'a> = (Vec<Cow<'a, str>>, &'a str);
 
-/// A row between pipes, which has no quoting. A rule has no cells.
-fn markdown(text: &str, delimiter: char) -> Option<Split<'_>> {
-    let (line, rest) = (delimiter == '|').then(|| text::first_line(text))?;
+/// Splits off a row of a Markdown table, which stands between pipes and has no quoting. The rule under the header has
+/// no cells.
+fn markdown(text: &str, delimiter: char) -> Option<CellsAndRest<'_>> {
+    if delimiter != '|' {
+        return None;
+    }
+    let (line, rest) = text::first_line(text);
     if line.chars().all(|character| "|-:+= ".contains(character)) {
         return Some((Vec::new(), rest));
     }
@@ -37,7 +48,8 @@ fn markdown(text: &str, delimiter: char) -> Option<Split<'_>> {
     Some((inner.splitn(MAX_COLUMNS + 1, unescaped).map(|cell| cell.trim().replace("\\|", "|").into()).collect(), rest))
 }
 
-fn delimited(mut text: &str, delimiter: char) -> Split<'_> {
+/// Splits off a row whose cells may be quoted.
+fn delimited(mut text: &str, delimiter: char) -> CellsAndRest<'_> {
     let mut cells = Vec::new();
     loop {
         let (cell, rest) = quoted(text, delimiter).unwrap_or_else(|| {
@@ -60,7 +72,8 @@ fn quoted(text: &str, delimiter: char) -> Option<(Cow<'_, str>, &str)> {
     while inner[end..].starts_with("\"\"") {
         end += 2 + inner[end + 2..].find('"')?;
     }
-    let (cell, rest) = (&inner[..end], inner[end + 1..].trim_start_matches(' '));
+    let cell = &inner[..end];
+    let rest = inner[end + 1..].trim_start_matches(' ');
     // In unquoted tab-separated text, these are the stray marks of two different rows.
     let swallows_rows = delimiter == '\t' && cell.contains('\t') && cell.contains(['\n', '\r']);
     let ends_cell = rest.is_empty() || rest.starts_with([delimiter, '\n', '\r']);

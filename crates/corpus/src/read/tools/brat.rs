@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 
-use super::{AnnotatedEntity, EntityIds};
+use super::annotation::{AnnotatedEntity, EntityIds};
 use crate::{
     Document, Relation,
     limits::MAX_PAIRED,
     read::{
         Collector, Format, ReadError,
         error::{check_size, excerpt},
-        files::InputFolder,
+        folder::InputFolder,
         locate::{RawEntity, Spans},
         path, text,
     },
@@ -45,49 +45,58 @@ pub fn read(name: &str, folder: &InputFolder<'_>, out: &mut Collector<'_>) -> Re
         text::lines(&annotations).partition(|(_, line)| is_entity(first_word(line).0));
     let mut marked = Vec::new();
     for (number, line) in entity_lines {
-        marked.extend(out.attempt(number, |out| entity(line, out))?.map(|entity| (number, entity)));
+        if let Some(entity) = out.attempt(number, |out| entity(line, out))? {
+            marked.push((number, entity));
+        }
     }
     out.line = 0;
-    if counts_byte_order_mark(&text, &Vec::from_iter(marked.iter().map(|(_, entity)| &entity.stated))) {
+    if counts_byte_order_mark(&text, &marked.iter().map(|(_, entity)| &entity.raw).collect::<Vec<_>>()) {
         out.note("the offsets count a byte-order mark before the text, so they were moved back by one", "");
-        for span in marked.iter_mut().filter_map(|(_, entity)| entity.stated.span.as_mut()) {
+        for span in marked.iter_mut().filter_map(|(_, entity)| entity.raw.span.as_mut()) {
             *span = span.start.saturating_sub(1)..span.end.saturating_sub(1);
         }
     }
-    let stated = Vec::from_iter(marked.iter().map(|(_, entity)| &entity.stated));
-    let text = mend_line_ends(&text, &stated, out);
-    let spans = Spans::proven_by(&text, stated, out);
+    let raw: Vec<_> = marked.iter().map(|(_, entity)| &entity.raw).collect();
+    let text = mend_line_ends(&text, &raw, out);
+    let spans = Spans::proven_by(&text, raw, out);
     let mut document = Document::new(path::stem(name).into(), text.to_string());
     let mut ids = EntityIds::default();
     for (number, marked) in &marked {
         let placed = out.attempt(*number, |_| {
-            let entity = marked.entity(&spans)?;
-            marked.id.iter().try_for_each(|id| ids.insert(id.as_str(), document.entities.len()))?;
+            let entity = marked.locate(&spans)?;
+            if let Some(id) = &marked.id {
+                ids.insert(id.as_str(), document.entities.len())?;
+            }
             Ok::<_, String>(entity)
         })?;
-        document.entities.extend(placed);
+        if let Some(entity) = placed {
+            document.entities.push(entity);
+        }
     }
     for (number, line) in other_lines {
-        document.relations.extend(out.attempt(number, |out| relations(line, &ids, out))?.into_iter().flatten());
+        if let Some(relations) = out.attempt(number, |out| relations(line, &ids, out))? {
+            document.relations.extend(relations);
+        }
     }
     out.line = 0;
     out.emit(document);
     Ok(())
 }
 
-/// brat keeps a byte-order mark as the text's first character. The names show whether it did so here.
-fn counts_byte_order_mark(text: &str, stated: &[&RawEntity]) -> bool {
-    let misses =
-        |text: &str| Spans::new(text).misses(stated).min(Spans::new(&text.replace("\r\n", "\n")).misses(stated));
-    let (_, exact_without_mark) = misses(text);
-    let (loose_with_mark, exact_with_mark) = misses(&format!("\u{feff}{text}"));
+/// Whether the offsets count a byte-order mark as the text's first character, as brat does. Only the names can show
+/// that.
+fn counts_byte_order_mark(text: &str, raw: &[&RawEntity]) -> bool {
+    let misses = |text: &str| Spans::new(text).misses(raw).min(Spans::new(&text.replace("\r\n", "\n")).misses(raw));
+    let without_mark = misses(text);
+    let with_mark = misses(&format!("\u{feff}{text}"));
     // A few wrong lines are bad rows, and must not hide what the others show.
-    exact_with_mark < exact_without_mark && loose_with_mark * 2 < stated.len()
+    with_mark.exact < without_mark.exact && with_mark.loose * 2 < raw.len()
 }
 
-/// Git and editors turn line ends into CRLF, which moves the text under its offsets.
-fn mend_line_ends<'a>(text: &'a str, stated: &[&RawEntity], out: &mut Collector<'_>) -> Cow<'a, str> {
-    let misses = |text: &str| Spans::new(text).misses(stated);
+/// Turns CRLF back into LF if the names then fit their offsets better. Git and editors change line ends after a text
+/// was annotated.
+fn mend_line_ends<'a>(text: &'a str, raw: &[&RawEntity], out: &mut Collector<'_>) -> Cow<'a, str> {
+    let misses = |text: &str| Spans::new(text).misses(raw);
     let mended = text.replace("\r\n", "\n");
     if mended.len() == text.len() || misses(&mended) >= misses(text) {
         return text.into();
@@ -110,13 +119,13 @@ fn entity(line: &str, out: &mut Collector<'_>) -> Result<AnnotatedEntity, String
         format!("{:?} is no entity. Write its id, a tab, its type, start and end, a tab, and its text", excerpt(line))
     })?;
     if in_pieces {
-        let name = marked.stated.name.take().unwrap_or_default();
+        let name = marked.raw.name.take().unwrap_or_default();
         out.note("an entity in several pieces was taken from its first to its last", &name);
     }
     Ok(marked)
 }
 
-/// As in `T1⇥Person 0 3⇥Ada`. Also tells whether it is in pieces, as in `0 3;9 14`.
+/// Parses a line such as `T1⇥Person 0 3⇥Ada`. Also tells whether the entity is in pieces, as in `0 3;9 14`.
 fn parse_entity(line: &str) -> Option<(AnnotatedEntity, bool)> {
     let (id, rest) = first_word(line);
     let (kind, rest) = first_word(rest);
@@ -129,14 +138,16 @@ fn parse_entity(line: &str) -> Option<(AnnotatedEntity, bool)> {
         _ if offsets.len().is_multiple_of(2) => *offsets.iter().min()?..*offsets.iter().max()?,
         _ => return None,
     };
-    let stated = RawEntity { name, span: Some(span) };
-    Some((AnnotatedEntity { id: Some(id.into()), kind: Some(kind.into()), stated }, offsets.len() > 2))
+    let raw = RawEntity { name, span: Some(span) };
+    Some((AnnotatedEntity { id: Some(id.into()), kind: Some(kind.into()), raw }, offsets.len() > 2))
 }
 
-/// As in `R1⇥Born Arg1:T1 Arg2:T2`, or `*⇥Same T1 T2 T3`, which relates each two.
+/// Parses a line such as `R1⇥Born Arg1:T1 Arg2:T2`, or `*⇥Same T1 T2 T3`, which relates each two of its entities.
 fn relations(line: &str, ids: &EntityIds, out: &mut Collector<'_>) -> Result<Vec<Relation>, String> {
     check_size(line.len())?;
-    let relation = |label: &str, head, tail| Ok(Relation::new(ids.index(head)?, ids.index(tail)?, Some(label.into())));
+    let relation = |label: &str, head, tail| {
+        Ok::<_, String>(Relation::new(ids.index(head)?, ids.index(tail)?, Some(label.into())))
+    };
     // A comment may follow the second tab, unless the file has tabs between all words.
     let before_comment = line.match_indices('\t').nth(1).map_or(line, |(tab, _)| &line[..tab]);
     let mut words: Vec<&str> = before_comment.split_whitespace().collect();
@@ -155,10 +166,15 @@ fn relations(line: &str, ids: &EntityIds, out: &mut Collector<'_>) -> Result<Vec
         (Some(b'*'), [_, _, members @ ..]) if members.len() > MAX_PAIRED => {
             Err(format!("it joins {} entities, beyond the limit of {MAX_PAIRED}. Split it", members.len()))
         }
-        (Some(b'*'), [_, label, members @ ..]) if members.len() > 1 => (0..members.len())
-            .flat_map(|index| members[index + 1..].iter().map(move |tail| (members[index], tail)))
-            .map(|(head, tail)| relation(label, head, tail).map(Relation::both_ways))
-            .collect(),
+        (Some(b'*'), [_, label, members @ ..]) if members.len() > 1 => {
+            let mut pairs = Vec::new();
+            for (index, &head) in members.iter().enumerate() {
+                for &tail in &members[index + 1..] {
+                    pairs.push(relation(label, head, tail)?.both_ways());
+                }
+            }
+            Ok(pairs)
+        }
         (Some(b'E' | b'A' | b'M' | b'N' | b'#'), _) => {
             out.note("an event, attribute, normalisation or note was left out", line);
             Ok(Vec::new())

@@ -1,6 +1,6 @@
 //! doccano's JSON Lines: a text, entities with ids, and relations between those ids.
 
-use super::AnnotatedEntity;
+use super::annotation::{AnnotatedEntity, locate_all, raw_entities};
 use crate::{
     Document, Relation,
     read::{
@@ -19,7 +19,7 @@ pub fn recognises(fields: &Fields<'_>) -> bool {
     entities.contains("\"start_offset\"") || !entities.contains(['{', '"'])
 }
 
-/// Some versions of doccano call the text `data`.
+/// The key of the text. Some versions of doccano call it `data`.
 pub fn text_key(fields: &Fields<'_>) -> &'static str {
     fields.either(["text", "data"])
 }
@@ -28,25 +28,26 @@ pub fn document(mut fields: Fields<'_>, out: &mut Collector<'_>) -> Result<Docum
     let id = out.id(fields.key("id")?);
     let text: String = fields.require(text_key(&fields), "a string")?;
     let marked = entities(&mut fields)?;
-    let (entities, ids) = super::place(&Spans::of_doccano(&text, super::stated(&marked), out), &marked, out)?;
+    let (entities, ids) = locate_all(&Spans::of_doccano(&text, raw_entities(&marked), out), &marked, out)?;
     let relations = fields.each("relations", |mut relation| {
         let mut end = |key: &str| ids.index(relation.require_key(key)?.as_str());
-        let (head, tail) = (end("from_id")?, end("to_id")?);
+        let head = end("from_id")?;
+        let tail = end("to_id")?;
         let label = relation.key(relation.either(["type", "label"]))?;
         Ok(Relation { head, tail, label, extra: relation.without(&["id"]).into_extra() })
     })?;
     Ok(Document { entities, relations, extra: fields.into_extra(), ..Document::new(id, text) })
 }
 
-/// A project without relations exports its entities as `[start, end, type]`.
+/// Removes a record's entities. They are objects, or `[start, end, type]` in a project without relations.
 fn entities(fields: &mut Fields<'_>) -> Result<Vec<AnnotatedEntity>, String> {
     let key = fields.either(["entities", "label", "labels"]);
     if fields.0.get(key).is_some_and(|list| list.get().trim_start_matches('[').trim_start().starts_with('{')) {
         return fields.each(key, |mut entity| {
             let start = entity.offset(entity.either(["start_offset", "start"]))?;
             let end = entity.offset(entity.either(["end_offset", "end"]))?;
-            let stated = RawEntity { name: entity.optional("text", "a string")?, span: Some(start..end) };
-            Ok(AnnotatedEntity { id: entity.key("id")?, kind: entity.key(entity.either(["label", "type"]))?, stated })
+            let raw = RawEntity { name: entity.optional("text", "a string")?, span: Some(start..end) };
+            Ok(AnnotatedEntity { id: entity.key("id")?, kind: entity.key(entity.either(["label", "type"]))?, raw })
         });
     }
     let triples: Vec<(usize, usize, String)> =
@@ -54,7 +55,7 @@ fn entities(fields: &mut Fields<'_>) -> Result<Vec<AnnotatedEntity>, String> {
     let marked = |(start, end, kind): (usize, usize, String)| AnnotatedEntity {
         id: None,
         kind: Some(kind.into()),
-        stated: RawEntity { name: None, span: Some(start..end) },
+        raw: RawEntity { name: None, span: Some(start..end) },
     };
     Ok(triples.into_iter().map(marked).collect())
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::AnnotatedEntity;
+use super::annotation::{AnnotatedEntity, locate_all, raw_entities};
 use crate::{
     Document, Key, Relation,
     read::{
@@ -15,13 +15,13 @@ use crate::{
 };
 
 /// A relation, before the regions that it joins are known.
-struct Arrow {
+struct RawRelation {
     ends: [Key; 2],
     both_ways: bool,
     labels: Vec<String>,
 }
 
-/// `None` for a task that only a model has marked.
+/// Reads a task. Returns `None` for one that only a model has marked.
 pub fn document(mut fields: Fields<'_>, out: &mut Collector<'_>) -> Result<Option<Document>, RowError> {
     let id = out.id(fields.key("id")?);
     let mut data = fields.object("data")?;
@@ -40,17 +40,22 @@ pub fn document(mut fields: Fields<'_>, out: &mut Collector<'_>) -> Result<Optio
         out.note("a task has several annotations, and only its ground truth or else the first was read", id.as_str());
     }
     let chosen = annotations.iter().position(|annotation| annotation.opens("ground_truth", 't')).unwrap_or(0);
-    let (mut marked, mut arrows) = (Vec::new(), Vec::new());
+    let mut marked = Vec::new();
+    let mut raw_relations = Vec::new();
     if let Some(mut annotation) = annotations.into_iter().nth(chosen) {
         annotation.each("result", |mut result| {
             match result.key("type")? {
-                Some(kind) if kind.as_str() == "relation" => arrows.push(arrow(result)?),
-                _ => marked.extend(region(result, out)?),
+                Some(kind) if kind.as_str() == "relation" => raw_relations.push(raw_relation(result)?),
+                _ => {
+                    if let Some(region) = region(result, out)? {
+                        marked.push(region);
+                    }
+                }
             }
             Ok(())
         })?;
     }
-    if is_address(&text) && marked.iter().any(|region: &AnnotatedEntity| region.stated.name.as_ref() != Some(&text)) {
+    if is_address(&text) && marked.iter().any(|region: &AnnotatedEntity| region.raw.name.as_ref() != Some(&text)) {
         return Err(format!(
             "the task holds the address {:?} in place of its text, which Label Studio loads from there. Put the text \
              itself into the task's \"data\"",
@@ -62,14 +67,17 @@ pub fn document(mut fields: Fields<'_>, out: &mut Collector<'_>) -> Result<Optio
     let mut seen = HashSet::new();
     marked.sort_by_key(|region: &AnnotatedEntity| region.kind.is_none());
     marked.retain(|region| region.id.as_ref().is_none_or(|id| seen.insert(id.to_string())));
-    let (entities, ids) = super::place(&Spans::proven_by(&text, super::stated(&marked), out), &marked, out)?;
+    let (entities, ids) = locate_all(&Spans::proven_by(&text, raw_entities(&marked), out), &marked, out)?;
     let mut relations = Vec::new();
-    for Arrow { ends: [head, tail], both_ways, labels } in arrows {
+    for RawRelation { ends: [head, tail], both_ways, labels } in raw_relations {
         let relation = Relation::new(ids.index(head.as_str())?, ids.index(tail.as_str())?, None);
         let relation = if both_ways { relation.both_ways() } else { relation };
-        relations
-            .extend(labels.iter().map(|label| Relation { label: Some(label.as_str().into()), ..relation.clone() }));
-        relations.extend(labels.is_empty().then_some(relation));
+        for label in &labels {
+            relations.push(Relation { label: Some(label.as_str().into()), ..relation.clone() });
+        }
+        if labels.is_empty() {
+            relations.push(relation);
+        }
     }
     Ok(Some(Document { entities, relations, extra: data.into_extra(), ..Document::new(id, text) }))
 }
@@ -80,7 +88,7 @@ fn is_address(text: &str) -> bool {
     text.starts_with("/data/") || (has_scheme && !text.trim().contains(char::is_whitespace))
 }
 
-/// The key that the user gave, or a usual one, or that of the data's only string.
+/// The key of a task's text: the one that the user gave, or a usual one, or that of the data's only string.
 fn text_key(data: &Fields<'_>, out: &Collector<'_>) -> String {
     let columns = &out.options.columns;
     let strings: Vec<&String> = data.0.keys().filter(|key| data.opens(key, '"')).collect();
@@ -91,17 +99,17 @@ fn text_key(data: &Fields<'_>, out: &Collector<'_>) -> String {
     }
 }
 
-fn arrow(mut result: Fields<'_>) -> Result<Arrow, String> {
+fn raw_relation(mut result: Fields<'_>) -> Result<RawRelation, String> {
     let mut ends = [result.require_key("from_id")?, result.require_key("to_id")?];
     let direction: String = result.optional("direction", "\"right\", \"left\" or \"bi\"")?.unwrap_or_default();
     if direction == "left" {
         ends.reverse();
     }
     let labels = result.optional("labels", "a list of strings")?.unwrap_or_default();
-    Ok(Arrow { ends, both_ways: direction == "bi", labels })
+    Ok(RawRelation { ends, both_ways: direction == "bi", labels })
 }
 
-/// `None` for a result that marks no text, such as a choice about the whole task.
+/// Reads a result that marks a span. Returns `None` for one that marks no text, such as a choice about the whole task.
 fn region(mut result: Fields<'_>, out: &mut Collector<'_>) -> Result<Option<AnnotatedEntity>, String> {
     let mut value = result.object("value")?;
     if !value.has(&["start"]) {
@@ -113,5 +121,5 @@ fn region(mut result: Fields<'_>, out: &mut Collector<'_>) -> Result<Option<Anno
     let name = value.optional::<String>("text", "a string")?.filter(|name| !name.contains("\\n"));
     let kinds: Vec<String> = value.optional("labels", "a list of strings")?.unwrap_or_default();
     let kind = (!kinds.is_empty()).then(|| kinds.join(", ").into());
-    Ok(Some(AnnotatedEntity { id: result.key("id")?, kind, stated: RawEntity { name, span } }))
+    Ok(Some(AnnotatedEntity { id: result.key("id")?, kind, raw: RawEntity { name, span } }))
 }
