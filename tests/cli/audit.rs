@@ -2,15 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use relscope::{
-    corpus::{Document, read},
-    experiment::{ExperimentScale, Mix, Question, Science},
-};
+use relscope_corpus::{Document, read};
+use relscope_experiment::{ExperimentScale, Mix, Question, Science};
 use serde_json::{Value, json};
 
-use crate::sandbox::{Sandbox, data_with};
+use crate::sandbox::Sandbox;
 
-/// Its tokens, its entities, and its relations.
+/// A sentence's tokens, the indices of its entities, and its relations.
 type Sentence<'a> = (&'a str, &'a [usize], &'a [(usize, usize, &'a str)]);
 
 /// A made-up abstract in SciERC's layout. Each sentence has six tokens, and marks count from its start.
@@ -99,9 +97,12 @@ fn it_finds_each_kind_of_disagreement_however_the_text_is_spelt() {
 #[test]
 fn rows_that_leak_are_found_by_their_text_and_not_by_their_ids() {
     let sandbox = Sandbox::new();
-    let (known, novel) = (sandbox.read("known.jsonl"), sandbox.read("novel.jsonl"));
-    sandbox.write("test.jsonl", String::from_iter(known.split_inclusive('\n').take(2)) + &novel);
-    ["known.jsonl", "test.jsonl"].iter().for_each(|name| sandbox.rewrite(name, name, |row| row["id"] = Value::Null));
+    let known = sandbox.read("known.jsonl");
+    let novel = sandbox.read("novel.jsonl");
+    sandbox.write("test.jsonl", known.split_inclusive('\n').take(2).collect::<String>() + &novel);
+    for name in ["known.jsonl", "test.jsonl"] {
+        sandbox.rewrite(name, name, |row| row["id"] = Value::Null);
+    }
     let found = audit(&sandbox, "known.jsonl test.jsonl");
     assert_eq!(picked(&found, ["/shared_documents", "/leaks/sentences", "/same_label"]), [2, 2, 2]);
 }
@@ -111,7 +112,7 @@ fn near_duplicates_count_once_and_a_sentence_leaks_from_inside_a_row() {
     let sandbox = Sandbox::new();
     let rows = |rows: &[(&str, &str)]| {
         let row = |(text, label): &(&str, &str)| format!("{text},Ada,Leeds,{label}\n");
-        String::from_iter(["text,head,tail,label\n".into()].into_iter().chain(rows.iter().map(row)))
+        format!("text,head,tail,label\n{}", rows.iter().map(row).collect::<String>())
     };
     sandbox.write(
         "a.csv",
@@ -127,9 +128,7 @@ fn near_duplicates_count_once_and_a_sentence_leaks_from_inside_a_row() {
 
 #[test]
 fn scierc_and_semeval_give_the_papers_counts() {
-    let Some(data) = data_with(&["scierc/train.json", "semeval2018/1.1.text.xml"]) else { return };
-    let mut sandbox = Sandbox::new();
-    sandbox.environment.insert("RELSCOPE_DATA", data);
+    let Some(sandbox) = Sandbox::with_data(&["scierc/train.json", "semeval2018/1.1.text.xml"]) else { return };
     let found = audit(&sandbox, "semeval2018 scierc");
     assert_eq!(
         picked(&found, ["/a/documents", "/b/documents", "/a/relations", "/b/relations", "/shared_documents"]),
@@ -151,7 +150,7 @@ fn scierc_and_semeval_give_the_papers_counts() {
         "105 | CVPR 66, ICCV 23, ECCV 16",
         "35 | INTERSPEECH 25, ICASSP 10",
     ] {
-        assert!(Vec::from_iter(table.split_whitespace()).join(" ").contains(cells), "{cells} in {table}");
+        assert!(table.split_whitespace().collect::<Vec<_>>().join(" ").contains(cells), "{cells} in {table}");
     }
 }
 
@@ -165,14 +164,14 @@ fn made_up(id: &str, number: usize, labels: [&str; 2]) -> String {
 fn corpora() -> [String; 2] {
     let shared = |[first, second]: [&str; 2]| {
         let labels = |number: usize| [[first, "COMPARE"][number % 2], second];
-        String::from_iter((0..12).map(|number| made_up(&format!("P05-10{number:02}"), number, labels(number))))
+        (0..12).map(|number| made_up(&format!("P05-10{number:02}"), number, labels(number))).collect::<String>()
     };
     let others = ["NIPS", "CVPR", "ICASSP"].into_iter().cycle().zip(20..26);
     let others =
         others.map(|(venue, number)| made_up(&format!("{venue}_2005_{number}_abs"), number, ["USED-FOR", "COMPARE"]));
     [
         shared(["USAGE", "COMPARE"]) + &made_up("P99-1000", 99, ["USAGE", "RESULT"]),
-        shared(["USED-FOR", "PART-OF"]) + &String::from_iter(others),
+        shared(["USED-FOR", "PART-OF"]) + &others.collect::<String>(),
     ]
 }
 
@@ -188,18 +187,20 @@ fn no_abstract_is_in_two_parts_of_the_study_in_either_corpus() {
         (Mix::Agreed, (16, 16)),
     ] {
         let (train, dev, tests) = science.inputs(Question::Relations, mix, ExperimentScale::Full);
-        let parts = [train, Vec::from_iter(dev), tests]
-            .map(|sets| Vec::from_iter(sets.into_iter().flat_map(|set| set.documents)));
+        let parts = [train, dev.into_iter().collect(), tests]
+            .map(|sets| sets.into_iter().flat_map(|set| set.documents).collect::<Vec<_>>());
         assert_eq!((parts[0].len(), parts[0].iter().flat_map(Document::instances).count()), sizes, "{mix:?}");
-        let ids = parts.each_ref().map(|part| BTreeSet::from_iter(part.iter().map(|document| document.id.as_str())));
+        let ids =
+            parts.each_ref().map(|part| part.iter().map(|document| document.id.as_str()).collect::<BTreeSet<_>>());
         assert_eq!(ids.each_ref().map(BTreeSet::len), [8, 2, 8]);
-        assert_eq!(BTreeSet::from_iter(ids.iter().flatten()).len(), 18);
+        assert_eq!(ids.iter().flatten().collect::<BTreeSet<_>>().len(), 18);
     }
 }
 
 #[test]
 fn a_study_writes_its_tables_and_marks_what_was_not_run() {
-    let (mut sandbox, [semeval, scierc]) = (Sandbox::new(), corpora());
+    let mut sandbox = Sandbox::new();
+    let [semeval, scierc] = corpora();
     sandbox.write("data/semeval2018/1.1.text.xml", semeval);
     sandbox.write("data/scierc/train.json", scierc);
     for (part, number) in [("dev", 30), ("test", 31)] {

@@ -4,9 +4,9 @@ use std::{fs, path::Path, sync::Arc};
 
 use relscope::{
     Context,
-    classify::ClassifierSettings,
     jobs::{self, Classify},
 };
+use relscope_classify::ClassifierSettings;
 use relscope_config::Overrides;
 use serde_json::{Value, json};
 
@@ -86,17 +86,18 @@ fn each_system_learns_and_predict_repeats_its_test() {
 fn scores_follow_from_the_predictions_of_each_seed_and_test_set() {
     let sandbox = sandbox();
     let printed = sandbox.ok(&format!("{SETS} more.jsonl --dev more.jsonl {TINY} --seeds 3 --out run --json")).stdout;
-    let (found, printed) = (metrics(&sandbox, "run"), serde_json::from_str::<Value>(&printed).unwrap());
+    let found = metrics(&sandbox, "run");
+    let printed = serde_json::from_str::<Value>(&printed).unwrap();
     let number = |value: &Value| value.as_f64().unwrap();
     let rows = lines(&sandbox.read("run/predictions.jsonl"));
-    let rows = Vec::from_iter(rows.iter().filter(|row| row["test"] == "test.jsonl"));
+    let rows: Vec<_> = rows.iter().filter(|row| row["test"] == "test.jsonl").collect();
     let f1 = |label: &str| {
         let count = |keys: &[&str]| rows.iter().filter(|row| keys.iter().all(|&key| row[key] == label)).count() as f64;
         2.0 * count(&["label", "predicted"]) / (count(&["label"]) + count(&["predicted"]))
     };
     let [test, more] = ["test.jsonl", "more.jsonl"].map(|name| &found["tests"][name]);
-    let seeds =
-        Vec::from_iter(test["seeds"].as_array().unwrap().iter().map(|seed| number(&seed["scores"]["macro_f1"])));
+    let seeds: Vec<_> =
+        test["seeds"].as_array().unwrap().iter().map(|seed| number(&seed["scores"]["macro_f1"])).collect();
     assert!((seeds[0] - VERBS.map(f1).iter().sum::<f64>() / 3.0).abs() < 1e-12);
     assert!((number(&test["macro_f1"]) - seeds.iter().sum::<f64>() / 3.0).abs() < 1e-12);
     assert!((2.0 * number(&found["macro_f1"]) - number(&test["macro_f1"]) - number(&more["macro_f1"])).abs() < 1e-12);
@@ -212,8 +213,10 @@ fn a_stopped_run_resumes_to_the_files_of_an_unbroken_one() {
     let encoder = sandbox.path("tiny-encoder");
     let pairs = [("encoder", encoder.to_str().unwrap()), ("epochs", "3"), ("seeds", "2"), ("device", "cpu")];
     let run = |out: &str, steps| {
-        let (mut context, monitor) = (Context::from_environment(), Arc::new(StopAfter::new(steps)));
-        (context.cache, context.monitor) = (sandbox.path("cache"), monitor.clone());
+        let mut context = Context::from_environment();
+        let monitor = Arc::new(StopAfter::new(steps));
+        context.cache = sandbox.path("cache");
+        context.monitor = monitor.clone();
         let [train, test] = ["train.jsonl", "test.jsonl"].map(|name| sandbox.path(name).to_str().unwrap().to_owned());
         let settings = ClassifierSettings::resolve(&Overrides::default().with(pairs)).unwrap();
         let job = Classify {
@@ -237,10 +240,10 @@ fn a_stopped_run_resumes_to_the_files_of_an_unbroken_one() {
 fn a_checkpoint_with_only_a_vocabulary_and_a_pickle_gives_the_same_vectors() {
     let sandbox = sandbox();
     let tokenizer: Value = serde_json::from_str(&sandbox.read("tiny-encoder/tokenizer.json")).unwrap();
-    let mut pieces = Vec::from_iter(tokenizer["model"]["vocab"].as_object().unwrap());
+    let mut pieces: Vec<_> = tokenizer["model"]["vocab"].as_object().unwrap().iter().collect();
     pieces.sort_by_key(|(_, id)| id.as_u64());
     let pickle = fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures/tiny-encoder.bin")).unwrap();
-    sandbox.write("old/vocab.txt", String::from_iter(pieces.iter().map(|(piece, _)| format!("{piece}\n"))));
+    sandbox.write("old/vocab.txt", pieces.iter().map(|(piece, _)| format!("{piece}\n")).collect::<String>());
     sandbox.write("old/config.json", sandbox.read("tiny-encoder/config.json"));
     sandbox.refuses("embed sentences.jsonl --encoder old", &["model.safetensors or pytorch_model.bin"]);
     sandbox.write("old/pytorch_model.bin", &pickle);
@@ -250,12 +253,12 @@ fn a_checkpoint_with_only_a_vocabulary_and_a_pickle_gives_the_same_vectors() {
 
     // By name, from the hub's cache.
     let mut sandbox = sandbox;
-    let (model, revision) = ("hub/models--someone--old-bert", "0".repeat(40));
+    let model = "hub/models--someone--old-bert";
+    let revision = "0".repeat(40);
     sandbox.write(&format!("{model}/refs/main"), &revision);
-    sandbox
-        .snapshot("old")
-        .into_iter()
-        .for_each(|(name, bytes)| sandbox.write(&format!("{model}/snapshots/{revision}/{name}"), bytes));
+    for (name, bytes) in sandbox.snapshot("old") {
+        sandbox.write(&format!("{model}/snapshots/{revision}/{name}"), bytes);
+    }
     let cache = sandbox.path("hub").to_str().unwrap().to_owned();
     sandbox.environment.extend([("HF_HUB_CACHE", cache), ("HF_HUB_OFFLINE", "1".into())]);
     sandbox.ok(&format!("{SETS} --system transformer --encoder someone/old-bert --epochs 1 --out run"));

@@ -3,10 +3,11 @@
 use std::sync::{Arc, Once};
 
 use relscope::{
-    Context, Monitor, StoredRun,
+    Context, Error, Monitor, StoredRun,
+    error::StoredRunError,
     jobs::{Refine, refine},
-    run::Event,
 };
+use relscope_run::Event;
 use serde_json::{Value, json};
 
 use crate::sandbox::{QUICK, Sandbox, StopAfter, largest_gap, lines};
@@ -21,9 +22,10 @@ fn pinned(sandbox: &Sandbox) -> Vec<Value> {
     lines(&sandbox.ok("export run").stdout).into_iter().filter(|row| row["pinned"] == true).collect()
 }
 
-fn refine_under(sandbox: &Sandbox, run: &str, monitor: Arc<dyn Monitor>) -> Option<relscope::Error> {
+fn refine_under(sandbox: &Sandbox, run: &str, monitor: Arc<dyn Monitor>) -> Option<Error> {
     let mut context = Context::from_environment();
-    (context.cache, context.monitor) = (sandbox.path("cache"), monitor);
+    context.cache = sandbox.path("cache");
+    context.monitor = monitor;
     let mut job = Refine::default();
     job.model.encoder = Some(sandbox.path("tiny-encoder").display().to_string());
     refine(&StoredRun::open(sandbox.path(run)).unwrap(), job, &context).err()
@@ -71,7 +73,8 @@ fn a_run_needs_its_own_encoder_and_its_own_files() {
 fn names_numbers_merges_and_pins_survive_more_training() {
     let sandbox = with_run();
     let first = &lines(&sandbox.read("run/assignments.jsonl"))[0];
-    let (id, elsewhere) = (first["id"].as_str().unwrap(), if first["cluster"] == 0 { 1 } else { 0 });
+    let id = first["id"].as_str().unwrap();
+    let elsewhere = if first["cluster"] == 0 { 1 } else { 0 };
     sandbox.ok(&format!("correct run --name 0=zero --name 1=one --merge 2,3 --pin {id}={elsewhere}"));
     let corrected = sandbox.snapshot("run");
     sandbox.refuses("correct run --name 2=two --merge 0,9", &["no cluster \"9\""]);
@@ -152,11 +155,23 @@ fn a_stopped_refinement_resumes_after_a_correction() {
 }
 
 /// Runs a command when a job reports its first event.
-struct Meanwhile(Arc<Sandbox>, &'static str, Once);
+struct Meanwhile {
+    sandbox: Arc<Sandbox>,
+    command: &'static str,
+    once: Once,
+}
+
+impl Meanwhile {
+    fn new(sandbox: &Arc<Sandbox>, command: &'static str) -> Self {
+        Self { sandbox: sandbox.clone(), command, once: Once::new() }
+    }
+}
 
 impl Monitor for Meanwhile {
     fn event(&self, _: &Event) {
-        self.2.call_once(|| drop(self.0.ok(self.1)));
+        self.once.call_once(|| {
+            self.sandbox.ok(self.command);
+        });
     }
 }
 
@@ -164,7 +179,7 @@ impl Monitor for Meanwhile {
 fn a_correction_during_training_loses_neither() {
     let sandbox = Arc::new(with_run());
     sandbox.ok("refine run --out undisturbed");
-    let meanwhile = Meanwhile(sandbox.clone(), "correct run --name 0=mine --pin novel-1=fresh", Once::new());
+    let meanwhile = Meanwhile::new(&sandbox, "correct run --name 0=mine --pin novel-1=fresh");
     assert!(refine_under(&sandbox, "run", Arc::new(meanwhile)).is_none());
     assert!(sandbox.snapshot("run")["weights.safetensors"] == sandbox.snapshot("undisturbed")["weights.safetensors"]);
     assert!(sandbox.read("run/clusters.json").contains("mine") && pinned(&sandbox)[0]["cluster_name"] == "fresh");
@@ -189,9 +204,9 @@ fn two_refinements_at_once_take_turns_and_both_count() {
 fn training_does_not_replace_another_run_that_took_its_place() {
     let sandbox = Arc::new(with_run());
     let other = "discover novel.jsonl --known known.jsonl -k 3 --encoder tiny-encoder --epochs 0 --out run --overwrite";
-    let meanwhile = Meanwhile(sandbox.clone(), other, Once::new());
+    let meanwhile = Meanwhile::new(&sandbox, other);
     let error = refine_under(&sandbox, "run", Arc::new(meanwhile)).unwrap();
-    assert!(error.to_string().contains("another command has changed"));
+    assert!(matches!(error, Error::StoredRun(StoredRunError::Changed(_))), "{error}");
     assert!(sandbox.read("run/run.json").contains("\"clusters\":3"));
 }
 

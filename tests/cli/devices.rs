@@ -14,7 +14,7 @@ fn the_gpu_agrees_with_the_cpu_through_a_whole_run() {
 
 /// Runs a `discover` `command` of so many `steps` on the CPU and on the GPU, and compares their losses and clusters.
 fn assert_devices_agree(sandbox: &Sandbox, command: &str, steps: usize) {
-    let [cpu, gpu] = ["cpu", "gpu"].map(|device| {
+    let [(cpu_losses, cpu_rows), (gpu_losses, gpu_rows)] = ["cpu", "gpu"].map(|device| {
         sandbox.ok(&format!("{command} --device {device} --out {device}"));
         let run: Value = serde_json::from_str(&sandbox.read(&format!("{device}/run.json"))).unwrap();
         assert_eq!(run["device"]["gpu"], device == "gpu");
@@ -26,16 +26,15 @@ fn assert_devices_agree(sandbox: &Sandbox, command: &str, steps: usize) {
             .collect();
         (losses, lines(&sandbox.read(&format!("{device}/assignments.jsonl"))))
     });
-    assert_eq!(cpu.0.as_array().unwrap().len(), steps);
-    let gap = cpu
-        .1
+    assert_eq!(cpu_losses.as_array().unwrap().len(), steps);
+    let gap = cpu_rows
         .iter()
-        .zip(&gpu.1)
+        .zip(&gpu_rows)
         .map(|(a, b)| largest_gap(&a["probabilities"], &b["probabilities"]))
         .fold(0.0, f64::max);
-    println!("the losses differ by {:e}, the probabilities by {gap:e}", largest_gap(&cpu.0, &gpu.0));
-    assert!(largest_gap(&cpu.0, &gpu.0) < 1e-3 && gap < 2e-3);
-    assert!(cpu.1.iter().zip(&gpu.1).all(|(a, b)| a["cluster"] == b["cluster"]));
+    println!("the losses differ by {:e}, the probabilities by {gap:e}", largest_gap(&cpu_losses, &gpu_losses));
+    assert!(largest_gap(&cpu_losses, &gpu_losses) < 1e-3 && gap < 2e-3);
+    assert!(cpu_rows.iter().zip(&gpu_rows).all(|(a, b)| a["cluster"] == b["cluster"]));
 }
 
 #[test]

@@ -8,12 +8,12 @@ use std::{
 use relscope::{
     Context, Monitor,
     jobs::{Discover, discover},
-    run::{Event, RunFile},
 };
 use relscope_config::Overrides;
+use relscope_run::{Event, RunFile};
 use serde_json::{Value, json};
 
-use crate::sandbox::{QUICK, Sandbox, StopAfter, fewrel_data, lines};
+use crate::sandbox::{QUICK, Sandbox, StopAfter, lines};
 
 fn column(sandbox: &Sandbox, run: &str, key: &str) -> Vec<Value> {
     lines(&sandbox.read(&format!("{run}/assignments.jsonl"))).iter().map(|row| row[key].clone()).collect()
@@ -27,7 +27,8 @@ fn watched_run(sandbox: &Sandbox, out: &str, monitor: Arc<dyn Monitor>) -> Optio
         Overrides::from_toml("clusters = 4\nbatch_size = 16\npretrain_epochs = 1\nepochs = 2\ndevice = 'cpu'").unwrap();
     let settings = overrides.set("encoder", &encoder).resolve().unwrap();
     let mut context = Context::from_environment();
-    (context.cache, context.monitor) = (sandbox.path("cache"), monitor);
+    context.cache = sandbox.path("cache");
+    context.monitor = monitor;
     discover(
         Discover {
             input: novel.into(),
@@ -157,16 +158,21 @@ fn novel_instances_among_the_known_are_not_trained_on() {
 #[test]
 fn a_run_that_finishes_second_does_not_replace_the_first() {
     /// Finishes another run in the folder while this one takes its first step.
-    struct Rival(Arc<Sandbox>, Once);
+    struct Rival {
+        sandbox: Arc<Sandbox>,
+        once: Once,
+    }
     impl Monitor for Rival {
         fn event(&self, event: &Event) {
             if matches!(event, Event::Step(_)) {
-                self.1.call_once(|| drop(self.0.ok(&format!("discover novel.jsonl {QUICK} --seed 7 --out run"))));
+                self.once.call_once(|| {
+                    self.sandbox.ok(&format!("discover novel.jsonl {QUICK} --seed 7 --out run"));
+                });
             }
         }
     }
     let sandbox = Arc::new(Sandbox::new());
-    let error = watched_run(&sandbox, "run", Arc::new(Rival(sandbox.clone(), Once::new()))).unwrap();
+    let error = watched_run(&sandbox, "run", Arc::new(Rival { sandbox: sandbox.clone(), once: Once::new() })).unwrap();
     assert!(error.to_string().contains("holds another run") && sandbox.read("run/settings.toml").contains("seed = 7"));
 }
 
@@ -206,9 +212,7 @@ fn a_pretrained_block_starts_a_run_on_its_own_encoder_only() {
 
 #[test]
 fn fewrel_by_name_follows_the_protocol() {
-    let Some(data) = fewrel_data() else { return };
-    let mut sandbox = Sandbox::new();
-    sandbox.environment.insert("RELSCOPE_DATA", data);
+    let Some(sandbox) = Sandbox::with_data(&["fewrel/val_wiki.json"]) else { return };
     let flags = "--encoder tiny-encoder --known-per-relation 2 --pretrain-epochs 1 --epochs 1";
     let output = sandbox.ok(&format!("discover fewrel {flags} --pool-per-relation 5 --out run"));
     assert!(output.stdout.contains("Scores on 1600 held-out instances"));

@@ -14,7 +14,8 @@ fn a_changed_encoder_is_refused_however_little_it_has_changed() {
     // Two words change places, and every weight stays as it was.
     let mut tokenizer: serde_json::Value = serde_json::from_str(&sandbox.read("original/tokenizer.json")).unwrap();
     let vocabulary = &mut tokenizer["model"]["vocab"];
-    (vocabulary["a"], vocabulary["e"]) = (vocabulary["e"].clone(), vocabulary["a"].clone());
+    let id_of_a = vocabulary["a"].take();
+    vocabulary["a"] = std::mem::replace(&mut vocabulary["e"], id_of_a);
     sandbox.write("tiny-encoder/tokenizer.json", tokenizer.to_string());
     for command in ["predict run sentences.jsonl", "refine run --epochs 1"] {
         sandbox.refuses(command, &["not the encoder that the run was trained on"]);
@@ -27,15 +28,18 @@ fn an_encoder_that_was_named_by_a_relative_path_is_found_from_any_folder() {
     let mut sandbox = Sandbox::new();
     sandbox.environment.insert("HF_ENDPOINT", dead_address());
     let far = tempfile::tempdir().unwrap();
-    let (out, small) = (far.path().display(), "--encoder tiny-encoder");
+    let out = far.path().display();
+    let small = "--encoder tiny-encoder";
     sandbox.ok(&format!("discover novel.jsonl {QUICK} --out {out}/run"));
     sandbox.ok(&format!("pretrain known.jsonl {small} --pretrain-epochs 1 --out {out}/start.safetensors"));
     sandbox.ok(&format!("classify --train known.jsonl {small} --epochs 1 --out {out}/classifier"));
     // Version 1 kept only the relative name, so its encoder is sought in the folders above the run.
     sandbox.copy_fixture("version-1/run", "runs/old");
 
-    let (sentences, old) = (sandbox.path("sentences.jsonl"), sandbox.path("runs/old"));
-    let (sentences, old) = (sentences.display(), old.display());
+    let sentences = sandbox.path("sentences.jsonl");
+    let old = sandbox.path("runs/old");
+    let sentences = sentences.display();
+    let old = old.display();
     for command in [
         format!("predict run {sentences}"),
         "refine run --epochs 1".into(),
@@ -77,7 +81,7 @@ fn a_language_that_the_encoder_lacks_is_named_before_training() {
                 json!({"text": pattern.replace("HEAD", head).replace("TAIL", tail), "head": head, "tail": tail})
             })
         });
-        sandbox.write("pool.json", json!(Vec::from_iter(records)).to_string());
+        sandbox.write("pool.json", json!(records.collect::<Vec<_>>()).to_string());
         sandbox.ok("discover pool.json -k 2 --epochs 1 --out run --overwrite").stderr
     };
     for patterns in [

@@ -2,12 +2,9 @@
 
 use std::{collections::BTreeSet, fs, path::Path, sync::Arc};
 
-use relscope::{
-    Context,
-    experiment::{ExperimentScale, Variation},
-    jobs::Experiment,
-};
+use relscope::{Context, jobs::Experiment};
 use relscope_config::Overrides;
+use relscope_experiment::{ExperimentScale, Variation};
 use serde_json::{Value, json};
 
 use crate::sandbox::{QUICK, Sandbox, StopAfter, lines};
@@ -28,7 +25,7 @@ fn json(sandbox: &Sandbox, name: &str) -> Value {
 #[test]
 fn the_help_names_every_plan_that_is_shipped() {
     let help = Sandbox::new().ok("experiment --help").stdout;
-    let words = Vec::from_iter(help.split([' ', ',', '\n']));
+    let words: Vec<_> = help.split([' ', ',', '\n']).collect();
     for plan in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../experiment/plans")).unwrap() {
         let plan = plan.unwrap().path();
         assert!(words.contains(&plan.file_stem().unwrap().to_str().unwrap()), "{plan:?} is not in {help}");
@@ -111,7 +108,7 @@ fn a_stored_run_of_another_recipe_never_passes_for_the_one_that_its_row_names() 
 /// The names of the files in `out` that start with `prefix`, without it.
 fn files_after(sandbox: &Sandbox, prefix: &str) -> Vec<String> {
     let names = fs::read_dir(sandbox.path("out")).unwrap().map(|entry| entry.unwrap().file_name());
-    let mut ends = Vec::from_iter(names.filter_map(|name| Some(name.to_str()?.strip_prefix(prefix)?.to_owned())));
+    let mut ends: Vec<_> = names.filter_map(|name| Some(name.to_str()?.strip_prefix(prefix)?.to_owned())).collect();
     ends.sort();
     ends
 }
@@ -205,7 +202,7 @@ fn a_failed_run_holds_up_no_other_and_a_start_may_not_know_the_novel_relations()
     sandbox.ok("pretrain novel.jsonl --encoder tiny-encoder --pretrain-epochs 1 --out leaky");
     sandbox.write("plan.toml", PLAN.replace("recipe = \"paper\"", "start = \"leaky\""));
     sandbox.refuses(&format!("{COMMAND} --seeds 1"), &["in the run demo-full/paper-0", "no start that has seen it"]);
-    assert_eq!(Vec::from_iter(sandbox.snapshot("out/runs/demo-full").into_keys()), ["default-0.json"]);
+    assert_eq!(sandbox.snapshot("out/runs/demo-full").into_keys().collect::<Vec<_>>(), ["default-0.json"]);
 }
 
 #[test]
@@ -214,12 +211,15 @@ fn a_broken_run_resumes_to_the_unbroken_result() {
     let place = |plan: String, name: &str| plan.replace(&format!("\"{name}\""), &format!("{:?}", sandbox.path(name)));
     sandbox.write("plan.toml", ["known.jsonl", "novel.jsonl", "tiny-encoder"].into_iter().fold(PLAN.into(), place));
     let attempt = |out: &str, steps| {
-        let (settings, rows) = (Overrides::default().with([("device", "cpu")]), vec!["paper".into()]);
+        let settings = Overrides::default().with([("device", "cpu")]);
+        let rows = vec!["paper".into()];
         let variation = Variation { scale: ExperimentScale::Full, settings, seeds: Some(1), tasks: Vec::new(), rows };
         let experiment =
             Experiment::open(sandbox.path("plan.toml").to_str().unwrap(), variation, sandbox.path(out)).unwrap();
-        let (mut context, monitor) = (Context::from_environment(), Arc::new(StopAfter::new(steps)));
-        (context.cache, context.monitor) = (sandbox.path(&format!("{out}-cache")), monitor.clone());
+        let mut context = Context::from_environment();
+        let monitor = Arc::new(StopAfter::new(steps));
+        context.cache = sandbox.path(&format!("{out}-cache"));
+        context.monitor = monitor.clone();
         (experiment.run(&experiment.pending(&context).unwrap(), &context), monitor.steps())
     };
     let (unbroken, steps) = attempt("unbroken", usize::MAX);
@@ -263,7 +263,7 @@ fn submit(sandbox: &Sandbox, flags: &str) -> [String; 2] {
     let prelude = "chmod +x bin/sbatch; PATH=$PWD/bin:$PATH; : >calls";
     let output = sandbox.command(prelude, &format!("{COMMAND} --slurm {flags}")).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    Vec::from_iter(sandbox.read("calls").lines().map(String::from)).try_into().unwrap()
+    sandbox.read("calls").lines().map(String::from).collect::<Vec<_>>().try_into().unwrap()
 }
 
 #[cfg(unix)]
@@ -371,7 +371,7 @@ fn compare_gives_its_verdict_to_people_and_to_programs() {
     let scores = json!({"low": [0, 1, 2, 3, 4], "high": [5, 6, 7, 8, 9], "near": [1, 2, 3, 4, 4.5]});
     sandbox.write("scores.json", scores.to_string());
     let output = sandbox.ok("compare scores.json");
-    let rows = Vec::from_iter(output.stdout.lines().map(|line| Vec::from_iter(line.split_whitespace())));
+    let rows: Vec<_> = output.stdout.lines().map(|line| line.split_whitespace().collect::<Vec<_>>()).collect();
     assert_eq!(rows[3], ["high", "low", "5", "0.00794", "better", "0.000"]);
     assert_eq!([rows[4][0], rows[4][1], rows[4][4]], ["near", "low", "undecided"]);
     assert_eq!(output.stderr, "");

@@ -23,7 +23,8 @@ fn start(sandbox: &Sandbox, arguments: &str) -> Child {
 /// Starts a run without end in the folder `run`, and presses Ctrl-C once it has trained for an epoch. Returns its log.
 fn interrupt(sandbox: &Sandbox) -> String {
     let mut child = start(sandbox, &discover("run").replace("--epochs 2", "--epochs 1000000"));
-    let (mut reader, mut log) = (BufReader::new(child.stderr.take().unwrap()), String::new());
+    let mut reader = BufReader::new(child.stderr.take().unwrap());
+    let mut log = String::new();
     while log.matches("mean confidence").count() < 2 {
         assert!(reader.read_line(&mut log).unwrap() > 0, "{log}");
     }
@@ -36,9 +37,11 @@ fn interrupt(sandbox: &Sandbox) -> String {
 #[test]
 fn a_run_that_is_killed_at_any_moment_ends_as_an_unbroken_one() {
     const MOMENTS: u32 = 12;
-    let (sandbox, began) = (Sandbox::new(), Instant::now());
+    let sandbox = Sandbox::new();
+    let began = Instant::now();
     sandbox.ok(&discover("unbroken"));
-    let (whole, mut killed) = (began.elapsed(), 0);
+    let whole = began.elapsed();
+    let mut killed = 0;
     for moment in 0..MOMENTS {
         fs::remove_dir_all(sandbox.path("cache")).unwrap();
         let out = format!("run-{moment}");
@@ -63,7 +66,7 @@ fn ctrl_c_saves_and_a_damaged_checkpoint_is_not_trusted() {
     assert!(log.contains("Resuming") && !log.contains("epoch 0:"), "{log}");
     let faults: [fn(&mut Vec<u8>); 2] = [|bytes| bytes.truncate(bytes.len() / 2), flip];
     for fault in faults {
-        let [checkpoint] = &*Vec::from_iter(sandbox.snapshot("run").into_keys()) else { panic!("one file") };
+        let [checkpoint] = &*sandbox.snapshot("run").into_keys().collect::<Vec<_>>() else { panic!("one file") };
         sandbox.damage(&format!("run/{checkpoint}"), fault);
         let log = interrupt(&sandbox);
         assert!(log.contains("is damaged, so the run starts again") && log.contains("epoch 0:"), "{log}");
@@ -98,7 +101,8 @@ fn a_full_disk_is_named_and_costs_no_earlier_run() {
     let sandbox = Sandbox::new();
     sandbox.ok(&discover("unbroken"));
     sandbox.ok(&discover("run --seed 1"));
-    let (before, replace) = (sandbox.snapshot("run"), discover("run --overwrite"));
+    let before = sandbox.snapshot("run");
+    let replace = discover("run --overwrite");
     fs::remove_dir_all(sandbox.path("cache")).unwrap();
     let largest = sandbox.snapshot("unbroken").values().map(Vec::len).max().unwrap();
     // A limit on the size of files fails a write halfway, as a full disk does. It counts blocks of 512 bytes.
@@ -206,7 +210,7 @@ fn a_store_segment_that_does_not_fit_in_memory_is_not_deleted() {
 fn a_checkpoint_that_does_not_fit_in_memory_is_not_replaced() {
     let sandbox = Sandbox::new();
     interrupt(&sandbox);
-    let [checkpoint] = &*Vec::from_iter(sandbox.snapshot("run").into_keys()) else { panic!("one file") };
+    let [checkpoint] = &*sandbox.snapshot("run").into_keys().collect::<Vec<_>>() else { panic!("one file") };
     // A run that began again would have no end but the limit on processor time.
     let endless = discover("run").replace("--epochs 2", "--epochs 1000000");
     let (code, log) = with_too_large(&sandbox, &format!("run/{checkpoint}"), &endless);

@@ -32,17 +32,17 @@ pub struct Hub(Arc<Mutex<Option<(&'static str, Fault)>>>);
 impl Hub {
     /// Becomes the hub of `sandbox`, with an empty cache.
     pub fn serve(sandbox: &mut Sandbox) -> Self {
-        let (server, files) = (TcpListener::bind("127.0.0.1:0").unwrap(), sandbox.snapshot("tiny-encoder"));
+        let server = TcpListener::bind("127.0.0.1:0").unwrap();
+        let files = sandbox.snapshot("tiny-encoder");
         let address = format!("http://{}", server.local_addr().unwrap());
         sandbox.environment.extend([("HF_ENDPOINT", address), ("HF_HOME", sandbox.path("hub").display().to_string())]);
         let hub = Self(Arc::default());
         let faulty = hub.0.clone();
         std::thread::spawn(move || {
             for stream in server.incoming().flatten() {
-                let request = Vec::from_iter(
-                    BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()),
-                );
-                let [method, path, _] = *Vec::from_iter(request[0].split(' ')) else { panic!("{request:?}") };
+                let request: Vec<_> =
+                    BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+                let [method, path, _] = *request[0].split(' ').collect::<Vec<_>>() else { panic!("{request:?}") };
                 let name = path.strip_prefix("/mock/tiny/resolve/main/").unwrap_or_default();
                 let fault = faulty.lock().unwrap().filter(|(file, _)| *file == name).map(|(_, fault)| fault);
                 answer(stream, method == "GET", files.get(name), fault);
@@ -78,7 +78,8 @@ fn answer(mut stream: TcpStream, with_body: bool, file: Option<&Vec<u8>>, fault:
 #[test]
 fn a_failed_download_is_named_and_the_next_one_succeeds() {
     let mut sandbox = Sandbox::new();
-    let (hub, expected) = (Hub::serve(&mut sandbox), sandbox.ok("embed sentences.jsonl --encoder tiny-encoder").stdout);
+    let hub = Hub::serve(&mut sandbox);
+    let expected = sandbox.ok("embed sentences.jsonl --encoder tiny-encoder").stdout;
     for (file, fault, words) in [
         ("config.json", Fault::Status(429), "limiting requests"),
         ("config.json", Fault::Status(404), "no public model"),
@@ -126,7 +127,7 @@ fn tells_capitals_apart(change: impl FnOnce(&Sandbox)) -> bool {
 /// Replaces `tokenizer.json` by a `vocab.txt` in which the last pieces are capitals.
 fn write_vocabulary(sandbox: &Sandbox, capitals: usize) {
     let file: Value = serde_json::from_str(&sandbox.read("tiny-encoder/tokenizer.json")).unwrap();
-    let mut pieces = Vec::from_iter(file["model"]["vocab"].as_object().unwrap().keys().cloned());
+    let mut pieces: Vec<_> = file["model"]["vocab"].as_object().unwrap().keys().cloned().collect();
     pieces.truncate(pieces.len() - capitals);
     pieces.extend((0..capitals).map(|number| format!("##T{number}")));
     sandbox.write("tiny-encoder/vocab.txt", pieces.join("\n"));

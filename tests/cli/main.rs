@@ -5,6 +5,8 @@ mod audit;
 mod bad_input;
 mod classify;
 mod corrections;
+#[path = "../support/data.rs"]
+mod data;
 mod devices;
 mod discover;
 mod embed;
@@ -12,6 +14,7 @@ mod encoders;
 mod experiment;
 #[cfg(unix)]
 mod faults;
+mod hints;
 mod hub;
 mod overwriting;
 mod promises;

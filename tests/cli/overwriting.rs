@@ -15,7 +15,7 @@ fn discover(out: &str) -> String {
 /// The one folder in which an earlier run of `run` is kept.
 fn kept_run(sandbox: &Sandbox) -> String {
     let names = fs::read_dir(sandbox.path("run")).unwrap().map(|entry| entry.unwrap().file_name());
-    let kept = Vec::from_iter(names.filter(|name| name.to_string_lossy().starts_with("replaced-")));
+    let kept: Vec<_> = names.filter(|name| name.to_string_lossy().starts_with("replaced-")).collect();
     assert_eq!(kept.len(), 1, "{kept:?}");
     format!("run/{}", kept[0].display())
 }
@@ -125,7 +125,7 @@ fn corrections_are_carried_over_and_those_that_cannot_be_are_kept() {
     assert!(log.contains("2 of 2 pins") && !log.contains("replaced-"), "{log}");
 
     let before = sandbox.snapshot("run");
-    sandbox.write("novel.jsonl", String::from_iter(sandbox.read("novel.jsonl").split_inclusive('\n').take(39)));
+    sandbox.write("novel.jsonl", sandbox.read("novel.jsonl").split_inclusive('\n').take(39).collect::<String>());
     let log = sandbox.ok(&discover("run --overwrite")).stderr;
     assert_eq!(pins(&sandbox, "run"), both[..1]);
     let kept = kept_run(&sandbox);
@@ -138,7 +138,7 @@ fn a_name_is_carried_over_and_the_records_that_lose_it_are_not_forgotten() {
     let sandbox = Sandbox::new();
     let named = |folder: &str| {
         let rows = lines(&sandbox.read(&format!("{folder}/assignments.jsonl")));
-        Vec::from_iter(rows.iter().filter(|row| row["cluster_name"] == "mine").map(|row| row["id"].clone()))
+        rows.iter().filter(|row| row["cluster_name"] == "mine").map(|row| row["id"].clone()).collect::<Vec<_>>()
     };
     sandbox.ok(&discover("run"));
     sandbox.ok("correct run --name 0=mine");
@@ -147,7 +147,7 @@ fn a_name_is_carried_over_and_the_records_that_lose_it_are_not_forgotten() {
     assert!(named("run") == before && log.contains("1 of 1 names") && !log.contains("replaced-"), "{log}");
 
     let others = lines(&sandbox.read("novel.jsonl")).into_iter().filter(|record| record["id"] != before[0]);
-    sandbox.write("novel.jsonl", String::from_iter(others.map(|record| format!("{record}\n"))));
+    sandbox.write("novel.jsonl", others.map(|record| format!("{record}\n")).collect::<String>());
     sandbox.ok(&discover("run --overwrite"));
     assert!(!named("run").is_empty() && named(&kept_run(&sandbox)) == before);
 }

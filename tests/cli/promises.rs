@@ -1,9 +1,7 @@
 //! What an earlier release stored opens whole, and what a later one stores is refused by its version.
 
-use relscope::{
-    experiment::RunRecord,
-    run::{Outcome, RunFile},
-};
+use relscope_experiment::RunRecord;
+use relscope_run::{Outcome, RunFile};
 use serde_json::Value;
 
 use crate::sandbox::{Sandbox, lines};
@@ -16,7 +14,9 @@ macro_rules! stored {
 
 fn sandbox() -> Sandbox {
     let sandbox = Sandbox::new();
-    ["run", "classifier"].iter().for_each(|name| sandbox.copy_fixture(&format!("version-1/{name}"), name));
+    for name in ["run", "classifier"] {
+        sandbox.copy_fixture(&format!("version-1/{name}"), name);
+    }
     sandbox.write("settings.toml", stored!("settings.toml"));
     sandbox
 }
@@ -62,7 +62,8 @@ fn a_key_of_the_users_own_survives_when_a_later_release_takes_its_name() {
 
 #[test]
 fn a_run_file_and_a_record_lose_nothing() {
-    let (run, record) = (stored!("run.json"), stored!("record.json"));
+    let run = stored!("run.json");
+    let record = stored!("record.json");
     let opened = RunFile::from_json(run.as_bytes()).unwrap();
     let again = [opened.to_json(), serde_json::to_vec(&RunRecord::from_json(record.as_bytes()).unwrap()).unwrap()];
     for (now, then) in again.iter().zip([run, record]) {

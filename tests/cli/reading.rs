@@ -80,7 +80,7 @@ fn a_data_set_is_read_by_name_once_it_is_at_hand() {
     let at_hand = |sandbox: &Sandbox| {
         let listed = lines(&sandbox.ok("datasets --json").stdout)[0]["datasets"].as_array().unwrap().clone();
         assert_eq!(listed.len(), 17);
-        json!(Vec::from_iter(listed.iter().filter(|entry| entry["at_hand"] == true).map(|entry| &entry["name"])))
+        json!(listed.iter().filter(|entry| entry["at_hand"] == true).map(|entry| &entry["name"]).collect::<Vec<_>>())
     };
     assert_eq!(at_hand(&sandbox), json!([]));
     sandbox.refuses("convert scierc", &["SciERC", "not at hand", "RELSCOPE_DATA"]);

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::sandbox::{QUICK, Sandbox, fewrel_data, lines};
+use crate::sandbox::{QUICK, Sandbox, lines};
 
 #[test]
 fn records_convert_to_themselves() {
@@ -13,9 +13,7 @@ fn records_convert_to_themselves() {
 
 #[test]
 fn all_of_fewrel_converts() {
-    let Some(data) = fewrel_data() else { return };
-    let mut sandbox = Sandbox::new();
-    sandbox.environment.insert("RELSCOPE_DATA", data);
+    let Some(sandbox) = Sandbox::with_data(&["fewrel/val_wiki.json"]) else { return };
     let output = sandbox.ok("convert fewrel");
     let ids: std::collections::HashSet<String> =
         lines(&output.stdout).iter().map(|record| record["id"].to_string()).collect();

@@ -9,9 +9,12 @@ use std::{
     sync::atomic::{AtomicUsize, Ordering},
 };
 
-use relscope::{Monitor, run::Event};
+use relscope::Monitor;
+use relscope_run::Event;
 use serde_json::Value;
 use tempfile::TempDir;
+
+use crate::data::data_with;
 
 /// A small, quick run on the sandbox's files.
 pub const QUICK: &str =
@@ -30,25 +33,30 @@ pub struct Output {
 }
 
 /// Counts a job's steps, and stops it after some.
-pub struct StopAfter(usize, AtomicUsize);
+pub struct StopAfter {
+    limit: usize,
+    steps: AtomicUsize,
+}
 
 impl StopAfter {
-    pub fn new(steps: usize) -> Self {
-        Self(steps, 0.into())
+    pub fn new(limit: usize) -> Self {
+        Self { limit, steps: AtomicUsize::new(0) }
     }
 
     pub fn steps(&self) -> usize {
-        self.1.load(Ordering::Relaxed)
+        self.steps.load(Ordering::Relaxed)
     }
 }
 
 impl Monitor for StopAfter {
     fn event(&self, event: &Event) {
-        self.1.fetch_add(matches!(event, Event::Step(_)).into(), Ordering::Relaxed);
+        if matches!(event, Event::Step(_)) {
+            self.steps.fetch_add(1, Ordering::Relaxed);
+        }
     }
 
     fn should_stop(&self) -> bool {
-        self.steps() >= self.0
+        self.steps() >= self.limit
     }
 }
 
@@ -57,24 +65,9 @@ pub fn dead_address() -> String {
     format!("http://{}", TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap())
 }
 
+/// Parses JSON Lines.
 pub fn lines(text: &str) -> Vec<Value> {
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-}
-
-/// The user's folder of data sets, if it has these `files`. Says so if a test has to be skipped.
-pub fn data_with(files: &[&str]) -> Option<String> {
-    let has_all = |data: &String| files.iter().all(|file| Path::new(data).join(file).exists());
-    let found = std::env::var("RELSCOPE_DATA").ok().filter(has_all);
-    if found.is_none() {
-        // Written past the harness, which hides what passing tests print.
-        let message = format!("SKIPPED: a test needs {files:?} in $RELSCOPE_DATA\n");
-        std::io::Write::write_all(&mut std::io::stderr(), message.as_bytes()).unwrap();
-    }
-    found
-}
-
-pub fn fewrel_data() -> Option<String> {
-    data_with(&["fewrel/val_wiki.json"])
 }
 
 impl Sandbox {
@@ -91,6 +84,15 @@ impl Sandbox {
             sandbox.write(&format!("{part}.jsonl"), records.split_inclusive('\n').step_by(step).collect::<String>());
         }
         sandbox
+    }
+
+    /// A sandbox that sees the developer's public data sets, or `None` if the test is skipped for lack of these `files`.
+    #[track_caller]
+    pub fn with_data(files: &[&str]) -> Option<Self> {
+        let data = data_with(files)?;
+        let mut sandbox = Self::new();
+        sandbox.environment.insert("RELSCOPE_DATA", data.display().to_string());
+        Some(sandbox)
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -123,7 +125,9 @@ impl Sandbox {
     /// Writes the records of `from` to `to`, each changed by `edit`.
     pub fn rewrite(&self, from: &str, to: &str, edit: impl Fn(&mut Value)) {
         let mut records = lines(&self.read(from));
-        records.iter_mut().for_each(edit);
+        for record in &mut records {
+            edit(record);
+        }
         self.write(to, records.iter().map(|record| format!("{record}\n")).collect::<String>());
     }
 
@@ -176,7 +180,8 @@ impl Sandbox {
 
 /// The largest difference between two equally long lists of numbers.
 pub fn largest_gap(a: &Value, b: &Value) -> f64 {
-    let (a, b) = (a.as_array().unwrap(), b.as_array().unwrap());
+    let a = a.as_array().unwrap();
+    let b = b.as_array().unwrap();
     assert_eq!(a.len(), b.len());
     a.iter().zip(b).map(|(a, b)| (a.as_f64().unwrap() - b.as_f64().unwrap()).abs()).fold(0.0, f64::max)
 }

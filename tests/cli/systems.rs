@@ -10,7 +10,7 @@ fn another_system_gives_a_run_folder_with_no_model() {
     sandbox.ok(&format!("discover novel.jsonl {QUICK} --out run"));
     let command = format!("discover novel.jsonl {QUICK} --recipe rocore --out run");
     sandbox.ok(&format!("{command} --overwrite"));
-    let names = Vec::from_iter(sandbox.snapshot("run").into_keys()).join(" ");
+    let names = sandbox.snapshot("run").into_keys().collect::<Vec<_>>().join(" ");
     assert_eq!(names, "assignments.jsonl clusters.json metrics.json points.safetensors run.json settings.toml");
     assert!(sandbox.ok(&command).stderr.contains("already holds this run"));
 
@@ -25,7 +25,8 @@ fn another_system_gives_a_run_folder_with_no_model() {
 fn a_typed_system_takes_the_types_of_the_file_and_needs_no_known_relations() {
     let sandbox = Sandbox::new();
     sandbox.rewrite("novel.jsonl", "typed.jsonl", |record| {
-        (record["head"]["type"], record["tail"]["type"]) = (json!("thing"), record["label"].clone());
+        record["head"]["type"] = json!("thing");
+        record["tail"]["type"] = record["label"].clone();
     });
     let printed = sandbox.ok("discover typed.jsonl --recipe etype --encoder tiny-encoder --out run --json").stdout;
     assert_eq!([&lines(&printed)[0]["average"], &lines(&printed)[0]["clusters"]], [1.0, 8.0]);

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{QUICK, Sandbox, fewrel_data, lines};
+use crate::sandbox::{QUICK, Sandbox, lines};
 
 #[test]
 fn k_is_estimated_unless_it_is_given_and_labels_play_no_part() {
@@ -69,7 +69,7 @@ fn a_mixed_pool_is_told_apart() {
     let (old, new) = rows.split_at(120);
     let count = |rows: &[Value], status: &str| rows.iter().filter(|row| row["status"] == status).count();
     assert!(count(old, "known") > 3 * count(old, "new") && count(new, "new") > 3 * count(new, "known"));
-    let marked = Vec::from_iter(rows.iter().filter(|row| row["status"] == "known"));
+    let marked: Vec<_> = rows.iter().filter(|row| row["status"] == "known").collect();
     let right = marked.iter().filter(|row| row["nearest_known"] == row["label"]).count();
     assert!(right * 10 >= marked.len() * 9, "{right} of {}", marked.len());
     assert!(old.iter().filter(|row| row["nearest_known"] == row["label"]).count() > 100);
@@ -87,9 +87,7 @@ fn look_alikes_of_known_relations_are_not_marked_known() {
 
 #[test]
 fn the_shipped_block_marks_few_of_fewrels_novel_relations_known() {
-    let Some(data) = fewrel_data() else { return };
-    let mut sandbox = Sandbox::new();
-    sandbox.environment.insert("RELSCOPE_DATA", data);
+    let Some(sandbox) = Sandbox::with_data(&["fewrel/val_wiki.json"]) else { return };
     let records = sandbox.ok("convert fewrel:val").stdout;
     // Mothers, children and spouses look like the known relation father, in some samples more than in others.
     for first in [0, 6, 20] {
@@ -106,7 +104,9 @@ fn no_relation_is_one_class_and_none_of_the_above_is_not_learnt() {
     let sandbox = Sandbox::new();
     let relabel = |name: &str, labels: &[&str]| {
         let mut records = lines(&sandbox.read(name));
-        records.iter_mut().zip(labels).for_each(|(record, label)| record["label"] = json!(label));
+        for (record, label) in records.iter_mut().zip(labels) {
+            record["label"] = json!(label);
+        }
         sandbox.write(name, json!(records).to_string());
     };
     relabel("known.jsonl", &[["no_relation", "Other", "NA", "NA"].repeat(5), vec!["NOTA"]].concat());
@@ -142,7 +142,7 @@ fn plain_text_gets_the_entities_that_transformers_finds() {
     let span = |entity: &Value| json!([entity["start"], entity["end"], entity["type"]]);
     let rows = lines(&sandbox.read("run/assignments.jsonl"));
     assert_eq!(
-        Vec::from_iter(rows.iter().map(|row| json!([row["text"], span(&row["head"]), span(&row["tail"])]))),
+        rows.iter().map(|row| json!([row["text"], span(&row["head"]), span(&row["tail"])])).collect::<Vec<_>>(),
         expected
     );
     let run = sandbox.read("run/run.json");

@@ -2,12 +2,12 @@
 
 use std::{fs, io, path::Path};
 
-/// The permissions of a file that replaces none. By default they are the user's usual ones.
+/// The permissions that a new file gets, unless it replaces one. By default they are the user's usual ones.
 #[derive(Clone, Copy, Debug)]
 pub struct Access {
     /// The mode before the umask.
     mode: u32,
-    /// The group that the mode was meant for, if that group may read what others may not.
+    /// The group that the mode was meant for. It is set if that group may read what others may not.
     group: Option<u32>,
 }
 
@@ -18,7 +18,7 @@ impl Default for Access {
 }
 
 impl Access {
-    /// For those who have both this access and the `other`.
+    /// The access of those who have both this access and the `other`.
     pub fn and(self, other: Self) -> Self {
         Self { mode: self.mode & other.mode, group: self.group.or(other.group) }
     }
@@ -36,9 +36,10 @@ mod unix {
     impl Access {
         /// Shuts out whoever may not read the file, or enter the folder, at `path`.
         pub fn limit_to(&mut self, path: &Path) {
-            let Ok(about) = fs::metadata(path) else { return };
-            let needed = if about.is_dir() { 0o111 } else { 0o444 };
-            let [group_may, others_may] = [GROUP, OTHERS].map(|who| about.mode() & needed & who != 0);
+            let Ok(metadata) = fs::metadata(path) else { return };
+            let needed = if metadata.is_dir() { 0o111 } else { 0o444 };
+            let group_may = metadata.mode() & needed & GROUP != 0;
+            let others_may = metadata.mode() & needed & OTHERS != 0;
             if !group_may {
                 self.mode &= !GROUP;
             }
@@ -46,7 +47,7 @@ mod unix {
                 self.mode &= !OTHERS;
             }
             if group_may && !others_may {
-                self.group = Some(about.gid());
+                self.group = Some(metadata.gid());
             }
         }
 

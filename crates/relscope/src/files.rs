@@ -18,7 +18,7 @@ use crate::{Context, Error, staged::Staged};
 #[allow(unsafe_code)]
 pub fn map(path: &Path) -> Result<Mmap, Error> {
     let file = fs::File::open(path).map_err(Error::reading(path))?;
-    // SAFETY: only weights and store segments are mapped. relscope and the hub's clients replace
+    // SAFETY: only weights and segments of the activation cache are mapped. relscope and the hub's clients replace
     // such files by renaming, and never change them in place.
     unsafe { Mmap::map(&file) }.map_err(Error::reading(path))
 }
@@ -49,12 +49,14 @@ pub fn write_lines(rows: impl IntoIterator<Item = impl Serialize>, out: &mut dyn
     relscope_run::export::json_lines(rows, out).map_err(Error::Output)
 }
 
-/// Takes the lock at `path`, unless another process has it. It ends with the file, or with the process.
-///
-/// On a file system without locks it always succeeds. Two processes may then do the same work, but each file is still whole.
+/// Takes the lock at `path`, or returns `None` if another process has it. The lock is released when the file is dropped
+/// or the process ends. On a file system without locks this always succeeds. Two processes may then do the same work,
+/// but each file is still whole.
 pub fn try_lock(path: &Path) -> Result<Option<fs::File>, Error> {
     let take = || {
-        path.parent().map(fs::create_dir_all).transpose()?;
+        if let Some(folder) = path.parent() {
+            fs::create_dir_all(folder)?;
+        }
         let file = match fs::File::options().append(true).read(true).create(true).open(path) {
             // In a shared folder the file may be another user's. A lock needs only the right to read it.
             Err(cause) if cause.kind() == std::io::ErrorKind::PermissionDenied && path.exists() => {
@@ -67,19 +69,22 @@ pub fn try_lock(path: &Path) -> Result<Option<fs::File>, Error> {
             Err(fs::TryLockError::WouldBlock) => Ok(None),
         }
     };
-    // The lock's last holder may be removing its folder.
+    // The lock's last holder may be removing its folder just now, so a failure is worth a second try.
     take().or_else(|_| take()).map_err(Error::writing(path))
 }
 
 /// Takes the lock at `path`, and says so if another process first has to finish some `work`.
 pub fn wait_for_lock(path: &Path, work: &str, context: &Context) -> Result<fs::File, Error> {
-    let mut note = Some(format!("Waiting for another process, which is doing {work}"));
+    let mut has_said_so = false;
     loop {
         if let Some(lock) = try_lock(path)? {
             return Ok(lock);
         }
-        note.take().into_iter().for_each(|note| context.note(note));
-        context.check_stop()?;
+        if !has_said_so {
+            context.note(format!("Waiting for another process, which is doing {work}"));
+            has_said_so = true;
+        }
+        context.stop_if_asked()?;
         thread::sleep(Duration::from_millis(200));
     }
 }

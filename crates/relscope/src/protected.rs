@@ -16,8 +16,9 @@ impl Protected {
     pub fn new<'a>(inputs: impl IntoIterator<Item = &'a Input>, context: &Context) -> Self {
         let mut protected = Self(context.protected.clone());
         for input in inputs {
-            // A data set has a credit. Its name is no path, even if a folder has that name too.
-            if input.credit().is_none() {
+            // The name of a data set is not a path, even if a folder happens to have that name too.
+            let is_data_set = input.credit().is_some();
+            if !is_data_set {
                 protected.add(&input.name);
             }
         }
@@ -31,7 +32,7 @@ impl Protected {
         self.0.push(path.as_ref().into());
     }
 
-    /// Protects the file of this `name`, if there is one. Without one, the name stands for something built in.
+    /// Protects the file of this `name`, if there is one. Otherwise the name stands for something that is built in.
     pub fn add_file(&mut self, name: &str) {
         if Path::new(name).is_file() {
             self.add(name);

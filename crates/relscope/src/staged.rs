@@ -19,11 +19,11 @@ use crate::{
 
 /// What the temporary name of a file begins with.
 const PARTIAL: &str = ".relscope-partial-";
-/// While a [`Change`] is being made, this file holds its [`Sources`].
+/// While a [`Change`] is being made, this file holds its [`Journal`].
 const JOURNAL: &str = ".relscope-change";
 
-/// Maps each name to its temporary one, or to nothing for a removal.
-type Sources = BTreeMap<String, Option<String>>;
+/// Maps the name of each file of a [`Change`] to the temporary name of its new content, or to `None` if it is removed.
+type Journal = BTreeMap<String, Option<String>>;
 
 /// A file that is written but does not have its name yet. Dropping it removes it.
 pub struct Staged {
@@ -37,17 +37,18 @@ impl Staged {
         Self::with_access(path, bytes, Access::default())
     }
 
-    /// Like [`Self::new`]. A file that replaces another keeps that one's permissions, and any other gets this `access`.
+    /// Writes as [`Self::new`] does. A file that replaces another keeps that one's permissions, and any other gets this
+    /// `access`.
     pub fn with_access(path: &Path, bytes: &[u8], access: Access) -> Result<Self, Error> {
         let destination = destination(path)?;
         let replaced = fs::metadata(&destination).ok();
         let folder = destination.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
         let stage = || {
             fs::create_dir_all(folder)?;
-            sweep(folder);
+            remove_abandoned(folder);
             let create = |path: &Path| access.create(path, replaced.as_ref());
             let mut file = tempfile::Builder::new().prefix(PARTIAL).make_in(folder, create)?;
-            // Where there are no locks, nothing is swept either.
+            // The lock shows that the file is not abandoned. Where there are no locks, no file is taken for abandoned.
             file.as_file().lock().ok();
             file.write_all(bytes)?;
             file.as_file().sync_all()?;
@@ -58,7 +59,8 @@ impl Staged {
 
     /// Gives the file its name, in place of any that had it.
     pub fn commit(self) -> Result<(), Error> {
-        self.file.persist(&self.path).map(drop).map_err(|error| Error::writing(&self.path)(error.error))
+        self.file.persist(&self.path).map_err(|failure| Error::writing(&self.path)(failure.error))?;
+        Ok(())
     }
 }
 
@@ -74,8 +76,8 @@ pub fn destination(path: &Path) -> Result<PathBuf, Error> {
 /// Fails if anything but a plain file is at `path`, since renaming a file to that name would destroy it.
 pub fn require_plain(path: &Path) -> Result<(), Error> {
     let kind = match fs::metadata(path) {
-        Ok(about) if about.is_dir() => "a folder",
-        Ok(about) if !about.is_file() => "a device, a pipe or a socket",
+        Ok(metadata) if metadata.is_dir() => "a folder",
+        Ok(metadata) if !metadata.is_file() => "a device, a pipe or a socket",
         Ok(_) if path.is_symlink() => "a link",
         Err(_) if path.is_symlink() => "a link that leads to no file",
         _ => return Ok(()),
@@ -84,10 +86,10 @@ pub fn require_plain(path: &Path) -> Result<(), Error> {
 }
 
 /// Removes the temporary files of processes that were killed. A living writer locks its own before the first byte.
-fn sweep(folder: &Path) {
+fn remove_abandoned(folder: &Path) {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(PARTIAL)) {
-        let is_abandoned = entry.metadata().is_ok_and(|about| about.is_file() && about.len() > 0)
+        let is_abandoned = entry.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() > 0)
             && fs::File::open(entry.path()).is_ok_and(|file| file.try_lock().is_ok());
         if is_abandoned && !folder.join(JOURNAL).exists() {
             fs::remove_file(entry.path()).ok();
@@ -98,18 +100,22 @@ fn sweep(folder: &Path) {
 /// Files of one folder that are replaced or removed together, or not at all.
 pub struct Change {
     folder: PathBuf,
-    /// For the files that are new.
+    /// The permissions of the files that are new.
     access: Access,
+    /// The new content of each file, or `None` for one that is removed.
     files: BTreeMap<&'static str, Option<Staged>>,
+    /// Files of other folders, which are committed just after the change.
     followers: Vec<Staged>,
 }
 
 impl Change {
+    /// Starts an empty change to `folder`. New files get this `access`.
     pub fn new(folder: &Path, access: Access) -> Self {
         Self { folder: folder.into(), access, files: BTreeMap::new(), followers: Vec::new() }
     }
 
-    /// A link is refused. What it leads to may belong to another run, and cannot change together with this folder.
+    /// Stages new content for the file `name`. A link is refused, since what it leads to may belong to another run and
+    /// cannot change together with this folder.
     pub fn put(&mut self, name: &'static str, bytes: impl AsRef<[u8]>) -> Result<(), Error> {
         let path = self.folder.join(name);
         require_plain(&path)?;
@@ -122,24 +128,30 @@ impl Change {
         self.followers.push(file);
     }
 
-    /// Also removes those of these files that get no new content.
+    /// Marks these files for removal, unless they get new content.
     pub fn clear(&mut self, names: impl IntoIterator<Item = &'static str>) {
         for name in names {
             self.files.entry(name).or_default();
         }
     }
 
+    /// Makes the change. If the process is killed halfway, [`Self::complete`] finishes it.
     pub fn commit(mut self) -> Result<(), Error> {
-        let (_journal, sources) = self.decide()?;
+        let (_journal, sources) = self.write_journal()?;
         carry_out(&self.folder, sources)?;
-        self.followers.into_iter().try_for_each(Staged::commit)
+        for file in self.followers {
+            file.commit()?;
+        }
+        Ok(())
     }
 
     /// Writes the journal, after which the change is certain. Returns its file, which is locked, and its content.
-    fn decide(&mut self) -> Result<(fs::File, Sources), Error> {
-        let source = |staged: &Staged| Some(staged.file.path().file_name()?.to_string_lossy().into_owned());
-        let sources =
-            Sources::from_iter(self.files.iter().map(|(&name, file)| (name.into(), file.as_ref().and_then(source))));
+    fn write_journal(&mut self) -> Result<(fs::File, Journal), Error> {
+        let mut sources = Journal::new();
+        for (&name, staged) in &self.files {
+            let source = staged.as_ref().and_then(|staged| staged.file.path().file_name());
+            sources.insert(name.into(), source.map(|source| source.to_string_lossy().into()));
+        }
         let path = self.folder.join(JOURNAL);
         let staged = Staged::new(&path, json!(sources).to_string().as_bytes())?;
         let journal = match staged.file.persist_noclobber(&path) {
@@ -147,10 +159,12 @@ impl Change {
             Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists || path.exists() => {
                 return Err(StoredRunError::Changed(self.folder.clone()).into());
             }
-            // That takes a hard link or a special rename, and some file systems have neither.
+            // Refusing to replace a file takes a hard link or a special rename, and some file systems have neither.
             Err(failure) => failure.file.persist(&path).map_err(|failure| Error::writing(&path)(failure.error))?,
         };
-        self.files.values_mut().flatten().for_each(|staged| staged.file.disable_cleanup(true));
+        for staged in self.files.values_mut().flatten() {
+            staged.file.disable_cleanup(true);
+        }
         Ok((journal, sources))
     }
 
@@ -178,7 +192,7 @@ impl Change {
         };
         let is_partial =
             |source: &String| source.strip_prefix(PARTIAL).is_some_and(|rest| rest.chars().all(char::is_alphanumeric));
-        let sources = serde_json::from_slice::<Sources>(&bytes)
+        let sources = serde_json::from_slice::<Journal>(&bytes)
             .ok()
             .filter(|sources| sources.keys().all(|name| names.contains(&name.as_str())))
             .filter(|sources| sources.values().flatten().all(is_partial))
@@ -191,7 +205,7 @@ impl Change {
 }
 
 /// Renames and removes the files of a change, and then removes its journal.
-fn carry_out(folder: &Path, sources: Sources) -> Result<(), Error> {
+fn carry_out(folder: &Path, sources: Journal) -> Result<(), Error> {
     let journal = folder.join(JOURNAL);
     // A step may have been taken already, by the writer or by another reader.
     let step = |outcome: io::Result<()>, path: &Path| match outcome {
@@ -200,7 +214,11 @@ fn carry_out(folder: &Path, sources: Sources) -> Result<(), Error> {
     };
     for (name, source) in sources {
         let path = folder.join(name);
-        step(source.map_or_else(|| fs::remove_file(&path), |source| fs::rename(folder.join(source), &path)), &path)?;
+        let outcome = match source {
+            Some(source) => fs::rename(folder.join(source), &path),
+            None => fs::remove_file(&path),
+        };
+        step(outcome, &path)?;
     }
     step(fs::remove_file(&journal), &journal)
 }
@@ -212,7 +230,7 @@ mod tests {
     const NAMES: [&str; 3] = ["a", "b", "c"];
 
     fn contents(folder: &Path) -> Vec<String> {
-        let mut paths = Vec::from_iter(fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()));
+        let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
         paths.sort();
         paths.iter().map(|path| fs::read_to_string(path).unwrap()).collect()
     }
@@ -222,9 +240,13 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let folder = folder.path();
         let begin = || {
-            NAMES.iter().for_each(|name| fs::write(folder.join(name), "old").unwrap());
+            for name in NAMES {
+                fs::write(folder.join(name), "old").unwrap();
+            }
             let mut change = Change::new(folder, Access::default());
-            NAMES[..2].iter().for_each(|name| change.put(name, format!("new {name}")).unwrap());
+            for name in &NAMES[..2] {
+                change.put(name, format!("new {name}")).unwrap();
+            }
             change.clear(NAMES);
             change
         };
@@ -232,10 +254,12 @@ mod tests {
         assert_eq!(contents(folder), ["old"; 3]);
         for taken in 0..=2 {
             let mut change = begin();
-            let sources = Vec::from_iter(change.files.values().flatten().map(|one| one.file.path().to_owned()));
-            change.decide().unwrap();
+            let sources: Vec<_> = change.files.values().flatten().map(|one| one.file.path().to_owned()).collect();
+            change.write_journal().unwrap();
             drop(change);
-            sources.iter().zip(NAMES).take(taken).for_each(|(from, name)| fs::rename(from, folder.join(name)).unwrap());
+            for (source, name) in sources.iter().zip(NAMES).take(taken) {
+                fs::rename(source, folder.join(name)).unwrap();
+            }
             assert!(matches!(
                 Change::new(folder, Access::default()).commit(),
                 Err(Error::StoredRun(StoredRunError::Changed(_)))

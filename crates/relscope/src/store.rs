@@ -1,6 +1,6 @@
-//! The store on disk: a folder of memory-mapped segments.
+//! The activation cache on disk, which messages call the store: a folder of memory-mapped segments.
 //!
-//! A segment is written once, whole, and named by its hash. So runs can share a store without
+//! A segment is written once, whole, and named by its hash. So runs can share a cache without
 //! locks, an interrupted fill keeps what it had written, and damage is found before it is used.
 //! Only a segment whose content lacks its hash is deleted. One that cannot be read just now is passed over.
 
@@ -26,56 +26,62 @@ const SEGMENT_VALUES: usize = 32 << 20;
 
 struct Segment {
     path: PathBuf,
-    state: State,
+    state: SegmentState,
 }
 
-/// A segment stays mapped only once it is needed, so that a large store fits under a limit on address space.
-enum State {
+/// A segment stays mapped only once it is needed, so that a large cache fits under a limit on address space.
+enum SegmentState {
     /// None of its sentences has been asked for.
     Unchecked,
     Intact(Mmap),
     Unusable,
 }
 
-/// See the module's description.
+/// An [`ActivationCache`] that keeps the frozen layers' outputs on disk, so that later runs need not compute them
+/// again.
 pub struct MappedCache {
     folder: PathBuf,
+    /// The number of values for each word piece.
     width: usize,
     context: Context,
     segments: Vec<Segment>,
-    /// For each sentence, its segment and its bytes there.
+    /// For the word-piece ids of each sentence, the index of its segment and the bytes of its states there.
     index: HashMap<Vec<u32>, (usize, Range<usize>)>,
-    waiting: HashMap<Vec<u32>, Vec<f16>>,
-    waiting_values: usize,
+    /// The states that have not been written to a segment yet.
+    pending: HashMap<Vec<u32>, Vec<f16>>,
+    pending_values: usize,
 }
 
 impl MappedCache {
-    /// Opens the store of states of this `width` that `key` names: an encoder, a layer and a device.
+    /// Opens the cache that `key` names. The key must cover all that the states depend on: the encoder, the layer and
+    /// the device.
     pub fn open(key: &str, width: usize, context: &Context) -> Self {
         let folder = context.cache.join("store").join(format!("v{VERSION}-{}", &sha256([key])[..24]));
         let mut paths: Vec<PathBuf> =
             fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
         paths.sort();
-        let mut store = Self {
+        let mut cache = Self {
             folder,
             width,
             context: context.clone(),
             segments: Vec::new(),
             index: HashMap::new(),
-            waiting: HashMap::new(),
-            waiting_values: 0,
+            pending: HashMap::new(),
+            pending_values: 0,
         };
         for path in paths.iter().filter(|path| path.extension().is_some_and(|extension| extension == EXTENSION)) {
             match files::map(path) {
-                Ok(bytes) if store.index_segment(&bytes).is_some() => {
-                    store.segments.push(Segment { path: path.clone(), state: State::Unchecked });
+                Ok(bytes) if cache.index_segment(&bytes).is_some() => {
+                    cache.segments.push(Segment { path: path.clone(), state: SegmentState::Unchecked });
                 }
-                // It is of no use, and checking it removes it if that is due to damage.
-                Ok(_) => drop(check(path, context)),
+                // The segment cannot be used. Verifying it removes it if damage is the cause.
+                Ok(_) => {
+                    verify(path, context);
+                }
                 Err(error) => pass_over(&error, context),
             }
         }
-        store
+        cache
     }
 
     /// Lists the sentences of the segment that is to be added next.
@@ -83,7 +89,9 @@ impl MappedCache {
     fn index_segment(&mut self, bytes: &[u8]) -> Option<()> {
         let reader = WeightsReader::new(bytes).ok()?;
         let integers = |name| bytemuck::try_cast_slice::<u8, u32>(reader.bytes(name).ok()?).ok();
-        let (lengths, mut ids, states) = (integers("lengths")?, integers("ids")?, reader.bytes("states").ok()?);
+        let lengths = integers("lengths")?;
+        let mut ids = integers("ids")?;
+        let states = reader.bytes("states").ok()?;
         let token_bytes = self.width * size_of::<f16>();
         if lengths.iter().map(|&length| length as usize).sum::<usize>() != ids.len()
             || ids.len() * token_bytes != states.len()
@@ -100,19 +108,19 @@ impl MappedCache {
     }
 }
 
-/// Maps the segment at `path` and holds it against the hash in its name. A damaged one is removed.
-fn check(path: &Path, context: &Context) -> State {
+/// Maps the segment at `path` and checks it against the hash in its name. A damaged one is removed.
+fn verify(path: &Path, context: &Context) -> SegmentState {
     let bytes = match files::map(path) {
         Ok(bytes) => bytes,
         Err(error) => {
             pass_over(&error, context);
-            return State::Unusable;
+            return SegmentState::Unusable;
         }
     };
     let hash = sha256([&bytes]);
     let name = path.file_stem().unwrap_or_default();
     if *name == *hash {
-        return State::Intact(bytes);
+        return SegmentState::Intact(bytes);
     }
     // A file with another kind of name was never a segment.
     if name.len() == hash.len() {
@@ -120,7 +128,7 @@ fn check(path: &Path, context: &Context) -> State {
         // If it cannot be removed, it is only passed over again next time.
         fs::remove_file(path).ok();
     }
-    State::Unusable
+    SegmentState::Unusable
 }
 
 fn pass_over(error: &Error, context: &Context) {
@@ -129,29 +137,31 @@ fn pass_over(error: &Error, context: &Context) {
 
 impl ActivationCache for MappedCache {
     fn contains(&mut self, ids: &[u32]) -> bool {
-        if self.waiting.contains_key(ids) {
+        if self.pending.contains_key(ids) {
             return true;
         }
         let Some(&(segment, _)) = self.index.get(ids) else { return false };
         let segment = &mut self.segments[segment];
-        if matches!(segment.state, State::Unchecked) {
-            segment.state = check(&segment.path, &self.context);
+        if matches!(segment.state, SegmentState::Unchecked) {
+            segment.state = verify(&segment.path, &self.context);
         }
-        matches!(segment.state, State::Intact(_))
+        matches!(segment.state, SegmentState::Intact(_))
     }
 
     fn put(&mut self, ids: &[u32], states: Vec<f16>) -> Result<(), ModelError> {
-        self.waiting_values += states.len();
-        self.waiting.insert(ids.to_vec(), states);
-        if self.waiting_values >= SEGMENT_VALUES { self.flush() } else { Ok(()) }
+        self.pending_values += states.len();
+        self.pending.insert(ids.to_vec(), states);
+        if self.pending_values >= SEGMENT_VALUES { self.flush() } else { Ok(()) }
     }
 
     fn flush(&mut self) -> Result<(), ModelError> {
-        if self.waiting.is_empty() {
+        if self.pending.is_empty() {
             return Ok(());
         }
-        let (mut lengths, mut all_ids, mut all_states) = (Vec::new(), Vec::new(), Vec::new());
-        for (ids, states) in &self.waiting {
+        let mut lengths = Vec::new();
+        let mut all_ids = Vec::new();
+        let mut all_states = Vec::new();
+        for (ids, states) in &self.pending {
             lengths.extend((ids.len() as u32).to_ne_bytes());
             all_ids.extend_from_slice(bytemuck::cast_slice(ids));
             all_states.extend_from_slice(bytemuck::cast_slice(states));
@@ -168,17 +178,18 @@ impl ActivationCache for MappedCache {
         drop(bytes);
         let mapped = files::map(&path).map_err(|error| ModelError::Cache(error.to_string()))?;
         self.index_segment(&mapped).ok_or_else(|| failed(format!("{path:?} is not as it was written")))?;
-        self.segments.push(Segment { path, state: State::Intact(mapped) });
-        self.waiting.clear();
-        self.waiting_values = 0;
+        self.segments.push(Segment { path, state: SegmentState::Intact(mapped) });
+        self.pending.clear();
+        self.pending_values = 0;
         Ok(())
     }
 
     fn get(&self, ids: &[u32]) -> Option<&[f16]> {
-        self.waiting.get(ids).map(Vec::as_slice).or_else(|| {
-            let (segment, range) = self.index.get(ids)?;
-            let State::Intact(bytes) = &self.segments[*segment].state else { return None };
-            bytemuck::try_cast_slice(&bytes[range.clone()]).ok()
-        })
+        if let Some(states) = self.pending.get(ids) {
+            return Some(states);
+        }
+        let (segment, range) = self.index.get(ids)?;
+        let SegmentState::Intact(bytes) = &self.segments[*segment].state else { return None };
+        bytemuck::try_cast_slice(&bytes[range.clone()]).ok()
     }
 }

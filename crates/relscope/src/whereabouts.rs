@@ -7,20 +7,25 @@ pub fn absolute(name: &str) -> Option<String> {
     Path::new(name).canonicalize().ok()?.to_str().map(String::from)
 }
 
-/// What to open for the `name` that is stored in the file or folder `stored_in`, with the absolute path that it had
-/// `then`. Callers check that what they open is the right model, so it is safe to look in several places.
+/// Finds the file or folder that was called `name` when the weights in `stored_in` were saved. `stored_path` is the
+/// absolute path that it had then, if that was recorded. Callers check that what they open is the right model, so it
+/// is safe to look in several places.
 ///
-/// A name that had no path is given back as it is if nothing is found, since it may be the hub's. One that had a path
-/// is given back as that path, which is never sought on the hub.
-pub fn find(name: &str, then: Option<&str>, stored_in: &Path) -> String {
-    if let Some(found) = then.into_iter().chain([name]).find(|place| Path::new(place).exists()) {
-        return found.into();
+/// If nothing is found, the result is the `stored_path`, which is never sought on the hub. Without one it is the
+/// `name`, which may be a model's name on the hub.
+pub fn find(name: &str, stored_path: Option<&str>, stored_in: &Path) -> String {
+    if let Some(path) = stored_path
+        && Path::new(path).exists()
+    {
+        return path.into();
     }
-    // The user's project may have moved as a whole. Version 1 of the formats also kept no absolute path.
+    if Path::new(name).exists() {
+        return name.into();
+    }
+    // The user's project may have moved as a whole, and older files record no absolute path.
     let stored_in = stored_in.canonicalize().unwrap_or_default();
-    let nearby = stored_in.ancestors().map(|folder| folder.join(name)).find(|place| place.exists());
-    match nearby {
+    match stored_in.ancestors().map(|folder| folder.join(name)).find(|place| place.exists()) {
         Some(place) => place.to_string_lossy().into(),
-        None => then.unwrap_or(name).into(),
+        None => stored_path.unwrap_or(name).into(),
     }
 }

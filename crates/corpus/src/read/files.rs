@@ -68,7 +68,7 @@ fn holds_no_text(name: &str, error: &ReadError) -> bool {
 }
 
 /// The chosen files that hold data of their own.
-fn queue<'a>(chosen: &'a [String], folder: &InputFolder<'_>, out: &mut Collector<'_>) -> Vec<&'a str> {
+fn data_files<'a>(chosen: &'a [String], folder: &InputFolder<'_>, out: &mut Collector<'_>) -> Vec<&'a str> {
     if let [only] = chosen {
         return vec![only];
     }

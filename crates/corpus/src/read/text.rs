@@ -128,7 +128,7 @@ impl<'a> LineCounter<'a> {
         let ahead = part.as_ptr().addr().saturating_sub(self.rest.as_ptr().addr());
         if let Some((passed, rest)) = self.rest.split_at_checked(ahead) {
             self.rest = rest;
-            self.line = self.line + breaks(passed.as_bytes());
+            self.line += breaks(passed.as_bytes());
         }
         self.line
     }

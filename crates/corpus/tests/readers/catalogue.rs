@@ -3,7 +3,7 @@
 use relscope_corpus::catalogue::{OTHERS, TABLE, entry};
 
 fn choose(name: &str, names: &str, split: Option<&str>) -> Result<String, String> {
-    let names = Vec::from_iter(names.split(' ').map(str::to_owned));
+    let names: Vec<_> = names.split(' ').map(str::to_owned).collect();
     entry(name).unwrap().choose(&names, split).map(|chosen| chosen.join(" "))
 }
 

@@ -19,7 +19,7 @@ fn document(names: &[&str]) -> Document {
 fn an_instance_has_the_sentences_that_cover_its_pair() {
     let mut document = document(&["Cy", "Go! Team", "Dov"]);
     document.relations = vec![Relation::new(0, 1, None), Relation::new(2, 0, None)];
-    let found = Vec::from_iter(document.instances().map(|one| (one.text, one.head.start, one.tail.start)));
+    let found: Vec<_> = document.instances().map(|one| (one.text, one.head.start, one.tail.start)).collect();
     assert_eq!(found, [("Cy read Go! Team twice.".into(), 0, 8), ("Cy read Go! Team twice. Dov left.".into(), 24, 0)]);
 }
 
@@ -38,9 +38,11 @@ fn a_summary_counts_labels_lengths_and_problems() {
     let rows = "text,head,tail,label\nCy saw Dov,Cy,Dov,saw\nCy saw Dov,Cy,Dov,NA\nCy saw Dov,Cy,Dov,NA\n\
                 Keld Hall,Keld Hall,Keld,NOTA\nCy met Dov today,Cy,Dov,";
     let mut summary = CorpusSummary::default();
-    read(rows).unwrap().documents.iter().for_each(|document| summary.add(document));
-    let problems =
-        Vec::from_iter(summary.problems.drain(..).map(|problem| (problem.kind, problem.count, problem.first)));
+    for document in &read(rows).unwrap().documents {
+        summary.add(document);
+    }
+    let problems: Vec<_> =
+        summary.problems.drain(..).map(|problem| (problem.kind, problem.count, problem.first)).collect();
     assert_eq!(problems, [("conflict", 1, "2".into()), ("duplicate", 1, "3".into()), ("overlap", 1, "4".into())]);
     let expected = json!({
         "documents": 5, "entities": 10, "instances": 5, "labels": {"NA": 2, "NOTA": 1, "saw": 1}, "unlabelled": 1,
@@ -51,9 +53,9 @@ fn a_summary_counts_labels_lengths_and_problems() {
 
 #[test]
 fn the_pairs_of_an_endless_line_do_not_each_hold_all_of_it() {
-    let words = Vec::from_iter((0..20_000).map(|index| if index < 30 { "Name" } else { "word" }));
-    let spans = Vec::from_iter((0..30).map(|index| json!([5 * index, 5 * index + 4, "P"])));
-    let tokens = Vec::from_iter((0..30).map(|index| json!({"start": index, "end": index + 1})));
+    let words: Vec<_> = (0..20_000).map(|index| if index < 30 { "Name" } else { "word" }).collect();
+    let spans: Vec<_> = (0..30).map(|index| json!([5 * index, 5 * index + 4, "P"])).collect();
+    let tokens: Vec<_> = (0..30).map(|index| json!({"start": index, "end": index + 1})).collect();
     let options = ReadOptions { all_pairs: true, ..ReadOptions::default() };
     for file in [json!({"text": words.join(" "), "label": spans}), json!({"tokens": words, "entities": tokens})] {
         let instances = read_with(file.to_string(), &options).unwrap().instances();

@@ -21,7 +21,7 @@ fn a_legacy_encoding_is_detected_and_named() {
     ] {
         let outcome = read(encoding.encode(text).0).unwrap();
         assert_eq!(outcome.records(), read(text).unwrap().records());
-        assert!(outcome.warns(encoding.name()) && outcome.warns("--encoding"), "{:?}", outcome.report);
+        assert!(outcome.warns(encoding.name()) && outcome.suggests(ReadOption::Encoding), "{:?}", outcome.report);
     }
     assert!(read(POLISH).unwrap().report.warnings.is_empty());
 }
@@ -36,10 +36,10 @@ fn a_named_encoding_overrides_the_detector() {
 
 #[test]
 fn utf16_without_a_mark_needs_its_name() {
-    let little = Vec::from_iter(POLISH.encode_utf16().flat_map(u16::to_le_bytes));
-    let big = Vec::from_iter(POLISH.encode_utf16().flat_map(u16::to_be_bytes));
+    let little: Vec<_> = POLISH.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let big: Vec<_> = POLISH.encode_utf16().flat_map(u16::to_be_bytes).collect();
     for (file, name) in [(little, "utf-16le"), (big, "utf-16be")] {
-        assert_refused(read(&file), &["byte-order mark", &format!("--encoding {name}")]);
+        assert_needs_option(read(&file), &["byte-order mark", name], ReadOption::Encoding);
         assert_eq!(read_with(&file, &named(name)).unwrap().triples(), ["Wałęsa|Gdańsku|"]);
     }
 }

@@ -9,7 +9,7 @@ use crate::*;
 const ANN: &str = "T1\tP 0 3\tAda\nT2\tP 12 15\tBea\nR1\tmet Arg1:T1 Arg2:T2\n";
 const TXT: &str = "Ada\nhas met Bea.";
 
-fn read_all(files: &Folder, options: &ReadOptions) -> Result<Outcome, String> {
+fn read_all(files: &Folder, options: &ReadOptions) -> Result<Outcome, FileError> {
     read_chosen(files, &files.names(), options)
 }
 
@@ -36,7 +36,7 @@ fn what_is_no_data_is_passed_over() {
 #[test]
 fn a_missing_companion_is_named() {
     assert_refused(read_all(&folder(&[("a.ann", ANN)]), &ReadOptions::default()), &["a.ann", "no \"a.txt\""]);
-    assert_refused(read(&load("formats")["semeval2018.xml"]), &["relations", "--all-pairs"]);
+    assert_needs_option(read(&load("formats")["semeval2018.xml"]), &["relations"], ReadOption::AllPairs);
     assert_refused(read(&load("formats")["semeval2018.keys.txt"]), &["XML", "K1.1"]);
 }
 
@@ -91,7 +91,7 @@ fn data_may_be_named_like_a_note() {
 #[test]
 fn a_crowded_sentence_is_not_paired() {
     let paired = |count: usize| {
-        let marks = String::from_iter((0..count).map(|at| format!("T{at}\tP {} {}\tx\n", 2 * at, 2 * at + 1)));
+        let marks: String = (0..count).map(|at| format!("T{at}\tP {} {}\tx\n", 2 * at, 2 * at + 1)).collect();
         let options = ReadOptions { all_pairs: true, ..ReadOptions::default() };
         let files = [("a.ann", &marks[..]), ("a.txt", &"x ".repeat(count)), ("b.ann", ANN), ("b.txt", TXT)];
         let outcome = read_all(&folder(&files), &options).unwrap();
@@ -106,7 +106,7 @@ fn a_document_may_start_its_name_like_a_note() {
     let notes = ["CHANGELOG.md", "LICENSE-MIT", "NOTICE.txt", "README_zh.md", "license.txt", "nyt_rel2id.json"];
     let files = Folder::from_iter(data.iter().chain(&notes).map(|name| (name.to_string(), TXT.into())));
     let outcome = read_all(&files, &ReadOptions::default()).unwrap();
-    assert_eq!(Vec::from_iter(outcome.documents.iter().map(|document| document.id.as_str())), data);
+    assert_eq!(outcome.documents.iter().map(|document| document.id.as_str()).collect::<Vec<_>>(), data);
 }
 
 #[test]
@@ -154,6 +154,6 @@ fn a_text_in_unmarked_utf16_is_refused_and_does_not_go_missing() {
     const TABLE: &str = "text,head,tail\nAda met Bea,Ada,Bea\n";
     let wide: String = TABLE.chars().flat_map(|character| [character, '\0']).collect();
     let with = |name| read_all(&folder(&[("a.csv", TABLE), (name, &wide)]), &ReadOptions::default());
-    assert!(with("b.csv").err().unwrap().contains("--encoding"));
+    assert_needs_option(with("b.csv"), &["b.csv"], ReadOption::Encoding);
     assert!(with("b.dat").unwrap().warns("not text"));
 }

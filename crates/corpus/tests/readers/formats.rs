@@ -122,7 +122,7 @@ fn label_studio_offsets_are_converted_where_names_prove_it() {
 #[test]
 fn entities_without_relations_need_all_pairs() {
     let file = r#"{"text": "Ada met Bea. Cy left.", "label": [[0, 3, "P"], [8, 11, "P"], [13, 15, "P"]]}"#;
-    assert_refused(read(file), &["no relation", "3 entities", "--all-pairs"]);
+    assert_needs_option(read(file), &["no relation", "3 entities"], ReadOption::AllPairs);
     let all_pairs = ReadOptions { all_pairs: true, ..ReadOptions::default() };
     assert_eq!(read_with(file, &all_pairs).unwrap().triples(), ["Ada|Bea|"]);
     assert!(read_with(file.replace("[8, 11", "[9, 11"), &all_pairs).unwrap().warns("inside a word"));
@@ -156,7 +156,7 @@ fn skipping_lists_bad_lines_and_keeps_positions() {
     let good = r#"{"text": "Ada met Bea", "head": "Ada", "tail": "Bea"}"#;
     let file = [r#"{"text": ["#, good, &good.replace("\"Bea\"", "\"Cy\""), "oops", good].join("\r\n");
     let outcome = read_with(file, &skipping()).unwrap();
-    assert_eq!(Vec::from_iter(outcome.documents.iter().map(|document| document.id.as_str())), ["2", "5"]);
+    assert_eq!(outcome.documents.iter().map(|document| document.id.as_str()).collect::<Vec<_>>(), ["2", "5"]);
     assert_eq!(outcome.report.skipped.len(), 3);
     assert!(outcome.report.skipped[1].starts_with("file.txt: line 3: the tail \"Cy\""));
     assert_refused(read_with(good.replace("\"Bea\"", "\"Cy\""), &skipping()), &["bad rows", "\"Cy\""]);

@@ -19,8 +19,13 @@ fn assert_expected(files: &Folder) {
     assert_eq!(cases.len(), files.len() - 2, "each file but the README and the list has a case");
     for (name, case) in &cases {
         let outcome = read_chosen(files, &[name], &ReadOptions::default());
-        let words = |key: &str| Vec::from_iter(case[key].as_array().into_iter().flatten().filter_map(Value::as_str));
+        let words =
+            |key: &str| case[key].as_array().into_iter().flatten().filter_map(Value::as_str).collect::<Vec<_>>();
         if case.get("refuses").is_some() {
+            if let Some(option) = case["suggests"].as_str() {
+                let options = outcome.as_ref().unwrap_err().cause.options();
+                assert!(options.iter().any(|found| format!("{found:?}") == option), "{name}: {options:?}");
+            }
             assert_refused(outcome, &words("refuses"));
             assert!(relscope_corpus::read(&files[name]).is_err(), "{name} without its name");
             continue;

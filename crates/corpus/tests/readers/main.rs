@@ -12,12 +12,14 @@ mod inputs;
 mod offsets;
 mod properties;
 mod records;
+#[path = "../../../../tests/support/data.rs"]
+mod support;
 mod tables;
 mod workbooks;
 
 use std::{collections::BTreeMap, fs, path::Path};
 
-use relscope_corpus::{Document, Instance, ReadOptions, ReadReport, read_files};
+use relscope_corpus::{Document, FileError, Instance, ReadOption, ReadOptions, ReadReport, read_files};
 
 type Folder = BTreeMap<String, Vec<u8>>;
 
@@ -44,6 +46,11 @@ impl Outcome {
         self.instances().iter().map(|instance| serde_json::to_string(instance).unwrap() + "\n").collect()
     }
 
+    /// Whether a warning suggests this option.
+    fn suggests(&self, option: ReadOption) -> bool {
+        self.report.warnings.iter().any(|warning| warning.options.contains(&option))
+    }
+
     fn warns(&self, words: &str) -> bool {
         self.report.warnings.iter().any(|warning| warning.message.contains(words))
     }
@@ -68,18 +75,19 @@ fn folder(files: &[(&str, &str)]) -> Folder {
     files.iter().map(|&(name, text)| (name.to_owned(), text.into())).collect()
 }
 
-fn read_chosen(files: &Folder, chosen: &[impl ToString], options: &ReadOptions) -> Result<Outcome, String> {
-    let (chosen, mut documents) = (Vec::from_iter(chosen.iter().map(ToString::to_string)), Vec::new());
+fn read_chosen(files: &Folder, chosen: &[impl ToString], options: &ReadOptions) -> Result<Outcome, FileError> {
+    let chosen = chosen.iter().map(ToString::to_string).collect::<Vec<_>>();
+    let mut documents = Vec::new();
     let report = read_files(files, &chosen, options, &mut |document| documents.push(document));
-    Ok(Outcome { report: report.map_err(|error| error.to_string())?, documents })
+    Ok(Outcome { report: report?, documents })
 }
 
-fn read_with(file: impl AsRef<[u8]>, options: &ReadOptions) -> Result<Outcome, String> {
+fn read_with(file: impl AsRef<[u8]>, options: &ReadOptions) -> Result<Outcome, FileError> {
     read_chosen(&[("file.txt".to_owned(), file.as_ref().to_vec())].into(), &["file.txt"], options)
 }
 
 /// Reads a file whose name tells nothing.
-fn read(file: impl AsRef<[u8]>) -> Result<Outcome, String> {
+fn read(file: impl AsRef<[u8]>) -> Result<Outcome, FileError> {
     read_with(file, &ReadOptions::default())
 }
 
@@ -88,7 +96,15 @@ fn skipping() -> ReadOptions {
 }
 
 #[track_caller]
-fn assert_refused(outcome: Result<Outcome, String>, words: &[&str]) {
-    let message = outcome.unwrap_err();
+fn assert_refused(outcome: Result<Outcome, FileError>, words: &[&str]) {
+    let message = outcome.unwrap_err().to_string();
     assert!(words.iter().all(|word| message.contains(word)), "{words:?} in {message}");
+}
+
+/// Asserts that the read was refused with these `words`, and that the error suggests the `option`.
+#[track_caller]
+fn assert_needs_option(outcome: Result<Outcome, FileError>, words: &[&str], option: ReadOption) {
+    let error = outcome.unwrap_err();
+    assert!(error.cause.options().contains(&option), "{option:?} in {error:?}");
+    assert_refused(Err(error), words);
 }

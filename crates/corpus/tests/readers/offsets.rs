@@ -18,12 +18,12 @@ fn doccano(text: &str, head: [usize; 2], tail: [usize; 2]) -> Value {
 fn doccano_counts_as_its_editor_does() {
     let outcome = read(doccano("🎉 News\r\n🎉 Ada met Bea", [11, 14], [19, 22]).to_string()).unwrap();
     assert_eq!(outcome.triples(), ["Ada|Bea|met"]);
-    assert!(outcome.warns("offsets were converted") && outcome.warns("--offsets code-points"));
+    assert!(outcome.warns("offsets were converted") && outcome.suggests(ReadOption::Offsets(Some(OffsetUnit::Chars))));
     assert!(read(doccano("Zoë met Bea 🎉", [0, 3], [8, 11]).to_string()).unwrap().report.warnings.is_empty());
 }
 
 #[test]
-fn code_points_in_doccanos_layout_are_told_by_the_words_or_the_flag() {
+fn code_points_in_doccanos_layout_are_told_by_the_words_or_the_option() {
     let spaced = doccano("🎉 News\r\n🎉 Ada met Bea today", [10, 13], [18, 21]);
     let unspaced = doccano("🎉阿达见了贝亚。", [1, 3], [5, 7]);
     // The second row shows nothing by itself, and counts as the first does.
@@ -38,7 +38,7 @@ fn code_points_in_doccanos_layout_are_told_by_the_words_or_the_flag() {
 }
 
 #[test]
-fn the_flag_gives_the_unit_of_a_table_without_names() {
+fn the_option_gives_the_unit_of_a_table_without_names() {
     let file = "text,head_start,head_end,tail_start,tail_end\nZoë met Bea.,0,4,9,12\n";
     let options = ReadOptions { offsets: Some("bytes".parse().unwrap()), ..ReadOptions::default() };
     assert_eq!(read_with(file, &options).unwrap().triples(), ["Zoë|Bea|"]);
@@ -101,7 +101,7 @@ fn tacred_with_exclusive_ends_is_refused() {
     };
     assert_refused(read(record(1, json!(7)).to_string()), &["Hugging Face", "exclusive", "number"]);
     assert_refused(read(json!({"data": [record(1, json!(7))]}).to_string()), &["Hugging Face"]);
-    assert_refused(read(record(1, json!("born")).to_string()), &["exclusive", "--format tacred"]);
+    assert_needs_option(read(record(1, json!("born")).to_string()), &["exclusive"], ReadOption::Format(Format::Tacred));
     assert_eq!(read(record(0, json!(7)).to_string()).unwrap().triples(), ["Ada|Keld|7"]);
     let insisting = ReadOptions { format: Some(Format::Tacred), ..ReadOptions::default() };
     assert_eq!(

@@ -37,7 +37,8 @@ fn offsets_in_any_unit_give_the_same_entities() {
         let (text, spans) = sample(&mut rng);
         let count =
             |unit: fn(&str) -> usize| spans.clone().map(|span| unit(&text[..span.start])..unit(&text[..span.end]));
-        let ([head, tail], names) = (count(units[rng.index(3)]), spans.clone().map(|span| &text[span]));
+        let [head, tail] = count(units[rng.index(3)]);
+        let names = spans.clone().map(|span| &text[span]);
         let span = |span: &Range<usize>, name| json!({"start": span.start, "end": span.end, "text": name});
         let record = json!({"text": text, "head": span(&head, names[0]), "tail": span(&tail, names[1])});
         let mut table = csv::WriterBuilder::new().delimiter(b",;\t"[rng.index(3)]).from_writer(Vec::new());
@@ -61,7 +62,9 @@ fn names_and_markers_give_the_same_entities() {
             [(head.start, 1, "<e1>"), (head.end, 0, "</e1>"), (tail.start, 1, "<e2>"), (tail.end, 0, "</e2>")];
         marks.sort();
         let mut marked = text.clone();
-        marks.iter().rev().for_each(|&(at, _, mark)| marked.insert_str(at, mark));
+        for &(at, _, mark) in marks.iter().rev() {
+            marked.insert_str(at, mark);
+        }
         let named = read(json!({"text": text, "head": text[head], "tail": text[tail]}).to_string());
         assert_eq!(read(json!({"text": marked}).to_string()).unwrap().records(), named.unwrap().records());
     }
@@ -72,7 +75,7 @@ fn sentences_hold_all_of_a_text_but_its_white_space() {
     let mut rng = Rng::new(3, "sentences");
     for _ in 0..600 {
         let text: String = (0..5).map(|_| noise(&mut rng)).collect();
-        let found = Vec::from_iter(sentences(&text).into_iter().map(|bytes| &text[bytes]));
+        let found: Vec<_> = sentences(&text).into_iter().map(|bytes| &text[bytes]).collect();
         assert!(found.iter().all(|sentence| !sentence.is_empty() && sentence.trim() == *sentence), "{text:?}");
         assert_eq!(found.concat().replace(char::is_whitespace, ""), text.replace(char::is_whitespace, ""));
     }
@@ -81,7 +84,7 @@ fn sentences_hold_all_of_a_text_but_its_white_space() {
 fn mutate(bytes: &mut Vec<u8>, rng: &mut Rng) {
     let inserts =
         "0 9 -1 18446744073709551615 4294967295 \" \t \n \r , ; | [ ] { } [] null ë 🎉 <e1> </e2> / (".split(' ');
-    let inserts = Vec::from_iter(inserts);
+    let inserts: Vec<&str> = inserts.collect();
     for _ in 0..=rng.index(3) {
         let start = rng.index(bytes.len() + 1);
         let span = start..bytes.len().min(start + rng.index(12));
@@ -99,7 +102,7 @@ fn mutate(bytes: &mut Vec<u8>, rng: &mut Rng) {
 }
 
 /// Whatever is read must be sound: its entities stand in their texts, and it reads back.
-fn assert_sound(outcome: Result<Outcome, String>) {
+fn assert_sound(outcome: Result<Outcome, FileError>) {
     let Some(outcome) = outcome.ok().filter(|outcome| outcome.report.relations > 0) else { return };
     for one in outcome.instances() {
         for entity in [&one.head, &one.tail] {
@@ -118,7 +121,8 @@ fn no_reader_panics_on_damaged_input() {
             for _ in 0..300 {
                 mutate(files.get_mut(&name).unwrap(), &mut rng);
                 let format = (rng.index(8) == 0).then(|| Format::ALL[rng.index(Format::ALL.len())]);
-                let (skip_bad, all_pairs) = (rng.index(2) == 0, rng.index(4) == 0);
+                let skip_bad = rng.index(2) == 0;
+                let all_pairs = rng.index(4) == 0;
                 assert_sound(read_chosen(
                     &files,
                     &[&name],

@@ -1,6 +1,6 @@
 //! Delimited text, as spreadsheets save it and people paste it.
 
-use relscope_corpus::{Columns, Format};
+use relscope_corpus::{ColumnRole, Columns, Format};
 
 use crate::*;
 
@@ -59,7 +59,7 @@ fn a_formulas_error_is_no_label() {
 #[test]
 fn quotation_marks_that_quote_no_cell_are_text() {
     let file = "head\ttail\ttext\nDoor\tCy\t\"Door\" is by Cy\nAda\tBea\t\"Ada met Bea\nCy\tDov\tCy saw Dov\"\n";
-    let texts = Vec::from_iter(read(file).unwrap().documents.into_iter().map(|document| document.text));
+    let texts: Vec<_> = read(file).unwrap().documents.into_iter().map(|document| document.text).collect();
     assert_eq!(texts, ["\"Door\" is by Cy", "\"Ada met Bea", "Cy saw Dov\""]);
 }
 
@@ -80,7 +80,7 @@ fn prose_is_no_table() {
 #[test]
 fn columns_are_given_by_name_or_number() {
     let file = TABLE.replace("text,head,tail,label", "Satz,Wer,Wen,Art");
-    assert_refused(read(&file), &["\"Satz\", \"Wer\"", "--text-column"]);
+    assert_needs_option(read(&file), &["\"Satz\", \"Wer\""], ReadOption::Column(ColumnRole::Text));
     let given = |[text, head, tail, label]: [&str; 4]| {
         let [text, head, tail, label] = [text, head, tail, label].map(|name| Some(name.to_owned()));
         columns(Columns { text, head, tail, label, ..Columns::default() })
@@ -92,7 +92,11 @@ fn columns_are_given_by_name_or_number() {
     ] {
         assert_eq!(read_with(file, &given(names)).unwrap().triples(), ["Bea|Zoë|met", "Dov|Cy|saw"], "{names:?}");
     }
-    assert_refused(read_with(&file, &given(["Satz", "Wer", "Was", "Art"])), &["no \"Was\"", "--tail-column"]);
+    assert_needs_option(
+        read_with(&file, &given(["Satz", "Wer", "Was", "Art"])),
+        &["no \"Was\""],
+        ReadOption::Column(ColumnRole::Tail),
+    );
     let object = r#"{"Satz": "Cy saw Dov.", "Wer": "Cy", "Wen": "Dov", "Art": 3}"#;
     assert_eq!(read_with(object, &given(["Satz", "Wer", "Wen", "Art"])).unwrap().triples(), ["Cy|Dov|3"]);
 }
@@ -140,6 +144,6 @@ fn a_bad_row_is_refused_or_listed_with_its_line() {
         let file = format!("{TABLE}\"Cy\nsaw Dov.\",Cy,Dov,saw\n\n{row}\n");
         assert_refused(read(&file), &["file.txt: line 7", words]);
         let outcome = read_with(&file, &skipping()).unwrap();
-        assert_eq!((outcome.documents.len(), outcome.report.skipped), (3, vec![read(&file).unwrap_err()]));
+        assert_eq!((outcome.documents.len(), outcome.report.skipped), (3, vec![read(&file).unwrap_err().to_string()]));
     }
 }

@@ -26,7 +26,8 @@ pub fn workbook(sheets: &[impl AsRef<[u8]>]) -> Vec<u8> {
     let link = |id: &str, kind: &str, target: &str| {
         format!(r#"<Relationship Id="{id}" Type="{schema}/{kind}" Target="{target}"/>"#)
     };
-    let (mut names, mut links) = (String::new(), String::new());
+    let mut names = String::new();
+    let mut links = String::new();
     for (number, sheet) in (1..).zip(sheets) {
         add(&format!("xl/worksheets/{number}.xml"), sheet.as_ref());
         names += &format!(r#"<sheet name="S{number}" sheetId="{number}" r:id="r{number}"/>"#);
@@ -44,7 +45,7 @@ pub fn workbook(sheets: &[impl AsRef<[u8]>]) -> Vec<u8> {
 #[test]
 fn one_of_several_sheets_is_never_taken_in_silence() {
     let file = workbook(&[sheet("saw"), sheet("met")]);
-    assert_refused(read(&file), &["\"S1\", \"S2\"", "--sheet"]);
+    assert_needs_option(read(&file), &["\"S1\", \"S2\""], ReadOption::Sheet);
     let chosen = |sheet: &str| read_with(&file, &ReadOptions { sheet: Some(sheet.into()), ..ReadOptions::default() });
     assert_eq!(chosen("s2").unwrap().triples(), ["Cy|Dov|met"]);
     assert_eq!(chosen("1").unwrap().triples(), ["Cy|Dov|saw"]);
@@ -84,11 +85,14 @@ pub fn ods(rows: &str) -> Vec<u8> {
 
 /// A cell that starts with `<table:` stands as it is.
 pub fn ods_row(cells: &[&str]) -> String {
-    let cell = |text: &&str| match text.starts_with("<table:") {
-        true => text.to_string(),
-        false => format!(r#"<table:table-cell office:value-type="string"><text:p>{text}</text:p></table:table-cell>"#),
+    let cell = |text: &&str| {
+        if text.starts_with("<table:") {
+            text.to_string()
+        } else {
+            format!(r#"<table:table-cell office:value-type="string"><text:p>{text}</text:p></table:table-cell>"#)
+        }
     };
-    format!("<table:table-row>{}</table:table-row>", String::from_iter(cells.iter().map(cell)))
+    format!("<table:table-row>{}</table:table-row>", cells.iter().map(cell).collect::<String>())
 }
 
 #[test]

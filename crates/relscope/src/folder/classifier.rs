@@ -10,10 +10,10 @@ use serde_json::json;
 
 use super::{
     contents::{self, CLASSIFIER, CLASSIFIER_FILES, METRICS, PREDICTIONS, SETTINGS, WEIGHTS},
+    destination::Destination,
     lock,
     occupant::Occupant,
     page,
-    place::Destination,
     stored::{FOREIGN, damaged, parse},
 };
 use crate::{Context, Error, files, protected::Protected, staged::Change};
@@ -26,7 +26,7 @@ pub struct StoredClassifier {
 }
 
 impl StoredClassifier {
-    /// Whether a folder holds one.
+    /// Whether the folder at `path` holds a finished classifier.
     pub fn is_at(path: &Path) -> bool {
         contents::has(path, CLASSIFIER)
     }
@@ -43,21 +43,22 @@ impl StoredClassifier {
         &self.path
     }
 
-    /// Its set-up, predictions and scores.
+    /// The classifier's set-up, predictions and scores.
     pub fn run(&self) -> &ClassifierRunFile {
         &self.run
     }
 
+    /// Loads the weights, and checks that they belong to this run.
     pub(crate) fn classifier(&self) -> Result<Classifier, Error> {
         let found = parse(&self.path, WEIGHTS, Classifier::from_bytes)?;
         let is_own = found.run() == self.run.header.id() && found.classes().iter().eq(self.run.classes.keys());
-        is_own.then_some(found).ok_or_else(|| damaged(&self.path, WEIGHTS, FOREIGN))
+        if is_own { Ok(found) } else { Err(damaged(&self.path, WEIGHTS, FOREIGN)) }
     }
 }
 
 /// A folder that a classifier is about to fill.
 pub struct ClassifierFolder {
-    place: Destination,
+    destination: Destination,
     id: String,
     context: Context,
     /// Whether this very run is there already, whole.
@@ -75,26 +76,27 @@ impl ClassifierFolder {
         context: &Context,
     ) -> Result<Self, Error> {
         let id = header.id();
-        let place = Destination::new(path, overwrite, inputs).with_settings(header.settings.to_toml());
+        let destination = Destination::new(path, overwrite, inputs).with_settings(header.settings.to_toml());
         let work = work(path, &id);
         fs::create_dir_all(path).map_err(Error::writing(path))?;
         contents::access(path).create_folder(&work).map_err(Error::writing(&work))?;
         let _lock = files::wait_for_lock(&work.join("lock"), "the same run", context)?;
-        let mut folder = Self { place, id, context: context.clone(), is_finished: false, _lock };
+        let mut folder = Self { destination, id, context: context.clone(), is_finished: false, _lock };
         folder.is_finished = folder.check_vacant(&Occupant::of(path)?)?;
         Ok(folder)
     }
 
-    /// The folder for its checkpoints.
+    /// The folder for the classifier's checkpoints.
     pub fn work(&self) -> PathBuf {
-        work(&self.place.path, &self.id)
+        work(&self.destination.path, &self.id)
     }
 
-    /// Fails if finishing would replace what it may not. Says whether this very run is there, whole.
+    /// Fails if finishing would replace something that must be kept. Returns whether this very run is there already,
+    /// whole.
     fn check_vacant(&self, occupant: &Occupant) -> Result<bool, Error> {
-        let path = &self.place.path;
+        let path = &self.destination.path;
         let mut is_this_run = false;
-        if occupant.is_classifier && !self.place.overwrite {
+        if occupant.is_classifier && !self.destination.overwrite {
             if let Ok(stored) = StoredClassifier::open(path) {
                 is_this_run = stored.run.header.id() == self.id;
                 if is_this_run && CLASSIFIER_FILES.iter().all(|name| occupant.files.contains(name)) {
@@ -105,14 +107,16 @@ impl ClassifierFolder {
                 is_this_run = parse(path, WEIGHTS, Classifier::from_bytes).is_ok_and(|found| found.run() == self.id);
             }
         }
-        self.place.check(occupant, &CLASSIFIER_FILES)?;
-        if self.place.overwrite || is_this_run || occupant.files.is_empty() {
+        self.destination.check(occupant, &CLASSIFIER_FILES)?;
+        if self.destination.overwrite || is_this_run || occupant.files.is_empty() {
             return Ok(false);
         }
-        Err(self.place.occupied(match occupant.is_classifier {
-            true => "holds another run, with other data, settings, device or version",
-            false => "holds a discovery",
-        }))
+        let holds = if occupant.is_classifier {
+            "holds another run, with other data, settings, device or version"
+        } else {
+            "holds a discovery"
+        };
+        Err(self.destination.occupied(holds))
     }
 
     /// Puts the run in the place of whatever run was there.
@@ -122,7 +126,7 @@ impl ClassifierFolder {
         classifier: &Classifier,
         rows: impl Iterator<Item = Predicted>,
     ) -> Result<(), Error> {
-        let path = &self.place.path;
+        let path = &self.destination.path;
         let _lock = lock(path, &self.context)?;
         // Another process may have finished or corrected a run here meanwhile.
         let occupant = Occupant::of(path)?;

@@ -2,10 +2,11 @@
 
 mod classifier;
 mod contents;
+mod destination;
 mod lock;
 mod occupant;
 pub mod page;
-mod place;
+
 mod stored;
 mod unfinished;
 
@@ -14,10 +15,11 @@ use std::path::Path;
 pub use classifier::{ClassifierFolder, StoredClassifier};
 use contents::{CLASSIFIER_FILES, FILES, MODEL_FILES, RUN_FILE};
 pub use contents::{Contents, Trained, access, access_outside};
+use destination::Destination;
 pub use lock::{lock, lock_training};
 pub use occupant::has_own_tensors;
 use occupant::{Occupant, is_corrected};
-use place::Destination;
+
 use relscope_run::Header;
 pub use stored::StoredRun;
 pub use unfinished::Unfinished;
@@ -31,7 +33,7 @@ use crate::{
 
 /// A folder that a run is about to fill.
 pub struct RunFolder {
-    place: Destination,
+    destination: Destination,
     /// The [`Header::id`] of the run, if finding it there means that there is nothing to do.
     id: Option<String>,
     /// Whether the run leaves weights.
@@ -44,8 +46,8 @@ pub struct RunFolder {
 }
 
 impl RunFolder {
-    /// Checks that the run with this `header` may use `path` without the loss of its `inputs`, and that it can be
-    /// written. Also says whether that very run is there already, whole.
+    /// Checks that the run with this `header` can be written to `path` without the loss of its `inputs`. Also returns
+    /// whether that very run is there already, whole.
     pub fn open(
         path: &Path,
         header: &Header,
@@ -55,7 +57,7 @@ impl RunFolder {
     ) -> Result<(Self, bool), Error> {
         let access = access(path);
         let folder = Self {
-            place: Destination::new(path, overwrite, inputs).with_settings(header.settings.to_toml()),
+            destination: Destination::new(path, overwrite, inputs).with_settings(header.settings.to_toml()),
             id: Some(header.id()),
             has_model: header.has_model(),
             inherits_corrections: true,
@@ -67,13 +69,13 @@ impl RunFolder {
         if finished {
             folder.unfinished.remove();
         } else {
-            drop(Staged::new(&path.join(RUN_FILE), &[])?);
+            check_writable(path)?;
         }
         Ok((folder, finished))
     }
 
-    /// Like [`Self::open`], for the further training of the run in `source`, which has an `id` of its own.
-    /// `path` may be that run's own folder.
+    /// Opens `path` for the further training of the run in `source`, which may be the same folder. The `id` tells this
+    /// training's checkpoints from those of others.
     pub fn for_refining(
         source: &Path,
         path: &Path,
@@ -89,7 +91,7 @@ impl RunFolder {
             access = access.and(access_outside(source));
         }
         let folder = Self {
-            place: Destination::new(path, overwrite, inputs),
+            destination: Destination::new(path, overwrite, inputs),
             id: None,
             has_model: true,
             inherits_corrections: true,
@@ -104,14 +106,14 @@ impl RunFolder {
         } else {
             folder.check_vacant(&Occupant::of(path)?)?;
         }
-        drop(Staged::new(&path.join(RUN_FILE), &[])?);
+        check_writable(path)?;
         Ok(folder)
     }
 
     /// A folder for a finished run with this `header`, which is to be saved just as it is.
     pub fn for_saving(path: &Path, header: &Header, overwrite: bool, context: &Context) -> Result<Self, Error> {
         let folder = Self {
-            place: Destination::new(path, overwrite, Protected::new([], context)),
+            destination: Destination::new(path, overwrite, Protected::new([], context)),
             id: None,
             has_model: header.has_model(),
             inherits_corrections: false,
@@ -120,20 +122,21 @@ impl RunFolder {
             unfinished: Unfinished::new(path, &header.id()),
         };
         folder.check_vacant(&Occupant::of(path)?)?;
-        drop(Staged::new(&path.join(RUN_FILE), &[])?);
+        check_writable(path)?;
         Ok(folder)
     }
 
-    /// Fails if finishing would replace what it may not. Says whether this very run is there, whole.
+    /// Fails if finishing would replace something that must be kept. Returns whether this very run is there already,
+    /// whole.
     fn check_vacant(&self, occupant: &Occupant) -> Result<bool, Error> {
-        let written = Vec::from_iter(FILES.into_iter().filter(|name| self.has_model || !MODEL_FILES.contains(name)));
+        let written: Vec<_> = FILES.into_iter().filter(|name| self.has_model || !MODEL_FILES.contains(name)).collect();
         let is_this_run = matches!(&occupant.discovery, Some(Ok(run)) if Some(run.header.id()) == self.id);
         let is_whole = written.iter().all(|name| occupant.files.contains(name));
-        if is_this_run && is_whole && !self.place.overwrite {
+        if is_this_run && is_whole && !self.destination.overwrite {
             return Ok(true);
         }
-        self.place.check(occupant, &written)?;
-        if self.place.overwrite || occupant.files.is_empty() {
+        self.destination.check(occupant, &written)?;
+        if self.destination.overwrite || occupant.files.is_empty() {
             return Ok(false);
         }
         let holds = match &occupant.discovery {
@@ -145,12 +148,12 @@ impl RunFolder {
             None if occupant.is_classifier => "holds a classifier".into(),
             None => format!("holds a run that has lost its {RUN_FILE}"),
         };
-        Err(self.place.occupied(holds))
+        Err(self.destination.occupied(holds))
     }
 
     /// Puts the run in the place of whatever run was there, and gives it that one's corrections as far as they apply.
     pub fn finish(&self, contents: &Contents<'_>) -> Result<(), Error> {
-        let path = &self.place.path;
+        let path = &self.destination.path;
         let _lock = lock(path, &self.context)?;
         // Another process may have finished or corrected a run here meanwhile.
         let occupant = Occupant::of(path)?;
@@ -165,7 +168,9 @@ impl RunFolder {
                 notes = outcome.carry_over(earlier);
             }
             let mut change = Contents { outcome: &outcome, ..*contents }.stage_with_access(path, self.access)?;
-            notes.extend(occupant.keep_unless_carried_over(Some(outcome.run()))?);
+            if let Some(note) = occupant.keep_unless_carried_over(Some(outcome.run()))? {
+                notes.push(note);
+            }
             change.clear(occupant.files);
             change.commit()?;
             for note in notes {
@@ -175,6 +180,13 @@ impl RunFolder {
         self.unfinished.remove();
         Ok(())
     }
+}
+
+/// Fails if the folder cannot be written, so that the user learns of it before training and not after.
+fn check_writable(folder: &Path) -> Result<(), Error> {
+    // A staged file is removed again when it is dropped.
+    Staged::new(&folder.join(RUN_FILE), &[])?;
+    Ok(())
 }
 
 /// Whether `path` is one of the files of a run.

@@ -27,6 +27,7 @@ pub(super) struct Occupant {
 }
 
 impl Occupant {
+    /// Finds out which run, if any, the `folder` holds.
     pub fn of(folder: &Path) -> Result<Self, Error> {
         contents::settle(folder)?;
         let has = |name: &str| folder.join(name).is_file();
@@ -91,17 +92,17 @@ pub(super) fn is_corrected(run: &RunFile) -> bool {
 
 /// Whether `run` has every name, pin and merge of an `earlier` run, on every record that they bore on.
 fn has_corrections_of(run: &RunFile, earlier: &RunFile) -> bool {
-    let names = HashSet::<&String>::from_iter(run.corrections.names.values());
+    let names = run.corrections.names.values().collect::<HashSet<_>>();
     let has_names = earlier.corrections.names.values().all(|name| names.contains(name));
     // A merge joins numbered clusters, so it means the same only where the clusters are the same.
     let has_merges = earlier.corrections.merged.is_empty()
         || (run.corrections.merged == earlier.corrections.merged && clusters(run) == clusters(earlier));
-    has_names && has_merges && verdicts(run).is_superset(&verdicts(earlier))
+    has_names && has_merges && user_labels(run).is_superset(&user_labels(earlier))
 }
 
 /// What the user has said of one record.
 #[derive(PartialEq, Eq, Hash)]
-struct Verdict<'a> {
+struct UserLabel<'a> {
     text: &'a str,
     spans: [[usize; 2]; 2],
     /// The user's name for its cluster.
@@ -109,10 +110,10 @@ struct Verdict<'a> {
     is_pinned: bool,
 }
 
-/// The verdict on each record that is pinned, or is in a cluster that the user has named.
-fn verdicts(run: &RunFile) -> HashSet<Verdict<'_>> {
+/// What the user has said of each record that is pinned, or is in a cluster that the user has named.
+fn user_labels(run: &RunFile) -> HashSet<UserLabel<'_>> {
     let corrections = &run.corrections;
-    let mut verdicts = HashSet::new();
+    let mut user_labels = HashSet::new();
     for (instance, (sentence, cluster)) in run.sentences.iter().zip(clusters(run)).enumerate() {
         let is_pinned = corrections.pins.contains_key(&instance);
         let mut name = corrections.names.get(cluster);
@@ -120,10 +121,15 @@ fn verdicts(run: &RunFile) -> HashSet<Verdict<'_>> {
             name = name.or(corrections.answered.get(cluster));
         }
         if is_pinned || name.is_some() {
-            verdicts.insert(Verdict { text: &sentence.text, spans: [sentence.head, sentence.tail], name, is_pinned });
+            user_labels.insert(UserLabel {
+                text: &sentence.text,
+                spans: [sentence.head, sentence.tail],
+                name,
+                is_pinned,
+            });
         }
     }
-    verdicts
+    user_labels
 }
 
 /// The cluster of each record.

@@ -15,23 +15,27 @@ const UPSTREAM: &str = "https://raw.githubusercontent.com/thunlp/FewRel/278a2315
 const TRAIN_UNCASED: &str = "train_wiki_uncased.json";
 
 /// A file at the pinned commit.
-struct Pinned {
+struct PinnedFile {
     name: &'static str,
     /// The id that git gives its content.
     blob: &'static str,
 }
 
-const TRAIN: Pinned = Pinned { name: "train_wiki.json", blob: "4fee283724b455bab1fcbf76bfdef02283bb44f5" };
-const VAL: Pinned = Pinned { name: "val_wiki.json", blob: "fe103ba5f52de1f0c070d66c7a8ba9de20c9f96c" };
-const NAMES: Pinned = Pinned { name: "pid2name.json", blob: "00b632be58e00b5337c054ac8a46bda1f4c27b0e" };
+const TRAIN: PinnedFile = PinnedFile { name: "train_wiki.json", blob: "4fee283724b455bab1fcbf76bfdef02283bb44f5" };
+const VAL: PinnedFile = PinnedFile { name: "val_wiki.json", blob: "fe103ba5f52de1f0c070d66c7a8ba9de20c9f96c" };
+const NAMES: PinnedFile = PinnedFile { name: "pid2name.json", blob: "00b632be58e00b5337c054ac8a46bda1f4c27b0e" };
 
-/// The file that holds one part. For the known part it says which of the two it took.
+/// The file that holds one part of FewRel. For the known part, a note says whether it is the original or the
+/// lower-cased rebuild.
 pub fn locate_part(part: Part, context: &Context) -> Result<PathBuf, Error> {
     if part == Part::Novel {
         return locate(&VAL, context);
     }
     let own = in_data_folder(TRAIN.name, context).or_else(|| in_data_folder(TRAIN_UNCASED, context));
-    let path = own.map_or_else(|| locate(&TRAIN, context), Ok)?;
+    let path = match own {
+        Some(path) => path,
+        None => locate(&TRAIN, context)?,
+    };
     context.note(if path.ends_with(TRAIN_UNCASED) {
         format!("FewRel's known relations come from {TRAIN_UNCASED}, which is lower-cased and so suits only uncased encoders")
     } else {
@@ -55,7 +59,7 @@ pub fn is_cached(context: &Context) -> bool {
     in_cache(&VAL, context).is_file()
 }
 
-fn in_cache(file: &Pinned, context: &Context) -> PathBuf {
+fn in_cache(file: &PinnedFile, context: &Context) -> PathBuf {
     context.cache.join("data/fewrel").join(file.name)
 }
 
@@ -63,7 +67,8 @@ fn in_data_folder(name: &str, context: &Context) -> Option<PathBuf> {
     Some(context.data.as_ref()?.join("fewrel").join(name)).filter(|path| path.is_file())
 }
 
-fn locate(file: &Pinned, context: &Context) -> Result<PathBuf, Error> {
+/// Finds the file in the data folder or the cache, and downloads it if it is in neither.
+fn locate(file: &PinnedFile, context: &Context) -> Result<PathBuf, Error> {
     if let Some(path) = in_data_folder(file.name, context) {
         return Ok(path);
     }
@@ -80,7 +85,7 @@ fn locate(file: &Pinned, context: &Context) -> Result<PathBuf, Error> {
     Ok(cached)
 }
 
-fn download(file: &Pinned, context: &Context) -> Result<Vec<u8>, String> {
+fn download(file: &PinnedFile, context: &Context) -> Result<Vec<u8>, String> {
     if context.offline {
         return Err("it is not at hand, and HF_HUB_OFFLINE forbids downloads".into());
     }
@@ -107,7 +112,7 @@ mod tests {
     use super::*;
 
     /// What `git hash-object` prints for "hello\n".
-    const HELLO: Pinned = Pinned { name: "hello.json", blob: "ce013625030ba8dba906f756967f9e9ca394464a" };
+    const HELLO: PinnedFile = PinnedFile { name: "hello.json", blob: "ce013625030ba8dba906f756967f9e9ca394464a" };
 
     #[test]
     fn a_download_is_checked_and_then_comes_from_the_cache() {

@@ -18,16 +18,17 @@ use crate::{Context, Error, error::InputError};
 /// The name that stands for standard input.
 const STANDARD_INPUT: &str = "-";
 
-/// Some files of one folder.
+/// The files that an input's name stands for. They all lie in or below one folder.
 pub struct InputFiles {
     root: PathBuf,
+    /// The files to read, relative to the root.
     chosen: Vec<String>,
-    /// Every file below the root. For a lone file it is not known, and companions are sought beside that.
+    /// Every file below the root. It is `None` for a lone file, whose companions are sought only beside it.
     all: Option<Vec<String>>,
 }
 
 impl InputFiles {
-    /// A file of that name comes first, then a data set, and then a folder.
+    /// Finds what `name` stands for: a file if there is one, then a data set that is at hand, and then a folder.
     pub fn find(name: &str, context: &Context) -> Result<Self, Error> {
         let path = Path::new(name);
         if name == STANDARD_INPUT || (path.exists() && !path.is_dir()) {
@@ -43,11 +44,17 @@ impl InputFiles {
 
     /// The data set and the split that `name` spells, unless it is a path.
     pub fn entry(name: &str) -> Option<(&'static Entry, Option<&str>)> {
-        let (set, split) = name.split_once(':').map_or((name, None), |(set, split)| (set, Some(split)));
-        let is_path = set.contains(['/', '\\', '.']) || Path::new(name).is_file();
-        Some((catalogue::entry(set).filter(|_| !is_path)?, split))
+        let (set, split) = match name.split_once(':') {
+            Some((set, split)) => (set, Some(split)),
+            None => (name, None),
+        };
+        if set.contains(['/', '\\', '.']) || Path::new(name).is_file() {
+            return None;
+        }
+        Some((catalogue::entry(set)?, split))
     }
 
+    /// A lone file, or standard input.
     pub fn file(path: &Path) -> Self {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into();
         Self { root: path.parent().unwrap_or(path).into(), chosen: vec![name], all: None }
@@ -58,27 +65,30 @@ impl InputFiles {
         let refuse = |problem| Error::from(InputError::DataSet { title: entry.title, problem });
         let mut folders = context.data.iter().flat_map(|data| entry.folders.iter().map(|folder| data.join(folder)));
         let Some(folder) = folders.find(|folder| folder.is_dir()) else {
-            return Err(refuse(match entry.readable {
-                true => format!(
-                    "it is not at hand. Put its files in a folder named {}, and set RELSCOPE_DATA to the folder above that. Where to get them: {}",
-                    entry.folder(),
-                    entry.source
-                ),
-                false => entry.source.into(),
-            }));
+            if !entry.readable {
+                return Err(refuse(entry.source.into()));
+            }
+            return Err(refuse(format!(
+                "it is not at hand. Put its files in a folder named {}, and set RELSCOPE_DATA to the folder above \
+                 that. Where to get them: {}",
+                entry.folder(),
+                entry.source
+            )));
         };
         let whole = Self::folder(&folder)?;
         Ok(Self { chosen: entry.choose(&whole.chosen, split).map_err(refuse)?, ..whole })
     }
 
+    /// All files in and below a folder, apart from those in hidden folders.
     fn folder(root: &Path) -> Result<Self, Error> {
-        let (mut names, mut pending) = (Vec::new(), vec![String::new()]);
+        let mut names = Vec::new();
+        let mut pending = vec![String::new()];
         while let Some(prefix) = pending.pop() {
             for (name, is_folder) in list(&root.join(&prefix)).map_err(Error::reading(&root.join(&prefix)))? {
-                match is_folder {
-                    true if name.starts_with('.') => {}
-                    true => pending.push(format!("{prefix}{name}/")),
-                    false => names.push(format!("{prefix}{name}")),
+                if !is_folder {
+                    names.push(format!("{prefix}{name}"));
+                } else if !name.starts_with('.') {
+                    pending.push(format!("{prefix}{name}/"));
                 }
             }
         }
@@ -89,6 +99,7 @@ impl InputFiles {
         Ok(Self { root: root.into(), chosen: names.clone(), all: Some(names) })
     }
 
+    /// Reads the files, and passes each document to `sink`.
     pub fn read(&self, options: &ReadOptions, sink: &mut dyn FnMut(Document)) -> Result<ReadReport, Error> {
         read_files(self, &self.chosen, options, sink)
             .map_err(|FileError { file, cause }| InputError::Content { path: self.root.join(file), cause }.into())
@@ -97,9 +108,11 @@ impl InputFiles {
 
 impl FileProvider for InputFiles {
     fn names(&self) -> Vec<String> {
-        let beside =
-            || list(&Path::new(".").join(&self.root)).unwrap_or_default().into_iter().map(|(name, _)| name).collect();
-        self.all.clone().unwrap_or_else(beside)
+        if let Some(all) = &self.all {
+            return all.clone();
+        }
+        let beside = list(&Path::new(".").join(&self.root)).unwrap_or_default();
+        beside.into_iter().map(|(name, _)| name).collect()
     }
 
     fn bytes(&self, name: &str) -> Result<Cow<'_, [u8]>, String> {

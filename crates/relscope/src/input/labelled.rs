@@ -42,7 +42,7 @@ impl Input {
 fn discovered(name: &str, notes: &mut Vec<String>) -> Result<LabelledInput, Error> {
     let stored = StoredRun::open(name)?;
     let mut rows = stored.assigned();
-    // These give no triple either, so their cluster's name is not their label.
+    // An instance that seems to hold no relation does not take its cluster's name as its label, as it gives no triple.
     let all = rows.len();
     rows.retain(|row| row.pinned || row.status != Status::NoRelation);
     if rows.len() < all {
@@ -52,18 +52,21 @@ fn discovered(name: &str, notes: &mut Vec<String>) -> Result<LabelledInput, Erro
     if named.is_empty() {
         return Err(InputError::Unnamed(name.into()).into());
     }
-    let count = unnamed.len();
-    notes.extend(
-        (count > 0).then(|| format!("Left out of {name}, since their clusters have no name yet: {count} instances")),
-    );
-    let empty = stored.outcome().findings().standing().filter(|profile| profile.named && profile.size == 0);
-    notes.extend(empty.map(|profile| format!("The cluster {} of {name} is empty, and so is no class", profile.name)));
+    if !unnamed.is_empty() {
+        notes.push(format!("Left out of {name}, since their clusters have no name yet: {} instances", unnamed.len()));
+    }
+    for profile in stored.outcome().findings().standing() {
+        if profile.named && profile.size == 0 {
+            notes.push(format!("The cluster {} of {name} is empty, and so is no class", profile.name));
+        }
+    }
     let document = |row: Assigned| {
         let Instance { id, text, head, tail, extra, .. } = row.record;
         let relations = vec![Relation::new(0, 1, Some(row.cluster_name.into()))];
         Document { id, text, entities: vec![head, tail], relations, scope: Scope::Whole, extra }
     };
-    let [documents, pending] = [named, unnamed].map(|rows| rows.into_iter().map(document).collect());
+    let documents = named.into_iter().map(document).collect();
+    let pending = unnamed.into_iter().map(document).collect();
     let origin = LabelOrigin { found_entities: stored.outcome().run().entities_found, discovered_labels: true };
     Ok(LabelledInput { name: name.into(), documents, pending, origin })
 }

@@ -23,8 +23,8 @@ const NO_TYPE: &str = "O";
 /// The mentions in each sentence, by the sentence's hash.
 type Tagged = BTreeMap<String, Vec<Mention>>;
 
-/// Each instance's words and types. An entity with no type of its own gets that of the mention,
-/// as `entity_model` finds them, which it overlaps most. Then `events` gets a note of that.
+/// The words and entity types of each instance. An entity without a type of its own gets that of the mention which it
+/// overlaps most, as `entity_model` finds them. If that was needed, a note is added to `events`.
 pub fn surfaces(
     instances: &[Instance],
     entity_model: &str,
@@ -33,7 +33,7 @@ pub fn surfaces(
     context: &Context,
 ) -> Result<Vec<Surface>, Error> {
     let is_untyped = |instance: &&Instance| instance.head.kind().is_none() || instance.tail.kind().is_none();
-    let untyped = Vec::from_iter(instances.iter().filter(is_untyped).map(|instance| instance.text.as_str()));
+    let untyped: Vec<_> = instances.iter().filter(is_untyped).map(|instance| instance.text.as_str()).collect();
     let mut tagged = Tagged::new();
     if !untyped.is_empty() {
         let note = format!("{} instances lack entity types, so {entity_model} supplies them", untyped.len());
@@ -50,6 +50,7 @@ pub fn surfaces(
     Ok(instances.iter().map(surface).collect())
 }
 
+/// The type of the mention that overlaps the entity most.
 fn kind(entity: &Entity, mentions: &[Mention]) -> String {
     let overlap =
         |Mention { chars, .. }: &&Mention| chars.end.min(entity.end).saturating_sub(chars.start.max(entity.start));
@@ -57,11 +58,12 @@ fn kind(entity: &Entity, mentions: &[Mention]) -> String {
     best.map_or(NO_TYPE, |mention| &mention.kind).into()
 }
 
+/// The key under which a sentence's mentions are cached.
 fn key(text: &str) -> String {
     sha256([text])[..24].into()
 }
 
-/// Tags whichever of `texts` the cache lacks. What was done is kept if it is stopped.
+/// Finds the mentions in those `texts` that the cache lacks. If the job is stopped, what was done so far is kept.
 fn tag(texts: &[&str], name: &str, device: DeviceChoice, context: &Context) -> Result<Tagged, Error> {
     let model = ModelFiles::open(name, context)?;
     let made_by = sha256([program::hash()?, &model.contents().hash()]);
@@ -72,8 +74,8 @@ fn tag(texts: &[&str], name: &str, device: DeviceChoice, context: &Context) -> R
         Err(cause) if cause.kind() == ErrorKind::NotFound => Tagged::new(),
         Err(cause) => return Err(Error::reading(&path)(cause)),
     };
-    let missing =
-        Vec::from_iter(BTreeSet::from_iter(texts.iter().copied().filter(|text| !tagged.contains_key(&key(text)))));
+    let missing: BTreeSet<&str> = texts.iter().copied().filter(|text| !tagged.contains_key(&key(text))).collect();
+    let missing: Vec<&str> = missing.into_iter().collect();
     if missing.is_empty() {
         return Ok(tagged);
     }
@@ -81,7 +83,7 @@ fn tag(texts: &[&str], name: &str, device: DeviceChoice, context: &Context) -> R
     let outcome = super::tagging::with_tagger(&model, name, device, context, |tagger| {
         for group in missing[done..].chunks(GROUP) {
             context.progress(Phase::Encoding, done, missing.len());
-            context.check_stop()?;
+            context.stop_if_asked()?;
             tagged.extend(group.iter().map(|text| key(text)).zip(block_on(tagger.find(group))?));
             done += group.len();
         }

@@ -24,7 +24,7 @@ pub struct Inspection {
     /// For plain text, the number of sentences. Its entities are not sought.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sentences: Option<usize>,
-    /// Related entities that share no sentence, and so give no instance.
+    /// How many pairs of related entities share no sentence, and so give no instance.
     pub pairs_across_sentences: usize,
     /// Whatever the reader had to guess.
     pub warnings: Vec<Warning>,
@@ -70,16 +70,16 @@ pub fn inspect(input: &Input, context: &Context) -> Result<Inspection, Error> {
 /// The public data sets.
 #[derive(Clone, Debug, Serialize)]
 pub struct Catalogue {
-    /// The 17 of Bassignana and Plank's survey.
+    /// The 17 data sets of Bassignana and Plank's survey.
     pub datasets: Vec<ListedDataSet>,
-    /// Others that can be read by name.
+    /// Other data sets that can be read by name.
     pub others: Vec<ListedDataSet>,
 }
 
 /// A data set, and whether this machine has it.
 #[derive(Clone, Debug, Serialize)]
 pub struct ListedDataSet {
-    /// What it is.
+    /// The data set's description.
     #[serde(flatten)]
     pub entry: &'static Entry,
     /// Whether some of its files are in the data folder or the cache.

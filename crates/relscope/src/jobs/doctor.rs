@@ -1,3 +1,5 @@
+//! Examines this machine's devices.
+
 use std::time::Instant;
 
 use futures::executor::block_on;
@@ -19,6 +21,7 @@ pub fn doctor(choice: DeviceChoice, context: &Context) -> Result<Diagnosis, Erro
     Ok(block_on(examine(choice, &NativeInstruments { began: Instant::now() }))?)
 }
 
+/// The clock and the counters of a native process. A browser has others.
 struct NativeInstruments {
     began: Instant,
 }

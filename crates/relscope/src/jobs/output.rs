@@ -1,4 +1,4 @@
-//! `convert`, `export` and `report`.
+//! Writes instances, results and reports for other programs and for people.
 
 use std::{
     io::{self, BufWriter, Seek, Write},
@@ -17,18 +17,17 @@ const MAX_HELD: usize = 64 << 20;
 
 /// Writes the instances of `input` as records, one JSON object a line. If a row is bad it writes none.
 pub fn convert(input: &Input, out: &mut dyn Write, context: &Context) -> Result<(), Error> {
-    let (mut held, mut written) = (BufWriter::new(tempfile::spooled_tempfile(MAX_HELD)), Ok(()));
+    let mut held = BufWriter::new(tempfile::spooled_tempfile(MAX_HELD));
+    let mut written = Ok(());
     input.stream(None, context, &mut |instance| {
         if written.is_ok() {
             written = files::write_lines([instance], &mut held);
         }
     })?;
     written?;
-    let mut pass_on = || {
-        held.rewind()?;
-        io::copy(held.get_mut(), out)
-    };
-    pass_on().map(drop).map_err(Error::Output)
+    held.rewind().map_err(Error::Output)?;
+    io::copy(held.get_mut(), out).map_err(Error::Output)?;
+    Ok(())
 }
 
 /// Writes records with their clusters or labels. Notes tell of whatever the layout made it change or leave out.
@@ -38,7 +37,9 @@ pub fn export(
     out: &mut dyn Write,
     context: &Context,
 ) -> Result<(), Error> {
-    export::write(rows, layout, out).map_err(Error::Output)?.into_iter().for_each(|note| context.note(note));
+    for note in export::write(rows, layout, out).map_err(Error::Output)? {
+        context.note(note);
+    }
     Ok(())
 }
 
@@ -48,12 +49,13 @@ pub fn report(stored: &StoredRun, out: Option<&Path>) -> Result<PathBuf, Error> 
     publish(stored.path(), out, &page::of_discovery(stored.path(), stored.outcome())?)
 }
 
-/// The same for a classifier.
+/// Writes a classifier's HTML page to `out`, or else to `report.html` in its folder, and returns that path. It replaces
+/// an earlier report, but no other file.
 pub fn report_classifier(stored: &StoredClassifier, out: Option<&Path>) -> Result<PathBuf, Error> {
     publish(stored.path(), out, &page::of_classifier(stored.path(), stored.run())?)
 }
 
-/// Writes the report of the run in `folder`, for no more readers than the run has.
+/// Writes the report of the run in `folder`. Nobody can read the report who cannot read the run.
 fn publish(folder: &Path, out: Option<&Path>, report: &str) -> Result<PathBuf, Error> {
     let (path, access) = match out {
         Some(path) => (path.into(), folder::access_outside(folder)),

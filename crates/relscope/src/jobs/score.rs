@@ -1,3 +1,5 @@
+//! Scores a file of clusters against its gold labels.
+
 use std::path::Path;
 
 use relscope_corpus::read_assignments;

@@ -24,7 +24,7 @@ pub fn recognises(first_line: &str) -> bool {
     is_markup || pair(first_line).is_some_and(|(_, ends)| ends.iter().all(|id| id.contains('.')))
 }
 
-/// Reads the abstracts and their relations. The file `name` may hold either, and the other is added to `done`.
+/// Reads the abstracts and their relations. The file `name` may hold either, and both are added to `done`.
 pub fn read(
     name: &str,
     text: &str,

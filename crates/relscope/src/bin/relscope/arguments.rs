@@ -1,13 +1,15 @@
-//! The commands.
+//! The commands and their arguments, as clap parses them. The doc comments here are the text of `--help`.
 
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
-use relscope::{jobs::Refine, run::export::ExportLayout};
+use relscope::jobs::Refine;
 use relscope_config::DeviceChoice;
+use relscope_run::export::ExportLayout;
 
 use crate::{
-    classify::{AuditFlags, ClassifyFlags},
+    audit::AuditFlags,
+    classify::ClassifyFlags,
     comparing::CompareFlags,
     correcting::CorrectionFlags,
     doctor::DoctorFlags,
@@ -77,7 +79,7 @@ pub enum Command {
         dir: PathBuf,
         /// The instances.
         file: String,
-        /// As for export.
+        /// How to print the records, as for export.
         #[arg(long = "as", value_name = "jsonl|csv|triples", default_value = "jsonl")]
         layout: ExportLayout,
         #[command(flatten)]
@@ -89,10 +91,10 @@ pub enum Command {
     Ask {
         /// The run folder.
         dir: PathBuf,
-        /// How many.
+        /// How many records to print.
         #[arg(short = 'n', long, value_name = "N", default_value_t = 32)]
         count: usize,
-        /// As for export.
+        /// How to print the records, as for export.
         #[arg(long = "as", alias = "format", value_name = "jsonl|csv", default_value = "jsonl")]
         layout: ExportLayout,
     },

@@ -1,64 +1,55 @@
-//! From each command to its job.
+//! Takes each command to the library function that does its work.
 
-use std::{io::Write, path::PathBuf, sync::Arc};
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
+use anyhow::Result;
 use relscope::{
-    Context, Input, Reload, StoredClassifier, StoredRun,
-    corpus::ReadOptions,
+    Context, Error, Input, Reload, StoredClassifier, StoredRun,
     jobs::{self, Discover, Refine},
 };
 use relscope_config::DeviceChoice;
-use serde_json::{Value, json};
+use relscope_corpus::ReadOptions;
+use relscope_run::export::ExportLayout;
+use serde_json::json;
 
-use crate::{arguments::Command, progress::Terminal, summary};
+use crate::{arguments::Command, examples, progress::Terminal, reading::ReadFlags, reply::Reply, summary};
 
-/// Runs a command. It either writes records to `out`, or returns its result as text and as JSON.
-pub fn run(command: Command, out: &mut dyn Write, terminal: &Arc<Terminal>) -> anyhow::Result<Option<(String, Value)>> {
+/// Runs a command. One that prints records writes them to `out` itself, and has no reply.
+pub fn run(command: Command, out: &mut dyn Write, terminal: &Arc<Terminal>) -> Result<Option<Reply>> {
     let mut context = Context::from_environment();
     context.monitor = terminal.clone();
-    context.protected.extend(settings_file(&command));
+    if let Some(path) = settings_file(&command) {
+        context.protected.push(path);
+    }
+    if stops_between_steps(&command) {
+        terminal.stop_on_ctrl_c()?;
+    }
     let context = &context;
-    Ok(match command {
+    let reply = match command {
         Command::Discover { file, known, out, overwrite, discovery, model, training, reading } => {
             let settings = model.resolve(&[training.named(), discovery.named()].concat())?;
             let input = reading.input(file, settings.device);
+            // The flags that say how to read describe FILE. Only --skip-bad applies to the known instances too.
             let options = ReadOptions { skip_bad: input.options.skip_bad, ..ReadOptions::default() };
             let known = known.map(|name| Input { options, entity_model: None, ..name.into() });
-            terminal.stop_on_ctrl_c()?;
             Some(summary::run(&jobs::discover(Discover { input, known, settings, out: &out, overwrite }, context)?))
         }
-        Command::Report { dir, out } => {
-            let path = match StoredClassifier::is_at(&dir) {
-                true => jobs::report_classifier(&StoredClassifier::open(dir)?, out.as_deref())?,
-                false => jobs::report(&StoredRun::open(dir)?, out.as_deref())?,
-            };
-            Some((format!("The report is in {}", path.display()), json!({"out": path.to_string_lossy()})))
-        }
+        Command::Report { dir, out } => Some(report(&dir, out.as_deref())?),
         Command::Export { dir, layout } => {
-            jobs::export(&StoredRun::open(dir)?.assigned(), layout, out, context).map(|()| None)?
-        }
-        Command::Classify(flags) => {
-            terminal.stop_on_ctrl_c()?;
-            Some(flags.run(context)?)
-        }
-        Command::Audit(flags) => Some(flags.run(context)?),
-        Command::Predict { dir, file, layout, model, reading } if StoredClassifier::is_at(&dir) => {
-            let (run, reload) = (StoredClassifier::open(dir)?, Reload::from(model));
-            let input = reading.input(file, reload.device.unwrap_or(run.run().header.settings.device));
-            let skip_bad = input.options.skip_bad;
-            let rows = jobs::predict_labels(&run, relscope::load(input, context)?, &reload, skip_bad, context)?;
-            jobs::export(&rows, layout, out, context).map(|()| None)?
+            jobs::export(&StoredRun::open(dir)?.assigned(), layout, out, context)?;
+            None
         }
         Command::Predict { dir, file, layout, model, reading } => {
-            let (run, reload) = (StoredRun::open(dir)?, Reload::from(model));
-            let device = reload.device.unwrap_or(run.outcome().run().header.settings.device);
-            let input = reading.input(file, device);
-            let skip_bad = input.options.skip_bad;
-            let rows = jobs::predict_usable(&run, relscope::load(input, context)?, &reload, skip_bad, context)?;
-            jobs::export(&rows, layout, out, context).map(|()| None)?
+            predict(&dir, file, reading, &model.into(), layout, out, context)?;
+            None
         }
         Command::Ask { dir, count, layout } => {
-            jobs::export(&StoredRun::open(dir)?.questions(count, context), layout, out, context).map(|()| None)?
+            jobs::export(&StoredRun::open(dir)?.questions(count, context), layout, out, context)?;
+            None
         }
         Command::Correct { dir, corrections, reading } => {
             let mut run = StoredRun::open(dir)?;
@@ -66,63 +57,113 @@ pub fn run(command: Command, out: &mut dyn Write, terminal: &Arc<Terminal>) -> a
             Some(summary::run(&run))
         }
         Command::Refine { dir, epochs, out, overwrite, model } => {
-            terminal.stop_on_ctrl_c()?;
             let job = Refine { epochs, out: out.as_deref(), overwrite, model: model.into() };
             Some(summary::run(&jobs::refine(&StoredRun::open(dir)?, job, context)?))
         }
+        Command::Classify(flags) => Some(flags.run(context)?),
+        Command::Audit(flags) => Some(flags.run(context)?),
         Command::Inspect { file, reading } => {
             let inspection = jobs::inspect(&reading.input(file, DeviceChoice::Auto), context)?;
-            Some((summary::inspection(&inspection), json!(inspection)))
+            Some(Reply::new(summary::inspection(&inspection), &inspection))
         }
         Command::Convert { file, device, reading } => {
-            jobs::convert(&reading.input(file, device), out, context).map(|()| None)?
+            jobs::convert(&reading.input(file, device), out, context)?;
+            None
         }
         Command::Datasets => {
             let catalogue = jobs::datasets(context);
-            Some((summary::catalogue(&catalogue), json!(catalogue)))
+            Some(Reply::new(summary::catalogue(&catalogue), &catalogue))
         }
         Command::Pretrain { file, out, overwrite, model, training, reading } => {
             let settings = model.resolve(&training.named())?;
-            terminal.stop_on_ctrl_c()?;
             let instances = jobs::pretrain(&reading.input(file, settings.device), settings, &out, overwrite, context)?;
             let text = format!("Pre-trained on {instances} instances. Use it with --start {}", out.display());
-            Some((text, json!({"out": out.to_string_lossy(), "instances": instances})))
+            Some(Reply::new(text, json!({"out": out.to_string_lossy(), "instances": instances})))
         }
         Command::Calibrate { file, model, training, reading } => {
             let settings = model.resolve(&training.named())?;
-            terminal.stop_on_ctrl_c()?;
             let calibrated = jobs::calibrate(&reading.input(file, settings.device), settings, context)?;
-            Some((summary::calibration(&calibrated), json!(calibrated)))
+            Some(Reply { text: summary::calibration(&calibrated), json: json!(calibrated) })
         }
         Command::Embed { file, model, reading } => {
             let settings = model.resolve(&[])?;
-            jobs::embed(&reading.input(file, settings.device), settings, out, context).map(|()| None)?
+            jobs::embed(&reading.input(file, settings.device), settings, out, context)?;
+            None
         }
         Command::Score { file } => {
             let scores = jobs::score(&file, context)?;
-            Some((summary::scores(scores.named()), json!(scores)))
+            Some(Reply::new(summary::scores(scores.named()), scores))
         }
-        Command::Experiment(flags) => {
-            terminal.stop_on_ctrl_c()?;
-            flags.run(context)?
-        }
+        Command::Experiment(flags) => flags.run(context)?,
         Command::Compare(flags) => Some(flags.run(context)?),
-        Command::Doctor(flags) => flags.run(out, context).map(|()| None)?,
+        Command::Doctor(flags) => {
+            flags.run(out, context)?;
+            None
+        }
         Command::Completions { shell } => {
-            // It panics if it cannot write, as under `| head`.
+            // clap panics if it cannot write, as under `| head`, so the script goes through memory.
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut crate::examples::command(), "relscope", &mut script);
-            out.write_all(&script).map(|()| None).map_err(relscope::Error::Output)?
+            clap_complete::generate(shell, &mut examples::command(), "relscope", &mut script);
+            out.write_all(&script).map_err(Error::Output)?;
+            None
         }
         Command::Site { out, small, demo_only, compare } => {
             let manifest = jobs::site(&out, &jobs::SiteOptions { small, demo_only, compare }, context)?;
             let names: Vec<&str> = manifest.samples.iter().map(|sample| sample.name.as_str()).collect();
-            Some((format!("The site offers: {}", names.join(", ")), json!(manifest)))
+            Some(Reply::new(format!("The site offers: {}", names.join(", ")), &manifest))
         }
-    })
+    };
+    Ok(reply)
 }
 
-/// The `--settings` of a command that writes files.
+/// Writes the report of the discovery or the classifier in `folder`.
+fn report(folder: &Path, out: Option<&Path>) -> Result<Reply> {
+    let path = if StoredClassifier::is_at(folder) {
+        jobs::report_classifier(&StoredClassifier::open(folder)?, out)?
+    } else {
+        jobs::report(&StoredRun::open(folder)?, out)?
+    };
+    Ok(Reply::new(format!("The report is in {}", path.display()), json!({"out": path.to_string_lossy()})))
+}
+
+/// Prints each instance of `file` with what the discovery or the classifier in `folder` makes of it.
+fn predict(
+    folder: &Path,
+    file: String,
+    reading: ReadFlags,
+    reload: &Reload,
+    layout: ExportLayout,
+    out: &mut dyn Write,
+    context: &Context,
+) -> Result<(), Error> {
+    let skip_bad = reading.skip_bad;
+    // Entities in plain text are found on the device that the model will run on.
+    let load = |device_of_run| relscope::load(reading.input(file, reload.device.unwrap_or(device_of_run)), context);
+    if StoredClassifier::is_at(folder) {
+        let run = StoredClassifier::open(folder)?;
+        let instances = load(run.run().header.settings.device)?;
+        jobs::export(&jobs::predict_labels(&run, instances, reload, skip_bad, context)?, layout, out, context)
+    } else {
+        let run = StoredRun::open(folder)?;
+        let instances = load(run.outcome().run().header.settings.device)?;
+        jobs::export(&jobs::predict_usable(&run, instances, reload, skip_bad, context)?, layout, out, context)
+    }
+}
+
+/// Whether the command trains, so that Ctrl-C should let it end its step and keep its checkpoint.
+fn stops_between_steps(command: &Command) -> bool {
+    matches!(
+        command,
+        Command::Discover { .. }
+            | Command::Refine { .. }
+            | Command::Classify(_)
+            | Command::Pretrain { .. }
+            | Command::Calibrate { .. }
+            | Command::Experiment(_)
+    )
+}
+
+/// The `--settings` file of a command that writes files, which must not replace it.
 fn settings_file(command: &Command) -> Option<PathBuf> {
     match command {
         Command::Discover { model, .. } | Command::Pretrain { model, .. } => model.settings.clone(),

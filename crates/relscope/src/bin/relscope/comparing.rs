@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 use relscope::{Context, jobs};
-use serde_json::{Value, json};
+use serde_json::json;
+
+use crate::reply::Reply;
 
 #[derive(Args)]
 pub struct CompareFlags {
@@ -26,13 +28,13 @@ pub struct CompareFlags {
 
 impl CompareFlags {
     /// Compares the systems, and returns the result as text and as JSON.
-    pub fn run(self, context: &Context) -> anyhow::Result<(String, Value)> {
+    pub fn run(self, context: &Context) -> anyhow::Result<Reply> {
         let comparison = jobs::compare(&self.file, &self.only, &self.score, self.confidence, context)?;
         let json = if self.verdicts {
             json!({"alpha": comparison.alpha, "seeds_needed": comparison.seeds_needed, "pairs": comparison.pairs})
         } else {
             json!(comparison.bounds())
         };
-        Ok((comparison.grid("", str::to_owned).text(), json))
+        Ok(Reply { text: comparison.grid("", str::to_owned).text(), json })
     }
 }

@@ -1,10 +1,11 @@
 //! The flags of `correct`.
 
 use clap::{ArgAction, Args};
-use relscope::{Input, run::Correction};
+use relscope::Input;
 use relscope_config::DeviceChoice;
+use relscope_run::Correction;
 
-use crate::{flags::halves, reading::ReadFlags};
+use crate::{flags::key_and_value, reading::ReadFlags};
 
 #[derive(Args)]
 #[group(required = true)]
@@ -36,25 +37,27 @@ pub struct CorrectionFlags {
 }
 
 impl CorrectionFlags {
-    /// In the order of the fields, so that a name can be used by the flags after it.
+    /// The corrections that the flags ask for. They come in the order of the fields above, so that a new name can be
+    /// used by the flags after it.
     pub fn corrections(self, reading: ReadFlags, context: &relscope::Context) -> anyhow::Result<Vec<Correction>> {
-        let mut all = vec![Correction::Undo; self.undo.into()];
-        all.extend(self.unmerge.into_iter().map(Correction::Unmerge));
-        all.extend(self.confirm.into_iter().map(Correction::Confirm));
+        let mut corrections = vec![Correction::Undo; self.undo.into()];
+        corrections.extend(self.unmerge.into_iter().map(Correction::Unmerge));
+        corrections.extend(self.confirm.into_iter().map(Correction::Confirm));
         for pair in &self.name {
-            let (cluster, name) = halves("name", pair, pair.split_once('='), "CLUSTER=NAME")?;
-            all.push(Correction::Name { cluster, name });
+            let (cluster, name) = key_and_value("name", pair, pair.split_once('='), "CLUSTER=NAME")?;
+            corrections.push(Correction::Name { cluster, name });
         }
-        all.extend(self.merge.iter().map(|list| Correction::Merge(list.split(',').map(String::from).collect())));
-        all.extend(self.unpin.into_iter().map(Correction::Unpin));
+        corrections
+            .extend(self.merge.iter().map(|list| Correction::Merge(list.split(',').map(String::from).collect())));
+        corrections.extend(self.unpin.into_iter().map(Correction::Unpin));
         for pair in &self.pin {
-            let (id, cluster) = halves("pin", pair, pair.rsplit_once('='), "ID=CLUSTER")?;
-            all.push(Correction::Pin { id, cluster });
+            let (id, cluster) = key_and_value("pin", pair, pair.rsplit_once('='), "ID=CLUSTER")?;
+            corrections.push(Correction::Pin { id, cluster });
         }
-        let manner = Input { entity_model: None, ..reading.input(String::new(), DeviceChoice::Cpu) };
+        let template = Input { entity_model: None, ..reading.input(String::new(), DeviceChoice::Cpu) };
         for name in self.pins {
-            all.push(Correction::Answers(relscope::load(Input { name, ..manner.clone() }, context)?));
+            corrections.push(Correction::Answers(relscope::load(Input { name, ..template.clone() }, context)?));
         }
-        Ok(all)
+        Ok(corrections)
     }
 }

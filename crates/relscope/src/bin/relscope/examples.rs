@@ -49,7 +49,7 @@ pub fn command() -> Command {
 }
 
 fn with_examples<'a>(command: Command, lines: impl Iterator<Item = &'a &'a str>) -> Command {
-    let lines = String::from_iter(lines.map(|line| format!("\n  relscope {line}")));
+    let lines: String = lines.map(|line| format!("\n  relscope {line}")).collect();
     let remark = command.get_after_help().map(|remark| format!("{remark}\n\n")).unwrap_or_default();
     if lines.is_empty() { command } else { command.after_help(format!("{remark}Examples:{lines}")) }
 }

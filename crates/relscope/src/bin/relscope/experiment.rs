@@ -1,20 +1,20 @@
 //! `relscope experiment`: its flags, and who does the runs.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, time::Duration};
 
 use anyhow::Result;
 use clap::Args;
 use indicatif::HumanDuration;
 use relscope::{
     Context, ENTITY_MODEL,
-    experiment::{ExperimentScale, Variation, built_in_names, slurm},
     jobs::{Experiment, Published, StudyJob},
-    run::Event,
 };
 use relscope_config::{DeviceChoice, Overrides};
+use relscope_experiment::{ExperimentScale, Variation, built_in_names, slurm};
+use relscope_run::Event;
 use serde_json::{Value, json};
 
-use crate::{flags, workers};
+use crate::{flags, reply::Reply, workers};
 
 #[derive(Args)]
 pub struct ExperimentFlags {
@@ -73,60 +73,102 @@ pub struct ExperimentFlags {
     run: Vec<usize>,
 }
 
+/// What a plan's name stands for.
 enum Job {
     Plan(Experiment),
     Study(StudyJob),
 }
 
+impl Job {
+    /// The numbers of the runs that have no result yet.
+    fn pending(&self, context: &Context) -> Result<Vec<usize>, relscope::Error> {
+        match self {
+            Self::Plan(plan) => plan.pending(context),
+            Self::Study(study) => study.pending(context),
+        }
+    }
+
+    /// How long the `runs` will take. A study has no estimate.
+    fn estimate(&self, runs: &[usize], context: &Context) -> Result<Option<Duration>, relscope::Error> {
+        match self {
+            Self::Plan(plan) => Ok(Some(plan.estimate(runs, context)?)),
+            Self::Study(_) => Ok(None),
+        }
+    }
+
+    fn run(&self, runs: &[usize], context: &Context) -> Result<()> {
+        match self {
+            Self::Plan(plan) => Ok(plan.run(runs, context)?),
+            Self::Study(study) => Ok(study.run(runs, context)?),
+        }
+    }
+
+    /// Writes the tables of the results so far, which name the `command` that makes them. Also returns the results.
+    fn tables(&self, command: &str, context: &Context) -> Result<(Vec<Published>, Value)> {
+        match self {
+            Self::Plan(plan) => Ok(plan.tables(command)?),
+            Self::Study(study) => {
+                let (table, results) = study.tables(command, context)?;
+                Ok((vec![table], results))
+            }
+        }
+    }
+}
+
+/// Says how long `count` runs will take, if that is known.
+fn estimate(count: usize, time: Option<Duration>) -> Reply {
+    let text = match time {
+        Some(time) => format!(
+            "The {count} runs that are left take roughly {}, one after another on this machine and with nothing in \
+             the cache",
+            HumanDuration(time)
+        ),
+        None => format!("Rows that are left to run: {count}. A study's time is not estimated"),
+    };
+    Reply::new(text, json!({"runs": count, "seconds": time.map(|time| time.as_secs_f64())}))
+}
+
 impl ExperimentFlags {
-    pub fn run(&self, context: &Context) -> Result<Option<(String, Value)>> {
+    /// Does what the flags ask. A worker, which is given its runs by number, has no reply.
+    pub fn run(&self, context: &Context) -> Result<Option<Reply>> {
         let job = self.job()?;
-        let run = |numbers: &[usize]| match &job {
-            Job::Plan(plan) => plan.run(numbers, context),
-            Job::Study(study) => study.run(numbers, context),
-        };
         if !self.run.is_empty() {
-            return Ok(run(&self.run).map(|()| None)?);
+            job.run(&self.run, context)?;
+            return Ok(None);
         }
-        let pending = match &job {
-            _ if self.tables => Vec::new(),
-            Job::Plan(plan) => plan.pending(context)?,
-            Job::Study(study) => study.pending(context)?,
-        };
-        let mut worked = Ok(());
+        let pending = if self.tables { Vec::new() } else { job.pending(context)? };
+        let mut outcome = Ok(());
         if !pending.is_empty() || self.estimate {
-            let (count, machine) = (pending.len(), "one after another on this machine and with nothing in the cache");
-            let time = if let Job::Plan(plan) = &job { Some(plan.estimate(&pending, context)?) } else { None };
-            let text = match time {
-                Some(time) => format!("The {count} runs that are left take roughly {}, {machine}", HumanDuration(time)),
-                None => format!("Rows that are left to run: {count}. A study's time is not estimated"),
-            };
+            let estimate = estimate(pending.len(), job.estimate(&pending, context)?);
             if self.estimate {
-                return Ok(Some((text, json!({"runs": count, "seconds": time.map(|time| time.as_secs_f64())}))));
+                return Ok(Some(estimate));
             }
-            context.monitor.event(&Event::Note(text));
+            context.monitor.event(&Event::Note(estimate.text));
             if self.slurm {
-                return self.submit(&pending, context).map(Some);
+                return Ok(Some(self.submit(&pending, context)?));
             }
-            worked = match self.gpus.as_slice() {
-                [] => run(&pending).map_err(Into::into),
-                gpus => workers::on_gpus(&self.for_workers(self.plan.clone()), &pending, gpus, context),
+            outcome = if self.gpus.is_empty() {
+                job.run(&pending, context)
+            } else {
+                workers::on_gpus(&self.for_workers(self.plan.clone()), &pending, &self.gpus, context)
             };
         }
+
         // Whatever has finished is written up, even if a later run failed.
         let command = shlex::try_join(self.command().iter().map(String::as_str))?;
-        let tables = match &job {
-            Job::Plan(plan) => plan.tables(&command),
-            Job::Study(study) => study.tables(&command, context).map(|(table, results)| (vec![table], results)),
-        };
-        let (tables, results) = worked.and(tables.map_err(Into::into))?;
-        self.into.iter().try_for_each(|page| Published::insert(&tables, page))?;
-        let text = Vec::from_iter(tables.into_iter().map(|table| table.markdown)).join("\n");
-        Ok(Some((format!("{text}\nThe tables and plots are in {}", self.out.display()), results)))
+        let written = job.tables(&command, context);
+        outcome?;
+        let (tables, results) = written?;
+        if let Some(page) = &self.into {
+            Published::insert(&tables, page)?;
+        }
+        let markdown: Vec<String> = tables.into_iter().map(|table| table.markdown).collect();
+        let text = format!("{}\nThe tables and plots are in {}", markdown.join("\n"), self.out.display());
+        Ok(Some(Reply { text, json: results }))
     }
 
     /// Hands the `pending` runs to Slurm.
-    fn submit(&self, pending: &[usize], context: &Context) -> Result<(String, Value)> {
+    fn submit(&self, pending: &[usize], context: &Context) -> Result<Reply> {
         let options = slurm::SbatchOptions::new(&self.sbatch);
         let mut device = self.device.as_deref();
         if options.ask_for_gpu() {
@@ -148,7 +190,8 @@ impl ExperimentFlags {
             Job::Study(study)
         } else {
             let mut plan = Experiment::open(&self.plan, self.variation()?, &self.out)?;
-            (plan.overwrite, plan.entity_model) = (self.overwrite, self.entity_model.clone());
+            plan.overwrite = self.overwrite;
+            plan.entity_model = self.entity_model.clone();
             Job::Plan(plan)
         })
     }
@@ -169,28 +212,43 @@ impl ExperimentFlags {
         })
     }
 
-    /// The command, with only the flags that decide its results.
+    /// The words of this command, with only the flags that decide its results.
     fn command(&self) -> Vec<String> {
-        let list = |names: &[String]| Some(names.join(",")).filter(|list| !list.is_empty());
-        let flags = [
-            ("--scale", Some(self.scale.to_string())),
-            ("--seeds", self.seeds.map(|seeds| seeds.to_string())),
-            ("--task", list(&self.task)),
-            ("--row", list(&self.row)),
-            ("--encoder", self.encoder.clone()),
-            ("--entity-model", Some(self.entity_model.clone()).filter(|name| name != ENTITY_MODEL)),
-        ];
-        let sets = self.set.iter().map(|pair| ("--set", Some(pair.clone())));
-        let flags = flags.into_iter().chain(sets).chain([("--out", Some(self.out.to_string_lossy().into()))]);
-        let words = flags.filter_map(|(flag, value)| Some([flag.into(), value?])).flatten();
-        ["relscope", "experiment", &self.plan].map(String::from).into_iter().chain(words).collect()
+        let mut words = vec!["relscope".to_owned(), "experiment".to_owned(), self.plan.clone()];
+        let mut add = |flag: &str, value: &str| words.extend([flag.to_owned(), value.to_owned()]);
+        add("--scale", &self.scale.to_string());
+        if let Some(seeds) = self.seeds {
+            add("--seeds", &seeds.to_string());
+        }
+        if !self.task.is_empty() {
+            add("--task", &self.task.join(","));
+        }
+        if !self.row.is_empty() {
+            add("--row", &self.row.join(","));
+        }
+        if let Some(encoder) = &self.encoder {
+            add("--encoder", encoder);
+        }
+        if self.entity_model != ENTITY_MODEL {
+            add("--entity-model", &self.entity_model);
+        }
+        for pair in &self.set {
+            add("--set", pair);
+        }
+        add("--out", &self.out.to_string_lossy());
+        words
     }
 
-    /// The arguments that other processes get, but for the device. They find the `plan` under that name.
+    /// The arguments for the processes that do the runs, apart from the device. `plan` is the name under which they
+    /// find the plan.
     fn for_workers(&self, plan: String) -> Vec<String> {
         let mut arguments = [vec!["experiment".into(), plan], self.command().split_off(3)].concat();
-        arguments.extend(self.overwrite.then(|| "--overwrite".into()));
-        arguments.extend(self.into.iter().map(|page| format!("--into={}", page.display())));
+        if self.overwrite {
+            arguments.push("--overwrite".into());
+        }
+        if let Some(page) = &self.into {
+            arguments.push(format!("--into={}", page.display()));
+        }
         arguments
     }
 }

@@ -79,7 +79,7 @@ pub struct TrainingFlags {
 }
 
 impl ModelFlags {
-    /// The settings file, then these flags and `others`, then `--set`.
+    /// The checked settings. These flags and the `others` override the settings file, and `--set` overrides all.
     pub fn resolve(&self, others: &[(&str, &Option<String>)]) -> anyhow::Result<Settings> {
         Ok(self.over(self.file()?, others)?.resolve()?)
     }
@@ -91,7 +91,7 @@ impl ModelFlags {
         read().with_context(|| format!("cannot read the settings in {path:?}"))
     }
 
-    /// These flags and `others`, and then `--set`, over the file's `overrides`.
+    /// Applies these flags, the `others` and then `--set` on top of the file's `overrides`.
     pub fn over(&self, mut overrides: Overrides, others: &[(&str, &Option<String>)]) -> anyhow::Result<Overrides> {
         let own = [("encoder", &self.encoder), ("layer", &self.layer), ("device", &self.device), ("seed", &self.seed)];
         apply(&mut overrides, &[&own[..], others].concat(), &self.set)?;
@@ -100,7 +100,7 @@ impl ModelFlags {
 }
 
 impl DiscoveryFlags {
-    /// Each flag beside the setting that it stands for.
+    /// The name of each setting that one of these flags stands for, with the flag's value if it was given.
     pub fn named(&self) -> Vec<(&'static str, &Option<String>)> {
         vec![
             ("recipe", &self.recipe),
@@ -112,7 +112,7 @@ impl DiscoveryFlags {
 }
 
 impl TrainingFlags {
-    /// Each flag beside the setting that it stands for.
+    /// The name of each setting that one of these flags stands for, with the flag's value if it was given.
     pub fn named(&self) -> Vec<(&'static str, &Option<String>)> {
         vec![
             ("start", &self.start),
@@ -131,12 +131,17 @@ impl From<ReloadFlags> for Reload {
 
 /// Sets the settings that flags stand for, and then the pairs of `--set`.
 pub fn apply(overrides: &mut Overrides, named: &[(&str, &Option<String>)], pairs: &[String]) -> anyhow::Result<()> {
-    let mut all = Vec::from_iter(named.iter().filter_map(|(key, value)| Some((key.to_string(), (*value).clone()?))));
+    let mut all = Vec::new();
+    for (key, value) in named {
+        if let Some(value) = value {
+            all.push((key.to_string(), value.clone()));
+        }
+    }
     for pair in pairs {
-        let (key, value) = halves("set", pair, pair.split_once('='), "KEY=VALUE")?;
+        let (key, value) = key_and_value("set", pair, pair.split_once('='), "KEY=VALUE")?;
         all.push((key.trim().into(), value.trim().into()));
     }
-    // A recipe drops some of the file's values, and must drop no flag's.
+    // Setting a recipe resets some of the earlier values, so it goes first and no flag's value is lost.
     all.sort_by_key(|(key, _)| key != "recipe");
     for (key, value) in all {
         overrides.set(&key, &value);
@@ -145,7 +150,12 @@ pub fn apply(overrides: &mut Overrides, named: &[(&str, &Option<String>)], pairs
 }
 
 /// The two sides of a flag's `KEY=VALUE` pair, or a refusal that shows its `form`.
-pub fn halves(flag: &str, pair: &str, split: Option<(&str, &str)>, form: &str) -> anyhow::Result<(String, String)> {
+pub fn key_and_value(
+    flag: &str,
+    pair: &str,
+    split: Option<(&str, &str)>,
+    form: &str,
+) -> anyhow::Result<(String, String)> {
     let (left, right) = split.ok_or_else(|| anyhow!("--{flag} {pair:?} has no value. Write it as {form}"))?;
     Ok((left.into(), right.into()))
 }

@@ -5,12 +5,12 @@
 
 use relscope::{
     Error,
-    corpus::{OffsetUnit, ReadOption, Warning},
     error::{
         CalibrationError, CorrectionError, DataError, DestinationError, ExperimentError, InputError, LearnError,
         LoadError, ModelError, PrepareError, SettingsError, StoredRunError, TaskError,
     },
 };
+use relscope_corpus::{OffsetUnit, ReadOption, Warning};
 
 /// What the command that failed accepts. A hint must not name a flag that the command lacks.
 #[derive(Clone, Copy)]

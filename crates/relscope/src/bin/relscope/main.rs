@@ -4,6 +4,7 @@
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
 mod arguments;
+mod audit;
 mod classify;
 mod commands;
 mod comparing;
@@ -15,6 +16,7 @@ mod flags;
 mod hints;
 mod progress;
 mod reading;
+mod reply;
 mod streams;
 mod summary;
 mod workers;
@@ -35,9 +37,9 @@ use relscope::Error;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// What shells report for a process that Ctrl-C ended.
+/// The exit status that shells report for a process that Ctrl-C ended.
 const INTERRUPTED: u8 = 130;
-/// What a command line that cannot be parsed gives.
+/// The exit status for a command line that cannot be parsed.
 const MISUSED: u8 = 2;
 
 fn main() -> ExitCode {
@@ -45,7 +47,7 @@ fn main() -> ExitCode {
     let parsed = examples::command().try_get_matches().and_then(|matches| Arguments::from_arg_matches(&matches));
     let arguments = match parsed {
         Ok(arguments) => arguments,
-        // Such a message quotes an argument, which may be the name of any file.
+        // The message quotes an argument, which may hold control characters, so clap must not print it itself.
         Err(error) if error.use_stderr() => {
             streams::tell(error.to_string().trim_end());
             return ExitCode::from(MISUSED);
@@ -90,16 +92,22 @@ fn quieten_mesa() {
     }
 }
 
+/// Runs the command, and prints its reply.
 fn run(Arguments { command, json }: Arguments, terminal: &Arc<Terminal>) -> anyhow::Result<()> {
-    if let Some(gpu) = std::env::var(workers::GPU_VARIABLE).ok().filter(|gpu| !gpu.is_empty()) {
-        let refusal = |_| anyhow::anyhow!("{} cannot be {gpu:?}: it must be a number from 0", workers::GPU_VARIABLE);
-        relscope::choose_gpu(gpu.parse().map_err(refusal)?);
+    if let Ok(gpu) = std::env::var(workers::GPU_VARIABLE)
+        && !gpu.is_empty()
+    {
+        let Ok(number) = gpu.parse() else {
+            anyhow::bail!("{} cannot be {gpu:?}: it must be a number from 0", workers::GPU_VARIABLE);
+        };
+        relscope_model::device::choose_gpu(number);
     }
     let mut out = streams::output();
-    let result = commands::run(command, &mut out, terminal)?;
+    let reply = commands::run(command, &mut out, terminal)?;
     terminal.clear();
-    if let Some((text, object)) = result {
-        writeln!(out, "{}", if json { object.to_string() } else { streams::harmless(&text) }).map_err(Error::Output)?;
+    if let Some(reply) = reply {
+        let shown = if json { reply.json.to_string() } else { streams::harmless(&reply.text) };
+        writeln!(out, "{shown}").map_err(Error::Output)?;
     }
     Ok(out.flush().map_err(Error::Output)?)
 }

@@ -10,12 +10,10 @@ use std::{
 };
 
 use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressStyle};
-use relscope::{
-    Monitor,
-    corpus::Warning,
-    run::{Event, Phase},
-};
+use relscope::Monitor;
+use relscope_corpus::Warning;
 use relscope_report::printable;
+use relscope_run::{Event, Phase};
 
 use crate::{hints, streams};
 
@@ -26,11 +24,15 @@ const LOG_INTERVAL: Duration = Duration::from_secs(30);
 struct Meter {
     phase: Phase,
     bar: ProgressBar,
-    /// When it was first seen, and how much was done by then: not 0 in a resumed run.
-    began: (Instant, usize),
+    /// When the phase was first reported.
+    began: Instant,
+    /// How much was done by then, which is not 0 in a resumed run.
+    done_at_start: usize,
+    /// When a log last got a line about the phase.
     logged: Instant,
 }
 
+/// The command line's [`Monitor`]. It shows a job's events, and passes Ctrl-C on to the job.
 #[derive(Default)]
 pub struct Terminal {
     bars: MultiProgress,
@@ -54,7 +56,9 @@ impl Terminal {
 
     /// Removes the bars.
     pub fn clear(&self) {
-        lock(&self.meters).drain(..).for_each(|meter| meter.bar.finish_and_clear());
+        for meter in lock(&self.meters).drain(..) {
+            meter.bar.finish_and_clear();
+        }
     }
 
     fn say(&self, line: &str) {
@@ -70,12 +74,13 @@ impl Terminal {
                 let style = ProgressStyle::with_template("{prefix:>12} {bar:32} {percent:>3}%  {msg}")
                     .expect("the template is valid");
                 let bar = self.bars.add(ProgressBar::new(total as u64).with_style(style).with_prefix(phase.name()));
-                meters.push(Meter { phase, bar, began: (Instant::now(), done), logged: Instant::now() });
+                meters.push(Meter { phase, bar, began: Instant::now(), done_at_start: done, logged: Instant::now() });
                 meters.len() - 1
             }
         };
         let meter = &mut meters[index];
-        let (elapsed, advanced) = (meter.began.0.elapsed(), done.saturating_sub(meter.began.1));
+        let elapsed = meter.began.elapsed();
+        let advanced = done.saturating_sub(meter.done_at_start);
         if done >= total {
             meters.remove(index).bar.finish_and_clear();
             if phase != Phase::Labelling {

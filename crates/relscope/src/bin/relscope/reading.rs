@@ -1,11 +1,9 @@
 //! The flags that say how to read a file.
 
 use clap::Args;
-use relscope::{
-    ENTITY_MODEL, Input,
-    corpus::{Columns, Format, OffsetUnit, ReadOptions},
-};
+use relscope::{ENTITY_MODEL, Input};
 use relscope_config::DeviceChoice;
+use relscope_corpus::{Columns, Format, OffsetUnit, ReadOptions};
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading FILE")]
@@ -15,7 +13,7 @@ pub struct ReadFlags {
     format: Option<Format>,
     /// Go on past bad rows, and list them.
     #[arg(long)]
-    skip_bad: bool,
+    pub skip_bad: bool,
     /// Also pair the marked entities of a sentence that no relation joins.
     #[arg(long)]
     all_pairs: bool,

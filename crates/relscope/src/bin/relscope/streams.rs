@@ -10,18 +10,29 @@ pub fn tell(message: &str) {
     io::stderr().write_all(format!("{}\n", harmless(message)).as_bytes()).ok();
 }
 
-/// `text` with a space for each control character but the ends of its lines and its tabs.
+/// Replaces each control character of `text` by a space, apart from tabs and the ends of lines.
 pub fn harmless(text: &str) -> String {
-    let line = |line: &str| Vec::from_iter(line.split('\t').map(printable)).join("\t");
-    Vec::from_iter(text.replace("\r\n", "\n").split('\n').map(line)).join("\n")
+    let mut lines = Vec::new();
+    for line in text.replace("\r\n", "\n").split('\n') {
+        let cells: Vec<String> = line.split('\t').map(printable).collect();
+        lines.push(cells.join("\t"));
+    }
+    lines.join("\n")
 }
 
-/// Standard output. Records reach a file or a pipe exactly as they are, and a terminal made [`harmless`].
+/// Joins `lines` that may quote a user's text. A line break or a tab inside one of them becomes a space.
+pub fn printable_lines(lines: &[String]) -> String {
+    let lines: Vec<String> = lines.iter().map(|line| printable(line)).collect();
+    lines.join("\n")
+}
+
+/// Standard output. Records reach a file or a pipe exactly as they are, but are made [`harmless`] for a terminal.
 pub fn output() -> Box<dyn Write> {
     if io::stdout().is_terminal() { Box::new(Screen::default()) } else { Box::new(BufWriter::new(io::stdout())) }
 }
 
-/// Holds back the end of a line, since a write may stop in the middle of a character.
+/// Standard output on a terminal. It holds back an unfinished line, since a write may stop in the middle of a
+/// character.
 #[derive(Default)]
 struct Screen {
     waiting: Vec<u8>,

@@ -3,15 +3,15 @@
 use relscope::{
     StoredRun,
     jobs::{Calibrated, Catalogue, Inspection, ListedDataSet},
-    run::{Profile, Scorer, Status, counting::Calibration},
 };
 use relscope_report::printable;
-use serde_json::{Value, json};
+use relscope_run::{Profile, Scorer, Status, counting::Calibration};
+use serde_json::json;
 
-use crate::hints::explain_warning;
+use crate::{hints::explain_warning, reply::Reply, streams::printable_lines};
 
-/// Labels and entities are shortened to this many characters.
-pub const WIDTH: usize = 24;
+/// Entities are shortened to this many characters.
+const ENTITY_WIDTH: usize = 24;
 /// The names of clusters have more room, since a triple has them whole.
 const NAME_WIDTH: usize = 36;
 /// `inspect` shows this many labels and bad rows. Its JSON has all.
@@ -21,15 +21,18 @@ pub fn scores<'a>(named: impl IntoIterator<Item = (&'a str, f64)>) -> String {
     named.into_iter().map(|(name, value)| format!("{name:<13} {value:.4}")).collect::<Vec<_>>().join("\n")
 }
 
-/// The text, and as JSON the run's metrics and a few facts.
-pub fn run(stored: &StoredRun) -> (String, Value) {
-    let (run, findings, path) = (stored.outcome().run(), stored.outcome().findings(), stored.path());
+/// A table of the run's clusters and its scores, and as JSON its metrics and the clusters' names and sizes.
+pub fn run(stored: &StoredRun) -> Reply {
+    let run = stored.outcome().run();
+    let findings = stored.outcome().findings();
+    let path = stored.path();
     let row = |profile: &Profile| {
         let Profile { cluster, size, stability, typical, .. } = profile;
-        let (name, known) = (short_name(profile), profile.count(Status::Known));
+        let name = short_name(profile);
+        let known = profile.count(Status::Known);
         let pair = typical
             .first()
-            .map(|first| run.sentences[first.instance].entities().map(|text| shorten(&text)).join(" → "));
+            .map(|first| run.sentences[first.instance].entities().map(|text| shorten(&text, ENTITY_WIDTH)).join(" → "));
         format!(
             "{cluster:>7} {size:>6} {known:>11} {stability:>10.2}  {name:<NAME_WIDTH$}  {}",
             pair.unwrap_or_default()
@@ -63,19 +66,23 @@ pub fn run(stored: &StoredRun) -> (String, Value) {
     object["cluster_sizes"] = findings.clusters.iter().map(|profile| profile.size).collect();
     object["cluster_names"] = findings.clusters.iter().map(|profile| profile.name.as_str()).collect();
     object["cluster_names_suggested"] = findings.clusters.iter().map(|profile| !profile.named).collect();
-    (lines.join("\n"), object)
+    Reply { text: lines.join("\n"), json: object }
 }
 
 /// A cluster's name as it is shown. Shortening never takes the mark off a suggested one.
 fn short_name(profile: &Profile) -> String {
-    Profile { name: shorten_to(&profile.name, NAME_WIDTH - 1), ..profile.clone() }.shown_name()
+    Profile { name: shorten(&profile.name, NAME_WIDTH - 1), ..profile.clone() }.shown_name()
 }
 
 pub fn inspection(inspection: &Inspection) -> String {
     let Inspection { formats, summary, sentences, pairs_across_sentences, warnings, bad_rows, unusable } = inspection;
-    let mut lines =
-        Vec::from_iter(unusable.iter().map(|lack| format!("This gives no instances: {}", explain_warning(lack))));
-    lines.extend((!formats.is_empty()).then(|| format!("{:<24} {}", "format", formats.join(", "))));
+    let mut lines = Vec::new();
+    if let Some(lack) = unusable {
+        lines.push(format!("This gives no instances: {}", explain_warning(lack)));
+    }
+    if !formats.is_empty() {
+        lines.push(format!("{:<24} {}", "format", formats.join(", ")));
+    }
     let counts = [
         ("documents", summary.documents),
         ("sentences", sentences.unwrap_or(0)),
@@ -88,29 +95,39 @@ pub fn inspection(inspection: &Inspection) -> String {
         ("bad rows", bad_rows.len()),
         ("labels", summary.labels.len()),
     ];
-    lines.extend(counts.into_iter().filter(|(_, count)| *count > 0).map(|(name, count)| format!("{name:<24} {count}")));
-    let mut labels = Vec::from_iter(&summary.labels);
+    for (name, count) in counts {
+        if count > 0 {
+            lines.push(format!("{name:<24} {count}"));
+        }
+    }
+    let mut labels: Vec<_> = summary.labels.iter().collect();
     labels.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
-    lines.extend(some(labels.iter().map(|(label, count)| format!("  {count:>8}  {label}"))));
+    lines.extend(abridge(labels.iter().map(|(label, count)| format!("  {count:>8}  {label}"))));
     let lengths = &summary.lengths;
     if let (Some(min), Some(median), Some(max)) = (lengths.min(), lengths.median(), lengths.max()) {
         lines.push(format!("{:<24} {min} to {max}, median {median}", "characters in a text"));
     }
-    lines.extend(sentences.map(|_| "note: entities in plain text are found by convert, discover and predict".into()));
-    lines.extend(warnings.iter().map(|warning| format!("note: {}", explain_warning(warning))));
-    lines.extend(
-        summary
-            .problems
-            .iter()
-            .map(|found| format!("problem: {}: {}, the first {:?}", found.description, found.count, found.first)),
-    );
-    lines.extend(some(bad_rows.iter().map(|row| format!("bad row: {row}"))));
-    lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n")
+    if sentences.is_some() {
+        lines.push("note: entities in plain text are found by convert, discover and predict".into());
+    }
+    for warning in warnings {
+        lines.push(format!("note: {}", explain_warning(warning)));
+    }
+    for problem in &summary.problems {
+        lines.push(format!("problem: {}: {}, the first {:?}", problem.description, problem.count, problem.first));
+    }
+    lines.extend(abridge(bad_rows.iter().map(|row| format!("bad row: {row}"))));
+    printable_lines(&lines)
 }
 
-fn some(lines: impl ExactSizeIterator<Item = String>) -> impl Iterator<Item = String> {
-    let more = lines.len().checked_sub(MAX_LISTED).filter(|&more| more > 0);
-    lines.take(MAX_LISTED).chain(more.map(|more| format!("  and {more} more, which --json lists")))
+/// The first [`MAX_LISTED`] of the `lines`, and then a line that says how many more there are.
+fn abridge(lines: impl ExactSizeIterator<Item = String>) -> Vec<String> {
+    let more = lines.len().saturating_sub(MAX_LISTED);
+    let mut shown: Vec<String> = lines.take(MAX_LISTED).collect();
+    if more > 0 {
+        shown.push(format!("  and {more} more, which --json lists"));
+    }
+    shown
 }
 
 pub fn catalogue(Catalogue { datasets, others }: &Catalogue) -> String {
@@ -147,12 +164,11 @@ pub fn calibration(Calibrated { best, present }: &Calibrated) -> String {
     )
 }
 
-/// `text` as one printable line of at most [`WIDTH`] characters.
-pub fn shorten(text: &str) -> String {
-    shorten_to(text, WIDTH)
-}
-
-fn shorten_to(text: &str, width: usize) -> String {
-    let fits = text.chars().count() <= width;
-    printable(&if fits { text.into() } else { text.chars().take(width - 1).chain(['…']).collect::<String>() })
+/// Makes `text` one printable line of at most `width` characters.
+fn shorten(text: &str, width: usize) -> String {
+    if text.chars().count() <= width {
+        return printable(text);
+    }
+    let start: String = text.chars().take(width - 1).collect();
+    printable(&format!("{start}…"))
 }

@@ -3,13 +3,16 @@
 use std::{
     env, fs,
     path::Path,
-    process::{Child, Command, Stdio},
+    process::{Command, Stdio},
 };
 
 use anyhow::{Context as _, Result, bail, ensure};
-use relscope::{Context, experiment::slurm, write_file};
+use relscope::{Context, write_file};
 use relscope_config::sha256;
-use serde_json::{Value, json};
+use relscope_experiment::slurm;
+use serde_json::json;
+
+use crate::reply::Reply;
 
 /// Names the GPU that a process uses.
 pub const GPU_VARIABLE: &str = "RELSCOPE_GPU";
@@ -17,20 +20,22 @@ pub const GPU_VARIABLE: &str = "RELSCOPE_GPU";
 /// Starts a worker on each of `gpus`, and waits for all. Each takes the next of the `runs` that no other has.
 /// Within an allocation, a worker counts its GPU's number among the cards that were assigned.
 pub fn on_gpus(arguments: &[String], runs: &[usize], gpus: &[usize], context: &Context) -> Result<()> {
-    let (program, runs) = (env::current_exe()?, Vec::from_iter(runs.iter().map(usize::to_string)).join(","));
-    let start = |gpu: &usize| {
-        Command::new(&program)
-            .args(arguments)
-            .args(["--device=gpu", "--run", &runs])
-            .env(GPU_VARIABLE, gpu.to_string())
-            .spawn()
-    };
-    let workers = Vec::from_iter(gpus.iter().map(start));
-    let succeeds = |worker: std::io::Result<Child>| {
-        worker.and_then(|mut worker| worker.wait()).is_ok_and(|status| status.success())
-    };
-    let failed = gpus.iter().zip(workers).filter_map(|(gpu, worker)| (!succeeds(worker)).then(|| gpu.to_string()));
-    let failed = Vec::from_iter(failed).join(", ");
+    let program = env::current_exe()?;
+    let runs: Vec<String> = runs.iter().map(usize::to_string).collect();
+    let mut workers = Vec::new();
+    for gpu in gpus {
+        let mut worker = Command::new(&program);
+        worker.args(arguments).args(["--device=gpu", "--run", &runs.join(",")]).env(GPU_VARIABLE, gpu.to_string());
+        workers.push((gpu, worker.spawn()));
+    }
+    let mut failed = Vec::new();
+    for (gpu, worker) in workers {
+        let status = worker.and_then(|mut worker| worker.wait());
+        if !status.is_ok_and(|status| status.success()) {
+            failed.push(gpu.to_string());
+        }
+    }
+    let failed = failed.join(", ");
     // Ctrl-C reaches the workers too.
     context.stop_if_asked()?;
     ensure!(
@@ -40,7 +45,8 @@ pub fn on_gpus(arguments: &[String], runs: &[usize], gpus: &[usize], context: &C
     Ok(())
 }
 
-/// A name for the `plan` as it is now, so that editing its file does not change jobs that are waiting.
+/// Copies the file of the `plan` below `out`, so that editing it does not change jobs that are waiting, and returns the
+/// copy's name. A built-in plan keeps its own name.
 pub fn keep_plan(plan: &str, out: &Path) -> Result<String> {
     let Some((name, bytes)) = Path::new(plan).file_name().zip(fs::read(plan).ok()) else { return Ok(plan.into()) };
     let folder = out.join("slurm").join(&sha256([&bytes])[..8]);
@@ -57,8 +63,9 @@ pub fn submit(
     runs: &[usize],
     options: &slurm::SbatchOptions,
     out: &Path,
-) -> Result<(String, Value)> {
-    let (program, folder) = (env::current_exe()?.to_string_lossy().into_owned(), out.join("slurm"));
+) -> Result<Reply> {
+    let program = env::current_exe()?.to_string_lossy().into_owned();
+    let folder = out.join("slurm");
     let command = |last: &[String]| [std::slice::from_ref(&program), arguments, last].concat();
     let logs = |name: &str| format!("--output={}/{name}.log", folder.display().to_string().replace('%', "%%"));
     let sbatch = |name: &str, script: String, options: &[String], without: &[&str]| {
@@ -77,7 +84,10 @@ pub fn submit(
         // In a federation the cluster's name follows the id.
         Ok(String::from_utf8_lossy(&output.stdout).trim().split(';').next().unwrap_or_default().to_owned())
     };
-    let mut last = Vec::from_iter(device.map(|device| format!("--device={device}")));
+    let mut last = Vec::new();
+    if let Some(device) = device {
+        last.push(format!("--device={device}"));
+    }
     last.push("--run".into());
     let run_options = [vec![logs("run-%A-%a")], options.for_runs(runs)].concat();
     let array = sbatch("runs", slurm::array_script(&command(&last))?, &run_options, &[])?;
@@ -92,5 +102,5 @@ pub fn submit(
         runs.len(),
         folder.display()
     );
-    Ok((text, json!({"array_job": array, "tables_job": tables, "runs": runs.len()})))
+    Ok(Reply::new(text, json!({"array_job": array, "tables_job": tables, "runs": runs.len()})))
 }

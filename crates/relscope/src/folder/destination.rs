@@ -19,6 +19,7 @@ pub(super) struct Destination {
     inputs: Protected,
     /// The content of the run's settings file, where that is known beforehand.
     settings: Option<String>,
+    /// Whether the folder was there before the run.
     existed: bool,
 }
 
@@ -27,14 +28,15 @@ impl Destination {
         Self { path: path.into(), overwrite, inputs, settings: None, existed: path.exists() }
     }
 
-    /// A run may be repeated from its own settings file, provided that this gets the same `content` again.
+    /// Records the `content` of the run's settings file. A run may then be repeated from its own settings file, since
+    /// that is written again unchanged.
     pub fn with_settings(mut self, content: String) -> Self {
         self.settings = Some(content);
         self
     }
 
     /// Fails if putting the `written` files in the place of the `occupant` would cost an input, a link, or a file that
-    /// relscope did not write. No flag allows any of that.
+    /// relscope did not write. Not even `overwrite` allows any of that.
     pub fn check(&self, occupant: &Occupant, written: &[&str]) -> Result<(), Error> {
         if !occupant.files.is_empty() {
             self.inputs.check(&self.path)?;
@@ -58,7 +60,7 @@ impl Destination {
         Ok(())
     }
 
-    /// The refusal to replace what it `holds`.
+    /// The refusal to replace what the folder `holds`, which is a phrase such as "holds a classifier".
     pub fn occupied(&self, holds: impl Into<String>) -> Error {
         DestinationError::Occupied { path: self.path.clone(), holds: holds.into() }.into()
     }
