@@ -2,23 +2,27 @@
 //! Each command prints one JSON value.
 
 mod agreement;
-mod census;
+mod fixture;
+mod gpu_stats;
 mod phases;
 mod round;
-mod subject;
 mod workload;
 
-use std::{fs, path::PathBuf, time::Duration};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+use fixture::Fixture;
 use relscope::{Context, ModelFiles, jobs};
-use relscope_config::DeviceChoice;
+use relscope_config::{DeviceChoice, ModelSettings};
 use relscope_model::EncoderConfig;
 use serde_json::json;
-use subject::Subject;
 
-/// The same as the `relscope` binary's.
+/// The allocator that the `relscope` binary uses, so that the times carry over.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
@@ -40,10 +44,11 @@ enum Command {
     Data,
     /// The two batches that a round works on, for the peers.
     Workload,
-    /// The time of each kind of work on those batches.
+    /// The time of each kind of work on the workload's batches.
     Round,
     /// What a training step asks of a GPU.
-    Census(census::Plan),
+    #[command(name = "census")]
+    GpuStats(gpu_stats::GpuStatsOptions),
     /// What `relscope doctor` reports.
     Doctor,
     /// How far the vectors and gradients of this many instances lie from the CPU's.
@@ -64,10 +69,10 @@ enum Command {
 
 fn main() -> Result<()> {
     let Arguments { encoder, device, command } = Arguments::parse();
-    let load = || Subject::load(&encoder, &device);
+    let load = || Fixture::load(&encoder, &device);
     let answer = match command {
         Command::Device => {
-            let selected = subject::select(&device)?;
+            let selected = fixture::select(&device)?;
             json!({"name": selected.info.name, "software": selected.software})
         }
         Command::Data => {
@@ -77,25 +82,27 @@ fn main() -> Result<()> {
         }
         Command::Workload => workload::describe(&load()?)?,
         Command::Round => json!(round::measure(&load()?)?),
-        Command::Census(plan) => json!(census::take(load, plan)?),
+        Command::GpuStats(options) => json!(gpu_stats::measure(load, options)?),
         Command::Doctor => json!(jobs::doctor(DeviceChoice::Auto, &Context::from_environment())?),
         Command::Agreement { instances } => agreement::measure(&load()?, instances)?,
         Command::Fewrel { seconds, out } => phases::measure(&encoder, &device, Duration::from_secs(seconds), &out)?,
         Command::Pack { folder } => {
-            let files = ModelFiles::open(&encoder, &Context::from_environment())?;
-            let files = files.contents();
-            fs::create_dir_all(&folder)?;
-            fs::write(folder.join("config.json"), files.config)?;
-            fs::write(folder.join("tokenizer.json"), files.tokenizer)?;
-            fs::write(
-                folder.join("model.safetensors"),
-                files.pack(
-                    EncoderConfig::from_json(files.config)?.trained(&relscope_config::ModelSettings::at(None))?.start,
-                )?,
-            )?;
+            pack(&encoder, &folder)?;
             json!({})
         }
     };
     println!("{answer}");
+    Ok(())
+}
+
+/// Writes the `encoder` to `folder`, packed up to and including the block that is trained by default.
+fn pack(encoder: &str, folder: &Path) -> Result<()> {
+    let files = ModelFiles::open(encoder, &Context::from_environment())?;
+    let files = files.contents();
+    let depth = EncoderConfig::from_json(files.config)?.trained(&ModelSettings::at(None))?.start;
+    fs::create_dir_all(folder)?;
+    fs::write(folder.join("config.json"), files.config)?;
+    fs::write(folder.join("tokenizer.json"), files.tokenizer)?;
+    fs::write(folder.join("model.safetensors"), files.pack(depth)?)?;
     Ok(())
 }

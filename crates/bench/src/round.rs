@@ -16,109 +16,123 @@ use relscope_model::{
 use relscope_stats::Matrix;
 use serde::Serialize;
 
-use crate::{Subject, workload};
+use crate::{Fixture, workload};
 
-/// A step's time is the mean of this many, after one that warms up. The same goes for tuned PyTorch.
+/// A step's time is the mean of this many steps, after one that warms up. Tuned PyTorch is timed in the same way.
 const REPEATS: usize = 5;
+/// How many matrix products are timed between two chunks of a fill.
+const PRODUCTS_PER_CHUNK: usize = 10;
 
-/// Times are in seconds.
+/// The times of one round, in seconds.
 #[derive(Serialize)]
-pub struct Round {
+pub struct RoundTimes {
+    /// Filling the cache with the frozen layers' output for both batches.
     fill: f64,
+    /// A step of pre-training.
     step: f64,
+    /// A step of joint training.
     joint: f64,
-    /// The relation vectors of the known batch.
+    /// Computing the relation vectors of the known batch.
     label: f64,
-    /// Burn's own product of 512 × 768 by 768 × 3072: the mean of those that [`FillTimer`] took.
+    /// Burn's own product of 512 × 768 by 768 × 3072, which shows how fast the machine was meanwhile.
     matmul: f64,
-    /// The untrained block's first vectors, which show that the peers compute the same thing.
+    /// The first relation vectors under the untrained layers, which show that the peers compute the same thing.
     vectors: Vec<Vec<f32>>,
 }
 
-pub fn measure(subject: &Subject) -> Result<Round> {
-    let split = workload::split(subject)?;
-    let pieces = [subject.pieces(&split.known)?, subject.pieces(&split.novel)?].concat();
-    let known: Vec<&TokenizedInstance> = pieces[..workload::BATCH].iter().collect();
-    // A GPU compiles the shaders for every shape. The CPU only needs its memory.
-    let warm_up = if subject.encoder.device == Device::flex() { &pieces[..workload::BATCH / 2] } else { &pieces };
-    FillTimer::time(subject, warm_up, &mut MemoryCache::default())?;
-    let mut store = MemoryCache::default();
-    let (fill, matmul) = FillTimer::time(subject, &pieces, &mut store)?;
+pub fn measure(fixture: &Fixture) -> Result<RoundTimes> {
+    let split = workload::split(fixture)?;
+    let instances = [fixture.tokenize(&split.known)?, fixture.tokenize(&split.novel)?].concat();
+    let known: Vec<&TokenizedInstance> = instances[..workload::BATCH].iter().collect();
+    // A GPU has to compile the shaders for every shape. The CPU only has to reserve its memory.
+    let warm_up = if fixture.encoder.device == Device::flex() { &instances[..workload::BATCH / 2] } else { &instances };
+    time_fill(fixture, warm_up, &mut MemoryCache::default())?;
+    let mut cache = MemoryCache::default();
+    let FillTimes { fill, matmul } = time_fill(fixture, &instances, &mut cache)?;
 
-    let encoding = CachedEncoder::new(&subject.encoder, &mut store);
-    let label = || timed(|| block_on(encoding.vectors(&subject.block, &known, &mut Vec::new())));
-    let (_, vectors) = label()?;
-    let label = mean(&(0..REPEATS).map(|_| Ok(label()?.0)).collect::<Result<Vec<f64>>>()?);
+    let encoder = CachedEncoder::new(&fixture.encoder, &mut cache);
+    let label = || block_on(encoder.vectors(&fixture.layers, &known, &mut Vec::new()));
+    let vectors = label()?.iter().take(8).map(<[f32]>::to_vec).collect();
+    let start = Instant::now();
+    for _ in 0..REPEATS {
+        label()?;
+    }
+    let label = start.elapsed().as_secs_f64() / REPEATS as f64;
 
+    // Each epoch is one step, and the pseudo-labels are never renewed.
     let mut settings = Recipe::Default.settings();
-    (settings.clusters, settings.training.batch_size) =
-        (Some(Clusters::Count(FEWREL.novel_relations)), workload::BATCH);
-    // Each epoch is one step.
-    [settings.training.pretrain_epochs, settings.training.epochs, settings.capl.refresh_epochs] = [1 + REPEATS; 3];
-    let mut watch = Stopwatch { since: Instant::now(), steps: Default::default() };
-    subject.discover(&split, &settings.check()?, &mut store, &mut watch)?;
-    let [step, joint] = watch.steps.map(|seconds| mean(&seconds[1..]));
-
-    let vectors = vectors.iter().take(8).map(<[f32]>::to_vec).collect();
-    Ok(Round { fill, step, joint, label, matmul, vectors })
+    settings.clusters = Some(Clusters::Count(FEWREL.novel_relations));
+    settings.training.batch_size = workload::BATCH;
+    settings.training.pretrain_epochs = 1 + REPEATS;
+    settings.training.epochs = 1 + REPEATS;
+    settings.capl.refresh_epochs = 1 + REPEATS;
+    let mut timer = StepTimer { last_event: Instant::now(), pretraining: Vec::new(), joint: Vec::new() };
+    fixture.discover(&split, &settings.check()?, &mut cache, &mut timer)?;
+    Ok(RoundTimes { fill, step: mean(&timer.pretraining[1..]), joint: mean(&timer.joint[1..]), label, matmul, vectors })
 }
 
-/// Times Burn's own product between the chunks of a fill, so that both meet the same load on the machine.
-struct FillTimer {
-    factors: [Tensor<2>; 2],
-    products: Vec<f64>,
-    /// All the time that went into those.
-    aside: f64,
+/// The seconds that a fill of the cache took, and the mean of those that a matrix product took meanwhile.
+struct FillTimes {
+    fill: f64,
+    matmul: f64,
 }
 
-impl FillTimer {
-    /// The seconds of the fill, and of one product.
-    fn time(subject: &Subject, pieces: &[TokenizedInstance], store: &mut MemoryCache) -> Result<(f64, f64)> {
-        let wave = |[rows, columns]: [usize; 2]| Matrix::from_fn(rows, columns, |row, at| ((row + at) as f32).sin());
-        // A software adapter would take minutes over them, and its times mean nothing.
-        let shapes = if subject.software { [[32, 32]; 2] } else { [[512, 768], [768, 3072]] };
-        let factors = shapes.map(|shape| upload(wave(shape), &subject.encoder.device));
-        let mut watch = Self { factors, products: Vec::new(), aside: 0.0 };
-        let (seconds, ()) = timed(|| block_on(CachedEncoder::new(&subject.encoder, store).fill(pieces, &mut watch)))?;
-        Ok((seconds - watch.aside, mean(&watch.products)))
+fn time_fill(fixture: &Fixture, instances: &[TokenizedInstance], cache: &mut MemoryCache) -> Result<FillTimes> {
+    let factor = |rows, columns| {
+        upload(Matrix::from_fn(rows, columns, |row, column| ((row + column) as f32).sin()), &fixture.encoder.device)
+    };
+    // A software adapter would take minutes over the full-sized products, and its times mean nothing.
+    let [rows, depth, columns] = if fixture.software { [32, 32, 32] } else { [512, 768, 3072] };
+    let mut timer =
+        MatmulTimer { left: factor(rows, depth), right: factor(depth, columns), times: Vec::new(), total_seconds: 0.0 };
+    let start = Instant::now();
+    block_on(CachedEncoder::new(&fixture.encoder, cache).fill(instances, &mut timer))?;
+    Ok(FillTimes { fill: start.elapsed().as_secs_f64() - timer.total_seconds, matmul: mean(&timer.times) })
+}
+
+/// Times Burn's own matrix product between the chunks of a fill, so that both meet the same load on the machine.
+struct MatmulTimer {
+    left: Tensor<2>,
+    right: Tensor<2>,
+    times: Vec<f64>,
+    /// The time of all products, those that only warm up included. It does not count towards the fill.
+    total_seconds: f64,
+}
+
+impl Observer for MatmulTimer {
+    async fn event(&mut self, _: Event) -> Result<(), LearnError> {
+        for repeat in 0..=PRODUCTS_PER_CHUNK {
+            let start = Instant::now();
+            read(self.left.clone().matmul(self.right.clone()).narrow(0, 0, 1)).await?;
+            let seconds = start.elapsed().as_secs_f64();
+            self.total_seconds += seconds;
+            // The first product only brings the factors into the processor's cache.
+            if repeat > 0 {
+                self.times.push(seconds);
+            }
+        }
+        Ok(())
     }
 }
 
-impl Observer for FillTimer {
-    async fn event(&mut self, _: Event) -> Result<(), LearnError> {
-        for repeat in 0..=10 {
-            let ([left, right], start) = (self.factors.clone(), Instant::now());
-            read(left.matmul(right).narrow(0, 0, 1)).await?;
-            let seconds = start.elapsed().as_secs_f64();
-            self.aside += seconds;
-            // The first only brings the factors into the cache.
-            self.products.extend((repeat > 0).then_some(seconds));
+/// Records the seconds that each step of pre-training and of joint training takes.
+struct StepTimer {
+    last_event: Instant,
+    pretraining: Vec<f64>,
+    joint: Vec<f64>,
+}
+
+impl Observer for StepTimer {
+    async fn event(&mut self, event: Event) -> Result<(), LearnError> {
+        if let Event::Step(losses) = event {
+            let times = if losses.consistency.is_some() { &mut self.joint } else { &mut self.pretraining };
+            times.push(self.last_event.elapsed().as_secs_f64());
         }
+        self.last_event = Instant::now();
         Ok(())
     }
 }
 
 fn mean(seconds: &[f64]) -> f64 {
     seconds.iter().sum::<f64>() / seconds.len() as f64
-}
-
-fn timed<T, E>(work: impl FnOnce() -> Result<T, E>) -> Result<(f64, T), E> {
-    let start = Instant::now();
-    work().map(|result| (start.elapsed().as_secs_f64(), result))
-}
-
-/// Keeps the time of each step of pre-training and of joint training.
-struct Stopwatch {
-    since: Instant,
-    steps: [Vec<f64>; 2],
-}
-
-impl Observer for Stopwatch {
-    async fn event(&mut self, event: Event) -> Result<(), LearnError> {
-        if let Event::Step(losses) = event {
-            self.steps[usize::from(losses.consistency.is_some())].push(self.since.elapsed().as_secs_f64());
-        }
-        self.since = Instant::now();
-        Ok(())
-    }
 }

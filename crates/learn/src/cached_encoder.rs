@@ -88,8 +88,7 @@ impl<'a> CachedEncoder<'a> {
     /// Packs cached instances for the trained block, on the encoder's device with or without autodiff.
     pub fn batch(&self, instances: &[&TokenizedInstance], device: &Device) -> Result<Batch, LearnError> {
         let states = self.device_cache.as_ref().map_or(StateSource::Host(self.cache), StateSource::Device);
-        let gather = if self.encoder.trained.len() > 1 { Batch::gather_deep } else { Batch::gather };
-        Ok(gather(instances, states, &self.encoder.config, device)?)
+        Ok(self.encoder.batch(instances, states, device)?)
     }
 
     /// A [`batch`](Self::batch) for a training step.

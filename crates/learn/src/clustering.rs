@@ -11,7 +11,7 @@ use relscope_stats::{
     neighbours, tally, ward,
 };
 
-use crate::{Network, analysis::KnownStats, loss, trainer::Embedding};
+use crate::{CaplModel, analysis::KnownStats, loss, trainer::Embedding};
 
 /// A refit chooses its components from this many times as many principal components.
 const REFIT_ROOM: usize = 4;
@@ -164,9 +164,9 @@ impl PoolClusters {
     }
 
     /// The centres that a training step uses: the `model`'s own if it trains them, and otherwise those of k-means.
-    pub fn centres_for(&self, model: &Network, device: &Device) -> Tensor<2> {
+    pub fn centres_for(&self, model: &CaplModel, device: &Device) -> Tensor<2> {
         match &model.centres {
-            Some(trained) => trained.clone(),
+            Some(trained) => trained.val(),
             None => upload(self.geometry.centres.clone(), device),
         }
     }

@@ -27,6 +27,9 @@ pub enum LearnError {
         /// What is wrong with its result.
         fault: String,
     },
+    /// A [`Method`](crate::Method) that sorts by entity types was not given them.
+    #[error("this method needs the entity types of each novel instance. Use the settings of a recipe that reads them")]
+    NoEntityTypes,
     /// A known instance has no label.
     #[error("the known instance {0:?} has no label. Label it, or move it to the file whose relations are to be found")]
     UnlabelledKnown(String),

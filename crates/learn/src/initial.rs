@@ -3,7 +3,7 @@
 use relscope_config::sha256;
 use relscope_model::{Encoder, TrainableLayers};
 
-use crate::{LearnError, Network, Weights};
+use crate::{CaplModel, LearnError, Weights};
 
 /// Where the trainable layers' first weights come from.
 #[derive(Clone)]
@@ -23,10 +23,10 @@ impl InitialWeights {
         }
     }
 
-    pub(crate) fn network(&self, encoder: &Encoder) -> Result<Network, LearnError> {
+    pub(crate) fn model(&self, encoder: &Encoder) -> Result<CaplModel, LearnError> {
         match self {
-            Self::Encoder(layers) => Ok(Network { block: (**layers).clone(), classifier: None, centres: None }),
-            Self::Pretrained(weights) => weights.network(encoder),
+            Self::Encoder(layers) => Ok(CaplModel { layers: (**layers).clone(), classifier: None, centres: None }),
+            Self::Pretrained(weights) => weights.model(encoder),
         }
     }
 }

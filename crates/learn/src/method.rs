@@ -3,14 +3,16 @@
 //! A [`Method`] only has to say where the novel instances and its centres lie. Reading, tokenising, caching the frozen
 //! layers, scoring, maps, cluster names, corrections and exports are the same for every method.
 
-use burn::tensor::Device;
+use burn::{module::Module, tensor::Device};
 use relscope_config::{Settings, SettingsError};
 use relscope_model::{Linear, TokenizedInstance, TrainableLayers};
 use relscope_run::{Corrections, Event, Findings, Geometry, Mark, Status};
 use relscope_stats::{Matrix, Rng, map, stability};
 
 use crate::{
-    CachedEncoder, Checkpoint, InitialWeights, LearnError, Network, Observer, Task, analysis, baselines::Surface,
+    CachedEncoder, CaplModel, Checkpoint, InitialWeights, LearnError, Observer, Optimiser, Task, analysis,
+    baselines::Surface,
+    training::{Schedule, Training},
 };
 
 /// A way of sorting novel instances into relations. `examples/custom_method.rs` in the crate `relscope` shows one.
@@ -81,14 +83,14 @@ pub struct MethodOptions<'a> {
 
 /// All that a [`Method`] may see. The novel instances' gold labels are not in it.
 pub struct MethodContext<'a> {
-    pub(crate) encoder: CachedEncoder<'a>,
-    pub(crate) task: &'a Task,
-    pub(crate) settings: &'a Settings,
-    pub(crate) surfaces: &'a [Surface],
-    pub(crate) layers: TrainableLayers,
+    encoder: CachedEncoder<'a>,
+    task: &'a Task,
+    settings: &'a Settings,
+    surfaces: &'a [Surface],
+    layers: TrainableLayers,
     /// The classifier of the known relations, if the layers were pre-trained on this task.
-    pub(crate) classifier: Option<Linear>,
-    pub(crate) resumed: Option<Checkpoint>,
+    classifier: Option<Linear>,
+    resumed: Option<Checkpoint>,
 }
 
 impl<'a> MethodContext<'a> {
@@ -100,17 +102,17 @@ impl<'a> MethodContext<'a> {
         settings: &'a Settings,
         options: MethodOptions<'a>,
     ) -> Result<Self, LearnError> {
-        let network = match options.pretraining {
-            Some(checkpoint) => Network::load(&checkpoint.parameters, task.classes.len(), encoder.encoder)?,
-            None => Network { classifier: None, ..initial.network(encoder.encoder)? },
+        let model = match options.pretraining {
+            Some(checkpoint) => CaplModel::load(&checkpoint.parameters, task.classes.len(), encoder.encoder)?,
+            None => CaplModel { classifier: None, ..initial.model(encoder.encoder)? },
         };
         Ok(Self {
             encoder,
             task,
             settings,
             surfaces: options.surfaces,
-            layers: network.block,
-            classifier: network.classifier,
+            layers: model.layers,
+            classifier: model.classifier,
             resumed: options.resume,
         })
     }
@@ -174,6 +176,28 @@ impl<'a> MethodContext<'a> {
     /// The encoder's trainable layers as the run starts them. A method that trains them works on its own copy.
     pub fn layers(&self) -> &TrainableLayers {
         &self.layers
+    }
+
+    /// The classifier of the known relations, if the layers were pre-trained on this task.
+    pub fn pretrained_classifier(&self) -> Option<&Linear> {
+        self.classifier.as_ref()
+    }
+
+    /// The words and entity types of each novel instance. It fails if the run was not given them.
+    pub fn surfaces(&self) -> Result<&'a [Surface], LearnError> {
+        if self.surfaces.len() == self.task.novel.len() { Ok(self.surfaces) } else { Err(LearnError::NoEntityTypes) }
+    }
+
+    /// Begins to train `model`, or takes it up where the run's last checkpoint left it. A run's checkpoints hold one
+    /// model, so a method calls this once.
+    pub fn begin_training<M: Module>(
+        &mut self,
+        model: M,
+        optimiser: Optimiser,
+        schedule: Schedule,
+    ) -> Result<Training<M>, LearnError> {
+        let resumed = self.resumed.take();
+        Training::new(model, optimiser, schedule, resumed, self.device())
     }
 
     /// The frozen layers with their cache, which makes batches for the trainable layers after [`Self::encode`].

@@ -1,29 +1,22 @@
-use std::collections::BTreeMap;
+//! Applies a Burn optimiser to a module, and keeps its state where a checkpoint can reach it.
+//!
+//! Burn's `ModuleOptimizer` does the first of these too. But its state can only be had as a record, which is read
+//! back synchronously and so panics in a browser, and which is keyed by ids that differ in every process.
+
+use std::collections::{BTreeMap, HashMap};
 
 use burn::{
-    optim::{AdamState, AdaptiveMomentumState},
+    module::{Module, ModuleMapper, Param, ParamId},
+    optim::{AdamState, AdaptiveMomentumState, GradientsParams, LearningRate, Optimizer},
     tensor::{Device, Tensor},
 };
 use relscope_model::{
-    ModelError, ops,
+    ModelError,
+    ops::FusedAdam,
+    parameters::{as_matrix, list},
     tensor::{read, upload},
 };
 use relscope_stats::Matrix;
-
-/// Tensors that an [`Optimiser`] moves.
-pub trait Trainable: Clone {
-    /// Every parameter under its name.
-    fn parameters(&mut self) -> impl Iterator<Item = (String, &mut Tensor<2>)>;
-
-    /// A copy on the autodiff device whose parameters gather gradients, for one step.
-    fn tracked(&self) -> Self {
-        let mut copy = self.clone();
-        for (_, parameter) in copy.parameters() {
-            *parameter = Tensor::from_inner(parameter.clone()).require_grad();
-        }
-        copy
-    }
-}
 
 /// One parameter's Adam state in host memory.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,67 +26,127 @@ pub(crate) struct Moments {
     pub second: Matrix,
 }
 
-type Rule = fn(f64, Tensor<2>, Tensor<2>, Option<AdamState<2>>) -> (Tensor<2>, AdamState<2>);
+/// A Burn optimiser's step for one matrix, from the learning rate, the parameter, its gradient and its state.
+type UpdateRule =
+    dyn Fn(LearningRate, Tensor<2>, Tensor<2>, Option<AdamState<2>>) -> (Tensor<2>, Option<AdamState<2>>) + Send + Sync;
 
-/// Adam or AdaGrad, with its state held by name so that it can be saved without blocking on a GPU.
+/// Takes gradient steps on a module, and holds each parameter's state under the parameter's name.
 pub struct Optimiser {
+    /// The learning rate. A schedule may change it between steps.
     pub rate: f64,
-    rule: Rule,
+    rule: Box<UpdateRule>,
     states: BTreeMap<String, AdamState<2>>,
 }
 
 impl Optimiser {
-    /// Adam at this learning rate, before its first step.
+    /// Adam with PyTorch's constants, at this learning rate.
     pub fn new(rate: f64) -> Self {
-        Self { rate, rule: ops::adam, states: BTreeMap::new() }
+        Self::with_rule(rate, FusedAdam)
     }
 
-    /// AdaGrad, whose sums of squares take the place of Adam's second moments.
-    pub(crate) fn adagrad(rate: f64) -> Self {
-        let rule: Rule = |rate, parameter, gradient, state| {
-            let squares = state.map_or_else(|| gradient.zeros_like(), |state| state.momentum.moment_2);
-            let squares = squares + gradient.clone().square();
-            let moved = parameter - gradient.clone() * rate / (squares.clone().sqrt() + 1e-6);
-            (moved, AdamState::new(AdaptiveMomentumState::new(0, gradient, squares)))
-        };
-        Self { rule, ..Self::new(rate) }
+    /// Any Burn optimiser whose state has the form of Adam's, which is the form that checkpoints store.
+    pub fn with_rule(rate: f64, rule: impl Optimizer<State<2> = AdamState<2>>) -> Self {
+        let rule = Box::new(move |rate, parameter, gradient, state| rule.step::<2>(rate, parameter, gradient, state));
+        Self { rate, rule, states: BTreeMap::new() }
     }
 
-    /// Moves `network` down the gradient of `loss`, which was computed from `tracked`, its
-    /// [`Trainable::tracked`] copy.
-    pub fn step<T: Trainable>(&mut self, network: &mut T, mut tracked: T, loss: Tensor<2>) {
-        let mut gradients = loss.backward();
-        let gradients: Vec<_> = tracked.parameters().map(|(_, copy)| copy.grad_remove(&mut gradients)).collect();
-        // A parameter that nothing else holds is changed in place.
-        drop(tracked);
-        for ((name, parameter), gradient) in network.parameters().zip(gradients) {
-            if let Some(gradient) = gradient {
-                let held = std::mem::replace(parameter, gradient.clone());
-                let (moved, state) = (self.rule)(self.rate, held, gradient, self.states.remove(&name));
-                *parameter = moved;
-                self.states.insert(name, state);
-            }
-        }
+    /// Moves `model` down the gradient of `loss`, which was computed from its `tracked` copy, `model.clone().train()`.
+    /// On the CPU, Adam updates a parameter in place if no other copy of the model holds it.
+    pub fn step<M: Module>(&mut self, model: &mut M, tracked: M, loss: Tensor<2>) {
+        let gradients = GradientsParams::from_grads(loss.backward(), &tracked);
+        let names = list(model).into_iter().map(|parameter| (parameter.id, parameter.name)).collect();
+        // Mapping a module takes it by value. The tracked copy stands in for it, once it has let go of its tensors.
+        let current = std::mem::replace(model, tracked.map(&mut ReleaseTensors));
+        *model = current.map(&mut Update { optimiser: self, names, gradients });
     }
 
-    /// Drops the state of a parameter that has been replaced.
+    /// Drops the state of the parameter of this `name`, which has been replaced.
     pub(crate) fn forget(&mut self, name: &str) {
         self.states.remove(name);
     }
 
+    /// Reads each parameter's state back from the device.
     pub(crate) async fn read(&self) -> Result<BTreeMap<String, Moments>, ModelError> {
         let mut saved = BTreeMap::new();
         for (name, AdamState { momentum }) in &self.states {
-            let (first, second) = (read(momentum.moment_1.clone()).await?, read(momentum.moment_2.clone()).await?);
+            let first = read(momentum.moment_1.clone()).await?;
+            let second = read(momentum.moment_2.clone()).await?;
             saved.insert(name.clone(), Moments { steps: momentum.time, first, second });
         }
         Ok(saved)
     }
 
+    /// Replaces all state by what [`Self::read`] returned.
     pub(crate) fn restore(&mut self, saved: BTreeMap<String, Moments>, device: &Device) {
-        let state = |Moments { steps, first, second }| {
-            AdamState::new(AdaptiveMomentumState::new(steps, upload(first, device), upload(second, device)))
+        self.states.clear();
+        for (name, Moments { steps, first, second }) in saved {
+            let momentum = AdaptiveMomentumState::new(steps, upload(first, device), upload(second, device));
+            self.states.insert(name, AdamState::new(momentum));
+        }
+    }
+}
+
+/// Applies the optimiser's rule to each parameter that has a gradient.
+struct Update<'a> {
+    optimiser: &'a mut Optimiser,
+    names: HashMap<ParamId, String>,
+    gradients: GradientsParams,
+}
+
+impl ModuleMapper for Update<'_> {
+    fn map_float<const D: usize>(&mut self, parameter: Param<Tensor<D>>) -> Param<Tensor<D>> {
+        let Some(gradient) = self.gradients.remove::<D>(parameter.id) else { return parameter };
+        let name = &self.names[&parameter.id];
+        let Optimiser { rate, rule, states } = self.optimiser;
+        parameter.map(|value| {
+            let dims = value.dims();
+            let (updated, state) = rule(*rate, as_matrix(value), as_matrix(gradient), states.remove(name));
+            if let Some(state) = state {
+                states.insert(name.clone(), state);
+            }
+            updated.reshape(dims)
+        })
+    }
+}
+
+/// Replaces each parameter's value by a single number, so that the module no longer holds the original.
+struct ReleaseTensors;
+
+impl ModuleMapper for ReleaseTensors {
+    fn map_float<const D: usize>(&mut self, parameter: Param<Tensor<D>>) -> Param<Tensor<D>> {
+        parameter.map(|_| Tensor::zeros([1; D], &Device::flex()))
+    }
+}
+
+/// AdaGrad, whose sums of squared gradients take the place of Adam's second moments.
+///
+/// Burn's own AdaGrad keeps its sums private, so they could not go into a checkpoint. It also multiplies by the
+/// learning rate after the division and not before it, which rounds differently.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct AdaGrad;
+
+impl Optimizer for AdaGrad {
+    type State<const D: usize> = AdamState<D>;
+
+    fn step<const D: usize>(
+        &self,
+        rate: LearningRate,
+        parameter: Tensor<D>,
+        gradient: Tensor<D>,
+        state: Option<AdamState<D>>,
+    ) -> (Tensor<D>, Option<AdamState<D>>) {
+        const EPSILON: f64 = 1e-6;
+        let earlier_squares = match state {
+            Some(state) => state.momentum.moment_2,
+            None => gradient.zeros_like(),
         };
-        self.states = saved.into_iter().map(|(name, moments)| (name, state(moments))).collect();
+        let squares = earlier_squares + gradient.clone().square();
+        let updated = parameter - gradient.clone() * rate / (squares.clone().sqrt() + EPSILON);
+        // A checkpoint has room for two moments. The gradient fills the first, which is never read.
+        (updated, Some(AdamState::new(AdaptiveMomentumState::new(0, gradient, squares))))
+    }
+
+    fn to_device<const D: usize>(state: AdamState<D>, device: &Device) -> AdamState<D> {
+        FusedAdam::to_device(state, device)
     }
 }

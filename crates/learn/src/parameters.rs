@@ -1,49 +1,82 @@
-//! Any net's parameters: drawn afresh, read back to the host, and put on a device again.
+//! Moves a model's parameters between a device and host memory, under the names that they have in files.
+//!
+//! Burn's records are not used for this, because they read tensors back synchronously, which panics in a browser.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-use burn::tensor::Device;
+use burn::{
+    module::{Module, ModuleMapper, Param, ParamId},
+    tensor::Tensor,
+};
 use relscope_model::{
-    Linear, ModelError,
+    ModelError,
+    parameters::{BLOCK_PREFIX, NamedParameter, list},
     tensor::{read, upload},
 };
-use relscope_stats::{Matrix, Rng};
+use relscope_stats::Matrix;
 
-use crate::{LearnError, Trainable};
+use crate::LearnError;
 
-/// What the names of a baseline's or a classifier's own tensors begin with.
+/// How the stored names of a method's or a classifier's own tensors begin.
 pub(crate) const HEAD: &str = "head.";
 
-/// Parameters in host memory, under their checkpoint names and in PyTorch's layout.
+/// Parameters in host memory, under their stored names and in PyTorch's layout.
 pub type Parameters = BTreeMap<String, Matrix>;
 
-/// Reads every parameter back from the device.
+/// Reads the parameters of a method's or a classifier's `model` back from the device. It fails if any is not finite.
 ///
-/// A step's loss can be finite while its gradient is not. So the values are checked here, or a checkpoint
-/// that nothing can go on from would replace the last good one.
-pub async fn save(net: &impl Trainable) -> Result<Parameters, LearnError> {
-    let mut saved = Parameters::new();
-    for (name, parameter) in net.clone().parameters() {
-        let matrix = read(parameter.clone()).await?;
+/// The tensors of the encoder's layers keep their names. Any other is named `head.` and the path of fields that leads
+/// to it, so renaming a field of the model changes the format of its files.
+pub async fn save(model: &impl Module) -> Result<Parameters, LearnError> {
+    let parameters = read_back(model).await?;
+    Ok(parameters.into_iter().map(|(name, values)| (stored_name(&name), values)).collect())
+}
+
+/// Gives each parameter of `model` the value that [`save`] read from a model of the same shape.
+pub fn restore<M: Module>(model: M, saved: &Parameters) -> Result<M, ModelError> {
+    let mut values = HashMap::new();
+    for NamedParameter { name, id, tensor } in list(&model) {
+        let [rows, columns] = tensor.dims();
+        let name = stored_name(&name);
+        let matrix = if rows > 1 {
+            look_up(saved, &name, [columns, rows])?.transposed()
+        } else {
+            look_up(saved, &name, [rows, columns])?
+        };
+        values.insert(id, upload(matrix, &tensor.device()));
+    }
+    Ok(model.map(&mut Overwrite(values)))
+}
+
+/// The name in files of a parameter that has this `name` in a method's or a classifier's model.
+pub(crate) fn stored_name(name: &str) -> String {
+    if name.starts_with(BLOCK_PREFIX) { name.to_owned() } else { format!("{HEAD}{name}") }
+}
+
+/// The inverse of [`stored_name`].
+pub(crate) fn name_in_model(stored_name: &str) -> &str {
+    stored_name.strip_prefix(HEAD).unwrap_or(stored_name)
+}
+
+/// Reads every parameter back from the device, under the name that it has in `model`.
+///
+/// A step's loss can be finite while its gradient is not. The values are checked here, so that a checkpoint from
+/// which nothing can go on never replaces the last good one.
+pub(crate) async fn read_back(model: &impl Module) -> Result<Parameters, LearnError> {
+    let mut parameters = Parameters::new();
+    for NamedParameter { name, tensor, .. } in list(model) {
+        let device = tensor.device();
+        let matrix = read(tensor).await?;
         if !matrix.is_finite() {
-            return Err(LearnError::diverged("the weights are NaN or infinite", &parameter.device()));
+            return Err(LearnError::diverged("the weights are NaN or infinite", &device));
         }
-        saved.insert(name, if matrix.rows() > 1 { matrix.transposed() } else { matrix });
+        parameters.insert(name, if matrix.rows() > 1 { matrix.transposed() } else { matrix });
     }
-    Ok(saved)
+    Ok(parameters)
 }
 
-/// Gives every parameter the value that [`save`] read from a net of the same shape.
-pub fn restore(net: &mut impl Trainable, saved: &Parameters) -> Result<(), ModelError> {
-    for (name, parameter) in net.parameters() {
-        let [rows, columns] = parameter.dims();
-        let matrix = lookup(saved, &name, if rows > 1 { [columns, rows] } else { [rows, columns] })?;
-        *parameter = upload(if rows > 1 { matrix.transposed() } else { matrix }, &parameter.device());
-    }
-    Ok(())
-}
-
-pub(crate) fn lookup(parameters: &Parameters, name: &str, expected: [usize; 2]) -> Result<Matrix, ModelError> {
+/// Finds a saved tensor that must have the `expected` shape.
+pub(crate) fn look_up(parameters: &Parameters, name: &str, expected: [usize; 2]) -> Result<Matrix, ModelError> {
     match parameters.get(name) {
         Some(matrix) if matrix.shape() == expected => Ok(matrix.clone()),
         Some(matrix) => Err(ModelError::Shape { name: name.into(), expected, found: matrix.shape().into() }),
@@ -51,9 +84,25 @@ pub(crate) fn lookup(parameters: &Parameters, name: &str, expected: [usize; 2]) 
     }
 }
 
-/// A layer that is drawn as PyTorch draws one.
-pub(crate) fn fresh_linear([inputs, outputs]: [usize; 2], rng: &mut Rng, device: &Device) -> Linear {
-    let bound = (inputs as f32).sqrt().recip();
-    let mut draw = |rows, columns| Matrix::from_fn(rows, columns, |_, _| rng.uniform(bound));
-    Linear { weight: upload(draw(outputs, inputs).transposed(), device), bias: upload(draw(1, outputs), device) }
+/// The width of a token's state in the encoder's layers among `parameters`, or 0 if those are absent or do not fit.
+///
+/// Every weight matrix of a block reads or writes a token's state, so the width is the size that all of them share.
+pub(crate) fn state_width(parameters: &Parameters) -> usize {
+    let shapes: Vec<[usize; 2]> = parameters
+        .iter()
+        .filter(|(name, matrix)| name.starts_with(BLOCK_PREFIX) && matrix.rows() > 1)
+        .map(|(_, matrix)| matrix.shape())
+        .collect();
+    let is_shared = |size: &usize| shapes.iter().all(|shape| shape.contains(size));
+    shapes.iter().flatten().copied().find(is_shared).unwrap_or(0)
+}
+
+/// Replaces each parameter's value by the matrix under its id.
+struct Overwrite(HashMap<ParamId, Tensor<2>>);
+
+impl ModuleMapper for Overwrite {
+    fn map_float<const D: usize>(&mut self, parameter: Param<Tensor<D>>) -> Param<Tensor<D>> {
+        let matrix = self.0[&parameter.id].clone();
+        parameter.map(|old| matrix.reshape(old.dims()))
+    }
 }

@@ -78,7 +78,7 @@ impl Task {
     }
 
     /// Every instance, known ones first.
-    pub(crate) fn all(&self) -> impl Iterator<Item = &TokenizedInstance> + Clone {
+    pub fn all(&self) -> impl Iterator<Item = &TokenizedInstance> + Clone {
         self.known.iter().chain(&self.novel)
     }
 }

@@ -1,14 +1,16 @@
 //! The file of trained weights: a run's result, or a later run's start.
 
-use relscope_model::{Encoder, ModelError, Precision, TrainableLayers, WeightsReader, WeightsWriter};
+use relscope_model::{
+    Encoder, ModelError, Precision, TrainableLayers, WeightsReader, WeightsWriter, parameters::BLOCK_PREFIX,
+};
 use relscope_stats::{Bounds, Matrix, Projection, Whitening};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
-    LearnError, Network,
+    CaplModel, LearnError,
+    capl_model::CENTRES,
     clustering::project,
-    network::CENTRES,
-    parameters::{HEAD, Parameters},
+    parameters::{HEAD, Parameters, state_width},
 };
 
 /// The version of the weights and checkpoint formats that this build reads and writes.
@@ -79,14 +81,14 @@ pub struct Weights {
 impl Weights {
     /// Puts the trained layers on the device of `encoder`, which must be the one that they were trained on.
     pub fn layers(&self, encoder: &Encoder) -> Result<TrainableLayers, LearnError> {
-        Ok(self.network(encoder)?.block)
+        Ok(self.model(encoder)?.layers)
     }
 
-    pub(crate) fn network(&self, encoder: &Encoder) -> Result<Network, LearnError> {
+    pub(crate) fn model(&self, encoder: &Encoder) -> Result<CaplModel, LearnError> {
         if !self.about.fits(encoder) {
             return Err(LearnError::ForeignStart { encoder: self.about.encoder.clone(), layer: self.about.layer });
         }
-        Ok(Network::load(&self.parameters, self.about.classes.len(), encoder)?)
+        Ok(CaplModel::load(&self.parameters, self.about.classes.len(), encoder)?)
     }
 
     /// Maps relation `vectors` into the space of the centres.
@@ -130,9 +132,7 @@ impl Weights {
         let reader = WeightsReader::sealed(bytes)?;
         let about: WeightsMetadata = metadata(&reader)?;
         let parameters = parameters(&reader)?;
-        let width =
-            parameters.iter().find(|(name, _)| name.ends_with("query.bias")).map_or(0, |(_, bias)| bias.columns());
-        let size = about.parts.saturating_mul(width);
+        let size = about.parts.saturating_mul(state_width(&parameters));
         Ok(Self {
             whitening: read_whitening(&reader, about.whitening_classes.len(), size)?,
             bounds: read_bounds(&reader)?,
@@ -180,7 +180,7 @@ fn read_projection(reader: &WeightsReader<'_>, size: usize) -> Result<Option<Pro
 /// The trained tensors in a file.
 pub fn parameters(reader: &WeightsReader<'_>) -> Result<Parameters, ModelError> {
     let names =
-        reader.names().filter(|name| ["encoder.", "classifier.", HEAD].iter().any(|prefix| name.starts_with(prefix)));
+        reader.names().filter(|name| [BLOCK_PREFIX, "classifier.", HEAD].iter().any(|prefix| name.starts_with(prefix)));
     names.map(|name| Ok((name.to_owned(), reader.any_matrix(name)?))).collect()
 }
 

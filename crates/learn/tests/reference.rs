@@ -6,10 +6,11 @@ mod tiny;
 
 use burn::tensor::Tensor;
 use futures::executor::block_on;
-use relscope_learn::{CachedEncoder, Network, Optimiser, Trainable, capl::equations, loss};
+use relscope_learn::{CachedEncoder, CaplModel, Optimiser, capl::equations, loss};
 use relscope_model::{
-    Linear, MemoryCache, TokenizedInstance, WeightsReader,
+    Linear, MemoryCache, ParameterLoader, TokenizedInstance, WeightsReader,
     device::Device,
+    parameters::{self, NamedParameter},
     tensor::{read, upload},
 };
 use relscope_stats::{Matrix, Projection};
@@ -33,7 +34,7 @@ fn assert_close(found: &Matrix, name: &str) {
 
 /// Checks everything on `device`.
 fn matches_pytorch(device: &Device) {
-    let (encoder, block) = tiny::load(device);
+    let (encoder, layers) = tiny::load(device);
     let pieces: Vec<TokenizedInstance> = tiny::sentences()
         .iter()
         .map(|instance| encoder.tokenizer.encode(&instance.unlabelled(), 128).unwrap())
@@ -41,17 +42,18 @@ fn matches_pytorch(device: &Device) {
     let mut store = MemoryCache::default();
     let mut encoding = CachedEncoder::new(&encoder, &mut store);
     block_on(encoding.fill(&pieces, &mut Vec::new())).unwrap();
-    let classifier = Linear::load(&mut |name, _| Ok(reference(name)), "classifier", [64, 3], device).unwrap();
-    let mut network = Network { block, classifier: Some(classifier), centres: None };
+    let mut source = |name: &str, _| Ok(reference(name));
+    let classifier = Linear::load(&mut ParameterLoader::new(&mut source, device), "classifier", [64, 3]).unwrap();
+    let mut model = CaplModel { layers, classifier: Some(classifier), centres: None };
     let projection =
         Projection { mean: reference("projection.mean"), map: reference("projection.map"), length: Some(4.0) };
 
     // The four terms, and their sum with ω = 0.7. The second view is the batch moved on by one.
-    let terms = |tracked: &Network, space: &str| {
+    let terms = |tracked: &CaplModel, space: &str| {
         let autodiff = device.clone().autodiff();
         let vectors = [0, 1].map(|shift| {
             let instances: Vec<&TokenizedInstance> = pieces.iter().cycle().skip(shift).take(pieces.len()).collect();
-            tracked.block.vectors(&encoding.batch(&instances, &autodiff).unwrap())
+            tracked.layers.vectors(&encoding.batch(&instances, &autodiff).unwrap())
         });
         let supervised = equations::cross_entropy(
             tracked.classifier.as_ref().unwrap().forward(vectors[0].clone()),
@@ -68,13 +70,13 @@ fn matches_pytorch(device: &Device) {
     };
 
     for space in ["raw", "projected"] {
-        let mut tracked = network.tracked();
+        let tracked = model.tracked();
         let (found, total) = terms(&tracked, space);
         assert_close(&found, &format!("{space}.terms"));
         let gradients = total.backward();
-        assert_eq!(tracked.parameters().count(), 18);
-        for (name, parameter) in tracked.parameters() {
-            let gradient = block_on(read(parameter.grad(&gradients).unwrap())).unwrap();
+        assert_eq!(parameters::list(&tracked).len(), 18);
+        for NamedParameter { name, tensor, .. } in parameters::list(&tracked) {
+            let gradient = block_on(read(tensor.grad(&gradients).unwrap())).unwrap();
             let as_pytorch = if gradient.rows() > 1 { gradient.transposed() } else { gradient };
             assert_close(&as_pytorch, &format!("{space}.gradient.{name}"));
         }
@@ -82,11 +84,11 @@ fn matches_pytorch(device: &Device) {
 
     let mut optimiser = Optimiser::new(1e-3);
     for _ in 0..3 {
-        let tracked = network.tracked();
+        let tracked = model.tracked();
         let (_, total) = terms(&tracked, "projected");
-        optimiser.step(&mut network, tracked, total);
+        optimiser.step(&mut model, tracked, total);
     }
-    assert_close(&terms(&network.tracked(), "projected").0, "terms_after_three_steps");
+    assert_close(&terms(&model.tracked(), "projected").0, "terms_after_three_steps");
 }
 
 #[test]

@@ -1,105 +1,119 @@
+//! Packs the cached states of some instances as the input of the trainable layers.
+
 use std::ops::Range;
 
 use burn::tensor::{Device, Tensor};
 use relscope_kernels::Extent;
+use relscope_weights::{EncoderConfig, ModelError};
 
-use crate::{EncoderConfig, ModelError, StateSource, TokenizedInstance, device, shapes};
+use crate::{
+    backend,
+    family::SelectedRows,
+    padding::{key_slots, query_slots},
+    states::StateSource,
+    tokenized::TokenizedInstance,
+};
 
-/// The input of the trained block for some instances.
+/// The input of the trainable layers for some instances. [`Encoder::batch`](crate::Encoder::batch) makes one.
 ///
-/// It is cut into parts if one of the block's tensors would be too large for the device. That
-/// changes neither the loss nor the dropout masks, so the effective batch is the same.
+/// It is cut into micro-batches if one of a block's tensors would be too large for the device. That changes neither
+/// the loss nor the dropout masks, so the effective batch is the same.
 pub struct Batch {
-    pub(crate) parts: Vec<Part>,
+    pub(crate) micro_batches: Vec<MicroBatch>,
 }
 
-/// Instances that go through the block together. Their tokens are *packed*: laid end to end,
-/// with no padding between them.
-pub(crate) struct Part {
-    /// The stored state of every token, `[tokens, width]`.
+/// Instances that go through a block together. Their tokens are packed end to end, with no padding between them.
+pub(crate) struct MicroBatch {
+    /// The cached state of every token, `[tokens, width]`.
     pub states: Tensor<2>,
-    /// The rows of `states` that are *wanted*, because they lie in an entity or are a prompt's mask.
-    pub wanted: Vec<usize>,
-    /// Each instance's number of wanted rows, and of all rows.
-    pub sentences: Vec<Extent>,
-    /// Each instance's [spans](TokenizedInstance::spans), among the wanted rows.
+    /// The rows of `states` whose output is pooled.
+    pub selected: SelectedRows,
+    /// The [spans](TokenizedInstance::spans) of all instances, as ranges among the selected rows.
     pub spans: Vec<Range<usize>>,
 }
 
 impl Batch {
-    /// Parts are sized for this many dropout views.
+    /// Micro-batches are sized for this many dropout views.
     const VIEWS: usize = 2;
-    /// A GPU pools by a matrix that grows with the square of a part.
-    const MAX_PART: usize = 256;
+    /// The most instances in a micro-batch. A GPU pools by a matrix that grows with the square of their number.
+    const MAX_INSTANCES: usize = 256;
 
-    /// Gathers `instances`, of which there is at least one, from `states` that hold them all.
-    pub fn gather(
+    /// Gathers `instances` for a single block that computes only the selected rows.
+    pub(crate) fn for_selected_rows(
         instances: &[&TokenizedInstance],
-        states: StateSource<'_>,
+        source: StateSource<'_>,
         config: &EncoderConfig,
         device: &Device,
     ) -> Result<Self, ModelError> {
-        Self::within(device::buffer_values(device), instances, states, config, device)
+        Self::within(backend::buffer_values(device), instances, source, config, device)
     }
 
-    /// The same for a top of several blocks, in which every token has a row of the widest layer.
-    pub fn gather_deep(
+    /// Gathers `instances` for blocks that run on every token, so that each token has a row of the widest layer.
+    pub(crate) fn for_all_rows(
         instances: &[&TokenizedInstance],
-        states: StateSource<'_>,
+        source: StateSource<'_>,
         config: &EncoderConfig,
         device: &Device,
     ) -> Result<Self, ModelError> {
-        let longest = instances.iter().map(|pieces| shapes::key_slots(pieces.ids.len())).max().unwrap_or(0);
+        let longest = instances.iter().map(|instance| key_slots(instance.ids.len())).max().unwrap_or(0);
         let widest = config.intermediate_size.max(config.num_attention_heads * longest);
-        Self::within(
-            device::buffer_values(device) / widest.div_ceil(config.hidden_size),
-            instances,
-            states,
-            config,
-            device,
-        )
+        let limit = backend::buffer_values(device) / widest.div_ceil(config.hidden_size);
+        Self::within(limit, instances, source, config, device)
     }
 
-    /// With no tensor of more than `limit` values, unless a single instance needs that.
-    pub(crate) fn within(
+    /// Gathers `instances` so that no tensor has more than `limit` values, unless a single instance needs more.
+    fn within(
         limit: usize,
         instances: &[&TokenizedInstance],
-        states: StateSource<'_>,
+        source: StateSource<'_>,
         config: &EncoderConfig,
         device: &Device,
     ) -> Result<Self, ModelError> {
-        let most =
-            |count: fn(&TokenizedInstance) -> usize| instances.iter().map(|pieces| count(pieces)).max().unwrap_or(0);
-        let keys = shapes::key_slots(most(|pieces| pieces.ids.len()));
-        let queries = shapes::query_slots(most(|pieces| pieces.spans().map(|span| span.len()).sum()));
+        let selected_tokens = |instance: &&TokenizedInstance| instance.spans().map(|span| span.len()).sum();
+        let keys = key_slots(instances.iter().map(|instance| instance.ids.len()).max().unwrap_or(0));
+        let queries = query_slots(instances.iter().map(selected_tokens).max().unwrap_or(0));
         let widest = config.intermediate_size.max(config.hidden_size).max(config.num_attention_heads * keys);
-        // `shapes::rows` adds up to a quarter, at any size near a device's limit.
-        let each = (keys * config.hidden_size).max(Self::VIEWS * queries * widest) * 5 / 4;
-        let size = instances.len().div_ceil(instances.len().div_ceil((limit / each).clamp(1, Self::MAX_PART)));
-        let part =
-            |instances: &[&TokenizedInstance]| Ok(Part::new(instances, states.gather(instances, config, device)?));
-        Ok(Self { parts: instances.chunks(size).map(part).collect::<Result<_, ModelError>>()? })
+        // Padding the rows adds up to a quarter, at any size near a device's limit.
+        let values_per_instance = (keys * config.hidden_size).max(Self::VIEWS * queries * widest) * 5 / 4;
+        let most_instances = (limit / values_per_instance).clamp(1, Self::MAX_INSTANCES);
+        let count = instances.len().div_ceil(most_instances);
+
+        let mut micro_batches = Vec::new();
+        for instances in instances.chunks(instances.len().div_ceil(count)) {
+            micro_batches.push(MicroBatch::new(instances, source.gather(instances, config, device)?));
+        }
+        Ok(Self { micro_batches })
+    }
+
+    pub(crate) fn instance_count(&self) -> usize {
+        self.micro_batches.iter().map(|micro_batch| micro_batch.selected.sentences.len()).sum()
     }
 }
 
-impl Part {
-    /// `states` begins with a row for each piece of each instance.
-    pub fn new(instances: &[&TokenizedInstance], states: Tensor<2>) -> Self {
-        let (mut wanted, mut sentences, mut spans) = (Vec::new(), Vec::new(), Vec::new());
-        let mut first_token = 0;
-        for pieces @ TokenizedInstance { ids, .. } in instances {
+impl MicroBatch {
+    /// Finds the rows to select. `states` begins with one row for each piece of each instance.
+    fn new(instances: &[&TokenizedInstance], states: Tensor<2>) -> Self {
+        let mut selected = SelectedRows::default();
+        let mut spans = Vec::new();
+        let mut first_row = 0;
+        for instance in instances {
+            let length = instance.ids.len();
             let positions: Vec<usize> =
-                (0..ids.len()).filter(|at| pieces.spans().any(|span| span.contains(at))).collect();
-            let among_wanted = |span: Range<usize>| {
-                let start = wanted.len() + positions.partition_point(|&at| at < span.start);
-                start..start + span.len()
-            };
-            spans.extend(pieces.spans().map(among_wanted));
-            wanted.extend(positions.iter().map(|position| first_token + position));
-            sentences.push(Extent { queries: positions.len(), keys: ids.len() });
-            first_token += ids.len();
+                (0..length).filter(|position| instance.spans().any(|span| span.contains(position))).collect();
+            for span in instance.spans() {
+                let start = selected.rows.len() + positions.partition_point(|&position| position < span.start);
+                spans.push(start..start + span.len());
+            }
+            selected.rows.extend(positions.iter().map(|position| first_row + position));
+            selected.sentences.push(Extent { queries: positions.len(), keys: length });
+            first_row += length;
         }
-        Self { states, wanted, sentences, spans }
+        Self { states, selected, spans }
+    }
+
+    /// The number of tokens in each sentence.
+    pub fn lengths(&self) -> Vec<usize> {
+        self.selected.sentences.iter().map(|sentence| sentence.keys).collect()
     }
 }
 
@@ -110,36 +124,39 @@ mod tests {
     use relscope_stats::Rng;
 
     use super::*;
-    use crate::{DeviceCache, Dropout, sample::Sample, tensor::read};
+    use crate::{DeviceCache, Dropout, device, random_block::RandomBlock, tensor::read};
 
     #[test]
-    fn parts_and_resident_states_change_nothing() {
-        let (Sample { config, block, pieces, store }, device) = (Sample::small(&Device::flex()), Device::flex());
-        let instances: Vec<&TokenizedInstance> = pieces.iter().cycle().take(7).collect();
-        let resident = DeviceCache::within(usize::MAX, &pieces, &store, &config, &device).unwrap().unwrap();
-        let views = |limit, states| {
-            let batch = Batch::within(limit, &instances, states, &config, &device).unwrap();
-            let views = block.views::<2>(&batch, &mut Dropout::new(0.2, Rng::new(0, "test")));
-            (batch.parts.len(), views.map(|view| block_on(read(view)).unwrap()))
+    fn micro_batches_and_a_device_cache_change_nothing() {
+        let device = Device::flex();
+        let RandomBlock { config, layers, instances, cache } = RandomBlock::small(&device);
+        let seven: Vec<&TokenizedInstance> = instances.iter().cycle().take(7).collect();
+        let on_device = DeviceCache::within(usize::MAX, &instances, &cache, &config, &device).unwrap().unwrap();
+        let views = |limit, source| {
+            let batch = Batch::within(limit, &seven, source, &config, &device).unwrap();
+            let views = layers.views::<2>(&batch, &mut Dropout::new(0.2, Rng::new(0, "test")));
+            (batch.micro_batches.len(), views.map(|view| block_on(read(view)).unwrap()))
         };
-        let (parts, whole) = views(usize::MAX, StateSource::Host(&store));
-        assert_eq!(parts, 1);
-        assert_eq!(views(8000, StateSource::Host(&store)), (3, whole.clone()));
-        assert_eq!(views(1, StateSource::Device(&resident)), (7, whole));
-        assert!(DeviceCache::within(100, &pieces, &store, &config, &device).unwrap().is_none());
+        let (count, whole) = views(usize::MAX, StateSource::Host(&cache));
+        assert_eq!(count, 1);
+        assert_eq!(views(8000, StateSource::Host(&cache)), (3, whole.clone()));
+        assert_eq!(views(1, StateSource::Device(&on_device)), (7, whole));
+        assert!(DeviceCache::within(100, &instances, &cache, &config, &device).unwrap().is_none());
     }
 
     #[test]
-    fn padded_parts_on_a_gpu_give_the_whole_batch_of_the_cpu() {
+    fn padded_micro_batches_on_a_gpu_give_the_whole_batch_of_the_cpu() {
+        let views = |device: Device, limit| {
+            let RandomBlock { config, layers, instances, cache } = RandomBlock::small(&device);
+            let six: Vec<&TokenizedInstance> = instances.iter().cycle().take(6).collect();
+            let batch = Batch::within(limit, &six, StateSource::Host(&cache), &config, &device).unwrap();
+            let views = layers.views::<2>(&batch, &mut Dropout::new(0.2, Rng::new(0, "test")));
+            (batch.micro_batches.len(), block_on(read(Tensor::cat(views.into(), 0))).unwrap())
+        };
         let gpu = block_on(device::select(DeviceChoice::Gpu)).expect("an adapter, even a software one").device;
-        let [found, expected] = [(gpu, 8000), (Device::flex(), usize::MAX)].map(|(device, limit)| {
-            let Sample { config, block, pieces, store } = Sample::small(&device);
-            let instances: Vec<&TokenizedInstance> = pieces.iter().cycle().take(6).collect();
-            let batch = Batch::within(limit, &instances, StateSource::Host(&store), &config, &device).unwrap();
-            let views = block.views::<2>(&batch, &mut Dropout::new(0.2, Rng::new(0, "test")));
-            (batch.parts.len(), block_on(read(Tensor::cat(views.into(), 0))).unwrap())
-        });
-        assert_eq!((found.0, expected.0, found.1.shape()), (2, 1, expected.1.shape()));
-        assert!(found.1.values().iter().zip(expected.1.values()).all(|(a, b)| (a - b).abs() < 1e-4));
+        let (gpu_count, found) = views(gpu, 8000);
+        let (cpu_count, expected) = views(Device::flex(), usize::MAX);
+        assert_eq!((gpu_count, cpu_count, found.shape()), (2, 1, expected.shape()));
+        assert!(found.values().iter().zip(expected.values()).all(|(a, b)| (a - b).abs() < 1e-4));
     }
 }

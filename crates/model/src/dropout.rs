@@ -1,13 +1,15 @@
+//! Seeded dropout.
+
 use burn::tensor::Tensor;
 use relscope_kernels::Mask;
 use relscope_stats::Rng;
 
 use crate::ops;
 
-/// Dropout with masks from our own generator, so that a seed gives the same masks on every device.
+/// Dropout with masks from relscope's own generator, so that a seed gives the same masks on every device.
 ///
-/// Burn's module draws from state that is global to the process, and falls silent when its input
-/// is not tracked, which would make CaPL's two views equal.
+/// Burn's own dropout draws from state that is global to the process. It also does nothing when its input
+/// has no autodiff, which would make CaPL's two views equal.
 #[derive(Clone, Debug)]
 pub struct Dropout {
     rate: f64,
@@ -25,12 +27,12 @@ impl Dropout {
         Self::new(0.0, Rng::new(0, "unused"))
     }
 
-    /// `input` under a new mask.
+    /// Applies a new mask to `input`.
     pub fn apply(&mut self, input: Tensor<2>) -> Tensor<2> {
-        ops::dropped(self.mask(), input)
+        ops::dropout(self.mask(), input)
     }
 
-    /// A new mask.
+    /// Draws a new mask.
     pub(crate) fn mask(&mut self) -> Mask {
         Mask::new(self.rate, self.rng.bits())
     }

@@ -1,49 +1,70 @@
+//! Loads a checkpoint, and cuts it into frozen and trainable layers.
+
 use std::ops::Range;
 
 use burn::tensor::Device;
 use half::f16;
 use relscope_config::{ModelSettings, Pooling, sha256};
 use relscope_stats::{Matrix, Rng};
+use relscope_weights::{EncoderConfig, EncoderFiles, ModelError, WeightsReader};
 
 use crate::{
-    EncoderConfig, EncoderFiles, FrozenLayers, ModelError, TensorSource, Tokenizer, TrainableLayers, WeightsReader,
-    tensor::read, word_piece_tokenizer,
+    batch::Batch,
+    families::{Architecture, bert::Bert},
+    family::EncoderFamily,
+    frozen::FrozenLayers,
+    loader::TensorSource,
+    states::StateSource,
+    tensor::read,
+    tokenized::TokenizedInstance,
+    tokenizer::Tokenizer,
+    trainable::TrainableLayers,
+    vocabulary::word_piece_tokenizer,
 };
 
-/// A checkpoint cut at its trained blocks. Those above them are never read.
+/// A checkpoint's tokeniser and frozen layers. The trainable layers are loaded apart, since each run changes its
+/// own copy of them. The blocks above those are never read.
 pub struct Encoder {
-    /// Its sizes.
+    /// The encoder's sizes.
     pub config: EncoderConfig,
-    /// What it was loaded for.
+    /// The settings that the encoder was loaded with.
     pub settings: ModelSettings,
-    /// The block that is read, counted from 1.
+    /// The block whose output is pooled, counted from 1. It is the last of the trained blocks.
     pub layer: usize,
-    /// The trained blocks, of which that is the last.
+    /// The trained blocks, counted from 1.
     pub trained: Range<usize>,
-    /// Its tokeniser.
+    /// The tokeniser, which adds the markers and the prompt that the settings ask for.
     pub tokenizer: Tokenizer,
-    /// Everything below the trained block.
+    /// Everything below the trained blocks.
     pub frozen: FrozenLayers,
-    /// Tells whether a pre-trained block belongs on this prefix. It is a hash of the prefix's biases,
-    /// norms and position embeddings in 16 bits: a packed or renamed copy keeps it, a fine-tuned one does not.
+    /// Tells whether pre-trained blocks belong on these frozen layers. It is a hash of the frozen biases, norms and
+    /// position embeddings in 16 bits: a packed or renamed copy keeps it, and a fine-tuned one does not.
     /// Markers, a prompt and max pooling each change it too.
     pub lineage: String,
-    /// The absolute path of its folder, which whoever loads it from one fills in. Trained weights keep it.
+    /// The absolute path of the encoder's folder. Whoever loads it from a folder sets this, and trained weights keep it.
     pub path: Option<String>,
-    /// Where its tensors are.
+    /// The device that holds the encoder's tensors.
     pub device: Device,
+    architecture: Architecture,
 }
 
 impl Encoder {
-    /// Loads everything below the blocks that `shape` trains.
-    pub fn load(files: EncoderFiles<'_>, shape: ModelSettings, device: &Device) -> Result<Self, ModelError> {
-        let config = EncoderConfig::from_json(files.config)?;
-        let reader = WeightsReader::new(files.weights)?;
-        Self::from_source(config, files.tokenizer, &mut |name, shape| reader.matrix(name, shape), shape, device)
+    /// Loads everything below the blocks that `settings` train, from a checkpoint of a built-in family.
+    pub fn load(files: EncoderFiles<'_>, settings: ModelSettings, device: &Device) -> Result<Self, ModelError> {
+        Self::from_files(Architecture::from_json(files.config)?, files, settings, device)
     }
 
-    /// An encoder of this `width` that knows only these lower-case `words`, and its trained block. It has one frozen
-    /// block, and random weights that are the same on every device. It is for timing a device without a download.
+    /// Loads a checkpoint as the family `F`, which need not be a built-in one. Otherwise it is like [`Self::load`].
+    pub fn load_as<F: EncoderFamily>(
+        files: EncoderFiles<'_>,
+        settings: ModelSettings,
+        device: &Device,
+    ) -> Result<Self, ModelError> {
+        Self::from_files(Architecture::new(F::from_json(files.config)?), files, settings, device)
+    }
+
+    /// A small BERT with random weights, for timing a device without a download. It knows only these lower-case
+    /// `words`, and has one frozen and one trainable block. The weights are the same on every device.
     pub fn random<'a>(
         words: impl IntoIterator<Item = &'a str>,
         width: usize,
@@ -51,62 +72,75 @@ impl Encoder {
     ) -> Result<(Self, TrainableLayers), ModelError> {
         let vocabulary: Vec<&str> = ["[UNK]", "[CLS]", "[SEP]"].into_iter().chain(words).collect();
         let tokenizer = word_piece_tokenizer(vocabulary.join("\n").as_bytes(), b"{}")?;
-        let config =
-            EncoderConfig { vocab_size: vocabulary.len(), ..EncoderConfig::bert(2, width, width / 32, 4 * width) };
+        let architecture = Architecture::new(Bert::with_config(EncoderConfig {
+            vocab_size: vocabulary.len(),
+            hidden_size: width,
+            num_hidden_layers: 2,
+            num_attention_heads: width / 32,
+            intermediate_size: 4 * width,
+            max_pieces: 128,
+        }));
         let mut rng = Rng::new(0, "random encoder");
         let mut source = |name: &str, [rows, columns]: [usize; 2]| {
-            let middle = if name.ends_with("LayerNorm.weight") { 1.0 } else { 0.0 };
-            Ok(Matrix::from_fn(rows, columns, |_, _| middle + rng.uniform(0.05)))
+            let mean = if name.ends_with("LayerNorm.weight") { 1.0 } else { 0.0 };
+            Ok(Matrix::from_fn(rows, columns, |_, _| mean + rng.uniform(0.05)))
         };
-        let encoder = Self::from_source(config, &tokenizer, &mut source, ModelSettings::at(Some(2)), device)?;
-        let block = encoder.layers_from(&mut source)?;
-        Ok((encoder, block))
+        let encoder = Self::from_source(architecture, &tokenizer, &mut source, ModelSettings::at(Some(2)), device)?;
+        let layers = encoder.layers_from(&mut source)?;
+        Ok((encoder, layers))
+    }
+
+    fn from_files(
+        architecture: Architecture,
+        files: EncoderFiles<'_>,
+        settings: ModelSettings,
+        device: &Device,
+    ) -> Result<Self, ModelError> {
+        let reader = WeightsReader::new(files.weights)?;
+        Self::from_source(
+            architecture,
+            files.tokenizer,
+            &mut |name, shape| reader.matrix(name, shape),
+            settings,
+            device,
+        )
     }
 
     fn from_source(
-        config: EncoderConfig,
-        tokenizer: &[u8],
-        weights: &mut TensorSource<'_>,
-        shape: ModelSettings,
+        architecture: Architecture,
+        tokenizer_json: &[u8],
+        source: &mut TensorSource<'_>,
+        settings: ModelSettings,
         device: &Device,
     ) -> Result<Self, ModelError> {
-        let trained = config.trained(&shape)?;
-        let tokenizer = Tokenizer::new(tokenizer, &config)?.shaped(&shape)?;
-        let mut traits = Vec::new();
-        let mut source = |name: &str, shape| {
-            let matrix = weights(name, shape)?;
-            if matrix.rows() == 1 || name.contains("position") {
-                traits.push((
-                    name.to_owned(),
-                    Vec::from_iter(matrix.values().iter().flat_map(|&value| f16::from_f32(value).to_le_bytes())),
-                ));
-            }
+        let config = architecture.config().clone();
+        let trained = config.trained(&settings)?;
+        let tokenizer = Tokenizer::new(tokenizer_json, &config)?.with_template(&settings)?;
+        let mut lineage = Lineage::default();
+        let mut recording_source = |name: &str, shape| {
+            let matrix = source(name, shape)?;
+            lineage.record(name, &matrix);
             Ok(matrix)
         };
-        let prefix = FrozenLayers::load(&mut source, &config, trained.start - 1, device)?;
-        traits.sort();
-        if shape.markers || shape.active_prompt().is_some() || shape.pooling != Pooling::Mean {
-            let reading = serde_json::json!([shape.markers, shape.active_prompt(), shape.pooling]);
-            traits.push((String::new(), reading.to_string().into_bytes()));
-        }
-        let lineage = sha256(traits.iter().map(|(_, bytes)| bytes));
+        let frozen = FrozenLayers::load(&mut recording_source, &architecture, trained.start - 1, device)?;
         Ok(Self {
             config,
-            settings: shape,
+            lineage: lineage.hash(&settings),
+            settings,
             layer: trained.end - 1,
             trained,
             tokenizer,
-            frozen: prefix,
-            lineage,
+            frozen,
             path: None,
             device: device.clone(),
+            architecture,
         })
     }
 
-    /// A hash of what the frozen blocks make of a fixed sentence. It changes with the code or the driver that
+    /// A hash of what the frozen layers make of a fixed sentence. It changes with the code or the driver that
     /// computes them, which neither the encoder's files nor the device's name show.
     pub async fn fingerprint(&self) -> Result<String, ModelError> {
-        let ids: Vec<u32> = (0..self.config.vocab_size.min(self.config.max_pieces()).min(16) as u32).collect();
+        let ids: Vec<u32> = (0..self.config.vocab_size.min(self.config.max_pieces).min(16) as u32).collect();
         let states = read(self.frozen.forward(&[&ids])).await?;
         Ok(sha256(states.values().iter().map(|&value| f16::from_f32(value).to_le_bytes())))
     }
@@ -116,13 +150,54 @@ impl Encoder {
         self.settings.parts() * self.config.hidden_size
     }
 
-    /// Loads the trained blocks from the checkpoint's weights, or from a file that relscope wrote.
+    /// Loads the trainable layers from the checkpoint's weights file, or from a packed copy of it.
     pub fn load_layers(&self, weights: &WeightsReader<'_>) -> Result<TrainableLayers, ModelError> {
         self.layers_from(&mut |name, shape| weights.matrix(name, shape))
     }
 
-    /// Loads the trained blocks from any source of tensors.
+    /// Loads the trainable layers from any source of tensors, which is asked for the checkpoint's names.
     pub fn layers_from(&self, source: &mut TensorSource<'_>) -> Result<TrainableLayers, ModelError> {
-        TrainableLayers::load(source, &self.config, self.trained.clone(), self.settings.pooling, &self.device)
+        TrainableLayers::load(source, &self.architecture, self.trained.clone(), self.settings.pooling, &self.device)
+    }
+
+    /// Packs `instances` for the trainable layers. There must be at least one, and `source` must hold them all.
+    /// `device` is the encoder's own, with autodiff if the batch is for a training step.
+    pub fn batch(
+        &self,
+        instances: &[&TokenizedInstance],
+        source: StateSource<'_>,
+        device: &Device,
+    ) -> Result<Batch, ModelError> {
+        if self.trained.len() == 1 && self.architecture.has_forward_selected() {
+            Batch::for_selected_rows(instances, source, &self.config, device)
+        } else {
+            Batch::for_all_rows(instances, source, &self.config, device)
+        }
+    }
+}
+
+/// Collects the tensors that [`Encoder::lineage`] is a hash of.
+#[derive(Default)]
+struct Lineage {
+    /// The name of each tensor, and its values in 16 bits.
+    tensors: Vec<(String, Vec<u8>)>,
+}
+
+impl Lineage {
+    fn record(&mut self, name: &str, matrix: &Matrix) {
+        if matrix.rows() == 1 || name.contains("position") {
+            let bytes = matrix.values().iter().flat_map(|&value| f16::from_f32(value).to_le_bytes());
+            self.tensors.push((name.to_owned(), bytes.collect()));
+        }
+    }
+
+    fn hash(mut self, settings: &ModelSettings) -> String {
+        self.tensors.sort();
+        let mut parts: Vec<Vec<u8>> = self.tensors.into_iter().map(|(_, bytes)| bytes).collect();
+        if settings.markers || settings.active_prompt().is_some() || settings.pooling != Pooling::Mean {
+            let reading = serde_json::json!([settings.markers, settings.active_prompt(), settings.pooling]);
+            parts.push(reading.to_string().into_bytes());
+        }
+        sha256(&parts)
     }
 }

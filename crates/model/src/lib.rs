@@ -1,41 +1,53 @@
-//! A BERT-family encoder in Burn, cut for training its top.
+//! A transformer encoder in Burn, cut in two so that only its upper layers are trained.
 //!
-//! 1. A [`Tokenizer`] turns an instance into [`TokenizedInstance`].
-//! 2. The [`FrozenLayers`] (the embeddings and the frozen blocks) runs once for each sentence, and its
-//!    output goes into a [`ActivationCache`].
-//! 3. A [`Batch`] packs stored states, and the trained [`TrainableLayers`] turns them into one vector for
-//!    each instance, computing only the entity tokens' rows.
+//! 1. A [`Tokenizer`] turns an instance into a [`TokenizedInstance`].
+//! 2. The [`FrozenLayers`] (the embeddings and the lower blocks) run once for each sentence, and their
+//!    output goes into an [`ActivationCache`].
+//! 3. A [`Batch`] packs cached states, and the [`TrainableLayers`] turn them into one relation vector for
+//!    each instance.
 //!
-//! [`Encoder::load`] reads all three from a checkpoint's bytes, onto a device from
-//! [`device::select`]. A [`Tagger`] runs the same blocks to find entities.
+//! [`Encoder::load`] reads a checkpoint's bytes onto a device from [`device::select`]. What differs between
+//! architectures is behind the traits of [`family`]. A [`Tagger`] runs a whole encoder to find entities.
 //! Nothing here blocks on a GPU or touches a file system.
 
+mod any_block;
 mod backend;
 mod batch;
-mod bert;
+mod cache;
 pub mod device;
 mod dropout;
 mod encoder;
-mod layout;
-mod legibility;
+mod families;
+pub mod family;
+mod frozen;
+mod language_coverage;
+mod loader;
+mod nn;
 pub mod ops;
-mod sample;
-mod shapes;
+mod padding;
+pub mod parameters;
+mod random_block;
 mod states;
-mod store;
 mod tagger;
+mod template;
 pub mod tensor;
+mod tokenized;
 mod tokenizer;
+mod trainable;
 mod vocabulary;
 
 pub use batch::Batch;
-pub use bert::{FrozenLayers, Linear, TensorSource, TrainableLayers};
+pub use cache::{ActivationCache, MemoryCache};
 pub use dropout::Dropout;
 pub use encoder::Encoder;
-pub use layout::Arrangement;
+pub use families::Architecture;
+pub use frozen::FrozenLayers;
+pub use loader::{ParameterLoader, TensorSource};
+pub use nn::{LayerNorm, Linear};
 pub use relscope_weights::{EncoderConfig, EncoderFiles, ModelError, Precision, WeightsReader, WeightsWriter};
 pub use states::{DeviceCache, StateSource};
-pub use store::{ActivationCache, MemoryCache};
 pub use tagger::{Mention, Tagger};
-pub use tokenizer::{TokenizedInstance, Tokenizer};
+pub use tokenized::TokenizedInstance;
+pub use tokenizer::{Arrangement, Tokenizer};
+pub use trainable::TrainableLayers;
 pub use vocabulary::word_piece_tokenizer;

@@ -1,6 +1,9 @@
-//! Older BERT checkpoints have a `vocab.txt` where newer ones have a `tokenizer.json`.
-//! With either, `tokenizer_config.json` has the last word on letter case.
+//! Builds or corrects a BERT's `tokenizer.json` from the checkpoint's other files.
+//!
+//! Older BERT checkpoints have a `vocab.txt` where newer ones have a `tokenizer.json`. With either,
+//! `tokenizer_config.json` decides whether text is lower-cased.
 
+use relscope_weights::ModelError;
 use serde::Deserialize;
 use serde_json::Value;
 use tokenizers::{
@@ -10,25 +13,23 @@ use tokenizers::{
     pre_tokenizers::bert::BertPreTokenizer,
 };
 
-use crate::ModelError;
-
 const SPECIAL: [&str; 5] = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"];
 
 /// A vocabulary is cased if more than this share of its pieces have a capital. An uncased one may have strays:
 /// about 0.1% of uncased SciBERT's pieces do.
 const CASED_SHARE: f64 = 0.02;
 
-/// The part of a `tokenizer_config.json` that matters. What it leaves out is as in `transformers`.
+/// The keys of a `tokenizer_config.json` that matter here. A missing key has the default of `transformers`.
 #[derive(Default, Deserialize)]
-struct Options {
+struct TokenizerOptions {
     tokenizer_class: Option<String>,
     do_lower_case: Option<bool>,
     strip_accents: Option<bool>,
     tokenize_chinese_chars: Option<bool>,
 }
 
-impl Options {
-    /// No bytes stand for a checkpoint without that file.
+impl TokenizerOptions {
+    /// Parses the file. Empty bytes stand for a checkpoint that does not have it.
     fn from_json(json: &[u8]) -> Result<Self, ModelError> {
         if json.is_empty() {
             return Ok(Self::default());
@@ -38,12 +39,12 @@ impl Options {
 }
 
 impl crate::Tokenizer {
-    /// A BERT's `tokenizer.json` with the `do_lower_case` of its `tokenizer_config.json`, which `transformers`
-    /// prefers where the two disagree. Pass no bytes as `options` if there is no such file.
+    /// Gives a BERT's `tokenizer.json` the `do_lower_case` of its `tokenizer_config.json`, which `transformers`
+    /// prefers where the two disagree. Pass empty bytes as `options` if there is no such file.
     ///
     /// A file that needs no change keeps its bytes, and so its hash.
     pub fn apply_options(json: Vec<u8>, options: &[u8]) -> Result<Vec<u8>, ModelError> {
-        let Some(wanted) = Options::from_json(options)?.do_lower_case else { return Ok(json) };
+        let Some(wanted) = TokenizerOptions::from_json(options)?.do_lower_case else { return Ok(json) };
         let mut file: Value =
             serde_json::from_slice(&json).map_err(|error| ModelError::damaged("tokenizer.json", error))?;
         if file["normalizer"]["type"] != "BertNormalizer" || file["normalizer"]["lowercase"] == wanted {
@@ -54,14 +55,15 @@ impl crate::Tokenizer {
     }
 }
 
-/// The `tokenizer.json` that goes with a `vocab.txt` and its `tokenizer_config.json`.
+/// Builds the `tokenizer.json` that goes with a `vocab.txt` and its `tokenizer_config.json`.
 ///
-/// Without that file (pass no bytes) text is lower-cased, unless the vocabulary is a cased one.
+/// If there is no `tokenizer_config.json`, pass empty bytes as `options`. Then text is lower-cased, unless the
+/// vocabulary is a cased one.
 pub fn word_piece_tokenizer(vocabulary: &[u8], options: &[u8]) -> Result<Vec<u8>, ModelError> {
     let lower_by_default = !options.is_empty() || !is_cased(&String::from_utf8_lossy(vocabulary));
-    let options = Options::from_json(options)?;
-    let is_plain = |class: &String| class.starts_with("BertTokenizer") || class.starts_with("DistilBertTokenizer");
-    if let Some(class) = options.tokenizer_class.filter(|class| !is_plain(class)) {
+    let options = TokenizerOptions::from_json(options)?;
+    let is_word_piece = |class: &String| class.starts_with("BertTokenizer") || class.starts_with("DistilBertTokenizer");
+    if let Some(class) = options.tokenizer_class.filter(|class| !is_word_piece(class)) {
         return Err(ModelError::Unsupported(format!("tokenizer_class {class:?}")));
     }
     let build = || -> tokenizers::Result<String> {
@@ -81,7 +83,7 @@ pub fn word_piece_tokenizer(vocabulary: &[u8], options: &[u8]) -> Result<Vec<u8>
 
 fn is_cased(vocabulary: &str) -> bool {
     // Special and unused pieces stand in square brackets.
-    let pieces = Vec::from_iter(vocabulary.lines().filter(|piece| !piece.starts_with('[')));
+    let pieces: Vec<&str> = vocabulary.lines().filter(|piece| !piece.starts_with('[')).collect();
     let with_capitals = pieces.iter().filter(|piece| piece.contains(char::is_uppercase)).count();
     with_capitals as f64 > CASED_SHARE * pieces.len() as f64
 }

@@ -9,8 +9,8 @@ use futures::executor::block_on;
 use relscope_config::ModelSettings;
 use relscope_corpus::Unlabelled;
 use relscope_model::{
-    ActivationCache, Batch, Dropout, Encoder, EncoderConfig, EncoderFiles, MemoryCache, StateSource, TokenizedInstance,
-    Tokenizer, TrainableLayers, WeightsReader,
+    ActivationCache, Architecture, Batch, Dropout, Encoder, EncoderConfig, EncoderFiles, MemoryCache, StateSource,
+    TokenizedInstance, Tokenizer, TrainableLayers, WeightsReader,
     device::Device,
     tensor::{read, upload},
     word_piece_tokenizer,
@@ -21,40 +21,40 @@ fn values(tensor: Tensor<2>) -> Matrix {
     block_on(read(tensor)).unwrap()
 }
 
-fn stored_batch() -> (TrainableLayers, Vec<TokenizedInstance>, MemoryCache, Batch) {
-    let (encoder, block) = tiny::load(&Device::flex());
+fn cached_batch() -> (TrainableLayers, Vec<TokenizedInstance>, MemoryCache, Batch) {
+    let (encoder, layers) = tiny::load(&Device::flex());
     let encode = |instance: &relscope_corpus::Instance| encoder.tokenizer.encode(&instance.unlabelled(), 128).unwrap();
-    let pieces: Vec<TokenizedInstance> = tiny::sentences().iter().map(encode).collect();
-    let mut store = MemoryCache::default();
-    for chunk in encoder.frozen.missing(&pieces, &mut store) {
-        block_on(encoder.frozen.fill(&chunk, &mut store)).unwrap();
+    let tokenized: Vec<TokenizedInstance> = tiny::sentences().iter().map(encode).collect();
+    let mut cache = MemoryCache::default();
+    for chunk in encoder.frozen.missing(&tokenized, &mut cache) {
+        block_on(encoder.frozen.fill(&chunk, &mut cache)).unwrap();
     }
-    let batch =
-        Batch::gather(&pieces.iter().collect::<Vec<_>>(), StateSource::Host(&store), &encoder.config, &encoder.device)
-            .unwrap();
-    (block, pieces, store, batch)
+    let instances: Vec<&TokenizedInstance> = tokenized.iter().collect();
+    let batch = encoder.batch(&instances, StateSource::Host(&cache), &encoder.device).unwrap();
+    (layers, tokenized, cache, batch)
 }
 
 #[test]
 fn the_entity_only_block_equals_the_full_block() {
-    let (block, pieces, store, batch) = stored_batch();
-    let vectors = values(block.vectors(&batch));
+    let (layers, tokenized, cache, batch) = cached_batch();
+    let vectors = values(layers.vectors(&batch));
     assert_eq!(vectors.shape(), [6, 64]);
-    for (pieces, found) in pieces.iter().zip(vectors.iter()) {
-        let states = store.get(&pieces.ids).unwrap().iter().map(|value| value.to_f32()).collect();
+    for (tokenized, found) in tokenized.iter().zip(vectors.iter()) {
+        let states = cache.get(&tokenized.ids).unwrap().iter().map(|value| value.to_f32()).collect();
         let full = values(
-            block.forward(upload(Matrix::new(pieces.ids.len(), 32, states), &Device::flex()), &[pieces.ids.len()]),
+            layers
+                .forward(upload(Matrix::new(tokenized.ids.len(), 32, states), &Device::flex()), &[tokenized.ids.len()]),
         );
-        let expected =
-            [&pieces.head, &pieces.tail].map(|span| full.select(&Vec::from_iter(span.clone())).mean().into_values());
+        let expected = [&tokenized.head, &tokenized.tail]
+            .map(|span| full.select(&span.clone().collect::<Vec<_>>()).mean().into_values());
         assert!(found.iter().zip(expected.concat()).all(|(a, b)| (a - b).abs() < 1e-5));
     }
 }
 
 #[test]
 fn the_two_views_differ_and_follow_their_seed() {
-    let (block, _, _, batch) = stored_batch();
-    let views = |seed| block.views::<2>(&batch, &mut Dropout::new(0.1, Rng::new(seed, "test"))).map(values);
+    let (layers, _, _, batch) = cached_batch();
+    let views = |seed| layers.views::<2>(&batch, &mut Dropout::new(0.1, Rng::new(seed, "test"))).map(values);
     let [first, second] = views(0);
     for (a, b) in first.iter().zip(second.iter()) {
         assert!(a.iter().zip(b).any(|(a, b)| (a - b).abs() > 0.05));
@@ -64,11 +64,14 @@ fn the_two_views_differ_and_follow_their_seed() {
 }
 
 #[test]
-fn a_stored_sentence_is_not_encoded_twice() {
-    let (_, pieces, mut store, _) = stored_batch();
-    let prefix = tiny::load(&Device::flex()).0.frozen;
-    assert!(prefix.missing(&pieces, &mut store).is_empty());
-    assert_eq!(prefix.missing(pieces.iter().chain(&pieces), &mut MemoryCache::default()).concat().len(), pieces.len());
+fn a_cached_sentence_is_not_encoded_twice() {
+    let (_, tokenized, mut cache, _) = cached_batch();
+    let frozen = tiny::load(&Device::flex()).0.frozen;
+    assert!(frozen.missing(&tokenized, &mut cache).is_empty());
+    assert_eq!(
+        frozen.missing(tokenized.iter().chain(&tokenized), &mut MemoryCache::default()).concat().len(),
+        tokenized.len()
+    );
 }
 
 #[test]
@@ -78,9 +81,11 @@ fn a_long_sentence_is_cut_around_its_entities() {
         let span = |word: &str| text.find(word).map(|start| start..start + word.len()).unwrap();
         encoder.tokenizer.encode(&Unlabelled { id: "x", text, head_chars: span("zed"), tail_chars: span("qix") }, limit)
     };
-    let entities =
-        |pieces: &TokenizedInstance| [&pieces.head, &pieces.tail].map(|span| pieces.ids[span.clone()].to_vec());
-    let (short, filler) = (encode("qix met zed", 128).unwrap(), "the ".repeat(300));
+    let entities = |tokenized: &TokenizedInstance| {
+        [&tokenized.head, &tokenized.tail].map(|span| tokenized.ids[span.clone()].to_vec())
+    };
+    let short = encode("qix met zed", 128).unwrap();
+    let filler = "the ".repeat(300);
     for text in [format!("{filler}qix met zed {filler}"), format!("qix {filler}zed")] {
         // The model has 128 positions, whatever the limit says.
         let long = encode(&text, 1000).unwrap();
@@ -100,9 +105,11 @@ fn an_entity_takes_the_pieces_of_its_own_words_in_any_script() {
     };
     for seed in 0..300 {
         let mut rng = Rng::new(seed, "pieces");
-        let (mut text, mut spans) = (String::new(), Vec::new());
+        let mut text = String::new();
+        let mut spans = Vec::new();
         for _ in 0..2 + rng.index(8) {
-            let (word, start) = (words[rng.index(words.len())], text.chars().count());
+            let word = words[rng.index(words.len())];
+            let start = text.chars().count();
             spans.push((word, start..start + word.chars().count()));
             text = text + word + [" ", "\u{a0}", "\n", "  "][rng.index(4)];
         }
@@ -154,7 +161,7 @@ fn a_packed_encoder_keeps_its_lineage_and_lacks_the_upper_blocks() {
 fn a_feed_forward_layer_without_width_is_refused() {
     let config =
         str::from_utf8(tiny::FILES.config).unwrap().replace("\"intermediate_size\": 64", "\"intermediate_size\": 0");
-    assert!(EncoderConfig::from_json(config.as_bytes()).unwrap_err().to_string().contains("sizes do not fit"));
+    assert!(Architecture::from_json(config.as_bytes()).err().unwrap().to_string().contains("sizes do not fit"));
 }
 
 #[test]
@@ -162,7 +169,7 @@ fn other_architectures_are_refused_by_name() {
     let config = str::from_utf8(tiny::FILES.config).unwrap();
     for (ours, other) in [("\"bert\"", "\"mpnet\""), ("\"gelu\"", "\"relu\"")] {
         assert!(
-            EncoderConfig::from_json(config.replace(ours, other).as_bytes()).unwrap_err().to_string().contains(other)
+            Architecture::from_json(config.replace(ours, other).as_bytes()).err().unwrap().to_string().contains(other)
         );
     }
 }

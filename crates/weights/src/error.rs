@@ -1,29 +1,31 @@
+//! The errors of loading and running an encoder.
+
 /// Why a model could not be loaded or run. Each message names the cause and the remedy.
 #[derive(Debug, thiserror::Error)]
 pub enum ModelError {
     /// One of the model's files cannot be parsed.
     #[error("{file} is damaged: {cause}. Fetch or copy it again")]
     Damaged {
-        /// Which file.
+        /// The file's name.
         file: &'static str,
-        /// What its parser said.
+        /// What the file's parser said.
         cause: String,
     },
     /// The model is of a kind that is not implemented.
     #[error("its {0} is not supported. Choose a BERT, DistilBERT, RoBERTa or XLM-R checkpoint")]
     Unsupported(String),
-    /// The vocabulary lacks what a setting needs: for what, and which setting.
+    /// The vocabulary lacks a piece that a setting needs. The fields are the piece's purpose and the setting's key.
     #[error("its vocabulary has no word piece to {0}. Choose another encoder, or do without the setting {1}")]
     NoPiece(&'static str, &'static str),
     /// The model was not trained to find entities.
     #[error("it does not classify tokens. Choose a model that finds entities, such as dslim/bert-base-NER")]
     NoTagger,
     /// The model has no such block.
-    #[error("it has no block {layer}. Choose a --layer from 1 to {blocks}")]
+    #[error("it has no block {layer}. Choose a layer from 1 to {blocks}")]
     NoSuchLayer {
         /// The block that was asked for, from 1.
         layer: usize,
-        /// How many there are.
+        /// How many blocks the model has.
         blocks: usize,
     },
     /// A tensor is absent.
@@ -61,8 +63,8 @@ pub enum ModelError {
         /// The limit, less the two special pieces.
         room: usize,
     },
-    /// The encoder gave NaN, or a value too large for the store's 16 bits.
-    #[error("the encoder gave a value that is not finite. Check its weights, or try --device cpu")]
+    /// The encoder gave NaN, or a value too large for the cache's 16 bits.
+    #[error("the encoder gave a value that is not finite. Check its weights, or run again with the device cpu")]
     NotFinite,
     /// `gpu` was asked for and cannot be had.
     #[error("cannot use a GPU, because {0}. Choose the device cpu or auto")]
@@ -75,24 +77,29 @@ pub enum ModelError {
     /// The device failed while it was working.
     #[error("the device failed: {0}. Run again with the device cpu")]
     Device(String),
-    /// The store failed.
+    /// The activation cache failed.
     #[error("{0}")]
     Cache(String),
 }
 
 impl ModelError {
-    /// Whether it may be the device's fault, so that the same work could succeed on another.
+    /// Whether the error may be the device's fault, so that the same work could succeed on another.
     pub fn may_be_the_devices_fault(&self) -> bool {
         matches!(self, Self::NoGpu(_) | Self::Device(_) | Self::NotFinite)
     }
 
-    /// The message without its advice to use another device, for where that has been followed already.
+    /// The message without its advice to use another device, for a caller that has tried one already.
     pub fn cause(&self) -> String {
         match self {
             Self::NoGpu(cause) | Self::Device(cause) => cause.clone(),
             Self::NotFinite => "the encoder gave a value that is not finite".into(),
             other => other.to_string(),
         }
+    }
+
+    /// The error for a `config.json` whose `model_type` names a family that is not implemented.
+    pub fn unsupported_model_type(model_type: &str) -> Self {
+        Self::Unsupported(format!("model_type {model_type:?}"))
     }
 
     /// The error for a `file` that its parser refused.

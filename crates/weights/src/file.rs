@@ -36,7 +36,7 @@ impl<'a> WeightsReader<'a> {
         Ok(Self { file, names, metadata })
     }
 
-    /// Like [`Self::new`]. If the file was [sealed](WeightsWriter::seal), it must not have changed since.
+    /// Parses the file's header, and refuses a file that has changed since it was [sealed](WeightsWriter::seal).
     pub fn sealed(bytes: &'a [u8]) -> Result<Self, ModelError> {
         let reader = Self::new(bytes)?;
         let tensors = reader.file.iter().filter(|(name, _)| *name != SEAL).map(|(name, view)| (name, view.data()));
@@ -57,12 +57,12 @@ impl<'a> WeightsReader<'a> {
         self.names.keys().map(String::as_str)
     }
 
-    /// Whether there is such a tensor.
+    /// Whether the file has a tensor of this name.
     pub fn has(&self, name: &str) -> bool {
         self.names.contains_key(name)
     }
 
-    /// A tensor that must have this shape.
+    /// Reads a tensor that must have the `expected` shape.
     pub fn matrix(&self, name: &str, expected: [usize; 2]) -> Result<Matrix, ModelError> {
         let matrix = self.any_matrix(name)?;
         if matrix.shape() == expected {
@@ -72,7 +72,7 @@ impl<'a> WeightsReader<'a> {
         }
     }
 
-    /// A tensor of one or two dimensions, of any size.
+    /// Reads a tensor of one or two dimensions, of any size.
     pub fn any_matrix(&self, name: &str) -> Result<Matrix, ModelError> {
         let view = self.view(name)?;
         let [rows, columns] = match *view.shape() {
@@ -130,7 +130,11 @@ const SPELLINGS: [(&str, &str); 11] = [
 /// The name that a tensor has in a bare BERT model.
 fn canonical(name: &str) -> String {
     let bare = ["bert.", "distilbert.", "roberta."].into_iter().find_map(|prefix| name.strip_prefix(prefix));
-    SPELLINGS.iter().fold(bare.unwrap_or(name).to_owned(), |name, (other, own)| name.replace(other, own))
+    let mut name = bare.unwrap_or(name).to_owned();
+    for (other_spelling, bert_spelling) in SPELLINGS {
+        name = name.replace(other_spelling, bert_spelling);
+    }
+    name
 }
 
 /// The width of stored numbers.
@@ -145,7 +149,13 @@ pub enum Precision {
 /// Builds a safetensors file.
 pub struct WeightsWriter {
     precision: Precision,
-    tensors: BTreeMap<String, (Dtype, Vec<usize>, Vec<u8>)>,
+    tensors: BTreeMap<String, RawTensor>,
+}
+
+struct RawTensor {
+    dtype: Dtype,
+    shape: Vec<usize>,
+    bytes: Vec<u8>,
 }
 
 impl WeightsWriter {
@@ -154,7 +164,7 @@ impl WeightsWriter {
         Self { precision, tensors: BTreeMap::new() }
     }
 
-    /// Adds a matrix. One of a single row is stored as a vector, as PyTorch stores biases.
+    /// Adds a matrix. A matrix of one row is stored as a vector, as PyTorch stores biases.
     pub fn add(&mut self, name: &str, matrix: &Matrix) {
         let values = matrix.values().iter();
         let (dtype, bytes) = match self.precision {
@@ -162,7 +172,7 @@ impl WeightsWriter {
             Precision::Half => (Dtype::F16, values.flat_map(|&value| f16::from_f32(value).to_le_bytes()).collect()),
         };
         let shape = if matrix.rows() == 1 { vec![matrix.columns()] } else { matrix.shape().into() };
-        self.tensors.insert(name.into(), (dtype, shape, bytes));
+        self.tensors.insert(name.into(), RawTensor { dtype, shape, bytes });
     }
 
     /// Adds a matrix in 8 bits: each value as the nearest of 255 multiples of a scale for its row.
@@ -171,27 +181,29 @@ impl WeightsWriter {
         let scales: Vec<f32> = matrix.iter().map(scale).collect();
         let rows = matrix.iter().zip(&scales);
         let bytes = rows.flat_map(|(row, scale)| row.iter().map(move |value| (value / scale).round() as i8 as u8));
-        self.tensors.insert(name.into(), (Dtype::I8, matrix.shape().into(), bytes.collect()));
+        self.tensors
+            .insert(name.into(), RawTensor { dtype: Dtype::I8, shape: matrix.shape().into(), bytes: bytes.collect() });
         let bytes = scales.iter().flat_map(|scale| scale.to_le_bytes()).collect();
-        self.tensors.insert(format!("{name}{SCALES}"), (Dtype::F32, vec![matrix.rows()], bytes));
+        self.tensors
+            .insert(format!("{name}{SCALES}"), RawTensor { dtype: Dtype::F32, shape: vec![matrix.rows()], bytes });
     }
 
     /// Adds raw bytes.
     pub fn add_bytes(&mut self, name: &str, bytes: Vec<u8>) {
-        self.tensors.insert(name.into(), (Dtype::U8, vec![bytes.len()], bytes));
+        self.tensors.insert(name.into(), RawTensor { dtype: Dtype::U8, shape: vec![bytes.len()], bytes });
     }
 
-    /// Like [`Self::finish`], with a hash by which [`WeightsReader::sealed`] finds damage.
+    /// Returns the file's bytes, with a hash by which [`WeightsReader::sealed`] finds damage.
     pub fn seal(mut self, metadata: String) -> Vec<u8> {
         let digest =
-            digest(&metadata, self.tensors.iter().map(|(name, (.., bytes))| (name.as_str(), bytes.as_slice())));
+            digest(&metadata, self.tensors.iter().map(|(name, tensor)| (name.as_str(), tensor.bytes.as_slice())));
         self.add_bytes(SEAL, digest.into_bytes());
         self.finish(metadata)
     }
 
-    /// The file's bytes.
+    /// Returns the file's bytes.
     pub fn finish(self, metadata: String) -> Vec<u8> {
-        let views = self.tensors.iter().map(|(name, (dtype, shape, bytes))| {
+        let views = self.tensors.iter().map(|(name, RawTensor { dtype, shape, bytes })| {
             (name, TensorView::new(*dtype, shape.clone(), bytes).expect("the bytes fill the shape"))
         });
         let metadata = HashMap::from([(METADATA_KEY.to_owned(), metadata)]);
@@ -219,7 +231,8 @@ mod tests {
 
     #[test]
     fn no_changed_bit_of_a_sealed_file_gives_other_content() {
-        let (matrix, mut writer) = (Matrix::new(2, 2, vec![1.0, 2.0, 3.0, 4.0]), WeightsWriter::new(Precision::Full));
+        let matrix = Matrix::new(2, 2, vec![1.0, 2.0, 3.0, 4.0]);
+        let mut writer = WeightsWriter::new(Precision::Full);
         writer.add("table", &matrix);
         let bytes = writer.seal("note".into());
         let open = |bytes: &[u8]| {

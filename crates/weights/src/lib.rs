@@ -8,7 +8,7 @@ mod error;
 mod file;
 mod packing;
 
-pub use config::{CONFIG_FILE, EncoderConfig};
+pub use config::{CONFIG_FILE, EncoderConfig, model_type};
 pub use error::ModelError;
 pub use file::{Precision, WeightsReader, WeightsWriter};
 pub use packing::{EncoderFiles, block_prefix};

@@ -4,7 +4,7 @@ use relscope_config::sha256;
 
 use crate::{ModelError, Precision, WeightsReader, WeightsWriter, file::SCALES};
 
-/// How the names of the tensors of block `layer` begin. Blocks are counted from 1.
+/// How the names of the tensors of BERT's block `layer` begin. Blocks are counted from 1.
 pub fn block_prefix(layer: usize) -> String {
     format!("encoder.layer.{}.", layer - 1)
 }
@@ -26,14 +26,15 @@ impl EncoderFiles<'_> {
         sha256([self.config, self.tokenizer, self.weights])
     }
 
-    /// A weights file with only the embeddings, the first `depth` blocks and a tagger's classifier.
+    /// Packs a BERT's embeddings, its first `depth` blocks and a tagger's classifier into a small weights file.
     /// The word embeddings, which are most of it, are in 8 bits, and the rest is in 16.
     pub fn pack(&self, depth: usize) -> Result<Vec<u8>, ModelError> {
-        let prefixes = (1..=depth).map(block_prefix).chain(["embeddings.", "classifier."].map(String::from));
-        self.packed(&Vec::from_iter(prefixes), depth)
+        let mut prefixes: Vec<String> = (1..=depth).map(block_prefix).collect();
+        prefixes.extend(["embeddings.".into(), "classifier.".into()]);
+        self.packed(&prefixes, depth)
     }
 
-    /// A weights file with only block `layer`, in 16 bits.
+    /// Packs a BERT's block `layer` into a weights file of its own, in 16 bits.
     pub fn pack_block(&self, layer: usize) -> Result<Vec<u8>, ModelError> {
         self.packed(&[block_prefix(layer)], 1)
     }
@@ -45,8 +46,12 @@ impl EncoderFiles<'_> {
         };
         let mut writer = WeightsWriter::new(Precision::Half);
         for name in reader.names().filter(needed) {
-            let add = if name.contains("word_embeddings") { WeightsWriter::add_quantised } else { WeightsWriter::add };
-            add(&mut writer, name, &reader.any_matrix(name)?);
+            let matrix = reader.any_matrix(name)?;
+            if name.contains("word_embeddings") {
+                writer.add_quantised(name, &matrix);
+            } else {
+                writer.add(name, &matrix);
+            }
         }
         Ok(writer.finish(format!(r#"{{"version":1,"blocks":{blocks}}}"#)))
     }

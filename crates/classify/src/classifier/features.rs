@@ -1,125 +1,84 @@
-//! Instances as each system reads them, and the way from there to the state before the last layer.
+//! Turns instances into the input of the classifier that the settings name.
 
 use std::{collections::HashMap, rc::Rc};
 
-use burn::tensor::{Device, Tensor};
+use burn::tensor::Device;
 use relscope_corpus::{Instance, Unlabelled};
-use relscope_learn::{CachedEncoder, LearnError, Observer, net::Net};
-use relscope_model::{Arrangement, Dropout, ModelError, TokenizedInstance, Tokenizer, TrainableLayers};
+use relscope_learn::{CachedEncoder, LearnError, Observer};
+use relscope_model::{Arrangement, ModelError, TokenizedInstance, Tokenizer, TrainableLayers};
 use relscope_run::{Event, Phase};
-use relscope_stats::Rng;
 
-use super::cnn;
+use super::{cnn::CnnInput, transformer::TransformerInput};
 use crate::{ClassifierSettings, Direction, System, WordVectors, Words};
 
 /// The input of a classifier. It has no labels.
 pub struct Features<'a> {
-    form: Form<'a>,
-    /// What the user should hear of how they were made.
+    pub(super) input: AnyInput<'a>,
+    /// Notes for the user on how the features were made, such as how many sentences were cut.
     pub notes: Vec<String>,
 }
 
-#[expect(clippy::large_enum_variant, reason = "a run has one")]
-enum Form<'a> {
-    Blocks { encoding: CachedEncoder<'a>, top: &'a TrainableLayers, pieces: Vec<TokenizedInstance>, system: System },
-    Words { sentences: Vec<Words>, width: usize, device: Device },
+#[expect(clippy::large_enum_variant, reason = "a run has only one")]
+pub(super) enum AnyInput<'a> {
+    Transformer(TransformerInput<'a>),
+    Cnn(CnnInput),
 }
 
 impl<'a> Features<'a> {
-    /// Runs the frozen blocks over the `instances`. `top` is the encoder's own rest.
+    /// Runs the encoder's frozen layers over the `instances`. `layers` are its trainable layers, untrained.
+    /// For the CNN these are run too, and their output serves as the word vectors.
     pub async fn encoded(
-        mut encoding: CachedEncoder<'a>,
-        top: &'a TrainableLayers,
+        mut encoder: CachedEncoder<'a>,
+        layers: &'a TrainableLayers,
         instances: &[&Instance],
         settings: &ClassifierSettings,
         observer: &mut impl Observer,
     ) -> Result<Self, LearnError> {
-        let encode = |instance: &&Instance| encode(&encoding.encoder.tokenizer, instance, settings);
-        let (pieces, firsts): (Vec<TokenizedInstance>, Vec<Vec<usize>>) =
-            instances.iter().map(encode).collect::<Result<_, _>>()?;
-        let texts = instances.iter().map(|instance| instance.text.as_str());
-        let mut notes = Vec::from_iter(encoding.encoder.tokenizer.language_note(texts));
-        notes.extend(TokenizedInstance::cut_note(&pieces));
-        encoding.fill(&pieces, observer).await?;
-        if settings.system != System::Cnn {
-            encoding.keep_on_device(&pieces)?;
-            return Ok(Self { form: Form::Blocks { encoding, top, pieces, system: settings.system }, notes });
-        }
-
-        let chunks = encoding.encoder.frozen.chunks(pieces.iter().map(|one| &one.ids[..]).collect());
-        let mut places = HashMap::new();
-        for (done, chunk) in chunks.iter().enumerate() {
-            observer.event(Event::Progress { phase: Phase::Labelling, done, total: chunks.len() }).await?;
-            let (table, mut start) = (Rc::new(encoding.every_state(top, chunk).await?), 0);
-            for &ids in chunk {
-                places.insert(ids, (table.clone(), start));
-                start += ids.len();
-            }
-        }
-        observer.event(Event::Progress { phase: Phase::Labelling, done: chunks.len(), total: chunks.len() }).await?;
-        let sentences = pieces.iter().zip(firsts).map(|(TokenizedInstance { ids, head, tail, .. }, firsts)| {
-            let ((table, start), before) = (places[&ids[..]].clone(), |at| firsts.partition_point(|&first| first < at));
-            let entities = [head, tail].map(|span| before(span.start)..before(span.end));
-            Words { table, rows: firsts.iter().map(|first| start + first).collect(), entities }
-        });
-        let (width, device) = (top.width(), encoding.encoder.device.clone());
-        Ok(Self { form: Form::Words { sentences: sentences.collect(), width, device }, notes })
+        let tokenizer = &encoder.encoder.tokenizer;
+        let (tokenized, word_starts): (Vec<TokenizedInstance>, Vec<Vec<usize>>) =
+            instances.iter().map(|instance| tokenize(tokenizer, instance, settings)).collect::<Result<_, _>>()?;
+        let language_note = tokenizer.language_note(instances.iter().map(|instance| instance.text.as_str()));
+        let notes = [language_note, TokenizedInstance::cut_note(&tokenized)].into_iter().flatten().collect();
+        encoder.fill(&tokenized, observer).await?;
+        let input = if settings.system == System::Cnn {
+            let sentences = contextual_words(&encoder, layers, &tokenized, &word_starts, observer).await?;
+            AnyInput::Cnn(CnnInput { sentences, width: layers.width(), device: encoder.encoder.device.clone() })
+        } else {
+            encoder.keep_on_device(&tokenized)?;
+            let reads_relation_vector = settings.system == System::Pooled;
+            AnyInput::Transformer(TransformerInput { encoder, layers, instances: tokenized, reads_relation_vector })
+        };
+        Ok(Self { input, notes })
     }
 
-    /// Looks the words of the `instances` up, for the CNN.
+    /// Looks the words of the `instances` up in static word `vectors`, for the CNN.
     pub fn looked_up(
         vectors: &WordVectors,
         instances: &[&Instance],
         settings: &ClassifierSettings,
         device: Device,
     ) -> Self {
-        let look_up = |most| instances.iter().map(move |instance| vectors.words(&view(instance, settings), most));
-        let sentences = Vec::from_iter(look_up(settings.max_pieces));
+        let look_up = |limit| instances.iter().map(move |instance| vectors.words(&oriented(instance, settings), limit));
+        let sentences: Vec<Words> = look_up(settings.max_pieces).collect();
+        let mut notes = Vec::new();
         let rows = || sentences.iter().flat_map(|words| &words.rows);
-        let (all, lacking) = (rows().count(), rows().filter(|&&row| row == 0).count());
-        let cut = look_up(usize::MAX).filter(|words| words.rows.len() > settings.max_pieces).count();
-        let notes = [
-            (lacking > 0).then(|| format!("The vectors lack {lacking} of the {all} words, which get zeros")),
-            (cut > 0).then(|| format!("Too long, and so cut to the words nearest to the entities: {cut} sentences")),
-        ];
-        Self {
-            form: Form::Words { sentences, width: vectors.width(), device },
-            notes: notes.into_iter().flatten().collect(),
+        let lacking = rows().filter(|&&row| row == 0).count();
+        if lacking > 0 {
+            notes.push(format!("The vectors lack {lacking} of the {} words, which get zeros", rows().count()));
         }
+        let cut = look_up(usize::MAX).filter(|words| words.rows.len() > settings.max_pieces).count();
+        if cut > 0 {
+            notes.push(format!("Too long, and so cut to the words nearest to the entities: {cut} sentences"));
+        }
+        Self { input: AnyInput::Cnn(CnnInput { sentences, width: vectors.width(), device }), notes }
     }
 
     /// The width of a word's vector, or of a token's state.
     pub fn width(&self) -> usize {
-        match &self.form {
-            Form::Blocks { top, .. } => top.width(),
-            Form::Words { width, .. } => *width,
+        match &self.input {
+            AnyInput::Transformer(input) => input.layers.width(),
+            AnyInput::Cnn(input) => input.width,
         }
-    }
-
-    /// A net without its last layer, and the size of its hidden state.
-    pub(super) fn net(&self, settings: &ClassifierSettings, rng: &mut Rng) -> (Net, usize) {
-        match &self.form {
-            Form::Blocks { encoding: CachedEncoder { encoder, .. }, top, system, .. } => {
-                let size = if *system == System::Pooled { encoder.vector_size() } else { top.width() };
-                (Net::new(Some((*top).clone()), &encoder.device), size)
-            }
-            Form::Words { width, device, .. } => cnn::net(*width, settings.filters, device, rng),
-        }
-    }
-
-    /// The hidden state of these `members`.
-    pub(super) fn hidden(&self, net: &Net, members: &[usize], dropout: &mut Dropout) -> Result<Tensor<2>, LearnError> {
-        Ok(match &self.form {
-            Form::Blocks { encoding, pieces, system, .. } => {
-                let batch =
-                    encoding.batch(&Vec::from_iter(members.iter().map(|&member| &pieces[member])), &net.device)?;
-                let [vectors] = net.top().views(&batch, dropout);
-                if *system == System::Pooled { vectors } else { vectors.narrow(1, 0, net.top().width()) }
-            }
-            Form::Words { sentences, .. } => {
-                dropout.apply(cnn::hidden(net, &Vec::from_iter(members.iter().map(|&member| &sentences[member]))))
-            }
-        })
     }
 }
 
@@ -129,31 +88,69 @@ pub fn check_instance(
     instance: &Instance,
     settings: &ClassifierSettings,
 ) -> Result<(), ModelError> {
-    encode(tokenizer, instance, settings).map(drop)
+    tokenize(tokenizer, instance, settings).map(drop)
 }
 
-/// The instance's pieces, and for the CNN the first of each word.
-fn encode(
+/// Represents each word of the cached `instances` by the output of `layers` at its first piece.
+/// `word_starts` holds the positions of those pieces for each instance.
+async fn contextual_words(
+    encoder: &CachedEncoder<'_>,
+    layers: &TrainableLayers,
+    instances: &[TokenizedInstance],
+    word_starts: &[Vec<usize>],
+    observer: &mut impl Observer,
+) -> Result<Vec<Words>, LearnError> {
+    let chunks = encoder.encoder.frozen.chunks(instances.iter().map(|instance| instance.ids.as_slice()).collect());
+    let progress = |done| Event::Progress { phase: Phase::Labelling, done, total: chunks.len() };
+    // For each distinct sentence: the states of its chunk, and its first row among them.
+    let mut locations = HashMap::new();
+    for (done, chunk) in chunks.iter().enumerate() {
+        observer.event(progress(done)).await?;
+        let states = Rc::new(encoder.every_state(layers, chunk).await?);
+        let mut first_row = 0;
+        for &ids in chunk {
+            locations.insert(ids, (states.clone(), first_row));
+            first_row += ids.len();
+        }
+    }
+    observer.event(progress(chunks.len())).await?;
+
+    let mut sentences = Vec::new();
+    for (instance, starts) in instances.iter().zip(word_starts) {
+        let (table, first_row) = locations[instance.ids.as_slice()].clone();
+        let words_before = |position| starts.partition_point(|&start| start < position);
+        let entities = [&instance.head, &instance.tail].map(|span| words_before(span.start)..words_before(span.end));
+        sentences.push(Words { table, rows: starts.iter().map(|start| first_row + start).collect(), entities });
+    }
+    Ok(sentences)
+}
+
+/// Tokenises an instance for the system that the settings name. For the CNN, it also returns the position of each
+/// word's first piece.
+fn tokenize(
     tokenizer: &Tokenizer,
     instance: &Instance,
     settings: &ClassifierSettings,
 ) -> Result<(TokenizedInstance, Vec<usize>), ModelError> {
-    let arrangement = match (settings.system, settings.layout) {
-        (System::Pooled | System::Cnn, _) => {
-            return tokenizer.encode_words(&view(instance, settings), settings.max_pieces);
-        }
-        (_, 1) => Arrangement::Entities,
-        (_, 3) => Arrangement::Both,
-        (_, 4) => Arrangement::BothMarked,
+    let instance = oriented(instance, settings);
+    if matches!(settings.system, System::Pooled | System::Cnn) {
+        return tokenizer.encode_words(&instance, settings.max_pieces);
+    }
+    let arrangement = match settings.layout {
+        1 => Arrangement::Entities,
+        3 => Arrangement::Both,
+        4 => Arrangement::BothMarked,
         _ => Arrangement::Sentence,
     };
-    Ok((tokenizer.arrange(&view(instance, settings), settings.max_pieces, arrangement)?, Vec::new()))
+    Ok((tokenizer.arrange(&instance, settings.max_pieces, arrangement)?, Vec::new()))
 }
 
-fn view<'i>(instance: &'i Instance, settings: &ClassifierSettings) -> Unlabelled<'i> {
-    let (mut view, Instance { head, tail, .. }) = (instance.unlabelled(), instance);
+/// The instance without its label. If the settings ignore direction, the earlier entity becomes the head.
+fn oriented<'i>(instance: &'i Instance, settings: &ClassifierSettings) -> Unlabelled<'i> {
+    let Instance { head, tail, .. } = instance;
+    let mut unlabelled = instance.unlabelled();
     if settings.direction == Direction::Ignored && (tail.start, tail.end) < (head.start, head.end) {
-        std::mem::swap(&mut view.head_chars, &mut view.tail_chars);
+        std::mem::swap(&mut unlabelled.head_chars, &mut unlabelled.tail_chars);
     }
-    view
+    unlabelled
 }

@@ -4,7 +4,7 @@ use relscope_corpus::NO_RELATION;
 use relscope_run::{Mark, Status};
 use relscope_stats::{Bounds, Matrix, Recognition};
 
-use crate::{Weights, network::CLASSIFIER};
+use crate::{Weights, capl_model::CLASSIFIER};
 
 impl Weights {
     /// Whether each of these relation `vectors` looks known or new. Without

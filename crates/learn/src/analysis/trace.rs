@@ -88,7 +88,7 @@ async fn distances_under_dropout(trainer: &Trainer<'_>, clusters: &PoolClusters)
     for chunk in pool.chunks(training.batch_size) {
         let instances: Vec<_> = chunk.iter().map(|&index| &trainer.task.novel[index]).collect();
         let batch = trainer.encoder.batch(&instances, &trainer.encoder.encoder.device)?;
-        for (distances, vectors) in distances.iter_mut().zip(trainer.network.block.views::<2>(&batch, &mut dropout)) {
+        for (distances, vectors) in distances.iter_mut().zip(trainer.model.layers.views::<2>(&batch, &mut dropout)) {
             let points = clusters.project(read(vectors).await?);
             distances.extend(points.squared_distances(&clusters.geometry.centres).into_values());
         }
@@ -109,7 +109,7 @@ async fn known_view(
     }
     let instances: Vec<_> = shown.iter().map(|&index| &trainer.task.known[index]).collect();
     let mut view = KnownView { accuracy: None, predicted: Vec::new(), map: Vec::new() };
-    let vectors = match &trainer.network.classifier {
+    let vectors = match &trainer.model.classifier {
         Some(classifier) if moment > Moment::Encoded => {
             let vectors = trainer.embed(&instances, &mut Vec::new()).await?;
             let logits = classifier.forward(upload(vectors.clone(), &trainer.encoder.encoder.device));

@@ -1,54 +1,96 @@
-//! The mirrored dense autoencoder in whose code RoCORE and SelfORE cluster.
+//! The dense autoencoder in whose code RoCORE and SelfORE cluster.
 
-use burn::tensor::{Tensor, activation::leaky_relu};
-use relscope_model::tensor::read;
+use burn::{
+    module::Module,
+    tensor::{Device, Tensor, activation::leaky_relu},
+};
+use relscope_model::{
+    Linear,
+    tensor::{read, upload},
+};
 use relscope_stats::{Matrix, Rng};
 
-use crate::LearnError;
 use crate::{
+    LearnError,
     loss::{mean, sum},
-    net::Net,
 };
 
-const LAYERS: usize = 3;
-const HALVES: [&str; 2] = ["encode", "decode"];
+/// How many vectors are encoded at once when nothing is learnt.
+const CHUNK: usize = 2048;
+/// The slope of the leaky ReLU between two layers, for negative inputs.
+const NEGATIVE_SLOPE: f64 = 0.01;
 
-/// Adds one to `net`, with these sizes from its input to its code.
-pub fn draw(net: &mut Net, mut sizes: [usize; LAYERS + 1], rng: &mut Rng) {
-    for half in HALVES {
-        (0..LAYERS).for_each(|at| net.draw_layer(&format!("{half}.{at}"), [sizes[at], sizes[at + 1]], rng));
+/// Dense layers from a vector to its code, and layers of the same sizes in reverse order back again.
+#[derive(Module, Debug)]
+pub struct Autoencoder {
+    pub encode: Vec<Linear>,
+    pub decode: Vec<Linear>,
+}
+
+/// What an autoencoder makes of a batch of vectors.
+pub struct Reconstruction {
+    pub codes: Tensor<2>,
+    /// The mean squared error of rebuilding the vectors from their codes, `[1, 1]`.
+    pub error: Tensor<2>,
+}
+
+impl Autoencoder {
+    /// A new autoencoder whose encoding layers have outputs of these `layer_sizes`. The last is the size of the code.
+    pub fn init(input_size: usize, layer_sizes: [usize; 3], rng: &mut Rng, device: &Device) -> Self {
+        let mut init_layers = |sizes: &[usize]| -> Vec<Linear> {
+            sizes.windows(2).map(|pair| Linear::init([pair[0], pair[1]], rng, device)).collect()
+        };
+        let mut sizes = vec![input_size];
+        sizes.extend(layer_sizes);
+        let encode = init_layers(&sizes);
         sizes.reverse();
+        Self { encode, decode: init_layers(&sizes) }
+    }
+
+    /// The device that the autoencoder is on. It has autodiff if the autoencoder gathers gradients.
+    pub fn device(&self) -> Device {
+        self.encode[0].device()
+    }
+
+    /// The code of each of the `vectors`.
+    pub fn codes(&self, vectors: Tensor<2>) -> Tensor<2> {
+        forward(&self.encode, vectors)
+    }
+
+    /// The code of each of any number of `vectors` in host memory. It fails if a code is not finite.
+    pub async fn read_codes(&self, vectors: &Matrix) -> Result<Matrix, LearnError> {
+        let device = self.device();
+        let rows: Vec<usize> = (0..vectors.rows()).collect();
+        let mut values = Vec::new();
+        for chunk in rows.chunks(CHUNK) {
+            values.extend(read(self.codes(upload(vectors.select(chunk), &device))).await?.into_values());
+        }
+        let codes = Matrix::new(vectors.rows(), values.len() / vectors.rows(), values);
+        if !codes.is_finite() {
+            return Err(LearnError::diverged("the codes are NaN or infinite", &device));
+        }
+        Ok(codes)
+    }
+
+    /// Encodes the `vectors`, and decodes them again.
+    pub fn reconstruct(&self, vectors: Tensor<2>) -> Reconstruction {
+        let codes = self.codes(vectors.clone());
+        let error = mean((forward(&self.decode, codes.clone()) - vectors).square());
+        Reconstruction { codes, error }
+    }
+
+    /// The sum of the squared weights of all layers, without their biases: `[1, 1]`.
+    pub fn squared_weights(&self) -> Tensor<2> {
+        let layers = self.encode.iter().chain(&self.decode);
+        sum(Tensor::cat(layers.map(|layer| sum(layer.weight.val().square())).collect(), 0))
     }
 }
 
-fn pass(net: &Net, half: &str, input: Tensor<2>) -> Tensor<2> {
-    (0..LAYERS).fold(input, |input, at| {
-        net.layer(&format!("{half}.{at}")).forward(if at == 0 { input } else { leaky_relu(input, 0.01) })
-    })
-}
-
-pub fn encode(net: &Net, vectors: Tensor<2>) -> Tensor<2> {
-    pass(net, HALVES[0], vectors)
-}
-
-/// The codes of `vectors`, in host memory.
-pub async fn codes(net: &Net, vectors: &Matrix) -> Result<Matrix, LearnError> {
-    let mut values = Vec::new();
-    for rows in Vec::from_iter(0..vectors.rows()).chunks(2048) {
-        values.extend(read(encode(net, net.input(vectors.select(rows)))).await?.into_values());
+/// Applies the `layers` in turn, with a leaky ReLU between each two.
+fn forward(layers: &[Linear], input: Tensor<2>) -> Tensor<2> {
+    let mut output = layers[0].forward(input);
+    for layer in &layers[1..] {
+        output = layer.forward(leaky_relu(output, NEGATIVE_SLOPE));
     }
-    let codes = Matrix::new(vectors.rows(), values.len() / vectors.rows(), values);
-    codes.is_finite().then_some(codes).ok_or_else(|| LearnError::diverged("the codes are NaN or infinite", &net.device))
-}
-
-/// The codes of `vectors`, and the mean squared error of rebuilding them from those.
-pub fn rebuild(net: &Net, vectors: Tensor<2>) -> [Tensor<2>; 2] {
-    let codes = encode(net, vectors.clone());
-    [codes.clone(), mean((pass(net, HALVES[1], codes) - vectors).square())]
-}
-
-/// The sum of its squared weights, without the biases.
-pub fn squares(net: &Net) -> Tensor<2> {
-    let layers = HALVES.iter().flat_map(|half| (0..LAYERS).map(move |at| net.layer(&format!("{half}.{at}"))));
-    sum(Tensor::cat(layers.map(|layer| sum(layer.weight.square())).collect(), 0))
+    output
 }

@@ -1,28 +1,40 @@
 //! The other systems of the paper's Table 1, each written from its authors' description.
 //!
-//! All keep to CaPL's protocol: held-out instances are never trained on or clustered. Where one
-//! departs from its source, its [recipe](relscope_config::RecipeInfo::substitutes) says so.
+//! Each is a struct that implements [`Method`]. Its fields are the hyperparameters that are its own, and their defaults
+//! are what its recipe uses. The epochs, the batch size and the learning rate come from the run's settings.
+//!
+//! All keep to CaPL's protocol: held-out instances are never trained on or clustered. Where a baseline departs from
+//! its source, its [recipe](relscope_config::RecipeInfo::substitutes) says so.
 
 mod autoencoder;
-mod links;
+mod etype;
+mod etype_plus;
+mod link_prediction;
 mod rocore;
 mod rsn;
+mod rsn_bert;
+mod rw_hac;
 mod selfore;
+mod shared;
 mod siamese;
 mod surface;
-mod types;
+mod vae;
 
-use burn::tensor::activation::softmax;
-use relscope_config::{Recipe, RecipeKind, SettingsError};
-use relscope_model::{TokenizedInstance, tensor::read};
+pub use etype::Etype;
+pub use etype_plus::EtypePlus;
+use relscope_config::{Recipe, SettingsError};
+pub use rocore::Rocore;
+pub use rsn::Rsn;
+pub use rsn_bert::RsnBert;
+pub use rw_hac::RwHac;
+pub use selfore::Selfore;
+pub use siamese::SiameseTraining;
 pub use surface::Surface;
+pub use vae::Vae;
 
-use crate::{
-    LearnError, Method, MethodContext, MethodOutput, Observer, Optimiser, net::Net, pipeline::check_settings,
-    training::Training,
-};
+use crate::{LearnError, Method, MethodContext, MethodOutput, Observer};
 
-/// The baseline that a recipe stands for.
+/// The baseline that a recipe stands for, with its default hyperparameters.
 pub struct Baseline(pub Recipe);
 
 impl Method for Baseline {
@@ -35,45 +47,17 @@ impl Method for Baseline {
         context: &mut MethodContext<'_>,
         observer: &mut impl Observer,
     ) -> Result<MethodOutput, LearnError> {
-        check_settings(context.settings, context.task.pool.len())?;
-        if self.0.info().kind == RecipeKind::Supervised && context.task.known.is_empty() {
-            return Err(LearnError::TooFewKnown(0));
-        }
+        // A new baseline adds its line here.
         match self.0 {
-            Recipe::Vae => context.vae(observer).await,
-            Recipe::RwHac => context.rw_hac(),
-            Recipe::Etype => Ok(context.etype()),
-            Recipe::EtypePlus => context.etype_plus(observer).await,
-            Recipe::Selfore => context.selfore(observer).await,
-            Recipe::Rsn => context.rsn(observer).await,
-            Recipe::RsnBert => context.rsn_bert(observer).await,
-            Recipe::Rocore => context.rocore(observer).await,
-            other => {
-                Err(SettingsError::value("recipe", other.name(), "it is a recipe for CaPL, and not a baseline").into())
-            }
+            Recipe::Vae => Vae::default().fit(context, observer).await,
+            Recipe::RwHac => RwHac::default().fit(context, observer).await,
+            Recipe::Etype => Etype.fit(context, observer).await,
+            Recipe::EtypePlus => EtypePlus::default().fit(context, observer).await,
+            Recipe::Selfore => Selfore::default().fit(context, observer).await,
+            Recipe::Rsn => Rsn::default().fit(context, observer).await,
+            Recipe::RsnBert => RsnBert::default().fit(context, observer).await,
+            Recipe::Rocore => Rocore::default().fit(context, observer).await,
+            other => Err(SettingsError::value("recipe", other.name(), "it is not the recipe of a baseline").into()),
         }
-    }
-}
-
-impl<'a> MethodContext<'a> {
-    /// K, for a system that does not count clusters itself.
-    fn given_k(&self) -> usize {
-        self.k().expect("the settings have been checked for it")
-    }
-
-    fn member(&self, member: usize) -> &'a TokenizedInstance {
-        self.task.pool_member(member)
-    }
-
-    /// Sorts the novel instances by the layer "novel" on top of the encoder.
-    async fn classify(&self, net: &Net, observer: &mut impl Observer) -> Result<MethodOutput, LearnError> {
-        let vectors = self.encoder.vectors(net.top(), &Vec::from_iter(&self.task.novel), observer).await?;
-        let probabilities = read(softmax(net.layer("novel").forward(net.input(vectors.clone())), 1)).await?;
-        Ok(MethodOutput::from_probabilities(vectors, &probabilities))
-    }
-
-    /// Begins to train `net` for `[epochs, steps]`, or takes it up where the checkpoint left it.
-    fn train(&mut self, net: Net, optimiser: Optimiser, total: [usize; 2]) -> Result<Training, LearnError> {
-        Training::new(net, optimiser, total, self.resumed.take())
     }
 }

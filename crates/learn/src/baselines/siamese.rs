@@ -1,185 +1,276 @@
-//! What RSN and RSN-BERT share: a learnt distance between two sentences, and Louvain's clusters under it.
+//! What RSN and RSN-BERT share: a learnt distance between two sentences, and Louvain's clusters under that distance.
 
-use burn::tensor::{
-    Tensor,
-    activation::{log_sigmoid, sigmoid},
+use burn::{
+    module::Module,
+    tensor::{
+        Tensor,
+        activation::{log_sigmoid, sigmoid},
+    },
 };
 use relscope_model::{
-    Dropout, TokenizedInstance,
-    tensor::{read, rows},
+    Dropout, Linear, TokenizedInstance,
+    tensor::{read, select_rows, upload},
 };
 use relscope_stats::{Matrix, Rng, by_first_appearance, louvain};
 
+use super::shared::select;
 use crate::{
-    LearnError, MethodContext, MethodOutput, Observer, Optimiser,
+    LearnError, MethodContext, MethodOutput, Observer, Optimiser, Task,
     loss::{detach, mean},
-    net::Net,
+    training::Schedule,
 };
 
-/// Of every hundred labelled pairs, this many have one relation.
-const SAME_PERCENT: usize = 6;
-const UNLABELLED_WEIGHT: f64 = 0.03;
-/// The length of the adversarial change to each row of a tower's input.
-const PERTURBATION: f64 = 0.02;
-/// At most this many members of the pool make the graph.
-const MAX_NODES: usize = 1600;
-/// A community of this size or less joins a larger one.
-const SMALL: usize = 5;
+/// The hyperparameters that [`Rsn`](super::Rsn) and [`RsnBert`](super::RsnBert) share.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SiameseTraining {
+    /// The percentage of the labelled pairs whose two sentences have the same relation, from 1 to 100.
+    pub same_relation_percent: usize,
+    /// The weight of the unlabelled pairs' loss.
+    pub unlabelled_weight: f64,
+    /// The length of the adversarial perturbation of each input vector.
+    pub perturbation: f64,
+    /// The most members of the pool that are nodes of the graph which Louvain's method clusters.
+    pub max_nodes: usize,
+    /// The size up to which a community is dissolved into the larger ones.
+    pub small_community: usize,
+}
 
-/// One side of the siamese net, cut where virtual adversarial training perturbs it.
-pub trait Tower {
-    /// What is perturbed, for a step.
-    fn lower(
+impl Default for SiameseTraining {
+    fn default() -> Self {
+        Self {
+            same_relation_percent: 6,
+            unlabelled_weight: 0.03,
+            perturbation: 0.02,
+            max_nodes: 1600,
+            small_community: 5,
+        }
+    }
+}
+
+/// A network that embeds sentences, cut in two at the point where virtual adversarial training perturbs it.
+pub(super) trait SiameseModel: Module {
+    /// Computes the vectors that are perturbed, for a training step on these `sentences`.
+    fn inputs(
         &self,
-        run: &MethodContext<'_>,
-        net: &Net,
+        context: &MethodContext<'_>,
         sentences: &[&TokenizedInstance],
         dropout: &mut Dropout,
     ) -> Result<Tensor<2>, LearnError>;
 
-    /// From that to a row for each sentence.
-    fn upper(&self, net: &Net, sentences: &[&TokenizedInstance], lower: Tensor<2>) -> Tensor<2>;
+    /// Turns the [`inputs`](Self::inputs) of the `sentences` into one embedding for each sentence.
+    fn embed(&self, sentences: &[&TokenizedInstance], inputs: Tensor<2>) -> Tensor<2>;
 
-    /// A row for each novel instance, without dropout.
-    async fn represent(
+    /// The layer that maps the absolute difference of two embeddings to the logit that their relations differ.
+    fn distance(&self) -> &Linear;
+
+    /// Embeds every novel instance, without dropout.
+    async fn embed_novel(
         &self,
-        run: &MethodContext<'_>,
-        net: &Net,
+        context: &MethodContext<'_>,
         observer: &mut impl Observer,
     ) -> Result<Matrix, LearnError>;
 }
 
-/// One step's sentences, and pairs of them: the labelled ones, and then as many unlabelled ones.
-struct Pairs<'a> {
-    sentences: Vec<&'a TokenizedInstance>,
-    sides: [Vec<usize>; 2],
-    /// For each labelled pair, 1 if its relations differ.
-    differ: Vec<f32>,
+/// A new [distance layer](SiameseModel::distance) for embeddings of this `size`.
+pub(super) fn init_distance(size: usize, context: &MethodContext<'_>) -> Linear {
+    Linear::init([size, 1], &mut context.rng("distance", 0), context.device())
 }
 
-impl<'a> MethodContext<'a> {
-    /// Trains `net`, whose `tower` gives rows of this `size`.
-    pub(super) async fn siamese(
-        &mut self,
-        tower: impl Tower,
-        (mut net, size): (Net, usize),
+/// The sentences of one step, and pairs of them. The labelled pairs come first, and then as many unlabelled ones.
+struct PairBatch<'a> {
+    sentences: Vec<&'a TokenizedInstance>,
+    /// The first sentence of each pair, as an index into `sentences`.
+    left: Vec<usize>,
+    /// The second sentence of each pair, as an index into `sentences`.
+    right: Vec<usize>,
+    /// For each labelled pair, 1 if its relations differ and 0 if they are the same.
+    labels: Vec<f32>,
+}
+
+impl PairBatch<'_> {
+    /// The logit that each pair's relations differ, given the `inputs` of the sentences.
+    fn logits(&self, model: &impl SiameseModel, inputs: Tensor<2>) -> Tensor<2> {
+        let embeddings = model.embed(&self.sentences, inputs);
+        let left = select_rows(embeddings.clone(), &self.left);
+        let right = select_rows(embeddings, &self.right);
+        model.distance().forward((left - right).abs())
+    }
+}
+
+impl SiameseTraining {
+    /// Trains `model` on pairs, and clusters the novel instances under the distance that it has learnt.
+    pub(super) async fn fit(
+        &self,
+        model: impl SiameseModel,
+        context: &mut MethodContext<'_>,
         observer: &mut impl Observer,
     ) -> Result<MethodOutput, LearnError> {
-        let (task, settings) = (self.task, self.settings);
-        net.draw_layer("distance", [size, 1], &mut self.rng("distance", 0));
-        let mut relations = vec![Vec::new(); task.classes.len()];
-        task.labels.iter().enumerate().for_each(|(index, &label)| relations[label].push(index));
-        let steps = task.known.len().div_ceil(settings.training.batch_size);
-        let mut training =
-            self.train(net, Optimiser::new(settings.training.learning_rate), [settings.training.epochs, steps])?;
+        let task = context.task();
+        let settings = &context.settings().training;
+        let mut known_by_relation = vec![Vec::new(); task.classes.len()];
+        for (index, &label) in task.labels.iter().enumerate() {
+            known_by_relation[label].push(index);
+        }
+        let schedule = Schedule::passes(settings.epochs, task.known.len(), settings.batch_size);
+        let mut training = context.begin_training(model, Optimiser::new(settings.learning_rate), schedule)?;
         for epoch in training.epochs() {
-            for step in 0..steps {
-                let mut rng = self.rng("pairs", epoch).fork(step);
-                let (net, pairs) = (training.net.for_step(), self.pairs(&relations, &mut rng));
-                let lower = tower.lower(
-                    self,
-                    &net,
-                    &pairs.sentences,
-                    &mut Dropout::new(settings.training.dropout, rng.fork(0)),
-                )?;
-                let loss = pairs.loss(&tower, [&net, &training.net.for_step()], lower, &mut rng);
-                training.step(net, loss, observer).await?;
+            for step in 0..schedule.steps_per_epoch {
+                let mut rng = context.rng("pairs", epoch).fork(step);
+                let pairs = self.draw_pairs(task, &known_by_relation, settings.batch_size, &mut rng);
+                let model = training.tracked();
+                let mut dropout = Dropout::new(settings.dropout, rng.fork(0));
+                let inputs = model.inputs(context, &pairs.sentences, &mut dropout)?;
+                let loss = self.loss(&model, &training.tracked(), &pairs, inputs, &mut rng);
+                training.step(model, loss, observer).await?;
             }
             training.end_epoch(observer).await?;
         }
-        let vectors = tower.represent(self, &training.net, observer).await?;
-        let distance = training.net.layer("distance");
-        let (weights, bias) = (read(distance.weight).await?, read(distance.bias).await?.values()[0]);
-        let mut rng = self.rng("clustering", 0);
-        let nodes = Vec::from_iter(rng.sample(task.pool.len(), MAX_NODES).into_iter().map(|member| task.pool[member]));
-        let distances = vectors.weighted_distances(&vectors.select(&nodes), weights.values());
-        let clusters = communities(&distances, &nodes, -bias, &mut rng);
+        self.cluster(&training.model, context, observer).await
+    }
+
+    /// Draws known sentences in couples that share a relation. The pairs whose relations differ are drawn among those
+    /// same sentences, and the unlabelled pairs among a batch of the pool.
+    fn draw_pairs<'a>(
+        &self,
+        task: &'a Task,
+        known_by_relation: &[Vec<usize>],
+        batch_size: usize,
+        rng: &mut Rng,
+    ) -> PairBatch<'a> {
+        let mut pairs = PairBatch { sentences: Vec::new(), left: Vec::new(), right: Vec::new(), labels: Vec::new() };
+        let couples = batch_size.min(task.known.len()).div_ceil(2);
+        let mut known = Vec::new();
+        for couple in 0..couples {
+            let relation = &known_by_relation[rng.index(known_by_relation.len())];
+            // A relation with only one sentence pairs it with itself.
+            let drawn = rng.sample_floyd(relation.len(), 2);
+            known.extend([relation[drawn[0]], relation[drawn[drawn.len() - 1]]]);
+            pairs.left.push(2 * couple);
+            pairs.right.push(2 * couple + 1);
+            pairs.labels.push(0.0);
+        }
+
+        let wanted = couples * (100 - self.same_relation_percent) / self.same_relation_percent;
+        // The attempts are limited, since all the known sentences that were drawn may have the same relation.
+        for _ in 0..4 * wanted {
+            if pairs.labels.len() == couples + wanted {
+                break;
+            }
+            let left = rng.index(known.len());
+            let right = rng.index(known.len());
+            if task.labels[known[left]] != task.labels[known[right]] {
+                pairs.left.push(left);
+                pairs.right.push(right);
+                pairs.labels.push(1.0);
+            }
+        }
+
+        let members = rng.sample_floyd(task.pool.len(), batch_size);
+        for _ in 0..pairs.labels.len() {
+            let left = rng.index(members.len());
+            let right = (left + 1 + rng.index(members.len() - 1)) % members.len();
+            pairs.left.push(known.len() + left);
+            pairs.right.push(known.len() + right);
+        }
+        pairs.sentences.extend(known.iter().map(|&index| &task.known[index]));
+        pairs.sentences.extend(members.iter().map(|&member| task.pool_member(member)));
+        pairs
+    }
+
+    /// The cross-entropy of the labelled pairs, the entropy of the unlabelled ones, and the adversarial term of both.
+    ///
+    /// The worst perturbation is found by a backward pass through `spare`, a second tracked copy of `model`, so that
+    /// it leaves the model's own graph alone.
+    fn loss<M: SiameseModel>(
+        &self,
+        model: &M,
+        spare: &M,
+        pairs: &PairBatch<'_>,
+        inputs: Tensor<2>,
+        rng: &mut Rng,
+    ) -> Tensor<2> {
+        let device = model.distance().device();
+        let logits = pairs.logits(model, inputs.clone());
+        let fixed_logits = detach(logits.clone());
+        let p = detach(sigmoid(logits.clone()));
+        let divergence_from_clean =
+            |logits| binary_cross_entropy(p.clone(), logits) - binary_cross_entropy(p.clone(), fixed_logits.clone());
+
+        // One step of power iteration, from a random direction, finds the direction that changes the output most.
+        let [rows, width] = inputs.dims();
+        let noise = upload(Matrix::from_fn(rows, width, |_, _| rng.uniform(1.0)), &device);
+        let noise = detach(self.scaled_to_perturbation(noise)).require_grad();
+        let noisy_logits = pairs.logits(spare, detach(inputs.clone()) + noise.clone());
+        let gradients = mean(divergence_from_clean(noisy_logits)).backward();
+        let direction = noise.grad(&gradients).expect("the divergence depends on the noise");
+        let perturbation = self.scaled_to_perturbation(direction).autodiff();
+
+        // The cross-entropy of an unlabelled pair against its own prediction is the entropy of that prediction.
+        let labelled = pairs.labels.len();
+        let labels = upload(Matrix::new(labelled, 1, pairs.labels.clone()), &device);
+        let targets = Tensor::cat(vec![labels, sigmoid(logits.clone().narrow(0, labelled, labelled))], 0);
+        let terms =
+            binary_cross_entropy(targets, logits) + divergence_from_clean(pairs.logits(model, inputs + perturbation));
+        mean(terms.clone().narrow(0, 0, labelled)) + mean(terms.narrow(0, labelled, labelled)) * self.unlabelled_weight
+    }
+
+    /// Scales each row to the length of a perturbation. A row of zeros stays as it is.
+    fn scaled_to_perturbation(&self, rows: Tensor<2>) -> Tensor<2> {
+        // A gradient may be so small that its squares underflow, so it is first divided by its L1 norm.
+        let rows = rows.clone() / (rows.abs().sum_dim(1) + 1e-30);
+        rows.clone() * self.perturbation / (rows.square().sum_dim(1).sqrt() + 1e-12)
+    }
+
+    /// Clusters the novel instances under the trained `model`'s distance.
+    async fn cluster(
+        &self,
+        model: &impl SiameseModel,
+        context: &MethodContext<'_>,
+        observer: &mut impl Observer,
+    ) -> Result<MethodOutput, LearnError> {
+        let embeddings = model.embed_novel(context, observer).await?;
+        let weights = read(model.distance().weight.val()).await?;
+        let bias = read(model.distance().bias.val()).await?.values()[0];
+        let mut rng = context.rng("clustering", 0);
+        let nodes = select(context.pool(), &rng.sample(context.pool().len(), self.max_nodes));
+        let distances = embeddings.weighted_distances(&embeddings.select(&nodes), weights.values());
+        // Below this distance the logit is negative, so the model takes the two relations for the same.
+        let clusters = self.communities(&distances, &nodes, -bias, &mut rng);
         let k = clusters.iter().max().map_or(1, |last| last + 1);
         let one_hot = Matrix::from_fn(clusters.len(), k, |row, cluster| f32::from(clusters[row] == cluster));
-        Ok(MethodOutput::from_probabilities(vectors, &one_hot))
+        Ok(MethodOutput::from_probabilities(embeddings, &one_hot))
     }
 
-    /// Known sentences come in couples of one relation. All other pairs are drawn among the same sentences.
-    fn pairs(&self, relations: &[Vec<usize>], rng: &mut Rng) -> Pairs<'a> {
-        let (task, couples) = (self.task, self.settings.training.batch_size.min(self.task.known.len()).div_ceil(2));
-        let mut known = Vec::new();
-        for _ in 0..couples {
-            let relation = &relations[rng.index(relations.len())];
-            let couple = rng.sample_floyd(relation.len(), 2);
-            known.extend([couple[0], couple[couple.len() - 1]].map(|index| relation[index]));
+    /// Returns the cluster of each instance, given its `distances` to the `nodes`, which are some of the instances.
+    ///
+    /// Two nodes share an edge if their distance is below `threshold`. A node of a large community stays in it. Every
+    /// other instance joins the community of the nearest such node.
+    fn communities(&self, distances: &Matrix, nodes: &[usize], threshold: f32, rng: &mut Rng) -> Vec<usize> {
+        let n = nodes.len();
+        let edges = Matrix::from_fn(n, n, |a, b| f32::from(a != b && distances.row(nodes[a])[b] < threshold));
+        let community_of = louvain::communities(&edges, rng);
+        let mut sizes = vec![0; n];
+        for &community in &community_of {
+            sizes[community] += 1;
         }
-        let differs = |[a, b]: &[usize; 2]| task.labels[known[*a]] != task.labels[known[*b]];
-        let mut pairs = Vec::from_iter((0..couples).map(|couple| [2 * couple, 2 * couple + 1]));
-        let others = couples * (100 - SAME_PERCENT) / SAME_PERCENT;
-        pairs.extend((0..4 * others).map(|_| [0, 1].map(|_| rng.index(known.len()))).filter(differs).take(others));
-        let differ = Vec::from_iter(pairs.iter().map(|pair| f32::from(differs(pair))));
-        let members = rng.sample_floyd(task.pool.len(), self.settings.training.batch_size);
-        for _ in 0..differ.len() {
-            let (first, n) = (rng.index(members.len()), members.len());
-            pairs.push([first, (first + 1 + rng.index(n - 1)) % n].map(|member| known.len() + member));
-        }
-        let known = known.iter().map(|&index| &task.known[index]);
-        Pairs {
-            sentences: known.chain(members.iter().map(|&member| self.member(member))).collect(),
-            sides: [0, 1].map(|side| pairs.iter().map(|pair| pair[side]).collect()),
-            differ,
-        }
-    }
-}
-
-impl Pairs<'_> {
-    /// Cross-entropy on the labelled pairs, entropy on the others, and the adversarial term on both.
-    /// `spare` is a second copy of `net`, through which the worst perturbation is found.
-    fn loss(&self, tower: &impl Tower, [net, spare]: [&Net; 2], lower: Tensor<2>, rng: &mut Rng) -> Tensor<2> {
-        let logits = |net: &Net, lower| {
-            let vectors = tower.upper(net, &self.sentences, lower);
-            let [a, b] = self.sides.each_ref().map(|side| rows(vectors.clone(), side));
-            net.layer("distance").forward((a - b).abs())
+        // If all communities are small, the largest of them count as large.
+        let least_size = sizes.iter().copied().max().unwrap_or(0).min(self.small_community + 1);
+        let kept_nodes: Vec<usize> = (0..n).filter(|&node| sizes[community_of[node]] >= least_size).collect();
+        let nearest_community = |distances: &[f32]| {
+            let nearest = kept_nodes.iter().min_by(|&&a, &&b| distances[a].total_cmp(&distances[b]));
+            nearest.map_or(0, |&node| community_of[node])
         };
-        let n = self.differ.len();
-        let weighted =
-            |terms: Tensor<2>| mean(terms.clone().narrow(0, 0, n)) + mean(terms.narrow(0, n, n)) * UNLABELLED_WEIGHT;
-        let clean = logits(net, lower.clone());
-        let (fixed, p) = (detach(clean.clone()), detach(sigmoid(clean.clone())));
-        let divergence = |logits| cross_entropy(p.clone(), logits) - cross_entropy(p.clone(), fixed.clone());
-
-        let [count, width] = lower.dims();
-        let probe = detach(shortened(net.input(Matrix::from_fn(count, width, |_, _| rng.uniform(1.0))))).require_grad();
-        let gradients = mean(divergence(logits(spare, detach(lower.clone()) + probe.clone()))).backward();
-        let worst = Tensor::from_inner(shortened(probe.grad(&gradients).expect("the divergence depends on the probe")));
-
-        let labels = net.input(Matrix::new(n, 1, self.differ.clone()));
-        let targets = Tensor::cat(vec![labels, sigmoid(clean.clone().narrow(0, n, n))], 0);
-        weighted(cross_entropy(targets, clean) + divergence(logits(net, lower + worst)))
+        let mut clusters: Vec<usize> = distances.iter().map(nearest_community).collect();
+        for &node in &kept_nodes {
+            clusters[nodes[node]] = community_of[node];
+        }
+        by_first_appearance(&clusters)
     }
 }
 
-/// The binary cross-entropy of each of `logits` against its probability `p`.
-fn cross_entropy(p: Tensor<2>, logits: Tensor<2>) -> Tensor<2> {
+/// The binary cross-entropy of each of the `logits` against its target probability `p`.
+fn binary_cross_entropy(p: Tensor<2>, logits: Tensor<2>) -> Tensor<2> {
     -(log_sigmoid(logits.clone()) + (p - 1.0) * logits)
-}
-
-/// Each row at the length of a perturbation, unless it is zero.
-fn shortened(rows: Tensor<2>) -> Tensor<2> {
-    // A gradient may be so small that its squares vanish.
-    let rows = rows.clone() / (rows.abs().sum_dim(1) + 1e-30);
-    rows.clone() * PERTURBATION / (rows.square().sum_dim(1).sqrt() + 1e-12)
-}
-
-/// The cluster of each instance, from its `distances` to the `nodes`. Two nodes are joined if theirs
-/// is below `threshold`. Any instance that is not in a large community joins its nearest node that is.
-fn communities(distances: &Matrix, nodes: &[usize], threshold: f32, rng: &mut Rng) -> Vec<usize> {
-    let n = nodes.len();
-    let edges = Matrix::from_fn(n, n, |a, b| f32::from(a != b && distances.row(nodes[a])[b] < threshold));
-    let (found, mut sizes) = (louvain::communities(&edges, rng), vec![0; n]);
-    found.iter().for_each(|&community| sizes[community] += 1);
-    let least = sizes.iter().copied().max().unwrap_or(0).min(SMALL + 1);
-    let large = Vec::from_iter((0..n).filter(|&node| sizes[found[node]] >= least));
-    let nearest =
-        |row: &[f32]| large.iter().copied().min_by(|&a, &b| row[a].total_cmp(&row[b])).map_or(0, |node| found[node]);
-    let mut clusters = Vec::from_iter(distances.iter().map(nearest));
-    large.iter().for_each(|&node| clusters[nodes[node]] = found[node]);
-    by_first_appearance(&clusters)
 }
 
 #[cfg(test)]
@@ -191,9 +282,8 @@ mod tests {
 
     #[test]
     fn the_cross_entropy_is_that_of_a_coin() {
-        let net = Net::new(None, &Device::flex());
-        let [p, logits] = [[1.0, 0.25], [2.0, -1.0]].map(|values| net.input(Matrix::new(2, 1, values.into())));
-        let found = block_on(read(cross_entropy(p, logits))).unwrap();
+        let column = |values: [f32; 2]| upload(Matrix::new(2, 1, values.into()), &Device::flex());
+        let found = block_on(read(binary_cross_entropy(column([1.0, 0.25]), column([2.0, -1.0])))).unwrap();
         let expected = [-0.880_797f32.ln(), -0.25 * 0.268_941f32.ln() - 0.75 * 0.731_059f32.ln()];
         assert!(found.values().iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-5), "{found:?}");
     }
@@ -202,7 +292,8 @@ mod tests {
     fn small_communities_and_held_out_instances_join_their_nearest() {
         let places = [[0.0; 6].as_slice(), &[10.0; 6], &[7.0, 7.0], &[2.0]].concat();
         let distances = Matrix::from_fn(15, 14, |a, b| f32::abs(places[a] - places[b]));
-        let clusters = communities(&distances, &Vec::from_iter(0..14), 1.0, &mut Rng::new(0, "test"));
+        let nodes: Vec<usize> = (0..14).collect();
+        let clusters = SiameseTraining::default().communities(&distances, &nodes, 1.0, &mut Rng::new(0, "test"));
         assert_eq!(clusters, [[0; 6].as_slice(), &[1; 8], &[0]].concat());
     }
 }

@@ -1,40 +1,58 @@
-//! What the systems from before transformers see of an instance: words and entity types.
+//! What the baselines from before transformers see of an instance: its words and its entities' types.
 
-use std::ops::Range;
+use std::{hash::Hash, ops::Range};
 
 use relscope_corpus::Unlabelled;
+use relscope_stats::{Matrix, Numbering};
 
 /// An instance's words in lower case, and its entities' types.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Surface {
-    /// The head's, and then the tail's.
-    pub(super) types: [String; 2],
-    pub(super) names: [String; 2],
+    /// The type of the head, such as `PER`.
+    pub head_type: String,
+    /// The type of the tail.
+    pub tail_type: String,
+    /// The text of the head.
+    pub head_name: String,
+    /// The text of the tail.
+    pub tail_name: String,
     /// The words between the entities.
-    pub(super) between: Vec<String>,
-    /// The words before the first and after the second.
-    pub(super) outside: Vec<String>,
+    pub between: Vec<String>,
+    /// The words before the first entity and after the second.
+    pub outside: Vec<String>,
 }
 
 impl Surface {
-    /// Of an instance whose head and tail have these `types`.
-    pub fn new(
-        Unlabelled { text, head_chars: head, tail_chars: tail, .. }: &Unlabelled<'_>,
-        types: [String; 2],
-    ) -> Self {
-        let part =
+    /// Splits an instance into words. The second argument holds the types of its head and its tail.
+    pub fn new(instance: &Unlabelled<'_>, [head_type, tail_type]: [String; 2]) -> Self {
+        let Unlabelled { text, head_chars: head, tail_chars: tail, .. } = instance;
+        let lower_case =
             |chars: Range<usize>| text.chars().skip(chars.start).take(chars.len()).collect::<String>().to_lowercase();
         let words = |chars| -> Vec<String> {
-            let part: String = part(chars);
+            let part: String = lower_case(chars);
             part.split(|char: char| !char.is_alphanumeric()).filter(|word| !word.is_empty()).map(String::from).collect()
         };
         Self {
-            types,
-            names: [head, tail].map(|chars| part(chars.clone())),
+            head_type,
+            tail_type,
+            head_name: lower_case(head.clone()),
+            tail_name: lower_case(tail.clone()),
             between: words(head.end.min(tail.end)..head.start.max(tail.start)),
             outside: [words(0..head.start.min(tail.start)), words(head.end.max(tail.end)..text.len())].concat(),
         }
     }
+
+    /// The types of the head and the tail.
+    pub(super) fn type_pair(&self) -> (&str, &str) {
+        (&self.head_type, &self.tail_type)
+    }
+}
+
+/// One-hot encodes a `feature` of each surface, with a column for each of its values in order of first appearance.
+pub(super) fn one_hot<'a, T: Eq + Hash>(surfaces: &'a [Surface], feature: impl Fn(&'a Surface) -> T) -> Matrix {
+    let numbering = Numbering::of(surfaces.iter().map(&feature));
+    let columns: Vec<Option<usize>> = surfaces.iter().map(|surface| numbering.get(&feature(surface))).collect();
+    Matrix::from_fn(surfaces.len(), numbering.count(), |row, column| f32::from(columns[row] == Some(column)))
 }
 
 #[cfg(test)]
@@ -47,9 +65,10 @@ mod tests {
             let text = "In 1990, Zoë Ash was born in Orl, twice.";
             Surface::new(&Unlabelled { id: "", text, head_chars, tail_chars }, Default::default())
         };
-        let Surface { names, between, outside, .. } = surface(29..32, 9..16);
-        assert_eq!(names, ["orl", "zoë ash"]);
-        assert_eq!((between.join(" "), outside.join(" ")), ("was born in".into(), "in 1990 twice".into()));
+        let Surface { head_name, tail_name, between, outside, .. } = surface(29..32, 9..16);
+        assert_eq!([head_name, tail_name], ["orl", "zoë ash"]);
+        assert_eq!(between.join(" "), "was born in");
+        assert_eq!(outside.join(" "), "in 1990 twice");
         assert!(surface(9..16, 13..16).between.is_empty());
     }
 }

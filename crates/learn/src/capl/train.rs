@@ -6,7 +6,7 @@ use relscope_stats::Matrix;
 
 use super::{equations, pseudo_label};
 use crate::{
-    LearnError, Network, Observer, PoolClusters, Trainable, Trainer,
+    CaplModel, LearnError, Observer, PoolClusters, Trainer,
     loss::{JointStep, StepLoss},
 };
 
@@ -27,7 +27,7 @@ pub(crate) async fn train(trainer: &mut Trainer<'_>, observer: &mut impl Observe
 pub(crate) async fn pretrain(trainer: &mut Trainer<'_>, observer: &mut impl Observer) -> Result<(), LearnError> {
     for epoch in trainer.pretraining_epochs_left() {
         for mut batch in trainer.begin_pretraining_epoch(epoch, observer).await? {
-            let model = trainer.network.tracked();
+            let model = trainer.model.tracked();
             let loss = supervised_loss(trainer, &model, &batch.known, &mut batch.dropout)?;
             trainer.step(model, loss, &batch, observer).await?;
         }
@@ -47,12 +47,12 @@ pub(crate) async fn train_jointly(
     for epoch in trainer.begin_round(clusters) {
         let ramp = equations::ramp(epoch, &settings.capl);
         for mut batch in trainer.begin_joint_epoch(epoch, observer).await? {
-            let model = trainer.network.tracked();
+            let model = trainer.model.tracked();
             let mut loss = supervised_loss(trainer, &model, &batch.known, &mut batch.dropout)?;
 
             // Two dropout masks give two views of each unlabelled instance, and so two predictions, q and q′.
             let unlabelled = trainer.pool_batch(&batch.pool)?;
-            let vectors = equations::relation_vectors::<2>(&model.block, &unlabelled, &mut batch.dropout);
+            let vectors = equations::relation_vectors::<2>(&model.layers, &unlabelled, &mut batch.dropout);
             let log_q = vectors.clone().map(|view| predict_clusters(trainer, &model, clusters, view));
             let p = targets.select(&batch.pool);
 
@@ -72,7 +72,7 @@ pub(crate) async fn train_jointly(
 /// Eq. 1 on the `known` instances of a batch.
 fn supervised_loss(
     trainer: &Trainer<'_>,
-    model: &Network,
+    model: &CaplModel,
     known: &[usize],
     dropout: &mut Dropout,
 ) -> Result<StepLoss, LearnError> {
@@ -81,7 +81,7 @@ fn supervised_loss(
         return Ok(trainer.anchor_loss(model));
     }
     let classifier = model.classifier.as_ref().expect("a run with known instances has a classifier");
-    let [vectors] = equations::relation_vectors(&model.block, &trainer.known_batch(known)?, dropout);
+    let [vectors] = equations::relation_vectors(&model.layers, &trainer.known_batch(known)?, dropout);
     let loss = equations::cross_entropy(classifier.forward(vectors), &trainer.known_labels(known));
     Ok(StepLoss::cross_entropy(loss))
 }
@@ -89,7 +89,7 @@ fn supervised_loss(
 /// The logarithm of q, `[n, k]`: eq. 2 for these relation `vectors`, in the space in which the pool was clustered.
 pub(crate) fn predict_clusters(
     trainer: &Trainer<'_>,
-    model: &Network,
+    model: &CaplModel,
     clusters: &PoolClusters,
     vectors: Tensor<2>,
 ) -> Tensor<2> {

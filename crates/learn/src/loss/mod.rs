@@ -10,7 +10,7 @@ use relscope_stats::Matrix;
 pub(crate) use step::StepLoss;
 pub use tensor::{detach, mean, project, sum, weighted_cross_entropy};
 
-use crate::{LearnError, Network, PoolClusters, Trainer, trainer::Minibatch};
+use crate::{CaplModel, LearnError, PoolClusters, Trainer, trainer::Minibatch};
 
 /// A term that is added to eq. 6 in every step of joint training. `examples/custom_loss.rs` in the crate `relscope`
 /// shows one.
@@ -43,7 +43,7 @@ impl Trainer<'_> {
     pub(crate) fn add_further_terms(
         &self,
         loss: &mut StepLoss,
-        model: &Network,
+        model: &CaplModel,
         clusters: &PoolClusters,
         batch: &mut Minibatch,
         step: JointStep,

@@ -5,7 +5,7 @@ use relscope_model::tensor::upload;
 use relscope_stats::Matrix;
 
 use crate::{
-    LearnError, Network, PoolClusters, Trainer,
+    CaplModel, LearnError, PoolClusters, Trainer,
     capl::{equations, train::predict_clusters},
     trainer::Minibatch,
 };
@@ -17,13 +17,13 @@ const MIN_PROBABILITY: f64 = 1e-20;
 /// their probabilities are summed.
 pub(super) fn pin_loss(
     trainer: &Trainer<'_>,
-    model: &Network,
+    model: &CaplModel,
     clusters: &PoolClusters,
     batch: &mut Minibatch,
 ) -> Result<Tensor<2>, LearnError> {
     let pins: Vec<_> = batch.pins.iter().map(|&index| &trainer.constraints.pins[index]).collect();
     let members: Vec<usize> = pins.iter().map(|pin| pin.point).collect();
-    let [vectors] = equations::relation_vectors(&model.block, &trainer.pool_batch(&members)?, &mut batch.dropout);
+    let [vectors] = equations::relation_vectors(&model.layers, &trainer.pool_batch(&members)?, &mut batch.dropout);
     let log_q = predict_clusters(trainer, model, clusters, vectors);
 
     let is_own =

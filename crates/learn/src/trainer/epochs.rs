@@ -5,11 +5,11 @@
 
 use std::ops::RangeInclusive;
 
-use relscope_model::{Batch, Dropout, tensor::upload};
+use relscope_model::{Batch, Dropout, tensor::upload_parameter};
 use relscope_run::{Event, Phase};
 
 use super::Trainer;
-use crate::{LearnError, Network, Observer, PoolClusters, loss::StepLoss, network::CENTRES};
+use crate::{CaplModel, LearnError, Observer, PoolClusters, capl_model::CENTRES, loss::StepLoss};
 
 /// What one step trains on.
 pub(crate) struct Minibatch {
@@ -85,7 +85,8 @@ impl Trainer<'_> {
     /// Returns the epochs of the next round. If the centres are to be trained, they become parameters for that long.
     pub(crate) fn begin_round(&mut self, clusters: &PoolClusters) -> RangeInclusive<usize> {
         if self.settings.capl.train_centres {
-            self.network.centres = Some(upload(clusters.geometry.centres.clone(), &self.encoder.encoder.device));
+            self.model.centres =
+                Some(upload_parameter(clusters.geometry.centres.clone(), &self.encoder.encoder.device));
         }
         self.stage.trained + 1..=self.last_epoch_of_round()
     }
@@ -116,7 +117,7 @@ impl Trainer<'_> {
     }
 
     pub(crate) async fn end_round(&mut self, observer: &mut impl Observer) -> Result<(), LearnError> {
-        self.network.centres = None;
+        self.model.centres = None;
         self.optimiser.forget(CENTRES);
         self.stage.trained = self.last_epoch_of_round();
         self.offer_checkpoint(observer).await
@@ -152,13 +153,13 @@ impl Trainer<'_> {
     /// reports it. Reading the loss back also keeps the loop from running ahead of a GPU.
     pub(crate) async fn step(
         &mut self,
-        tracked: Network,
+        tracked: CaplModel,
         loss: StepLoss,
         batch: &Minibatch,
         observer: &mut impl Observer,
     ) -> Result<(), LearnError> {
         let (total, unread) = loss.finish();
-        self.optimiser.step(&mut self.network, tracked, total);
+        self.optimiser.step(&mut self.model, tracked, total);
 
         let epoch = batch.epoch;
         let Some(losses) = unread.read(epoch.number).await? else {

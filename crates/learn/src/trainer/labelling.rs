@@ -57,7 +57,7 @@ impl Trainer<'_> {
         instances: &[&TokenizedInstance],
         observer: &mut impl Observer,
     ) -> Result<Matrix, LearnError> {
-        let vectors = self.encoder.vectors(&self.network.block, instances, observer).await?;
+        let vectors = self.encoder.vectors(&self.model.layers, instances, observer).await?;
         if !vectors.values().iter().all(|value| value.abs() < MAX_VALUE) {
             return Err(LearnError::diverged("the relation vectors are NaN or huge", &self.encoder.encoder.device));
         }

@@ -16,7 +16,7 @@ use relscope_run::{Corrections, Event, Findings, Geometry};
 use relscope_stats::{Matrix, Rng};
 
 use crate::{
-    CachedEncoder, Checkpoint, InitialWeights, LearnError, Network, Observer, Optimiser, PoolClusters, Task, Weights,
+    CachedEncoder, CaplModel, Checkpoint, InitialWeights, LearnError, Observer, Optimiser, PoolClusters, Task, Weights,
     WeightsMetadata,
     analysis::{self, KnownStats},
     capl,
@@ -57,7 +57,7 @@ pub struct Trainer<'a> {
     pub(crate) encoder: CachedEncoder<'a>,
     pub(crate) task: &'a Task,
     pub(crate) settings: &'a Settings,
-    pub(crate) network: Network,
+    pub(crate) model: CaplModel,
     optimiser: Optimiser,
     pub(crate) stage: Stage,
     /// The trained layers as they began, which the anchor holds them near.
@@ -89,14 +89,14 @@ impl<'a> Trainer<'a> {
             let rule = "it is another method than CaPL, which can only discover relations";
             return Err(SettingsError::value("recipe", settings.recipe.name(), rule).into());
         }
-        let mut network = initial.network(encoder.encoder)?;
-        let initial_layers = network.block.clone();
+        let mut model = initial.model(encoder.encoder)?;
+        let initial_layers = model.layers.clone();
         let mut classes = initial.classes().to_vec();
         let labels = match task.labels_among(&classes) {
             Some(labels) => labels,
             None => {
                 classes.clone_from(&task.classes);
-                network.reset_classifier(classes.len(), encoder.encoder, &mut settings.rng("classifier"));
+                model.reset_classifier(classes.len(), encoder.encoder, &mut settings.rng("classifier"));
                 task.labels.clone()
             }
         };
@@ -108,7 +108,7 @@ impl<'a> Trainer<'a> {
             encoder,
             task,
             settings,
-            network,
+            model,
             optimiser: Optimiser::new(settings.training.learning_rate),
             stage: Stage::default(),
             initial_layers,
@@ -217,7 +217,7 @@ impl<'a> Trainer<'a> {
         };
         let mut weights = Weights {
             about,
-            parameters: self.network.read().await?,
+            parameters: self.model.read().await?,
             whitening: None,
             bounds: None,
             company: None,
@@ -235,7 +235,7 @@ impl<'a> Trainer<'a> {
     async fn checkpoint(&self) -> Result<Checkpoint, LearnError> {
         Ok(Checkpoint {
             stage: self.stage.clone(),
-            parameters: self.network.read().await?,
+            parameters: self.model.read().await?,
             pretrained: self.pretrained.clone(),
             moments: self.optimiser.read().await?,
         })
@@ -243,7 +243,7 @@ impl<'a> Trainer<'a> {
 
     fn restore(&mut self, checkpoint: Checkpoint) -> Result<(), LearnError> {
         let encoder = self.encoder.encoder;
-        self.network = Network::load(&checkpoint.parameters, self.classes.len(), encoder)?;
+        self.model = CaplModel::load(&checkpoint.parameters, self.classes.len(), encoder)?;
         self.optimiser.restore(checkpoint.moments, &encoder.device);
         self.stage = checkpoint.stage;
         self.pretrained = checkpoint.pretrained;

@@ -1,12 +1,20 @@
 //! The known-answer check: two blocks, forward and backward, on the GPU and on the CPU.
 
-use burn::tensor::{Device, Tensor};
+use burn::{
+    module::Module,
+    tensor::{Device, Tensor},
+};
 use relscope_stats::{Matrix, Rng};
+use relscope_weights::ModelError;
 
 use crate::{
-    Batch, Dropout, ModelError, StateSource, TrainableLayers,
-    sample::Sample,
+    batch::Batch,
+    dropout::Dropout,
+    parameters::{self, NamedParameter},
+    random_block::RandomBlock,
+    states::StateSource,
     tensor::{read, upload},
+    trainable::TrainableLayers,
 };
 
 /// The [largest gap](Answers::largest_gap) that passes.
@@ -14,9 +22,9 @@ const TOLERANCE: f32 = 2e-3;
 
 /// Succeeds if `device` gives the CPU's output and gradients. The error says what differed.
 pub async fn against_cpu(device: &Device) -> Result<(), String> {
-    for sample in [Sample::small, Sample::large] {
-        let found = answers_on(sample, device).await.map_err(|error| error.cause())?;
-        let expected = answers_on(sample, &Device::flex()).await.map_err(|error| error.cause())?;
+    for block in [RandomBlock::small, RandomBlock::large] {
+        let found = answers_on(block, device).await.map_err(|error| error.cause())?;
+        let expected = answers_on(block, &Device::flex()).await.map_err(|error| error.cause())?;
         let (name, gap) = found.largest_gap(&expected);
         if gap > TOLERANCE {
             return Err(format!("{name} differs from the CPU's"));
@@ -25,44 +33,43 @@ pub async fn against_cpu(device: &Device) -> Result<(), String> {
     Ok(())
 }
 
-async fn answers_on(sample: fn(&Device) -> Sample, device: &Device) -> Result<Answers, ModelError> {
-    let Sample { config, block, pieces, store } = sample(device);
-    let batch =
-        Batch::gather(&Vec::from_iter(&pieces), StateSource::Host(&store), &config, &device.clone().autodiff())?;
-    Answers::of(block, &batch).await
+async fn answers_on(block: fn(&Device) -> RandomBlock, device: &Device) -> Result<Answers, ModelError> {
+    let RandomBlock { config, layers, instances, cache } = block(device);
+    let instances: Vec<_> = instances.iter().collect();
+    let batch = Batch::for_selected_rows(&instances, StateSource::Host(&cache), &config, &device.clone().autodiff())?;
+    Answers::of(layers, &batch).await
 }
 
-/// A block's output and each of its gradients, under names for people.
+/// The output of some trainable layers and the gradient of each of their parameters, each with a name for messages.
 #[derive(Clone)]
 pub struct Answers(Vec<(String, Matrix)>);
 
 impl Answers {
-    /// Takes `block` forward and backward over two dropout views of `batch`, which is on the block's device with
-    /// autodiff. The masks and the loss are the same on every device.
-    pub async fn of(mut block: TrainableLayers, batch: &Batch) -> Result<Self, ModelError> {
-        for (_, parameter) in block.parameters() {
-            *parameter = Tensor::from_inner(parameter.clone()).require_grad();
-        }
+    /// Takes `layers` forward and backward over two dropout views of `batch`, which is on their device with autodiff.
+    /// The masks and the loss are the same on every device.
+    pub async fn of(layers: TrainableLayers, batch: &Batch) -> Result<Self, ModelError> {
+        let layers = layers.train();
         let mut rng = Rng::new(0, "device check");
-        let views: [Tensor<2>; 2] = block.views(batch, &mut Dropout::new(0.1, rng.fork(0)));
+        let views: [Tensor<2>; 2] = layers.views(batch, &mut Dropout::new(0.1, rng.fork(0)));
         let vectors = Tensor::cat(views.into(), 0);
         let [rows, columns] = vectors.dims();
         let weights = upload(Matrix::from_fn(rows, columns, |_, _| rng.uniform(0.5)), &vectors.device());
         let gradients = (vectors.clone() * weights).sum().backward();
 
         let mut answers = vec![("the output".to_owned(), read(vectors).await?)];
-        for (name, parameter) in block.parameters() {
+        for NamedParameter { name, tensor, .. } in parameters::list(&layers) {
             let gradient =
-                parameter.grad(&gradients).ok_or_else(|| ModelError::Device(format!("{name} has no gradient")))?;
+                tensor.grad(&gradients).ok_or_else(|| ModelError::Device(format!("{name} has no gradient")))?;
             answers.push((format!("the gradient of {name}"), read(gradient).await?));
         }
         Ok(Self(answers))
     }
 
-    /// The tensor that differs most from the `expected` one, and by how much. The gap is relative to that tensor's
-    /// largest value, or to 1 if that is smaller. It is infinite for NaN.
+    /// The name of the tensor that differs most from the `expected` one, and by how much it does. The gap is relative
+    /// to that tensor's largest value, or to 1 if that is smaller. It is infinite for NaN.
     pub fn largest_gap(&self, expected: &Self) -> (String, f32) {
-        let (mut worst, mut largest) = ("the output", 0.0);
+        let mut worst_name = "the output";
+        let mut largest_gap = 0.0;
         for ((name, found), (_, expected)) in self.0.iter().zip(&expected.0) {
             let scale = expected.values().iter().fold(1.0f32, |most, value| most.max(value.abs()));
             for (found, expected) in found.values().iter().zip(expected.values()) {
@@ -70,12 +77,13 @@ impl Answers {
                 if gap.is_nan() {
                     return (name.clone(), f32::INFINITY);
                 }
-                if gap > largest {
-                    (worst, largest) = (name.as_str(), gap);
+                if gap > largest_gap {
+                    worst_name = name;
+                    largest_gap = gap;
                 }
             }
         }
-        (worst.into(), largest)
+        (worst_name.into(), largest_gap)
     }
 }
 
@@ -85,7 +93,7 @@ mod tests {
 
     #[test]
     fn one_wrong_or_nan_gradient_fails_the_check() {
-        let expected = futures::executor::block_on(answers_on(Sample::small, &Device::flex())).unwrap();
+        let expected = futures::executor::block_on(answers_on(RandomBlock::small, &Device::flex())).unwrap();
         assert_eq!(expected.largest_gap(&expected).1, 0.0);
         for error in [0.05, f32::NAN] {
             let mut found = expected.clone();

@@ -16,5 +16,4 @@ pub use gpu::adapters;
 pub use selected::Selected;
 pub use selection::{choose_gpu, let_auto_take_software, rule_out_gpu, select};
 
-pub(crate) use crate::backend::buffer_values;
 pub use crate::backend::{cause_of_panic, fault, is_cpu, report_fault};

@@ -33,7 +33,7 @@ impl ModelFiles {
         let wrong = |cause| LoadError::Encoder { name: name.into(), cause };
         let config = bytes(find(CONFIG, Ask::Hub)?)?;
         // Refused before its weights are downloaded.
-        relscope_model::EncoderConfig::from_json(&config).map_err(wrong)?;
+        relscope_model::Architecture::from_json(&config).map_err(wrong)?;
         // A file that the model has, but that cannot be fetched, must not pass for one that it lacks.
         let if_there = |file| match locate(name, file, Ask::Hub, context) {
             Err(Problem::Lacks(_)) => Ok(None),

@@ -100,13 +100,13 @@ impl ClassifierFit {
                     let (resumed, events) = interrupted.map(|last| (last.checkpoint, last.events)).unzip();
                     let mut observer = CurvesObserver { curves: Curves(events.unwrap_or_default()), inner };
                     let classifier =
-                        block_on(Classifier::train(&features, data, (settings, seed, &id), resumed, &mut observer))?;
+                        block_on(Classifier::train(&features, data, settings, seed, &id, resumed, &mut observer))?;
                     Ok((observer.curves, classifier))
                 })?;
             let mut answers = Vec::new();
             let mut start = instances.len() - data.tests.iter().map(|set| set.instances.len()).sum::<usize>();
             for size in data.tests.iter().map(|set| set.instances.len()) {
-                answers.push(block_on(classifier.answer(&features, start..start + size, settings, &mut context))?);
+                answers.push(block_on(classifier.predict(&features, start..start + size, settings, &mut context))?);
                 start += size;
             }
             take(curves.into_run(seed, &answers), classifier, answers)?;

@@ -114,7 +114,7 @@ pub fn predict_labels(
             let mut store = MemoryCache::default();
             let features = source.features(&mut store, chunk, &settings, &mut Vec::new())?;
             features.notes.iter().for_each(|note| context.note(note));
-            let answers = block_on(classifier.answer(&features, 0..chunk.len(), &settings, &mut Vec::new()))?;
+            let answers = block_on(classifier.predict(&features, 0..chunk.len(), &settings, &mut Vec::new()))?;
             rows.extend(Predicted::all(chunk.iter().copied().cloned(), &answers.probabilities, classifier.classes()));
         }
         Ok(())

@@ -1,8 +1,8 @@
 //! Tells whether an encoder's vocabulary covers the language of some sentences.
 //!
-//! A vocabulary has the short, common words of its own languages whole. English ones split under a fifth of the short
-//! lower-case words even of biomedical English, and from two fifths up of those of other languages. A script that a
-//! vocabulary lacks becomes the unknown piece, or is spelt out in bytes.
+//! A vocabulary has the short, common words of its own languages as single pieces. An English vocabulary splits under
+//! a fifth of the short lower-case words of English text, even biomedical text, and at least two fifths of the short
+//! words of other languages. A script that a vocabulary lacks becomes the unknown piece, or is spelt out in bytes.
 
 use std::ops::RangeInclusive;
 
@@ -23,34 +23,39 @@ const LOST_LETTERS: f32 = 0.25;
 const SPLIT_WORDS: f32 = 0.3;
 /// The share of sentences in an unknown script that is worth a note.
 const MANY_UNKNOWN: f32 = 0.05;
-/// The same for those that look foreign, which some sentences of technical English do too.
+/// The share of foreign-looking sentences that is worth a note. It is higher, since technical English has some.
 const MANY_FOREIGN: f32 = 0.3;
 
 /// A note for the user, if the vocabulary does not cover the language of many of the `texts`.
 pub fn note(tokenizer: &Tokenizer, texts: &[&str]) -> Option<String> {
     let is_multilingual = tokenizer.get_vocab_size(false) >= MULTILINGUAL_VOCABULARY;
     let unknown_pieces = ["[UNK]", "<unk>"].map(|piece| tokenizer.token_to_id(piece));
-    let (mut seen, mut unknown, mut foreign) = (0, 0, 0);
+    let mut seen = 0;
+    let mut unknown = 0;
+    let mut foreign = 0;
     for text in texts.iter().step_by(texts.len().div_ceil(SAMPLE).max(1)) {
         let Ok(encoding) = tokenizer.encode(*text, false) else { continue };
-        let counts = Counts::of(text, &encoding, &unknown_pieces);
-        let lost = counts.unknown_letters + if is_multilingual { 0 } else { counts.letters_in_bytes };
+        let coverage = Coverage::of(text, &encoding, &unknown_pieces);
+        let lost = coverage.unknown_letters + if is_multilingual { 0 } else { coverage.letters_in_bytes };
         seen += 1;
-        if share(lost, counts.letters) > LOST_LETTERS {
+        if share(lost, coverage.letters) > LOST_LETTERS {
             unknown += 1;
-        } else if !is_multilingual && counts.split >= 2 && share(counts.split, counts.short_words) > SPLIT_WORDS {
+        } else if !is_multilingual
+            && coverage.split_words >= 2
+            && share(coverage.split_words, coverage.short_words) > SPLIT_WORDS
+        {
             foreign += 1;
         }
     }
 
-    let unread = share(unknown + foreign, seen);
-    if share(unknown, seen) < MANY_UNKNOWN && unread < MANY_FOREIGN {
+    let uncovered = share(unknown + foreign, seen);
+    if share(unknown, seen) < MANY_UNKNOWN && uncovered < MANY_FOREIGN {
         return None;
     }
     Some(format!(
         "The encoder does not know the language or the script of about {:.0}% of the sentences, so what it finds in them \
          means little. Choose a multilingual encoder, such as {MULTILINGUAL_ENCODER}",
-        100.0 * unread
+        100.0 * uncovered
     ))
 }
 
@@ -58,9 +63,9 @@ fn share(part: usize, whole: usize) -> f32 {
     part as f32 / whole.max(1) as f32
 }
 
-/// How one sentence fares under a vocabulary.
+/// Counts of the letters and words in one sentence that a vocabulary covers badly.
 #[derive(Default)]
-struct Counts {
+struct Coverage {
     letters: usize,
     /// Letters that became the unknown piece.
     unknown_letters: usize,
@@ -68,22 +73,22 @@ struct Counts {
     letters_in_bytes: usize,
     /// Short words without a capital. That leaves out most names, which any vocabulary splits.
     short_words: usize,
-    /// Those of them that take several pieces.
-    split: usize,
+    /// Short words without a capital that take several pieces.
+    split_words: usize,
 }
 
-impl Counts {
+impl Coverage {
     fn of(text: &str, encoding: &Encoding, unknown_pieces: &[Option<u32>]) -> Self {
         let between = |start: usize, end: usize| text.get(start..end).unwrap_or_default().trim();
         let letters = |part: &str| part.chars().filter(|character| character.is_alphabetic()).count();
         let offsets = encoding.get_offsets();
-        let mut counts = Self { letters: letters(text), ..Self::default() };
+        let mut coverage = Self { letters: letters(text), ..Self::default() };
 
         for (index, (&id, &(start, end))) in encoding.get_ids().iter().zip(offsets).enumerate() {
             if unknown_pieces.contains(&Some(id)) {
-                counts.unknown_letters += letters(between(start, end));
+                coverage.unknown_letters += letters(between(start, end));
             } else if index > 0 && start < offsets[index - 1].1 {
-                counts.letters_in_bytes += 1;
+                coverage.letters_in_bytes += 1;
             }
         }
 
@@ -93,10 +98,10 @@ impl Counts {
             first += pieces.len();
             let is_plain = word.chars().all(|character| character.is_alphabetic() && !character.is_uppercase());
             if is_plain && SHORT.contains(&word.chars().count()) {
-                counts.short_words += 1;
-                counts.split += usize::from(pieces.len() > 1);
+                coverage.short_words += 1;
+                coverage.split_words += usize::from(pieces.len() > 1);
             }
         }
-        counts
+        coverage
     }
 }

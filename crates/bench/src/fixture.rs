@@ -1,4 +1,4 @@
-//! The model that is measured.
+//! The encoder that is measured, on its device.
 
 use anyhow::Result;
 use futures::executor::block_on;
@@ -11,47 +11,48 @@ use relscope_model::{
 };
 use relscope_run::Split;
 
-pub struct Subject {
+/// An encoder with its untrained trainable layers.
+pub struct Fixture {
     pub name: String,
     pub encoder: Encoder,
-    pub block: TrainableLayers,
-    /// Whether its device is a GPU that is only emulated.
+    pub layers: TrainableLayers,
+    /// Whether the device is a GPU that is emulated in software.
     pub software: bool,
 }
 
-/// The device for `auto`, `gpu` or `cpu`.
+/// Selects the device for `auto`, `gpu` or `cpu`.
 pub fn select(device: &str) -> Result<Selected> {
     Ok(block_on(device::select(Overrides::default().set("device", device).resolve()?.device))?)
 }
 
-impl Subject {
+impl Fixture {
     pub fn load(name: &str, device: &str) -> Result<Self> {
         let files = ModelFiles::open(name, &Context::from_environment())?;
         let selected = select(device)?;
         let encoder = Encoder::load(files.contents(), ModelSettings::at(None), &selected.device)?;
-        let block = encoder.load_layers(&WeightsReader::new(files.contents().weights)?)?;
-        Ok(Self { name: name.into(), encoder, block, software: selected.software })
+        let layers = encoder.load_layers(&WeightsReader::new(files.contents().weights)?)?;
+        Ok(Self { name: name.into(), encoder, layers, software: selected.software })
     }
 
-    pub fn pieces(&self, instances: &[Instance]) -> Result<Vec<TokenizedInstance>> {
+    pub fn tokenize(&self, instances: &[Instance]) -> Result<Vec<TokenizedInstance>> {
         let max_pieces = Settings::default().data.max_pieces;
         let encode = |instance: &Instance| self.encoder.tokenizer.encode(&instance.unlabelled(), max_pieces);
         Ok(instances.iter().map(encode).collect::<Result<_, _>>()?)
     }
 
-    /// Runs the product's own loop, to its end or until the observer stops it.
+    /// Runs CaPL's own loop, to its end or until the observer stops it.
     pub fn discover(
         &self,
         split: &Split,
         settings: &Settings,
-        store: &mut dyn ActivationCache,
+        cache: &mut dyn ActivationCache,
         observer: &mut impl Observer,
     ) -> Result<()> {
         let task = Task::new(split, &self.encoder.tokenizer, settings.data.max_pieces)?;
-        let origin = InitialWeights::Encoder(Box::new(self.block.clone()));
+        let initial = InitialWeights::Encoder(Box::new(self.layers.clone()));
         let trainer = Trainer::new(
-            CachedEncoder::new(&self.encoder, store),
-            &origin,
+            CachedEncoder::new(&self.encoder, cache),
+            &initial,
             &task,
             settings,
             TrainerOptions::default(),

@@ -1,28 +1,29 @@
+//! Keeps the frozen layers' output, so that it is computed only once for each sentence.
+
 use std::collections::HashMap;
 
 use half::f16;
+use relscope_weights::ModelError;
 
-use crate::ModelError;
-
-/// Keeps the frozen blocks' output for each sentence, under its word pieces' ids.
+/// Holds the frozen layers' output for each sentence, under the ids of its word pieces.
 ///
-/// One store serves one encoder, block and device. States are `[pieces, width]`, rounded to 16
-/// bits. Training always reads them from here, so a cold and a warm store give the same run.
+/// One cache serves one encoder, depth and device. A sentence's states are `[pieces, width]`, rounded to 16 bits.
+/// Training always reads them from here, so a cold and a warm cache give the same run.
 pub trait ActivationCache {
-    /// Whether the sentence is there and can be trusted.
+    /// Whether the cache holds the sentence, with states that are undamaged.
     fn contains(&mut self, ids: &[u32]) -> bool;
 
-    /// Adds a sentence.
+    /// Adds a sentence's states.
     fn put(&mut self, ids: &[u32], states: Vec<f16>) -> Result<(), ModelError>;
 
-    /// Makes what was added last beyond this process, where the store can.
+    /// Writes what was added to lasting storage, if the cache has any.
     fn flush(&mut self) -> Result<(), ModelError>;
 
-    /// The states of a sentence that was added, or that [`Self::contains`] has vouched for.
+    /// The states of a sentence that was added, or for which [`Self::contains`] has returned true.
     fn get(&self, ids: &[u32]) -> Option<&[f16]>;
 }
 
-/// A store that lives as long as its owner.
+/// A cache in memory, which is lost when it is dropped.
 #[derive(Debug, Default)]
 pub struct MemoryCache(HashMap<Vec<u32>, Vec<f16>>);
 

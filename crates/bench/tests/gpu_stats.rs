@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-fn census(environment: &[(&str, &str)]) -> Value {
+fn gpu_stats(environment: &[(&str, &str)]) -> Value {
     let tiny = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/tiny-encoder");
     let output = Command::new(env!("CARGO_BIN_EXE_relscope-bench"))
         .args(["--encoder", tiny])
@@ -14,18 +14,18 @@ fn census(environment: &[(&str, &str)]) -> Value {
         .output()
         .unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let census: Value = serde_json::from_slice(&output.stdout).unwrap();
-    println!("{census}");
-    assert_eq!(census["steps"], 40);
-    census
+    let stats: Value = serde_json::from_slice(&output.stdout).unwrap();
+    println!("{stats}");
+    assert_eq!(stats["steps"], 40);
+    stats
 }
 
 #[test]
 fn a_run_reads_back_once_a_step_and_its_memory_settles() {
-    let census = census(&[]);
-    assert_eq!(census["read_backs"], 1);
+    let stats = gpu_stats(&[]);
+    assert_eq!(stats["read_backs"], 1);
     for key in ["in_use", "reserved"] {
-        let [early, late] = [0, 1].map(|half| census[key][half].as_u64().unwrap());
+        let [early, late] = [0, 1].map(|half| stats[key][half].as_u64().unwrap());
         assert!(early > 0 && late <= early, "{key}");
     }
 }
@@ -34,6 +34,6 @@ fn a_run_reads_back_once_a_step_and_its_memory_settles() {
 fn no_shape_brings_a_shader_after_the_warm_up() {
     // Which shader Burn takes can also depend on how far its queue has got. Profiling waits for each
     // dispatch, which leaves only the shapes to decide.
-    let census = census(&[("CUBECL_DEBUG_LOG", "stderr"), ("CUBECL_DEBUG_OPTION", "profile")]);
-    assert!(census["shaders"].as_u64().unwrap() > 0 && census["late_shaders"] == 0);
+    let stats = gpu_stats(&[("CUBECL_DEBUG_LOG", "stderr"), ("CUBECL_DEBUG_OPTION", "profile")]);
+    assert!(stats["shaders"].as_u64().unwrap() > 0 && stats["late_shaders"] == 0);
 }

@@ -1,0 +1,123 @@
+//! The part of an encoder that is trained. It turns cached states into relation vectors (eq. 7 and 8).
+
+use std::ops::Range;
+
+use burn::{
+    module::Module,
+    tensor::{Device, Tensor},
+};
+use relscope_config::Pooling;
+use relscope_weights::ModelError;
+
+use crate::{
+    any_block::AnyBlock,
+    batch::{Batch, MicroBatch},
+    dropout::Dropout,
+    families::Architecture,
+    family::DropoutMasks,
+    loader::TensorSource,
+    ops,
+};
+
+/// The trained blocks, of which there is usually one, and the pooling of their output.
+#[derive(Module, Debug)]
+pub struct TrainableLayers {
+    /// The trained blocks below the last. They run on every token, since the last block attends to them all.
+    lower: Vec<AnyBlock>,
+    last: AnyBlock,
+    width: usize,
+    #[module(skip)]
+    pooling: Pooling,
+}
+
+impl TrainableLayers {
+    /// Loads the blocks numbered `layers` from `source`. They are counted from 1, and there is at least one.
+    pub(crate) fn load(
+        source: &mut TensorSource<'_>,
+        architecture: &Architecture,
+        layers: Range<usize>,
+        pooling: Pooling,
+        device: &Device,
+    ) -> Result<Self, ModelError> {
+        let mut load = |layer| architecture.load_block(source, layer, device);
+        let lower = (layers.start..layers.end - 1).map(&mut load).collect::<Result<_, _>>()?;
+        Ok(Self { lower, last: load(layers.end - 1)?, width: architecture.config().hidden_size, pooling })
+    }
+
+    /// The width of a token's state.
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// Every token's output, without dropout, for packed sentences of these `lengths`.
+    pub fn forward(&self, mut states: Tensor<2>, lengths: &[usize]) -> Tensor<2> {
+        for block in &self.lower {
+            states = block.forward(states, lengths);
+        }
+        self.last.forward(states, lengths)
+    }
+
+    /// The relation vector of each instance, without dropout: `[instances, vector size]`.
+    pub fn vectors(&self, batch: &Batch) -> Tensor<2> {
+        let [vectors] = self.views(batch, &mut Dropout::off());
+        vectors
+    }
+
+    /// The relation vector of each instance under each of `VIEWS` different dropout masks.
+    ///
+    /// A relation vector is the pooled states of the head (eq. 7) joined to those of the tail (eq. 8), and then to
+    /// the state at each mask of the prompt. The views differ in the last block, and share the dropout below it.
+    pub fn views<const VIEWS: usize>(&self, batch: &Batch, dropout: &mut Dropout) -> [Tensor<2>; VIEWS] {
+        let mut last_masks = vec![DropoutMasks::draw(dropout)];
+        let mut lower_masks: Vec<DropoutMasks> = self.lower.iter().map(|_| DropoutMasks::draw(dropout)).collect();
+        let mut pooled = Vec::new();
+        for micro_batch in &batch.micro_batches {
+            let lengths = micro_batch.lengths();
+            let mut states = micro_batch.states.clone();
+            for (block, masks) in self.lower.iter().zip(&mut lower_masks) {
+                states = block.forward_train(states, &lengths, *masks);
+                masks.advance(lengths.iter().sum());
+            }
+            let selected = &micro_batch.selected;
+            let outputs = match self.last.forward_selected(states.clone(), selected, VIEWS, last_masks[0]) {
+                Some(outputs) => {
+                    last_masks[0].advance(selected.rows.len() * VIEWS);
+                    outputs
+                }
+                None => {
+                    last_masks.resize_with(VIEWS, || DropoutMasks::draw(dropout));
+                    self.select_from_full_passes(states, micro_batch, &mut last_masks)
+                }
+            };
+            pooled.push(match self.pooling {
+                Pooling::Mean => ops::mean_pool(micro_batch.spans.clone(), outputs),
+                Pooling::Max => ops::max_pool(micro_batch.spans.clone(), outputs),
+            });
+        }
+
+        // Each span has a row, in which the views lie side by side. An instance's spans follow one another.
+        let pooled = Tensor::cat(pooled, 0);
+        let instances = batch.instance_count();
+        let vector_size = pooled.dims()[0] / instances * self.width;
+        std::array::from_fn(|view| {
+            pooled.clone().narrow(1, view * self.width, self.width).reshape([instances, vector_size])
+        })
+    }
+
+    /// Runs the last block on all tokens under each set of `masks`, and puts the selected rows side by side.
+    fn select_from_full_passes(
+        &self,
+        states: Tensor<2>,
+        micro_batch: &MicroBatch,
+        masks: &mut [DropoutMasks],
+    ) -> Tensor<2> {
+        let lengths = micro_batch.lengths();
+        let mut views = Vec::new();
+        for masks in masks {
+            let outputs = self.last.forward_train(states.clone(), &lengths, *masks);
+            views.push(micro_batch.selected.gather(outputs, 1));
+            masks.advance(lengths.iter().sum());
+        }
+        Tensor::cat(views, 1)
+    }
+}
