@@ -1,4 +1,4 @@
-//! A worker's line to the page.
+//! A worker's end of its channel to the page.
 
 use serde::de::DeserializeOwned;
 use wasm_bindgen::{JsCast, closure::Closure};
@@ -18,21 +18,23 @@ pub fn post(envelope: impl Into<Envelope<WorkerReport>>) {
     }
 }
 
-/// Passes each message to `receive`. The page also hears of a panic, as `known_fault` if there is one.
+/// Passes each message from the page to `receive`, and tells the page that the worker is ready.
+///
+/// From now on a panic is reported to the page too. If `known_fault` returns a fault, the page gets that in place of
+/// the panic's own message.
 pub fn listen<T: DeserializeOwned + 'static>(receive: fn(Envelope<T>), known_fault: fn() -> Option<Fault>) {
     std::panic::set_hook(Box::new(move |panic| {
-        let crash = || FaultKind::Crash.fault(format!("the worker crashed ({panic})"));
-        post(WorkerReport::Failed(known_fault().unwrap_or_else(crash)));
+        let fault = known_fault().unwrap_or_else(|| FaultKind::Crash.fault(format!("the worker crashed ({panic})")));
+        post(WorkerReport::Failed(fault));
     }));
-    let on_message =
-        Closure::<dyn Fn(MessageEvent)>::new(move |message: MessageEvent| match Envelope::from_js(&message.data()) {
-            Ok(envelope) => receive(envelope),
-            Err(cause) => {
-                post(WorkerReport::Failed(
-                    FaultKind::Crash.fault(format!("the worker did not understand the page ({cause})")),
-                ));
-            }
-        });
-    scope().set_onmessage(Some(on_message.into_js_value().unchecked_ref()));
+    let on_message = move |event: MessageEvent| match Envelope::from_js(&event.data()) {
+        Ok(envelope) => receive(envelope),
+        Err(cause) => {
+            let fault = FaultKind::Crash.fault(format!("the worker did not understand the page ({cause})"));
+            post(WorkerReport::Failed(fault));
+        }
+    };
+    let on_message = Closure::<dyn Fn(MessageEvent)>::new(on_message).into_js_value();
+    scope().set_onmessage(Some(on_message.unchecked_ref()));
     post(WorkerReport::Ready { version: relscope_site::VERSION });
 }

@@ -1,19 +1,22 @@
-//! What the playground's page and its two workers tell each other.
+//! The messages between the playground's page and its two Web Workers.
 //!
-//! Each message is a [`Envelope`]: JSON, and files as blobs, which the browser passes without copying.
-//! The page sends the model's worker a [`WorkerRequest`] and the reader an [`ReadRequest`]. Both answer with
-//! [`WorkerReport`]s, through [`channel`](mod@channel).
+//! Each message travels in an [`Envelope`], together with any files. The page sends the model's worker a
+//! [`WorkerRequest`], and the worker that reads uploads a [`ReadRequest`]. Both answer with [`WorkerReport`]s,
+//! which they send through [`channel`].
 
+mod blobs;
 pub mod channel;
 mod envelope;
+pub mod file;
 mod report;
 mod request;
+mod upload;
 
-pub use envelope::{Blobs, Envelope, blob, bytes, error_message, file};
-pub use report::{Embedding, Fault, FaultKind, UploadSummary, WorkerReport};
-pub use request::{FileSource, Goal, Job, JobData, ModelSetup, ReadRequest, WorkerRequest};
+pub use blobs::{Blob, Blobs, blob, blobs_from_js, blobs_to_js, bytes};
+pub use envelope::{Envelope, error_message};
+pub use report::{Embedding, Fault, FaultKind, WorkerReport};
+pub use request::{FileSource, Goal, Job, JobData, ModelSetup, WorkerRequest};
+pub use upload::{ReadRequest, UploadSummary};
 
-/// The browser's cache of the site's models and data.
+/// The name of the browser cache that holds the site's models and data.
 pub const ASSET_CACHE: &str = "relscope-assets";
-/// The most instances that the page takes from a file.
-pub const MAX_INSTANCES: usize = 10_000;

@@ -1,22 +1,24 @@
-use relscope_corpus::Preview;
-use relscope_run::{Event, RunFile, Sentence, doctor::Diagnosis};
-use relscope_site::Amount;
+//! What the workers tell the page.
+
+use relscope_run::{Event, RunFile, doctor::Diagnosis};
 use serde::{Deserialize, Serialize};
 
-/// What a worker tells the page.
+use crate::UploadSummary;
+
+/// A message from a worker to the page.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum WorkerReport {
-    /// This many bytes of its own program have arrived. `worker-loader.js` says so.
+    /// This many bytes of the worker's own program have been downloaded. `worker-loader.js` sends this.
     Starting(usize),
-    /// It is listening.
+    /// The worker has started, and listens for requests.
     Ready {
         /// See [`relscope_site::VERSION`].
         version: u32,
     },
-    /// The run as far as it had come when this job took it up.
+    /// Training has begun. The run file has the events of any earlier epochs.
     Began(Box<RunFile>),
-    /// The job goes on.
+    /// The job has made progress.
     Event(Event),
     /// The run has reached its goal, and waits for another.
     Paused,
@@ -26,75 +28,34 @@ pub enum WorkerReport {
     NoRoom(String),
     /// The run is over. If it is kept, its run file, records, weights and checkpoint come with this.
     Finished,
-    /// The sentence has its place.
+    /// The typed sentence has been embedded.
     Placed(Embedding),
-    /// The files are read, or their texts paired. The records come with this, and any plain texts.
+    /// The files have been read, or the entities in their texts found. The records come with this, and any plain texts.
     Read(Box<UploadSummary>),
-    /// All is downloaded.
+    /// Everything that a run needs has been downloaded.
     Prepared,
-    /// The devices are examined.
+    /// The devices have been examined.
     Diagnosed(Box<Diagnosis>),
     /// The job has ended early.
     Failed(Fault),
 }
 
-/// Where a typed sentence lies.
+/// A typed sentence as a vector.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Embedding {
-    /// Its point in the space of the centres.
+    /// The sentence's point in the space of the cluster centres.
     pub point: Vec<f32>,
-    /// Whether it was too long, so that only a window around its entities was read.
+    /// Whether the sentence was too long, so that only a window around its entities was read.
     pub cut: bool,
-}
-
-/// What a user's files hold.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct UploadSummary {
-    /// Why they cannot be used, if so.
-    pub problem: Option<String>,
-    /// The formats' names.
-    pub formats: Vec<String>,
-    /// The records.
-    pub amount: Amount,
-    /// How many of them have a label.
-    pub labelled: usize,
-    /// How many plain texts wait for their entities.
-    pub texts: usize,
-    /// The first few records.
-    pub first: Vec<Sentence>,
-    /// Whatever was chosen or left out.
-    pub notes: Vec<String>,
-    /// The first file's columns.
-    pub glance: Preview,
-}
-
-impl UploadSummary {
-    const SHOWN: usize = 4;
-
-    /// Describes `instances`, and returns them as JSON Lines. Beyond the page's limit a sample is drawn, with a note.
-    pub fn describe(&mut self, mut instances: Vec<relscope_corpus::Instance>) -> Vec<u8> {
-        let (all, most) = (instances.len(), crate::MAX_INSTANCES);
-        if all > most {
-            let drawn = relscope_stats::Rng::new(0, "upload").sample(all, most);
-            instances = drawn.into_iter().map(|index| instances[index].clone()).collect();
-            let note = format!("The page takes a random {most} of these {all} instances. The command line takes all");
-            self.notes.insert(0, note);
-        }
-        self.amount = Amount::of(&instances);
-        self.labelled = instances.iter().filter(|instance| instance.gold().is_some()).count();
-        self.first = instances.iter().take(Self::SHOWN).map(|instance| Sentence::of(instance, false)).collect();
-        let mut lines = Vec::new();
-        relscope_run::export::json_lines(instances, &mut lines).expect("records are valid JSON");
-        lines
-    }
 }
 
 /// Why a job ended early.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fault {
-    /// Decides which ways on the page offers.
-    pub cause: FaultKind,
-    /// What happened, for people.
+    /// The kind of fault, which decides what the page offers to do about it.
+    #[serde(rename = "cause")]
+    pub kind: FaultKind,
+    /// What happened, in words for the user.
     pub message: String,
 }
 
@@ -113,8 +74,8 @@ pub enum FaultKind {
 }
 
 impl FaultKind {
-    /// A fault of this kind.
+    /// Makes a fault of this kind.
     pub fn fault(self, message: impl ToString) -> Fault {
-        Fault { cause: self, message: message.to_string() }
+        Fault { kind: self, message: message.to_string() }
     }
 }

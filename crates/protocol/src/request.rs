@@ -1,10 +1,11 @@
-use relscope_config::{DeviceChoice, Settings};
-use relscope_corpus::ReadOptions;
+//! What the page asks of the model's worker.
+
+use relscope_config::{DeviceChoice, Settings, Start};
 use relscope_run::{Moment, Sentence};
 use relscope_site::{Asset, PackedModel, SiteEncoder};
 use serde::{Deserialize, Serialize};
 
-/// What the page tells the model's worker.
+/// A message from the page to the model's worker.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum WorkerRequest {
@@ -18,12 +19,12 @@ pub enum WorkerRequest {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Goal {
-    /// To its end.
+    /// The run goes on to its end.
     #[default]
     End,
-    /// Until this step is over.
+    /// The run waits once this step is over.
     Moment(Moment),
-    /// No further than it is.
+    /// The run waits where it is.
     Here,
 }
 
@@ -31,7 +32,7 @@ pub enum Goal {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Job {
-    /// A run. It goes on from the checkpoint, if one comes with it.
+    /// Discovers relations. If a checkpoint comes with the job, it resumes from that.
     Discover {
         /// The model and the settings.
         setup: ModelSetup,
@@ -40,28 +41,28 @@ pub enum Job {
         /// Whether to send a checkpoint after each epoch, and the run's files at its end.
         kept: bool,
     },
-    /// More epochs for a corrected run, whose run file, records, weights and checkpoint come with it.
-    /// It sends a checkpoint after each epoch, and goes on from one that comes back as [`PROGRESS`](crate::file::PROGRESS).
+    /// Trains a corrected run further. Its run file, records, weights and checkpoint come with the job.
+    /// It sends a checkpoint after each epoch, and resumes from one that is sent back as [`PROGRESS`](crate::file::PROGRESS).
     Refine {
         /// The model, and the device.
         setup: ModelSetup,
-        /// How many.
+        /// How many epochs to add.
         epochs: usize,
     },
-    /// Finds where a sentence lies among a finished run's points.
+    /// Embeds a sentence in the space of a finished run.
     Place {
-        /// That run's model.
+        /// The model of the finished run.
         setup: ModelSetup,
-        /// Its weights.
+        /// The weights of the finished run.
         weights: FileSource,
         /// The sentence.
         sentence: Sentence,
     },
     /// Finds and pairs the entities of the plain texts that come with it, and adds them to its records.
     Tag {
-        /// The entity finder.
+        /// The model that finds entities.
         model: PackedModel,
-        /// Where it runs.
+        /// The device to run it on.
         device: DeviceChoice,
     },
     /// Downloads all that a run needs, and has a GPU compile its shaders.
@@ -70,12 +71,12 @@ pub enum Job {
         setup: ModelSetup,
         /// What the run will be on.
         data: JobData,
-        /// Other files to keep.
+        /// Other files to put in the browser's cache.
         extras: Vec<Asset>,
     },
     /// Examines the devices, as `relscope doctor` does.
     Diagnose {
-        /// With the CPU, the GPU is left alone.
+        /// If this is the CPU, the GPU is not examined.
         device: DeviceChoice,
     },
 }
@@ -83,7 +84,7 @@ pub enum Job {
 /// A model and how to run it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ModelSetup {
-    /// One of the site's. Without it, a model folder's files come with the job.
+    /// One of the site's encoders. If this is `None`, the files of a model folder come with the job.
     pub encoder: Option<SiteEncoder>,
     /// The settings. Their start is `hub` or `shipped`.
     pub settings: Settings,
@@ -101,7 +102,7 @@ pub enum FileSource {
 }
 
 impl FileSource {
-    /// What has to be downloaded for it.
+    /// The file to download, if it is on the site.
     pub fn asset(&self) -> Option<&Asset> {
         match self {
             Self::Site(asset) => Some(asset),
@@ -110,31 +111,31 @@ impl FileSource {
     }
 }
 
-/// The records of a run.
+/// The records of a run. The page also saves this with an unfinished run, so its JSON must not change.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct JobData {
-    /// Those of the known relations.
+    /// The labelled records of the known relations.
     pub known: Option<FileSource>,
-    /// Those to sort.
+    /// The records to cluster.
     pub novel: FileSource,
-    /// Who made them and on what terms.
+    /// Who made the records and on what terms.
     pub credit: Option<String>,
-    /// What the run file should keep of how they were read.
+    /// Notes on how the records were read, for the run file.
     pub notes: Vec<String>,
-    /// Whether they come from plain text, in which a model found the entities.
+    /// Whether the records come from plain text, in which a model found the entities.
     pub entities_found: bool,
-    /// Whether to leave out those that the encoder refuses.
+    /// Whether to leave out the records that the encoder refuses.
     pub skip_bad: bool,
 }
 
 impl Job {
-    /// The site's files that it reads.
+    /// The site's files that the job reads.
     pub fn assets(&self) -> Vec<&Asset> {
         match self {
             Self::Discover { setup, data, .. } => setup.run_assets(data).collect(),
             Self::Prepare { setup, data, extras } => setup.run_assets(data).chain(extras).collect(),
-            Self::Refine { setup, .. } => setup.frozen().collect(),
-            Self::Place { setup, weights, .. } => setup.frozen().chain(weights.asset()).collect(),
+            Self::Refine { setup, .. } => setup.encoder_assets().collect(),
+            Self::Place { setup, weights, .. } => setup.encoder_assets().chain(weights.asset()).collect(),
             Self::Tag { model, .. } => model.assets().collect(),
             Self::Diagnose { .. } => Vec::new(),
         }
@@ -142,21 +143,22 @@ impl Job {
 }
 
 impl ModelSetup {
-    /// The pre-trained block that a run starts from, if it does.
+    /// The site's pre-trained block, if a run with these settings starts from it.
     pub fn shipped(&self) -> Option<&Asset> {
-        self.encoder.as_ref()?.shipped.as_ref().filter(|_| self.settings.start != relscope_config::Start::Hub)
+        if self.settings.start == Start::Hub {
+            return None;
+        }
+        self.encoder.as_ref()?.shipped.as_ref()
     }
 
-    fn frozen(&self) -> impl Iterator<Item = &Asset> {
+    /// The files of the encoder's frozen layers, with its configuration and tokeniser.
+    fn encoder_assets(&self) -> impl Iterator<Item = &Asset> {
         self.encoder.iter().flat_map(|encoder| encoder.model.assets())
     }
 
+    /// The files that a run on `data` reads: the frozen layers, the block that it trains, and the records.
     fn run_assets<'a>(&'a self, data: &'a JobData) -> impl Iterator<Item = &'a Asset> {
         let block = self.shipped().or(self.encoder.as_ref().map(|encoder| &encoder.block));
-        self.frozen().chain(block).chain(data.known.iter().chain([&data.novel]).filter_map(FileSource::asset))
+        self.encoder_assets().chain(block).chain(data.known.iter().chain([&data.novel]).filter_map(FileSource::asset))
     }
 }
-
-/// What the page asks the reader about the files that come with it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ReadRequest(pub ReadOptions);

@@ -1,4 +1,4 @@
-//! A job's files. Those of the site are fetched, checked, and kept in the browser's cache.
+//! Loads a job's files. The site's files are fetched, checked, and kept in the browser's cache.
 
 use js_sys::{Reflect, Uint8Array};
 use relscope_config::sha256;
@@ -13,13 +13,15 @@ use web_sys::{Cache, CacheQueryOptions, ReadableStreamDefaultReader, Response};
 use crate::error::JobError;
 
 /// Progress is reported each time that this many more bytes have arrived.
-const STRIDE: usize = 1 << 18;
+const PROGRESS_STEP_BYTES: usize = 1 << 18;
 
-/// Loads files one after another, and reports progress over all of the site's.
+/// Loads files one after another, and reports the progress of all the job's downloads together.
 pub struct FileLoader {
+    /// The files that came with the job.
     files: Blobs,
     /// An insecure page has no cache, and a full one refuses files. Neither stops a job.
     cache: Option<Cache>,
+    /// The bytes of the site's files that have been loaded, out of `total`.
     done: usize,
     total: usize,
 }
@@ -40,14 +42,14 @@ impl FileLoader {
         self.files.contains_key(name)
     }
 
-    /// A file that came with the job.
+    /// Reads a file that came with the job.
     pub async fn file(&self, name: &str) -> Result<Vec<u8>, JobError> {
         let failed = |cause| JobError::File { name: name.into(), cause };
-        relscope_protocol::bytes(self.files.get(name).ok_or_else(|| failed("it is missing".into()))?)
-            .await
-            .map_err(failed)
+        let blob = self.files.get(name).ok_or_else(|| failed("it is missing".into()))?;
+        relscope_protocol::bytes(blob).await.map_err(failed)
     }
 
+    /// Reads a file from the site or from the job's own files.
     pub async fn source(&mut self, source: &FileSource) -> Result<Vec<u8>, JobError> {
         match source {
             FileSource::Site(asset) => self.asset(asset).await,
@@ -55,13 +57,15 @@ impl FileLoader {
         }
     }
 
+    /// Reads a file of records in JSON Lines.
     pub async fn records(&mut self, source: &FileSource) -> Result<Vec<Instance>, JobError> {
         Ok(read_records(&self.source(source).await?)?.instances().collect())
     }
 
-    /// A checkpoint's configuration, tokeniser and weights.
+    /// Reads a model's configuration, tokeniser and weights.
     pub async fn model(&mut self, model: &PackedModel) -> Result<[Vec<u8>; 3], JobError> {
-        let (config, tokenizer) = (self.asset(&model.config).await?, self.asset(&model.tokenizer).await?);
+        let config = self.asset(&model.config).await?;
+        let tokenizer = self.asset(&model.tokenizer).await?;
         let mut weights = Vec::with_capacity(model.weights.iter().map(|part| part.bytes).sum());
         for part in &model.weights {
             weights.extend(self.asset(part).await?);
@@ -69,6 +73,7 @@ impl FileLoader {
         Ok([config, tokenizer, weights])
     }
 
+    /// Reads one of the site's files, from the cache if that has a sound copy.
     pub async fn asset(&mut self, asset: &Asset) -> Result<Vec<u8>, JobError> {
         let bytes = match self.cached(asset).await {
             Some(bytes) => bytes,
@@ -82,7 +87,8 @@ impl FileLoader {
     async fn cached(&self, asset: &Asset) -> Option<Vec<u8>> {
         let found = JsFuture::from(self.cache.as_ref()?.match_with_str(&asset.address())).await.ok()?;
         let buffer = JsFuture::from(found.dyn_into::<Response>().ok()?.array_buffer().ok()?).await.ok()?;
-        Some(Uint8Array::new(&buffer).to_vec()).filter(|bytes| sha256([bytes]) == asset.sha256)
+        let bytes = Uint8Array::new(&buffer).to_vec();
+        if sha256([&bytes]) == asset.sha256 { Some(bytes) } else { None }
     }
 
     async fn download(&self, asset: &Asset) -> Result<Vec<u8>, JobError> {
@@ -114,31 +120,31 @@ impl FileLoader {
         let any_build = CacheQueryOptions::new();
         any_build.set_ignore_search(true);
         JsFuture::from(cache.delete_with_str_and_options(&asset.path, &any_build)).await?;
-        JsFuture::from(cache.put_with_str(&asset.address(), &Response::new_with_opt_u8_array(Some(bytes))?))
-            .await
-            .map(drop)
+        let response = Response::new_with_opt_u8_array(Some(bytes))?;
+        JsFuture::from(cache.put_with_str(&asset.address(), &response)).await?;
+        Ok(())
     }
 
-    /// It ends early if the body is longer than `size`.
+    /// Reads a response's body and reports progress. It stops early if the body is longer than the expected `size`.
     async fn read_body(&self, response: &Response, size: usize) -> Result<Vec<u8>, JsValue> {
         let mut bytes = Vec::with_capacity(size);
         let Some(body) = response.body() else {
             return Ok(bytes);
         };
         let reader: ReadableStreamDefaultReader = body.get_reader().unchecked_into();
-        while bytes.len() <= size
-            && let Ok(chunk) =
-                Reflect::get(&JsFuture::from(reader.read()).await?, &"value".into())?.dyn_into::<Uint8Array>()
-        {
+        while bytes.len() <= size {
+            let next = JsFuture::from(reader.read()).await?;
+            let Ok(chunk) = Reflect::get(&next, &"value".into())?.dyn_into::<Uint8Array>() else { break };
             let before = bytes.len();
             bytes.extend(chunk.to_vec());
-            if bytes.len() / STRIDE > before / STRIDE {
+            if bytes.len() / PROGRESS_STEP_BYTES > before / PROGRESS_STEP_BYTES {
                 self.report(bytes.len().min(size));
             }
         }
         Ok(bytes)
     }
 
+    /// Reports progress, given how many bytes of the current file have arrived.
     fn report(&self, of_this_file: usize) {
         let done = (self.done + of_this_file).min(self.total);
         channel::post(WorkerReport::Event(Event::Progress { phase: Phase::Loading, done, total: self.total }));

@@ -11,14 +11,14 @@ impl Instruments for BrowserInstruments {
         js_sys::Date::now() / 1000.0
     }
 
-    /// `www/worker-loader.js` keeps the counts.
+    /// Reads the counts of WebGPU calls that `www/worker-loader.js` keeps.
     fn calls(&self) -> Calls {
-        let count = |name: &str| {
-            let counts = Reflect::get(&js_sys::global(), &"gpuCalls".into()).ok()?;
-            Reflect::get(&counts, &name.into()).ok()?.as_f64()
-        };
-        let [dispatches, shaders, read_backs] =
-            ["dispatches", "shaders", "readBacks"].map(|name| count(name).unwrap_or(0.0) as usize);
-        Calls { dispatches, shaders, read_backs }
+        let count = |name| gpu_calls(name).unwrap_or(0.0) as usize;
+        Calls { dispatches: count("dispatches"), shaders: count("shaders"), read_backs: count("readBacks") }
     }
+}
+
+fn gpu_calls(kind: &str) -> Option<f64> {
+    let counts = Reflect::get(&js_sys::global(), &"gpuCalls".into()).ok()?;
+    Reflect::get(&counts, &kind.into()).ok()?.as_f64()
 }

@@ -1,4 +1,4 @@
-//! Why a job fails, and which ways on that leaves the user.
+//! Why a job fails, and which kind of fault the page is told of.
 
 use relscope_corpus::ReadError;
 use relscope_learn::LearnError;
@@ -6,7 +6,7 @@ use relscope_model::ModelError;
 use relscope_protocol::{Fault, FaultKind};
 use relscope_run::RunFileError;
 
-/// The page shows the message as it is.
+/// Why a job failed. The page shows the message as it is.
 #[derive(Debug, thiserror::Error)]
 pub enum JobError {
     #[error("{path} could not be downloaded: {cause}")]
@@ -35,12 +35,12 @@ impl From<ModelError> for JobError {
 
 impl From<JobError> for Fault {
     fn from(error: JobError) -> Self {
-        let cause = match &error {
+        let kind = match &error {
             JobError::Download { .. } => FaultKind::Download,
             JobError::Learn(error) if error.may_be_the_devices_fault() => FaultKind::Device,
             JobError::Encoder(error) if error.may_be_the_devices_fault() => FaultKind::Device,
             _ => FaultKind::Input,
         };
-        cause.fault(error)
+        kind.fault(error)
     }
 }

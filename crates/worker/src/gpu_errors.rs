@@ -1,4 +1,4 @@
-//! Watches the GPU for faults.
+//! Turns the GPU's errors into faults that end a job.
 
 use log::{Level, LevelFilter, Log, Metadata, Record};
 use relscope_model::{ModelError, device};
@@ -7,22 +7,22 @@ use web_sys::console;
 
 use crate::error::JobError;
 
-/// What has gone wrong with the GPU. A panic that follows from it says less.
+/// The fault that the GPU has had, if any. It tells the user more than a panic that follows from it.
 pub fn fault() -> Option<Fault> {
     device::fault().map(|fault| JobError::from(ModelError::Device(fault)).into())
 }
 
-/// In a browser CubeCL only logs a rejected shader, and goes on with stale values.
-/// From now on such a message is a fault that ends the job.
+/// Installs a logger that treats CubeCL's errors as faults. In a browser, CubeCL only logs a rejected shader, and
+/// then goes on with stale values.
 pub fn watch_log() {
-    if log::set_logger(&GpuWatch).is_ok() {
+    if log::set_logger(&GpuErrorLogger).is_ok() {
         log::set_max_level(LevelFilter::Warn);
     }
 }
 
-struct GpuWatch;
+struct GpuErrorLogger;
 
-impl Log for GpuWatch {
+impl Log for GpuErrorLogger {
     fn enabled(&self, metadata: &Metadata<'_>) -> bool {
         metadata.level() <= Level::Warn
     }

@@ -1,6 +1,6 @@
 //! The Web Worker that runs the model for the playground, off the page's thread.
 //!
-//! It takes one `Job` at a time, and keeps the last model and its store for
+//! It takes one `Job` at a time, and keeps the last model and its cached activations for
 //! the next. The page stops a job by terminating the worker, which also frees its memory and its GPU.
 
 mod assets;
