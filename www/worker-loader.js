@@ -10,7 +10,7 @@ const STILL_BUILDING = 503;
 const RETRY_DELAY = 1000;
 
 /** @param {object} report @returns {void} */
-const post = (report) => postMessage({ json: JSON.stringify(report) });
+const post = (report) => postMessage({ message: report });
 
 /**
  * Workers' files have no hash in their addresses, so the server is asked whether a cached copy is still good.

@@ -48,7 +48,7 @@ const wideLoader = () =>
   `Object.defineProperty(GPUAdapterInfo.prototype, "subgroupMinSize", { get: () => 64 });` + readFileSync(join(SITE, "worker-loader.js"), "utf8");
 
 test("the worker is told of subgroups that fit the adapter's workgroup memory", async (t) => {
-  const ask = `navigator.gpu.requestAdapter().then(({ info }) => postMessage({ json: "{}", size: info.subgroupMinSize }));`;
+  const ask = `navigator.gpu.requestAdapter().then(({ info }) => postMessage({ message: {}, size: info.subgroupMinSize }));`;
   const { page } = await open(t, { files: { "asking.js": wideLoader() + ask }, webgpu: true });
   const size = await page.evaluate(
     () => new Promise((told) => new Worker("asking.js?reader").addEventListener("message", ({ data }) => data.size && told(data.size))),

@@ -38,9 +38,9 @@ function failingGpu(fault, when) {
       }),
   };
   const post = self.postMessage.bind(self);
-  self.postMessage = (message) => {
-    post(message);
-    if (device && when === "later" && message.json === '"saved"') faults[fault]();
+  self.postMessage = (envelope) => {
+    post(envelope);
+    if (device && when === "later" && envelope.message === "saved") faults[fault]();
   };
 }
 

@@ -49,7 +49,7 @@ function watch() {
     constructor(...args) {
       super(...args);
       this.addEventListener("message", ({ data }) => {
-        const { began, event } = JSON.parse(data.json);
+        const { began, event } = data.message;
         if (began) window.events = [];
         if (event) window.events.push(event);
       });

@@ -101,8 +101,8 @@ test("a dropped file with a bad row names it, and can go on without it", async (
     return transfer;
   }, content);
   await page.locator("canvas").dispatchEvent("drop", { dataTransfer });
-  assert.match(await page.getByRole("alert").innerText(), /mine\.csv: line 3.*Edda/);
-  await field("Leave out bad rows, and list them (--skip-bad)").check();
+  assert.match(await page.getByRole("alert").innerText(), /mine\.csv: line 3.*Edda.*tick “Leave out bad rows”/);
+  await field("Leave out bad rows, and list them").check();
   await shows("#preview", /1 instance, 0 with a label.*Left out mine\.csv: line 3/s);
 });
 

@@ -58,8 +58,8 @@ test("the exports open again here and on the command line", async (t) => {
   discover("further", "--start", "weights.safetensors");
 
   const [svg, png] = [String(await save("map.svg")), await save("map.png")];
-  const paths = await page.evaluate((svg) => new DOMParser().parseFromString(svg, "image/svg+xml").querySelectorAll("svg > path").length, svg);
-  assert.ok(paths === 16 && svg.includes("Fiction."));
+  const dots = await page.evaluate((svg) => new DOMParser().parseFromString(svg, "image/svg+xml").querySelectorAll("svg > .dot").length, svg);
+  assert.ok(dots === 16 && svg.includes("Fiction."));
   assert.deepEqual([String(png.subarray(1, 4)), png.readUInt32BE(16), png.readUInt32BE(20)], ["PNG", 2400, 1600]);
 
   const json = await save("run.json");

@@ -12,101 +12,121 @@ use web_sys::Element;
 use yew::prelude::*;
 
 use crate::{
-    app::{Action, App},
-    browser::{self, worker::OTHER_BUILD},
-    story::{link, view::Control},
-    views,
+    app::{Action, App, NavigationAction, StorageAction, ViewAction},
+    browser::{self, Browser, EffectRunner, worker::OTHER_BUILD},
+    state::link,
+    views::{self, AppHandle},
 };
 
+/// The elements in which a key types something, and so is no shortcut.
+const TEXT_FIELDS: &str = "textarea, select, input:not([type=range], [type=checkbox])";
+
+/// Fetches the site's manifest, and then shows the page.
 #[component]
 pub fn Root() -> Html {
-    let (manifest, tries) = (use_state(|| None), use_state(|| 0));
-    let found = manifest.setter();
-    use_effect_with(*tries, |_| {
-        wasm_bindgen_futures::spawn_local(async move { found.set(Some(fetch_manifest().await)) })
+    let manifest = use_state(|| None);
+    let attempts = use_state(|| 0);
+    let fetched = manifest.setter();
+    use_effect_with(*attempts, |_| {
+        wasm_bindgen_futures::spawn_local(async move { fetched.set(Some(fetch_manifest().await)) })
     });
     match &*manifest {
         Some(Ok(manifest)) => html! { <Page manifest={Rc::clone(manifest)} /> },
-        Some(Err(cause)) => views::splash(Some((cause, Callback::from(move |_| tries.set(*tries + 1))))),
+        Some(Err(cause)) => views::splash(Some((cause, Callback::from(move |_| attempts.set(*attempts + 1))))),
         None => views::splash(None),
     }
 }
 
 async fn fetch_manifest() -> Result<Rc<Manifest>, String> {
-    let manifest = serde_json::from_slice::<Manifest>(&browser::fetch(MANIFEST_PATH).await?).ok();
-    let usable = |found: &Manifest| {
-        found.version == relscope_site::VERSION && !found.samples.is_empty() && !found.encoders.is_empty()
+    let is_usable = |manifest: &Manifest| {
+        manifest.version == relscope_site::VERSION && !manifest.samples.is_empty() && !manifest.encoders.is_empty()
     };
-    manifest.filter(usable).map(Rc::new).ok_or_else(|| OTHER_BUILD.into())
+    match serde_json::from_slice(&browser::fetch(MANIFEST_PATH).await?) {
+        Ok(manifest) if is_usable(&manifest) => Ok(Rc::new(manifest)),
+        _ => Err(OTHER_BUILD.into()),
+    }
 }
 
 #[derive(PartialEq, Properties)]
-struct Props {
+struct PageProps {
     manifest: Rc<Manifest>,
 }
 
+/// Applies each action to the state, starts the effects that follow, and draws the page again.
 struct Page {
-    app: App,
+    handle: AppHandle,
+    effects: EffectRunner,
     _listeners: Vec<EventListener>,
 }
 
 impl Component for Page {
     type Message = Action;
-    type Properties = Props;
+    type Properties = PageProps;
 
     fn create(context: &Context<Self>) -> Self {
-        let app = App::new(context.props().manifest.clone(), context.link().callback(|action: Action| action));
-        let (on_link, on_theme) = (app.act(App::follow_link), app.act(|_| ()));
-        let on_storage = app.act(App::catch_up);
-        let on_key = app.on(|app, key: String| {
-            if app.link.view.has(Control::Shortcuts) {
-                app.shortcut(&key);
-            }
-        });
-        let options = EventListenerOptions::enable_prevent_default();
-        let mut listeners = vec![
-            browser::storage::watch(move || on_storage.emit(())),
-            EventListener::new(&window(), "hashchange", move |_| on_link.emit(())),
-            EventListener::new_with_options(&document(), "keydown", options, move |event| {
-                let Some(event) = event.dyn_ref::<KeyboardEvent>() else { return };
-                let typing = "textarea, select, input:not([type=range], [type=checkbox])";
-                let target = event.target().and_then(|target| target.dyn_into::<Element>().ok());
-                let is_typing = target.is_some_and(|target| target.matches(typing).unwrap_or(false));
-                if is_typing || event.ctrl_key() || event.meta_key() || event.alt_key() {
-                    return;
-                }
-                if event.key() == "/" {
-                    // Some browsers search the page on this key, and the others would type it.
-                    event.prevent_default();
-                    // At once: after a slow render Yew lets further keys in before it goes on.
-                    browser::focus("#search[aria-keyshortcuts]");
-                } else {
-                    on_key.emit(event.key());
-                }
-            }),
-        ];
-        let dark = browser::media(browser::DARK);
-        listeners.extend(dark.map(|dark| EventListener::new(&dark, "change", move |_| on_theme.emit(()))));
-        Self { app, _listeners: listeners }
+        let manifest = &context.props().manifest;
+        let dispatch = context.link().callback(|action: Action| action);
+        let mut app = App::new(manifest.clone(), Rc::new(Browser));
+        let mut effects = EffectRunner::new(manifest.clone(), dispatch.clone());
+        effects.follow(&mut app);
+        let handle = AppHandle { app, dispatch };
+        Self { _listeners: listen(&handle), handle, effects }
     }
 
     fn update(&mut self, _: &Context<Self>, action: Action) -> bool {
-        action(&mut self.app);
-        self.app.refresh();
+        self.handle.app.update(action);
+        self.effects.follow(&mut self.handle.app);
         true
     }
 
     fn view(&self, _: &Context<Self>) -> Html {
-        views::page(&self.app)
+        views::page(&self.handle)
     }
 
     fn rendered(&mut self, _: &Context<Self>, _: bool) {
-        let (view, root) = (&self.app.link.view, document_element());
+        let view = &self.handle.link.view;
+        let root = document_element();
         for (name, value) in [("data-theme", link::name(view.theme)), ("data-present", view.present.to_string())] {
             if root.get_attribute(name).as_ref() != Some(&value) {
                 drop(root.set_attribute(name, &value));
             }
         }
-        self.app.focus.take().inspect(|selector| browser::focus(selector));
+        self.effects.after_render();
+    }
+}
+
+/// Listens to what happens outside the views: other tabs, the address, the keyboard and the system's theme.
+fn listen(app: &AppHandle) -> Vec<EventListener> {
+    let on_storage = app.send_with(|()| StorageAction::ChangedInAnotherTab);
+    let on_address = app.send(NavigationAction::AddressChanged);
+    let on_key = app.send_with(NavigationAction::KeyPressed);
+    let on_theme = app.send(ViewAction::SystemThemeChanged);
+    let options = EventListenerOptions::enable_prevent_default();
+    let mut listeners = vec![
+        browser::storage::watch(move || on_storage.emit(())),
+        EventListener::new(&window(), "hashchange", move |_| on_address.emit(())),
+        EventListener::new_with_options(&document(), "keydown", options, move |event| key_down(event, &on_key)),
+    ];
+    if let Some(dark) = browser::media(browser::DARK) {
+        listeners.push(EventListener::new(&dark, "change", move |_| on_theme.emit(())));
+    }
+    listeners
+}
+
+/// Passes a key to `on_key` if it may be a shortcut.
+fn key_down(event: &Event, on_key: &Callback<String>) {
+    let Some(event) = event.dyn_ref::<KeyboardEvent>() else { return };
+    let target = event.target().and_then(|target| target.dyn_into::<Element>().ok());
+    let is_typing = target.is_some_and(|target| target.matches(TEXT_FIELDS).unwrap_or(false));
+    if is_typing || event.ctrl_key() || event.meta_key() || event.alt_key() {
+        return;
+    }
+    if event.key() == "/" {
+        // Some browsers search the page on this key, and the others would type it.
+        event.prevent_default();
+        // The focus moves here and not through an action: after a slow render, Yew lets further keys in first.
+        browser::focus("#search[aria-keyshortcuts]");
+    } else {
+        on_key.emit(event.key());
     }
 }

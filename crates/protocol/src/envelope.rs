@@ -32,8 +32,10 @@ impl<T: Serialize> Envelope<T> {
     /// If the message holds a 64-bit integer beyond 2⁵³. The protocol's integers have 32 bits in a browser.
     pub fn to_js(&self) -> JsValue {
         let message = serde_wasm_bindgen::to_value(&self.message).expect("a message's integers fit in a JS number");
-        let entries =
-            Array::of2(&Array::of2(&"message".into(), &message), &Array::of2(&"files".into(), &blobs_to_js(&self.files)));
+        let entries = Array::of2(
+            &Array::of2(&"message".into(), &message),
+            &Array::of2(&"files".into(), &blobs_to_js(&self.files)),
+        );
         Object::from_entries(&entries).expect("each entry is a pair").into()
     }
 }

@@ -1,6 +1,6 @@
 //! What the page and the workers say about a user's own files.
 
-use relscope_corpus::{Glance, Instance, ReadOptions};
+use relscope_corpus::{Instance, Preview, ReadOptions};
 use relscope_run::{Sentence, export};
 use relscope_site::Amount;
 use relscope_stats::Rng;
@@ -20,6 +20,8 @@ pub struct ReadRequest(pub ReadOptions);
 pub struct UploadSummary {
     /// Why the files cannot be used, if they cannot.
     pub problem: Option<String>,
+    /// Whether the problem lies in one row, so that leaving out bad rows would help.
+    pub has_bad_row: bool,
     /// The names of the files' formats.
     pub formats: Vec<String>,
     /// How many records there are, and how long they are.
@@ -33,7 +35,7 @@ pub struct UploadSummary {
     /// What the reader chose or left out.
     pub notes: Vec<String>,
     /// The columns and sheets of the first file.
-    pub glance: Glance,
+    pub preview: Preview,
 }
 
 impl UploadSummary {
@@ -44,8 +46,9 @@ impl UploadSummary {
         if total > MAX_INSTANCES {
             let drawn = Rng::new(0, "upload").sample(total, MAX_INSTANCES);
             instances = drawn.into_iter().map(|index| instances[index].clone()).collect();
-            let note =
-                format!("The page takes a random {MAX_INSTANCES} of these {total} instances. The command line takes all");
+            let note = format!(
+                "The page takes a random {MAX_INSTANCES} of these {total} instances. The command line takes all"
+            );
             self.notes.insert(0, note);
         }
         self.amount = Amount::of(&instances);

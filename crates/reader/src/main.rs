@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use relscope_corpus::{Format, ReadOptions, glance, read_files};
+use relscope_corpus::{Format, ReadError, ReadOptions, preview, read_files};
 use relscope_protocol::{Blob, Blobs, Envelope, ReadRequest, UploadSummary, WorkerReport, blob, bytes, channel, file};
 
 /// A browser gives a program 4 GB at most, and reading takes several times a file's size.
@@ -48,15 +48,16 @@ async fn read(files: &Blobs, options: &ReadOptions, summary: &mut UploadSummary)
         Err(_) => true,
     };
     if may_have_columns && let Some(first) = contents.values().next() {
-        summary.glance = glance(first, options);
+        summary.preview = preview(first, options);
     }
+    summary.has_bad_row = result.as_ref().is_err_and(|error| matches!(error.cause, ReadError::Record { .. }));
     let report = result.map_err(|error| error.to_string())?;
     if !report.formats.contains(&Format::Text) {
         texts.clear();
     }
 
     summary.formats = report.formats.iter().map(Format::to_string).collect();
-    summary.notes = report.warnings;
+    summary.notes = report.warnings.iter().map(ToString::to_string).collect();
     summary.notes.extend(report.skipped.iter().take(MAX_LISTED_SKIPS).map(|row| format!("Left out {row}")));
     if report.skipped.len() > MAX_LISTED_SKIPS {
         summary.notes.push(format!("{} more rows were left out", report.skipped.len() - MAX_LISTED_SKIPS));

@@ -15,6 +15,6 @@ mod text;
 
 pub use discovery::report;
 pub use palette::{colour, dark_page_colour};
-pub use plot::{Area, ChartSize, Dot, LineChart, Marker, Scale, ScatterPlot, Series, thin};
+pub use plot::{Area, ChartSize, Dot, LineChart, Marker, Scale, ScatterPlot, Series};
 pub use shell::{page, setup};
 pub use text::{marked, printable};

@@ -1,215 +1,282 @@
-//! Gives the model's worker its jobs, and steers them.
+//! Starts, steers and stops the jobs of the model's worker.
 
 use relscope_config::{DeviceChoice, DeviceInfo};
-use relscope_protocol::{Blobs, Envelope, FaultKind, Goal, Job, JobData, WorkerRequest, file};
-use relscope_run::{Phase, Sentence};
+use relscope_protocol::{
+    Blob, Blobs, Envelope, Fault, FaultKind, Goal, Job, JobData, WorkerReport, WorkerRequest, file,
+};
+use relscope_run::{Phase, RunFile, Sentence};
 use relscope_site::Track;
-use web_sys::Blob;
 
-use super::{App, Slot, Trouble};
-use crate::{
-    browser::worker::{self, Line},
-    story::plan::{OWN, Plan},
+use super::{App, AppError, Changed, Effect, requests::PreparedJob};
+use crate::state::{
+    plan::{OWN, RunPlan},
+    stored::RunId,
 };
 
 /// How many epochs "Train on" adds.
 pub const FURTHER_EPOCHS: usize = 3;
 
+/// What the visitor wants of the worker. The page turns it into a [`Job`] with the plan and the files of that moment.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Task {
-    /// Makes a new live run.
+pub enum WorkerTask {
+    /// Makes a new live run, and takes it as far as the goal.
     Discover(Goal),
-    /// Takes a live run on from its last checkpoint.
-    Resume(Slot),
+    /// Resumes a live run from its last checkpoint.
+    Resume(RunId),
     /// Trains a corrected live run further.
     Refine {
-        run: Slot,
+        run: RunId,
         /// The checkpoint after the last of the further epochs that has ended.
         progress: Option<Blob>,
     },
-    /// One run of a comparison. It is the variant's if the usual one is there already.
-    Side {
+    /// Trains one side of a comparison: first the usual run, and then its variant.
+    Compare {
+        /// An index into the site's variants.
         variant: usize,
         seed: u32,
+        /// The result of the usual run, once that has ended.
         usual: Option<Track>,
-        /// The run file and the checkpoint after its last finished epoch, if there is one.
+        /// The run file and the checkpoint after this side's last finished epoch, if there is one.
         progress: Blobs,
     },
+    /// Embeds a typed sentence with the weights of the run on show.
     Place(Sentence),
-    /// Finds the entities in the draft's plain text.
+    /// Finds the entities in the plain text of the upload that is being previewed.
     Tag,
     /// Gets ready to work offline.
     Prepare,
-    /// Examines the CPU and, unless that is the choice, the GPU.
+    /// Examines the CPU and, unless the choice is the CPU, the GPU.
     Diagnose(DeviceChoice),
 }
 
-impl Task {
-    /// Whether it trains a live run.
-    pub fn trains(&self) -> bool {
+/// The job that the worker is doing.
+pub struct ActiveJob {
+    pub task: WorkerTask,
+    /// The plan as it was when the job began.
+    pub plan: RunPlan,
+    pub progress: JobProgress,
+    /// While the worker's own program is being downloaded, how many of its bytes have arrived.
+    pub worker_bytes: Option<usize>,
+    pub goal: Goal,
+    pub paused: bool,
+    /// The live run that the job trains. A new run gets its id once the worker reports that it has begun.
+    pub(super) run: Option<RunId>,
+    /// Whether the worker has reported that training has begun.
+    pub(super) has_begun: bool,
+    /// The visitor's run that was on show before a new one took its place.
+    pub(super) displaced: Option<RunId>,
+    /// The description and the files of the visitor's own data, if the run is on that.
+    pub(super) own_data: Option<(JobData, Blobs)>,
+    /// What one side of a comparison has reported so far.
+    pub(super) track: Track,
+    /// The device that the worker was asked to use.
+    pub(super) requested_device: DeviceChoice,
+    /// The device that the worker uses, once it has said so.
+    pub(super) device: Option<DeviceInfo>,
+    /// Whether the CPU has taken this job over from a GPU.
+    pub(super) is_fallback: bool,
+}
+
+/// How far a job has come: `done` of `total`, in the units of its phase.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct JobProgress {
+    pub phase: Phase,
+    pub done: usize,
+    pub total: usize,
+}
+
+#[derive(Clone)]
+pub enum JobAction {
+    /// Starts a task, in place of any that is running.
+    Start(WorkerTask),
+    Stop,
+    Reported(Envelope<WorkerReport>),
+    /// The browser would not create the worker.
+    WorkerRefused(Fault),
+    /// The `files` of a run that has just ended have been parsed.
+    FinishedRunRead {
+        files: Blobs,
+        run: Result<Box<RunFile>, String>,
+    },
+    /// The page's own files have been put in the cache, which is the last part of [`WorkerTask::Prepare`].
+    PageCached(Result<(), String>),
+}
+
+impl JobProgress {
+    /// The progress of a job that has nothing to count yet.
+    pub(super) const UNKNOWN: Self = Self { phase: Phase::Loading, done: 0, total: 0 };
+}
+
+impl WorkerTask {
+    /// Whether the task trains one of the visitor's live runs.
+    pub fn trains_run(&self) -> bool {
         matches!(self, Self::Discover(_) | Self::Resume(_) | Self::Refine { .. })
     }
 
-    /// The run that it takes further.
-    pub(super) fn run(&self) -> Option<&Slot> {
+    pub fn is_comparison(&self) -> bool {
+        matches!(self, Self::Compare { .. })
+    }
+
+    /// Whether the task goes through the steps of the method, between which it can be paused.
+    pub fn can_pause(&self) -> bool {
+        self.trains_run() || self.is_comparison()
+    }
+
+    /// The existing run that the task takes further.
+    pub(super) fn run(&self) -> Option<&RunId> {
         match self {
             Self::Resume(run) | Self::Refine { run, .. } => Some(run),
             _ => None,
         }
     }
 
-    /// Follows that run to another slot.
-    pub(super) fn move_to(&mut self, slot: Slot) {
+    /// Follows the task's run to its new id.
+    pub(super) fn move_to(&mut self, id: RunId) {
         if let Self::Resume(run) | Self::Refine { run, .. } = self {
-            *run = slot;
+            *run = id;
         }
     }
 
-    /// Whether it goes on with training that has broken off.
+    /// Whether the task goes on with training that was interrupted.
     pub(super) fn has_checkpoint(&self) -> bool {
         match self {
             Self::Resume(_) => true,
             Self::Refine { progress, .. } => progress.is_some(),
-            Self::Side { progress, .. } => !progress.is_empty(),
+            Self::Compare { progress, .. } => !progress.is_empty(),
             _ => false,
         }
     }
 }
 
-pub struct Busy {
-    pub task: Task,
-    pub plan: Plan,
-    /// The phase, and how much of it is done.
-    pub progress: (Phase, usize, usize),
-    /// The bytes of the worker's own program so far, while that is arriving.
-    pub starting: Option<usize>,
-    pub goal: Goal,
-    pub paused: bool,
-    /// The live run that it trains. A new one gets its slot when it has begun.
-    pub(super) run: Option<Slot>,
-    /// Whether the worker has reported the run's beginning.
-    pub(super) begun: bool,
-    /// The run that was on show before a new one took its place.
-    pub(super) displaced: Option<Slot>,
-    /// The visitor's own data, if a run is on that: its description and its files.
-    pub(super) own_data: Option<(JobData, Blobs)>,
-    pub(super) track: Track,
-    /// The device that the worker was asked for, and the one that it has named.
-    pub(super) choice: DeviceChoice,
-    pub(super) device: Option<DeviceInfo>,
-    /// Whether the CPU has taken this job over from a GPU.
-    pub(super) is_second_try: bool,
-}
-
 impl App {
-    pub fn perform(&mut self, task: Task) {
-        let goal = if let Task::Discover(goal) = task { goal } else { Goal::End };
-        self.start(task, goal);
+    pub(super) fn update_job(&mut self, action: JobAction) -> Changed {
+        match action {
+            JobAction::Reported(report) => return self.receive_report(report),
+            JobAction::Start(task) => self.start(task),
+            JobAction::Stop => self.stop(),
+            JobAction::WorkerRefused(fault) => {
+                if let Some(job) = self.job.take() {
+                    self.messages.error = Some(AppError::Job(job.task, fault));
+                }
+            }
+            JobAction::FinishedRunRead { files, run } => self.finish_run(files, run),
+            JobAction::PageCached(result) => self.finish_preparing(result),
+        }
+        Changed::Anything
     }
 
-    pub(super) fn start(&mut self, task: Task, goal: Goal) {
+    /// Whether this tab is training the run with this id.
+    pub fn trains(&self, id: &RunId) -> bool {
+        self.job.as_ref().is_some_and(|job| job.run.as_ref() == Some(id))
+    }
+
+    /// Whether the run on show is being trained.
+    pub fn is_training(&self) -> bool {
+        self.trains(&self.shown_id())
+    }
+
+    pub(super) fn start(&mut self, task: WorkerTask) {
+        let goal = if let WorkerTask::Discover(goal) = task { goal } else { Goal::End };
+        self.start_until(task, goal);
+    }
+
+    pub(super) fn start_until(&mut self, task: WorkerTask, goal: Goal) {
         self.stop();
-        self.trouble = None;
-        if matches!(task, Task::Diagnose(_)) {
+        self.messages.error = None;
+        if matches!(task, WorkerTask::Diagnose(_)) {
             // Only a new worker compiles, and so counts, every shader.
-            self.worker = None;
+            self.queue(Effect::EndWorker);
         }
-        let started = self.job(&task).map_err(|cause| FaultKind::Input.fault(cause)).and_then(|job| {
-            let address = worker::model_address(match self.device_for(&task) {
-                // The diagnosis also examines a software adapter, which `auto` would pass over.
-                DeviceChoice::Auto if matches!(task, Task::Diagnose(_)) => DeviceChoice::Gpu,
-                choice => choice,
-            });
-            let line = match self.worker.take() {
-                Some(idle) if idle.address == address => idle,
-                _ => Line::start(address, self.on(Self::hear))?,
-            };
-            Ok((line, job))
-        });
-        let (line, (plan, job, files)) = match started {
-            Ok(started) => started,
-            Err(fault) => {
-                self.trouble = Some(Trouble::Job(task, fault));
+        let PreparedJob { plan, job, files } = match self.prepare_job(&task) {
+            Ok(prepared) => prepared,
+            Err(cause) => {
+                self.messages.error = Some(AppError::Job(task, FaultKind::Input.fault(cause)));
                 return;
             }
         };
         let own_data = match &job {
-            Job::Discover { data, .. } if plan.data == OWN => Some((data.clone(), inputs(&files))),
+            Job::Discover { data, .. } if plan.data == OWN => Some((data.clone(), uploaded_records(&files))),
             _ => None,
         };
-        line.send(&Envelope { message: WorkerRequest::Start(Box::new(job), goal), files });
-        self.worker = Some(line);
-        self.busy = Some(Busy {
+        let requested_device = self.device_for(&task);
+        let device = match requested_device {
+            // The diagnosis also examines a software adapter, which `auto` would pass over.
+            DeviceChoice::Auto if matches!(task, WorkerTask::Diagnose(_)) => DeviceChoice::Gpu,
+            choice => choice,
+        };
+        let request = Envelope { message: WorkerRequest::Start(Box::new(job), goal), files };
+        self.queue(Effect::StartJob { device, request });
+        self.job = Some(ActiveJob {
             run: task.run().cloned(),
-            choice: self.device_for(&task),
+            requested_device,
             task,
             plan,
-            progress: (Phase::Loading, 0, 0),
-            starting: None,
+            progress: JobProgress::UNKNOWN,
+            worker_bytes: None,
             goal,
             paused: false,
-            begun: false,
+            has_begun: false,
             displaced: None,
             own_data,
             track: Track::default(),
             device: None,
-            is_second_try: false,
+            is_fallback: false,
         });
     }
 
-    /// Whether this tab is training the run in `slot`.
-    pub fn trains(&self, slot: &Slot) -> bool {
-        self.busy.as_ref().is_some_and(|busy| busy.run.as_ref() == Some(slot))
-    }
-
-    pub fn aim(&mut self, goal: Goal) {
-        if let Some((busy, line)) = self.busy.as_mut().zip(self.worker.as_ref()) {
-            (busy.goal, busy.paused) = (goal, false);
-            line.send(&WorkerRequest::Until(goal).into());
+    /// Changes how far the job goes before it pauses.
+    pub(super) fn set_goal(&mut self, goal: Goal) {
+        if let Some(job) = &mut self.job {
+            job.goal = goal;
+            job.paused = false;
+            self.queue(Effect::SetGoal(goal));
         }
     }
 
-    /// Ends the job at once. A live run keeps its finished epochs, and a refined one what it was before.
-    pub fn stop(&mut self) {
-        self.replay = None;
-        let Some(busy) = self.busy.take() else { return };
-        self.worker = None;
-        match (busy.task, busy.run) {
-            (Task::Discover(_), Some(slot)) => {
-                let is_empty = self.takes.get(&slot).is_some_and(|take| !take.has_result());
-                if let Some(displaced) = busy.displaced.filter(|_| is_empty && self.slot() == slot) {
-                    self.turn_to(&displaced);
+    /// Ends a job that is done. The worker stays, with its model, for the next.
+    pub(super) fn complete_job(&mut self) {
+        self.job = None;
+        self.queue(Effect::CheckCache);
+    }
+
+    /// Ends any replay and any job at once. A live run keeps its finished epochs, and a run that was being trained
+    /// further goes back to what it was before.
+    pub(super) fn stop(&mut self) {
+        self.is_replaying = false;
+        let Some(job) = self.job.take() else { return };
+        self.queue(Effect::EndWorker);
+        match (job.task, job.run) {
+            (WorkerTask::Discover(_), Some(id)) => {
+                let is_empty = self.runs.open.get(&id).is_some_and(|run| !run.has_result());
+                if is_empty
+                    && self.shown_id() == id
+                    && let Some(displaced) = job.displaced
+                {
+                    self.show_run(&displaced);
                 }
             }
-            (Task::Refine { .. }, Some(slot)) => {
-                let before = self.takes.get(&slot).and_then(|take| take.outcome.as_ref());
-                let film = before.map(|outcome| self.film_of(outcome.run().clone()));
-                if let Some((film, take)) = film.zip(self.takes.get_mut(&slot)) {
-                    take.film = film;
+            (WorkerTask::Refine { .. }, Some(id)) => {
+                if let Some(run) = self.runs.open.get_mut(&id) {
+                    run.rebuild_from_outcome(&self.manifest);
                 }
             }
-            (Task::Side { seed, .. }, _) => {
-                let live = self.comparison.iter_mut().filter(|comparison| comparison.live);
-                live.for_each(|comparison| comparison.pairs.retain(|pair| pair.seed != seed));
-                if self.comparison.take_if(|comparison| comparison.pairs.is_empty()).is_some() {
-                    self.asked.1 = None;
-                }
-            }
+            (WorkerTask::Compare { seed, .. }, _) => self.comparison.drop_live_pair(seed),
             _ => {}
         }
-        self.check_cache();
+        self.queue(Effect::CheckCache);
     }
 
-    pub(super) fn stop_if(&mut self, is_void: impl Fn(&Task) -> bool) {
-        if self.busy.as_ref().is_some_and(|busy| is_void(&busy.task)) {
+    /// Stops the job if its task `is_void`.
+    pub(super) fn stop_if(&mut self, is_void: impl Fn(&WorkerTask) -> bool) {
+        if self.job.as_ref().is_some_and(|job| is_void(&job.task)) {
             self.stop();
         }
     }
 }
 
 /// The visitor's records among a job's files.
-fn inputs(files: &Blobs) -> Blobs {
-    let mut inputs = files.clone();
-    inputs.retain(|name, _| name == file::KNOWN || name == file::NOVEL);
-    inputs
+fn uploaded_records(files: &Blobs) -> Blobs {
+    let mut records = files.clone();
+    records.retain(|name, _| name == file::KNOWN || name == file::NOVEL);
+    records
 }

@@ -1,257 +1,182 @@
-//! The page's state. Each file here adds the actions of one concern to [`App`].
+//! The page's state, and every way in which it changes.
+//!
+//! [`App::update`] takes a named [`Action`] and changes the state. It never touches the browser: it queues
+//! [`Effect`]s, which `browser::effects` carries out, and whose results come back as further actions. So all of this
+//! module also runs natively, where its unit tests drive it.
+//!
+//! Each file holds one concern: its part of the state, its actions, and the methods of [`App`] that handle them.
 
-mod comparing;
-mod correcting;
-mod deleting;
-mod encoders;
-mod exporting;
+mod action;
+mod comparison;
+mod corrections;
+mod deletion;
+mod display;
+mod effect;
+mod exports;
 mod faults;
 mod jobs;
-mod keeping;
-mod migrating;
-mod navigating;
+mod machine;
+mod messages;
+mod navigation;
 mod planning;
+mod playback;
+mod query;
+pub mod reading;
 mod reports;
-mod showing;
-mod takes;
-mod uploading;
+mod requests;
+mod runs;
+mod saving;
+#[cfg(test)]
+mod tests;
+mod uploads;
+mod viewing;
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    rc::Rc,
-};
+use std::rc::Rc;
 
-pub use deleting::Holding;
-use encoders::Folder;
-pub use exporting::Export;
-use gloo::timers::callback::{Interval, Timeout};
-pub use jobs::{Busy, Task};
-pub use navigating::{SHORTCUTS, Step};
-use relscope_config::{DeviceInfo, Recipe, Settings};
-use relscope_protocol::Fault;
+pub use action::Action;
+pub use comparison::{ComparisonAction, ComparisonState};
+pub use corrections::CorrectionAction;
+pub use deletion::{DeletionAction, DeletionState, SavedItem};
+pub use display::Displayed;
+pub use effect::{Effect, Environment};
+pub use exports::{Export, ExportAction};
+pub use jobs::{ActiveJob, JobAction, JobProgress, WorkerTask};
+pub use machine::{MachineAction, MachineState};
+pub use messages::{AppError, Form, MessageAction, Messages, Notice, RecoveryAction};
+pub use navigation::{NavigationAction, SHORTCUTS};
+pub use planning::{ModelFolder, PlanAction};
+pub use playback::{MethodStep, PlaybackAction};
+pub use query::{QueryAction, QueryState};
+use relscope_config::{Recipe, Settings};
 use relscope_site::Manifest;
-use showing::Showing;
-pub use takes::Slot;
-use takes::Take;
-use uploading::Upload;
-pub use uploading::{Draft, KNOWN, NOVEL};
-use yew::Callback;
+pub use runs::{RunAction, RunLibrary};
+pub use saving::StorageAction;
+pub use uploads::{UploadAction, UploadDraft, Uploads};
+pub use viewing::{PanelState, ViewAction};
 
-use crate::{
-    browser::{self, storage::Record, worker::Line},
-    story::{
-        comparison::Comparison,
-        guest::Guest,
-        label::Label,
-        link::Link,
-        marking::Marking,
-        view::{Control, Panel, View},
-    },
-};
+use crate::state::link::PageLink;
 
-/// A change to the state. The page is drawn again after each.
-pub type Action = Box<dyn FnOnce(&mut App)>;
-/// A button's name, and what it does.
-pub type Way = (&'static str, fn(&mut App));
-
-/// What has failed. It stays until the visitor takes a way on.
-pub enum Trouble {
-    Link(String),
-    Recording(String),
-    Job(Task, Fault),
-}
-
-/// Something to know that stops nothing.
-#[derive(Clone)]
-pub struct Notice {
-    pub text: String,
-    pub way: Option<Way>,
-}
-
-/// The table's page, from 0, and its order.
-#[derive(Default)]
-pub struct Paging {
-    pub page: usize,
-    pub doubtful_first: bool,
-}
-
-/// What a link for somebody else has in place of the visitor's own view.
-#[derive(Default)]
-pub struct Sharing {
-    pub hidden: BTreeSet<Control>,
-    /// The last panel that showed a run.
-    panel: Panel,
-}
-
+/// All that the page knows. Views read it, and only [`App::update`] changes it.
 pub struct App {
+    /// What the site offers: its samples, encoders and recordings.
     pub manifest: Rc<Manifest>,
-    pub link: Link,
-    /// Those of the link's plan.
+    /// The plan and the view, which the page's address mirrors.
+    pub link: PageLink,
+    /// The settings that the link's plan resolves to.
     pub settings: Settings,
-    /// The runs that are open.
-    pub takes: BTreeMap<Slot, Take>,
-    /// The runs in the browser's storage, as this tab last saw them.
-    kept: BTreeMap<Slot, Record<Label>>,
-    /// Whether what earlier visits have left has been read.
-    is_restored: bool,
-    /// Whether the browser offers a storage at all.
-    has_storage: bool,
-    /// The stored run that is being read, and its revision.
-    opening: Option<(Slot, String)>,
-    /// The run in the list whose deletion waits for the visitor's second word.
-    pub doomed: Option<Slot>,
-    /// What still holds sentences that the visitor has deleted.
-    pub leftovers: Vec<Holding>,
-    /// The notices that the last correction led to.
-    correction_notes: Vec<String>,
-    pub showing: Showing,
-    pub busy: Option<Busy>,
-    pub trouble: Option<Trouble>,
-    pub notices: Vec<Notice>,
-    /// Why the last correction or setting was refused, beside the name of its control.
-    pub refusal: Option<(&'static str, String)>,
-    pub table: Paging,
-    pub sharing: Sharing,
-    /// The typed sentence, and where it has landed.
-    pub marking: Marking,
-    pub guest: Option<Guest>,
-    pub comparison: Option<Comparison>,
-    /// Which of its pairs is on the maps.
-    pub pair: usize,
-    /// At [`KNOWN`] and [`NOVEL`].
-    pub uploads: [Option<Upload>; 2],
-    pub pasted: String,
-    pub draft: Option<Draft>,
-    pub folder: Option<Folder>,
-    /// The device of the last job.
-    pub device: Option<DeviceInfo>,
-    /// How the GPU has failed in this tab, if it has.
-    pub gpu_fault: Option<String>,
-    /// The report on this computer's devices, once it has been asked for.
-    pub diagnosis: Option<String>,
-    /// See [`browser::rate`].
-    pub rate: Option<f64>,
-    /// The hashes of the site's files that need no download.
-    pub cached: Vec<String>,
-    /// The element that gets the keyboard's focus once it is drawn.
-    pub focus: Option<&'static str>,
-    pub replay: Option<Interval>,
-    /// The recording and the comparison that were last asked for.
-    asked: (Option<String>, Option<(String, usize)>),
-    /// The link as the address has it, and the write that is to come.
-    written: (Link, Option<Timeout>),
-    /// Whether the last action changed nothing but progress.
-    quiet: bool,
-    worker: Option<Line>,
-    send: Callback<Action>,
+    /// The visitor's own encoder, once they have chosen its folder.
+    pub model_folder: Option<ModelFolder>,
+    pub runs: RunLibrary,
+    pub uploads: Uploads,
+    /// What the model's worker is doing, if anything.
+    pub job: Option<ActiveJob>,
+    pub machine: MachineState,
+    pub comparison: ComparisonState,
+    pub query: QueryState,
+    pub deletion: DeletionState,
+    pub messages: Messages,
+    pub panels: PanelState,
+    /// Whether the timeline is playing through the steps of a run that has already been trained.
+    pub is_replaying: bool,
+    /// What follows from the rest. It is worked out once after each action, not by each view.
+    pub display: Displayed,
+    pub environment: Rc<dyn Environment>,
+    /// The link that the address has, or is about to get.
+    written_link: PageLink,
+    effects: Vec<Effect>,
+}
+
+/// How much of the state an action has changed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Changed {
+    /// Only a job's progress, or nothing on the map. Such reports come many times a second, so they skip the refresh.
+    Progress,
+    Anything,
 }
 
 impl App {
-    pub fn new(manifest: Rc<Manifest>, send: Callback<Action>) -> Self {
-        let link = Link::usual(&manifest);
+    /// The state of a page that has just opened. Its first effects are waiting in [`Self::take_effects`].
+    pub fn new(manifest: Rc<Manifest>, environment: Rc<dyn Environment>) -> Self {
+        let link = PageLink::usual(&manifest);
         let mut app = Self {
             manifest,
-            written: (link.clone(), None),
+            written_link: link.clone(),
             link,
             settings: Settings::of(Recipe::Default),
-            takes: BTreeMap::new(),
-            kept: BTreeMap::new(),
-            is_restored: false,
-            has_storage: false,
-            opening: None,
-            doomed: None,
-            leftovers: Vec::new(),
-            correction_notes: Vec::new(),
-            showing: Showing::default(),
-            busy: None,
-            trouble: None,
-            notices: Vec::new(),
-            refusal: None,
-            table: Paging::default(),
-            sharing: Sharing::default(),
-            marking: Marking::default(),
-            guest: None,
-            comparison: None,
-            pair: 0,
-            uploads: [None, None],
-            pasted: String::new(),
-            draft: None,
-            folder: None,
-            device: None,
-            gpu_fault: None,
-            diagnosis: None,
-            rate: None,
-            cached: Vec::new(),
-            focus: None,
-            replay: None,
-            asked: (None, None),
-            quiet: false,
-            worker: None,
-            send,
+            model_folder: None,
+            runs: RunLibrary::default(),
+            uploads: Uploads::default(),
+            job: None,
+            machine: MachineState::default(),
+            comparison: ComparisonState::default(),
+            query: QueryState::default(),
+            deletion: DeletionState::default(),
+            messages: Messages::default(),
+            panels: PanelState::default(),
+            is_replaying: false,
+            display: Displayed::default(),
+            environment,
+            effects: Vec::new(),
         };
-        app.follow_link();
-        app.restore();
-        app.check_cache();
-        app.spawn(browser::rate(), |app, rate| app.rate = Some(rate));
-        if !gloo::utils::window().is_secure_context() {
-            app.notify(
+        app.follow_address();
+        app.queue(Effect::RestoreStorage);
+        app.queue(Effect::CheckCache);
+        app.queue(Effect::MeasureSpeed);
+        if !app.environment.is_secure() {
+            app.messages.notify(
                 "This page is not served over HTTPS, so the browser withholds WebGPU and its cache. Training runs on the \
                  CPU, and the page cannot work offline",
-                None,
             );
         }
         app.refresh();
         app
     }
 
-    /// Brings all that follows from the state up to date.
-    pub fn refresh(&mut self) {
-        if !std::mem::take(&mut self.quiet) {
-            self.want_run();
-            self.want_recording();
-            self.want_comparison();
-            let showing = self.show();
-            if showing.chosen != self.showing.chosen {
-                self.table.page = 0;
-            }
-            if ![Panel::Runs, Panel::Data, Panel::Settings, Panel::Share].contains(&self.link.view.panel) {
-                self.sharing.panel = self.link.view.panel;
-            }
-            self.showing = showing;
-            self.write_link();
+    /// Applies one action.
+    pub fn update(&mut self, action: Action) {
+        let mut changed = Changed::Anything;
+        match action {
+            Action::View(action) => self.update_view(action),
+            Action::Navigation(action) => self.update_navigation(action),
+            Action::Playback(action) => self.update_playback(action),
+            Action::Plan(action) => self.update_plan(action),
+            Action::Job(action) => changed = self.update_job(action),
+            Action::Machine(action) => self.machine.update(action),
+            Action::Run(action) => self.update_runs(action),
+            Action::Storage(action) => self.update_storage(action),
+            Action::Correction(action) => self.update_corrections(action),
+            Action::Upload(action) => self.update_uploads(action),
+            Action::Query(action) => self.update_query(action),
+            Action::Comparison(action) => self.update_comparison(action),
+            Action::Deletion(action) => self.update_deletion(action),
+            Action::Export(action) => self.update_exports(action),
+            Action::Message(action) => self.update_messages(action),
+        }
+        if changed == Changed::Anything {
+            self.refresh();
         }
     }
 
-    /// A callback that acts on the state with its event.
-    pub fn on<E: 'static>(&self, act: impl Fn(&mut Self, E) + 'static) -> Callback<E> {
-        let act = Rc::new(act);
-        self.send.reform(move |event| {
-            let act = act.clone();
-            Box::new(move |app: &mut Self| act(app, event)) as Action
-        })
+    /// Hands over the effects that have been queued. They must be started in this order.
+    pub fn take_effects(&mut self) -> Vec<Effect> {
+        std::mem::take(&mut self.effects)
     }
 
-    /// One that has no use for its event.
-    pub fn act<E: 'static>(&self, act: impl Fn(&mut Self) + 'static) -> Callback<E> {
-        self.on(move |app, _| act(app))
+    fn queue(&mut self, effect: Effect) {
+        self.effects.push(effect);
     }
 
-    /// One that only changes the view.
-    pub fn look<E: 'static>(&self, change: impl Fn(&mut View) + 'static) -> Callback<E> {
-        self.act(move |app| change(&mut app.link.view))
-    }
-
-    fn spawn<T: 'static>(&self, work: impl Future<Output = T> + 'static, then: impl FnOnce(&mut Self, T) + 'static) {
-        let send = self.send.clone();
-        wasm_bindgen_futures::spawn_local(async move {
-            let result = work.await;
-            send.emit(Box::new(|app| then(app, result)));
-        });
-    }
-
-    fn notify(&mut self, text: impl Into<String>, way: Option<Way>) {
-        let text = text.into();
-        self.notices.retain(|notice| notice.text != text);
-        self.notices.push(Notice { text, way });
+    /// Asks for whatever the link points at and the page lacks, and works out what to display.
+    fn refresh(&mut self) {
+        self.request_stored_run();
+        self.request_recording();
+        self.request_comparison();
+        let display = self.work_out_display();
+        if display.chosen != self.display.chosen {
+            self.panels.table_page = 0;
+        }
+        self.panels.remember(self.link.view.panel);
+        self.display = display;
+        self.write_link();
     }
 }

@@ -1,185 +1,119 @@
-//! What each task asks of the worker, and what that would cost.
+//! Changes to the plan of the next run: its data, its encoder and its settings.
 
 use std::collections::BTreeMap;
 
-use relscope_protocol::{Blobs, FileSource, Job, JobData, ModelSetup, file};
-use relscope_site::{Amount, Asset, Sample, SiteEncoder, VARIANTS};
+use relscope_protocol::{Blobs, file};
 
-use super::{App, KNOWN, NOVEL, Task, jobs::FURTHER_EPOCHS};
-use crate::{
-    browser::offline,
-    story::{
-        estimate::{self, EncoderSize},
-        label::Origin,
-        plan::{OWN, Plan},
-    },
+use super::{App, Effect, Form};
+use crate::state::{
+    estimate::EncoderSize,
+    plan::{OWN, RunPlan},
 };
 
-pub const OUTDATED: &str = "the site has a newer recording than this one, and no longer has what goes with this one";
+/// One allocation in a browser ends at 2 GiB, and the model is copied once more as it is loaded.
+const MAX_MODEL_BYTES: f64 = 1.5e9;
+
+/// An encoder from the visitor's disk. Its files are read when a job needs them, and are never saved.
+#[derive(Clone)]
+pub struct ModelFolder {
+    pub name: String,
+    pub files: Blobs,
+    /// The size that its configuration gives, if that can be read.
+    pub size: Option<EncoderSize>,
+}
+
+#[derive(Clone)]
+pub enum PlanAction {
+    /// Chooses a sample by its name, or the visitor's own sentences by [`OWN`].
+    ChooseData(String),
+    /// Chooses one of the site's encoders by its key, or the visitor's folder by [`OWN`].
+    ChooseEncoder(String),
+    ChangeSetting {
+        key: &'static str,
+        value: String,
+    },
+    ResetSettings,
+    /// The visitor has chosen a model's folder. The files' names are their paths, from the folder's own name on.
+    ChooseFolder(Blobs),
+    FolderRead(ModelFolder),
+}
 
 impl App {
-    /// Why `task` cannot start, or else the bytes that it has to download.
-    pub fn download(&self, task: &Task) -> Result<usize, String> {
-        self.download_all(std::slice::from_ref(task))
-    }
-
-    pub fn download_all(&self, tasks: &[Task]) -> Result<usize, String> {
-        let jobs = tasks.iter().map(|task| self.job(task)).collect::<Result<Vec<_>, _>>()?;
-        let lacking =
-            jobs.iter().flat_map(|(_, job, _)| job.assets()).filter(|asset| !self.cached.contains(&asset.sha256));
-        Ok(BTreeMap::from_iter(lacking.map(|asset| (&asset.sha256, asset.bytes))).values().sum())
-    }
-
-    /// About how many seconds a run takes on this computer's CPU.
-    pub fn seconds(&self) -> Option<f64> {
-        let (plan, manifest) = (&self.link.plan, &self.manifest);
-        let site =
-            plan.site_encoder(manifest).map(|encoder| EncoderSize { width: encoder.width, layer: encoder.layer });
-        let mut amounts = plan.nearest_sample(manifest).amounts;
-        if plan.data == OWN {
-            let lent = if self.borrows_known(plan) { amounts[KNOWN] } else { Amount::default() };
-            let [known, novel] =
-                self.uploads.each_ref().map(|upload| upload.as_ref().map(|upload| upload.about.amount));
-            amounts = [known.unwrap_or(lent), novel?];
-        }
-        Some(estimate::seconds(
-            amounts,
-            site.or(self.folder.as_ref().and_then(|folder| folder.shape))?,
-            &self.settings,
-            self.rate?,
-        ))
-    }
-
-    pub(super) fn check_cache(&self) {
-        let manifest = &self.manifest;
-        let encoders = manifest.encoders.iter().flat_map(SiteEncoder::assets);
-        let samples = manifest.samples.iter().flat_map(Sample::assets);
-        let all = encoders.chain(samples).chain(manifest.tagger.iter().flat_map(|tagger| tagger.assets()));
-        self.spawn(offline::cached(all.cloned().collect()), |app, cached| app.cached = cached);
-    }
-
-    /// Whether the visitor's data needs the first sample's known relations, as an untrained block does.
-    pub(super) fn borrows_known(&self, plan: &Plan) -> bool {
-        self.uploads[KNOWN].is_none()
-            && plan.settings(&self.manifest).is_ok_and(|settings| settings.start == relscope_config::Start::Hub)
-    }
-
-    /// The plan behind `task`, its job, and the files that go with it.
-    pub(super) fn job(&self, task: &Task) -> Result<(Plan, Job, Blobs), String> {
-        let (manifest, own) = (&self.manifest, &self.link.plan);
-        let take = match task {
-            Task::Resume(run) | Task::Refine { run, .. } => Some(self.takes.get(run).ok_or("that run is not open")?),
-            Task::Place(_) => self.take(),
-            _ => None,
-        };
-        let plan = match (task, take) {
-            (Task::Side { variant, seed, usual, .. }, _) => {
-                let changes = VARIANTS[*variant].changes.iter().copied().filter(|_| usual.is_some());
-                own.with(changes).with([("seed", seed.to_string().as_str())])
+    pub(super) fn update_plan(&mut self, action: PlanAction) {
+        match action {
+            PlanAction::ChooseData(data) => self.choose_data(data),
+            PlanAction::ChooseEncoder(encoder) => self.choose_encoder(encoder),
+            PlanAction::ChangeSetting { key, value } => self.change_plan(self.link.plan.with([(key, value.as_str())])),
+            PlanAction::ResetSettings => {
+                self.change_plan(RunPlan { changes: BTreeMap::new(), ..self.link.plan.clone() });
             }
-            (_, Some(take)) => take.plan().cloned().unwrap_or_else(|| Plan::usual(manifest)).on_device_of(own),
-            (_, None) => own.clone(),
-        };
-        let device = self.device_for(task);
-
-        let mut files = take.map(|take| take.files.clone()).unwrap_or_default();
-        let setup = |files: &mut Blobs| {
-            if plan.encoder == OWN {
-                files.extend(
-                    self.folder.as_ref().ok_or("choose the model's folder in the settings first")?.files.clone(),
-                );
+            PlanAction::ChooseFolder(chosen) => match model_files(&chosen) {
+                Ok((name, files)) => self.queue(Effect::ReadModelFolder { name, files }),
+                Err(cause) => self.messages.refuse(Form::Settings, cause),
+            },
+            PlanAction::FolderRead(folder) => {
+                self.stop();
+                self.drop_live_comparison();
+                // The worker would go on with the folder that it has loaded.
+                self.queue(Effect::EndWorker);
+                self.model_folder = Some(folder);
+                self.choose_encoder(OWN.into());
             }
-            let settings = plan.settings(manifest)?.with_device(device);
-            Ok::<_, String>(ModelSetup { encoder: plan.site_encoder(manifest).cloned(), settings })
-        };
-        let job = match task {
-            Task::Discover(_) | Task::Resume(_) => {
-                let data = match take.and_then(|take| take.label.data.clone()) {
-                    Some(data) => data,
-                    None => self.data(&plan, &mut files)?,
-                };
-                Job::Discover { setup: setup(&mut files)?, data, kept: true }
-            }
-            Task::Side { progress, .. } => {
-                files.extend(progress.clone());
-                Job::Discover { setup: setup(&mut files)?, data: self.data(&plan, &mut files)?, kept: true }
-            }
-            Task::Refine { progress, .. } => {
-                if let Some(checkpoint) = progress {
-                    files.insert(file::PROGRESS.into(), checkpoint.clone());
-                }
-                Job::Refine { setup: setup(&mut files)?, epochs: FURTHER_EPOCHS }
-            }
-            Task::Diagnose(_) => Job::Diagnose { device },
-            Task::Place(sentence) => {
-                Job::Place { weights: self.weights()?, setup: setup(&mut files)?, sentence: sentence.clone() }
-            }
-            Task::Tag => {
-                files = self.draft.as_ref().ok_or("choose a file first")?.made.clone();
-                let lacking =
-                    "this site has no model that finds entities. Mark them in the text, or use the command line";
-                Job::Tag { model: manifest.tagger.clone().ok_or(lacking)?, device }
-            }
-            Task::Prepare => {
-                let (setup, data) = (setup(&mut files)?, self.data(&plan, &mut files)?);
-                let model = manifest.encoders[0].assets();
-                let samples = manifest.samples.iter().flat_map(Sample::assets);
-                let run = Job::Discover { setup: setup.clone(), data: data.clone(), kept: false };
-                let extras: Vec<Asset> =
-                    model.chain(samples).filter(|asset| !run.assets().contains(asset)).cloned().collect();
-                Job::Prepare { setup, data, extras }
-            }
-        };
-        Ok((plan, job, files))
-    }
-
-    fn data(&self, plan: &Plan, files: &mut Blobs) -> Result<JobData, String> {
-        let sample = plan.nearest_sample(&self.manifest);
-        let [known, novel] = [&sample.known, &sample.novel].map(|asset| FileSource::Site(asset.clone()));
-        let mut data = JobData {
-            known: Some(known),
-            novel,
-            credit: Some(sample.credit.clone()),
-            notes: Vec::new(),
-            entities_found: false,
-            skip_bad: false,
-        };
-        if plan.data != OWN {
-            return Ok(data);
-        }
-        let mut attach = |role: usize, name: &str| {
-            let upload = self.uploads[role].as_ref()?;
-            files.insert(name.into(), upload.records.clone());
-            data.notes.extend(upload.about.notes.clone());
-            data.skip_bad |= upload.about.skip_bad;
-            Some(FileSource::Attached(name.into()))
-        };
-        let (known, novel) = (attach(KNOWN, file::KNOWN), attach(NOVEL, file::NOVEL));
-        data.novel = novel
-            .ok_or("this browser has no upload, and a link does not hold your sentences. Add them under “Your data”")?;
-        if self.borrows_known(plan) {
-            data.credit = Some(format!("The known relations are not yours. {}", sample.credit));
-        } else {
-            (data.known, data.credit) = (known, None);
-        }
-        data.entities_found = data.notes.iter().any(|note| relscope_run::is_stored_note_of_found_entities(note));
-        Ok(data)
-    }
-
-    /// The weights that place a sentence in the run on show.
-    fn weights(&self) -> Result<FileSource, String> {
-        let take = self.take().ok_or("there is no run yet")?;
-        let origin = &take.label.origin;
-        match origin {
-            Origin::Recording(_) => {
-                let weights = origin.sample(&self.manifest).ok_or(OUTDATED)?.weights.clone();
-                let lacking =
-                    "this recording comes without its weights. Press Run, and place your sentence in the live run";
-                Ok(FileSource::Site(weights.ok_or(lacking)?))
-            }
-            Origin::Live(_) if take.film.findings.is_some() => Ok(FileSource::Attached(file::WEIGHTS.into())),
-            Origin::Live(_) => Err("the run has to end before it can place a sentence".into()),
-            Origin::File(_) => Err("a run file has no weights. Use relscope predict on its folder".into()),
         }
     }
+
+    /// Adopts a plan, unless its settings are refused.
+    pub(super) fn change_plan(&mut self, plan: RunPlan) {
+        let settings = match plan.settings(&self.manifest) {
+            Ok(settings) => settings,
+            Err(cause) => return self.messages.refuse(Form::Settings, cause),
+        };
+        if plan.data != self.link.plan.data && !self.is_training() {
+            self.show_recording();
+        }
+        let changes_more_than_the_device = plan.on_device_of(&self.link.plan) != self.link.plan;
+        if changes_more_than_the_device {
+            self.drop_live_comparison();
+        }
+        if settings.device != self.settings.device {
+            // Choosing the device anew gives a GPU that has failed another chance.
+            self.machine.gpu_fault = None;
+        }
+        self.link.plan = plan;
+        self.settings = settings;
+        self.messages.refusal = None;
+    }
+
+    pub(super) fn choose_data(&mut self, data: String) {
+        self.change_plan(RunPlan { data, ..self.link.plan.clone() });
+    }
+
+    fn choose_encoder(&mut self, encoder: String) {
+        let mut plan = RunPlan { encoder, ..self.link.plan.clone() };
+        plan.changes.remove("start");
+        self.change_plan(plan);
+    }
+}
+
+/// Returns a chosen folder's name and the model's files in it, or why the page cannot use them.
+fn model_files(chosen: &Blobs) -> Result<(String, Blobs), String> {
+    let folder = chosen.keys().next().and_then(|path| path.split('/').next()).unwrap_or_default();
+    let mut files = Blobs::new();
+    for name in [file::CONFIG, file::MODEL, file::TOKENIZER].into_iter().chain(file::VOCABULARY) {
+        if let Some(blob) = chosen.get(&format!("{folder}/{name}")) {
+            files.insert(name.into(), blob.clone());
+        }
+    }
+    let mut missing = vec![file::CONFIG, file::MODEL];
+    if !file::VOCABULARY.iter().all(|&name| files.contains_key(name)) {
+        missing.push(file::TOKENIZER);
+    }
+    missing.retain(|&name| !files.contains_key(name));
+    if !missing.is_empty() {
+        return Err(format!("the folder {folder:?} has no {}", missing.join(" and no ")));
+    }
+    if files[file::MODEL].size() > MAX_MODEL_BYTES {
+        return Err(format!("its weights are larger than {} GB. Use the command line", MAX_MODEL_BYTES / 1e9));
+    }
+    Ok((folder.into(), files))
 }

@@ -1,140 +1,137 @@
-//! What the page makes of the reports of the model's worker.
+//! Follows the reports of the model's worker.
 
-use relscope_config::DeviceInfo;
-use relscope_protocol::{Blobs, Embedding, Envelope, FaultKind, WorkerReport, file};
-use relscope_run::{Event, Moment, Phase, RunFile, Sentence, doctor::Diagnosis};
+use relscope_protocol::{Blobs, Envelope, FaultKind, Goal, WorkerReport, file};
+use relscope_run::{Event, Moment, RunFile, doctor::Diagnosis};
 
-use super::{App, NOVEL, Slot, Task, takes::read_run};
-use crate::{
-    browser::offline,
-    story::{
-        guest::Guest,
-        label::{Label, Origin},
-        view::Panel,
-    },
+use super::{
+    App, Changed, Effect, JobProgress, WorkerTask,
+    runs::{LoadedRun, timeline_of},
+};
+use crate::state::{
+    label::{RunLabel, RunOrigin},
+    stored::RunId,
+    view::Panel,
 };
 
 impl App {
-    pub(super) fn hear(&mut self, Envelope { message, files }: Envelope<WorkerReport>) {
-        let Some(busy) = &mut self.busy else {
-            // An idle worker that fails must not be given another job.
-            self.worker.take_if(|_| matches!(message, WorkerReport::Failed(_)));
-            return;
+    pub(super) fn receive_report(&mut self, Envelope { message, files }: Envelope<WorkerReport>) -> Changed {
+        let Some(job) = &mut self.job else {
+            if matches!(message, WorkerReport::Failed(_)) {
+                // An idle worker that fails must not be given another job.
+                self.queue(Effect::EndWorker);
+            }
+            return Changed::Anything;
         };
-        busy.starting = if let WorkerReport::Starting(bytes) = message { Some(bytes) } else { None };
-        let task = busy.task.clone();
+        job.worker_bytes = if let WorkerReport::Starting(bytes) = message { Some(bytes) } else { None };
+        let trains_run = job.task.trains_run();
         match message {
-            WorkerReport::Ready { .. } | WorkerReport::Starting(_) => self.quiet = true,
+            WorkerReport::Ready { .. } | WorkerReport::Starting(_) => return Changed::Progress,
             WorkerReport::Event(Event::Progress { phase, done, total }) => {
-                (busy.progress, self.quiet) = ((phase, done, total), true)
+                job.progress = JobProgress { phase, done, total };
+                return Changed::Progress;
             }
-            WorkerReport::Paused => busy.paused = busy.goal != relscope_protocol::Goal::End,
-            WorkerReport::Event(Event::Device(device)) => self.note_device(device),
-            WorkerReport::NoRoom(path) if task == Task::Prepare => {
-                self.fail(
-                    FaultKind::Download.fault(format!(
-                        "the browser's storage has no room for {path}, so the page will not work offline"
-                    )),
-                );
+            WorkerReport::Event(Event::Device(device)) => {
+                job.device = Some(device.clone());
+                self.machine.last_device = Some(device);
             }
-            WorkerReport::NoRoom(_) => self.notify(
-                "The browser's storage has no room for the model, so it will be downloaded again next time",
-                None,
-            ),
-            WorkerReport::Began(run) if matches!(task, Task::Discover(_)) => self.begin_new(*run),
-            WorkerReport::Began(run) if task.trains() => self.begin_again(*run),
-            WorkerReport::Began(run) => self.begin_side(*run),
-            WorkerReport::Event(event) if task.trains() => self.follow_run(event),
-            WorkerReport::Event(event) => self.follow_side(event),
+            WorkerReport::Event(event) if trains_run => return self.follow_run(event),
+            WorkerReport::Event(event) => return self.follow_compared_run(event),
+            // The visitor may have pressed Play while this report was on its way.
+            WorkerReport::Paused => job.paused = job.goal != Goal::End,
+            WorkerReport::NoRoom(path) if job.task == WorkerTask::Prepare => {
+                let cause = format!("the browser's storage has no room for {path}, so the page will not work offline");
+                self.fail(FaultKind::Download.fault(cause));
+            }
+            WorkerReport::NoRoom(_) => self
+                .messages
+                .notify("The browser's storage has no room for the model, so it will be downloaded again next time"),
+            WorkerReport::Began(run) if matches!(job.task, WorkerTask::Discover(_)) => self.begin_new_run(*run),
+            WorkerReport::Began(run) if trains_run => self.begin_resumed_run(*run),
+            WorkerReport::Began(run) => self.begin_compared_run(*run),
             WorkerReport::Saved => self.keep_checkpoint(files),
-            WorkerReport::Finished if task.trains() => self.finish(files),
-            WorkerReport::Finished => self.end_side(None),
-            WorkerReport::Failed(fault) if fault.cause == FaultKind::Input && busy.begun && !task.trains() => {
-                self.acquit_gpu(&fault);
-                self.end_side(Some(fault.message))
+            WorkerReport::Finished if trains_run => self.queue(Effect::ReadFinishedRun(files)),
+            WorkerReport::Finished => self.end_compared_run(None),
+            // In a comparison, a run that diverges is a result like any other.
+            WorkerReport::Failed(fault) if fault.kind == FaultKind::Input && job.has_begun && !trains_run => {
+                self.trust_gpu_again_after(&fault);
+                self.end_compared_run(Some(fault.message));
             }
             WorkerReport::Failed(fault) => self.fail(fault),
-            WorkerReport::Placed(landing) => {
-                self.rest();
-                if let Task::Place(sentence) = task {
-                    self.land(sentence, landing);
+            WorkerReport::Placed(embedding) => {
+                let task = job.task.clone();
+                self.complete_job();
+                if let WorkerTask::Place(sentence) = task {
+                    self.place_query(sentence, embedding);
                 }
             }
-            WorkerReport::Read(reading) => {
-                self.rest();
-                self.tagged(*reading, files);
+            WorkerReport::Read(summary) => {
+                self.complete_job();
+                self.uploads.add_tagged(*summary, files);
             }
-            WorkerReport::Prepared => self.keep_page(),
+            WorkerReport::Prepared => {
+                job.progress = JobProgress::UNKNOWN;
+                let with_gpu = self.machine.last_device.as_ref().is_some_and(|device| device.gpu);
+                self.queue(Effect::CachePage { with_gpu });
+            }
             WorkerReport::Diagnosed(diagnosis) => self.show_diagnosis(&diagnosis),
         }
+        Changed::Anything
     }
 
-    /// The job is done, and the worker stays for the next.
-    pub(super) fn rest(&mut self) {
-        self.busy = None;
-        self.check_cache();
-    }
+    /// Adds a new live run beside the others, and shows it.
+    fn begin_new_run(&mut self, run: RunFile) {
+        let shown = self.shown_id();
+        let shows_own_work =
+            self.runs.stored.contains_key(&shown) || self.shown_run().is_some_and(LoadedRun::is_unsaved);
+        let sentence = self.selection_in(&run);
+        self.runs.open.retain(|_, run| run.has_result());
 
-    fn note_device(&mut self, device: DeviceInfo) {
-        if let Some(busy) = &mut self.busy {
-            busy.device = Some(device.clone());
-        }
-        self.device = Some(device);
-    }
-
-    /// A new run takes its place beside the others.
-    fn begin_new(&mut self, run: RunFile) {
-        let shown = self.slot();
-        let displaced = self.kept.contains_key(&shown) || self.take().is_some_and(|take| take.is_unsaved());
-        let sentence = self.sentence_in(&run);
-        self.takes.retain(|_, take| take.has_result());
-
-        let Some(busy) = &self.busy else { return };
-        let mut label = Label::new(Origin::Live(busy.plan.clone()), self.next_number(), &self.manifest);
-        label.summary.changed = js_sys::Date::now();
-        let mut inputs = Blobs::new();
-        if let Some((data, files)) = busy.own_data.clone() {
+        let number = self.next_run_number();
+        let id = self.unused_id();
+        let Some(job) = &mut self.job else { return };
+        let mut label = RunLabel::new(RunOrigin::Live(job.plan.clone()), number, &self.manifest);
+        label.summary.changed = self.environment.now();
+        let mut records = Blobs::new();
+        if let Some((data, files)) = job.own_data.clone() {
             label.data = Some(data);
-            inputs = files;
-            if let Some(upload) = &self.uploads[NOVEL] {
-                label.summary.title = format!("{} ({})", label.summary.title, upload.about.title);
+            records = files;
+            if let Some(upload) = &self.uploads.novel {
+                label.summary.title = format!("{} ({})", label.summary.title, upload.info.title);
             }
         }
-        let slot = Slot::unused();
-        self.takes.insert(slot.clone(), self.take_of(label, run, inputs));
-        if let Some(busy) = &mut self.busy {
-            busy.run = Some(slot.clone());
-            busy.displaced = if displaced { Some(shown) } else { None };
-        }
-        self.watch(&slot, sentence);
+        job.run = Some(id.clone());
+        job.displaced = if shows_own_work { Some(shown) } else { None };
+        self.runs.open.insert(id.clone(), LoadedRun::new(label, run, records, &self.manifest));
+        self.show_begun_run(&id, sentence);
     }
 
-    /// A run goes on from a checkpoint, and keeps its clusters' names meanwhile.
-    fn begin_again(&mut self, run: RunFile) {
-        let Some(slot) = self.busy.as_ref().and_then(|busy| busy.run.clone()) else { return };
-        let sentence = self.sentence_in(&run);
-        let mut film = self.film_of(RunFile { findings: None, ..run });
-        if let Some(take) = self.takes.get_mut(&slot) {
-            if let Some(last) = take.film.frames.last().filter(|last| last.moment >= Moment::Clustered) {
-                film.name_clusters(&last.names, &last.named);
+    /// Shows a run that goes on from a checkpoint. Its clusters keep their names meanwhile.
+    fn begin_resumed_run(&mut self, run: RunFile) {
+        let Some(id) = self.job.as_ref().and_then(|job| job.run.clone()) else { return };
+        let sentence = self.selection_in(&run);
+        let mut timeline = timeline_of(RunFile { findings: None, ..run }, &self.manifest);
+        if let Some(open) = self.runs.open.get_mut(&id) {
+            if let Some(last) = open.timeline.frames.last()
+                && last.moment >= Moment::Clustered
+            {
+                timeline.name_clusters(&last.names, &last.named);
             }
-            take.film = film;
+            open.timeline = timeline;
         }
-        self.watch(&slot, sentence);
+        self.show_begun_run(&id, sentence);
     }
 
     /// The selected sentence, if `run` has the same sentences as the run on show.
-    fn sentence_in(&self, run: &RunFile) -> Option<usize> {
-        let is_same = self.film().is_some_and(|film| film.cast.sentences == run.sentences);
-        self.link.view.sentence.filter(|_| is_same)
+    fn selection_in(&self, run: &RunFile) -> Option<usize> {
+        let has_same_sentences = self.timeline().is_some_and(|timeline| timeline.data.sentences == run.sentences);
+        if has_same_sentences { self.link.view.sentence } else { None }
     }
 
-    /// Turns to the run that has just begun.
-    fn watch(&mut self, slot: &Slot, sentence: Option<usize>) {
-        if let Some(busy) = &mut self.busy {
-            busy.begun = true;
+    fn show_begun_run(&mut self, id: &RunId, sentence: Option<usize>) {
+        if let Some(job) = &mut self.job {
+            job.has_begun = true;
         }
-        self.turn_to(slot);
+        self.show_run(id);
         let view = &mut self.link.view;
         view.sentence = sentence;
         if view.panel == Panel::Compare {
@@ -142,85 +139,86 @@ impl App {
         }
     }
 
-    fn follow_run(&mut self, event: Event) {
-        self.quiet = matches!(event, Event::Step(_) | Event::Tokenised(_) | Event::Scored { .. });
-        let Some(slot) = self.busy.as_ref().and_then(|busy| busy.run.as_ref()) else { return };
-        let Some(take) = self.takes.get_mut(slot) else { return };
-        // What the run says of the visitor's sentences, such as that it cannot read them, must not wait for the clusters.
-        let is_early = take.label.origin.has_own_sentences() && take.film.frames.is_empty();
-        let warning = match &event {
-            Event::Note(note) if is_early => Some(note.clone()),
-            _ => None,
+    /// Adds an event to the live run that is being trained.
+    fn follow_run(&mut self, event: Event) -> Changed {
+        let changed = match event {
+            Event::Step(_) | Event::Tokenised(_) | Event::Scored { .. } => Changed::Progress,
+            _ => Changed::Anything,
         };
-        take.film.follow(event);
-        if let Some(warning) = warning {
-            self.notify(warning, None);
+        if let Some(id) = self.job.as_ref().and_then(|job| job.run.as_ref())
+            && let Some(run) = self.runs.open.get_mut(id)
+        {
+            // Notes are listed under the clusters. One about the visitor's own sentences, such as that the encoder
+            // cannot read them, must not wait for those.
+            if let Event::Note(note) = &event
+                && run.label.origin.has_own_sentences()
+                && run.timeline.frames.is_empty()
+            {
+                self.messages.notify(note);
+            }
+            run.timeline.follow(event);
         }
+        changed
     }
 
-    /// An unfinished run's checkpoint is stored. Other jobs hold theirs only for another worker to go on from.
+    /// Saves an unfinished run's checkpoint. Other jobs hold theirs in memory, for another worker to go on from.
     fn keep_checkpoint(&mut self, mut files: Blobs) {
-        let Some(busy) = &mut self.busy else { return };
-        match (&mut busy.task, busy.run.clone()) {
-            (Task::Refine { progress, .. }, _) => *progress = files.remove(file::CHECKPOINT),
-            (Task::Side { progress, .. }, _) => *progress = files,
-            (_, Some(slot)) => {
-                if let Some(take) = self.takes.get_mut(&slot) {
-                    take.files.extend(files);
+        let Some(job) = &mut self.job else { return };
+        match (&mut job.task, job.run.clone()) {
+            (WorkerTask::Refine { progress, .. }, _) => *progress = files.remove(file::CHECKPOINT),
+            (WorkerTask::Compare { progress, .. }, _) => *progress = files,
+            (_, Some(id)) => {
+                if let Some(run) = self.runs.open.get_mut(&id) {
+                    run.files.extend(files);
                 }
-                self.store(&slot);
+                self.save(&id);
             }
             (_, None) => {}
         }
     }
 
-    fn finish(&mut self, files: Blobs) {
-        self.spawn(read_run(files.clone()), |app, run| {
-            // The visitor may have stopped it in the meantime. It may also have moved, after a clash with another tab.
-            let busy = app.busy.as_ref().filter(|busy| busy.begun);
-            let Some(slot) = busy.and_then(|busy| busy.run.clone()) else { return };
-            let Some(take) = app.takes.get(&slot) else { return };
-            match run {
-                Ok(run) => {
-                    let mut finished = app.take_of(Label { data: None, ..take.label.clone() }, run, files);
-                    finished.revision.clone_from(&take.revision);
-                    app.takes.insert(slot.clone(), finished);
-                    app.store(&slot);
-                    app.rest();
-                }
-                Err(cause) => app.fail(FaultKind::Crash.fault(format!("the finished run cannot be read: {cause}"))),
+    /// Replaces the live run by its final `files`, and saves it.
+    pub(super) fn finish_run(&mut self, files: Blobs, run: Result<Box<RunFile>, String>) {
+        // While the files were read, the visitor may have stopped the job. The run may also have got another id, after
+        // a conflict with another tab.
+        let job = self.job.as_ref().filter(|job| job.has_begun);
+        let Some(id) = job.and_then(|job| job.run.clone()) else { return };
+        let Some(unfinished) = self.runs.open.get(&id) else { return };
+        match run {
+            Ok(run) => {
+                let label = RunLabel { data: None, ..unfinished.label.clone() };
+                let mut finished = LoadedRun::new(label, *run, files, &self.manifest);
+                finished.revision.clone_from(&unfinished.revision);
+                self.runs.open.insert(id.clone(), finished);
+                self.save(&id);
+                self.complete_job();
             }
-        });
+            Err(cause) => self.fail(FaultKind::Crash.fault(format!("the finished run cannot be read: {cause}"))),
+        }
+    }
+
+    pub(super) fn finish_preparing(&mut self, cached: Result<(), String>) {
+        if self.job.as_ref().is_none_or(|job| job.task != WorkerTask::Prepare) {
+            return;
+        }
+        match cached {
+            Ok(()) => {
+                self.complete_job();
+                self.messages.notify("Ready. In this browser, the page now opens and trains without a network");
+            }
+            Err(cause) => {
+                self.fail(FaultKind::Download.fault(format!("the page could not be kept for use offline: {cause}")));
+            }
+        }
     }
 
     fn show_diagnosis(&mut self, diagnosis: &Diagnosis) {
-        let browser = gloo::utils::window().navigator().user_agent().unwrap_or_default();
-        let mut text = format!("{diagnosis}\n\nBrowser: {browser}");
-        if let Some(fault) = &self.gpu_fault {
+        let mut text = format!("{diagnosis}\n\nBrowser: {}", self.environment.user_agent());
+        if let Some(fault) = &self.machine.gpu_fault {
             text += &format!("\nThe GPU has failed in this tab: {fault}");
         }
-        self.diagnosis = Some(text);
-        self.focus = Some("#diagnosis-title");
-        self.rest();
-    }
-
-    pub(super) fn land(&mut self, sentence: Sentence, landing: Embedding) {
-        self.refusal = None;
-        self.guest = self.take().and_then(|take| Guest::new(sentence, landing, take.outcome.as_ref()?));
-    }
-
-    fn keep_page(&mut self) {
-        self.busy.iter_mut().for_each(|busy| busy.progress = (Phase::Loading, 0, 0));
-        let with_gpu = self.device.as_ref().is_some_and(|device| device.gpu);
-        self.spawn(offline::keep(offline::page_files(&self.manifest, with_gpu)), |app, kept| match kept {
-            _ if app.busy.as_ref().is_none_or(|busy| busy.task != Task::Prepare) => {}
-            Ok(()) => {
-                app.rest();
-                app.notify("Ready. In this browser, the page now opens and trains without a network", None);
-            }
-            Err(cause) => {
-                app.fail(FaultKind::Download.fault(format!("the page could not be kept for use offline: {cause}")))
-            }
-        });
+        self.machine.diagnosis = Some(text);
+        self.queue(Effect::Focus("#diagnosis-title"));
+        self.complete_job();
     }
 }

@@ -1,82 +1,122 @@
-//! What the page asks of the browser.
+//! All that touches the browser apart from the views: its workers, storage, caches, network and address.
 
-pub mod offline;
-pub mod saving;
+mod downloads;
+mod effects;
+mod migration;
+mod offline;
 pub mod storage;
 pub mod worker;
 
+pub use effects::EffectRunner;
 use gloo::utils::{document, window};
 use js_sys::Reflect;
 use relscope_config::sha256;
-use relscope_protocol::{Blobs, error_message};
+use relscope_protocol::{Blob, Blobs, error_message};
 use relscope_site::Asset;
 use relscope_stats::Matrix;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{FileList, HtmlElement, MediaQueryList, Response};
 
+use crate::app::Environment;
+
 pub const DARK: &str = "(prefers-color-scheme: dark)";
-pub const CALM: &str = "(prefers-reduced-motion: reduce)";
+pub const REDUCED_MOTION: &str = "(prefers-reduced-motion: reduce)";
+
+/// The browser that the page is running in.
+pub struct Browser;
+
+impl Environment for Browser {
+    fn now(&self) -> f64 {
+        js_sys::Date::now()
+    }
+
+    fn unique_name(&self) -> String {
+        storage::unique_name()
+    }
+
+    fn address(&self) -> String {
+        address()
+    }
+
+    fn fragment(&self) -> String {
+        window().location().hash().unwrap_or_default()
+    }
+
+    fn is_secure(&self) -> bool {
+        window().is_secure_context()
+    }
+
+    fn has_webgpu(&self) -> bool {
+        Reflect::get(&window().navigator(), &"gpu".into()).is_ok_and(|gpu| gpu.is_truthy())
+    }
+
+    fn prefers_dark(&self) -> bool {
+        prefers(DARK)
+    }
+
+    fn user_agent(&self) -> String {
+        window().navigator().user_agent().unwrap_or_default()
+    }
+}
 
 pub fn media(query: &str) -> Option<MediaQueryList> {
     window().match_media(query).ok().flatten()
 }
 
+/// Whether a media query matches.
 pub fn prefers(query: &str) -> bool {
     media(query).is_some_and(|list| list.matches())
 }
 
-pub fn has_webgpu() -> bool {
-    Reflect::get(&window().navigator(), &"gpu".into()).is_ok_and(|gpu| gpu.is_truthy())
-}
-
-pub fn now() -> f64 {
+/// The milliseconds since the page opened, from a clock that never goes back.
+pub fn elapsed() -> f64 {
     window().performance().map_or(0.0, |clock| clock.now())
 }
 
-/// The part of the address from `#` on.
-pub fn fragment() -> String {
-    window().location().hash().unwrap_or_default()
-}
-
-/// The page's address without that.
-pub fn address() -> String {
-    window().location().href().unwrap_or_default().split('#').take(1).collect()
+/// The page's address without its fragment.
+fn address() -> String {
+    let address = window().location().href().unwrap_or_default();
+    address.split('#').next().unwrap_or_default().into()
 }
 
 /// Changes the address without an entry in the history, and without a `hashchange`.
-pub fn set_fragment(fragment: &str) {
+fn set_fragment(fragment: &str) {
     let address = address() + fragment;
     drop(window().history().and_then(|history| history.replace_state_with_url(&JsValue::NULL, "", Some(&address))));
 }
 
 /// Moves the keyboard's focus, which also brings the element into view.
 pub fn focus(selector: &str) {
-    let found =
-        document().query_selector(selector).ok().flatten().and_then(|found| found.dyn_into::<HtmlElement>().ok());
-    drop(found.map(|element| element.focus()));
+    if let Ok(Some(found)) = document().query_selector(selector)
+        && let Some(element) = found.dyn_ref::<HtmlElement>()
+    {
+        drop(element.focus());
+    }
 }
 
-/// Whether the text is on the clipboard now. An insecure page has none.
-pub async fn copy(text: String) -> bool {
+/// Puts text on the clipboard, and returns whether that worked. An insecure page has no clipboard.
+async fn copy(text: &str) -> bool {
     let clipboard = window().navigator().clipboard();
-    clipboard.is_truthy() && JsFuture::from(clipboard.write_text(&text)).await.is_ok()
+    clipboard.is_truthy() && JsFuture::from(clipboard.write_text(text)).await.is_ok()
 }
 
-/// Chosen or dropped files, by their paths within a chosen folder.
+/// The files that the visitor has chosen or dropped, by their names, or by their paths if a folder was chosen.
 pub fn files(list: Option<FileList>) -> Blobs {
-    let all = list.iter().flat_map(|list| (0..list.length()).filter_map(|index| list.get(index)));
-    let named = all.map(|file| {
+    let mut files = Blobs::new();
+    let Some(list) = list else { return files };
+    for file in (0..list.length()).filter_map(|index| list.get(index)) {
         let path = Reflect::get(&file, &"webkitRelativePath".into()).ok().and_then(|path| path.as_string());
-        (path.filter(|path| !path.is_empty()).unwrap_or_else(|| file.name()), file.into())
-    });
-    named.collect()
+        let name = path.filter(|path| !path.is_empty()).unwrap_or_else(|| file.name());
+        files.insert(name, Blob::Browser(file.into()));
+    }
+    files
 }
 
-/// A small file of the site.
+/// Downloads a small file of the site.
 pub async fn fetch(address: &str) -> Result<Vec<u8>, String> {
-    let failed =
-        |cause: String| format!("{} could not be downloaded: {cause}", address.split('?').take(1).collect::<String>());
+    let path = address.split('?').next().unwrap_or_default();
+    let failed = |cause: String| format!("{path} could not be downloaded: {cause}");
     let broken = |error: JsValue| failed(format!("the connection failed ({})", error_message(&error)));
     let response: Response = JsFuture::from(window().fetch_with_str(address)).await.map_err(broken)?.unchecked_into();
     if !response.ok() {
@@ -86,8 +126,8 @@ pub async fn fetch(address: &str) -> Result<Vec<u8>, String> {
     Ok(js_sys::Uint8Array::new(&buffer).to_vec())
 }
 
-/// The same, checked against its hash.
-pub async fn fetch_asset(asset: Asset) -> Result<Vec<u8>, String> {
+/// Downloads a small file of the site, and checks it against its hash.
+async fn fetch_asset(asset: &Asset) -> Result<Vec<u8>, String> {
     // Damaged bytes may have come from an HTTP cache, which would give them again under the same address.
     for address in [asset.address(), format!("{}&again={}", asset.address(), js_sys::Date::now())] {
         let bytes = fetch(&address).await?;
@@ -98,15 +138,16 @@ pub async fn fetch_asset(asset: Asset) -> Result<Vec<u8>, String> {
     Err(format!("{} could not be downloaded: it arrived damaged", asset.path))
 }
 
-/// This computer's operations a second in a matrix product. Single rounds vary threefold, so the best counts.
-pub async fn rate() -> f64 {
+/// Times a matrix product, and returns the operations a second. Single rounds vary threefold, so the best counts.
+async fn measure_speed() -> f64 {
     const SIZE: usize = 384;
-    let (matrix, mut fastest) = (Matrix::from_fn(SIZE, SIZE, |row, column| (row + column) as f32), f64::MAX);
+    let matrix = Matrix::from_fn(SIZE, SIZE, |row, column| (row + column) as f32);
+    let mut fastest = f64::MAX;
     for _ in 0..24 {
         gloo::timers::future::TimeoutFuture::new(30).await;
-        let start = now();
+        let start = elapsed();
         std::hint::black_box(matrix.matmul(&matrix));
-        fastest = fastest.min((now() - start).max(1.0));
+        fastest = fastest.min((elapsed() - start).max(1.0));
     }
     2.0 * (SIZE as f64).powi(3) / fastest * 1e3
 }

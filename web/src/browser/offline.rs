@@ -3,30 +3,36 @@
 use gloo::utils::{document, window};
 use js_sys::{Array, Reflect};
 use relscope_protocol::error_message;
-use relscope_site::{Asset, MANIFEST_PATH, Manifest};
+use relscope_site::{Asset, MANIFEST_PATH, Manifest, Sample, SiteEncoder};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Cache, CacheStorage, Element, ServiceWorkerRegistration, Url};
 
 use super::worker;
 
-/// An insecure page has none.
+/// The browser's caches. An insecure page has none.
 fn caches() -> Option<CacheStorage> {
     window().caches().ok().filter(|caches| caches.is_truthy())
 }
 
-/// The hashes of those `assets` that need no download.
-pub async fn cached(assets: Vec<Asset>) -> Vec<String> {
-    let (Some(caches), mut found) = (caches(), Vec::new()) else { return Vec::new() };
+/// The hashes of the site's models and data that are in a cache, and so need no download.
+pub async fn cached(manifest: &Manifest) -> Vec<String> {
+    let Some(caches) = caches() else { return Vec::new() };
+    let mut assets: Vec<&Asset> = manifest.encoders.iter().flat_map(SiteEncoder::assets).collect();
+    assets.extend(manifest.samples.iter().flat_map(Sample::assets));
+    if let Some(tagger) = &manifest.tagger {
+        assets.extend(tagger.assets());
+    }
+    let mut hashes = Vec::new();
     for asset in assets {
         if JsFuture::from(caches.match_with_str(&asset.address())).await.is_ok_and(|response| response.is_truthy()) {
-            found.push(asset.sha256);
+            hashes.push(asset.sha256.clone());
         }
     }
-    found
+    hashes
 }
 
-/// The page, its workers and its recordings.
+/// The addresses of the page, its workers and its recordings. The GPU's worker is only listed `with_gpu`.
 pub fn page_files(manifest: &Manifest, with_gpu: bool) -> Vec<String> {
     let links = document().query_selector_all("head link[href]").map(|links| Array::from(&links)).unwrap_or_default();
     let linked = links.iter().filter_map(|link| link.unchecked_into::<Element>().get_attribute("href"));
@@ -35,28 +41,38 @@ pub fn page_files(manifest: &Manifest, with_gpu: bool) -> Vec<String> {
     fixed.map(String::from).chain(linked).chain(recordings.map(Asset::address)).collect()
 }
 
-/// Keeps `files` where `offline.js` finds them, and has it serve this page from now on.
+/// Keeps `files` where the service worker `offline.js` finds them, and has it serve this page from now on.
 pub async fn keep(files: Vec<String>) -> Result<(), String> {
-    let work = async {
-        let (caches, workers) = (caches().ok_or("this page has no cache")?, window().navigator().service_worker());
-        workers.is_truthy().then_some(()).ok_or("this browser has no service workers")?;
-        let registration: ServiceWorkerRegistration =
-            JsFuture::from(workers.register("offline.js")).await?.unchecked_into();
-        let name = format!("relscope-page {}", registration.scope());
-        let cache: Cache = JsFuture::from(caches.open(&name)).await?.unchecked_into();
-        JsFuture::from(cache.add_all_with_str_sequence(&files.iter().map(JsValue::from).collect::<Array>())).await?;
-        // Only now may an older build's files go, since a failure above must leave a page that works.
-        let wanted = Vec::from_iter(
-            files.iter().filter_map(|file| Url::new_with_base(file, &super::address()).ok()).map(|url| url.href()),
-        );
-        for request in Array::from(&JsFuture::from(cache.keys()).await?) {
-            if let Some(address) =
-                Reflect::get(&request, &"url".into())?.as_string().filter(|url| !wanted.contains(url))
-            {
-                JsFuture::from(cache.delete_with_str(&address)).await?;
-            }
+    install(&files).await.map_err(|error| error_message(&error))
+}
+
+async fn install(files: &[String]) -> Result<(), JsValue> {
+    let caches = caches().ok_or("this page has no cache")?;
+    let service_workers = window().navigator().service_worker();
+    if !service_workers.is_truthy() {
+        return Err("this browser has no service workers".into());
+    }
+    let registration: ServiceWorkerRegistration =
+        JsFuture::from(service_workers.register("offline.js")).await?.unchecked_into();
+    let name = format!("relscope-page {}", registration.scope());
+    let cache: Cache = JsFuture::from(caches.open(&name)).await?.unchecked_into();
+    JsFuture::from(cache.add_all_with_str_sequence(&files.iter().map(JsValue::from).collect::<Array>())).await?;
+    // Only now may an older build's files go, since a failure above must leave a page that works.
+    remove_all_but(&cache, files).await?;
+    JsFuture::from(service_workers.ready()?).await?;
+    Ok(())
+}
+
+async fn remove_all_but(cache: &Cache, files: &[String]) -> Result<(), JsValue> {
+    let base = super::address();
+    let wanted: Vec<String> =
+        files.iter().filter_map(|file| Some(Url::new_with_base(file, &base).ok()?.href())).collect();
+    for request in Array::from(&JsFuture::from(cache.keys()).await?) {
+        if let Some(address) = Reflect::get(&request, &"url".into())?.as_string()
+            && !wanted.contains(&address)
+        {
+            JsFuture::from(cache.delete_with_str(&address)).await?;
         }
-        JsFuture::from(workers.ready()?).await
-    };
-    work.await.map(drop).map_err(|error: JsValue| error_message(&error))
+    }
+    Ok(())
 }

@@ -1,4 +1,4 @@
-//! The page's hold on a worker.
+//! Starts Web Workers, and passes messages to and from them.
 
 use std::{cell::RefCell, rc::Rc};
 
@@ -15,6 +15,7 @@ const AUTO: &str = "worker-loader.js";
 const GPU: &str = "worker-loader.js?gpu";
 const CPU: &str = "worker-loader.js?cpu";
 pub const READER: &str = "worker-loader.js?reader";
+/// What the page says when a worker or the manifest is not of its own version.
 pub const OTHER_BUILD: &str = "parts of this page come from different versions. Reload it";
 
 /// The address of the model's worker for a job on this device. The loader decides which program to download.
@@ -36,27 +37,31 @@ pub fn files(with_gpu: bool) -> Vec<&'static str> {
     files
 }
 
-/// Dropping this ends the worker at once, wherever it is.
-pub struct Line {
+/// A running worker. Dropping the handle terminates it at once, whatever it is doing.
+pub struct WorkerHandle {
     /// The address that the worker was started from.
     pub address: &'static str,
     worker: Worker,
-    /// What waits for the worker to listen. `None` once it does.
+    /// The messages that wait for the worker to listen. It is `None` once the worker does.
     waiting: Rc<RefCell<Option<Vec<JsValue>>>>,
     _listeners: [EventListener; 2],
 }
 
-impl Line {
-    /// Starts the worker at `address`. All that happens to it goes to `report`.
+impl WorkerHandle {
+    /// Starts the worker at `address`. Its reports go to `report`, and so does any failure of the worker itself.
     pub fn start(address: &'static str, report: Callback<Envelope<WorkerReport>>) -> Result<Self, Fault> {
         let worker = Worker::new(address).map_err(|error| crash(&error))?;
         let waiting = Rc::new(RefCell::new(Some(Vec::new())));
 
-        let (own, queue, forward) = (worker.clone(), waiting.clone(), report.clone());
+        let recipient = worker.clone();
+        let queue = waiting.clone();
+        let forward = report.clone();
         let on_message = EventListener::new(&worker, "message", move |event| {
             match Envelope::from_js(&event.unchecked_ref::<MessageEvent>().data()) {
                 Ok(Envelope { message: WorkerReport::Ready { version: relscope_site::VERSION }, .. }) => {
-                    queue.take().iter().flatten().for_each(|message| drop(own.post_message(message)));
+                    for message in queue.take().unwrap_or_default() {
+                        drop(recipient.post_message(&message));
+                    }
                 }
                 Ok(Envelope { message: WorkerReport::Ready { .. }, .. }) | Err(_) => {
                     forward.emit(WorkerReport::Failed(FaultKind::Download.fault(OTHER_BUILD)).into());
@@ -69,6 +74,7 @@ impl Line {
         Ok(Self { address, worker, waiting, _listeners: [on_message, on_error] })
     }
 
+    /// Posts a message, or queues it if the worker is not listening yet.
     pub fn send(&self, envelope: &Envelope<impl Serialize>) {
         match &mut *self.waiting.borrow_mut() {
             Some(queue) => queue.push(envelope.to_js()),
@@ -77,7 +83,7 @@ impl Line {
     }
 }
 
-/// A script that does not arrive gives an error without a message.
+/// The fault behind a worker's error event. A script that does not arrive gives an event without a message.
 fn crash(error: &JsValue) -> Fault {
     match error_message(error).as_str() {
         "" => FaultKind::Download.fault("the worker could not be loaded"),
@@ -85,7 +91,7 @@ fn crash(error: &JsValue) -> Fault {
     }
 }
 
-impl Drop for Line {
+impl Drop for WorkerHandle {
     fn drop(&mut self) {
         self.worker.terminate();
     }

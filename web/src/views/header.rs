@@ -2,40 +2,51 @@
 
 use yew::prelude::*;
 
-use super::controls::{Icon, icon, icon_button, toggle};
+use super::{
+    AppHandle,
+    controls::{Icon, icon, icon_button, toggle},
+};
 use crate::{
-    app::App,
-    story::view::{Control, Panel, Theme},
+    app::{NavigationAction, ViewAction},
+    state::view::{Control, Panel, Theme},
 };
 
-const PLACES: [(Control, Panel, Icon, &str); 5] = [
-    (Control::Compare, Panel::Compare, Icon::Compare, "Side by side"),
-    (Control::Data, Panel::Runs, Icon::Runs, "Your runs"),
-    (Control::Data, Panel::Data, Icon::Data, "Your data"),
-    (Control::Settings, Panel::Settings, Icon::Settings, "Settings"),
-    (Control::Share, Panel::Share, Icon::Share, "Share"),
+const LOGO: &str = "icon.svg";
+
+/// A button of the header that opens a panel.
+struct Destination {
+    panel: Panel,
+    /// The control that a link hides the button with.
+    control: Control,
+    icon: Icon,
+    name: &'static str,
+}
+
+const DESTINATIONS: [Destination; 5] = [
+    Destination { panel: Panel::Compare, control: Control::Compare, icon: Icon::Compare, name: "Side by side" },
+    Destination { panel: Panel::Runs, control: Control::Data, icon: Icon::Runs, name: "Your runs" },
+    Destination { panel: Panel::Data, control: Control::Data, icon: Icon::Data, name: "Your data" },
+    Destination { panel: Panel::Settings, control: Control::Settings, icon: Icon::Settings, name: "Settings" },
+    Destination { panel: Panel::Share, control: Control::Share, icon: Icon::Share, name: "Share" },
 ];
 
-pub fn header(app: &App) -> Html {
+pub fn header(app: &AppHandle) -> Html {
     let view = &app.link.view;
     if !view.has(Control::Header) {
         return html! { <h1 class="unseen">{ "relscope" }</h1> };
     }
     let named = |shown, name: &'static str| html! { <>{ icon(shown) }<span>{ name }</span></> };
-    let is_offered = |(control, panel, ..): &(Control, Panel, Icon, &str)| {
-        let is_empty = *panel == Panel::Runs && view.panel != Panel::Runs && app.runs().is_empty();
-        !is_empty && view.has(*control) && (*panel == Panel::Compare || view.has(Control::Panel))
+    let is_offered = |&&Destination { panel, control, .. }: &&Destination| {
+        let is_empty = panel == Panel::Runs && view.panel != Panel::Runs && app.listed_runs().is_empty();
+        !is_empty && view.has(control) && (panel == Panel::Compare || view.has(Control::Panel))
     };
-    let place = |(_, panel, shown, name)| {
-        let open = view.panel == panel;
-        toggle(named(shown, name), open, app.act(move |app| app.open_panel(if open { Panel::Clusters } else { panel })))
+    let button = |destination: &Destination| {
+        let is_open = view.panel == destination.panel;
+        let action = ViewAction::OpenPanel(if is_open { Panel::Clusters } else { destination.panel });
+        toggle(named(destination.icon, destination.name), is_open, app.send(action))
     };
-    let on_lesson = app.act(|app| {
-        if app.link.view.lesson.take().is_none() {
-            app.teach(0)
-        }
-    });
-    let (other, theme) = if app.showing.dark { ("Light theme", Theme::Light) } else { ("Dark theme", Theme::Dark) };
+    let on_lesson = app.send(NavigationAction::ToggleLesson);
+    let (other, theme) = if app.display.dark { ("Light theme", Theme::Light) } else { ("Dark theme", Theme::Dark) };
     let present = if view.present { "Leave presenter mode" } else { "Presenter mode" };
     html! {
         <header>
@@ -43,23 +54,23 @@ pub fn header(app: &App) -> Html {
             <p class="lead">{ "Watch a language model find relation types that nobody has labelled, and train it in your browser." }</p>
             <nav aria-label="Places">
                 if view.has(Control::Lesson) { { toggle(named(Icon::Lesson, "Lesson"), view.lesson.is_some(), on_lesson) } }
-                { for PLACES.into_iter().filter(is_offered).map(place) }
+                { for DESTINATIONS.iter().filter(is_offered).map(button) }
             </nav>
             <div class="room">
-                { icon_button(other, Icon::Theme, Some(app.look(move |view| view.theme = theme))) }
-                { icon_button(present, Icon::Present, Some(app.look(|view| view.present ^= true))) }
+                { icon_button(other, Icon::Theme, Some(app.send(ViewAction::SetTheme(theme)))) }
+                { icon_button(present, Icon::Present, Some(app.send(ViewAction::TogglePresenter))) }
             </div>
         </header>
     }
 }
 
-const LOGO: &str = "icon.svg";
-
-/// No link can hide this, since it has the data's credit and licence.
-pub fn footer(app: &App) -> Html {
-    let compared =
-        app.comparison.as_ref().filter(|_| app.link.view.panel == Panel::Compare).map(|comparison| &comparison.cast);
-    let credit = compared.or(app.film().map(|film| &film.cast)).and_then(|cast| cast.credit.clone());
+/// No link can hide the footer, since it has the data's credit and licence.
+pub fn footer(app: &AppHandle) -> Html {
+    let data = match &app.comparison.shown {
+        Some(comparison) if app.link.view.panel == Panel::Compare => Some(&comparison.data),
+        _ => app.timeline().map(|timeline| &timeline.data),
+    };
+    let credit = data.and_then(|data| data.credit.clone());
     html! {
         <footer>
             <p id="credit">{ credit }</p>

@@ -2,13 +2,18 @@
 
 use yew::prelude::*;
 
-use super::controls::{Icon, icon_button};
-use crate::{app::App, story::lesson::STEPS};
+use super::{
+    AppHandle,
+    controls::{Icon, icon_button},
+};
+use crate::{app::NavigationAction, state::lesson::STEPS};
 
-pub fn lesson(app: &App) -> Html {
+pub fn lesson(app: &AppHandle) -> Html {
     let Some(number) = app.link.view.lesson else { return Html::default() };
-    let (step, is_last) = (&STEPS[number], number + 1 == STEPS.len());
-    let (to, leave) = (|step: usize| app.act(move |app| app.teach(step)), app.look(|view| view.lesson = None));
+    let step = &STEPS[number];
+    let is_last = number + 1 == STEPS.len();
+    let to = |step: usize| app.send(NavigationAction::ShowLessonStep(step));
+    let leave = app.send(NavigationAction::LeaveLesson);
     html! {
         <section class="lesson" aria-labelledby="lesson-title">
             <div>
@@ -16,7 +21,7 @@ pub fn lesson(app: &App) -> Html {
                 <h2 id="lesson-title" tabindex="-1">{ step.title }</h2>
             </div>
             <div>
-                <p>{ step.text }{ " " }<strong>{ app.film().and_then(step.finding) }</strong></p>
+                <p>{ step.text }{ " " }<strong>{ app.timeline().and_then(step.finding) }</strong></p>
                 <p class="task">{ step.task }</p>
             </div>
             <div class="row">

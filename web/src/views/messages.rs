@@ -1,43 +1,45 @@
-//! Faults with their ways on, and notices.
+//! The error with its recovery actions, and the notices.
 
 use yew::prelude::*;
 
 use super::{
+    AppHandle,
     controls::{Icon, icon_button},
     text::sentence_case,
 };
-use crate::app::{App, Notice, Way};
+use crate::app::{DeletionAction, MessageAction, Notice, RecoveryAction};
 
-pub fn messages(app: &App) -> Html {
-    let button = |(name, way): Way| html! { <button onclick={app.act(way)}>{ name }</button> };
-    let notice = |Notice { text, way }: &Notice| {
-        let own = text.clone();
-        let dismiss = app.act(move |app| app.notices.retain(|notice| notice.text != own));
+pub fn messages(app: &AppHandle) -> Html {
+    let button = |action: RecoveryAction| {
+        html! { <button onclick={app.send(MessageAction::Recover(action))}>{ action.label() }</button> }
+    };
+    let notice = |Notice { text, action }: &Notice| {
+        let dismiss = app.send(MessageAction::Dismiss(text.clone()));
         html! {
             <div class="message">
                 <p>{ sentence_case(text) }</p>
-                { way.map(button).unwrap_or_default() }
+                { action.map(button).unwrap_or_default() }
                 { icon_button("Dismiss", Icon::Close, Some(dismiss)) }
             </div>
         }
     };
     html! {
         <div class="messages">
-            if let Some((message, ways)) = app.ways_on() {
+            if let Some((message, actions)) = app.recovery_actions() {
                 <div class="message fault">
                     <p role="alert">{ sentence_case(&message) }</p>
-                    { for ways.into_iter().map(button) }
+                    { for actions.into_iter().map(button) }
                 </div>
             }
             { leftovers(app) }
-            <div id="notices" aria-live="polite">{ for app.notices.iter().map(notice) }</div>
+            <div id="notices" aria-live="polite">{ for app.messages.notices.iter().map(notice) }</div>
         </div>
     }
 }
 
 /// After a deletion, says what else holds the deleted sentences.
-fn leftovers(app: &App) -> Html {
-    let names = Vec::from_iter(app.named_leftovers().into_iter().map(|(_, name)| name));
+fn leftovers(app: &AppHandle) -> Html {
+    let names: Vec<String> = app.named_leftovers().into_iter().map(|(_, name)| name).collect();
     if names.is_empty() {
         return Html::default();
     }
@@ -46,8 +48,8 @@ fn leftovers(app: &App) -> Html {
     html! {
         <div id="leftovers" class="message">
             <p role="status" tabindex="-1">{ format!("This browser still holds sentences that you have deleted, in: {}.", names.join("; ")) }</p>
-            <button onclick={app.act(App::delete_leftovers)}>{ delete }</button>
-            <button onclick={app.act(|app| app.leftovers.clear())}>{ keep }</button>
+            <button onclick={app.send(DeletionAction::DeleteLeftovers)}>{ delete }</button>
+            <button onclick={app.send(DeletionAction::KeepLeftovers)}>{ keep }</button>
         </div>
     }
 }

@@ -1,38 +1,44 @@
-//! Functions that draw the [`App`], and the few components that keep state of their own.
+//! Functions that draw the page's state, and the few components that keep state of their own.
 
 mod compare;
 mod controls;
-mod deck;
+mod handle;
 mod header;
 mod lesson;
 mod map;
+mod map_card;
 mod messages;
 mod panels;
-mod stage;
+mod run_controls;
 mod text;
 
+pub use handle::AppHandle;
 use yew::prelude::*;
 
 use crate::{
-    app::{App, Task},
+    app::UploadAction,
     browser,
-    story::view::{Control, Panel},
+    state::view::{Control, Panel},
 };
 
-pub fn page(app: &App) -> Html {
+/// The whole page. Its `data-` attributes tell the style sheet and the browser tests what it is doing.
+pub fn page(app: &AppHandle) -> Html {
     let view = &app.link.view;
-    let live = app.shows_live_run()
-        || app.busy.as_ref().is_some_and(|busy| busy.task.trains() || matches!(busy.task, Task::Side { .. }));
-    let phase = match &app.busy {
-        Some(busy) => busy.progress.0.name(),
-        None if app.trouble.is_some() => "failed",
-        None if live && app.film().is_some_and(|film| film.findings.is_some()) => "done",
+    let live = app.shows_live_run() || app.job.as_ref().is_some_and(|job| job.task.can_pause());
+    let is_paused = app.job.as_ref().is_some_and(|job| job.paused);
+    let phase = match &app.job {
+        Some(job) => job.progress.phase.name(),
+        None if app.messages.error.is_some() => "failed",
+        None if live && app.timeline().is_some_and(|timeline| timeline.findings.is_some()) => "done",
         None => "idle",
     };
-    let device =
-        app.device.as_ref().or(app.film().filter(|_| app.shows_live_run()).and_then(|film| film.devices.last()));
+    let mut device = app.machine.last_device.as_ref();
+    if device.is_none() && app.shows_live_run() {
+        device = app.timeline().and_then(|timeline| timeline.devices.last());
+    }
     let device = device.map(|device| if device.gpu { "webgpu" } else { "cpu" });
-    let (offer, takes_files) = (app.on(App::offer), view.has(Control::Data));
+    let offer = app.send_with(UploadAction::Offer);
+    let takes_files = view.has(Control::Data);
     let ondrop = move |event: DragEvent| {
         let files = browser::files(event.data_transfer().and_then(|transfer| transfer.files()));
         if takes_files && !files.is_empty() {
@@ -45,19 +51,19 @@ pub fn page(app: &App) -> Html {
             data-source={if live { "live" } else { "recorded" }}
             data-device={device}
             data-phase={phase}
-            data-paused={app.busy.as_ref().filter(|busy| busy.paused).map(|_| "true")}
+            data-paused={is_paused.then_some("true")}
             ondragover={|event: DragEvent| event.prevent_default()}
             {ondrop}
         >
             { header::header(app) }
-            { deck::deck(app) }
+            { run_controls::run_controls(app) }
             { messages::messages(app) }
             { lesson::lesson(app) }
             if view.panel == Panel::Compare {
                 { compare::compare(app) }
             } else {
                 <div class="stage">
-                    { stage::stage(app) }
+                    { map_card::map_card(app) }
                     if view.has(Control::Panel) { { panels::panel(app) } }
                 </div>
             }
@@ -66,7 +72,7 @@ pub fn page(app: &App) -> Html {
     }
 }
 
-/// The page before there is a manifest: waiting for it, or with the cause of its failure and a way to ask again.
+/// The page before there is a manifest. A `failure` has the cause, and a callback that asks for the manifest again.
 pub fn splash(failure: Option<(&String, Callback<MouseEvent>)>) -> Html {
     html! {
         <main class="splash" data-source="recorded" data-phase={if failure.is_some() { "failed" } else { "idle" }}>

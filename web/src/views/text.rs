@@ -3,13 +3,14 @@
 use relscope_run::Sentence;
 use yew::prelude::*;
 
+use super::AppHandle;
 use crate::{
-    app::App,
-    story::{
-        film::{Cast, Film},
+    app::{Form, ViewAction},
+    state::{
         frame::Frame,
-        ink::Ink,
-        label::Tally,
+        label::CorrectionCounts,
+        marker::MarkerStyle,
+        timeline::{RunData, Timeline},
     },
 };
 
@@ -25,24 +26,24 @@ pub fn marked(sentence: &Sentence) -> Html {
 }
 
 /// One of the run's sentences, as a button that selects it.
-pub fn selectable(app: &App, cast: &Cast, sentence: usize) -> Html {
-    let current = (app.showing.selected == Some(sentence)).then_some("true");
+pub fn selectable(app: &AppHandle, data: &RunData, sentence: usize) -> Html {
+    let current = (app.display.selected == Some(sentence)).then_some("true");
     html! {
-        <button class="quote" aria-current={current} onclick={app.look(move |view| view.sentence = Some(sentence))}>
-            { marked(&cast.sentences[sentence]) }
+        <button class="quote" aria-current={current} onclick={app.send(ViewAction::SelectSentence(sentence))}>
+            { marked(&data.sentences[sentence]) }
         </button>
     }
 }
 
-/// An ink's shape in its colour.
-pub fn glyph(ink: Ink) -> Html {
-    let class = classes!("glyph", (ink == Ink::Known).then_some("hollow"));
-    html! { <svg {class} style={tint(ink)} viewBox="-8 -8 16 16" aria-hidden="true"><path d={ink.path([0.0; 2], 5.0)} /></svg> }
+/// A marker's shape in its colour.
+pub fn glyph(marker: MarkerStyle) -> Html {
+    let class = classes!("glyph", (marker == MarkerStyle::Known).then_some("hollow"));
+    html! { <svg {class} style={tint(marker)} viewBox="-8 -8 16 16" aria-hidden="true"><path d={marker.path([0.0; 2], 5.0)} /></svg> }
 }
 
-/// A style that sets `--ink`.
-pub fn tint(ink: Ink) -> String {
-    format!("--ink:light-dark({},{})", ink.colour(false), ink.colour(true))
+/// An inline style that sets the CSS variable `--ink` to a marker's colour.
+pub fn tint(marker: MarkerStyle) -> String {
+    format!("--ink:light-dark({},{})", marker.colour(false), marker.colour(true))
 }
 
 /// A cluster's shape and name. The style sheet sets a suggested name apart, with a question mark.
@@ -50,12 +51,13 @@ pub fn cluster(frame: &Frame, cluster: usize) -> Html {
     let is_suggested = frame.is_suggested(cluster);
     let class = classes!("cluster", is_suggested.then_some("suggested"));
     let title = is_suggested.then_some("Suggested by the cluster's wording");
-    html! { <span {class} {title}>{ glyph(Ink::Group(cluster)) }<span>{ frame.name(cluster) }</span></span> }
+    html! { <span {class} {title}>{ glyph(MarkerStyle::Group(cluster)) }<span>{ frame.name(cluster) }</span></span> }
 }
 
 /// A sentence's cluster, whose name is its relation, unless the run has found that it holds none.
-pub fn relation(app: &App, film: &Film, frame: &Frame, sentence: usize) -> Html {
-    let is_unrelated = film.ends_with(frame) && app.take().is_some_and(|take| take.unrelated.contains(&sentence));
+pub fn relation(app: &AppHandle, timeline: &Timeline, frame: &Frame, sentence: usize) -> Html {
+    let is_unrelated =
+        timeline.ends_with(frame) && app.shown_run().is_some_and(|run| run.unrelated.contains(&sentence));
     html! {
         <>
             { cluster(frame, frame.labelling.clusters[sentence]) }
@@ -64,37 +66,53 @@ pub fn relation(app: &App, film: &Film, frame: &Frame, sentence: usize) -> Html 
     }
 }
 
-/// "1 name, 0 merges, 2 pins".
-pub fn tally(tally: Tally) -> String {
-    [count(tally.names, "name"), count(tally.merges, "merge"), count(tally.pins, "pin")].join(", ")
+/// A sentence's gold label as a chip, if it has one.
+pub fn gold_label(data: &RunData, sentence: usize) -> Html {
+    html! {
+        if let Some(label) = &data.sentences[sentence].label { <span class="chip gold">{ "gold: " }{ data.title(label) }</span> }
+    }
+}
+
+/// Counts corrections in words, such as "1 name, 0 merges, 2 pins".
+pub fn corrections(counts: CorrectionCounts) -> String {
+    [count(counts.names, "name"), count(counts.merges, "merge"), count(counts.pins, "pin")].join(", ")
 }
 
 /// A probability as a bar beside its number.
-pub fn bar(ink: Ink, share: f32) -> Html {
+pub fn bar(marker: MarkerStyle, share: f32) -> Html {
     html! {
         <span class="share">
-            <span class="bar" style={format!("{};--share:{:.1}%", tint(ink), 100.0 * share)} />
+            <span class="bar" style={format!("{};--share:{:.1}%", tint(marker), 100.0 * share)} />
             <span class="number">{ format!("{share:.3}") }</span>
         </span>
     }
 }
 
-/// The libraries' messages begin in lower case and have no full stop.
+/// Makes a sentence of a library's message, which begins in lower case and has no full stop. A first word that has
+/// other characters than letters, such as a file's name, keeps its case.
 pub fn sentence_case(message: &str) -> String {
+    let message = message.trim_end_matches('.');
+    let first_word = message.split(' ').next().unwrap_or_default().trim_end_matches(',');
     let mut characters = message.chars();
-    let is_word =
-        message.split(' ').next().is_some_and(|first| first.trim_end_matches(',').chars().all(char::is_alphabetic));
-    let first: String = characters.by_ref().take(usize::from(is_word)).flat_map(char::to_uppercase).collect();
-    format!("{first}{}.", characters.as_str().trim_end_matches('.'))
+    match characters.next() {
+        Some(first) if first_word.chars().all(char::is_alphabetic) => {
+            format!("{}{}.", first.to_uppercase(), characters.as_str())
+        }
+        _ => format!("{message}."),
+    }
 }
 
-/// "1 sentence", "2 sentences".
+/// A number with its noun, such as "1 sentence" or "2 sentences".
 pub fn count(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// Why the control of this name refused, if it just did.
-pub fn refusal(app: &App, control: &str) -> Html {
-    let refused = app.refusal.iter().filter(|(own, _)| *own == control);
-    html! { { for refused.map(|(_, cause)| html! { <p class="refusal" role="alert">{ sentence_case(cause) }</p> }) } }
+/// Why this form has refused its input, if it just has.
+pub fn refusal(app: &AppHandle, form: Form) -> Html {
+    match &app.messages.refusal {
+        Some((refusing, cause)) if *refusing == form => {
+            html! { <p class="refusal" role="alert">{ sentence_case(cause) }</p> }
+        }
+        _ => Html::default(),
+    }
 }

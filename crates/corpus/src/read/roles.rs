@@ -72,7 +72,7 @@ impl ColumnRole {
     }
 
     /// The header or the number by which the user named the column for this role.
-    pub(crate) fn given(self, columns: &Columns) -> Option<&str> {
+    pub fn given(self, columns: &Columns) -> Option<&str> {
         let Columns { text, head, tail, label, id, head_start, head_end, tail_start, tail_end } = columns;
         [text, head, tail, label, id, head_start, head_end, tail_start, tail_end][self as usize].as_deref()
     }

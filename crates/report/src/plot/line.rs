@@ -174,7 +174,7 @@ fn dashes(series: usize) -> &'static str {
 }
 
 /// Averages runs of neighbouring points, so that no more are left than a chart can show. `points` is not empty.
-pub fn thin(points: &[[f64; 2]]) -> Vec<[f64; 2]> {
+fn thin(points: &[[f64; 2]]) -> Vec<[f64; 2]> {
     let mean = |run: &[[f64; 2]], axis: usize| run.iter().map(|point| point[axis]).sum::<f64>() / run.len() as f64;
     points.chunks(points.len().div_ceil(MAX_POINTS)).map(|run| [mean(run, 0), mean(run, 1)]).collect()
 }

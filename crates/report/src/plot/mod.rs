@@ -4,6 +4,6 @@ mod line;
 mod scale;
 mod scatter;
 
-pub use line::{ChartSize, LineChart, Series, thin};
+pub use line::{ChartSize, LineChart, Series};
 pub use scale::Scale;
 pub use scatter::{Area, Dot, Marker, ScatterPlot};

@@ -19,10 +19,13 @@ pub struct FieldProps {
     pub hint: Option<AttrValue>,
 }
 
+/// A text field. It shows what is being typed until that is committed, and then `value` again.
 #[component]
 pub fn Field(FieldProps { label, value, onchange, hint }: &FieldProps) -> Html {
     let typed = use_state(|| None::<String>);
-    let (typing, done, onchange) = (typed.setter(), typed.setter(), onchange.clone());
+    let typing = typed.setter();
+    let done = typed.setter();
+    let onchange = onchange.clone();
     html! {
         <label class="field">
             <span>{ label }</span>
@@ -53,13 +56,17 @@ pub struct SelectProps {
     pub bare: bool,
 }
 
+/// A drop-down list.
 #[component]
 pub fn Select(SelectProps { label, value, options, onchange, bare }: &SelectProps) -> Html {
     let node = use_node_ref();
-    // Once the visitor has chosen, a browser ignores the `selected` attribute.
-    let (select, wanted) = (node.clone(), value.clone());
+    // The value is set after each render, because a browser ignores `selected` once the visitor has chosen.
+    let select = node.clone();
+    let wanted = value.clone();
     use_effect(move || {
-        if let Some(select) = select.cast::<HtmlSelectElement>().filter(|select| select.value() != wanted) {
+        if let Some(select) = select.cast::<HtmlSelectElement>()
+            && select.value() != wanted
+        {
             select.set_value(&wanted);
         }
     });

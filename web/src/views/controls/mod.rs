@@ -3,9 +3,10 @@
 mod fields;
 
 pub use fields::{Field, Select, value_of};
+use relscope_protocol::Blobs;
 use yew::prelude::*;
 
-use crate::{app::App, browser};
+use crate::browser;
 
 #[derive(Clone, Copy)]
 pub enum Icon {
@@ -63,13 +64,12 @@ pub fn checkbox(name: &'static str, checked: bool, onchange: Callback<Event>) ->
     html! { <label class="check"><input type="checkbox" {checked} {onchange} />{ name }</label> }
 }
 
-/// A button that asks for files, or for a whole `folder`.
-pub fn picker(app: &App, name: &'static str, folder: bool, take: fn(&mut App, relscope_protocol::Blobs)) -> Html {
-    let take = app.on(take);
+/// A button that asks for files, or for a whole `folder`, and passes them to `on_chosen`.
+pub fn picker(name: &'static str, folder: bool, on_chosen: Callback<Blobs>) -> Html {
     let onchange = move |event: Event| {
         let input: web_sys::HtmlInputElement = event.target_unchecked_into();
-        take.emit(browser::files(input.files()));
-        // Or choosing the same file again, once it is mended, would be no change.
+        on_chosen.emit(browser::files(input.files()));
+        // Otherwise, choosing the same file again after mending it would not count as a change.
         input.set_value("");
     };
     html! {

@@ -5,59 +5,62 @@ use yew::prelude::*;
 
 use super::correcting::{corrections, editor};
 use crate::{
-    app::App,
-    story::{film::Film, frame::Frame, ink::Ink},
-    views::text,
+    app::ViewAction,
+    state::{frame::Frame, marker::MarkerStyle, timeline::Timeline},
+    views::{AppHandle, text},
 };
 
-/// The list has at most this many, and any that is selected.
+/// The list has at most this many clusters, and the selected one.
 const MAX_LISTED: usize = 200;
 
-pub fn clusters(app: &App, film: &Film, frame: &Frame) -> Html {
+pub fn clusters(app: &AppHandle, timeline: &Timeline, frame: &Frame) -> Html {
     let open = app.link.view.cluster;
     let largest = frame.members.iter().map(Vec::len).max().unwrap_or(1);
     let row = |cluster: usize| {
         let size = frame.members[cluster].len();
-        let style = format!("{};--share:{}%", text::tint(Ink::Group(cluster)), 100 * size / largest);
-        let example = film.example(frame, cluster).filter(|_| open != Some(cluster));
+        let style = format!("{};--share:{}%", text::tint(MarkerStyle::Group(cluster)), 100 * size / largest);
+        let example = if open == Some(cluster) { None } else { timeline.example(frame, cluster) };
         html! {
             <li key={cluster} {style}>
-                <button aria-expanded={(open == Some(cluster)).to_string()} onclick={app.look(move |view| view.toggle_cluster(cluster))}>
+                <button aria-expanded={(open == Some(cluster)).to_string()} onclick={app.send(ViewAction::ToggleCluster(cluster))}>
                     { text::cluster(frame, cluster) }
                     <span class="bar" /><span class="number">{ size }</span>
-                    if let Some(example) = example { { text::marked(&film.cast.sentences[example]) } }
+                    if let Some(example) = example { { text::marked(&timeline.data.sentences[example]) } }
                 </button>
-                if open == Some(cluster) { { details(app, film, frame, cluster) } }
+                if open == Some(cluster) { { details(app, timeline, frame, cluster) } }
             </li>
         }
     };
     let listed = frame.clusters().enumerate().filter(|&(row, cluster)| row < MAX_LISTED || open == Some(cluster));
     html! {
         <>
-            { corrections(app, film) }
+            { corrections(app, timeline) }
             <ol id="clusters">{ for listed.map(|(_, cluster)| row(cluster)) }</ol>
             if frame.clusters().count() > MAX_LISTED { <p class="muted">{ format!("Only the first {MAX_LISTED} are listed.") }</p> }
             <p class="muted">
                 { "A name with a question mark is only suggested, by the cluster's wording, its answers or a known relation. Open the cluster to confirm or change it. Entities are marked " }
                 <mark class="head">{ "head" }</mark>{ " and " }<mark class="tail">{ "tail" }</mark>{ "." }
             </p>
-            if let Some((count, _)) = &film.estimate { <p class="muted">{ text::sentence_case(&count.to_string()) }</p> }
-            <ul class="notes">{ for film.notes.iter().map(|note| html! { <li>{ text::sentence_case(note) }</li> }) }</ul>
+            if let Some((count, _)) = &timeline.estimate { <p class="muted">{ text::sentence_case(&count.to_string()) }</p> }
+            <ul class="notes">{ for timeline.notes.iter().map(|note| html! { <li>{ text::sentence_case(note) }</li> }) }</ul>
         </>
     }
 }
 
-fn details(app: &App, film: &Film, frame: &Frame, cluster: usize) -> Html {
+/// What the open cluster shows: its editor, its profile, and its most and least confident sentences.
+fn details(app: &AppHandle, timeline: &Timeline, frame: &Frame, cluster: usize) -> Html {
     let quotes = |title: &'static str, sentences: Vec<usize>| {
-        html! { if !sentences.is_empty() { <h3>{ title }</h3>{ for sentences.into_iter().map(|sentence| text::selectable(app, &film.cast, sentence)) } } }
+        html! { if !sentences.is_empty() { <h3>{ title }</h3>{ for sentences.into_iter().map(|sentence| text::selectable(app, &timeline.data, sentence)) } } }
     };
     let members = &frame.members[cluster];
-    let profile =
-        film.findings.as_ref().filter(|_| film.ends_with(frame)).and_then(|findings| findings.clusters.get(cluster));
+    let profile = match &timeline.findings {
+        Some(findings) if timeline.ends_with(frame) => findings.clusters.get(cluster),
+        _ => None,
+    };
     html! {
         <div class="details">
             if let Some(profile) = profile {
-                if app.can_correct() { { editor(app, film, frame, profile) } }
+                if app.can_correct() { { editor(app, timeline, frame, profile) } }
                 { facts(profile) }
             }
             { quotes("Typical", members.iter().take(3).copied().collect()) }

@@ -1,12 +1,13 @@
 //! The controls that correct clusters, and that take each correction back.
 
-use relscope_run::{Correction, Profile};
+use relscope_run::Profile;
 use yew::prelude::*;
 
 use crate::{
-    app::{App, Holding, Slot, Task},
-    story::{film::Film, frame::Frame, label::Tally, view::Control},
+    app::{CorrectionAction, DeletionAction, Form, JobAction, SavedItem, WorkerTask},
+    state::{frame::Frame, label::CorrectionCounts, stored::RunId, timeline::Timeline, view::Control},
     views::{
+        AppHandle,
         controls::{Field, Select},
         text,
     },
@@ -16,45 +17,47 @@ use crate::{
 const MAX_PINS_LISTED: usize = 50;
 
 /// What has been corrected so far, with Undo and further training.
-pub fn corrections(app: &App, film: &Film) -> Html {
-    let Some(take) = app.take().filter(|_| app.can_correct()) else { return Html::default() };
-    let tally = Tally::of(film);
-    let last = take.outcome.as_ref().and_then(|outcome| outcome.last_correction());
-    if tally.is_empty() && last.is_none() {
+pub fn corrections(app: &AppHandle, timeline: &Timeline) -> Html {
+    let Some(run) = app.shown_run() else { return Html::default() };
+    if !app.can_correct() {
         return Html::default();
     }
-    let refine = Task::Refine { run: app.slot(), progress: None };
-    let barred = app.download(&refine).err();
+    let counts = CorrectionCounts::of(timeline);
+    let last = run.outcome.as_ref().and_then(|outcome| outcome.last_correction());
+    if counts.is_empty() && last.is_none() {
+        return Html::default();
+    }
+    let refine = WorkerTask::Refine { run: app.shown_id(), progress: None };
+    let obstacle = app.download_size(&refine).err();
     html! {
         <div id="corrections" class="message">
             <p>
-                { format!("Your corrections: {}.", text::tally(tally)) }
+                { format!("Your corrections: {}.", text::corrections(counts)) }
                 if let Some(last) = &last { <small id="last-correction">{ text::sentence_case(&format!("Undo takes back {last}")) }</small> }
             </p>
             if last.is_some() {
-                <button aria-describedby="last-correction" onclick={app.act(|app| app.correct("undo", Correction::Undo))}>{ "Undo" }</button>
+                <button aria-describedby="last-correction" onclick={app.send(CorrectionAction::Undo)}>{ "Undo" }</button>
             }
-            if take.plan().is_none() {
-                if matches!(app.slot(), Slot::Recording(_)) {
-                    <button onclick={app.act(|app| app.delete(&[Holding::Run(app.slot())]))}>{ "Undo all" }</button>
+            if run.plan().is_none() {
+                if matches!(app.shown_id(), RunId::Recording(_)) {
+                    <button onclick={app.send(DeletionAction::Delete(SavedItem::Run(app.shown_id())))}>{ "Undo all" }</button>
                 }
                 <p class="muted">{ "Only a live run can train on them." }</p>
-            } else if app.link.view.has(Control::Run) && !tally.is_empty() {
-                <button class="primary" disabled={app.busy.is_some() || barred.is_some()} onclick={app.act(move |app| app.perform(refine.clone()))}>{ "Train on" }</button>
-                if let Some(cause) = barred { <p class="muted">{ text::sentence_case(&cause) }</p> }
+            } else if app.link.view.has(Control::Run) && !counts.is_empty() {
+                <button class="primary" disabled={app.job.is_some() || obstacle.is_some()} onclick={app.send(JobAction::Start(refine))}>{ "Train on" }</button>
+                if let Some(cause) = obstacle { <p class="muted">{ text::sentence_case(&cause) }</p> }
             }
-            { text::refusal(app, "undo") }
+            { text::refusal(app, Form::Undo) }
         </div>
     }
 }
 
 /// The controls of one open cluster.
-pub fn editor(app: &App, film: &Film, frame: &Frame, profile: &Profile) -> Html {
+pub fn editor(app: &AppHandle, timeline: &Timeline, frame: &Frame, profile: &Profile) -> Html {
     let cluster = profile.cluster;
-    let rename =
-        app.on(move |app, name| app.correct("cluster", Correction::Name { cluster: cluster.to_string(), name }));
-    let confirm = app.act(move |app| app.correct("cluster", Correction::Confirm(cluster.to_string())));
-    let merge = app.on(move |app, other| app.correct("cluster", Correction::Merge(vec![cluster.to_string(), other])));
+    let rename = app.send_with(move |name| CorrectionAction::Rename { cluster, name });
+    let confirm = app.send(CorrectionAction::ConfirmName(cluster));
+    let merge = app.send_with(move |other| CorrectionAction::Merge { cluster, other });
     let mut others = vec![(String::new(), "Choose a cluster".to_owned())];
     for other in frame.clusters().filter(|&other| other != cluster) {
         others.push((other.to_string(), frame.caption(other)));
@@ -71,19 +74,19 @@ pub fn editor(app: &App, film: &Film, frame: &Frame, profile: &Profile) -> Html 
                     <button onclick={confirm}>{ "Confirm the name" }</button>
                 </div>
             }
-            { text::refusal(app, "cluster") }
-            { merges(app, film, cluster) }
-            { pins(app, film, cluster) }
+            { text::refusal(app, Form::Cluster) }
+            { merges(app, timeline, cluster) }
+            { pins(app, timeline, cluster) }
         </>
     }
 }
 
 /// The clusters that were merged into this one.
-fn merges(app: &App, film: &Film, cluster: usize) -> Html {
-    let parts = film.corrections.merged.iter().filter(|(_, into)| **into == cluster);
+fn merges(app: &AppHandle, timeline: &Timeline, cluster: usize) -> Html {
+    let parts = timeline.corrections.merged.iter().filter(|(_, into)| **into == cluster);
     let row = |(&part, _): (&usize, &usize)| {
-        let unmerge = app.act(move |app| app.correct("cluster", Correction::Unmerge(part.to_string())));
-        let name = film.corrections.absorbed.get(&part).and_then(|absorbed| absorbed.name.as_ref());
+        let unmerge = app.send(CorrectionAction::Unmerge(part));
+        let name = timeline.corrections.absorbed.get(&part).and_then(|absorbed| absorbed.name.as_ref());
         let name = name.map(|name| format!(" (“{name}”)")).unwrap_or_default();
         html! {
             <div class="row">
@@ -96,13 +99,13 @@ fn merges(app: &App, film: &Film, cluster: usize) -> Html {
 }
 
 /// The sentences that are pinned to this cluster.
-fn pins(app: &App, film: &Film, cluster: usize) -> Html {
-    let pins = film.corrections.pins.iter().filter(|(_, to)| **to == cluster);
-    let pinned = Vec::from_iter(pins.map(|(&sentence, _)| sentence));
+fn pins(app: &AppHandle, timeline: &Timeline, cluster: usize) -> Html {
+    let pins = timeline.corrections.pins.iter().filter(|(_, to)| **to == cluster);
+    let pinned: Vec<usize> = pins.map(|(&sentence, _)| sentence).collect();
     let row = |&sentence: &usize| {
-        let id = film.cast.sentences[sentence].id.clone();
-        let unpin = app.act(move |app| app.correct("cluster", Correction::Unpin(id.clone())));
-        html! { <div class="row pinned">{ text::selectable(app, &film.cast, sentence) }<button onclick={unpin}>{ "Unpin" }</button></div> }
+        let id = timeline.data.sentences[sentence].id.clone();
+        let unpin = app.send(CorrectionAction::Unpin { id, form: Form::Cluster });
+        html! { <div class="row pinned">{ text::selectable(app, &timeline.data, sentence) }<button onclick={unpin}>{ "Unpin" }</button></div> }
     };
     html! {
         if !pinned.is_empty() {
@@ -116,16 +119,21 @@ fn pins(app: &App, film: &Film, cluster: usize) -> Html {
 #[derive(PartialEq, Properties)]
 struct MergerProps {
     options: Vec<(String, String)>,
-    merge: Callback<String>,
+    /// Called with the number of the chosen cluster.
+    merge: Callback<usize>,
 }
 
-/// Arrow keys change a list's value, so choosing is not yet merging.
+/// A list of clusters with a Merge button. Choosing alone does not merge, because arrow keys change a list's value.
 #[component]
 fn Merger(MergerProps { options, merge }: &MergerProps) -> Html {
     let other = use_state(String::new);
-    let (choose, chosen, merge) = (other.setter(), other.clone(), merge.clone());
+    let choose = other.setter();
+    let chosen = other.clone();
+    let merge = merge.clone();
     let onclick = move |_| {
-        merge.emit((*chosen).clone());
+        if let Ok(cluster) = chosen.parse() {
+            merge.emit(cluster);
+        }
         chosen.set(String::new());
     };
     html! {

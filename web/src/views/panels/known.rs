@@ -3,17 +3,17 @@
 use relscope_stats::{LabelScore, LabelScores};
 use yew::prelude::*;
 
-use super::scores::tiles;
-use crate::story::{film::Film, frame::Frame};
+use super::scores::{cell_style, tiles};
+use crate::state::{frame::Frame, timeline::Timeline};
 
 /// With more labels than this there is no matrix.
 const MAX_LABELS: usize = 64;
 
-pub fn known(film: &Film, frame: &Frame) -> Html {
-    let Some(scores) = film.cast.known_scores(frame) else {
+pub fn known(timeline: &Timeline, frame: &Frame) -> Html {
+    let Some(scores) = timeline.data.known_scores(frame) else {
         return html! { <p class="empty">{ "The known relations have scores from pre-training on, where a run explains its steps." }</p> };
     };
-    let title = |score: &LabelScore| film.cast.title(&score.label);
+    let title = |score: &LabelScore| timeline.data.title(&score.label);
     let row = |score: &LabelScore| {
         let cell = |value: f64| html! { <td>{ format!("{value:.3}") }</td> };
         html! { <tr><th scope="row">{ title(score) }</th><td>{ score.support }</td>{ for [score.precision, score.recall, score.f1].map(cell) }</tr> }
@@ -25,7 +25,7 @@ pub fn known(film: &Film, frame: &Frame) -> Html {
             { tiles("known-scores", &[("Macro-F1", scores.macro_f1), ("Micro-F1", scores.micro_f1), ("Accuracy", scores.accuracy)]) }
             <p class="muted">{ format!(
                 "On {} sentences that training sees, so these show the fit and not how it would do on others. Entities and direction are given.",
-                film.cast.known.len()
+                timeline.data.known.len()
             ) }</p>
             <table id="known-labels" class="numbers">
                 <thead><tr>{ for ["Relation", "Sentences", "Precision", "Recall", "F1"].map(heading) }</tr></thead>
@@ -37,12 +37,12 @@ pub fn known(film: &Film, frame: &Frame) -> Html {
     }
 }
 
+/// The confusion matrix, with a row for each gold label and a column for each predicted one.
 fn matrix(LabelScores { labels, confusion, .. }: &LabelScores, title: impl Fn(&LabelScore) -> String) -> Html {
     let row = |(gold, (score, counts)): (usize, (&LabelScore, &Vec<usize>))| {
         let cell = |(column, &count): (usize, &usize)| {
-            let (class, share) =
-                (classes!("count", (column != gold).then_some("wrong")), 8 + 40 * count / score.support.max(1));
-            html! { <td>if count > 0 { <span {class} style={format!("--share:{share}%")}>{ count }</span> }</td> }
+            let class = classes!("count", (column != gold).then_some("wrong"));
+            html! { <td>if count > 0 { <span {class} style={cell_style(count, score.support)}>{ count }</span> }</td> }
         };
         html! { <tr><th scope="row" title={title(score)}>{ title(score) }</th>{ for counts.iter().enumerate().map(cell) }</tr> }
     };

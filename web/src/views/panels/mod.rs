@@ -1,4 +1,4 @@
-//! What stands beside the map.
+//! The panel beside the map.
 
 mod clusters;
 mod correcting;
@@ -16,9 +16,13 @@ mod typing;
 
 use yew::prelude::*;
 
-use super::controls::{Icon, icon_button, toggle};
-use crate::{app::App, story::view::Panel};
+use super::{
+    AppHandle,
+    controls::{Icon, icon_button, toggle},
+};
+use crate::{app::ViewAction, state::view::Panel};
 
+/// The panels that show the run. The others open from the header, and have a Close button in place of the tabs.
 const TABS: [(Panel, &str); 6] = [
     (Panel::Clusters, "Clusters"),
     (Panel::Sentence, "Sentence"),
@@ -28,11 +32,12 @@ const TABS: [(Panel, &str); 6] = [
     (Panel::Type, "Type one"),
 ];
 
-pub fn panel(app: &App) -> Html {
+pub fn panel(app: &AppHandle) -> Html {
     let open = app.link.view.panel;
     let waiting = || html! { <p class="empty">{ "There are no clusters yet." }</p> };
-    let with_frame =
-        |draw: fn(&App, _, _) -> Html| app.frame().map_or_else(waiting, |(film, frame)| draw(app, film, frame));
+    let with_frame = |draw: fn(&AppHandle, _, _) -> Html| {
+        app.frame().map_or_else(waiting, |(timeline, frame)| draw(app, timeline, frame))
+    };
     let (title, body) = match open {
         Panel::Clusters | Panel::Compare => ("Clusters", with_frame(clusters::clusters)),
         Panel::Sentence => ("One sentence followed through", with_frame(sentence::sentence)),
@@ -46,7 +51,7 @@ pub fn panel(app: &App) -> Html {
         Panel::Share => ("Share and export", share::share(app)),
     };
     let tab =
-        |(panel, name): (Panel, &'static str)| toggle(name, panel == open, app.look(move |view| view.panel = panel));
+        |(panel, name): (Panel, &'static str)| toggle(name, panel == open, app.send(ViewAction::SwitchPanel(panel)));
     let is_tab = TABS.iter().any(|(panel, _)| *panel == open);
     html! {
         <section class={classes!("panel", "card", (!is_tab).then_some("drawer"))} aria-labelledby="panel-title">
@@ -55,7 +60,7 @@ pub fn panel(app: &App) -> Html {
                 if is_tab {
                     { for TABS.map(tab) }
                 } else {
-                    { icon_button("Close", Icon::Close, Some(app.look(|view| view.panel = Panel::Clusters))) }
+                    { icon_button("Close", Icon::Close, Some(app.send(ViewAction::SwitchPanel(Panel::Clusters)))) }
                 }
             </div>
             <div class="pages"><div key={title} id="panel" class="page" tabindex="0" role="group" aria-label={title}>{ body }</div></div>

@@ -4,26 +4,33 @@ use relscope_stats::Scores;
 use yew::prelude::*;
 
 use crate::{
-    app::App,
-    story::{film::Film, frame::Frame, ink::Ink, view::Control},
-    views::text,
+    app::ViewAction,
+    state::{frame::Frame, marker::MarkerStyle, timeline::Timeline, view::Control},
+    views::{AppHandle, text},
 };
 
-/// The matrix has at most this many clusters, and a cell opens at most this many sentences here.
+/// The confusion matrix has at most this many clusters.
 const MAX_COLUMNS: usize = 64;
+/// A selected cell lists at most this many of its sentences.
 const MAX_OPENED: usize = 30;
 
-pub fn scores(app: &App, film: &Film, frame: &Frame) -> Html {
-    let shows_known = app.link.view.known && !film.cast.known.is_empty();
-    html! { <>if shows_known { { super::known::known(film, frame) } }{ novel(app, film, frame) }</> }
+pub fn scores(app: &AppHandle, timeline: &Timeline, frame: &Frame) -> Html {
+    let shows_known = app.link.view.known && !timeline.data.known.is_empty();
+    html! { <>if shows_known { { super::known::known(timeline, frame) } }{ novel(app, timeline, frame) }</> }
 }
 
+/// The inline style of a confusion matrix's cell, whose tint grows with its share of its row.
+pub(super) fn cell_style(count: usize, row_total: usize) -> String {
+    format!("--share:{}%", 8 + 40 * count / row_total.max(1))
+}
+
+/// A row of named scores.
 pub(super) fn tiles(id: &'static str, named: &[(&str, f64)]) -> Html {
     let tile = |&(name, value): &(&str, f64)| html! { <div><dt>{ name }</dt><dd>{ format!("{value:.3}") }</dd></div> };
     html! { <dl {id} class="tiles">{ for named.iter().map(tile) }</dl> }
 }
 
-fn novel(app: &App, film: &Film, frame: &Frame) -> Html {
+fn novel(app: &AppHandle, timeline: &Timeline, frame: &Frame) -> Html {
     let Some(scores) = frame.scores else {
         return html! { <p class="empty">{ "These sentences have no gold labels, so there is nothing to score by." }</p> };
     };
@@ -32,16 +39,16 @@ fn novel(app: &App, film: &Film, frame: &Frame) -> Html {
         <>
             { tiles("scores", &[("B³ F1", scores.b3_f1), ("V-measure", scores.v_measure), ("ARI", scores.ari), ("Their mean", scores.average)]) }
             if view.gold {
-                { matrix(app, film, frame) }
-                if view.label.is_some() { { opened(app, film) } }
+                { matrix(app, timeline, frame) }
+                if view.label.is_some() { { opened(app, timeline) } }
             } else {
                 <div class="message">
                     <p>{ "The confusion matrix needs the gold labels, which are hidden. Training never sees them." }</p>
-                    if view.has(Control::Gold) { <button onclick={app.look(|view| view.reveal(true))}>{ "Reveal them" }</button> }
+                    if view.has(Control::Gold) { <button onclick={app.send(ViewAction::RevealGold)}>{ "Reveal them" }</button> }
                 </div>
             }
             { meanings(scores) }
-            <p class="muted">{ format!("Scored on {}.", film.cast.scorer.scope()) }</p>
+            <p class="muted">{ format!("Scored on {}.", timeline.data.scorer.scope()) }</p>
         </>
     }
 }
@@ -74,29 +81,27 @@ fn meanings(Scores { b3_precision, b3_recall, homogeneity, completeness, ari, ..
     html! { <dl class="meanings">{ for meanings.map(|(name, meaning)| html! { <><dt>{ name }</dt><dd>{ meaning }</dd></> }) }</dl> }
 }
 
-/// Columns are ordered so that each relation's matched cluster lies on the diagonal.
-fn matrix(app: &App, film: &Film, frame: &Frame) -> Html {
-    let (cast, view) = (&film.cast, &app.link.view);
-    let confusion = cast.confusion(frame);
+/// The confusion matrix. Its columns are ordered so that each relation's matched cluster lies on the diagonal.
+fn matrix(app: &AppHandle, timeline: &Timeline, frame: &Frame) -> Html {
+    let data = &timeline.data;
+    let confusion = data.confusion(frame);
     let matched = confusion.matched();
     let mut columns: Vec<usize> = frame.clusters().collect();
     columns.sort_by_key(|&cluster| matched.iter().position(|&own| own == Some(cluster)).unwrap_or(usize::MAX));
     let further = columns.split_off(columns.len().min(MAX_COLUMNS)).len();
 
     let row = |(row, label): (usize, &String)| {
-        let (title, size) = (cast.title(label), confusion.row(row).iter().sum::<usize>().max(1));
+        let title = data.title(label);
+        let size: usize = confusion.row(row).iter().sum();
         let cell = |&cluster: &usize| {
-            let (count, label) = (confusion.row(row)[cluster], label.clone());
-            let open = view.cluster == Some(cluster) && view.label.as_ref() == Some(&label);
-            let onclick = app.look(move |view| {
-                (view.cluster, view.label) = (!open).then(|| (cluster, label.clone())).unzip();
-                view.sentence = None;
-            });
+            let count = confusion.row(row)[cluster];
+            let open = app.link.view.has_cell(cluster, label);
+            let onclick = app.send(ViewAction::ToggleCell { cluster, label: label.clone() });
             html! {
                 <td>
                     if count > 0 {
                         <button
-                            class={classes!("count", (matched[row] != Some(cluster)).then_some("wrong"))} style={format!("--share:{}%", 8 + 40 * count / size)}
+                            class={classes!("count", (matched[row] != Some(cluster)).then_some("wrong"))} style={cell_style(count, size)}
                             aria-pressed={open.to_string()} aria-label={format!("{count} of {title} in {}", frame.name(cluster))} {onclick}
                         >{ count }</button>
                     }
@@ -105,27 +110,28 @@ fn matrix(app: &App, film: &Film, frame: &Frame) -> Html {
         };
         html! { <tr><th scope="row" title={title.clone()}>{ &title }</th>{ for columns.iter().map(cell) }</tr> }
     };
-    let heading = |&cluster: &usize| html! { <th scope="col" title={frame.caption(cluster)}><span>{ frame.caption(cluster) }</span>{ text::glyph(Ink::Group(cluster)) }</th> };
+    let heading = |&cluster: &usize| html! { <th scope="col" title={frame.caption(cluster)}><span>{ frame.caption(cluster) }</span>{ text::glyph(MarkerStyle::Group(cluster)) }</th> };
     html! {
         <>
             <div class="scroll">
                 <table id="confusion" class="confusion" aria-label="Gold labels by cluster. A cell opens its sentences.">
                     <thead><tr><th scope="col">{ "Gold label" }</th>{ for columns.iter().map(heading) }</tr></thead>
-                    <tbody>{ for cast.labels.iter().enumerate().map(row) }</tbody>
+                    <tbody>{ for data.labels.iter().enumerate().map(row) }</tbody>
                 </table>
             </div>
-            if further + cast.further_labels > 0 {
-                <p class="muted">{ format!("{} and {} do not fit here.", text::count(cast.further_labels, "rarer label"), text::count(further, "cluster")) }</p>
+            if further + data.further_labels > 0 {
+                <p class="muted">{ format!("{} and {} do not fit here.", text::count(data.further_labels, "rarer label"), text::count(further, "cluster")) }</p>
             }
         </>
     }
 }
 
-fn opened(app: &App, film: &Film) -> Html {
-    let chosen = &app.showing.chosen;
+/// The sentences of the selected cell.
+fn opened(app: &AppHandle, timeline: &Timeline) -> Html {
+    let chosen = &app.display.chosen;
     html! {
         <div id="cell">
-            { for chosen.iter().take(MAX_OPENED).map(|&sentence| text::selectable(app, &film.cast, sentence)) }
+            { for chosen.iter().take(MAX_OPENED).map(|&sentence| text::selectable(app, &timeline.data, sentence)) }
             if chosen.len() > MAX_OPENED { <p class="muted">{ format!("The table has all {}.", chosen.len()) }</p> }
         </div>
     }

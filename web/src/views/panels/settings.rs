@@ -1,18 +1,18 @@
-//! What Run will do, and what that will cost.
+//! The settings of the next run, and what it will cost.
 
-use relscope_site::SiteEncoder;
 use serde_json::Value;
 use yew::prelude::*;
 
 use crate::{
-    app::{App, NOVEL, SHORTCUTS, Task},
-    story::{
+    app::{Form, JobAction, PlanAction, SHORTCUTS, WorkerTask},
+    state::{
         estimate::{first_download, megabytes, roughly},
         link,
-        plan::{OWN, Plan, RECIPES},
+        plan::{OWN, RECIPES},
         view::Control,
     },
     views::{
+        AppHandle,
         controls::{Field, Select, picker},
         text,
     },
@@ -31,25 +31,23 @@ const FIELDS: [(&str, &str); 8] = [
 ];
 const DEVICES: [(&str, &str); 3] = [("auto", "GPU if there is one"), ("gpu", "GPU"), ("cpu", "CPU")];
 
-pub fn settings(app: &App) -> Html {
-    let (plan, values) = (&app.link.plan, serde_json::json!(app.settings));
-    let change = |key: &'static str| {
-        app.on(move |app, text: String| app.change_plan(app.link.plan.with([(key, text.as_str())])))
-    };
+pub fn settings(app: &AppHandle) -> Html {
+    let plan = &app.link.plan;
+    let values = serde_json::json!(app.settings);
+    let change = |key: &'static str| app.send_with(move |value| PlanAction::ChangeSetting { key, value });
     let shown = |key| match &values[key] {
         Value::Null => "auto".into(),
         Value::String(text) => text.clone(),
         number => number.as_f64().unwrap_or_default().to_string(),
     };
     let field = |(key, label): (&'static str, &'static str)| html! { <Field {label} value={shown(key)} onchange={change(key)} /> };
-    let owned = |options: &[(&str, &str)]| {
-        Vec::from_iter(options.iter().map(|&(value, name)| (value.to_owned(), name.to_owned())))
+    let owned = |options: &[(&str, &str)]| -> Vec<(String, String)> {
+        options.iter().map(|&(value, name)| (value.into(), name.into())).collect()
     };
     let is_listed = |key: &str| FIELDS.iter().any(|(own, _)| *own == key) || ["recipe", "device"].contains(&key);
-    let others = Vec::from_iter(
-        plan.changes.iter().filter(|(key, _)| !is_listed(key)).map(|(key, value)| format!("{key} = {value}")),
-    );
-    let defaults = app.act(|app| app.change_plan(Plan { changes: Default::default(), ..app.link.plan.clone() }));
+    let others: Vec<String> =
+        plan.changes.iter().filter(|(key, _)| !is_listed(key)).map(|(key, value)| format!("{key} = {value}")).collect();
+    let defaults = app.send(PlanAction::ResetSettings);
     html! {
         <>
             { sources(app) }
@@ -58,10 +56,10 @@ pub fn settings(app: &App) -> Html {
                 <Select label="Device" value={link::name(app.settings.device)} options={owned(&DEVICES)} onchange={change("device")} />
             </div>
             <div class="fields small">{ for FIELDS.map(field) }</div>
-            { text::refusal(app, "settings") }
+            { text::refusal(app, Form::Settings) }
             if !others.is_empty() { <p class="muted">{ format!("The link also sets {}.", others.join(", ")) }</p> }
             <div class="row">
-                <p id="estimate" class="spacer">{ app.seconds().map(|seconds| format!("About {} on this computer's CPU.", roughly(seconds))) }</p>
+                <p id="estimate" class="spacer">{ app.estimated_seconds().map(|seconds| format!("About {} on this computer's CPU.", roughly(seconds))) }</p>
                 <button disabled={plan.changes.is_empty()} onclick={defaults}>{ "Back to the defaults" }</button>
             </div>
             { offline(app) }
@@ -76,52 +74,53 @@ pub fn settings(app: &App) -> Html {
     }
 }
 
-/// The data and the encoder.
-fn sources(app: &App) -> Html {
-    let (manifest, plan) = (&app.manifest, &app.link.plan);
-    let named = |title: &str, instances| format!("{title}: {}", text::count(instances, "sentence"));
-    let mut data = Vec::from_iter(
-        manifest
-            .samples
-            .iter()
-            .map(|sample| (sample.name.clone(), named(&sample.title, sample.amounts[NOVEL].instances))),
-    );
-    data.extend((app.uploads[NOVEL].is_some() || plan.data == OWN).then(|| (OWN.into(), "Your sentences".into())));
-
-    let encoder = |(index, encoder): (usize, &SiteEncoder)| {
-        let size = encoder
-            .model
-            .assets()
-            .chain([encoder.shipped.as_ref().unwrap_or(&encoder.block)])
-            .map(|asset| asset.bytes)
-            .sum();
-        (
-            encoder.key.clone(),
-            format!("{}: {}{}", encoder.title, megabytes(size), if index > 0 { ", for a real GPU" } else { "" }),
-        )
-    };
-    let mut encoders = Vec::from_iter(manifest.encoders.iter().enumerate().map(encoder));
-    let folder = app.folder.as_ref().map_or("not chosen yet", |folder| &folder.name);
-    encoders
-        .extend((app.folder.is_some() || plan.encoder == OWN).then(|| (OWN.into(), format!("Your folder: {folder}"))));
+/// The choice of the data and of the encoder.
+fn sources(app: &AppHandle) -> Html {
+    let plan = &app.link.plan;
     html! {
         <>
-            <Select label="Data" value={plan.data.clone()} options={data} onchange={app.on(|app, data| app.change_plan(Plan { data, ..app.link.plan.clone() }))} />
+            <Select label="Data" value={plan.data.clone()} options={data_options(app)} onchange={app.send_with(PlanAction::ChooseData)} />
             <div class="row joined">
-                <Select label="Encoder" value={plan.encoder.clone()} options={encoders} onchange={app.on(App::choose_encoder)} />
-                { picker(app, "Model folder", true, App::choose_folder) }
+                <Select label="Encoder" value={plan.encoder.clone()} options={encoder_options(app)} onchange={app.send_with(PlanAction::ChooseEncoder)} />
+                { picker("Model folder", true, app.send_with(PlanAction::ChooseFolder)) }
             </div>
         </>
     }
 }
 
-fn offline(app: &App) -> Html {
-    let download = app.download(&Task::Prepare).and_then(|bytes| {
-        gloo::utils::window()
-            .is_secure_context()
-            .then_some(bytes)
-            .ok_or("it needs a page that is served over HTTPS or from localhost".into())
-    });
+fn data_options(app: &AppHandle) -> Vec<(String, String)> {
+    let mut options = Vec::new();
+    for sample in &app.manifest.samples {
+        let [_, novel] = sample.amounts;
+        options.push((sample.name.clone(), format!("{}: {}", sample.title, text::count(novel.instances, "sentence"))));
+    }
+    if app.uploads.novel.is_some() || app.link.plan.data == OWN {
+        options.push((OWN.into(), "Your sentences".into()));
+    }
+    options
+}
+
+fn encoder_options(app: &AppHandle) -> Vec<(String, String)> {
+    let mut options = Vec::new();
+    for (index, encoder) in app.manifest.encoders.iter().enumerate() {
+        let block = encoder.shipped.as_ref().unwrap_or(&encoder.block);
+        let size = encoder.model.assets().chain([block]).map(|asset| asset.bytes).sum();
+        let caveat = if index > 0 { ", for a real GPU" } else { "" };
+        options.push((encoder.key.clone(), format!("{}: {}{caveat}", encoder.title, megabytes(size))));
+    }
+    if app.model_folder.is_some() || app.link.plan.encoder == OWN {
+        let name = app.model_folder.as_ref().map_or("not chosen yet", |folder| &folder.name);
+        options.push((OWN.into(), format!("Your folder: {name}")));
+    }
+    options
+}
+
+/// The offer to keep all that a run needs in this browser.
+fn offline(app: &AppHandle) -> Html {
+    let mut download = app.download_size(&WorkerTask::Prepare);
+    if download.is_ok() && !app.environment.is_secure() {
+        download = Err("it needs a page that is served over HTTPS or from localhost".into());
+    }
     let cost = match &download {
         Ok(0) => "Keeps the page, the recordings and the model in this browser.".into(),
         Ok(bytes) => format!("Downloads {}, and keeps it all in this browser.", first_download(*bytes)),
@@ -130,7 +129,7 @@ fn offline(app: &App) -> Html {
     html! {
         <div class="message">
             <p><strong>{ "No network in the room? " }</strong>{ cost }</p>
-            <button disabled={download.is_err() || app.busy.is_some()} onclick={app.act(|app| app.perform(Task::Prepare))}>{ "Get ready" }</button>
+            <button disabled={download.is_err() || app.job.is_some()} onclick={app.send(JobAction::Start(WorkerTask::Prepare))}>{ "Get ready" }</button>
         </div>
     }
 }

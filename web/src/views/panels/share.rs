@@ -4,9 +4,9 @@ use relscope_run::export::ExportLayout;
 use yew::prelude::*;
 
 use crate::{
-    app::{App, Export, Holding, Slot},
-    story::view::Control,
-    views::{controls::checkbox, text},
+    app::{DeletionAction, Export, ExportAction, Form, SavedItem, ViewAction},
+    state::{stored::RunId, view::Control},
+    views::{AppHandle, controls::checkbox, text},
 };
 
 const EXPORTS: [(Export, &str); 9] = [
@@ -21,20 +21,20 @@ const EXPORTS: [(Export, &str); 9] = [
     (Export::Toml, "For the command line, at full scale"),
 ];
 
-pub fn share(app: &App) -> Html {
+pub fn share(app: &AppHandle) -> Html {
     let link = app.shared_link();
     let hide = |(control, name): (Control, &'static str)| {
-        let flip = app.act(move |app| app.sharing.hidden = &app.sharing.hidden ^ &[control].into());
-        checkbox(name, app.sharing.hidden.contains(&control), flip)
+        let flip = app.send(ViewAction::ToggleHiddenWhenShared(control));
+        checkbox(name, app.panels.hidden_when_shared.contains(&control), flip)
     };
     let export = |(what, about): (Export, &'static str)| {
         html! {
-            <button disabled={!app.can_export(what)} onclick={app.act(move |app| app.export(what))}>
+            <button disabled={!app.can_export(what)} onclick={app.send(ExportAction::Download(what))}>
                 <strong>{ what.file_name() }</strong><small>{ about }</small>
             </button>
         }
     };
-    let frame = format!(
+    let iframe = format!(
         "<iframe src=\"{}\" title=\"relscope\" width=\"100%\" height=\"720\"></iframe>",
         link.replace('&', "&amp;")
     );
@@ -42,29 +42,29 @@ pub fn share(app: &App) -> Html {
         <>
             <div class="row joined">
                 <label class="field"><span>{ "A link to these settings, this step and this selection" }</span><input id="link" readonly=true value={link.clone()} /></label>
-                <button class="primary" onclick={app.act(move |app| app.copy("link", link.clone()))}>{ "Copy" }</button>
+                <button class="primary" onclick={app.send(ExportAction::Copy { noun: "link", text: link.clone() })}>{ "Copy" }</button>
             </div>
             <details>
                 <summary>{ "Hide controls, or embed it" }</summary>
                 <fieldset class="fields small"><legend>{ "Hidden from whoever opens it" }</legend>{ for Control::ALL.map(hide) }</fieldset>
-                <label class="field"><span>{ "For a course page" }</span><input readonly=true value={frame} /></label>
+                <label class="field"><span>{ "For a course page" }</span><input readonly=true value={iframe} /></label>
             </details>
             <h3>{ "Export" }</h3>
-            if app.frame().is_some_and(|(film, frame)| film.findings.is_some() && !film.ends_with(frame)) {
+            if app.frame().is_some_and(|(timeline, frame)| timeline.findings.is_some() && !timeline.ends_with(frame)) {
                 <div class="message">
                     <p>{ "The map shows an earlier step. The report, the assignments and the triples are of the last one." }</p>
-                    <button onclick={app.look(|view| view.at = None)}>{ "Show the last step" }</button>
+                    <button onclick={app.send(ViewAction::ShowMoment(None))}>{ "Show the last step" }</button>
                 </div>
             }
             <div class="exports">{ for EXPORTS.map(export) }</div>
-            { text::refusal(app, "export") }
-            if app.take().is_some_and(|take| take.is_file() && take.outcome.is_none()) {
+            { text::refusal(app, Form::Export) }
+            if app.shown_run().is_some_and(|run| run.is_file() && run.outcome.is_none()) {
                 <p class="muted">{ "This run's assignments and weights are in its folder." }</p>
             }
-            if !matches!(app.slot(), Slot::Recording(_)) && app.busy.is_none() {
+            if !matches!(app.shown_id(), RunId::Recording(_)) && app.job.is_none() {
                 <div class="row">
-                    <p class="spacer muted">{ if app.is_saved(&app.slot()) { "This result is saved in this browser." } else { "This result is not saved." } }</p>
-                    <button onclick={app.act(|app| app.delete(&[Holding::Run(app.slot())]))}>{ "Delete it" }</button>
+                    <p class="spacer muted">{ if app.runs.is_saved(&app.shown_id()) { "This result is saved in this browser." } else { "This result is not saved." } }</p>
+                    <button onclick={app.send(DeletionAction::Delete(SavedItem::Run(app.shown_id())))}>{ "Delete it" }</button>
                 </div>
             }
         </>

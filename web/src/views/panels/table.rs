@@ -3,40 +3,42 @@
 use yew::prelude::*;
 
 use crate::{
-    app::App,
-    story::{film::Film, frame::Frame},
-    views::{controls::toggle, text},
+    app::ViewAction,
+    state::{frame::Frame, timeline::Timeline},
+    views::{AppHandle, controls::toggle, text},
 };
 
+/// The rows on one page.
 const PAGE: usize = 25;
 
-pub fn table(app: &App, film: &Film, frame: &Frame) -> Html {
-    let (mut chosen, doubtful_first) = (app.showing.chosen.clone(), app.table.doubtful_first);
-    let (labelling, gold) = (&frame.labelling, app.link.view.gold && !film.cast.labels.is_empty());
-    if doubtful_first {
+pub fn table(app: &AppHandle, timeline: &Timeline, frame: &Frame) -> Html {
+    let labelling = &frame.labelling;
+    let shows_gold = app.link.view.gold && !timeline.data.labels.is_empty();
+    let least_sure_first = app.panels.least_sure_first;
+    let mut chosen = app.display.chosen.clone();
+    if least_sure_first {
         chosen.sort_by(|&a, &b| labelling.confidence[a].total_cmp(&labelling.confidence[b]));
     }
     let last = chosen.len().saturating_sub(1) / PAGE;
-    let page = app.table.page.min(last);
+    let page = app.panels.table_page.min(last);
     let row = |&sentence: &usize| {
-        let label = film.cast.sentences[sentence].label.as_deref().filter(|_| gold);
         html! {
             <tr key={sentence}>
-                <td>{ text::selectable(app, &film.cast, sentence) }</td>
+                <td>{ text::selectable(app, &timeline.data, sentence) }</td>
                 <td>
-                    { text::relation(app, film, frame, sentence) }
-                    if let Some(label) = label { <span class="chip gold">{ "gold: " }{ film.cast.title(label) }</span> }
+                    { text::relation(app, timeline, frame, sentence) }
+                    if shows_gold { { text::gold_label(&timeline.data, sentence) } }
                 </td>
                 <td class="number">{ format!("{:.2}", labelling.confidence[sentence]) }</td>
             </tr>
         }
     };
-    let turn = |to: usize| app.act(move |app| app.table.page = to);
-    let sort = app.act(|app| (app.table.doubtful_first, app.table.page) = (!app.table.doubtful_first, 0));
+    let turn = |to: usize| app.send(ViewAction::ShowTablePage(to));
+    let sort = app.send(ViewAction::ToggleTableOrder);
     html! {
         <>
             <div class="row">
-                { toggle("Least sure first", doubtful_first, sort) }
+                { toggle("Least sure first", least_sure_first, sort) }
                 <span class="spacer muted">{ format!("{}–{} of {}", (page * PAGE + 1).min(chosen.len()), (page * PAGE + PAGE).min(chosen.len()), chosen.len()) }</span>
                 <button disabled={page == 0} onclick={turn(page.saturating_sub(1))}>{ "Previous" }</button>
                 <button disabled={page == last} onclick={turn(page + 1)}>{ "More" }</button>

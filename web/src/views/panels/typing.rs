@@ -4,33 +4,34 @@ use relscope_run::Sentence;
 use yew::prelude::*;
 
 use crate::{
-    app::{App, Task},
-    story::{estimate::first_download, film::Film, frame::Frame, guest::Guest, ink::Ink, marking::Marking},
+    app::{Form, QueryAction, WorkerTask},
+    state::{
+        estimate::first_download,
+        frame::Frame,
+        marker::MarkerStyle,
+        marking::{EntityMarking, EntityRole, TypedWord},
+        query::QuerySentence,
+        timeline::Timeline,
+    },
     views::{
+        AppHandle,
         controls::{toggle, value_of},
         text,
     },
 };
 
-/// Each word is a button, and the encoder reads only a window around the entities anyway.
+/// The most words that can be marked. Each is a button, and the encoder reads only those near the entities anyway.
 const MAX_WORDS: usize = 1000;
-/// A sentence that is further from its centre than this share of the run's is called an outsider.
-const REMOTE: f32 = 0.95;
+/// A sentence that is further from its centre than this share of the run's is said to fit no cluster well.
+const OUTLIER_PERCENTILE: f32 = 0.95;
 
-pub fn typing(app: &App, film: &Film, _: &Frame) -> Html {
-    let marking = &app.marking;
+pub fn typing(app: &AppHandle, timeline: &Timeline, _: &Frame) -> Html {
+    let marking = &app.query.marking;
     let sentence = marking.sentence();
-    let stand_in = || Sentence { id: String::new(), ..film.cast.sentences[0].clone() };
-    let download = app.download(&Task::Place(sentence.clone().unwrap_or_else(stand_in)));
-    let barred = sentence.is_none() || download.is_err() || app.busy.is_some();
-    let place =
-        |app: &mut App| app.marking.sentence().into_iter().for_each(|sentence| app.perform(Task::Place(sentence)));
-    let swap = app.act(move |app| {
-        app.marking.spans.reverse();
-        if app.guest.is_some() && app.busy.is_none() {
-            place(app);
-        }
-    });
+    // The download does not depend on the sentence, so any will do until the visitor's is marked.
+    let stand_in = || Sentence { id: String::new(), ..timeline.data.sentences[0].clone() };
+    let download = app.download_size(&WorkerTask::Place(sentence.clone().unwrap_or_else(stand_in)));
+    let is_barred = sentence.is_none() || download.is_err() || app.job.is_some();
     let cost = match download {
         Ok(0) => None,
         Ok(bytes) => Some(format!("The first one downloads {}.", first_download(bytes))),
@@ -42,41 +43,42 @@ pub fn typing(app: &App, film: &Film, _: &Frame) -> Html {
                 <span>{ "Your sentence" }</span>
                 <textarea
                     rows="2" dir="auto" placeholder="Any sentence with two things in it" value={marking.text.clone()}
-                    oninput={app.on(|app, event: InputEvent| app.marking = Marking::new(value_of(&event)))}
+                    oninput={app.send_with(|event: InputEvent| QueryAction::Type(value_of(&event)))}
                 />
             </label>
             { words(app, marking) }
             <div class="row">
-                <button class="primary" disabled={barred} onclick={app.act(place)}>{ "Place it" }</button>
-                <button disabled={sentence.is_none()} onclick={swap}>{ "Swap head and tail" }</button>
+                <button class="primary" disabled={is_barred} onclick={app.send(QueryAction::Place)}>{ "Place it" }</button>
+                <button disabled={sentence.is_none()} onclick={app.send(QueryAction::SwapEntities)}>{ "Swap head and tail" }</button>
                 if let Some(cost) = cost { <small>{ cost }</small> }
             </div>
-            { text::refusal(app, "place") }
-            <div id="landing" aria-live="polite">{ app.guest.as_ref().zip(film.frames.last()).map(|(guest, last)| landing(app, film, last, guest)).unwrap_or_default() }</div>
+            { text::refusal(app, Form::PlaceSentence) }
+            <div id="landing" aria-live="polite">
+                if let (Some(query), Some(last)) = (&app.query.placed, timeline.frames.last()) { { placement(app, timeline, last, query) } }
+            </div>
         </>
     }
 }
 
-fn words(app: &App, marking: &Marking) -> Html {
+fn words(app: &AppHandle, marking: &EntityMarking) -> Html {
     if marking.words.len() > MAX_WORDS {
         return html! { <p class="refusal" role="alert">{ format!("That is more than {MAX_WORDS} words. Type one sentence, or give a whole text under “Your data”.") }</p> };
     }
-    let word = |(index, (_, word)): (usize, &(usize, String))| {
-        let role = ["head", "tail"]
-            .into_iter()
-            .zip(&marking.spans)
-            .find(|(_, span)| span.contains(&index))
-            .map(|(role, _)| role);
-        let name = role.map(|role| format!("{word}, {role}"));
-        html! { <button class={classes!(role)} aria-label={name} onclick={app.act(move |app| app.marking.press(index))}>{ word }</button> }
+    let word = |(index, TypedWord { text, .. }): (usize, &TypedWord)| {
+        let role = marking.role_of(index).map(|role| match role {
+            EntityRole::Head => "head",
+            EntityRole::Tail => "tail",
+        });
+        let name = role.map(|role| format!("{text}, {role}"));
+        html! { <button class={classes!(role)} aria-label={name} onclick={app.send(QueryAction::PressWord(index))}>{ text }</button> }
     };
-    let role = |(role, name): (usize, &'static str)| {
-        toggle(name, marking.role == role, app.act(move |app| app.marking.role = role))
+    let role = |(role, name): (EntityRole, &'static str)| {
+        toggle(name, marking.role == role, app.send(QueryAction::ChooseRole(role)))
     };
     html! {
         if !marking.words.is_empty() {
             <div class="row">
-                <div class="segments" role="group" aria-label="What a press marks">{ for ["Head", "Tail"].into_iter().enumerate().map(role) }</div>
+                <div class="segments" role="group" aria-label="What a press marks">{ for [(EntityRole::Head, "Head"), (EntityRole::Tail, "Tail")].map(role) }</div>
                 <small>{ "Press the head's words, then the tail's." }</small>
             </div>
             <div id="words" role="group" aria-label="Words">{ for marking.words.iter().enumerate().map(word) }</div>
@@ -84,26 +86,27 @@ fn words(app: &App, marking: &Marking) -> Html {
     }
 }
 
-fn landing(app: &App, film: &Film, last: &Frame, guest: &Guest) -> Html {
+/// Where the sentence lies among the clusters of the run's `last` frame.
+fn placement(app: &AppHandle, timeline: &Timeline, last: &Frame, query: &QuerySentence) -> Html {
     let row = |&(cluster, share): &(usize, f32)| {
-        html! { <tr><th scope="row">{ text::cluster(last, cluster) }</th><td>{ text::bar(Ink::Group(cluster), share) }</td></tr> }
+        html! { <tr><th scope="row">{ text::cluster(last, cluster) }</th><td>{ text::bar(MarkerStyle::Group(cluster), share) }</td></tr> }
     };
-    let fit = if guest.remoteness >= REMOTE {
+    let fit = if query.distance_percentile >= OUTLIER_PERCENTILE {
         "It fits no cluster well"
     } else {
         "Every sentence gets a cluster, even nonsense"
     };
     html! {
         <>
-            <p class="sentence">{ text::marked(&guest.sentence) }</p>
+            <p class="sentence">{ text::marked(&query.sentence) }</p>
             <h3>{ "Its likeliest clusters" }</h3>
-            <table class="numbers"><tbody>{ for guest.clusters.iter().map(row) }</tbody></table>
+            <table class="numbers"><tbody>{ for query.clusters.iter().map(row) }</tbody></table>
             <p class="muted">
-                { format!("{fit}: {:.0}% of the run's sentences lie nearer to a centre.", 100.0 * guest.remoteness) }
-                if guest.landing.cut { { " It is too long, so only the words around its entities were read." } }
+                { format!("{fit}: {:.0}% of the run's sentences lie nearer to a centre.", 100.0 * query.distance_percentile) }
+                if query.embedding.cut { { " It is too long, so only the words around its entities were read." } }
             </p>
             <h3>{ "Its nearest neighbours" }</h3>
-            { for guest.neighbours.iter().map(|&sentence| text::selectable(app, &film.cast, sentence)) }
+            { for query.neighbours.iter().map(|&sentence| text::selectable(app, &timeline.data, sentence)) }
         </>
     }
 }

@@ -1,0 +1,102 @@
+//! Works out what to display from the view and the run on show.
+
+use std::rc::Rc;
+
+use relscope_run::Moment;
+
+use super::App;
+use crate::state::{
+    frame::Frame,
+    lesson::STEPS,
+    loss_breakdown::LossBreakdown,
+    scene::{Scene, SceneInput},
+    timeline::Timeline,
+    view::{Panel, Theme},
+};
+
+/// The map draws a line from the selected sentence to a centre if its probability is at least this.
+const MIN_SPOKE_PROBABILITY: f32 = 0.02;
+/// Of the typical sentences, the page first shows the one whose length in bytes is nearest to this.
+const EXAMPLE_LENGTH: usize = 70;
+
+/// What follows from the view and the run on show.
+#[derive(Default)]
+pub struct Displayed {
+    /// The step on show. It is `None` until the run has one.
+    pub moment: Option<Moment>,
+    /// The sentences that pass the view's cluster, label and search.
+    pub chosen: Vec<usize>,
+    /// The sentence that the visitor has selected, or else an example.
+    pub selected: Option<usize>,
+    /// The selected sentence's numbers, if a view shows them.
+    pub breakdown: Option<LossBreakdown>,
+    pub scene: Rc<Scene>,
+    pub dark: bool,
+}
+
+impl App {
+    pub(super) fn work_out_display(&self) -> Displayed {
+        let view = &self.link.view;
+        let dark = match view.theme {
+            Theme::System => self.environment.prefers_dark(),
+            theme => theme == Theme::Dark,
+        };
+        let Some(timeline) = self.timeline() else { return Displayed { dark, ..Displayed::default() } };
+        let Timeline { data, frames, .. } = timeline;
+        let moment = timeline.moment(view.at);
+        let frame = moment.and_then(|moment| timeline.frame(moment));
+        let chosen = data.chosen(frame, view);
+        let selected = match view.sentence {
+            Some(sentence) if sentence < data.sentences.len() => Some(sentence),
+            _ => self.example(timeline, frame, &chosen),
+        };
+
+        let mut scene = Scene::sketch(&timeline.sketch);
+        let mut breakdown = None;
+        if let (Some(frame), Some(moment)) = (frame, moment) {
+            scene = Scene::of(SceneInput { data, frames, frame, moment, view, chosen: &chosen });
+            // A breakdown needs the targets of the whole pool, so it is only worked out to be shown.
+            let is_shown = view.panel == Panel::Sentence || moment == Moment::SoftLabelled;
+            if is_shown && let Some(sentence) = selected {
+                breakdown = LossBreakdown::of(data, frame, sentence, view.alpha);
+            }
+        }
+        scene.selected = selected;
+        if let Some(breakdown) = &breakdown {
+            let probabilities = breakdown.soft.iter().copied().enumerate();
+            scene.spokes = probabilities.filter(|(_, probability)| *probability >= MIN_SPOKE_PROBABILITY).collect();
+        }
+        if view.panel == Panel::Type
+            && let Some(query) = &self.query.placed
+        {
+            scene.query_neighbours.clone_from(&query.map_neighbours);
+        }
+        // The map draws itself again whenever its `Rc` is a new one, so an equal scene keeps the old one.
+        let scene = if scene == *self.display.scene { self.display.scene.clone() } else { Rc::new(scene) };
+        Displayed { moment, chosen, selected, breakdown, scene, dark }
+    }
+
+    /// The sentence to show until the visitor selects one. It stays the same along the timeline, unless the view's
+    /// filters leave it out. Then it is the most confident of the `chosen` sentences.
+    fn example(&self, timeline: &Timeline, frame: Option<&Frame>, chosen: &[usize]) -> Option<usize> {
+        let lesson_example = self.link.view.lesson.and_then(|step| (STEPS[step].pick)(timeline));
+        if let Some(sentence) = lesson_example.or_else(|| typical_sentence(timeline))
+            && chosen.binary_search(&sentence).is_ok()
+        {
+            return Some(sentence);
+        }
+        let confidence = &frame?.labelling.confidence;
+        chosen.iter().copied().max_by(|&a, &b| confidence[a].total_cmp(&confidence[b]))
+    }
+}
+
+/// A sentence of handy length that is typical of one of the first clusters, and is trained on.
+fn typical_sentence(timeline: &Timeline) -> Option<usize> {
+    let sentences = &timeline.data.sentences;
+    let frame = timeline.frame(Moment::Clustered).or(timeline.frames.first())?;
+    frame
+        .clusters()
+        .filter_map(|cluster| timeline.example(frame, cluster))
+        .filter(|&sentence| !sentences[sentence].held_out)
+        .min_by_key(|&sentence| sentences[sentence].text.len().abs_diff(EXAMPLE_LENGTH))
+}

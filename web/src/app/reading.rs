@@ -1,0 +1,116 @@
+//! Parses the files that the page holds. Effects call these functions, since reading a blob has to wait.
+
+use std::collections::HashSet;
+
+use relscope_corpus::{Instance, read_records};
+use relscope_protocol::{Blob, Blobs, blob, bytes, file};
+use relscope_run::RunFile;
+use serde::Deserialize;
+
+use super::SavedItem;
+
+/// A larger run file would not fit in a browser's memory once it is parsed.
+const MAX_RUN_BYTES: f64 = 300e6;
+/// A run file shows what it is within this many bytes.
+const RUN_HEADER_BYTES: u16 = 80;
+
+/// A run, and the files that keep it.
+#[derive(Clone)]
+pub struct ParsedRun {
+    pub run: Box<RunFile>,
+    pub files: Blobs,
+}
+
+impl ParsedRun {
+    /// Parses a run file, and keeps a copy of its bytes.
+    pub fn from_json(json: &[u8]) -> Result<Self, String> {
+        Ok(Self { run: parse_run(json)?, files: Blobs::from([(file::RUN.into(), blob(json))]) })
+    }
+}
+
+/// Whether a file begins as a run file does.
+pub async fn is_run_file(file: &Blob) -> bool {
+    let start = bytes(&file.head(RUN_HEADER_BYTES)).await.unwrap_or_default();
+    let start: String = String::from_utf8_lossy(&start).split_whitespace().collect();
+    start.starts_with("{\"version\":") && start.contains(",\"relscope\":")
+}
+
+/// Parses a run file that the visitor has chosen. It is copied, because a chosen file only points at the disk, where
+/// the command line may replace it.
+pub async fn chosen_run(json: &Blob) -> Result<ParsedRun, String> {
+    ParsedRun::from_json(&run_bytes(json).await?)
+}
+
+/// Parses the run file among a run's files.
+pub async fn run(files: &Blobs) -> Result<Box<RunFile>, String> {
+    parse_run(&run_bytes(files.get(file::RUN).ok_or("its run file is missing")?).await?)
+}
+
+async fn run_bytes(json: &Blob) -> Result<Vec<u8>, String> {
+    if json.size() > MAX_RUN_BYTES {
+        return Err(format!("it is larger than {} MB. Use relscope report", MAX_RUN_BYTES / 1e6));
+    }
+    bytes(json).await
+}
+
+fn parse_run(json: &[u8]) -> Result<Box<RunFile>, String> {
+    RunFile::from_json(json).map(Box::new).map_err(|error| error.to_string())
+}
+
+/// Parses records in JSON Lines.
+pub async fn records(lines: &Blob) -> Result<Vec<Instance>, String> {
+    let records = read_records(&bytes(lines).await?).map_err(|error| error.to_string())?;
+    Ok(records.instances().collect())
+}
+
+/// The items among `others` that have a sentence of the `deleted` files. If files cannot be read, they are assumed to
+/// share sentences, so that the page never wrongly claims that a sentence is gone.
+pub async fn items_sharing_sentences(deleted: Vec<Blobs>, others: Vec<(SavedItem, Blobs)>) -> Vec<SavedItem> {
+    let mut sought = HashSet::new();
+    for files in &deleted {
+        match own_texts(files).await {
+            Some(texts) => sought.extend(texts),
+            None => return others.into_iter().map(|(item, _)| item).collect(),
+        }
+    }
+    let mut sharing = Vec::new();
+    for (item, files) in others {
+        if own_texts(&files).await.is_none_or(|texts| texts.iter().any(|text| sought.contains(text))) {
+            sharing.push(item);
+        }
+    }
+    sharing
+}
+
+/// The part of a run file that has its sentences.
+#[derive(Deserialize)]
+struct RunTexts {
+    sentences: Vec<SentenceText>,
+    #[serde(default)]
+    known: Vec<SentenceText>,
+    credit: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct SentenceText {
+    text: String,
+}
+
+/// The text of each of the visitor's sentences in these files, or `None` if one of the files cannot be read.
+async fn own_texts(files: &Blobs) -> Option<Vec<String>> {
+    let mut texts = Vec::new();
+    if let Some(json) = files.get(file::RUN) {
+        let run: RunTexts = serde_json::from_slice(&bytes(json).await.ok()?).ok()?;
+        texts.extend(run.sentences.into_iter().map(|sentence| sentence.text));
+        // A run that credits somebody has borrowed its known relations.
+        if run.credit.is_none() {
+            texts.extend(run.known.into_iter().map(|sentence| sentence.text));
+        }
+    }
+    for name in [file::RECORDS, file::NOVEL, file::KNOWN] {
+        if let Some(lines) = files.get(name) {
+            texts.extend(records(lines).await.ok()?.into_iter().map(|instance| instance.text));
+        }
+    }
+    Some(texts)
+}

@@ -1,0 +1,158 @@
+//! Two kinds of run side by side, seed for seed.
+
+use std::rc::Rc;
+
+use relscope_site::Track;
+use relscope_stats::renumbering;
+
+use super::{frame::Frame, timeline::RunData};
+
+/// A smaller difference between two average scores is called none.
+const NEGLIGIBLE_GAIN: f64 = 0.005;
+
+/// One run of a comparison.
+pub struct ComparedRun {
+    pub frames: Vec<Frame>,
+    /// The accuracy on the known relations at each frame.
+    pub accuracy: Vec<f32>,
+    /// Why the run ended early, if it did.
+    pub failure: Option<String>,
+}
+
+/// The usual run and its variant, from one seed.
+pub struct RunPair {
+    pub seed: u32,
+    /// The pair's own sentences, since the seed may choose the pool and the test set.
+    pub data: Rc<RunData>,
+    pub usual: ComparedRun,
+    pub changed: ComparedRun,
+}
+
+/// The pairs of runs that show what one change does.
+pub struct SideBySide {
+    /// The sentences of the pair that began last.
+    pub data: Rc<RunData>,
+    /// The change, as an index into the site's variants.
+    pub variant: usize,
+    /// Whether the runs were trained in this browser, and not recorded.
+    pub live: bool,
+    pub pairs: Vec<RunPair>,
+}
+
+impl ComparedRun {
+    /// Makes a track's frames. They take the cluster numbers and the map's orientation from the frame `beside` them.
+    fn new(mut track: Track, data: &RunData, beside: Option<&Frame>) -> Self {
+        if let Some(beside) = beside {
+            renumber_like(&mut track, beside);
+        }
+        let mut frames: Vec<Frame> = Vec::new();
+        for labelling in track.labellings {
+            let frame = Frame::of_epoch(labelling, &data.scorer, frames.last().or(beside));
+            frames.push(Frame { names: track.names.clone(), ..frame });
+        }
+        Self { frames, accuracy: track.accuracy, failure: track.failure }
+    }
+
+    /// The last average score, unless the run failed or has no gold labels.
+    pub fn average(&self) -> Option<f64> {
+        if self.failure.is_some() {
+            return None;
+        }
+        Some(self.frames.last()?.scores?.average)
+    }
+}
+
+/// Renumbers a track's clusters so that its first labelling agrees with `other` as far as it can.
+fn renumber_like(track: &mut Track, other: &Frame) {
+    let Some(first) = track.labellings.first() else { return };
+    let highest = track.labellings.iter().flat_map(|labelling| &labelling.clusters).max();
+    let k = highest.map_or(0, |highest| highest + 1).max(other.members.len());
+    let new_numbers = renumbering(&first.clusters, k, &other.labelling.clusters);
+    for cluster in track.labellings.iter_mut().flat_map(|labelling| &mut labelling.clusters) {
+        *cluster = new_numbers[*cluster];
+    }
+    let name = |number| {
+        let old_number = new_numbers.iter().position(|&new| new == number);
+        old_number.and_then(|old| track.names.get(old)).cloned().unwrap_or_else(|| format!("cluster {number}"))
+    };
+    track.names = (0..k).map(name).collect();
+}
+
+impl RunPair {
+    pub fn new(usual: Track, changed: Track, data: &Rc<RunData>) -> Self {
+        let seed = usual.seed;
+        let usual = ComparedRun::new(usual, data, None);
+        let changed = ComparedRun::new(changed, data, usual.frames.first());
+        Self { seed, data: data.clone(), usual, changed }
+    }
+
+    /// The sentences that the two runs have in different clusters at this position of their timelines.
+    pub fn differing(&self, position: usize) -> Vec<usize> {
+        let (Some(usual), Some(changed)) = (self.usual.frames.get(position), self.changed.frames.get(position)) else {
+            return Vec::new();
+        };
+        let pairs = usual.labelling.clusters.iter().zip(&changed.labelling.clusters).enumerate();
+        pairs.filter(|(_, (one, other))| one != other).map(|(sentence, _)| sentence).collect()
+    }
+
+    /// How much the change raises the last average score.
+    pub fn gain(&self) -> Option<f64> {
+        Some(self.changed.average()? - self.usual.average()?)
+    }
+}
+
+/// Says in a sentence what the gains of the finished pairs show, and no more than that.
+pub fn verdict(gains: &[f64]) -> Option<String> {
+    if gains.is_empty() {
+        return None;
+    }
+    let seeds = gains.len();
+    let mean = gains.iter().sum::<f64>() / seeds as f64;
+    let direction = if mean > 0.0 { "higher" } else { "lower" };
+    Some(if gains.iter().all(|gain| gain.abs() < NEGLIGIBLE_GAIN) {
+        format!("The change does next to nothing here: no score moves by {NEGLIGIBLE_GAIN}.")
+    } else if seeds == 1 {
+        format!("The score is {:.3} {direction}. One seed cannot tell a small difference from chance.", mean.abs())
+    } else if gains.iter().all(|gain| gain * mean > 0.0) {
+        format!("The score is {direction} with each of the {seeds} seeds, by {:.3} on average.", mean.abs())
+    } else {
+        format!("The {seeds} seeds disagree ({mean:+.3} on average), so this shows no effect at this scale.")
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{
+        super::{
+            fixtures::{labelling, run},
+            timeline::Timeline,
+        },
+        *,
+    };
+
+    #[test]
+    fn other_numbers_for_the_same_clusters_are_no_difference() {
+        let track = |labellings: &[[usize; 4]], names: [&str; 2]| Track {
+            labellings: labellings.iter().enumerate().map(|(epoch, &clusters)| labelling(epoch, clusters)).collect(),
+            names: names.map(String::from).into(),
+            ..Track::default()
+        };
+        let usual = track(&[[0, 0, 1, 1]; 2], ["a", "b"]);
+        let changed = track(&[[1, 1, 0, 0], [1, 1, 1, 0]], ["b", "a"]);
+        let pair = RunPair::new(usual, changed, &Timeline::new(run([]), [].into()).data);
+        assert_eq!([pair.differing(0), pair.differing(1)], [vec![], vec![2]]);
+        assert!(pair.gain().unwrap() < 0.0 && pair.changed.frames[1].names == ["a", "b"]);
+    }
+
+    #[test]
+    fn a_verdict_claims_no_more_than_the_seeds_show() {
+        for (gains, said) in [
+            (&[0.001, -0.002][..], "next to nothing"),
+            (&[0.2], "One seed"),
+            (&[-0.02, -0.04], "lower with each of the 2 seeds, by 0.030"),
+            (&[0.05, -0.01], "disagree"),
+        ] {
+            assert!(verdict(gains).unwrap().contains(said), "{gains:?}");
+        }
+    }
+}
