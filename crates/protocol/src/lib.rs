@@ -14,7 +14,7 @@ mod upload;
 
 pub use blobs::{Blob, Blobs, blob, blobs_from_js, blobs_to_js, bytes};
 pub use envelope::{Envelope, error_message};
-pub use report::{Embedding, Fault, FaultKind, WorkerReport};
+pub use report::{Fault, FaultKind, SentenceEmbedding, WorkerReport};
 pub use request::{FileSource, Goal, Job, JobData, ModelSetup, WorkerRequest};
 pub use upload::{ReadRequest, UploadSummary};
 

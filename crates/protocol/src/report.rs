@@ -29,7 +29,7 @@ pub enum WorkerReport {
     /// The run is over. If it is kept, its run file, records, weights and checkpoint come with this.
     Finished,
     /// The typed sentence has been embedded.
-    Placed(Embedding),
+    Placed(SentenceEmbedding),
     /// The files have been read, or the entities in their texts found. The records come with this, and any plain texts.
     Read(Box<UploadSummary>),
     /// Everything that a run needs has been downloaded.
@@ -42,7 +42,7 @@ pub enum WorkerReport {
 
 /// A typed sentence as a vector.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Embedding {
+pub struct SentenceEmbedding {
     /// The sentence's point in the space of the cluster centres.
     pub point: Vec<f32>,
     /// Whether the sentence was too long, so that only a window around its entities was read.

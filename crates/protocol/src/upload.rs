@@ -30,6 +30,8 @@ pub struct UploadSummary {
     pub labelled: usize,
     /// How many plain texts still need their entities found.
     pub texts: usize,
+    /// Whether a model has found the entities of any of the records.
+    pub entities_found: bool,
     /// The first few records.
     pub first: Vec<Sentence>,
     /// What the reader chose or left out.

@@ -7,7 +7,7 @@ use relscope_corpus::{Document, read_records};
 use relscope_learn::{Weights, doctor::examine, pipeline};
 use relscope_model::{EncoderFiles, ModelError, Tagger, device};
 use relscope_protocol::{
-    Blobs, Embedding, Envelope, Job, UploadSummary, WorkerReport, WorkerRequest, blob, channel, file,
+    Blobs, Envelope, Job, SentenceEmbedding, UploadSummary, WorkerReport, WorkerRequest, blob, channel, file,
 };
 use relscope_run::{Event, Phase, Sentence};
 use relscope_site::PackedModel;
@@ -18,6 +18,7 @@ thread_local! {
     static MODEL: RefCell<Option<LoadedModel>> = const { RefCell::new(None) };
 }
 
+/// Changes the goal, or starts a job in the background. The model stays loaded from one job to the next.
 pub fn receive(Envelope { message, files }: Envelope<WorkerRequest>) {
     match message {
         WorkerRequest::Until(goal) => pause::run_until(goal),
@@ -33,6 +34,7 @@ pub fn receive(Envelope { message, files }: Envelope<WorkerRequest>) {
     }
 }
 
+/// Does a job, and returns its last report. `slot` holds the model that is loaded, if there is one.
 async fn run(job: Job, files: Blobs, slot: &mut Option<LoadedModel>) -> Result<Envelope<WorkerReport>, JobError> {
     let loader = &mut FileLoader::new(files, job.assets().iter().map(|asset| asset.bytes).sum()).await;
     let finished = |files| Envelope { message: WorkerReport::Finished, files };
@@ -49,7 +51,7 @@ async fn run(job: Job, files: Blobs, slot: &mut Option<LoadedModel>) -> Result<E
             for asset in &extras {
                 loader.asset(asset).await?;
             }
-            // A model that is in memory may be in no cache.
+            // A model that is in memory may be in no cache, so it is loaded again.
             *slot = None;
             training::warm_up(&setup, &data, LoadedModel::get(slot, &setup, loader).await?, loader).await?;
             Ok(WorkerReport::Prepared.into())
@@ -63,7 +65,7 @@ async fn run(job: Job, files: Blobs, slot: &mut Option<LoadedModel>) -> Result<E
             Ok(WorkerReport::Diagnosed(Box::new(examine(device, &BrowserInstruments).await?)).into())
         }
         Job::Tag { model, device } => {
-            // Both at once might not fit in memory.
+            // The encoder and the entity finder might not fit in memory together.
             *slot = None;
             tag(&model, device, loader).await
         }
@@ -75,15 +77,16 @@ async fn place(
     weights: &Weights,
     max_pieces: usize,
     model: &LoadedModel,
-) -> Result<Embedding, JobError> {
+) -> Result<SentenceEmbedding, JobError> {
     let unmarked = || ModelError::EmptyEntity { id: sentence.id.clone(), role: "head or tail" };
     let pieces = model.encoder.tokenizer.encode(&sentence.record().ok_or_else(unmarked)?.unlabelled(), max_pieces)?;
     let cut = pieces.cut;
     let layers = weights.layers(&model.encoder)?;
     let mut vectors = pipeline::relation_vectors(&model.encoder, &[layers], &[pieces]).await?;
-    Ok(Embedding { point: weights.points(vectors.remove(0)).into_values(), cut })
+    Ok(SentenceEmbedding { point: weights.points(vectors.remove(0)).into_values(), cut })
 }
 
+/// Finds and pairs the entities of the attached texts, and adds those instances to the attached records.
 async fn tag(
     model: &PackedModel,
     choice: DeviceChoice,
@@ -107,7 +110,7 @@ async fn tag(
     let marked = loader.file(file::RECORDS).await?;
     let mut instances = if marked.is_empty() { Vec::new() } else { read_records(&marked)?.instances().collect() };
     instances.extend(documents.iter().flat_map(Document::instances));
-    let mut reading = UploadSummary { notes: vec![steps], ..UploadSummary::default() };
-    let files = Blobs::from([(file::RECORDS.into(), blob(&reading.describe(instances)))]);
-    Ok(Envelope { message: WorkerReport::Read(Box::new(reading)), files })
+    let mut summary = UploadSummary { notes: vec![steps], entities_found: true, ..UploadSummary::default() };
+    let files = Blobs::from([(file::RECORDS.into(), blob(&summary.describe(instances)))]);
+    Ok(Envelope { message: WorkerReport::Read(Box::new(summary)), files })
 }

@@ -1,6 +1,6 @@
 //! A sentence that the visitor types, marks and has placed among the clusters.
 
-use relscope_protocol::Embedding;
+use relscope_protocol::SentenceEmbedding;
 use relscope_run::Sentence;
 
 use super::{App, WorkerTask};
@@ -53,7 +53,7 @@ impl App {
     }
 
     /// Places an embedded sentence among the clusters of the run on show.
-    pub(super) fn place_query(&mut self, sentence: Sentence, embedding: Embedding) {
+    pub(super) fn place_query(&mut self, sentence: Sentence, embedding: SentenceEmbedding) {
         self.messages.refusal = None;
         let outcome = self.shown_run().and_then(|run| run.outcome.as_ref());
         self.query.placed = outcome.and_then(|outcome| QuerySentence::new(sentence, embedding, outcome));

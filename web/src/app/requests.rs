@@ -154,6 +154,7 @@ impl App {
             novel: FileSource::Site(sample.novel.clone()),
             credit: Some(sample.credit.clone()),
             notes: Vec::new(),
+            entities_found: false,
             skip_bad: false,
         };
         if plan.data != OWN {
@@ -169,6 +170,7 @@ impl App {
             if let Some(upload) = upload {
                 files.insert(name.into(), upload.records.clone());
                 data.notes.extend(upload.info.notes.clone());
+                data.entities_found |= upload.info.entities_found;
                 data.skip_bad |= upload.info.skip_bad;
             }
         }

@@ -167,8 +167,13 @@ impl App {
         let Some(mut draft) = self.uploads.draft.take() else { return };
         let Some(summary) = draft.summary else { return };
         let Some(records) = draft.parsed.remove(file::RECORDS) else { return };
-        let skip_bad = draft.options.skip_bad;
-        let info = UploadInfo { title: draft.title, amount: summary.amount, notes: summary.notes, skip_bad };
+        let info = UploadInfo {
+            title: draft.title,
+            amount: summary.amount,
+            notes: summary.notes,
+            entities_found: summary.entities_found,
+            skip_bad: draft.options.skip_bad,
+        };
         let upload = Upload { info, records, revision: self.environment.unique_name(), is_stored: false };
         let record =
             StoredRecord { revision: upload.revision.clone(), content: upload.info.clone(), files: upload.files() };

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use wasm_bindgen::prelude::*;
 use web_sys::EventTarget;
 
-use crate::state::stored::{Role, RunId, StorageContents, StoredRecord, WriteOutcome};
+use crate::state::stored::{Role, RunId, StorageContents, StoredRecord, WriteOutcome, read_content};
 
 const STORE: &str = "work";
 /// The version of what is stored.
@@ -76,7 +76,7 @@ impl RawRecord {
         if version != VERSION {
             return Err(format!("it has version {version}, and this page reads version {VERSION}"));
         }
-        let content = serde_json::from_value(content).map_err(|error| error.to_string())?;
+        let content = read_content(content)?;
         Ok(StoredRecord { revision, content, files: blobs_from_js(&property("files")) })
     }
 

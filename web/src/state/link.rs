@@ -211,7 +211,8 @@ mod tests {
     #[test]
     fn a_bare_lesson_is_the_step_as_the_page_sets_it_up() {
         for step in 0..STEPS.len() {
-            let (manifest, bare) = (manifest(), format!("#lesson={}", step + 1));
+            let manifest = manifest();
+            let bare = format!("#lesson={}", step + 1);
             let link = PageLink::parse(&bare, &manifest).unwrap();
             assert_eq!(link, PageLink::usual(&manifest).at_lesson(step, &manifest));
             assert_eq!(PageLink::parse(&link.write(&manifest), &manifest).unwrap().view, link.view);

@@ -1,6 +1,6 @@
 //! A typed sentence among a finished run's clusters.
 
-use relscope_protocol::Embedding;
+use relscope_protocol::SentenceEmbedding;
 use relscope_run::{Geometry, Outcome, Sentence};
 use relscope_stats::Matrix;
 
@@ -10,7 +10,7 @@ const SHOWN: usize = 3;
 /// A typed sentence, and where it lies in a run.
 pub struct QuerySentence {
     pub sentence: Sentence,
-    pub embedding: Embedding,
+    pub embedding: SentenceEmbedding,
     /// The likeliest clusters, with their probabilities.
     pub clusters: Vec<(usize, f32)>,
     /// The nearest of the run's sentences.
@@ -23,7 +23,7 @@ pub struct QuerySentence {
 
 impl QuerySentence {
     /// Places an embedded sentence in a run. Returns `None` if the embedding is not from that run's space.
-    pub fn new(sentence: Sentence, embedding: Embedding, outcome: &Outcome) -> Option<Self> {
+    pub fn new(sentence: Sentence, embedding: SentenceEmbedding, outcome: &Outcome) -> Option<Self> {
         let Geometry { points, centres } = outcome.geometry();
         if embedding.point.len() != centres.columns() {
             return None;

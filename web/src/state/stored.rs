@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use relscope_protocol::Blobs;
+use relscope_run::is_stored_note_of_found_entities;
 use relscope_site::Amount;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::Value;
 
 use super::label::RunLabel;
 
@@ -68,6 +70,8 @@ pub struct UploadInfo {
     pub amount: Amount,
     /// What the reader chose or left out.
     pub notes: Vec<String>,
+    /// Whether the records come from plain text, in which a model found the entities.
+    pub entities_found: bool,
     /// Whether a run leaves out the records that the encoder refuses.
     pub skip_bad: bool,
 }
@@ -105,4 +109,47 @@ pub enum WriteOutcome {
 pub struct MovedRun {
     pub from: RunId,
     pub to: RunId,
+}
+
+/// Reads the content of a stored run or upload.
+///
+/// Release 0.1.0 stored no `entities_found`, either with an upload or with an unfinished run's `data`. Where that key
+/// is missing, it is filled in from the notes.
+pub fn read_content<T: DeserializeOwned>(mut content: Value) -> Result<T, String> {
+    fill_in_entities_found(&mut content);
+    if let Some(data) = content.get_mut("data") {
+        fill_in_entities_found(data);
+    }
+    serde_json::from_value(content).map_err(|error| error.to_string())
+}
+
+fn fill_in_entities_found(description: &mut Value) {
+    if let Value::Object(fields) = description
+        && let Some(Value::Array(notes)) = fields.get("notes")
+    {
+        let found = notes.iter().filter_map(Value::as_str).any(is_stored_note_of_found_entities);
+        fields.entry("entities_found").or_insert(found.into());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn saved_work_without_the_flag_of_found_entities_gets_it_from_its_notes() {
+        let note = "The input is plain text, so a model found its entities";
+        let amount = json!({"instances": 1, "characters": 9});
+        let mut upload = json!({"title": "mine.txt", "amount": amount, "notes": [note], "skip_bad": false});
+        assert!(read_content::<UploadInfo>(upload.clone()).unwrap().entities_found);
+        upload["entities_found"] = false.into();
+        assert!(!read_content::<UploadInfo>(upload).unwrap().entities_found);
+
+        let data =
+            json!({"known": null, "novel": {"parcel": "novel"}, "credit": null, "notes": [note], "skip_bad": false});
+        let run = json!({"live": {"data": "own", "encoder": "minilm", "changes": {}}, "data": data});
+        assert!(read_content::<RunLabel>(run).unwrap().data.unwrap().entities_found);
+    }
 }

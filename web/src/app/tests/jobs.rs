@@ -1,7 +1,7 @@
 //! Live runs, their faults, comparisons and typed sentences.
 
 use relscope_config::DeviceChoice;
-use relscope_protocol::{Embedding, FaultKind, Job, WorkerRequest};
+use relscope_protocol::{FaultKind, Job, SentenceEmbedding, WorkerRequest};
 use relscope_run::{Event, Moment, Phase};
 
 use super::*;
@@ -141,7 +141,7 @@ fn a_typed_sentence_follows_the_merges() {
     assert_eq!(sentence.entities(), ["Ada", "Bo"]);
 
     let point = parse(FINISHED_RUN).geometry.unwrap().centres.row(1).to_vec();
-    app.report(WorkerReport::Placed(Embedding { point, cut: false }));
+    app.report(WorkerReport::Placed(SentenceEmbedding { point, cut: false }));
     let likeliest = |app: &App| app.query.placed.as_ref().unwrap().clusters[0].0;
     assert_eq!(likeliest(&app), 0);
     app.send(CorrectionAction::Unmerge(1));

@@ -22,7 +22,7 @@ fn offer(app: &mut App, content: &[u8]) -> Vec<Effect> {
 
 fn upload_novel(app: &mut App) {
     offer(app, RECORDS);
-    let message = WorkerReport::Read(Box::<UploadSummary>::default());
+    let message = WorkerReport::Read(Box::new(UploadSummary { entities_found: true, ..UploadSummary::default() }));
     let files = Blobs::from([(file::RECORDS.into(), blob(RECORDS))]);
     app.send(UploadAction::ReaderReported(Envelope { message, files }));
     app.send(UploadAction::Accept(Role::Novel));
@@ -61,6 +61,7 @@ fn accepted_sentences_go_with_the_next_run() {
     let Job::Discover { data, .. } = *job else { panic!("the job is no run") };
     assert_eq!(data.novel, FileSource::Attached(file::NOVEL.into()));
     assert_eq!(data.known, None, "a pre-trained block needs no known relations");
+    assert!(data.entities_found);
     assert_eq!(files[file::NOVEL], blob(RECORDS));
 }
 
