@@ -1,3 +1,5 @@
+//! Adam's update of one parameter.
+
 use rayon::prelude::*;
 
 use crate::{rows::TASK_VALUES, simd::vectorised};
@@ -7,18 +9,20 @@ use crate::{rows::TASK_VALUES, simd::vectorised};
 pub struct Adam {
     /// The learning rate.
     pub rate: f64,
-    /// How much of each moment a step keeps.
+    /// The decay rates of the first and the second moment.
     pub betas: [f32; 2],
     /// Added to the root of the second moment.
     pub epsilon: f32,
 }
 
 impl Adam {
-    /// Takes step number `step`, counted from 1. Before the first, the moments are zero.
+    /// Updates a parameter and its first and second moments in place. `step` counts from 1, and before the first step
+    /// the moments are zero.
     pub fn step(&self, step: usize, [parameter, first, second]: [&mut [f32]; 3], gradient: &[f32]) {
-        let Self { betas: [keep_first, keep_second], epsilon, .. } = *self;
+        let Self { betas: [beta1, beta2], epsilon, .. } = *self;
         let [first_bias, second_bias] = self.betas.map(|beta| 1.0 - f64::from(beta).powf(step as f64));
-        let (rate, correction) = ((self.rate / first_bias) as f32, second_bias.sqrt().recip() as f32);
+        let rate = (self.rate / first_bias) as f32;
+        let correction = second_bias.sqrt().recip() as f32;
         let [parameter, first, second] = [parameter, first, second].map(|values| values.par_chunks_mut(TASK_VALUES));
         let tasks = (parameter, first, second, gradient.par_chunks(TASK_VALUES));
         tasks.into_par_iter().for_each(|(parameter, first, second, gradient)| {
@@ -28,8 +32,8 @@ impl Adam {
                     for (((value, first), second), gradient) in
                         parameter.iter_mut().zip(first).zip(second).zip(gradient)
                     {
-                        *first = keep_first * *first + (1.0 - keep_first) * gradient;
-                        *second = keep_second * *second + (1.0 - keep_second) * gradient * gradient;
+                        *first = beta1 * *first + (1.0 - beta1) * gradient;
+                        *second = beta2 * *second + (1.0 - beta2) * gradient * gradient;
                         *value -= rate * *first / (second.sqrt() * correction + epsilon);
                     }
                 },

@@ -1,3 +1,5 @@
+//! Multi-head attention and its gradient, over sentences that are packed without padding.
+
 use std::ops::Range;
 
 use rayon::prelude::*;
@@ -34,8 +36,8 @@ pub struct Attention {
     pub mask: Mask,
 }
 
-/// One sentence's rows among the queries, and among the keys.
-type Place = [Range<usize>; 2];
+/// The rows of one sentence: first among the queries, and then among the keys.
+type SentenceRows = [Range<usize>; 2];
 
 /// What a thread reuses from one head to the next.
 #[derive(Default)]
@@ -43,21 +45,22 @@ struct Scratch {
     multiplier: Multiplier,
     /// The softmax, `[queries, keys]`.
     weights: Vec<f32>,
-    /// The mask, and the weights under it, `[queries × views, keys]`.
+    /// The dropout mask's factors, `[queries × views, keys]`.
     factors: Vec<f32>,
+    /// The weights after dropout, `[queries × views, keys]`. The backward pass reuses it for their gradient.
     dropped: Vec<f32>,
     /// The gradient of the scores, `[queries, keys]`.
-    of_scores: Vec<f32>,
+    grad_scores: Vec<f32>,
 }
 
 impl Attention {
-    /// `[queries × views, width]`.
+    /// The output, `[queries × views, width]`, from the queries, the keys and the values.
     pub fn forward(&self, inputs: [&[f32]; 3], width: usize) -> Vec<f32> {
         let mut output = zeros(inputs[0].len() * self.views);
         let outputs = pieces(&mut output, self.sentences.iter().map(|extent| extent.queries * self.views * width));
         (self.places(), outputs).into_par_iter().for_each_init(Scratch::default, |scratch, (place, output)| {
             for head in 0..self.heads {
-                let [_, _, values] = self.weigh(inputs, width, &place, head, scratch);
+                let [_, _, values] = self.attention_weights(inputs, width, &place, head, scratch);
                 let dropped = MatrixView::new(&scratch.dropped, [place[0].len() * self.views, values.rows]);
                 scratch.multiplier.add(dropped, values, &mut output[head * values.columns..], width);
             }
@@ -68,48 +71,54 @@ impl Attention {
     /// The gradient of each input, given the output's. The weights are computed again.
     pub fn backward(&self, inputs: [&[f32]; 3], width: usize, gradient: &[f32]) -> [Vec<f32>; 3] {
         let mut gradients = inputs.map(|input| zeros(input.len()));
-        let [of_queries, of_keys, of_values] = &mut gradients;
-        let of_queries = pieces(of_queries, self.sentences.iter().map(|extent| extent.queries * width));
-        let [of_keys, of_values] =
-            [of_keys, of_values].map(|all| pieces(all, self.sentences.iter().map(|extent| extent.keys * width)));
-        let tasks = (self.places(), of_queries, of_keys, of_values).into_par_iter();
-        tasks.for_each_init(Scratch::default, |scratch, (place, of_queries, of_keys, of_values)| {
+        let [grad_queries, grad_keys, grad_values] = &mut gradients;
+        let grad_queries = pieces(grad_queries, self.sentences.iter().map(|extent| extent.queries * width));
+        let [grad_keys, grad_values] =
+            [grad_keys, grad_values].map(|all| pieces(all, self.sentences.iter().map(|extent| extent.keys * width)));
+        let tasks = (self.places(), grad_queries, grad_keys, grad_values).into_par_iter();
+        tasks.for_each_init(Scratch::default, |scratch, (place, grad_queries, grad_keys, grad_values)| {
             for head in 0..self.heads {
-                let [queries, keys, values] = self.weigh(inputs, width, &place, head, scratch);
-                let Scratch { multiplier, weights, factors, dropped, of_scores } = scratch;
-                let (first, rows) = (head * keys.columns, queries.rows * self.views);
-                let of_output = MatrixView::new(&gradient[place[0].start * self.views * width..], [rows, width])
+                let [queries, keys, values] = self.attention_weights(inputs, width, &place, head, scratch);
+                let Scratch { multiplier, weights, factors, dropped, grad_scores } = scratch;
+                let first = head * keys.columns;
+                let rows = queries.rows * self.views;
+                let grad_output = MatrixView::new(&gradient[place[0].start * self.views * width..], [rows, width])
                     .columns(first..first + keys.columns);
-                let across = MatrixView::new(dropped, [rows, keys.rows]).transposed();
-                multiplier.add(across, of_output, &mut of_values[first..], width);
+                let dropped_transposed = MatrixView::new(dropped, [rows, keys.rows]).transposed();
+                multiplier.add(dropped_transposed, grad_output, &mut grad_values[first..], width);
 
-                let of_dropped = reset(dropped, rows * keys.rows);
-                multiplier.add(of_output, values.transposed(), of_dropped, keys.rows);
-                let of_scores = reset(of_scores, weights.len());
-                self.softmax_backward([weights, factors, of_dropped], keys, of_scores);
-                let of_scores = MatrixView::new(of_scores, [queries.rows, keys.rows]);
-                multiplier.add(of_scores, keys, &mut of_queries[first..], width);
-                multiplier.add(of_scores.transposed(), queries, &mut of_keys[first..], width);
+                let grad_dropped = reset(dropped, rows * keys.rows);
+                multiplier.add(grad_output, values.transposed(), grad_dropped, keys.rows);
+                let grad_scores = reset(grad_scores, weights.len());
+                self.softmax_backward([weights, factors, grad_dropped], keys, grad_scores);
+                let grad_scores = MatrixView::new(grad_scores, [queries.rows, keys.rows]);
+                multiplier.add(grad_scores, keys, &mut grad_queries[first..], width);
+                multiplier.add(grad_scores.transposed(), queries, &mut grad_keys[first..], width);
             }
         });
         gradients
     }
 
     /// Each sentence's rows among the queries, and among the keys.
-    pub fn places(&self) -> Vec<Place> {
-        let advance = |[queries, keys]: &mut Place, extent: &Extent| {
-            (*queries, *keys) = (queries.end..queries.end + extent.queries, keys.end..keys.end + extent.keys);
-            Some([queries.clone(), keys.clone()])
-        };
-        self.sentences.iter().scan([0..0, 0..0], advance).collect()
+    pub fn places(&self) -> Vec<SentenceRows> {
+        let mut places = Vec::with_capacity(self.sentences.len());
+        let mut query = 0;
+        let mut key = 0;
+        for extent in &self.sentences {
+            places.push([query..query + extent.queries, key..key + extent.keys]);
+            query += extent.queries;
+            key += extent.keys;
+        }
+        places
     }
 
-    /// Leaves one head's weights and mask in `scratch`, and returns its queries, keys and values.
-    fn weigh<'a>(
+    /// Computes one head's attention weights and dropout mask for one sentence, into `scratch`. Returns that head's
+    /// queries, keys and values.
+    fn attention_weights<'a>(
         &self,
         inputs: [&'a [f32]; 3],
         width: usize,
-        place: &Place,
+        place: &SentenceRows,
         head: usize,
         scratch: &mut Scratch,
     ) -> [MatrixView<'a>; 3] {
@@ -133,36 +142,40 @@ impl Attention {
                 for (row, (factors, dropped)) in rows.enumerate() {
                     self.mask.fill(place[0].start * self.views + row, head, factors);
                     let terms = factors.iter().zip(&weights[row / self.views * keys.rows..]);
-                    dropped.iter_mut().zip(terms).for_each(|(value, (factor, weight))| *value = factor * weight);
+                    for (value, (factor, weight)) in dropped.iter_mut().zip(terms) {
+                        *value = factor * weight;
+                    }
                 }
             },
         );
         [queries, keys, values]
     }
 
-    /// From the gradient of the dropped weights, through the mask and the softmax, to that of the scores.
+    /// Takes the gradient of the weights after dropout back through the mask and the softmax, and adds the result to
+    /// `grad_scores`.
     fn softmax_backward(
         &self,
-        [weights, factors, of_dropped]: [&[f32]; 3],
+        [weights, factors, grad_dropped]: [&[f32]; 3],
         keys: MatrixView<'_>,
-        of_scores: &mut [f32],
+        grad_scores: &mut [f32],
     ) {
-        let rows = of_scores.chunks_exact_mut(keys.rows).zip(weights.chunks_exact(keys.rows));
-        for (query, (of_scores, weights)) in rows.enumerate() {
+        let rows = grad_scores.chunks_exact_mut(keys.rows).zip(weights.chunks_exact(keys.rows));
+        for (query, (grad_scores, weights)) in rows.enumerate() {
             for start in (0..self.views).map(|view| (query * self.views + view) * keys.rows) {
-                let terms = factors[start..].iter().zip(&of_dropped[start..]);
-                of_scores.iter_mut().zip(terms).for_each(|(value, (factor, gradient))| *value += factor * gradient);
+                let terms = factors[start..].iter().zip(&grad_dropped[start..]);
+                for (value, (factor, gradient)) in grad_scores.iter_mut().zip(terms) {
+                    *value += factor * gradient;
+                }
             }
-            let mean = sum(of_scores, weights, |a, b| a * b);
-            of_scores
-                .iter_mut()
-                .zip(weights)
-                .for_each(|(value, weight)| *value = (*value - mean) * weight * scale(keys));
+            let mean = sum(grad_scores, weights, |a, b| a * b);
+            for (value, weight) in grad_scores.iter_mut().zip(weights) {
+                *value = (*value - mean) * weight * scale(keys);
+            }
         }
     }
 }
 
-/// What the dot products of queries with these keys are multiplied by.
+/// The factor 1 / √d of scaled dot-product attention.
 #[inline(always)]
 fn scale(keys: MatrixView<'_>) -> f32 {
     (keys.columns as f32).sqrt().recip()
@@ -175,9 +188,12 @@ fn softmax(scores: &mut [f32], scale: f32) {
         *score = exp((*score - most) * scale);
     }
     let share = sum(scores, scores, |weight, _| weight).recip();
-    scores.iter_mut().for_each(|weight| *weight *= share);
+    for weight in scores.iter_mut() {
+        *weight *= share;
+    }
 }
 
+/// Fills `buffer` with `length` zeros.
 fn reset(buffer: &mut Vec<f32>, length: usize) -> &mut [f32] {
     buffer.clear();
     buffer.resize(length, 0.0);

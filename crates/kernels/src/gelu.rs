@@ -9,7 +9,7 @@ use crate::{
 
 /// GELU of each value.
 pub fn forward(input: &[f32]) -> Vec<f32> {
-    zip(
+    elementwise(
         input,
         input,
         #[inline(always)]
@@ -19,13 +19,13 @@ pub fn forward(input: &[f32]) -> Vec<f32> {
 
 /// The input's gradient, given the output's.
 pub fn backward(input: &[f32], gradient: &[f32]) -> Vec<f32> {
-    zip(
+    elementwise(
         input,
         gradient,
         #[inline(always)]
         |x, gradient| {
-            let (below, density) = normal(x);
-            gradient * (below + x * density)
+            let (cdf, density) = normal(x);
+            gradient * (cdf + x * density)
         },
     )
 }
@@ -40,7 +40,8 @@ fn normal(x: f32) -> (f32, f32) {
     (if x < 0.0 { tail } else { 1.0 - tail }, density)
 }
 
-fn zip(a: &[f32], b: &[f32], function: impl Fn(f32, f32) -> f32 + Sync) -> Vec<f32> {
+/// Applies `function` to each pair of values of `a` and `b`, on all threads.
+fn elementwise(a: &[f32], b: &[f32], function: impl Fn(f32, f32) -> f32 + Sync) -> Vec<f32> {
     let mut result = zeros(a.len());
     let tasks = (result.par_chunks_mut(TASK_VALUES), a.par_chunks(TASK_VALUES), b.par_chunks(TASK_VALUES));
     tasks.into_par_iter().for_each(|(result, a, b)| {

@@ -1,3 +1,5 @@
+//! Dropout masks that are a function of their seed.
+
 /// A dropout mask that is computed where it is needed and never stored.
 ///
 /// Each factor is a hash of the seed, the row and the column. So it does not depend on padding,
@@ -20,20 +22,23 @@ impl Mask {
         self.rate > 0.0
     }
 
-    /// The same mask without its first `rows` rows.
+    /// This mask without its first `rows` rows.
     pub fn skip(self, rows: usize) -> Self {
         Self { seed: self.seed.wrapping_add(rows as u64), ..self }
     }
 
-    /// The first factors of a row. Attention takes one `layer` of the mask for each head.
+    /// Writes the factors of the first columns of one row: 0 for a dropped value, and 1 / (1 − rate) for the rest.
+    /// Attention uses a separate `layer` of the mask for each head.
     #[inline(always)]
     pub fn fill(&self, row: usize, layer: usize, factors: &mut [f32]) {
         if !self.drops() {
-            return factors.fill(1.0);
+            factors.fill(1.0);
+            return;
         }
         let seed = self.skip(row).seed;
         let start = scramble(scramble(scramble(seed as u32) ^ (seed >> 32) as u32) ^ layer as u32);
-        let (threshold, scale) = ((self.rate * 2f64.powi(32)) as u32, (1.0 / (1.0 - self.rate)) as f32);
+        let threshold = (self.rate * 2f64.powi(32)) as u32;
+        let scale = (1.0 / (1.0 - self.rate)) as f32;
         for (column, factor) in factors.iter_mut().enumerate() {
             *factor = if scramble(start.wrapping_add(column as u32)) < threshold { 0.0 } else { scale };
         }
@@ -55,7 +60,9 @@ mod tests {
 
     fn factors(mask: Mask, layer: usize) -> Vec<f32> {
         let mut factors = vec![0.0; 300 * 300];
-        factors.chunks_mut(300).enumerate().for_each(|(row, factors)| mask.fill(row, layer, factors));
+        for (row, factors) in factors.chunks_mut(300).enumerate() {
+            mask.fill(row, layer, factors);
+        }
         factors
     }
 

@@ -7,7 +7,7 @@ use crate::simd::vectorised;
 /// About how many values one task of a row-by-row kernel takes.
 pub const TASK_VALUES: usize = 16 << 10;
 
-/// Zeros, written by all threads: one thread alone would hold the others up.
+/// A vector of zeros that all threads write together, since one thread alone would hold the others up.
 pub fn zeros(count: usize) -> Vec<f32> {
     rayon::iter::repeat_n(0.0, count).with_min_len(4 * TASK_VALUES).collect()
 }
@@ -26,7 +26,9 @@ pub fn column_sums(values: &[f32], width: usize) -> Vec<f32> {
             #[inline(always)]
             || {
                 for row in values.chunks_exact(width) {
-                    sums.iter_mut().zip(&row[task * COLUMNS..]).for_each(|(sum, value)| *sum += value);
+                    for (sum, value) in sums.iter_mut().zip(&row[task * COLUMNS..]) {
+                        *sum += value;
+                    }
                 }
             },
         )

@@ -17,7 +17,7 @@ pub fn dispatch<W: WithSimd>(work: W) -> W::Output {
     pulp::Arch::new().dispatch(work)
 }
 
-/// Lets the compiler use those vectors for the loops in a closure.
+/// Lets the compiler use the widest SIMD vectors for the loops in a closure.
 #[inline(always)]
 pub fn vectorised(work: impl FnOnce()) {
     // The bound makes the closure an `FnOnce` only. Any other is called through a shim that is not inlined.
@@ -27,7 +27,8 @@ pub fn vectorised(work: impl FnOnce()) {
 /// The sum of `term(a, b)` over pairs of values, in an order that lets it vectorise.
 #[inline(always)]
 pub fn sum(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
-    let ((a_groups, a_rest), (b_groups, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    let (a_groups, a_rest) = a.as_chunks::<8>();
+    let (b_groups, b_rest) = b.as_chunks::<8>();
     let mut sums = [0.0; 8];
     for (a, b) in a_groups.iter().zip(b_groups) {
         for lane in 0..8 {

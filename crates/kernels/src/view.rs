@@ -1,3 +1,5 @@
+//! A borrowed matrix with strides, which matrix products take.
+
 use std::ops::Range;
 
 /// A matrix that lies in a slice, perhaps transposed or with gaps. One of its strides is 1.
@@ -6,9 +8,9 @@ pub struct MatrixView<'a> {
     values: &'a [f32],
     pub(crate) rows: usize,
     pub(crate) columns: usize,
-    /// From the start of one line in memory to the next.
+    /// The distance in `values` from the start of one line to the next. A line is a row or a column.
     stride: usize,
-    /// Whether those lines are its rows, and not its columns.
+    /// Whether the lines are rows (row-major) and not columns.
     pub(crate) by_rows: bool,
 }
 
@@ -26,18 +28,18 @@ impl<'a> MatrixView<'a> {
         Self { rows: self.columns, columns: self.rows, by_rows: !self.by_rows, ..self }
     }
 
-    /// Some of its rows, of which there is at least one.
+    /// A view of a range of rows, which must not be empty.
     pub(crate) fn rows(self, range: Range<usize>) -> Self {
         let skipped = range.start * if self.by_rows { self.stride } else { 1 };
         Self { values: &self.values[skipped..], rows: range.len(), ..self }
     }
 
-    /// Some of its columns, of which there is at least one.
+    /// A view of a range of columns, which must not be empty.
     pub(crate) fn columns(self, range: Range<usize>) -> Self {
         self.transposed().rows(range).transposed()
     }
 
-    /// One row if it lies by rows, and otherwise one column.
+    /// One row of a row-major view, or one column of a column-major view.
     #[inline(always)]
     pub(crate) fn line(&self, index: usize) -> &'a [f32] {
         &self.values[index * self.stride..][..if self.by_rows { self.columns } else { self.rows }]

@@ -31,14 +31,14 @@ pub struct Assigned {
     /// Whether the name is the user's. Files say the opposite, as `name_suggested`.
     #[serde(rename = "name_suggested", serialize_with = "negated")]
     pub named: bool,
-    /// Eq. 2, for each cluster.
+    /// Its probability for each cluster, by eq. 2.
     pub probabilities: Vec<f32>,
     /// Whether it looks known or new.
     pub status: Status,
     /// The nearest known relation.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub nearest_known: Option<String>,
-    /// The likeness to that relation: near 1 if it is its own.
+    /// The likeness to the nearest known relation. It is near 1 if the record holds that relation.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub likeness: Option<f32>,
     /// Whether the user put it in its cluster.
@@ -50,9 +50,10 @@ pub struct Assigned {
 }
 
 impl Assigned {
-    /// Row `row` of `placement`, for `record`.
+    /// Joins `record` with row `row` of `placement`, its `mark`, and the name that `findings` give its cluster.
     pub fn new(record: Instance, placement: &Placement, row: usize, mark: &Mark, findings: &Findings) -> Self {
-        let (cluster, (nearest_known, likeness)) = (placement.clusters[row], mark.nearest.clone().unzip());
+        let cluster = placement.clusters[row];
+        let (nearest_known, likeness) = mark.nearest.clone().unzip();
         Self {
             record,
             cluster,
@@ -125,7 +126,9 @@ fn negated<S: Serializer>(value: &bool, serializer: S) -> Result<S::Ok, S::Error
 impl Outcome {
     /// The run's own `records`, in its order, with their clusters. See [`make_room`].
     pub fn assigned(&self, records: &[Instance]) -> Vec<Assigned> {
-        let (run, findings, placement) = (self.run(), self.findings(), self.placement());
+        let run = self.run();
+        let findings = self.findings();
+        let placement = self.placement();
         let has_test = run.sentences.iter().any(|sentence| sentence.held_out);
         let row = |(index, record): (usize, &Instance)| Assigned {
             pinned: run.corrections.pins.contains_key(&index),
@@ -141,7 +144,7 @@ pub fn make_room(records: &mut [Instance]) -> Vec<String> {
     make_room_for(&ADDED_KEYS, records)
 }
 
-/// The same for any `keys`.
+/// Renames the records' own keys that are among `keys`, and returns a note for each.
 pub fn make_room_for(keys: &[&str], records: &mut [Instance]) -> Vec<String> {
     let mut notes = Vec::new();
     for &key in keys {
@@ -149,8 +152,9 @@ pub fn make_room_for(keys: &[&str], records: &mut [Instance]) -> Vec<String> {
         if kept_as != key {
             notes.push(format!("The input has its own {key:?}, which is kept as {kept_as:?}"));
             for record in &mut *records {
-                let value = record.extra.shift_remove(key);
-                record.extra.extend(value.map(|value| (kept_as.clone(), value)));
+                if let Some(value) = record.extra.shift_remove(key) {
+                    record.extra.insert(kept_as.clone(), value);
+                }
             }
         }
     }

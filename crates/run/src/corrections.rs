@@ -13,15 +13,16 @@ use serde::{Deserialize, Serialize};
 pub struct Corrections {
     /// The user's name for a cluster.
     pub names: BTreeMap<usize, String>,
-    /// From a cluster that was merged away to the one that has its instances now.
+    /// For each cluster that was merged away, the cluster that has its instances now.
     pub merged: BTreeMap<usize, usize>,
-    /// From a novel instance, by its position, to the cluster that it must be in.
+    /// For each pinned instance, by its position among the novel ones, the cluster that it must be in.
     pub pins: BTreeMap<usize, usize>,
-    /// What the user's answers call a cluster that the user has not named outright. While several
-    /// of them agree, this is in `names` too. Otherwise it is the cluster's suggested name.
+    /// The name that the user's answers give a cluster which the user has not named directly. While several answers
+    /// agree on it, it is in `names` too. Otherwise it serves as the cluster's suggested name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub answered: BTreeMap<usize, String>,
-    /// The clusters that pins began. Their numbers follow those of the clusters that the run found.
+    /// The clusters that were created by pinning to a new name. Their numbers follow those of the clusters that the run
+    /// found.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub added: BTreeMap<usize, Reach>,
     /// What each cluster had when it was merged away. The first release did not record this.
@@ -29,15 +30,15 @@ pub struct Corrections {
     pub absorbed: BTreeMap<usize, Absorbed>,
 }
 
-/// Which instances a cluster takes that a pin began.
+/// Which instances belong to a cluster that was created by a pin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reach {
-    /// Only those that are pinned to it.
+    /// Only the instances that are pinned to it.
     Pins,
-    /// Also those that are nearest to its centre, as any other cluster does.
+    /// Its pins, and the instances that are nearest to its centre, as for any other cluster.
     Nearest,
-    /// None, since it was taken away. It stays so that later clusters keep their numbers.
+    /// No instances, since the cluster was removed. Its entry stays so that later clusters keep their numbers.
     Removed,
 }
 
@@ -57,9 +58,9 @@ pub struct Absorbed {
 /// A run's instances and centres, in the space where it clusters.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Geometry {
-    /// `[instances, d]`.
+    /// A row for each novel instance, `[instances, d]`.
     pub points: Matrix,
-    /// `[k, d]`.
+    /// A row for each centre, `[k, d]`.
     pub centres: Matrix,
 }
 
@@ -68,7 +69,8 @@ pub struct Geometry {
 pub struct Placement {
     /// Each instance's cluster.
     pub clusters: Vec<usize>,
-    /// Eq. 2, `[instances, k]`. A cluster has the sum over its centres, and a pinned instance 1 for its own.
+    /// The probabilities of eq. 2, `[instances, k]`. A merged cluster has the sum over its centres, and a pinned
+    /// instance has 1 for its own cluster.
     pub probabilities: Matrix,
 }
 
@@ -85,7 +87,7 @@ impl Corrections {
         self.merged.get(&centre).copied().unwrap_or(centre)
     }
 
-    /// The centres, of `k`, that belong to `cluster`.
+    /// Which of the `k` centres belong to `cluster`.
     pub fn centres(&self, cluster: usize, k: usize) -> Vec<usize> {
         (0..k).filter(|&centre| self.owner(centre) == cluster).collect()
     }
@@ -129,6 +131,7 @@ impl Corrections {
         self.nearest_centres(geometry).into_iter().map(|centre| self.owner(centre)).collect()
     }
 
+    /// Whether a centre takes only the instances that are pinned to it.
     pub(crate) fn is_closed(&self, centre: usize) -> bool {
         matches!(self.added.get(&centre), Some(Reach::Pins | Reach::Removed))
     }
@@ -157,7 +160,7 @@ impl Corrections {
         self.pins.iter().filter(|(_, to)| **to == cluster).map(|(&instance, _)| instance).collect()
     }
 
-    /// Pins to `into` whatever is pinned to `from`.
+    /// Moves all pins of the cluster `from` to the cluster `into`.
     pub(crate) fn move_pins(&mut self, from: usize, into: usize) {
         for cluster in self.pins.values_mut() {
             if *cluster == from {
@@ -188,7 +191,7 @@ impl Corrections {
         self.merged.insert(from, into);
     }
 
-    /// Takes away a cluster that a pin began. It must have no pins left.
+    /// Removes a cluster that was created by a pin. It must have no pins left.
     pub(crate) fn remove(&mut self, cluster: usize) {
         self.added.insert(cluster, Reach::Removed);
         self.names.remove(&cluster);
@@ -197,7 +200,7 @@ impl Corrections {
         self.absorbed.remove(&cluster);
     }
 
-    /// Whether these can belong to a run of this size.
+    /// Whether these corrections refer only to instances and clusters that a run of this size has.
     pub(crate) fn fits(&self, instances: usize, k: usize) -> bool {
         let is_cluster = |cluster: &usize| *cluster < k && self.stands(*cluster);
         let named = self.names.keys().chain(self.answered.keys());

@@ -6,13 +6,14 @@ use serde::Serialize;
 
 /// How many trial pools are drawn from each set of held-out relations.
 const POOLS: usize = 24;
-/// The least and the most instances that a trial pool takes of a relation.
-const SIZES: [usize; 2] = [40, 150];
-/// The penalties that are tried: from 0 to 0.25.
+/// A trial pool takes from this many instances of each relation up to [`CountingTrial::MAX_INSTANCES`].
+const MIN_INSTANCES: usize = 40;
+/// The penalties that are tried, from 0 to 0.25, in steps of one over `PENALTY_STEPS`.
 const PENALTIES: std::ops::RangeInclusive<i32> = 0..=50;
 const PENALTY_STEPS: f64 = 200.0;
 
-/// The curve that K is read from. It is drawn in the whitened space, whatever the recipe clusters in.
+/// The silhouette curve that K is estimated from. It is measured in the whitened space, whichever space the recipe
+/// clusters in.
 pub fn curve(vectors: &Matrix, whitening: Option<&Whitening>, settings: &Settings, rng: &mut Rng) -> Curve {
     let projection = Projection::fit(vectors, whitening, settings.clustering.components, rng).onto_sphere(1.0);
     Curve::of(&projection.apply(vectors), rng)
@@ -27,7 +28,7 @@ pub struct CountingTrial {
 
 impl CountingTrial {
     /// The most instances of a relation that [`Self::draw`] has a use for.
-    pub const MAX_INSTANCES: usize = SIZES[1];
+    pub const MAX_INSTANCES: usize = 150;
 
     /// Draws pools of different sizes from two or more `relations`, each a list of rows of `vectors`.
     /// Neither the model nor the whitening may have seen them.
@@ -40,7 +41,7 @@ impl CountingTrial {
     ) -> Vec<Self> {
         let pool = |number: usize| {
             let count = 2 + (number + 1) * (relations.len() - 2) / POOLS;
-            let size = SIZES[0] + rng.index(SIZES[1] - SIZES[0] + 1);
+            let size = MIN_INSTANCES + rng.index(Self::MAX_INSTANCES - MIN_INSTANCES + 1);
             let mut rows = Vec::new();
             for members in rng.sample(relations.len(), count).into_iter().map(|index| &relations[index]) {
                 rows.extend(rng.sample(members.len(), size).into_iter().map(|index| members[index]));
@@ -58,14 +59,14 @@ pub struct Calibration {
     pub cluster_penalty: f64,
     /// The number of trials.
     pub pools: usize,
-    /// In how many the estimate is within a quarter of the truth.
+    /// The number of trials whose estimate is within a quarter of the truth.
     pub within_a_quarter: usize,
     /// The mean of |ln(estimate / truth)|.
     pub error: f64,
 }
 
 impl Calibration {
-    /// Judges one penalty.
+    /// Measures how well this penalty counts the relations of the `trials`.
     pub fn of(cluster_penalty: f64, trials: &[CountingTrial]) -> Self {
         let ratios =
             || trials.iter().map(|trial| trial.curve.count(cluster_penalty).best as f64 / trial.relations as f64);
@@ -77,11 +78,17 @@ impl Calibration {
         }
     }
 
-    /// The penalty with the least error. Among equals it is the nearest to `present`.
+    /// The penalty with the least error. Of several such, it is the one nearest to the `present` penalty.
     pub fn best(trials: &[CountingTrial], present: f64) -> Self {
         let rank = |tried: &Self| (tried.error, (tried.cluster_penalty - present).abs());
-        let tried = PENALTIES.map(|step| Self::of(f64::from(step) / PENALTY_STEPS, trials));
-        tried.fold(Self::of(present, trials), |best, next| if rank(&next) < rank(&best) { next } else { best })
+        let mut best = Self::of(present, trials);
+        for step in PENALTIES {
+            let next = Self::of(f64::from(step) / PENALTY_STEPS, trials);
+            if rank(&next) < rank(&best) {
+                best = next;
+            }
+        }
+        best
     }
 }
 

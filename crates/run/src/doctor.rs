@@ -1,4 +1,4 @@
-//! What `relscope doctor` and the playground report of a machine's devices.
+//! The diagnosis of a machine's devices, which the command line and the playground both show.
 
 use std::fmt;
 

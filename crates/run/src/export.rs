@@ -6,14 +6,15 @@ use relscope_corpus::{Extra, Instance, formula, spare_key};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-/// What to write.
+/// The format of an export.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ExportLayout {
     /// One record a line, as in `assignments.jsonl`.
     JsonLines,
     /// CSV in UTF-8 with a byte-order mark, without which Excel guesses another encoding.
     Csv,
-    /// Tab-separated `head`, `relation` and `tail`, then [more](ExportRow::AFTER_TRIPLE), `id`, and [yet more](ExportRow::AFTER_ID).
+    /// Tab-separated columns: `head`, `relation`, `tail`, [`ExportRow::AFTER_TRIPLE`], `id` and
+    /// [`ExportRow::AFTER_ID`].
     Triples,
 }
 
@@ -32,13 +33,13 @@ impl FromStr for ExportLayout {
 
 /// A record with what a model says of it.
 pub trait ExportRow: Serialize {
-    /// A table's columns for that, between the record's label and its offsets.
+    /// The CSV columns for the model's output. They come between the record's label and its offsets.
     const COLUMNS: &[&str];
     /// The columns that follow a triple, before its id.
     const AFTER_TRIPLE: &[&str];
     /// A table's last columns, after the record's own. A new column goes here, so that no other moves.
     const LAST_COLUMNS: &[&str] = &[];
-    /// Likewise, the columns that follow a triple's id.
+    /// The columns that follow a triple's id. A new column goes here, so that no other moves.
     const AFTER_ID: &[&str] = &[];
 
     /// The user's record.
@@ -47,7 +48,7 @@ pub trait ExportRow: Serialize {
     /// A cell for each of [`Self::COLUMNS`].
     fn cells(&self) -> Vec<String>;
 
-    /// Its relation and a cell for each of [`Self::AFTER_TRIPLE`], unless it holds none.
+    /// The record's relation and a cell for each of [`Self::AFTER_TRIPLE`], or `None` if the record holds no relation.
     fn triple(&self) -> Option<(String, Vec<String>)>;
 
     /// A cell for each of [`Self::LAST_COLUMNS`].
@@ -75,28 +76,33 @@ pub fn write(rows: &[impl ExportRow], layout: ExportLayout, out: &mut dyn io::Wr
 
 /// Writes one line of JSON for each row.
 pub fn json_lines(rows: impl IntoIterator<Item = impl Serialize>, out: &mut dyn io::Write) -> io::Result<()> {
-    rows.into_iter().try_for_each(|row| {
+    for row in rows {
         serde_json::to_writer(&mut *out, &row)?;
-        out.write_all(b"\n")
-    })
+        out.write_all(b"\n")?;
+    }
+    Ok(())
 }
 
 fn table<R: ExportRow>(rows: &[R], mut sheet: Sheet<'_>) -> io::Result<Vec<String>> {
-    let mut own = Vec::<(usize, &str)>::new();
+    // The user's own keys, each with the index in `extras` of the object that has it.
+    let mut own_keys = Vec::<(usize, &str)>::new();
     for (part, extra) in rows.iter().flat_map(|row| extras(row).into_iter().enumerate()) {
         for key in extra.keys() {
-            if !own.contains(&(part, key)) {
-                own.push((part, key));
+            if !own_keys.contains(&(part, key)) {
+                own_keys.push((part, key));
             }
         }
     }
     let offsets = ["head_start", "head_end", "tail_start", "tail_end"];
     let columns = [&["id", "text", "head", "tail", "label"], R::COLUMNS, &offsets].concat();
-    let (mut header, mut notes) = (Vec::from_iter(columns.into_iter().map(String::from)), Vec::new());
-    for (part, key) in &own {
+    let mut header: Vec<_> = columns.into_iter().map(String::from).collect();
+    let mut notes = Vec::new();
+    for (part, key) in &own_keys {
         let wanted = format!("{}{key}", ["", "head_", "tail_"][*part]);
         let name = spare_key(wanted.clone(), |name| header.iter().any(|taken| taken == name));
-        notes.extend((name != wanted).then(|| format!("The input has its own {wanted:?}, which is kept as {name:?}")));
+        if name != wanted {
+            notes.push(format!("The input has its own {wanted:?}, which is kept as {name:?}"));
+        }
         header.push(name);
     }
     header.extend(R::LAST_COLUMNS.iter().map(|&name| name.to_owned()));
@@ -112,21 +118,25 @@ fn table<R: ExportRow>(rows: &[R], mut sheet: Sheet<'_>) -> io::Result<Vec<Strin
             record.gold().unwrap_or_default().into(),
         ];
         let offsets = [record.head.start, record.head.end, record.tail.start, record.tail.end].map(|at| at.to_string());
-        let theirs =
-            own.iter().map(|&(part, key)| extras(row)[part].get(key).map(|value| cell(value)).unwrap_or_default());
-        sheet.row(cells.into_iter().chain(row.cells()).chain(offsets).chain(theirs).chain(row.last_cells()))?;
+        let own_cells =
+            own_keys.iter().map(|&(part, key)| extras(row)[part].get(key).map(|value| cell(value)).unwrap_or_default());
+        sheet.row(cells.into_iter().chain(row.cells()).chain(offsets).chain(own_cells).chain(row.last_cells()))?;
     }
     sheet.finish(notes)
 }
 
+/// The user's own keys on the record, on its head and on its tail.
 fn extras(row: &impl ExportRow) -> [&Extra; 3] {
     let record = row.record();
     [&record.extra, &record.head.extra, &record.tail.extra]
 }
 
-/// A string as itself, null as nothing, and anything else as its JSON.
+/// The cell for a JSON value: a string's text, nothing for null, and the JSON itself for anything else.
 fn cell(value: &RawValue) -> String {
-    serde_json::from_str::<Option<String>>(value.get()).map_or_else(|_| value.get().into(), Option::unwrap_or_default)
+    match serde_json::from_str::<Option<String>>(value.get()) {
+        Ok(text) => text.unwrap_or_default(),
+        Err(_) => value.get().into(),
+    }
 }
 
 fn triples<R: ExportRow>(rows: &[R], mut sheet: Sheet<'_>) -> io::Result<Vec<String>> {
@@ -144,14 +154,17 @@ fn triples<R: ExportRow>(rows: &[R], mut sheet: Sheet<'_>) -> io::Result<Vec<Str
             None => unrelated += 1,
         }
     }
-    sheet.finish(Vec::from_iter(
-        (unrelated > 0).then(|| format!("{unrelated} instances hold no relation, and give no triple")),
-    ))
+    let mut notes = Vec::new();
+    if unrelated > 0 {
+        notes.push(format!("{unrelated} instances hold no relation, and give no triple"));
+    }
+    sheet.finish(notes)
 }
 
 /// Writes rows in which no cell can be taken for a formula.
 struct Sheet<'a> {
     writer: csv::Writer<&'a mut dyn io::Write>,
+    /// How many cells have had an apostrophe put before them.
     guarded: usize,
 }
 
@@ -164,7 +177,13 @@ impl<'a> Sheet<'a> {
     }
 
     fn row(&mut self, cells: impl IntoIterator<Item = String>) -> io::Result<()> {
-        let guard = |cell: String| formula::guard(&cell).inspect(|_| self.guarded += 1).unwrap_or(cell);
+        let guard = |cell: String| match formula::guard(&cell) {
+            Some(guarded) => {
+                self.guarded += 1;
+                guarded
+            }
+            None => cell,
+        };
         self.writer.write_record(cells.into_iter().map(guard)).map_err(|error| match error.into_kind() {
             csv::ErrorKind::Io(cause) => cause,
             other => io::Error::other(format!("{other:?}")),

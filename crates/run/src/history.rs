@@ -53,13 +53,14 @@ impl Revision {
         restore(&mut corrections.pins, self.pins);
         restore(&mut corrections.answered, self.answered);
         restore(&mut corrections.absorbed, self.absorbed);
-        // A cluster that this change began has a centre by now, which must not pass for one that the run found.
+        // A cluster that this change created has a centre by now. Marking it as removed keeps that centre from being
+        // taken for one that the run found.
         for (cluster, reach) in self.added {
             corrections.added.insert(cluster, reach.unwrap_or(Reach::Removed));
         }
     }
 
-    /// If reverting this would bring `cluster` back, it will now come back with its pins alone.
+    /// Makes sure that, if reverting this change brings `cluster` back, it comes back with only its pins.
     pub(crate) fn close(&mut self, cluster: usize) {
         if self.added.get(&cluster) == Some(&Some(Reach::Nearest)) {
             self.added.insert(cluster, Some(Reach::Pins));

@@ -1,3 +1,5 @@
+//! The run file, `run.json`: its header, its events, and the checks on opening it.
+
 use relscope_config::{DeviceInfo, RecipeKind, Settings, VERSION, sha256};
 use relscope_corpus::Instance;
 use relscope_stats::{
@@ -21,7 +23,7 @@ pub struct RunFile {
     pub header: Header,
     /// The novel instances, in the order that events refer to.
     pub sentences: Vec<Sentence>,
-    /// Who made them and on what terms, if they are a public data set's.
+    /// Who made the sentences and on what terms, if they are from a public data set.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub credit: Option<String>,
     /// Whether the input was plain text, in which a model found the entities.
@@ -32,7 +34,7 @@ pub struct RunFile {
     pub known: Vec<Sentence>,
     /// Every event but progress and sketches.
     pub events: Vec<Event>,
-    /// What the user has said since. The last labelling and the findings already follow it.
+    /// The user's corrections. The last labelling and the findings already follow them.
     #[serde(default)]
     pub corrections: Corrections,
     /// The changes that led to those corrections, the oldest first.
@@ -67,7 +69,7 @@ pub struct Header {
 pub struct Hashes {
     /// The known instances that were used, as JSON Lines records.
     pub known: String,
-    /// The novel instances that were used, likewise.
+    /// The novel instances that were used, as JSON Lines records.
     pub novel: String,
     /// The encoder's configuration, tokeniser and weights.
     pub encoder: String,
@@ -85,7 +87,7 @@ pub enum RunFileError {
     #[error("it is not a whole run file: {0}")]
     Damaged(#[from] serde_json::Error),
     /// Its parts do not belong together.
-    #[error("it is damaged: {0}. Run discover again, with --overwrite")]
+    #[error("it is damaged: {0}. Discover the relations again, and overwrite this run")]
     Inconsistent(&'static str),
     /// A later relscope wrote it.
     #[error("it has version {0} of the run file format, and this relscope reads version {ours}. Update relscope", ours = RunFile::VERSION)]
@@ -205,7 +207,7 @@ impl RunFile {
         let fits = pool > 0
             && self.known.len() <= MAX_KNOWN
             && self.events.iter().all(event_fits)
-            && self.findings.iter().all(findings_fit)
+            && self.findings.as_ref().is_none_or(findings_fit)
             && self.corrections.fits(n, k);
         if fits {
             Ok(self)
@@ -240,7 +242,7 @@ impl RunFile {
         })
     }
 
-    /// See [`Scorer::known_auroc`].
+    /// How well likeness tells known instances from new ones, by the gold labels. See [`Scorer::known_auroc`].
     pub fn known_auroc(&self) -> Option<f64> {
         Scorer::new(&self.sentences).known_auroc(self.findings.as_ref()?)
     }

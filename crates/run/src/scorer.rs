@@ -1,3 +1,5 @@
+//! Scoring a run's clusters against gold labels, apart from the run itself.
+
 use relscope_corpus::LabelKind;
 use relscope_stats::{Scores, auroc};
 

@@ -1,3 +1,5 @@
+//! The compact form of an instance that run files store.
+
 use relscope_corpus::{Entity, Extra, Instance};
 use serde::{Deserialize, Serialize};
 
@@ -47,10 +49,11 @@ impl Sentence {
         }
     }
 
-    /// It as a record, unless an entity lies outside its text.
+    /// This sentence as a record, or `None` if an entity lies outside its text.
     pub fn record(&self) -> Option<Instance> {
         let [head, tail] = [self.head, self.tail].map(|[start, end]| Entity::at(&self.text, start..end));
-        let (id, label) = (self.id.clone().into(), self.label.clone().map(Into::into));
+        let id = self.id.clone().into();
+        let label = self.label.clone().map(Into::into);
         Some(Instance { id, text: self.text.clone(), head: head?, tail: tail?, label, extra: Extra::new() })
     }
 
@@ -59,7 +62,7 @@ impl Sentence {
         split.novel.iter().zip(&split.held_out).map(|(instance, &held_out)| Self::of(instance, held_out)).collect()
     }
 
-    /// All that a model sees of it.
+    /// The text and the spans, which is all that a model sees of an instance.
     pub(crate) fn content(&self) -> Content<'_> {
         (&self.text, self.head, self.tail)
     }

@@ -1,3 +1,5 @@
+//! The division of instances into known ones, the pool and a held-out test set.
+
 use std::{
     collections::{HashMap, HashSet},
     ops::Range,
@@ -97,6 +99,8 @@ pub fn cap_per_label(instances: &mut Vec<Instance>, limit: usize, seed: u64) -> 
     Ok(())
 }
 
+/// For each instance, whether it is among a seeded choice of at most `limit` of its relation. An `exempt` instance is
+/// always kept, and does not count.
 fn within_limit(
     instances: &[Instance],
     limit: usize,

@@ -36,7 +36,7 @@ fn twenty_thousand_pins_are_asked_around_and_trained_on_in_little_memory() {
     let questions = outcome.questions(32);
     assert!(questions.len() == 32 && questions.iter().all(|&question| question >= PINS));
     let start = outcome.guidance().centres;
-    let pins = Vec::from_iter((0..PINS).map(|point| kmeans::Pin { point, centres: vec![point % 2] }));
+    let pins: Vec<_> = (0..PINS).map(|point| kmeans::Pin { point, centres: vec![point % 2] }).collect();
     assert_eq!(kmeans::pinned(&points, &start, 2, &pins, &[]).clusters, start);
     assert!(peak_megabytes() < 250, "{} MB", peak_megabytes());
 }

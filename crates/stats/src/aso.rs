@@ -8,8 +8,8 @@ use crate::Rng;
 const STEPS: usize = 200;
 const BOOTSTRAP_ROUNDS: usize = 1000;
 
-/// The share of the squared distance between two quantile functions that lies where `b` is above `a`.
-/// It is 0 if `a` is nowhere below `b`, 1 if it is nowhere above, and 0.5 if they are the same.
+/// The violation ratio: the share of the squared distance between two quantile functions that lies where `b` is above
+/// `a`. It is 0 if `a` is nowhere below `b`, 1 if it is nowhere above, and 0.5 if they are the same.
 pub fn violation(a: &[f64], b: &[f64]) -> f64 {
     let [a, b] = [a, b].map(|scores| {
         let mut sorted = scores.to_vec();
@@ -17,17 +17,24 @@ pub fn violation(a: &[f64], b: &[f64]) -> f64 {
         sorted
     });
     let quantile = |sorted: &[f64], step: usize| sorted[(sorted.len() * step).div_ceil(STEPS) - 1];
-    let gaps = (1..STEPS).map(|step| quantile(&b, step) - quantile(&a, step));
-    let (against, all) = gaps.fold((0.0, 0.0), |(against, all), gap| (against + gap.max(0.0).powi(2), all + gap * gap));
-    if all > 0.0 { against / all } else { 0.5 }
+    let mut violating = 0.0;
+    let mut total = 0.0;
+    for step in 1..STEPS {
+        let gap = quantile(&b, step) - quantile(&a, step);
+        violating += gap.max(0.0).powi(2);
+        total += gap * gap;
+    }
+    if total > 0.0 { violating / total } else { 0.5 }
 }
 
-/// ε_min: the [`violation`], plus the normal quantile of `alpha` times its bootstrapped deviation. Neither side may be empty.
+/// ε_min, an upper bound on the [`violation`] ratio: that ratio plus its bootstrapped standard deviation times the
+/// normal quantile of `alpha`. Neither list may be empty.
 ///
-/// It describes the scores, and is no test: between equal systems it is below 0.5 far more often than `alpha`.
+/// The bound describes the scores and is not a significance test. Between equal systems it is below 0.5 far more often
+/// than `alpha`.
 pub fn bound(a: &[f64], b: &[f64], alpha: f64, rng: &mut Rng) -> f64 {
-    let mut draw = |scores: &[f64]| Vec::from_iter(scores.iter().map(|_| scores[rng.index(scores.len())]));
-    let ratios = Vec::from_iter((0..BOOTSTRAP_ROUNDS).map(|_| violation(&draw(a), &draw(b))));
+    let mut draw = |scores: &[f64]| scores.iter().map(|_| scores[rng.index(scores.len())]).collect::<Vec<_>>();
+    let ratios: Vec<_> = (0..BOOTSTRAP_ROUNDS).map(|_| violation(&draw(a), &draw(b))).collect();
     let mean = ratios.iter().sum::<f64>() / ratios.len() as f64;
     let spread = (ratios.iter().map(|ratio| (ratio - mean).powi(2)).sum::<f64>() / ratios.len() as f64).sqrt();
     (violation(a, b) + upper_quantile(alpha) * spread).clamp(0.0, 1.0)
@@ -40,11 +47,18 @@ pub fn corrected_alpha(confidence: f64, systems: usize) -> f64 {
 
 /// The value that a standard normal variable exceeds with probability `alpha`.
 pub fn upper_quantile(alpha: f64) -> f64 {
-    let halve = |[low, high]: [f64; 2], _| {
+    // Bisection, until the two ends agree to the last bit.
+    let mut low: f64 = -40.0;
+    let mut high = 40.0;
+    for _ in 0..64 {
         let middle = low.midpoint(high);
-        if libm::erfc(middle / SQRT_2) / 2.0 > alpha { [middle, high] } else { [low, middle] }
-    };
-    (0..64).fold([-40.0, 40.0], halve)[0]
+        if libm::erfc(middle / SQRT_2) / 2.0 > alpha {
+            low = middle;
+        } else {
+            high = middle;
+        }
+    }
+    low
 }
 
 #[cfg(test)]
@@ -67,7 +81,8 @@ mod tests {
 
     #[test]
     fn the_bound_grows_with_the_confidence() {
-        let (a, b) = ([0.70, 0.74, 0.75, 0.78, 0.80, 0.81], [0.68, 0.69, 0.72, 0.73, 0.75, 0.79]);
+        let a = [0.70, 0.74, 0.75, 0.78, 0.80, 0.81];
+        let b = [0.68, 0.69, 0.72, 0.73, 0.75, 0.79];
         let [loose, strict] = [0.05, 0.001].map(|alpha| bound(&a, &b, alpha, &mut Rng::new(0, "test")));
         assert!(violation(&a, &b) < loose && loose < strict, "{loose} {strict}");
         assert_eq!(bound(&[3., 4.], &[1., 2.], 0.001, &mut Rng::new(0, "test")), 0.0);

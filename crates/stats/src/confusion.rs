@@ -2,7 +2,8 @@
 
 use pathfinding::{kuhn_munkres::kuhn_munkres, matrix::Matrix as Weights};
 
-/// For each group of one grouping (a row) and each of another (a column), the items that are in both.
+/// A contingency table. A cell counts the items that are in one group of a first grouping (its row) and in one group of
+/// a second (its column).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Confusion {
     counts: Vec<Vec<usize>>,
@@ -10,7 +11,7 @@ pub struct Confusion {
 }
 
 impl Confusion {
-    /// Counts `(row, column)` pairs. Those beyond the table's edges are left out.
+    /// Counts `(row, column)` pairs in a table of the given shape. Pairs that lie outside the table are left out.
     pub fn of(pairs: impl IntoIterator<Item = (usize, usize)>, [rows, columns]: [usize; 2]) -> Self {
         let mut counts = vec![vec![0; columns]; rows];
         for (row, column) in pairs.into_iter().filter(|&(row, column)| row < rows && column < columns) {
@@ -24,8 +25,8 @@ impl Confusion {
         &self.counts[row]
     }
 
-    /// The column of each row in the one-to-one pairing that keeps most items together. Where there
-    /// are more rows than columns, some get none.
+    /// The column of each row in the one-to-one matching that keeps the most items together (the Hungarian algorithm).
+    /// If there are more rows than columns, some rows get none.
     pub fn matched(&self) -> Vec<Option<usize>> {
         let (rows, count) = (self.counts.len(), |row: usize, column: usize| self.counts[row][column] as i64);
         if rows == 0 || self.columns == 0 {

@@ -10,26 +10,27 @@ use crate::{Matrix, Projection, Rng, kmeans, ward::Tree};
 pub const MAX_GROUPS: usize = 100;
 /// A larger set is sampled down to this size.
 const MAX_POINTS: usize = 3000;
-/// Groups that are smaller than this on average are not tried.
-const MIN_GROUP: usize = 4;
-/// A count whose score is lower by this much has 1/e of the say.
-const TOLERANCE: f64 = 0.01;
+/// A count is not tried if its groups would have fewer points than this on average.
+const MIN_MEAN_GROUP_SIZE: usize = 4;
+/// The temperature of the softmax over the scores, by which [`Curve::count`] averages the counts near the peak.
+const TEMPERATURE: f64 = 0.01;
 
 /// The silhouette at each number of groups that was tried, in rising order.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Curve(pub Vec<(usize, f64)>);
 
-/// What a [`Curve`] says.
+/// The number of groups that a [`Curve`] suggests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Count {
     /// The estimate.
     pub best: usize,
-    /// The least and the most groups that fit about as well. It is no confidence interval.
+    /// The least and the greatest number of groups that fit about as well. This is not a confidence interval.
     pub plausible: [usize; 2],
 }
 
 impl Count {
-    /// The last number of groups that is worth drawing. The far end of a curve would squeeze its peak into a corner.
+    /// The greatest number of groups that a plot of the curve should show. The whole curve would squeeze its peak into
+    /// a corner.
     pub fn last_drawn(&self) -> usize {
         self.plausible[1].max(4).saturating_mul(3)
     }
@@ -46,13 +47,15 @@ impl std::fmt::Display for Count {
 }
 
 impl Curve {
-    /// Cuts one Ward tree at many heights, and lets k-means settle each cut.
+    /// Measures the silhouette of `points` at many counts. Each clustering is a cut of one Ward tree, refined by
+    /// k-means.
     pub fn of(points: &Matrix, rng: &mut Rng) -> Self {
         if points.rows() < 3 {
             return Self::default();
         }
         let sample = Projection::narrow(points.select(&rng.sample(points.rows(), MAX_POINTS)), rng);
-        let (tree, most) = (Tree::new(&sample), (sample.rows() / MIN_GROUP).clamp(2, MAX_GROUPS));
+        let tree = Tree::new(&sample);
+        let most = (sample.rows() / MIN_MEAN_GROUP_SIZE).clamp(2, MAX_GROUPS);
         let distinct: HashSet<Vec<u32>> =
             sample.iter().map(|row| row.iter().map(|value| value.to_bits()).collect()).collect();
         let most = most.min(distinct.len());
@@ -61,35 +64,45 @@ impl Curve {
         Self(counts.map(|k| (k, silhouette(&sample, &kmeans::from_clusters(&sample, &tree.cut(k), k)))).collect())
     }
 
-    /// The score of each count k: its silhouette less `penalty` × (ln k + 4 / k). Without the first
-    /// term, the wordings of one relation would count as relations. Without the second, one relation
-    /// that is unlike all others would often leave only two.
+    /// The score of each count k: its silhouette minus `penalty` × (ln k + 4 / k).
+    ///
+    /// Without the term ln k, the different wordings of one relation would count as relations of their own. Without 4 /
+    /// k, one relation that is unlike all others would often bring the estimate down to two.
     pub fn scores(&self, penalty: f64) -> impl Iterator<Item = (usize, f64)> {
         self.0.iter().map(move |&(k, silhouette)| (k, silhouette - penalty * ((k as f64).ln() + 4.0 / k as f64)))
     }
 
-    /// The middle of the scores' peak. That peak is often flat, so its highest point alone is erratic.
+    /// Estimates the count as the middle of the scores' peak: a mean of ln k, weighted by a softmax over the scores.
+    /// The peak is often flat, so its highest point alone would be erratic.
     pub fn count(&self, penalty: f64) -> Count {
         let top = self.scores(penalty).map(|(_, score)| score).fold(f64::MIN, f64::max);
-        let (mut sum, mut total) = (0.0, 0.0);
+        let mut sum = 0.0;
+        let mut total = 0.0;
         for (k, score) in self.scores(penalty) {
-            // Each count stands for its stretch of a logarithmic axis.
-            let weight = ((score - top) / TOLERANCE).exp() * (k / 10).max(1) as f64 / k as f64;
+            // The second factor is the width of the interval that this count covers on a logarithmic axis.
+            let weight = ((score - top) / TEMPERATURE).exp() * (k / 10).max(1) as f64 / k as f64;
             sum += weight * (k as f64).ln();
             total += weight;
         }
         let best = if total > 0.0 { (sum / total).exp().round() as usize } else { 1 };
-        let near = self.scores(penalty).filter(|(_, score)| top - score <= 2.0 * TOLERANCE);
-        Count { best, plausible: near.fold([best; 2], |[least, most], (k, _)| [least.min(k), most.max(k)]) }
+        let mut plausible = [best; 2];
+        for (k, score) in self.scores(penalty) {
+            if top - score <= 2.0 * TEMPERATURE {
+                plausible = [plausible[0].min(k), plausible[1].max(k)];
+            }
+        }
+        Count { best, plausible }
     }
 }
 
-/// The mean silhouette under squared distances. A point's mean squared distance to a group is that
-/// to its centre plus the group's variance, so no pairs are compared.
+/// The mean silhouette under squared distances. A point's mean squared distance to a group's points equals its squared
+/// distance to the group's centre plus the group's variance, so no pairs of points need to be compared.
 fn silhouette(points: &Matrix, clustering: &kmeans::Clustering) -> f64 {
-    let (clusters, k) = (&clustering.clusters, clustering.centres.rows());
+    let clusters = &clustering.clusters;
+    let k = clustering.centres.rows();
     let distances = points.squared_distances(&points.group_means(clusters, k));
-    let (mut sizes, mut scatter) = (vec![0.0; k], vec![0.0; k]);
+    let mut sizes = vec![0.0; k];
+    let mut scatter = vec![0.0; k];
     for (row, &own) in distances.iter().zip(clusters) {
         sizes[own] += 1.0;
         scatter[own] += f64::from(row[own]);
@@ -99,8 +112,9 @@ fn silhouette(points: &Matrix, clustering: &kmeans::Clustering) -> f64 {
         let inside = mean(own) * sizes[own] / (sizes[own] - 1.0);
         let outside =
             (0..k).filter(|&group| group != own && sizes[group] > 0.0).map(mean).fold(f64::INFINITY, f64::min);
-        // It is undefined for a lone point or a lone group, which count as 0.
-        Some((outside - inside) / inside.max(outside)).filter(|value| value.is_finite()).unwrap_or(0.0)
+        let silhouette = (outside - inside) / inside.max(outside);
+        // It is undefined for a point that is alone in its group, or if there is only one group.
+        if silhouette.is_finite() { silhouette } else { 0.0 }
     };
     distances.iter().zip(clusters).map(of_point).sum::<f64>() / points.rows() as f64
 }

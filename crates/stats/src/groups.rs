@@ -1,4 +1,4 @@
-//! Cuts points into many small groups, so that a few typical members can speak for the rest.
+//! Cuts points into many small groups, so that a label for one typical member can stand for its whole group.
 
 use crate::{Matrix, Projection, Rng, kmeans, ward};
 
@@ -7,7 +7,8 @@ const MAX_AT_ONCE: usize = 512;
 /// For more groups, the points are first cut into this many parts, and each part is then cut by itself.
 const PARTS: usize = 32;
 
-/// The members of about `count` groups, the largest group first. In each, the nearest to its centre come first.
+/// Clusters `points` into about `count` groups, and returns the members of each. The largest group comes first, and
+/// within a group the members that are nearest to its centre.
 pub fn of(points: &Matrix, count: usize, rng: &mut Rng) -> Vec<Vec<usize>> {
     let mut groups = cut_in_stages(&Projection::narrow(points.clone(), rng), count.clamp(1, points.rows()), rng);
     groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
@@ -33,14 +34,16 @@ fn cut_in_stages(points: &Matrix, count: usize, rng: &mut Rng) -> Vec<Vec<usize>
     groups
 }
 
-/// At most `count` groups, none of them empty.
+/// Clusters `points` into at most `count` groups, none of them empty.
 fn cut(points: &Matrix, count: usize, rng: &mut Rng) -> Vec<Vec<usize>> {
     let kmeans::Clustering { centres, clusters, .. } = kmeans::from_centres(points, ward::centres(points, count, rng));
     let distance = |point: usize| crate::matrix::distance(points.row(point), centres.row(clusters[point]));
     let mut order: Vec<(f32, usize)> = (0..points.rows()).map(|point| (distance(point), point)).collect();
     order.sort_by(|a, b| a.0.total_cmp(&b.0));
     let mut groups = vec![Vec::new(); count];
-    order.into_iter().for_each(|(_, point)| groups[clusters[point]].push(point));
+    for (_, point) in order {
+        groups[clusters[point]].push(point);
+    }
     groups.retain(|group| !group.is_empty());
     groups
 }

@@ -4,7 +4,7 @@
 use crate::{Matrix, Rng, matrix::distance};
 
 const MAX_ITERATIONS: usize = 100;
-/// A pinned point pulls its centre as hard as this many others.
+/// The weight of a pinned point in the mean of its cluster. Other points have the weight 1.
 const PIN_WEIGHT: usize = 10;
 
 /// Points grouped around centres.
@@ -12,9 +12,10 @@ const PIN_WEIGHT: usize = 10;
 pub struct Clustering {
     /// `[k, d]`.
     pub centres: Matrix,
-    /// The centre of each point.
+    /// The cluster of each point, which is a row of `centres`.
     pub clusters: Vec<usize>,
-    /// What restarts are compared by: for plain k-means, the sum of squared distances to those centres.
+    /// The cost by which restarts are compared. For plain k-means it is the sum of the squared distances from the
+    /// points to their centres.
     pub inertia: f64,
 }
 
@@ -32,16 +33,23 @@ impl Clustering {
 /// A point that may only go to some of the centres.
 #[derive(Clone, Debug)]
 pub struct Pin {
-    /// Its row.
+    /// The point's row.
     pub point: usize,
-    /// At least one centre.
+    /// The centres that it may go to. There is at least one.
     pub centres: Vec<usize>,
 }
 
 /// The best of `restarts` (at least one) runs from k-means++ seeds. `k` is from 1 to the number of points.
 pub fn fit(points: &Matrix, k: usize, restarts: usize, rng: &Rng) -> Clustering {
     let run = |restart| from_centres(points, seeds(points, k, &mut rng.fork(restart)));
-    (1..restarts).map(run).fold(run(0), |best, next| if next.inertia < best.inertia { next } else { best })
+    let mut best = run(0);
+    for restart in 1..restarts {
+        let next = run(restart);
+        if next.inertia < best.inertia {
+            best = next;
+        }
+    }
+    best
 }
 
 /// Runs to convergence from the means of an earlier assignment.
@@ -49,7 +57,8 @@ pub fn from_clusters(points: &Matrix, clusters: &[usize], k: usize) -> Clusterin
     from_centres(points, centres_of(points, clusters, k))
 }
 
-/// Like [`from_clusters`], with some points held in place. The `closed` centres take no other point.
+/// Runs to convergence from the means of an earlier assignment, while the `pins` keep to their centres. The `closed`
+/// centres take only points that are pinned to them.
 pub fn pinned(points: &Matrix, clusters: &[usize], k: usize, pins: &[Pin], closed: &[usize]) -> Clustering {
     converge(points, weighted_centres(points, clusters, k, pins), pins, closed)
 }
@@ -85,7 +94,7 @@ pub fn assign(points: &Matrix, centres: Matrix) -> Clustering {
     assign_open(points, centres, &[])
 }
 
-/// Like [`assign`], but the `closed` centres take no point. At least one centre must be open.
+/// Gives each point to its nearest centre that is not `closed`. At least one centre must be open.
 pub fn assign_open(points: &Matrix, centres: Matrix, closed: &[usize]) -> Clustering {
     let open: Vec<usize> = (0..centres.rows()).filter(|centre| !closed.contains(centre)).collect();
     let mut clusters = Vec::with_capacity(points.rows());
@@ -106,7 +115,7 @@ pub fn nearest_of(point: &[f32], centres: &Matrix, allowed: &[usize]) -> usize {
     allowed.iter().copied().min_by(|&a, &b| gap(a).total_cmp(&gap(b))).expect("some centre is allowed")
 }
 
-/// Cluster means. An empty cluster moves onto one of the points that lie farthest from their own.
+/// The mean of each cluster. An empty cluster gets one of the points that lie farthest from their own centres.
 pub fn centres_of(points: &Matrix, clusters: &[usize], k: usize) -> Matrix {
     weighted_centres(points, clusters, k, &[])
 }
@@ -152,7 +161,9 @@ pub(crate) fn seeds(points: &Matrix, k: usize, rng: &mut Rng) -> Matrix {
         let candidates: Vec<usize> = (0..tries).map(|_| draw()).collect();
         let mut lowered = points.squared_distances(&points.select(&candidates)).transposed();
         for row in lowered.iter_mut() {
-            row.iter_mut().zip(&costs).for_each(|(new, old)| *new = new.min(*old));
+            for (new, old) in row.iter_mut().zip(&costs) {
+                *new = new.min(*old);
+            }
         }
         let by_cost = |&a: &usize, &b: &usize| total(lowered.row(a)).total_cmp(&total(lowered.row(b)));
         let best = (0..tries).min_by(by_cost).unwrap_or(0);

@@ -1,10 +1,12 @@
 //! The numerical work of relscope that needs no gradients.
 //!
-//! Vectors are the rows of a [`Matrix`]. They are damped by a [`Whitening`], reduced by a
-//! [`Projection`], grouped by [`ward`], [`kmeans`] or [`balanced`], labelled by [`soft`], drawn by [`map`] and
-//! judged by [`Scores`]. Without labels, [`count`] says how many clusters there are, [`stability`] how
-//! firm each is, and [`Bounds`] which vectors look known. A [`PermutationTest`] says whether two systems' scores
-//! differ, and [`aso`] how far one's lie above the other's. [`LabelScores`] judge a classifier. Every random choice draws from [`Rng`].
+//! A set of vectors is a [`Matrix`] with one vector in each row, and every random choice draws from an [`Rng`].
+//!
+//! - Reducing: [`Whitening`], [`Projection`] (PCA) and the t-SNE [`map`].
+//! - Clustering: [`kmeans`], [`ward`], [`balanced`] and [`louvain`], with [`soft`] for soft labels.
+//! - Judging without labels: the [`count`] of clusters, their [`stability`], and [`Bounds`] on what looks known.
+//! - Judging with labels: [`Scores`] for a clustering, and [`LabelScores`] for a classifier.
+//! - Comparing systems over seeds: [`PermutationTest`] and [`aso`].
 
 pub mod aso;
 pub mod balanced;

@@ -1,38 +1,46 @@
 //! Measures how much an instance looks like its nearest known relation.
+//!
+//! An instance's *likeness* estimates the cosine between the mean of its own relation and the mean of the nearest known
+//! relation. One vector is too noisy for that, so it is first averaged with its nearest neighbours in the *company*,
+//! which is a sample of the vectors that it came with. All vectors are whitened, and cosines are taken about the mean
+//! of the known relations' means.
 
 use crate::{Matrix, Projection, Whitening, matrix::squared_norm};
 
-/// The share of new instances that may pass for known, and of known ones that may pass for new.
-const MISTAKEN: f32 = 0.15;
-/// One in this many known instances is kept out of the whitening that the bounds are measured with.
-const PROBE_EVERY: usize = 4;
+/// The error rate that the bounds are set for: the share of new instances that may look known, and of known ones that
+/// may look new.
+const ERROR_RATE: f32 = 0.15;
+/// One in this many known instances is held out of the whitening, so that the bounds can be measured on it.
+const HOLD_OUT_EVERY: usize = 4;
 
-/// The most vectors that are kept as company for others.
+/// The largest size of the company: the sample of the pool in which an instance finds its nearest neighbours.
 pub const MAX_COMPANY: usize = 2048;
-/// How many of them speak with each vector. One with a cosine above `TWIN` is that vector itself.
+/// The number of nearest neighbours that a vector is averaged with.
 const NEIGHBOURS: usize = 9;
-const TWIN: f32 = 0.999;
-/// The cosine between two instances of one relation: the least that is believed, and what is assumed without company.
-pub(crate) const LEAST_AGREEMENT: f32 = 0.02;
-const USUAL_AGREEMENT: f32 = 0.3;
+/// A member of the company whose cosine with a vector is at least this is the vector itself, and so not a neighbour.
+const SAME_VECTOR_COSINE: f32 = 0.999;
+/// The floor for an estimate of the mean cosine between two instances of one relation.
+pub(crate) const MIN_INNER_COSINE: f32 = 0.02;
+/// The mean cosine between two instances of one relation that is assumed for a vector without neighbours.
+const DEFAULT_INNER_COSINE: f32 = 0.3;
 /// Cosines with the company are taken for this many vectors at a time, which bounds memory.
 const CHUNK: usize = 1024;
-/// No more than this share of a class mean is put down to noise.
+/// The cap on [`Bounds::mean_noise`].
 const MAX_MEAN_NOISE: f32 = 0.5;
 
-/// The likeness below which an instance looks new, and that above which it looks known.
+/// The two thresholds on likeness that divide instances into new, unsure and known.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bounds {
-    /// Up to here it looks new.
+    /// An instance with at most this likeness looks new.
     pub new: f32,
-    /// From here on it looks known. It is not below `new`.
+    /// An instance with at least this likeness looks known. It is not below `new`.
     pub known: f32,
     /// For each relation, the share of its mean's squared length that is noise, because the mean was taken from
     /// few instances. It is empty if that was not measured.
     pub mean_noise: Vec<f32>,
 }
 
-/// How a whitened vector lies to its nearest known mean. Cosines are seen from the middle of the known means.
+/// How one whitened vector compares with the means of the known relations.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Resemblance {
     /// The nearest known relation.
@@ -48,50 +56,57 @@ pub(crate) struct Resemblance {
 }
 
 impl Bounds {
-    /// Measures both on some of the labelled `vectors`, which should be shuffled. Each is a known instance as it
-    /// stands, and a new one once its own relation is taken away. That takes three relations, and two instances of some.
+    /// Sets the thresholds on a held-out part of the labelled `vectors`, which should be shuffled.
+    ///
+    /// Each held-out vector is measured twice. Against all relations it is an example of a known instance, and with its
+    /// own relation left out it is an example of a new one. The result is `None` unless there are at least three
+    /// relations, and two instances of some.
     pub fn fit(vectors: &Matrix, labels: &[usize], classes: usize) -> Option<Self> {
-        let (mut seen, mut rest, mut probes) = (vec![0; classes], Vec::new(), Vec::new());
+        let mut seen = vec![0; classes];
+        let mut rest = Vec::new();
+        let mut held_out = Vec::new();
         for (row, &label) in labels.iter().enumerate() {
             seen[label] += 1;
-            let is_probe = seen[label] % PROBE_EVERY == 2 && probes.len() < MAX_COMPANY;
-            if is_probe { probes.push(row) } else { rest.push(row) }
+            let is_held_out = seen[label] % HOLD_OUT_EVERY == 2 && held_out.len() < MAX_COMPANY;
+            if is_held_out { held_out.push(row) } else { rest.push(row) }
         }
-        if classes < 3 || probes.is_empty() {
+        if classes < 3 || held_out.is_empty() {
             return None;
         }
         let rest_labels: Vec<usize> = rest.iter().map(|&row| labels[row]).collect();
         let Whitening { map, class_means } = Whitening::fit(&vectors.select(&rest), &rest_labels, classes)?;
-        let (company, means) = (vectors.select(&probes).matmul(&map), class_means.matmul(&map));
+        let company = vectors.select(&held_out).matmul(&map);
+        let means = class_means.matmul(&map);
         let likeness = |points: &Matrix, means: &Matrix| {
             resemblances(points, &company, means).into_iter().map(|found| found.likeness)
         };
-        let without_its_own = |class: usize| {
-            let own = Vec::from_iter((0..probes.len()).filter(|&probe| labels[probes[probe]] == class));
-            likeness(
-                &company.select(&own),
-                &means.select(&Vec::from_iter((0..classes).filter(|&other| other != class))),
-            )
-        };
-        let (as_known, as_new) =
-            (likeness(&company, &means).collect(), (0..classes).flat_map(without_its_own).collect());
-        let (new, known) = (quantile(as_known, MISTAKEN), quantile(as_new, 1.0 - MISTAKEN));
-        // Where the two kinds lie far apart these cross, and the middle third of the gap is unsure.
+        let as_known = likeness(&company, &means).collect();
+        let mut as_new = Vec::new();
+        for class in 0..classes {
+            let members: Vec<usize> = (0..held_out.len()).filter(|&index| labels[held_out[index]] == class).collect();
+            let other_classes: Vec<usize> = (0..classes).filter(|&other| other != class).collect();
+            as_new.extend(likeness(&company.select(&members), &means.select(&other_classes)));
+        }
+        let new = quantile(as_known, ERROR_RATE);
+        let known = quantile(as_new, 1.0 - ERROR_RATE);
+        // If known and new instances are well separated, the two quantiles cross. The middle third of the gap between
+        // them then counts as unsure.
         let third = (new - known) / 3.0;
         let (new, known) = if new <= known { (new, known) } else { (known + third, new - third) };
         Some(Self { new, known, mean_noise: mean_noise(&vectors.matmul(&map), labels, classes) })
     }
 }
 
-/// See [`Bounds::mean_noise`]. The `points` are whitened.
+/// Computes [`Bounds::mean_noise`] from whitened `points`.
 fn mean_noise(points: &Matrix, labels: &[usize], classes: usize) -> Vec<f32> {
     let means = points.group_means(labels, classes);
-    let (mut counts, mut scatter) = (vec![0.0f32; classes], vec![0.0; classes]);
+    let mut counts = vec![0.0f32; classes];
+    let mut scatter = vec![0.0; classes];
     for (residual, &label) in points.minus_rows(&means, |row| labels[row]).iter().zip(labels) {
         counts[label] += 1.0;
         scatter[label] += squared_norm(residual);
     }
-    let centred = means.minus_rows(&means.mean(), |_| 0);
+    let centred = means.centred_on(&means.mean());
     let noise = |(class, mean): (usize, &[f32])| {
         let variance_of_mean = scatter[class] / (counts[class] * (counts[class] - 1.0)).max(1.0);
         (variance_of_mean / (squared_norm(mean) + Projection::EPSILON)).min(MAX_MEAN_NOISE)
@@ -99,26 +114,28 @@ fn mean_noise(points: &Matrix, labels: &[usize], classes: usize) -> Vec<f32> {
     centred.iter().enumerate().map(noise).collect()
 }
 
-/// The unit vectors that point to the `rows` from the middle of the known `means`.
+/// The `rows` as unit vectors, after centring them on the mean of the known `means`.
 pub(crate) fn directions(rows: &Matrix, means: &Matrix) -> Matrix {
-    let mut directions = rows.minus_rows(&means.mean(), |_| 0);
+    let mut directions = rows.centred_on(&means.mean());
     for row in directions.iter_mut() {
         let length = (squared_norm(row) + Projection::EPSILON).sqrt();
-        row.iter_mut().for_each(|value| *value /= length);
+        for value in row.iter_mut() {
+            *value /= length;
+        }
     }
     directions
 }
 
-/// How each of the `points` lies to the `means`. One point is too noisy to tell a relation from a look-alike,
-/// so for its likeness it is averaged with its nearest in `company`.
+/// Compares each of the `points` with the known `means`. For its likeness a point is first averaged with its nearest
+/// neighbours in `company`.
 pub(crate) fn resemblances(points: &Matrix, company: &Matrix, means: &Matrix) -> Vec<Resemblance> {
     let [mut points, company, means] = [points, company, means].map(|rows| directions(rows, means));
     let own_cosines = points.matmul_nt(&means);
     let mut neighbour_cosines = Vec::with_capacity(points.rows());
-    for rows in Vec::from_iter(0..points.rows()).chunks(CHUNK) {
+    for rows in (0..points.rows()).collect::<Vec<_>>().chunks(CHUNK) {
         let cosines = points.select(rows).matmul_nt(&company);
         for (&row, cosines) in rows.iter().zip(cosines.iter()) {
-            neighbour_cosines.push(towards_its_mean(points.row_mut(row), cosines, &company));
+            neighbour_cosines.push(estimate_relation_mean(points.row_mut(row), cosines, &company));
         }
     }
     let likenesses = points.matmul_nt(&means);
@@ -135,29 +152,35 @@ pub(crate) fn resemblances(points: &Matrix, company: &Matrix, means: &Matrix) ->
     likenesses.argmax_rows().into_iter().enumerate().map(resemblance).collect()
 }
 
-/// Turns a unit vector into an estimate of the direction of its relation's mean. Returns its mean cosine
-/// with its neighbours, in which a missing one counts as 0.
+/// Replaces the unit vector `point` by an estimate of the direction of its relation's mean. Returns the point's mean
+/// cosine with its neighbours, where a missing neighbour counts as 0.
 ///
-/// It is averaged with its neighbours, each weighted by its squared cosine, so that a lone instance is
-/// not drowned by strangers. The length of the true mean is the root of the mean cosine between two
-/// different members. Dividing by that, and not by the average's own length, leaves the noise out.
-fn towards_its_mean(point: &mut [f32], cosines: &[f32], company: &Matrix) -> f32 {
-    let mut others = Vec::from_iter((0..cosines.len()).filter(|&other| cosines[other] > 0.0 && cosines[other] < TWIN));
+/// The point is averaged with its neighbours. Each is weighted by its squared cosine, so that distant neighbours hardly
+/// move an isolated point. The length of the true mean is the square root of the mean cosine between two different
+/// members. The average is divided by that length and not by its own, which noise inflates.
+fn estimate_relation_mean(point: &mut [f32], cosines: &[f32], company: &Matrix) -> f32 {
+    let mut others: Vec<_> =
+        (0..cosines.len()).filter(|&other| cosines[other] > 0.0 && cosines[other] < SAME_VECTOR_COSINE).collect();
     if others.len() > NEIGHBOURS {
         others.select_nth_unstable_by(NEIGHBOURS, |&a, &b| cosines[b].total_cmp(&cosines[a]));
         others.truncate(NEIGHBOURS);
     }
-    let (mut total, mut squares) = (1.0, 1.0);
+    let mut total = 1.0;
+    let mut squares = 1.0;
     for &other in &others {
         let weight = cosines[other].powi(2);
-        point.iter_mut().zip(company.row(other)).for_each(|(value, term)| *value += weight * term);
+        for (value, term) in point.iter_mut().zip(company.row(other)) {
+            *value += weight * term;
+        }
         total += weight;
         squares += weight * weight;
     }
     let pairs = total * total - squares;
-    let agreement = if pairs > 1e-3 { (squared_norm(point) - squares) / pairs } else { USUAL_AGREEMENT };
-    let length = total * agreement.max(LEAST_AGREEMENT).sqrt();
-    point.iter_mut().for_each(|value| *value /= length);
+    let inner_cosine = if pairs > 1e-3 { (squared_norm(point) - squares) / pairs } else { DEFAULT_INNER_COSINE };
+    let length = total * inner_cosine.max(MIN_INNER_COSINE).sqrt();
+    for value in point.iter_mut() {
+        *value /= length;
+    }
     others.iter().map(|&other| cosines[other]).sum::<f32>() / NEIGHBOURS as f32
 }
 

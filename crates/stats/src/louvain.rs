@@ -4,17 +4,22 @@ use crate::{Matrix, Rng, by_first_appearance};
 
 /// The community of each node, numbered by first appearance. `weights` is symmetric and not negative.
 pub fn communities(weights: &Matrix, rng: &mut Rng) -> Vec<usize> {
-    let (mut graph, mut found) = (weights.clone(), Vec::from_iter(0..weights.rows()));
+    let mut graph = weights.clone();
+    let mut found: Vec<_> = (0..weights.rows()).collect();
     loop {
         let moved = by_first_appearance(&move_nodes(&graph, rng));
         let count = moved.iter().max().map_or(0, |last| last + 1);
         if count == graph.rows() {
             return by_first_appearance(&found);
         }
-        found.iter_mut().for_each(|community| *community = moved[*community]);
+        for community in found.iter_mut() {
+            *community = moved[*community];
+        }
         let mut merged = Matrix::zeros(count, count);
         for (row, &from) in graph.iter().zip(&moved) {
-            row.iter().zip(&moved).for_each(|(weight, &to)| merged.row_mut(from)[to] += weight);
+            for (weight, &to) in row.iter().zip(&moved) {
+                merged.row_mut(from)[to] += weight;
+            }
         }
         graph = merged;
     }
@@ -22,10 +27,14 @@ pub fn communities(weights: &Matrix, rng: &mut Rng) -> Vec<usize> {
 
 /// Moves each node to the neighbouring community that raises the modularity most, until none moves.
 fn move_nodes(graph: &Matrix, rng: &mut Rng) -> Vec<usize> {
-    let degrees = Vec::from_iter(graph.iter().map(|row| row.iter().map(|&weight| f64::from(weight)).sum::<f64>()));
-    let (n, all) = (graph.rows(), degrees.iter().sum::<f64>());
-    let (mut communities, mut totals, mut settled) = (Vec::from_iter(0..n), degrees.clone(), all == 0.0);
-    while !std::mem::replace(&mut settled, true) {
+    let degrees: Vec<_> = graph.iter().map(|row| row.iter().map(|&weight| f64::from(weight)).sum::<f64>()).collect();
+    let n = graph.rows();
+    let total_degree = degrees.iter().sum::<f64>();
+    let mut communities: Vec<usize> = (0..n).collect();
+    let mut totals = degrees.clone();
+    let mut settled = total_degree == 0.0;
+    while !settled {
+        settled = true;
         for node in rng.permutation(n) {
             let mut links = vec![0.0; n];
             for (other, &weight) in graph.row(node).iter().enumerate().filter(|&(other, _)| other != node) {
@@ -33,11 +42,16 @@ fn move_nodes(graph: &Matrix, rng: &mut Rng) -> Vec<usize> {
             }
             let own = communities[node];
             totals[own] -= degrees[node];
-            let gain = |community: usize| links[community] - totals[community] * degrees[node] / all;
-            let better = |best, next| if links[next] > 0.0 && gain(next) > gain(best) + 1e-9 { next } else { best };
-            let best = (0..n).fold(own, better);
+            let gain = |community: usize| links[community] - totals[community] * degrees[node] / total_degree;
+            let mut best = own;
+            for (community, &link) in links.iter().enumerate() {
+                if link > 0.0 && gain(community) > gain(best) + 1e-9 {
+                    best = community;
+                }
+            }
             totals[best] += degrees[node];
-            (communities[node], settled) = (best, settled && best == own);
+            communities[node] = best;
+            settled &= best == own;
         }
     }
     communities
@@ -56,7 +70,7 @@ mod tests {
 
     #[test]
     fn a_short_ring_falls_into_its_cliques() {
-        assert_eq!(communities(&ring(6), &mut Rng::new(0, "test")), Vec::from_iter((0..30).map(|node| node / 5)));
+        assert_eq!(communities(&ring(6), &mut Rng::new(0, "test")), (0..30).map(|node| node / 5).collect::<Vec<_>>());
     }
 
     #[test]

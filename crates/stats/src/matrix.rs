@@ -1,3 +1,5 @@
+//! A dense matrix in host memory, with the few operations that clustering needs.
+
 use std::ops::Range;
 
 use nalgebra::{DMatrix, DMatrixView};
@@ -16,7 +18,7 @@ pub struct Matrix {
     values: Vec<f32>,
 }
 
-/// A matrix as a file has it.
+/// A matrix as it is stored, before its shape has been checked against its values.
 #[derive(Deserialize)]
 struct Unchecked {
     rows: usize,
@@ -92,7 +94,7 @@ impl Matrix {
         &self.values[row * self.columns..][..self.columns]
     }
 
-    /// One row, to change.
+    /// One row, mutably.
     pub fn row_mut(&mut self, row: usize) -> &mut [f32] {
         &mut self.values[row * self.columns..][..self.columns]
     }
@@ -102,7 +104,7 @@ impl Matrix {
         (0..self.rows).map(|row| self.row(row))
     }
 
-    /// The rows in order, to change.
+    /// The rows in order, mutably.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut [f32]> {
         self.values.chunks_exact_mut(self.columns.max(1))
     }
@@ -110,39 +112,46 @@ impl Matrix {
     /// A copy of the given rows, in the given order.
     pub fn select(&self, rows: &[usize]) -> Self {
         let mut values = Vec::with_capacity(rows.len() * self.columns);
-        rows.iter().for_each(|&row| values.extend_from_slice(self.row(row)));
+        for &row in rows.iter() {
+            values.extend_from_slice(self.row(row));
+        }
         Self::new(rows.len(), self.columns, values)
     }
 
-    /// Its rows, and then those of `other`, which must be as wide.
+    /// This matrix with the rows of `other` below it. Both must have the same width.
     pub fn vstack(&self, other: &Self) -> Self {
         Self::new(self.rows + other.rows, self.columns, [self.values(), other.values()].concat())
     }
 
-    /// Each row of the first of `blocks`, followed by the same row of the others.
+    /// The `blocks` side by side. All must have the same number of rows.
     pub fn hstack(blocks: &[Self]) -> Self {
         let rows = blocks.first().map_or(0, Self::rows);
         let values = (0..rows).flat_map(|row| blocks.iter().flat_map(move |block| block.row(row))).copied();
         Self::new(rows, blocks.iter().map(Self::columns).sum(), values.collect())
     }
 
-    /// For each bag, the sum of the rows that it names, each times its weight.
+    /// A row for each bag: the weighted sum of the rows that the bag lists as `(row, weight)`.
     pub fn weighted_sums(&self, bags: &[Vec<(usize, f32)>]) -> Self {
         let mut sums = Self::zeros(bags.len(), self.columns);
         for (sum, bag) in sums.iter_mut().zip(bags) {
             for &(row, weight) in bag {
-                sum.iter_mut().zip(self.row(row)).for_each(|(sum, value)| *sum += weight * value);
+                for (sum, value) in sum.iter_mut().zip(self.row(row)) {
+                    *sum += weight * value;
+                }
             }
         }
         sums
     }
 
-    /// Σ `weights`·|a − b| from each row to each row of `others`.
+    /// The weighted L1 distance, Σ `weights`·|a − b|, from each row to each row of `others`.
     pub fn weighted_distances(&self, others: &Self, weights: &[f32]) -> Self {
-        let (mut distances, columns) = (Self::zeros(self.rows, others.rows), others.transposed());
+        let mut distances = Self::zeros(self.rows, others.rows);
+        let columns = others.transposed();
         for (distances, row) in distances.iter_mut().zip(self.iter()) {
             for ((value, weight), column) in row.iter().zip(weights).zip(columns.iter()) {
-                distances.iter_mut().zip(column).for_each(|(sum, other)| *sum += weight * (value - other).abs());
+                for (sum, other) in distances.iter_mut().zip(column) {
+                    *sum += weight * (value - other).abs();
+                }
             }
         }
         distances
@@ -183,7 +192,7 @@ impl Matrix {
         self.weighted_group_means(groups, &vec![1; self.rows], count)
     }
 
-    /// The same, where each row counts as many times as its weight says.
+    /// The weighted mean row of each of `count` groups. An empty group gets zeros.
     pub(crate) fn weighted_group_means(&self, groups: &[usize], weights: &[usize], count: usize) -> Self {
         let mut sums = vec![0.0f64; count * self.columns];
         let mut sizes = vec![0usize; count];
@@ -209,7 +218,12 @@ impl Matrix {
         self.iter().map(largest).collect()
     }
 
-    /// Each row `i` less row `pick(i)` of `other`.
+    /// Subtracts the single row of `origin` from every row.
+    pub(crate) fn centred_on(&self, origin: &Self) -> Self {
+        self.minus_rows(origin, |_| 0)
+    }
+
+    /// Subtracts row `pick(i)` of `other` from each row `i`.
     pub(crate) fn minus_rows(&self, other: &Self, pick: impl Fn(usize) -> usize) -> Self {
         let mut result = self.clone();
         for (index, row) in result.iter_mut().enumerate() {
@@ -256,7 +270,7 @@ impl Matrix {
         MatrixView::new(&self.values, self.shape())
     }
 
-    /// The same memory as nalgebra reads it: each row of ours is a column.
+    /// A view for nalgebra, which is column-major: each row of this matrix is a column of the view.
     pub(crate) fn as_columns(&self) -> DMatrixView<'_, f32> {
         DMatrixView::from_slice(&self.values, self.columns, self.rows)
     }

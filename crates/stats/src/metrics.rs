@@ -1,3 +1,5 @@
+//! Scores of a clustering against gold labels, and the area under a ROC curve.
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -9,7 +11,7 @@ pub struct Scores {
     pub b3_precision: f64,
     /// The mean share of an instance's label that is in its cluster.
     pub b3_recall: f64,
-    /// The harmonic mean of those two means.
+    /// The harmonic mean of B³ precision and B³ recall.
     pub b3_f1: f64,
     /// How far each cluster holds only one label.
     pub homogeneity: f64,
@@ -39,19 +41,23 @@ impl Scores {
         }
         let n: f64 = cells.values().sum();
 
-        let (mut b3_precision, mut b3_recall, mut information) = (0.0, 0.0, 0.0);
+        let mut b3_precision = 0.0;
+        let mut b3_recall = 0.0;
+        let mut mutual_information = 0.0;
         for ((label, cluster), count) in &cells {
             b3_precision += count * count / clusters[cluster];
             b3_recall += count * count / labels[label];
-            information += count / n * (count * n / (labels[label] * clusters[cluster])).ln();
+            mutual_information += count / n * (count * n / (labels[label] * clusters[cluster])).ln();
         }
-        let (b3_precision, b3_recall) = (b3_precision / n, b3_recall / n);
-        let explained = |entropy: f64| if entropy > 0.0 { (information / entropy).clamp(0.0, 1.0) } else { 1.0 };
+        b3_precision /= n;
+        b3_recall /= n;
+        let explained = |entropy: f64| if entropy > 0.0 { (mutual_information / entropy).clamp(0.0, 1.0) } else { 1.0 };
         let homogeneity = explained(entropy(labels.values(), n));
         let completeness = explained(entropy(clusters.values(), n));
 
         let both = pairs_within(cells.values());
-        let (by_label, by_cluster) = (pairs_within(labels.values()), pairs_within(clusters.values()));
+        let by_label = pairs_within(labels.values());
+        let by_cluster = pairs_within(clusters.values());
         let ari = if both == by_label && both == by_cluster {
             1.0
         } else {
@@ -82,13 +88,15 @@ impl Scores {
 pub fn auroc(cases: impl IntoIterator<Item = (f32, bool)>) -> Option<f64> {
     let mut cases: Vec<(f32, bool)> = cases.into_iter().collect();
     cases.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let (mut positives, mut negatives, mut wins) = (0.0, 0.0, 0.0);
+    let mut positives = 0.0;
+    let mut negatives = 0.0;
+    let mut wins = 0.0;
     for tied in cases.chunk_by(|a, b| a.0 == b.0) {
-        let up = tied.iter().filter(|(_, positive)| *positive).count() as f64;
-        let down = tied.len() as f64 - up;
-        wins += up * (negatives + down / 2.0);
-        positives += up;
-        negatives += down;
+        let tied_positives = tied.iter().filter(|(_, positive)| *positive).count() as f64;
+        let tied_negatives = tied.len() as f64 - tied_positives;
+        wins += tied_positives * (negatives + tied_negatives / 2.0);
+        positives += tied_positives;
+        negatives += tied_negatives;
     }
     (positives * negatives > 0.0).then(|| wins / (positives * negatives))
 }
@@ -97,6 +105,7 @@ fn entropy<'a>(sizes: impl Iterator<Item = &'a f64>, n: f64) -> f64 {
     sizes.map(|size| size / n * (n / size).ln()).sum()
 }
 
+/// The number of pairs of items that share a group, given the sizes of the groups.
 fn pairs_within<'a>(sizes: impl Iterator<Item = &'a f64>) -> f64 {
     sizes.map(|size| size * (size - 1.0) / 2.0).sum()
 }

@@ -1,7 +1,7 @@
-//! Each point's nearest points, found without comparing all pairs of a large set.
+//! Approximate k nearest neighbours, by random projection trees.
 //!
-//! A large set is halved again and again along random directions, and points are only compared
-//! within the parts that remain. Several such trees together find nearly all true neighbours.
+//! A large set is halved again and again along random directions, and points are only compared within the leaves that
+//! remain. Several such trees together find nearly all true neighbours.
 
 use rayon::prelude::*;
 
@@ -10,6 +10,7 @@ use crate::{Matrix, Rng};
 /// A set of at most this size is searched exactly, which costs about what the trees would.
 pub const MAX_EXACT: usize = 4096;
 const TREES: usize = 8;
+/// The largest leaf of a tree.
 const MAX_PART: usize = 1024;
 /// Distances are taken for this many points at a time, which bounds memory.
 const CHUNK: usize = 256;
@@ -17,7 +18,7 @@ const CHUNK: usize = 256;
 /// A squared distance, and the point at that distance.
 type Candidate = (f32, usize);
 
-/// For each point the `count` nearest, itself among them. `count` is from 1 to the number of points.
+/// The `count` nearest points of each point, which include the point itself. `count` is from 1 to the number of points.
 pub fn nearest(points: &Matrix, count: usize, rng: &mut Rng) -> Vec<Vec<usize>> {
     let n = points.rows();
     let (trees, max_part) = if n <= MAX_EXACT { (1, n) } else { (TREES, MAX_PART.max(2 * count)) };
@@ -41,7 +42,8 @@ fn split(points: &Matrix, mut members: Vec<usize>, max_part: usize, rng: &mut Rn
     if members.len() <= max_part {
         return vec![members];
     }
-    let [from, to] = [(); 2].map(|()| points.row(members[rng.index(members.len())]));
+    let from = points.row(members[rng.index(members.len())]);
+    let to = points.row(members[rng.index(members.len())]);
     let along = |point: usize| points.row(point).iter().zip(from).zip(to).map(|((x, a), b)| x * (b - a)).sum();
     let mut order: Vec<Candidate> = members.iter().map(|&point| (along(point), point)).collect();
     order.sort_unstable_by(closer);
@@ -58,7 +60,7 @@ fn within(points: &Matrix, part: &[usize], count: usize) -> Vec<Vec<Candidate>> 
         candidates.select_nth_unstable_by(count - 1, closer);
         candidates[..count].to_vec()
     };
-    let search = |chunk| Vec::from_iter(points.select(chunk).squared_distances(&members).iter().map(best));
+    let search = |chunk| points.select(chunk).squared_distances(&members).iter().map(best).collect::<Vec<_>>();
     part.par_chunks(CHUNK).flat_map_iter(search).collect()
 }
 
@@ -75,7 +77,8 @@ mod tests {
 
     #[test]
     fn a_large_set_is_cut_into_bounded_parts_and_keeps_nearly_all_neighbours() {
-        let ((points, _), mut rng) = (blobs(16, 400), Rng::new(0, "test"));
+        let (points, _) = blobs(16, 400);
+        let mut rng = Rng::new(0, "test");
         let all: Vec<usize> = (0..points.rows()).collect();
         assert!(all.len() > MAX_EXACT);
         assert!(split(&points, all.clone(), MAX_PART, &mut rng).iter().all(|part| part.len() == 800));

@@ -1,3 +1,5 @@
+//! Consecutive numbers for distinct values, in the order of their first appearance.
+
 use std::{collections::HashMap, hash::Hash};
 
 /// Numbers things from 0, by their first appearance.
@@ -5,7 +7,7 @@ use std::{collections::HashMap, hash::Hash};
 pub struct Numbering<T>(HashMap<T, usize>);
 
 impl<T: Eq + Hash> Numbering<T> {
-    /// Numbers these.
+    /// Numbers the distinct values among `things`.
     pub fn of(things: impl IntoIterator<Item = T>) -> Self {
         let mut numbers = HashMap::new();
         for thing in things {
@@ -15,18 +17,18 @@ impl<T: Eq + Hash> Numbering<T> {
         Self(numbers)
     }
 
-    /// The number of a thing that was among them.
+    /// The number of `thing`, if it was among those that were numbered.
     pub fn get(&self, thing: &T) -> Option<usize> {
         self.0.get(thing).copied()
     }
 
-    /// How many differ.
+    /// The number of distinct things.
     pub fn count(&self) -> usize {
         self.0.len()
     }
 }
 
-/// The same clusters, numbered from 0 in the order in which they first appear.
+/// Renumbers `clusters` from 0, in the order in which they first appear.
 pub fn by_first_appearance(clusters: &[usize]) -> Vec<usize> {
     let numbers = Numbering::of(clusters).0;
     clusters.iter().map(|cluster| numbers[cluster]).collect()

@@ -1,13 +1,14 @@
 //! A two-sided permutation test of whether two sets of scores come from one system.
 //!
-//! If they do, every way of dealing the scores out to the two sides was as likely as the way they came. So the share
-//! of those deals that favour the leader at least as much is a p-value, whatever the scores' distribution and
-//! however few they are. A lead is measured by Welch's t, which also allows for one side having the wider spread.
+//! If they do, every partition of the scores into two sides of these sizes was as likely as the observed one. So the
+//! share of partitions that favour the leader at least as much is a p-value, whatever the scores' distribution and
+//! however few they are. A lead is measured by Welch's t, which allows for one side having the larger variance.
 
 use crate::Rng;
 
-/// The fewest and the most deals that a test is allowed to try.
-const DEALS: [f64; 2] = [2e4, 2e6];
+/// The bounds on how many partitions a test tries.
+const MIN_PARTITIONS: f64 = 2e4;
+const MAX_PARTITIONS: f64 = 2e6;
 /// Two numbers that differ by less than this share are taken for equal ones that were rounded differently.
 const ROUNDING: f64 = 1e-9;
 
@@ -15,16 +16,16 @@ const ROUNDING: f64 = 1e-9;
 #[derive(Clone, Copy, Debug)]
 pub struct PermutationTest {
     alpha: f64,
-    /// If there are more possible deals than this, so many are drawn at random.
-    deals: usize,
+    /// If there are more possible partitions than this, this many are drawn at random.
+    partitions: usize,
 }
 
 impl PermutationTest {
     /// A test that finds a difference between equal systems with a chance of at most `alpha`, counting both directions.
     pub fn new(alpha: f64) -> Self {
-        // Random deals can only show a chance that is well above one in their number.
-        let deals = (100.0 / alpha).clamp(DEALS[0], DEALS[1]) as usize;
-        Self { alpha, deals }
+        // A sample of partitions can only show a p-value that is well above one over its size.
+        let partitions = (100.0 / alpha).clamp(MIN_PARTITIONS, MAX_PARTITIONS) as usize;
+        Self { alpha, partitions }
     }
 
     /// Whether the p-value `p` shows a difference.
@@ -34,12 +35,12 @@ impl PermutationTest {
 
     /// The lowest p-value that `n` scores against `m` others can have.
     pub fn least_p(&self, n: usize, m: usize) -> f64 {
-        2.0 / possible_deals(n, m).min(self.deals as f64 + 1.0)
+        2.0 / possible_partitions(n, m).min(self.partitions as f64 + 1.0)
     }
 
-    /// The fewest scores a side with which the test can find a difference, or `None` if no number is enough.
+    /// The fewest scores on each side with which the test can find a difference, or `None` if no number is enough.
     pub fn scores_needed(&self) -> Option<usize> {
-        // Twenty a side have more possible deals than are ever tried, so further scores lower no p-value.
+        // Twenty a side have more possible partitions than are ever tried, so further scores lower no p-value.
         (2..=20).find(|&count| self.is_significant(self.least_p(count, count)))
     }
 
@@ -49,35 +50,35 @@ impl PermutationTest {
             return self.p_value(b, a);
         }
         // In sorted order, the same scores always add up to the same bits.
-        let mut tagged = Vec::from_iter(a.iter().map(|&score| (score, true)));
+        let mut tagged: Vec<_> = a.iter().map(|&score| (score, true)).collect();
         tagged.extend(b.iter().map(|&score| (score, false)));
         tagged.sort_by(|left, right| left.0.total_cmp(&right.0));
-        let (scores, mut deal): (Vec<f64>, Vec<bool>) = tagged.into_iter().unzip();
-        let least_lead = lead(&scores, &deal) * (1.0 - ROUNDING) - ROUNDING;
+        let (scores, mut partition): (Vec<f64>, Vec<bool>) = tagged.into_iter().unzip();
+        let least_t = welch_t(&scores, &partition) * (1.0 - ROUNDING) - ROUNDING;
 
         let mut as_large = 0;
         let mut tried = 0;
-        let mut count = |deal: &[bool]| {
+        let mut count = |partition: &[bool]| {
             tried += 1;
-            if lead(&scores, deal) >= least_lead {
+            if welch_t(&scores, partition) >= least_t {
                 as_large += 1;
             }
         };
-        if possible_deals(a.len(), b.len()) <= self.deals as f64 {
-            deal.sort_unstable();
-            count(&deal);
-            while advance(&mut deal) {
-                count(&deal);
+        if possible_partitions(a.len(), b.len()) <= self.partitions as f64 {
+            partition.sort_unstable();
+            count(&partition);
+            while advance(&mut partition) {
+                count(&partition);
             }
         } else {
-            // Counting the real deal among the random ones keeps the error rate (Phipson and Smyth 2010).
-            count(&deal);
+            // Counting the real partition among the random ones keeps the error rate (Phipson and Smyth 2010).
+            count(&partition);
             let mut rng = Rng::new(0, "permutation test");
-            for _ in 0..self.deals {
-                for last in 1..deal.len() {
-                    deal.swap(last, rng.index(last + 1));
+            for _ in 0..self.partitions {
+                for last in 1..partition.len() {
+                    partition.swap(last, rng.index(last + 1));
                 }
-                count(&deal);
+                count(&partition);
             }
         }
         // Either side might have been the leader, which doubles the chance.
@@ -86,7 +87,7 @@ impl PermutationTest {
 }
 
 /// The number of ways to choose `n` of `n + m` scores.
-fn possible_deals(n: usize, m: usize) -> f64 {
+fn possible_partitions(n: usize, m: usize) -> f64 {
     let mut ways = 1.0;
     for count in 1..=n {
         ways = ways * (m + count) as f64 / count as f64;
@@ -94,28 +95,28 @@ fn possible_deals(n: usize, m: usize) -> f64 {
     ways
 }
 
-/// Steps to the next deal in lexicographic order. Returns false if this one is the last.
-fn advance(deal: &mut [bool]) -> bool {
-    let Some(place) = deal.windows(2).rposition(|pair| !pair[0] && pair[1]) else {
+/// Steps to the next partition in lexicographic order. Returns false if this one is the last.
+fn advance(partition: &mut [bool]) -> bool {
+    let Some(place) = partition.windows(2).rposition(|pair| !pair[0] && pair[1]) else {
         return false;
     };
-    deal.swap(place, place + 1);
-    deal[place + 1..].sort_unstable();
+    partition.swap(place, place + 1);
+    partition[place + 1..].sort_unstable();
     true
 }
 
-/// Welch's t of the scores that `deal` marks, against the others. It is 0 if all scores are equal.
-fn lead(scores: &[f64], deal: &[bool]) -> f64 {
+/// Welch's t of the scores that `partition` marks, against the others. It is 0 if all scores are equal.
+fn welch_t(scores: &[f64], partition: &[bool]) -> f64 {
     // Each array has the unmarked side and then the marked one.
     let mut counts = [0.0_f64; 2];
     let mut sums = [0.0_f64; 2];
-    for (score, &mark) in scores.iter().zip(deal) {
+    for (score, &mark) in scores.iter().zip(partition) {
         counts[usize::from(mark)] += 1.0;
         sums[usize::from(mark)] += score;
     }
     let means = [sums[0] / counts[0], sums[1] / counts[1]];
     let mut squares = [0.0_f64; 2];
-    for (score, &mark) in scores.iter().zip(deal) {
+    for (score, &mark) in scores.iter().zip(partition) {
         let gap = score - means[usize::from(mark)];
         squares[usize::from(mark)] += gap * gap;
     }
@@ -137,7 +138,7 @@ mod tests {
     }
 
     #[test]
-    fn a_p_value_counts_the_deals_in_both_directions() {
+    fn a_p_value_counts_the_partitions_in_both_directions() {
         assert_eq!(p(&[4., 5., 6.], &[1., 2., 3.]), 2.0 / 20.0);
         assert_eq!(p(&[1., 2., 3.], &[4., 5., 6.]), 2.0 / 20.0);
         // Of the triples of 1 to 6, four have a sum of 13 or more: 456, 356, 346 and 256.
@@ -147,18 +148,18 @@ mod tests {
 
     /// A simulation can only come near the error rate. This counts it.
     #[test]
-    fn of_all_deals_of_one_systems_scores_at_most_alpha_are_significant() {
+    fn of_all_partitions_of_one_systems_scores_at_most_alpha_are_significant() {
         let test = PermutationTest::new(0.05);
         let mut rng = Rng::new(0, "test");
         for (n, m, wrong, all) in
             [(2, 2, 0, 6), (3, 3, 0, 20), (4, 4, 2, 70), (5, 5, 12, 252), (6, 6, 46, 924), (3, 9, 10, 220)]
         {
-            let scores = Vec::from_iter((0..n + m).map(|_| f64::from(rng.normal()).exp()));
+            let scores: Vec<_> = (0..n + m).map(|_| f64::from(rng.normal()).exp()).collect();
             let mut found = Vec::new();
             for marks in (0..1_u32 << (n + m)).filter(|marks| marks.count_ones() == n) {
                 let side = |mark| {
                     let places = (0..scores.len()).filter(|place| (marks >> place) & 1 == mark);
-                    Vec::from_iter(places.map(|place| scores[place]))
+                    places.map(|place| scores[place]).collect::<Vec<_>>()
                 };
                 found.push(test.is_significant(test.p_value(&side(1), &side(0))));
             }
@@ -174,10 +175,10 @@ mod tests {
     }
 
     #[test]
-    fn random_deals_agree_with_all_deals() {
+    fn random_partitions_agree_with_all_partitions() {
         let a = [0.70, 0.74, 0.75, 0.78, 0.80, 0.81, 0.72, 0.77, 0.76];
         let b = [0.68, 0.69, 0.72, 0.73, 0.75, 0.83, 0.71, 0.74, 0.70];
-        // There are 48,620 deals, which only the stricter test tries in full.
+        // There are 48,620 partitions, which only the stricter test tries in full.
         let exact = PermutationTest::new(0.001).p_value(&a, &b);
         let drawn = p(&a, &b);
         assert!(exact != drawn && (exact - drawn).abs() < 0.01, "{exact} {drawn}");

@@ -1,20 +1,23 @@
+//! Principal component analysis, optionally after a whitening and onto a sphere.
+
 use crate::{Matrix, Rng, Whitening, matrix::squared_norm};
 
-/// Directions carried beyond those wanted, and passes over the data, in the subspace iteration.
+/// The subspace iteration carries this many directions beyond those that are wanted.
 const SPARE_DIRECTIONS: usize = 16;
+/// The number of passes that the subspace iteration makes over the data.
 const PASSES: usize = 10;
 /// A component with less than this share of the first one's variance is rounding noise.
 const MIN_VARIANCE: f64 = 1e-6;
 
-/// What [`Projection::narrow`] keeps.
+/// The number of components that [`Projection::narrow`] keeps.
 const NARROW: usize = 64;
 
 /// Centres vectors, maps them onto a few principal components, and may scale them to one length.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Projection {
-    /// `[1, d]`.
+    /// The mean that is subtracted, `[1, d]`.
     pub mean: Matrix,
-    /// `[d, components]`.
+    /// The linear map that follows, `[d, components]`.
     pub map: Matrix,
     /// The length that each result is given, if any.
     pub length: Option<f32>,
@@ -28,7 +31,7 @@ impl Projection {
     /// There are fewer if the points span fewer dimensions: the rest would point anywhere.
     pub fn fit(points: &Matrix, whitening: Option<&Whitening>, components: usize, rng: &mut Rng) -> Self {
         let mean = points.mean();
-        let centred = points.minus_rows(&mean, |_| 0);
+        let centred = points.centred_on(&mean);
         let map = match whitening {
             Some(Whitening { map, .. }) => map.matmul(&principal_axes(&centred.matmul(map), components, rng)),
             None => principal_axes(&centred, components, rng),
@@ -43,8 +46,11 @@ impl Projection {
         Self { mean: self.mean.clone(), map, length: self.length }
     }
 
-    /// This projection, whitened by the `k` `clusters` of `points` and cut down to its top `components` there.
-    /// `points` are those that it was fitted on, as it projects them. `None` if no cluster has two different ones.
+    /// Refines this projection by a clustering: it whitens the projected space by the `k` `clusters`, and keeps the top
+    /// `components` there.
+    ///
+    /// `points` are the projections of the vectors that it was fitted on. The result is `None` if no cluster has two
+    /// different points.
     pub fn refitted(
         &self,
         points: &Matrix,
@@ -57,30 +63,33 @@ impl Projection {
         Some(Self { mean: self.mean.clone(), map: self.map.matmul(&inner.map), length: None })
     }
 
-    /// Wide vectors on their top principal components, so that clustering them again and again is cheap.
+    /// Projects wide vectors onto their top principal components, so that clustering them many times is cheap.
     pub(crate) fn narrow(points: Matrix, rng: &mut Rng) -> Matrix {
         if points.columns() > NARROW { Self::fit(&points, None, NARROW, rng).apply(&points) } else { points }
     }
 
-    /// Also scales every result to `length`.
+    /// This projection, with every result scaled to `length`.
     pub fn onto_sphere(self, length: f32) -> Self {
         Self { length: Some(length), ..self }
     }
 
-    /// From `[n, d]` to `[n, components]`.
+    /// Projects `points`, from `[n, d]` to `[n, components]`.
     pub fn apply(&self, points: &Matrix) -> Matrix {
-        let mut projected = points.minus_rows(&self.mean, |_| 0).matmul(&self.map);
+        let mut projected = points.centred_on(&self.mean).matmul(&self.map);
         if let Some(length) = self.length {
             for row in projected.iter_mut() {
                 let scale = length / (squared_norm(row) + Self::EPSILON).sqrt();
-                row.iter_mut().for_each(|value| *value *= scale);
+                for value in row.iter_mut() {
+                    *value *= scale;
+                }
             }
         }
         projected
     }
 }
 
-/// `[d, components]`, strongest first, by randomised subspace iteration: linear in the points.
+/// The principal axes of `centred` as the columns of `[d, components]`, the strongest first. Randomised subspace
+/// iteration finds them in a time that is linear in the number of points.
 fn principal_axes(centred: &Matrix, components: usize, rng: &mut Rng) -> Matrix {
     let [n, d] = centred.shape();
     let width = components.saturating_add(SPARE_DIRECTIONS).min(n).min(d);
@@ -114,7 +123,7 @@ mod tests {
     #[test]
     fn a_refit_turns_from_the_widest_axis_to_the_one_that_parts_the_clusters() {
         let mut rng = Rng::new(0, "test");
-        let clusters = Vec::from_iter((0..200).map(|point| point % 2));
+        let clusters: Vec<_> = (0..200).map(|point| point % 2).collect();
         let points = Matrix::from_fn(200, 8, |point, axis| match axis {
             0 => rng.uniform(3.0),
             1 => 2.0 * clusters[point] as f32 + rng.uniform(0.1),

@@ -1,3 +1,5 @@
+//! The one source of random numbers.
+
 /// The seeded generator (SplitMix64) behind splits, shuffles, initial weights, dropout and k-means.
 ///
 /// Burn's own random state is global and differs between back ends. This one gives the same
@@ -6,7 +8,8 @@
 pub struct Rng(u64);
 
 impl Rng {
-    /// The stream that serves one `purpose` in the run with this `seed`.
+    /// The stream for one `purpose` in the run with this `seed`. The text of `purpose` is part of the seed, so
+    /// rewording it changes the results.
     pub fn new(seed: u64, purpose: &str) -> Self {
         purpose.bytes().fold(Self(seed), |rng, byte| rng.fork(byte.into()))
     }
@@ -62,7 +65,8 @@ impl Rng {
         chosen
     }
 
-    /// Like [`Self::sample`], in a time that does not grow with `n` (Floyd's algorithm).
+    /// At most `count` distinct members of `0..n` in ascending order, by Floyd's algorithm. Its time does not grow with
+    /// `n`, and it draws other members than [`Self::sample`] does.
     pub fn sample_floyd(&mut self, n: usize, count: usize) -> Vec<usize> {
         let mut chosen = std::collections::BTreeSet::new();
         for last in n.saturating_sub(count)..n {

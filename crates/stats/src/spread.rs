@@ -1,4 +1,6 @@
-/// A mean over seeds.
+//! The mean and standard deviation of a score over seeds.
+
+/// A mean with its standard deviation.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Spread {
     /// The mean.
@@ -8,21 +10,27 @@ pub struct Spread {
 }
 
 impl Spread {
-    /// `None` if there are no values.
+    /// The mean and deviation of `values`, or `None` if there are none.
     pub fn of(values: impl IntoIterator<Item = f64>) -> Option<Self> {
-        let values = Vec::from_iter(values);
+        let values: Vec<f64> = values.into_iter().collect();
+        if values.is_empty() {
+            return None;
+        }
         let n = values.len() as f64;
         let mean = values.iter().sum::<f64>() / n;
         let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
-        (n > 0.0).then(|| Self { mean, deviation: (n > 1.0).then(|| (squares / (n - 1.0)).sqrt()) })
+        Some(Self { mean, deviation: (n > 1.0).then(|| (squares / (n - 1.0)).sqrt()) })
     }
 }
 
-/// As `0.751 ± 0.012`. It takes a precision, which is 3 by default.
+/// Writes `0.751 ± 0.012`. The precision is 3 digits unless the format gives another.
 impl std::fmt::Display for Spread {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let digits = formatter.precision().unwrap_or(3);
         write!(formatter, "{:.digits$}", self.mean)?;
-        self.deviation.iter().try_for_each(|deviation| write!(formatter, " ± {deviation:.digits$}"))
+        if let Some(deviation) = self.deviation {
+            write!(formatter, " ± {deviation:.digits$}")?;
+        }
+        Ok(())
     }
 }

@@ -4,10 +4,10 @@ use crate::{Confusion, Matrix, Projection, Rng, kmeans, tally, ward};
 
 /// How many times the points are clustered anew.
 const SEEDS: usize = 10;
-/// Each time takes four fifths of the points, and at most this many.
+/// Each clustering is fitted on four fifths of the points, and on at most this many.
 const MAX_SAMPLE: usize = 1000;
 
-/// The cluster of each point, of `k`, under each seed.
+/// Clusters `points` into `k` several times, each time on another sample. Returns the cluster of every point in each.
 pub fn recluster(points: &Matrix, k: usize, rng: &Rng) -> Vec<Vec<usize>> {
     let points = Projection::narrow(points.clone(), &mut rng.fork(SEEDS));
     let again = |seed| {
@@ -19,15 +19,16 @@ pub fn recluster(points: &Matrix, k: usize, rng: &Rng) -> Vec<Vec<usize>> {
     (0..SEEDS).map(again).collect()
 }
 
-/// For each of `k` clusters, its largest Jaccard overlap with a cluster of each of the `others`, as a
-/// mean (Hennig 2007). It is 1 for one that always comes back whole, and 0 for an empty one.
+/// The stability of each of the `k` `clusters` (Hennig 2007): its largest Jaccard overlap with a cluster of another
+/// clustering, averaged over the `others`. It is 1 for a cluster that always comes back whole, and 0 for an empty one.
 pub fn of(clusters: &[usize], k: usize, others: &[Vec<usize>]) -> Vec<f32> {
     let mut stability = vec![0.0; k];
     for other in others {
-        let (shared, sizes) =
-            (Confusion::of(clusters.iter().copied().zip(other.iter().copied()), [k, k]), tally(other));
+        let shared = Confusion::of(clusters.iter().copied().zip(other.iter().copied()), [k, k]);
+        let sizes = tally(other);
         for (cluster, mean) in stability.iter_mut().enumerate() {
-            let (row, size) = (shared.row(cluster), shared.row(cluster).iter().sum::<usize>());
+            let row = shared.row(cluster);
+            let size = shared.row(cluster).iter().sum::<usize>();
             let overlaps = sizes.iter().map(|(&&new, other)| row[new] as f32 / (size + other - row[new]) as f32);
             *mean += overlaps.fold(0.0, f32::max) / others.len() as f32;
         }

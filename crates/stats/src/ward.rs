@@ -16,7 +16,7 @@ pub fn clusters(points: &Matrix, k: usize) -> Vec<usize> {
     Tree::new(points).cut(k)
 }
 
-/// Every merge, so that it can be cut at many heights.
+/// Ward's dendrogram, which can be cut into any number of clusters.
 pub(crate) struct Tree(kodama::Dendrogram<f32>);
 
 impl Tree {

@@ -1,3 +1,5 @@
+//! Whitening by the within-class covariance of labelled vectors.
+
 use nalgebra::{Cholesky, DMatrix};
 use rayon::prelude::*;
 
@@ -10,7 +12,7 @@ use crate::Matrix;
 /// from the eigenvector form `U / sqrt(e + mean(e))` only by a rotation and is far cheaper.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Whitening {
-    /// `[d, d]`, applied on the right of row vectors.
+    /// The map, `[d, d]`. Row vectors are multiplied by it from the right.
     pub map: Matrix,
     /// The mean vector of each class before the map, `[classes, d]`.
     pub class_means: Matrix,
@@ -41,12 +43,16 @@ fn transposed_inverse(factor: &DMatrix<f32>) -> Matrix {
     let mut rows = vec![0.0; d * d];
     // Forward substitution, for a few columns at once so that the factor is read less often.
     rows.par_chunks_mut(BAND * d).enumerate().for_each(|(band, rows)| {
-        rows.chunks_exact_mut(d).enumerate().for_each(|(index, row)| row[band * BAND + index] = 1.0);
+        for (index, row) in rows.chunks_exact_mut(d).enumerate() {
+            row[band * BAND + index] = 1.0;
+        }
         for (pivot, column) in factor.as_slice().chunks_exact(d).enumerate().skip(band * BAND) {
             for row in rows.chunks_exact_mut(d) {
                 row[pivot] /= column[pivot];
                 let solved = row[pivot];
-                row[pivot + 1..].iter_mut().zip(&column[pivot + 1..]).for_each(|(value, term)| *value -= solved * term);
+                for (value, term) in row[pivot + 1..].iter_mut().zip(&column[pivot + 1..]) {
+                    *value -= solved * term;
+                }
             }
         }
     });

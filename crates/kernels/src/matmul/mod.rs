@@ -1,5 +1,5 @@
-//! Matrix products. Both sides are copied into panels that the innermost loop reads straight
-//! through, while a tile of the result stays in registers.
+//! Matrix multiplication. Both sides are packed into panels that the innermost loop reads sequentially, while a tile of
+//! the result stays in registers.
 
 #[cfg(target_arch = "x86_64")]
 mod wide;
@@ -17,11 +17,12 @@ use crate::{
 const TILE: [usize; 2] = if cfg!(target_arch = "wasm32") { [4, 8] } else { [6, 16] };
 const ROWS: usize = TILE[0];
 const COLUMNS: usize = TILE[1];
-/// Steps of the innermost loop that are written out. A browser would load all their values at
-/// once, and run out of registers.
+/// How many steps of the innermost loop are unrolled. A browser would load the values of all unrolled steps at once,
+/// and run out of registers.
 const UNROLL: usize = if cfg!(target_arch = "wasm32") { 1 } else { 4 };
-/// A block of the left side stays in the second-level cache: at most this many rows and columns.
-const BLOCK: [usize; 2] = [144, 384];
+/// The largest block of the left side has this many rows and columns, so that it stays in the second-level cache.
+const BLOCK_ROWS: usize = 144;
+const BLOCK_COLUMNS: usize = 384;
 
 /// One row of a panel of the right side. A load from it never straddles cache lines.
 #[derive(Clone, Copy, Default)]
@@ -34,14 +35,20 @@ struct Line([f32; COLUMNS]);
 /// # Panics
 /// If the shapes do not fit together.
 pub fn matmul(left: MatrixView<'_>, right: MatrixView<'_>, bias: Option<&[f32]>) -> Vec<f32> {
-    let ([rows, depth], columns) = ([left.rows, left.columns], right.columns);
+    let rows = left.rows;
+    let depth = left.columns;
+    let columns = right.columns;
     assert!(depth == right.rows && bias.is_none_or(|bias| bias.len() == columns), "the shapes must fit together");
     let mut result = zeros(rows * columns);
-    let start = |rows: &mut [f32]| {
-        bias.inspect(|bias| rows.chunks_exact_mut(columns.max(1)).for_each(|row| row.copy_from_slice(bias)));
+    let write_bias = |rows: &mut [f32]| {
+        if let Some(bias) = bias {
+            for row in rows.chunks_exact_mut(columns.max(1)) {
+                row.copy_from_slice(bias);
+            }
+        }
     };
     if result.is_empty() || depth == 0 {
-        start(&mut result);
+        write_bias(&mut result);
         return result;
     }
     let mut panels: Vec<Line> =
@@ -54,10 +61,10 @@ pub fn matmul(left: MatrixView<'_>, right: MatrixView<'_>, bias: Option<&[f32]>)
     });
 
     // Every thread gets the same number of blocks.
-    let blocks = rows.div_ceil(BLOCK[0]).next_multiple_of(rayon::current_num_threads());
+    let blocks = rows.div_ceil(BLOCK_ROWS).next_multiple_of(rayon::current_num_threads());
     let height = rows.div_ceil(blocks).next_multiple_of(ROWS);
     result.par_chunks_mut(height * columns).enumerate().with_max_len(1).for_each(|(block, result)| {
-        start(result);
+        write_bias(result);
         let left = left.rows(block * height..rows.min((block + 1) * height));
         dispatch(Block { left, panels: &panels, columns, result, stride: columns, tiles: &mut Vec::new() });
     });
@@ -140,11 +147,11 @@ impl WithSimd for Block<'_> {
 }
 
 impl Block<'_> {
-    /// `VECTORS` vectors make one [`Line`].
+    /// Multiplies the block. `VECTORS` SIMD vectors make up one [`Line`].
     #[inline(always)]
     fn run<S: Simd, const VECTORS: usize>(self, simd: S) {
         let Self { left, panels, columns, result, stride, tiles } = self;
-        let step = left.columns.div_ceil(left.columns.div_ceil(BLOCK[1]));
+        let step = left.columns.div_ceil(left.columns.div_ceil(BLOCK_COLUMNS));
         for first in (0..left.columns).step_by(step) {
             let span = first..left.columns.min(first + step);
             tiles.resize(left.rows.div_ceil(ROWS) * span.len(), [0.0; ROWS]);
@@ -169,11 +176,12 @@ impl Block<'_> {
     }
 }
 
+/// One tile of the product, from a panel of each side.
 #[inline(always)]
 fn tile<S: Simd, const VECTORS: usize>(simd: S, left: &[[f32; ROWS]], right: &[Line]) -> [[S::f32s; VECTORS]; ROWS] {
     let mut sums = [[simd.splat_f32s(0.0); VECTORS]; ROWS];
-    let ((left_groups, left_rest), (right_groups, right_rest)) =
-        (left.as_chunks::<UNROLL>(), right.as_chunks::<UNROLL>());
+    let (left_groups, left_rest) = left.as_chunks::<UNROLL>();
+    let (right_groups, right_rest) = right.as_chunks::<UNROLL>();
     for (left, right) in left_groups.iter().zip(right_groups) {
         for step in 0..UNROLL {
             add_outer_product(simd, &mut sums, &left[step], &right[step]);
@@ -200,6 +208,7 @@ fn add_outer_product<S: Simd, const VECTORS: usize>(
     }
 }
 
+/// Adds the first `rows` rows and `columns` columns of a tile to the result, which begins at `corner`.
 #[inline(always)]
 fn add_tile<S: Simd, const VECTORS: usize>(
     simd: S,
@@ -220,7 +229,9 @@ fn add_tile<S: Simd, const VECTORS: usize>(
     } else {
         let sums: [[f32; COLUMNS]; ROWS] = bytemuck::cast(sums);
         for (row, sums) in sums[..rows].iter().enumerate() {
-            corner[row * stride..][..columns].iter_mut().zip(sums).for_each(|(value, sum)| *value += sum);
+            for (value, sum) in corner[row * stride..][..columns].iter_mut().zip(sums) {
+                *value += sum;
+            }
         }
     }
 }
@@ -239,27 +250,35 @@ mod tests {
         for [m, k, n] in
             [[1, 1, 1], [6, 4, 16], [7, 5, 17], [301, 9, 3], [13, 801, 150], [3, 0, 2], [0, 3, 2], [2, 3, 0]]
         {
-            let (a, b, bias) = (whole(m * k, 1), whole(k * n, 2), whole(n, 3));
+            let a = whole(m * k, 1);
+            let b = whole(k * n, 2);
+            let bias = whole(n, 3);
             for [turn_a, turn_b] in [[false, false], [false, true], [true, false], [true, true]] {
-                let view = |values, [rows, columns]: [usize; 2], turn| match turn {
-                    true => MatrixView::new(values, [columns, rows]).transposed(),
-                    false => MatrixView::new(values, [rows, columns]),
+                let view = |values, [rows, columns]: [usize; 2], turn| {
+                    if turn {
+                        MatrixView::new(values, [columns, rows]).transposed()
+                    } else {
+                        MatrixView::new(values, [rows, columns])
+                    }
                 };
                 let term = |i, l, j| {
                     a[if turn_a { l * m + i } else { i * k + l }] * b[if turn_b { j * k + l } else { l * n + j }]
                 };
                 let cell = |cell| (0..k).map(|l| term(cell / n, l, cell % n)).sum::<f32>() + bias[cell % n];
                 let found = matmul(view(&a, [m, k], turn_a), view(&b, [k, n], turn_b), Some(&bias));
-                assert_eq!(found, Vec::from_iter((0..m * n).map(cell)), "{m} × {k} × {n}, {turn_a}, {turn_b}");
+                assert_eq!(found, (0..m * n).map(cell).collect::<Vec<_>>(), "{m} × {k} × {n}, {turn_a}, {turn_b}");
             }
         }
     }
 
     #[test]
     fn the_scalar_path_multiplies_the_same_cells() {
-        let (a, b) = (whole(7 * 9, 1), whole(9 * 19, 2));
-        let (left, right) = (MatrixView::new(&a, [7, 9]), MatrixView::new(&b, [9, 19]));
-        let (mut panels, mut result) = (vec![Line::default(); 19usize.div_ceil(COLUMNS) * 9], vec![0.0; 7 * 19]);
+        let a = whole(7 * 9, 1);
+        let b = whole(9 * 19, 2);
+        let left = MatrixView::new(&a, [7, 9]);
+        let right = MatrixView::new(&b, [9, 19]);
+        let mut panels = vec![Line::default(); 19usize.div_ceil(COLUMNS) * 9];
+        let mut result = vec![0.0; 7 * 19];
         pack_right(right, &mut panels);
         Block { left, panels: &panels, columns: 19, result: &mut result, stride: 19, tiles: &mut Vec::new() }
             .with_simd(pulp::Scalar::new());
@@ -269,16 +288,19 @@ mod tests {
     /// Narrow products never take the AVX-512 path, and wide ones do where there is one.
     #[test]
     fn a_column_does_not_depend_on_other_columns() {
-        let [a, b] = [20 * 500, 500 * 150].map(|count| Vec::from_iter((0..count).map(|index| (index as f32).sin())));
-        let (left, right) = (MatrixView::new(&a, [20, 500]), MatrixView::new(&b, [500, 150]));
+        let [a, b] =
+            [20 * 500, 500 * 150].map(|count| (0..count).map(|index| (index as f32).sin()).collect::<Vec<_>>());
+        let left = MatrixView::new(&a, [20, 500]);
+        let right = MatrixView::new(&b, [500, 150]);
         let wide = matmul(left, right, None);
-        let expected = Vec::from_iter(wide.chunks(150).flat_map(|row| row[60..70].to_vec()));
+        let expected: Vec<_> = wide.chunks(150).flat_map(|row| row[60..70].to_vec()).collect();
         assert_eq!(matmul(left, right.columns(60..70), None), expected);
     }
 
     #[test]
     fn a_row_does_not_depend_on_the_threads_or_on_other_rows() {
-        let [a, b] = [200 * 500, 500 * 40].map(|count| Vec::from_iter((0..count).map(|index| (index as f32).sin())));
+        let [a, b] =
+            [200 * 500, 500 * 40].map(|count| (0..count).map(|index| (index as f32).sin()).collect::<Vec<_>>());
         let on = |threads, first: usize| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             pool.install(|| {

@@ -9,7 +9,7 @@ use super::{COLUMNS, Line, ROWS};
 /// How many panels are multiplied at once.
 const PANELS: usize = 4;
 
-/// A stretch of the depth, over which `tiles × panels` is to be added to `rows` rows of a result.
+/// One pass over a `span` of the inner dimension, which adds `tiles × panels` to a result of this `shape`.
 pub(super) struct Pass<'a> {
     pub tiles: &'a [[f32; ROWS]],
     pub panels: &'a [Line],
@@ -20,7 +20,8 @@ pub(super) struct Pass<'a> {
 }
 
 impl Pass<'_> {
-    /// Does the first columns, if the processor has AVX-512. Returns how many panels that took.
+    /// Multiplies as many whole groups of panels as there are, if the processor has AVX-512. Returns how many panels it
+    /// has done.
     #[allow(unsafe_code)]
     pub fn run(self, result: &mut [f32]) -> usize {
         // pulp offers these instructions only with a feature that would also rebuild Burn.
@@ -41,7 +42,9 @@ impl Pass<'_> {
             for (first, tile) in (0..rows).step_by(ROWS).zip(tiles.chunks_exact(span.len())) {
                 for (row, sums) in (first..rows).zip(multiply(tile, panels)) {
                     let line = &mut result[row * stride + group * PANELS * COLUMNS..];
-                    line.iter_mut().zip(sums.as_flattened()).for_each(|(value, sum)| *value += sum);
+                    for (value, sum) in line.iter_mut().zip(sums.as_flattened()) {
+                        *value += sum;
+                    }
                 }
             }
         }

@@ -7,10 +7,9 @@ mod wording;
 use std::collections::HashSet;
 
 pub use profile::{ClusterExample, EntityPair, NearestKnown, Profile};
+use relscope_config::Settings;
 use serde::{Deserialize, Serialize};
 pub use titles::relation_title;
-
-use relscope_config::Settings;
 
 use crate::{Corrections, Geometry, Sentence};
 
@@ -22,7 +21,7 @@ pub enum Status {
     Known,
     /// It looks like none of them, so its cluster is the answer.
     New,
-    /// It lies between the two.
+    /// Its likeness lies between the bounds for new and for known.
     Unsure,
     /// It looks like the known instances that hold no relation.
     NoRelation,
@@ -43,21 +42,21 @@ impl Status {
     }
 }
 
-/// How an instance stands to the known relations.
+/// An instance's status, with the known relation that it is nearest to.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Mark {
-    /// The verdict.
+    /// Whether it looks known or new.
     pub status: Status,
     /// The nearest known relation and the likeness to it, if there are enough known relations.
     pub nearest: Option<(String, f32)>,
 }
 
-/// A run's account of its result.
+/// What a finished run reports about its instances and its clusters.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Findings {
     /// The known relations that the marks refer to.
     pub known: Vec<String>,
-    /// One for each novel instance.
+    /// A mark for each novel instance.
     pub marks: Vec<Mark>,
     /// Whether `known` was given only for relations that are present in the pool. Version 0.1.0 also gave it to many
     /// look-alikes, so its marks are kept but name no cluster.
@@ -66,18 +65,18 @@ pub struct Findings {
     /// Each instance's cluster under other seeds. They are drawn before joint training, which
     /// tightens whatever clusters it is given and would make them all look stable.
     pub reclusterings: Vec<Vec<usize>>,
-    /// One for each cluster, at its number, once they have been [described](Self::describe).
+    /// A profile for each cluster, at the cluster's number. It is empty until [`Self::describe`] is called.
     pub clusters: Vec<Profile>,
 }
 
-/// What profiles are drawn from.
+/// What the clusters' profiles are computed from.
 #[derive(Clone, Copy)]
 pub struct ProfileInput<'a> {
     /// The novel instances.
     pub sentences: &'a [Sentence],
-    /// Where they lie.
+    /// The instances' points and the clusters' centres.
     pub geometry: &'a Geometry,
-    /// What the user has said.
+    /// The user's names, merges and pins.
     pub corrections: &'a Corrections,
     /// The run's settings.
     pub settings: &'a Settings,
@@ -85,8 +84,8 @@ pub struct ProfileInput<'a> {
 
 impl Findings {
     /// Gives each cluster its profile.
-    pub fn describe(&mut self, evidence: ProfileInput<'_>) {
-        self.clusters = Profile::all(evidence, self);
+    pub fn describe(&mut self, input: ProfileInput<'_>) {
+        self.clusters = Profile::all(input, self);
     }
 
     /// The clusters that have been neither merged away nor taken away.
@@ -102,13 +101,20 @@ impl Findings {
 
 /// A name for each list of `members`, as their profiles would suggest.
 pub(crate) fn suggest_names(sentences: &[Sentence], members: &[Vec<usize>]) -> Vec<String> {
-    let (mut taken, all) = (HashSet::new(), wording::distinctive(sentences, members));
+    let mut taken = HashSet::new();
+    let all = wording::distinctive(sentences, members);
     all.iter().enumerate().map(|(cluster, wording)| suggest_name(cluster, wording, &mut taken)).collect()
 }
 
-/// The first phrase of a cluster's `wording` that no other cluster has taken. Phrases and `taken` are in lower case.
+/// Takes the first phrase of a cluster's `wording` that is not yet in `taken`, and adds it there. Both are in lower
+/// case.
 fn suggest_name(cluster: usize, wording: &[String], taken: &mut HashSet<String>) -> String {
-    wording.iter().find(|&phrase| taken.insert(phrase.clone())).cloned().unwrap_or_else(|| format!("cluster {cluster}"))
+    for phrase in wording {
+        if taken.insert(phrase.clone()) {
+            return phrase.clone();
+        }
+    }
+    format!("cluster {cluster}")
 }
 
 fn tally(count: impl Fn(Status) -> usize) -> String {

@@ -1,3 +1,5 @@
+//! The description of a cluster: its name, its wording, its examples and its nearest known relation.
+
 use std::collections::{BTreeMap, HashSet};
 
 use relscope_stats::{commonest, stability, tally};
@@ -21,14 +23,14 @@ pub struct Profile {
     pub named: bool,
     /// The cluster that has its instances now, if it was merged away.
     pub merged_into: Option<usize>,
-    /// Whether pins began it and it was taken away with the last of them.
+    /// Whether it was created by a pin, and removed when its last pin was.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub removed: bool,
     /// Its number of instances.
     pub size: usize,
-    /// How many of them are pinned to it.
+    /// How many instances are pinned to it.
     pub pins: usize,
-    /// How many of them have each status.
+    /// How many of its instances have each status.
     pub statuses: BTreeMap<Status, usize>,
     /// The phrases that set it apart, the most telling first.
     pub wording: Vec<String>,
@@ -57,7 +59,7 @@ pub struct ClusterExample {
     pub rival: Option<usize>,
 }
 
-/// Two entities.
+/// A pair of entities that several instances of a cluster share.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct EntityPair {
     /// The head's text.
@@ -68,14 +70,14 @@ pub struct EntityPair {
     pub count: usize,
 }
 
-/// How a cluster stands to a known relation.
+/// The known relation that a cluster is nearest to.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct NearestKnown {
     /// The relation's label.
     pub relation: String,
     /// The share of the cluster's instances that are nearest to it.
     pub share: f32,
-    /// Their mean likeness to it.
+    /// The mean likeness of those instances to it.
     pub likeness: f32,
 }
 
@@ -109,24 +111,28 @@ impl Profile {
         ))
     }
 
+    /// The profile of every cluster, in the order of their numbers.
     pub(super) fn all(
-        evidence: ProfileInput<'_>,
+        input: ProfileInput<'_>,
         Findings { marks, presence_tested, reclusterings, .. }: &Findings,
     ) -> Vec<Self> {
-        let ProfileInput { sentences, geometry, corrections, settings } = evidence;
-        let (k, placement) = (geometry.centres.rows(), corrections.place(geometry, settings.capl.alpha));
+        let ProfileInput { sentences, geometry, corrections, settings } = input;
+        let k = geometry.centres.rows();
+        let placement = corrections.place(geometry, settings.capl.alpha);
         let mut members = vec![Vec::new(); k];
-        placement.clusters.iter().enumerate().for_each(|(instance, &cluster)| members[cluster].push(instance));
+        for (instance, &cluster) in placement.clusters.iter().enumerate() {
+            members[cluster].push(instance);
+        }
         let centres = corrections.nearest_centres(geometry);
-        let firmness = stability::of(&centres, k, reclusterings);
+        let centre_stability = stability::of(&centres, k, reclusterings);
         let distances = geometry.points.squared_distances(&geometry.centres);
 
         let pins = tally(corrections.pins.values().copied());
         let known_names: Vec<Option<String>> =
             members.iter().map(|members| known_name(members, marks).filter(|_| *presence_tested)).collect();
-        let settled =
+        let fixed_names =
             corrections.names.values().chain(corrections.answered.values()).chain(known_names.iter().flatten());
-        let mut taken: HashSet<String> = settled.map(|name| name.to_lowercase()).collect();
+        let mut taken: HashSet<String> = fixed_names.map(|name| name.to_lowercase()).collect();
         let describe = |(cluster, (members, wording)): (usize, (&Vec<usize>, Vec<String>))| {
             let own = corrections.centres(cluster, k);
             let distance = |member| own.iter().map(|&centre| distances.row(member)[centre]).fold(f32::MAX, f32::min);
@@ -135,9 +141,9 @@ impl Profile {
                 let ClusterExample { probability, rival, .. } = example(member);
                 probability - rival.map_or(0.0, |rival| placement.probabilities.row(member)[rival])
             };
-            let typical = least(members.iter().copied(), sentences, distance);
+            let typical = lowest(members.iter().copied(), sentences, distance);
             let borderline =
-                least(members.iter().copied().filter(|member| !typical.contains(member)), sentences, margin);
+                lowest(members.iter().copied().filter(|member| !typical.contains(member)), sentences, margin);
             let given = corrections.names.get(&cluster);
             let name = match given.or(corrections.answered.get(&cluster)).or(known_names[cluster].as_ref()) {
                 Some(name) => name.clone(),
@@ -156,7 +162,7 @@ impl Profile {
                 borderline: borderline.into_iter().map(example).collect(),
                 pairs: pairs(members, sentences),
                 nearest_known: nearest_known(members, marks),
-                stability: members.iter().fold(0.0, |sum, &member| sum + firmness[centres[member]])
+                stability: members.iter().fold(0.0, |sum, &member| sum + centre_stability[centres[member]])
                     / members.len().max(1) as f32,
                 wording,
             }
@@ -166,14 +172,15 @@ impl Profile {
 }
 
 fn example(instance: usize, sentences: &[Sentence], placement: &Placement) -> ClusterExample {
-    let (own, row) = (placement.clusters[instance], placement.probabilities.row(instance));
+    let own = placement.clusters[instance];
+    let row = placement.probabilities.row(instance);
     let rival =
         (0..row.len()).filter(|&other| other != own && row[other] > 0.0).max_by(|&a, &b| row[a].total_cmp(&row[b]));
     ClusterExample { instance, id: sentences[instance].id.clone(), probability: row[own], rival }
 }
 
-/// The few `members` with the least `measure`, no sentence twice.
-fn least(members: impl Iterator<Item = usize>, sentences: &[Sentence], measure: impl Fn(usize) -> f32) -> Vec<usize> {
+/// The few `members` with the lowest `measure`, without two that have the same text.
+fn lowest(members: impl Iterator<Item = usize>, sentences: &[Sentence], measure: impl Fn(usize) -> f32) -> Vec<usize> {
     let mut measured: Vec<(f32, usize)> = members.map(|member| (measure(member), member)).collect();
     measured.sort_by(|a, b| a.0.total_cmp(&b.0));
     let mut seen = HashSet::new();

@@ -6,15 +6,16 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use crate::Sentence;
 
-/// A phrase has at most this many words, and lies at most this many outside the entities.
+/// A phrase has at most this many words.
 const MAX_WORDS: usize = 3;
-const REACH: usize = 4;
+/// Before the first entity and after the last, only this many words are looked at.
+const CONTEXT_WORDS: usize = 4;
 /// How many phrases a cluster gets.
-const KEPT: usize = 5;
-/// One that scores less than this share of the best is not kept.
+const PHRASES_KEPT: usize = 5;
+/// A phrase that scores less than this share of the best score is not kept.
 const LEAST_SHARE: f64 = 0.05;
 /// Added to a phrase's share of the other clusters, so that a rare one does not win by being absent there.
-const FLOOR: f64 = 0.01;
+const SMOOTHING: f64 = 0.01;
 /// What a word of an entity counts for beside the words around it.
 const ENTITY_WEIGHT: f64 = 0.4;
 
@@ -31,21 +32,24 @@ struct Phrase {
 pub fn distinctive(sentences: &[Sentence], members: &[Vec<usize>]) -> Vec<Vec<String>> {
     let count = |members: &Vec<usize>| {
         let mut counts = HashMap::<Phrase, usize>::new();
-        members.iter().flat_map(|&member| phrases(&sentences[member])).for_each(|phrase| {
+        for phrase in members.iter().flat_map(|&member| phrases(&sentences[member])) {
             *counts.entry(phrase).or_default() += 1;
-        });
+        }
         counts
     };
     let by_cluster: Vec<_> = members.iter().map(count).collect();
     let mut overall = HashMap::<&Phrase, usize>::new();
-    by_cluster.iter().flatten().for_each(|(phrase, count)| *overall.entry(phrase).or_default() += count);
+    for (phrase, count) in by_cluster.iter().flatten() {
+        *overall.entry(phrase).or_default() += count;
+    }
 
     let best = |(counts, members): (&HashMap<Phrase, usize>, &Vec<usize>)| {
         let others = (sentences.len() - members.len()).max(1) as f64;
         let score = |(phrase, &count): (&Phrase, &usize)| {
-            let (p, q) = (count as f64 / members.len() as f64, (overall[phrase] - count) as f64 / others);
+            let p = count as f64 / members.len() as f64;
+            let q = (overall[phrase] - count) as f64 / others;
             let weight = if phrase.in_entity { ENTITY_WEIGHT } else { 1.0 } * readability(&phrase.words);
-            (weight * p * (p / (q + FLOOR)).ln(), phrase.words.clone())
+            (weight * p * (p / (q + SMOOTHING)).ln(), phrase.words.clone())
         };
         let repeated = counts.iter().filter(|(_, count)| **count >= members.len().min(2));
         choose(repeated.map(score).filter(|(score, _)| *score > 0.0).collect())
@@ -53,7 +57,8 @@ pub fn distinctive(sentences: &[Sentence], members: &[Vec<usize>]) -> Vec<Vec<St
     by_cluster.iter().zip(members).map(best).collect()
 }
 
-/// Short words say little, and a phrase makes a better name than its word: "born in", "born", "in".
+/// A factor on a phrase's score for how good a name it makes. It prefers long words and longer phrases, so that "born
+/// in" ranks above "born", and "born" above "in".
 fn readability(words: &[String]) -> f64 {
     let longest = join(words).split(' ').map(str::len).max().unwrap_or(0);
     (longest as f64 / 5.0).min(1.0).powi(3) * (1.0 + 0.2 * (words.len() - 1) as f64)
@@ -69,20 +74,20 @@ fn choose(mut scored: Vec<(f64, Vec<String>)>) -> Vec<String> {
         if !chosen.iter().flatten().any(|word| Some(word) == longest) {
             chosen.push(words);
         }
-        if chosen.len() == KEPT {
+        if chosen.len() == PHRASES_KEPT {
             break;
         }
     }
     chosen.iter().map(|words| join(words)).collect()
 }
 
-/// Chinese and Japanese come as single characters, and are written without spaces.
+/// Joins words with spaces. Chinese and Japanese, whose words are single characters here, are joined without.
 fn join(words: &[String]) -> String {
     let unspaced = |word: &String| word.chars().all(|character| ('\u{3040}'..='\u{9fff}').contains(&character));
     words.join(if words.iter().all(unspaced) { "" } else { " " })
 }
 
-/// Each phrase once: those between and beside the entities, and the entities' own words.
+/// The distinct phrases of a sentence: those between and beside its entities, and the entities' own words.
 fn phrases(sentence: &Sentence) -> BTreeSet<Phrase> {
     let words = |text: &str| -> Vec<String> { text.unicode_words().map(str::to_lowercase).collect() };
     let parts = sentence.parts();
@@ -92,8 +97,8 @@ fn phrases(sentence: &Sentence) -> BTreeSet<Phrase> {
         let all = words(part.text);
         let near = match index {
             _ if in_entity => &all[..],
-            0 => &all[all.len().saturating_sub(REACH)..],
-            last if last + 1 == parts.len() => &all[..all.len().min(REACH)],
+            0 => &all[all.len().saturating_sub(CONTEXT_WORDS)..],
+            last if last + 1 == parts.len() => &all[..all.len().min(CONTEXT_WORDS)],
             _ => &all[..],
         };
         let runs = (1..=if in_entity { 1 } else { MAX_WORDS }).flat_map(|length| near.windows(length));

@@ -1,4 +1,4 @@
-//! The clusters that pins begin: their numbers, their centres, and their end.
+//! The clusters that are created by pinning to a new name: their numbers, their centres and their removal.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -7,16 +7,16 @@ use relscope_stats::Matrix;
 use super::{Outcome, draft::CorrectionDraft};
 use crate::{Corrections, Event, Reach, RunFile};
 
-/// Pins may begin at most this many clusters. Every record has a probability for each of them.
+/// Pins may create at most this many clusters, since every record gets a probability for each.
 pub(super) const MAX_ADDED: usize = 1000;
 
-/// The number of clusters, given that of the `centres` which exist so far.
+/// The number of clusters, given how many `centres` exist so far.
 pub(super) fn count(corrections: &Corrections, centres: usize) -> usize {
     corrections.added.keys().next_back().map_or(centres, |&last| centres.max(last.saturating_add(1)))
 }
 
 impl CorrectionDraft<'_> {
-    /// Begins a cluster that will hold only its pins, and returns its number.
+    /// Creates a cluster that will hold only its pins, and returns its number.
     pub fn add_cluster(&mut self, name: &str) -> usize {
         let cluster = self.k();
         self.corrections.added.insert(cluster, Reach::Pins);
@@ -24,10 +24,11 @@ impl CorrectionDraft<'_> {
         cluster
     }
 
-    /// Takes away each cluster that pins began and that has none left, unless it includes one that the run found.
+    /// Removes each cluster that pins created and that has no pins left, unless a cluster that the run found was merged
+    /// into it.
     pub fn remove_clusters_without_pins(&mut self) {
         let pinned: HashSet<usize> = self.corrections.pins.values().copied().collect();
-        for cluster in Vec::from_iter(self.corrections.added.keys().copied()) {
+        for cluster in self.corrections.added.keys().copied().collect::<Vec<_>>() {
             if pinned.contains(&cluster) || !self.corrections.stands(cluster) {
                 continue;
             }
@@ -44,7 +45,7 @@ impl CorrectionDraft<'_> {
         }
     }
 
-    /// Gives consecutive numbers to the new clusters that are still there, and tells of them.
+    /// Gives consecutive numbers to the new clusters that have not been removed again, and adds a note on each.
     pub fn number_new_clusters(&mut self) {
         let first = self.outcome.k();
         let mut numbers = BTreeMap::new();
@@ -80,8 +81,8 @@ fn renumber(corrections: &mut Corrections, numbers: &BTreeMap<usize, usize>) {
 }
 
 impl Outcome {
-    /// The first release did not record which clusters pins had begun. They are the named ones with
-    /// pins whose numbers lie beyond those of the clusters under other seeds.
+    /// Marks the clusters that pins created in a run file of the first release, which did not record them. They have a
+    /// name and pins, and their numbers are higher than any in the run's reclusterings.
     pub(super) fn recognise_added_clusters(&mut self) {
         let Some(&last_found) = self.findings().reclusterings.iter().flatten().max() else { return };
         let corrections = &mut self.run.corrections;
@@ -108,7 +109,8 @@ impl Outcome {
         }
 
         let kept = centres.rows().min(k);
-        let mut fitted = centres.select(&Vec::from_iter(0..kept)).vstack(&Matrix::zeros(k - kept, centres.columns()));
+        let mut fitted =
+            centres.select(&(0..kept).collect::<Vec<_>>()).vstack(&Matrix::zeros(k - kept, centres.columns()));
         let mut pinned = BTreeMap::<usize, Vec<usize>>::new();
         for (&instance, &cluster) in &corrections.pins {
             if cluster >= kept || corrections.is_closed(cluster) {
@@ -123,7 +125,8 @@ impl Outcome {
 }
 
 impl RunFile {
-    /// How many clusters the events need which corrections do not change. These are all but the last labelling.
+    /// How many clusters the events refer to, apart from the last labelling. Corrections do not rewrite those events,
+    /// so these clusters must keep their centres.
     fn clusters_in_earlier_events(&self) -> usize {
         let labelled = self.labellings().rev().skip(1).flat_map(|labelling| &labelling.clusters);
         let mut k = labelled.max().map_or(0, |last| last + 1);
@@ -137,8 +140,8 @@ impl RunFile {
         k
     }
 
-    /// Training leaves the centre of a `removed` cluster anywhere. If undoing brings the cluster
-    /// back after that, it must take no instance but its pins.
+    /// Records that the centre of a `removed` cluster means nothing any more, since training moves it anywhere. If an
+    /// undo brings the cluster back, it takes only its pins.
     pub(super) fn forget_centre(&mut self, removed: usize) {
         for revision in &mut self.history {
             revision.close(removed);

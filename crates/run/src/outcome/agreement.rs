@@ -1,7 +1,7 @@
-//! When answers about some instances speak for the rest of their cluster.
+//! Decides when the answers about some instances give a name to their whole cluster.
 //!
-//! A pin is a vote in its instance's *home*, which is the cluster that the instance is in without
-//! the pin. All pins count, whenever they were made, so answers add up over many sittings.
+//! A pin is a vote in its instance's *home*, which is the cluster that the instance would be in without the pin. All
+//! pins count, whenever they were made, so answers add up over many sittings.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -10,11 +10,11 @@ use relscope_corpus::LabelKind;
 use super::draft::CorrectionDraft;
 use crate::{Corrections, Sentence, history::changed_keys};
 
-/// It takes this many answers to speak for any instance but their own.
-pub(super) const SEVERAL: usize = 3;
+/// The least number of agreeing answers that may affect instances which are not pinned themselves.
+pub(super) const MIN_AGREEING: usize = 3;
 
-/// Whether `agreeing` of `all` are at least three quarters, so that the rest do not contradict them.
-pub(super) fn prevails(agreeing: usize, all: usize) -> bool {
+/// Whether `agreeing` is at least three quarters of `all`.
+pub(super) fn is_clear_majority(agreeing: usize, all: usize) -> bool {
     4 * agreeing >= 3 * all
 }
 
@@ -50,13 +50,13 @@ impl Votes {
     /// The cluster that the answers in `home` agree on, if they do.
     pub fn agreed(&self, home: usize) -> Option<usize> {
         let (&cluster, &count) = self.0.get(&home)?.iter().max_by_key(|(_, count)| **count)?;
-        (count >= SEVERAL && prevails(count, self.total_in(home))).then_some(cluster)
+        (count >= MIN_AGREEING && is_clear_majority(count, self.total_in(home))).then_some(cluster)
     }
 }
 
 impl CorrectionDraft<'_> {
-    /// Goes through the homes whose pins have changed. One loses a name that it has from answers which
-    /// no longer agree, and one without a name gets the name that its answers agree on.
+    /// Updates the names of the homes whose pins have changed. A home loses a name that came from answers if those no
+    /// longer agree. A home without a name gets the one that its answers agree on.
     pub fn weigh_answers(&mut self) {
         let run = &self.outcome.run;
         let homes = self.corrections.homes(&self.outcome.geometry);
@@ -74,7 +74,7 @@ impl CorrectionDraft<'_> {
         }
         let votes = Votes::count(&self.corrections, &homes, &run.sentences);
         // Where two homes agree on one name, the one with more answers gets it.
-        let mut touched = Vec::from_iter(touched);
+        let mut touched: Vec<usize> = touched.into_iter().collect();
         touched.sort_by_key(|&home| std::cmp::Reverse(votes.total_in(home)));
         for home in touched {
             self.name_if_agreed(home, &votes);
@@ -85,6 +85,7 @@ impl CorrectionDraft<'_> {
         self.corrections.answered.retain(|cluster, _| pinned.contains(cluster) || names.contains_key(cluster));
     }
 
+    /// Takes away the name that answers gave `home`, if they no longer agree on it.
     fn withdraw_unless_agreed(&mut self, home: usize, votes: &Votes) {
         let Some(name) = self.corrections.names.get(&home) else { return };
         if !self.corrections.answered.contains_key(&home) || votes.agreed(home) == Some(home) {
@@ -98,6 +99,7 @@ impl CorrectionDraft<'_> {
         self.set_answers_apart(home);
     }
 
+    /// Gives `home` the name that its answers agree on, if it has no name yet.
     fn name_if_agreed(&mut self, home: usize, votes: &Votes) {
         let Some(cluster) = votes.agreed(home) else { return };
         let name = if cluster == home {
@@ -130,7 +132,8 @@ impl CorrectionDraft<'_> {
         self.corrections.answered.insert(home, name);
     }
 
-    /// Takes the name that answers gave off a cluster. Those answers keep it, in a cluster of their own.
+    /// Takes off a cluster the name that answers gave it. The pinned instances keep that name, in a cluster of their
+    /// own.
     pub fn set_answers_apart(&mut self, cluster: usize) {
         let Some(name) = self.corrections.answered.remove(&cluster) else { return };
         self.corrections.names.remove(&cluster);

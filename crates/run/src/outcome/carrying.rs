@@ -6,7 +6,7 @@ use relscope_stats::commonest;
 
 use super::{
     Outcome,
-    agreement::{SEVERAL, prevails},
+    agreement::{MIN_AGREEING, is_clear_majority},
     draft::CorrectionDraft,
 };
 use crate::{Corrections, RunFile};
@@ -44,13 +44,14 @@ impl Outcome {
     }
 }
 
+/// Maps an earlier run's corrections onto the clusters of the present run.
 struct Carrier<'a> {
     draft: CorrectionDraft<'a>,
     earlier: &'a RunFile,
     /// For each earlier instance, a member of the pool with the same text and spans.
     positions: Vec<Option<usize>>,
     /// For each earlier cluster, the present cluster of each of its records that is still there.
-    whereabouts: BTreeMap<usize, Vec<usize>>,
+    present_clusters: BTreeMap<usize, Vec<usize>>,
     /// For each earlier cluster, the present ones that succeed it.
     successors: BTreeMap<usize, Vec<usize>>,
 }
@@ -60,12 +61,12 @@ impl<'a> Carrier<'a> {
         let draft = CorrectionDraft::new(outcome);
         let clusters = outcome.placement().clusters;
         let mut positions = Vec::new();
-        let mut whereabouts = BTreeMap::<usize, Vec<usize>>::new();
+        let mut present_clusters = BTreeMap::<usize, Vec<usize>>::new();
         let mut shared = BTreeMap::<usize, Vec<usize>>::new();
-        for (instance, (sentence, &was_in)) in earlier.sentences.iter().zip(earlier_clusters).enumerate() {
+        for (instance, (sentence, &earlier_cluster)) in earlier.sentences.iter().zip(earlier_clusters).enumerate() {
             let position = draft.twins.get(&sentence.content()).map(|twins| twins[0]);
             if let Some(position) = position {
-                whereabouts.entry(was_in).or_default().push(clusters[position]);
+                present_clusters.entry(earlier_cluster).or_default().push(clusters[position]);
                 shared.entry(clusters[position]).or_default().push(instance);
             }
             positions.push(position);
@@ -79,28 +80,28 @@ impl<'a> Carrier<'a> {
             };
             let strangers = instances.iter().filter(|&&instance| is_stranger(instance)).count();
             let is_enough =
-                count >= SEVERAL.min(outcome.findings().clusters[cluster].size) && 2 * count > instances.len();
-            if is_enough && prevails(count, count + strangers) && !earlier.corrections.has_only_pins(origin) {
+                count >= MIN_AGREEING.min(outcome.findings().clusters[cluster].size) && 2 * count > instances.len();
+            if is_enough && is_clear_majority(count, count + strangers) && !earlier.corrections.has_only_pins(origin) {
                 successors.entry(origin).or_default().push(cluster);
             }
         }
-        Self { draft, earlier, positions, whereabouts, successors }
+        Self { draft, earlier, positions, present_clusters, successors }
     }
 
-    /// Returns how many names the run has in the end.
+    /// Carries the earlier names over, and returns how many of them the run has in the end.
     fn carry_names(&mut self) -> usize {
         let earlier = self.earlier;
         let mut kept = 0;
-        for (&was, name) in &earlier.corrections.names {
+        for (&earlier_cluster, name) in &earlier.corrections.names {
             if self.draft.named(name).is_none() {
-                match self.unite_successors(was) {
+                match self.unite_successors(earlier_cluster) {
                     Some(cluster) => {
                         self.draft.corrections.names.insert(cluster, name.clone());
-                        if earlier.corrections.answered.contains_key(&was) {
+                        if earlier.corrections.answered.contains_key(&earlier_cluster) {
                             self.draft.corrections.answered.insert(cluster, name.clone());
                         }
                     }
-                    None => self.keep_name_apart(was, name),
+                    None => self.keep_name_apart(earlier_cluster, name),
                 }
             }
             if self.draft.named(name).is_some() {
@@ -112,39 +113,42 @@ impl<'a> Carrier<'a> {
         kept
     }
 
-    /// A name that no cluster succeeds to stays with its pins or, without any, with its most typical records.
-    fn keep_name_apart(&mut self, was: usize, name: &str) {
-        let mut bearers = self.free_positions(self.earlier.corrections.pinned_to(was));
-        if bearers.is_empty()
+    /// Keeps the name of an earlier cluster that has no successor. It goes to a new cluster, which holds the earlier
+    /// pins or, if there are none, the most typical records.
+    fn keep_name_apart(&mut self, earlier_cluster: usize, name: &str) {
+        let mut members = self.free_positions(self.earlier.corrections.pinned_to(earlier_cluster));
+        if members.is_empty()
             && let Some(findings) = &self.earlier.findings
         {
-            bearers = self.free_positions(findings.clusters[was].typical.iter().map(|example| example.instance));
+            members =
+                self.free_positions(findings.clusters[earlier_cluster].typical.iter().map(|example| example.instance));
         }
-        if bearers.is_empty() {
+        if members.is_empty() {
             return;
         }
-        if !self.earlier.corrections.has_only_pins(was) {
-            let count = bearers.len();
+        if !self.earlier.corrections.has_only_pins(earlier_cluster) {
+            let count = members.len();
             self.draft.notes.push(format!(
                 "No cluster is like the one named {name:?}, so only {count} of its records are pinned to that name"
             ));
         }
         let cluster = self.draft.add_cluster(name);
-        for position in bearers {
+        for position in members {
             self.draft.pin_with_twins(position, cluster);
         }
     }
 
-    /// Returns how many merges still hold, which is when most of their records are in one cluster.
+    /// Carries the earlier merges over, and returns how many still hold. A merge holds if most of its records are in
+    /// one cluster.
     fn carry_merges(&mut self) -> usize {
         let merged = &self.earlier.corrections.merged;
         let mut kept = 0;
-        for (was, parts) in commonest(merged.values().copied()) {
-            if !self.earlier.corrections.names.contains_key(&was) {
-                self.unite_successors(was);
+        for (earlier_cluster, parts) in commonest(merged.values().copied()) {
+            if !self.earlier.corrections.names.contains_key(&earlier_cluster) {
+                self.unite_successors(earlier_cluster);
             }
-            let all = self.whereabouts.get(&was).map_or(0, Vec::len);
-            if self.main_cluster(was).is_some_and(|(_, count)| prevails(count, all)) {
+            let all = self.present_clusters.get(&earlier_cluster).map_or(0, Vec::len);
+            if self.main_cluster(earlier_cluster).is_some_and(|(_, count)| is_clear_majority(count, all)) {
                 kept += parts;
             } else {
                 self.draft
@@ -155,18 +159,20 @@ impl<'a> Carrier<'a> {
         kept
     }
 
-    /// Returns how many pins are kept.
+    /// Carries the earlier pins over, and returns how many are kept.
     fn carry_pins(&mut self) -> usize {
         let earlier = &self.earlier.corrections;
         let own_pins = &self.draft.outcome.run.corrections.pins;
         let mut targets = BTreeMap::new();
-        let (mut kept, mut gone, mut overruled) = (0, 0, 0);
-        for (&instance, &was) in &earlier.pins {
+        let mut kept = 0;
+        let mut gone = 0;
+        let mut overruled = 0;
+        for (&instance, &earlier_cluster) in &earlier.pins {
             let Some(position) = self.positions[instance] else {
                 gone += 1;
                 continue;
             };
-            let cluster = *targets.entry(was).or_insert_with(|| self.cluster_for_pins(was));
+            let cluster = *targets.entry(earlier_cluster).or_insert_with(|| self.cluster_for_pins(earlier_cluster));
             if own_pins.get(&position).is_some_and(|&own| self.draft.corrections.owner(own) != cluster) {
                 overruled += 1;
             } else {
@@ -186,18 +192,18 @@ impl<'a> Carrier<'a> {
     }
 
     /// Where the pins of an earlier cluster belong. At least one of its records must still be there.
-    fn cluster_for_pins(&mut self, was: usize) -> usize {
+    fn cluster_for_pins(&mut self, earlier_cluster: usize) -> usize {
         let earlier = &self.earlier.corrections;
-        if let Some(name) = earlier.names.get(&was).or(earlier.answered.get(&was)) {
+        if let Some(name) = earlier.names.get(&earlier_cluster).or(earlier.answered.get(&earlier_cluster)) {
             return self.draft.named(name).unwrap_or_else(|| self.draft.add_cluster(name));
         }
-        self.main_cluster(was).map_or(0, |(cluster, _)| cluster)
+        self.main_cluster(earlier_cluster).map_or(0, |(cluster, _)| cluster)
     }
 
     /// Merges those successors of an earlier cluster that have no name, and returns the result.
-    fn unite_successors(&mut self, was: usize) -> Option<usize> {
+    fn unite_successors(&mut self, earlier_cluster: usize) -> Option<usize> {
         let corrections = &mut self.draft.corrections;
-        let mut unnamed = self.successors.get(&was)?.clone();
+        let mut unnamed = self.successors.get(&earlier_cluster)?.clone();
         unnamed
             .retain(|cluster| !corrections.names.contains_key(cluster) && !corrections.answered.contains_key(cluster));
         let (&into, others) = unnamed.split_first()?;
@@ -208,8 +214,9 @@ impl<'a> Carrier<'a> {
     }
 
     /// The cluster that has most of an earlier cluster's records, and how many it has.
-    fn main_cluster(&self, was: usize) -> Option<(usize, usize)> {
-        let clusters = self.whereabouts.get(&was)?.iter().map(|&cluster| self.draft.corrections.owner(cluster));
+    fn main_cluster(&self, earlier_cluster: usize) -> Option<(usize, usize)> {
+        let clusters =
+            self.present_clusters.get(&earlier_cluster)?.iter().map(|&cluster| self.draft.corrections.owner(cluster));
         commonest(clusters).first().copied()
     }
 

@@ -30,7 +30,7 @@ pub enum Correction {
         /// The cluster.
         cluster: String,
     },
-    /// Frees the instances with this id. A cluster that pins began goes with the last of them.
+    /// Unpins the instances with this id. A cluster that pins created is removed with its last pin.
     Unpin(String),
     /// Pins each labelled record to the cluster that its label gives, as [`Self::Pin`] does.
     Answers(Vec<Instance>),
@@ -92,7 +92,7 @@ pub enum CorrectionError {
     #[error("the run has no record with the id {0:?}. Take ids from its assignments")]
     NoId(String),
     /// Different instances have the id.
-    #[error("different records have the id {0:?}. Give the whole record in a file, with --pins")]
+    #[error("different records have the id {0:?}. Give the whole record in a file of answers")]
     SharedId(String),
     /// An answer is about a sentence that the run does not have.
     #[error("the run has no record with the text and entities of {0:?}. Change only the label of a record")]
@@ -113,12 +113,10 @@ pub enum CorrectionError {
     #[error("that would make more than {0} new clusters. Check that the labels are the names of relations")]
     TooManyNames(usize),
     /// The history is empty.
-    #[error(
-        "the run has no correction on record to undo. --unmerge, --unpin and an empty --name take back single ones"
-    )]
+    #[error("the run has no correction on record to undo. A single merge, pin or name can still be taken back")]
     NothingToUndo,
     /// The history does not lead back to corrections that the run can have had.
-    #[error("the run's history is damaged. --unmerge, --unpin and an empty --name take back single corrections")]
+    #[error("the run's history is damaged. A single merge, pin or name can still be taken back")]
     DamagedHistory,
 }
 

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{Corrections, sentence::Content};
 
-/// A run's corrections with some changes that it does not have yet.
+/// A working copy of a run's corrections, which changes are made to before the run takes them.
 pub(super) struct CorrectionDraft<'a> {
     /// The run as the user saw it before these changes.
     pub outcome: &'a Outcome,
@@ -39,13 +39,13 @@ impl<'a> CorrectionDraft<'a> {
         Self { outcome, corrections, notes: Vec::new(), names_answered: HashSet::new(), ids, twins }
     }
 
-    /// The corrections, and the notes on them.
+    /// Ends the draft, and returns its corrections and the notes on them.
     pub fn finish(mut self) -> (Corrections, Vec<String>) {
         self.number_new_clusters();
         (self.corrections, self.notes)
     }
 
-    /// The number of clusters, with those that these changes have begun.
+    /// The number of clusters, including those that this draft has created.
     pub fn k(&self) -> usize {
         added::count(&self.corrections, self.outcome.k())
     }

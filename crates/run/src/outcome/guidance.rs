@@ -1,7 +1,7 @@
-//! Which instances to ask the user about, and how the answers reach the instances around them.
+//! Active learning: which instances to ask the user about, and how the answers spread to the instances around them.
 //!
-//! Both cut the pool into small groups. A question is a group's most typical member. A pin on a
-//! typical member speaks for its group, if other pins bear it out.
+//! Both cut the pool into small groups. A question is a group's most typical member. A pin on a typical member labels
+//! its whole group, if other pins agree with it.
 
 use std::collections::HashSet;
 
@@ -10,19 +10,19 @@ use relscope_stats::{commonest, groups, kmeans};
 
 use super::{
     Outcome,
-    agreement::{SEVERAL, Votes},
+    agreement::{MIN_AGREEING, Votes},
 };
 use crate::{Corrections, Reach};
 
-/// A member is typical if it is in this part of its group that is nearest to the centre.
+/// The typical members of a group are the 1 / `TYPICAL_PART` of it that is nearest to its centre.
 const TYPICAL_PART: usize = 4;
-/// A cluster that would keep less than this part of its instances has been taken over.
+/// A cluster counts as emptied if it would keep less than 1 / `LEAST_PART` of its instances.
 const LEAST_PART: usize = 4;
 
-/// What further training starts from.
+/// The cluster assignment that further training starts from, once the pins have spread to their groups.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PropagatedLabels {
-    /// The centre of each member of the pool.
+    /// For each member of the pool, the index of its centre.
     pub centres: Vec<usize>,
     /// The user's corrections, and what follows from the pins: merges, and new clusters that may grow.
     pub corrections: Corrections,
@@ -31,14 +31,14 @@ pub struct PropagatedLabels {
 }
 
 impl Outcome {
-    /// Up to `count` instances whose labels would tell most, the most useful first. They lie
-    /// in parts of the pool that no pin speaks for yet.
+    /// Up to `count` instances that are most worth labelling, the most useful first. Each is the most typical member of
+    /// a group that has no pin on a typical member yet.
     pub fn questions(&self, count: usize) -> Vec<usize> {
         let groups = self.groups(self.run.corrections.pins.len().saturating_add(count));
-        groups.iter().filter(|group| self.verdict(group).is_none()).map(|group| group[0]).take(count).collect()
+        groups.iter().filter(|group| self.majority_label(group).is_none()).map(|group| group[0]).take(count).collect()
     }
 
-    /// Moves each group that pins speak for into their cluster.
+    /// Spreads the pins: each group whose typical members are pinned moves into their cluster.
     pub fn guidance(&self) -> PropagatedLabels {
         let mut corrections = self.run.corrections.clone();
         let homes = corrections.homes(&self.geometry);
@@ -49,12 +49,12 @@ impl Outcome {
         let mut wanted = present.clone();
         let open_centres = self.k() - corrections.closed_centres().len();
         for group in self.groups(corrections.pins.len().max(2 * open_centres)) {
-            let Some(cluster) = self.verdict(&group) else { continue };
+            let Some(cluster) = self.majority_label(&group) else { continue };
             if corrections.has_only_pins(cluster) {
                 continue;
             }
             for member in group {
-                if !corrections.pins.contains_key(&member) && votes.between(homes[member], cluster) >= SEVERAL {
+                if !corrections.pins.contains_key(&member) && votes.between(homes[member], cluster) >= MIN_AGREEING {
                     wanted[member] = cluster;
                 }
             }
@@ -63,9 +63,11 @@ impl Outcome {
         PropagatedLabels { centres: self.nearest_own_centres(&corrections, &wanted), corrections, notes }
     }
 
-    /// k-means would put the centre of an emptied cluster anywhere. So such a cluster is merged into
-    /// the one that its answers agree on, unless the user has named it or pinned to it. If they disagree,
-    /// it stays for the instances that no answer speaks for. Returns a note on each merge.
+    /// Deals with the clusters that spreading the pins would empty, since k-means would put their centres anywhere.
+    /// Returns a note on each merge.
+    ///
+    /// Such a cluster is merged into the one that its answers agree on, unless the user has named it or pinned to it.
+    /// If the answers disagree, it stays for the instances that they do not reach.
     fn merge_emptied(
         &self,
         corrections: &mut Corrections,
@@ -113,6 +115,7 @@ impl Outcome {
         centres
     }
 
+    /// Cuts the pool into about `count` groups of instances, each with its most typical members first.
     fn groups(&self, count: usize) -> Vec<Vec<usize>> {
         let pool = self.run.pool();
         let groups = groups::of(&self.geometry.points.select(&pool), count, &mut self.rng("groups"));
@@ -120,7 +123,7 @@ impl Outcome {
     }
 
     /// The cluster that most of a group's typical members are pinned to.
-    fn verdict(&self, group: &[usize]) -> Option<usize> {
+    fn majority_label(&self, group: &[usize]) -> Option<usize> {
         let typical = &group[..group.len().div_ceil(TYPICAL_PART)];
         commonest(typical.iter().filter_map(|member| self.run.corrections.pins.get(member)))
             .first()
@@ -135,7 +138,7 @@ fn open_clusters(corrections: &mut Corrections, votes: &Votes) -> Vec<String> {
     for cluster in corrections.closed_centres() {
         let is_relation = corrections.names.get(&cluster).is_none_or(|name| LabelKind::of(name) == LabelKind::Relation);
         let count = votes.total_for(cluster);
-        if is_relation && count >= SEVERAL {
+        if is_relation && count >= MIN_AGREEING {
             corrections.added.insert(cluster, Reach::Nearest);
             notes.push(format!("Cluster {cluster} has {count} pins, so it now takes the instances near them too"));
         }

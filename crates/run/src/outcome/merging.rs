@@ -9,6 +9,7 @@ use super::{
 use crate::Absorbed;
 
 impl CorrectionDraft<'_> {
+    /// Merges the `given` clusters into the first of them.
     pub fn merge(&mut self, given: &[String]) -> Result<()> {
         let clusters = given.iter().map(|cluster| self.cluster(cluster)).collect::<Result<Vec<_>>>()?;
         let others: BTreeSet<usize> = clusters.iter().copied().filter(|&cluster| cluster != clusters[0]).collect();
@@ -26,6 +27,7 @@ impl CorrectionDraft<'_> {
         Ok(())
     }
 
+    /// Undoes the merge of the `given` cluster, or all merges into it if it was not merged away itself.
     pub fn unmerge(&mut self, given: &str) -> Result<()> {
         if let Some(part) = self.merged_away(given.trim()) {
             self.release(part);

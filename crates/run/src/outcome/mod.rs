@@ -41,7 +41,7 @@ impl Outcome {
         outcome
     }
 
-    /// Takes up a stored run.
+    /// Opens a stored run with its stored points.
     pub fn open(run: RunFile, geometry: Geometry) -> Result<Self, RunFileError> {
         let Geometry { points, centres } = &geometry;
         let shape = run.findings.as_ref().map(|findings| [findings.marks.len(), findings.clusters.len()]);
@@ -52,7 +52,7 @@ impl Outcome {
         }
     }
 
-    /// Takes up a run file that holds its own points, as that of a finished run with `explain` does.
+    /// Opens a run file that holds its own points, as the file of a finished run with `explain` does.
     pub fn whole(run: RunFile) -> Result<Self, RunFileError> {
         let geometry = run.geometry.clone().ok_or(RunFileError::Inconsistent("it has no points"))?;
         Self::open(run, geometry)
@@ -105,7 +105,8 @@ impl Outcome {
     /// Brings the centres, the last labelling, its scores and the profiles into line with the corrections.
     fn conclude(&mut self) {
         self.fit_centres();
-        let (placement, run) = (self.placement(), &mut self.run);
+        let placement = self.placement();
+        let run = &mut self.run;
         if let Some(at) = run.events.iter().rposition(|event| matches!(event, Event::Labelled(_))) {
             if let Event::Labelled(last) = &mut run.events[at] {
                 *last = Labelling { confidence: placement.confidence(), clusters: placement.clusters, ..last.clone() };
@@ -115,13 +116,15 @@ impl Outcome {
                 *old = new;
             }
         }
-        let evidence = ProfileInput {
+        let input = ProfileInput {
             sentences: &run.sentences,
             geometry: &self.geometry,
             corrections: &run.corrections,
             settings: &run.header.settings,
         };
-        run.findings.iter_mut().for_each(|findings| findings.describe(evidence));
+        if let Some(findings) = &mut run.findings {
+            findings.describe(input);
+        }
         run.geometry = run.header.settings.explain.then(|| self.geometry.clone());
     }
 

@@ -11,6 +11,7 @@ use super::{
 };
 
 impl CorrectionDraft<'_> {
+    /// Pins the instances with this id, which must all have the same text and spans.
     pub fn pin_by_id(&mut self, id: &str, cluster: &str) -> Result<()> {
         let instances = self.with_id(id)?;
         let sentences = &self.outcome.run.sentences;
@@ -20,6 +21,7 @@ impl CorrectionDraft<'_> {
         self.pin(&instances, cluster)
     }
 
+    /// Unpins the instances with this id, and all others with the same text and spans.
     pub fn unpin(&mut self, id: &str) -> Result<()> {
         let pins_before = self.corrections.pins.len();
         for instance in self.with_id(id)? {

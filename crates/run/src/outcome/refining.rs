@@ -11,18 +11,18 @@ const INFERRED: &str = "the merging and widening of clusters that came with furt
 /// A finished run, made ready for more epochs.
 #[derive(Clone, Debug)]
 pub struct RefinePlan {
-    /// The run file to go on with. It has the guidance's corrections, and notes on them.
+    /// The run file to continue. It has the corrections that follow from the pins, and notes on them.
     pub run: RunFile,
     /// The run's settings, with the new number of epochs.
     pub settings: Settings,
-    /// The centre of each member of the pool.
+    /// For each member of the pool, the index of its centre.
     pub centres: Vec<usize>,
-    /// Those of the notes that tell the user something new.
+    /// The notes that the user should see now. They are in `run` too.
     pub notes: Vec<String>,
 }
 
 impl Outcome {
-    /// What to train on for `epochs` more on `device`, after the `first` that are done.
+    /// Plans `epochs` more epochs on `device`, after the `first` epochs that are done.
     pub fn refine_plan(&self, first: usize, epochs: usize, device: &str) -> RefinePlan {
         let PropagatedLabels { centres, corrections, mut notes } = self.guidance();
         let mut run = self.run.clone();
@@ -44,9 +44,11 @@ impl Outcome {
         RefinePlan { run, settings, centres, notes }
     }
 
-    /// Gives this outcome of further training the corrections that the `latest` state of its run has
-    /// now. `began` is the run as it was when [`Self::refine_plan`] was taken. What the training inferred
-    /// from the pins holds unless the user has changed its clusters since. Returns notes on all that.
+    /// Applies to this outcome of further training the corrections that the user made while it trained, and returns
+    /// notes on that.
+    ///
+    /// `began` is the run as it was when [`Self::refine_plan`] was called, and `latest` is the run as it is now. What
+    /// the training inferred from the pins is kept, unless the user has changed the clusters concerned.
     pub fn catch_up(&mut self, began: &RunFile, latest: &RunFile) -> Vec<String> {
         if began.corrections == latest.corrections && began.history == latest.history {
             return Vec::new();

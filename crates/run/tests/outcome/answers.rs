@@ -13,7 +13,7 @@ fn a_lone_answer_is_kept_for_its_own_record_and_no_other() {
         outcome.correct(&[correction]).unwrap();
         assert_eq!(with_relation(&outcome, &records, "spouse"), [5]);
         assert_eq!(outcome.placement().probabilities.row(6)[..3], *plain.placement().probabilities.row(6));
-        assert_eq!(Vec::from_iter((0..35).filter(|&index| outcome.guidance().centres[index] == 3)), [5]);
+        assert_eq!((0..35).filter(|&index| outcome.guidance().centres[index] == 3).collect::<Vec<_>>(), [5]);
         assert_eq!(with_relation(&refined(&outcome), &records, "spouse"), [5]);
     }
 }
@@ -27,7 +27,7 @@ fn answers_add_up_until_they_name_their_cluster() {
     assert_eq!(with_relation(&outcome, &records, "spouse"), [1, 2]);
     let notes = outcome.correct(&[all_are(&records, [3], "SPOUSE")]).unwrap();
     assert_eq!(notes, ["Cluster 0 is now named \"spouse\", since 3 of its 3 answers say so"]);
-    assert_eq!(with_relation(&outcome, &records, "spouse"), Vec::from_iter(0..12));
+    assert_eq!(with_relation(&outcome, &records, "spouse"), (0..12).collect::<Vec<_>>());
     assert_eq!(outcome.findings().clusters.len(), 3);
 }
 
@@ -95,7 +95,7 @@ fn naming_a_cluster_takes_in_the_lone_answers_of_that_name() {
     let (mut outcome, records) = run();
     outcome.correct(&[pin("r13", "spouse")]).unwrap();
     outcome.correct(&[name("0", "spouse")]).unwrap();
-    assert_eq!(with_relation(&outcome, &records, "spouse"), Vec::from_iter((0..12).chain([13])));
+    assert_eq!(with_relation(&outcome, &records, "spouse"), (0..12).chain([13]).collect::<Vec<_>>());
     assert_eq!(outcome.findings().clusters.len(), 3);
 }
 
@@ -103,7 +103,7 @@ fn naming_a_cluster_takes_in_the_lone_answers_of_that_name() {
 fn several_typical_pins_carry_their_groups_and_an_emptied_cluster_is_merged() {
     let (mut outcome, _) = run();
     let asked: Vec<usize> = outcome.questions(6).into_iter().filter(|index| (12..24).contains(index)).collect();
-    outcome.correct(&Vec::from_iter(asked.iter().map(|index| pin(&format!("r{index}"), "0")))).unwrap();
+    outcome.correct(&asked.iter().map(|index| pin(&format!("r{index}"), "0")).collect::<Vec<_>>()).unwrap();
     let only_pins_move = |guidance: relscope_run::PropagatedLabels, pinned: &[usize]| {
         guidance.corrections.merged.is_empty()
             && (12..24).all(|index| guidance.centres[index] == usize::from(!pinned.contains(&index)))
@@ -113,7 +113,7 @@ fn several_typical_pins_carry_their_groups_and_an_emptied_cluster_is_merged() {
     outcome.correct(&[pin("r23", "0")]).unwrap();
     let guidance = outcome.guidance();
     assert_eq!(guidance.corrections.merged, [(1, 0)].into());
-    assert_eq!(guidance.centres, Vec::from_iter((0..35).map(|index| index / 12)));
+    assert_eq!(guidance.centres, (0..35).map(|index| index / 12).collect::<Vec<_>>());
 
     outcome.correct(&[name("1", "kept")]).unwrap();
     assert!(only_pins_move(outcome.guidance(), &[asked[0], asked[1], 23]));

@@ -73,7 +73,7 @@ fn answers(records: &[Instance], labels: &[(usize, &str)]) -> Correction {
 
 /// Answers that give each of these records the same `label`.
 fn all_are(records: &[Instance], indices: impl IntoIterator<Item = usize>, label: &str) -> Correction {
-    answers(records, &Vec::from_iter(indices.into_iter().map(|index| (index, label))))
+    answers(records, &indices.into_iter().map(|index| (index, label)).collect::<Vec<_>>())
 }
 
 /// The records whose triples have this relation.
@@ -181,7 +181,7 @@ fn questions_cover_the_pool_and_move_on_once_answered() {
     let first = outcome.questions(3);
     assert_eq!(first.iter().map(|index| index / 12).collect::<std::collections::BTreeSet<_>>().len(), 3);
     outcome
-        .correct(&Vec::from_iter(first.iter().map(|index| pin(&format!("r{index}"), &(index / 12).to_string()))))
+        .correct(&first.iter().map(|index| pin(&format!("r{index}"), &(index / 12).to_string())).collect::<Vec<_>>())
         .unwrap();
     let second = outcome.questions(99);
     assert!(second.len() == 32 && second.iter().all(|index| !first.contains(index) && *index != 35));
@@ -244,7 +244,7 @@ fn a_cluster_that_is_mostly_one_known_relation_is_suggested_as_that() {
     let released = Outcome::new(outcome.run().clone(), outcome.geometry().clone(), lax);
     assert!(released.findings().standing().all(|profile| !profile.name.contains("P57")));
     let mut outcome = Outcome::new(outcome.run().clone(), outcome.geometry().clone(), findings);
-    let names = Vec::from_iter(outcome.findings().standing().map(|profile| profile.shown_name()));
+    let names: Vec<_> = outcome.findings().standing().map(|profile| profile.shown_name()).collect();
     assert_eq!(names, ["director (P57)?", "director (P57)?", "sails towards?"]);
     assert_eq!(with_relation(&outcome, &records, "director (P57)").len(), 23);
     let refusal = outcome.correct(&[Correction::Confirm("director (P57)".into())]).unwrap_err();
@@ -259,7 +259,7 @@ fn a_cluster_that_is_suggested_as_other_keeps_its_triples() {
         sentence.text = sentence.text.replace("sails towards", "    other    ");
     }
     let mut outcome = Outcome::new(run, outcome.geometry().clone(), outcome.findings().clone());
-    assert_eq!(with_relation(&outcome, &records, "other"), Vec::from_iter(24..36));
+    assert_eq!(with_relation(&outcome, &records, "other"), (24..36).collect::<Vec<_>>());
 
     // The same word as an answer means no relation, and says nothing of that cluster.
     outcome.correct(&[pin("r1", "Other")]).unwrap();

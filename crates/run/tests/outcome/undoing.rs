@@ -21,7 +21,7 @@ fn are_alike(one: &Outcome, other: &Outcome) -> bool {
 /// Pins that make further training merge cluster 1 into cluster 0.
 fn take_over(outcome: &mut Outcome) {
     let asked = outcome.questions(6).into_iter().filter(|index| (12..24).contains(index)).chain([23]);
-    outcome.correct(&Vec::from_iter(asked.map(|index| pin(&format!("r{index}"), "0")))).unwrap();
+    outcome.correct(&asked.map(|index| pin(&format!("r{index}"), "0")).collect::<Vec<_>>()).unwrap();
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn a_cluster_goes_with_its_last_pin_and_later_ones_keep_their_numbers() {
     assert_eq!(outcome.placement().probabilities.row(3), [0.0, 0.0, 1.0]);
     outcome.correct(&[unpin("r3"), pin("r11", "late"), pin("r12", "early")]).unwrap();
     outcome.correct(&[pin("r11", "0")]).unwrap();
-    assert_eq!(Vec::from_iter(outcome.findings().standing().map(|profile| profile.cluster)), [0, 1, 2, 4]);
+    assert_eq!(outcome.findings().standing().map(|profile| profile.cluster).collect::<Vec<_>>(), [0, 1, 2, 4]);
     assert!(outcome.correct(&[pin("r1", "3")]).unwrap_err().to_string().contains("taken away"));
     assert_eq!(with_relation(&outcome, &records, "early"), [12]);
     outcome.correct(&[unpin("r11"), unpin("r12")]).unwrap();
