@@ -186,7 +186,8 @@ fn no_abstract_is_in_two_parts_of_the_study_in_either_corpus() {
         (Mix::Both, (16, 32)),
         (Mix::Agreed, (16, 16)),
     ] {
-        let (train, dev, tests) = science.inputs(Question::Relations, mix, ExperimentScale::Full);
+        let relscope_classify::ClassifierInputs { train, dev, tests } =
+            science.inputs(Question::Relations, mix, ExperimentScale::Full);
         let parts = [train, dev.into_iter().collect(), tests]
             .map(|sets| sets.into_iter().flat_map(|set| set.documents).collect::<Vec<_>>());
         assert_eq!((parts[0].len(), parts[0].iter().flat_map(Document::instances).count()), sizes, "{mix:?}");

@@ -1,4 +1,4 @@
-//! The entity pairs that both corpora relate.
+//! How far two corpora agree on the labels of the entity pairs that both relate.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,82 +8,104 @@ use serde::Serialize;
 
 use crate::{
     alignment::{Alignment, Passage},
-    text::{Text, Tie},
+    text::{MergedText, Span, SpanRelation},
 };
 
-/// How the first corpus's relations fare in the second.
+/// How the first corpus's relations compare with the second's.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Agreement {
-    /// Both have this head and this tail.
+    /// The number of relations whose head and tail the second corpus relates too.
     pub shared_pairs: usize,
-    /// Both also give them the same label.
+    /// The number of shared pairs that have the same label in both corpora.
     pub same_label: usize,
-    /// The second has the pair only the other way round.
+    /// The number of pairs that the second corpus has only in the opposite direction.
     pub reversed_pairs: usize,
     /// The share of the shared pairs with the same label, if there are any.
     pub agreement: Option<f64>,
-    /// Cohen's κ over them, unless chance alone would always agree.
+    /// Cohen's κ over the shared pairs. It is `None` if agreement by chance would be certain.
     pub kappa: Option<f64>,
-    /// The labels that shared pairs get in place of each other, the commonest first.
+    /// The disagreements on shared pairs as `(first label, second label, count)`, the commonest first.
     pub conflicts: Vec<(String, String, usize)>,
 }
 
-/// For each corpus, the relations whose entities the other relates too, in either direction, but only
-/// by other labels. Each is the index of its document, and its index there.
+/// For each corpus, the relations that conflict with the other corpus: it relates the same entities, in either
+/// direction, but only by other labels. Each is given as `[document, relation]`, by their indices.
 pub fn conflicts(corpora: [&[Document]; 2], mapping: &Mapping) -> [BTreeSet<[usize; 2]>; 2] {
-    let (texts, mut found) =
-        (corpora.map(|documents| Text::all(documents, mapping)), [BTreeSet::new(), BTreeSet::new()]);
+    let texts = corpora.map(|documents| MergedText::all(documents, mapping));
+    let mut conflicts = [BTreeSet::new(), BTreeSet::new()];
     for copies in Alignment::of(&texts[0], &texts[1]).sentences {
-        for (side, found) in found.iter_mut().enumerate() {
-            let (own, other) = (&copies[side], &copies[1 - side]);
-            for tie in own.ties() {
-                let [head, tail] = own.pair(tie);
-                let rivals = other.ties().filter(|rival| [[head, tail], [tail, head]].contains(&other.pair(rival)));
-                let labels = Vec::from_iter(rivals.map(|rival| &rival.label));
-                found.extend((!labels.is_empty() && !labels.contains(&&tie.label)).then_some(tie.origin));
-            }
-        }
-    }
-    found
-}
-
-impl Agreement {
-    pub(crate) fn of(sentences: &[[Passage<'_>; 2]], strict: bool) -> Self {
-        let (mut matched, mut reversed, mut taken) = (BTreeMap::new(), BTreeSet::new(), BTreeSet::new());
-        // A pair may have several labels. Each relation is matched once, and equal labels go first.
-        for needs_label in [true, false] {
-            for ([a, b], tie) in sentences.iter().flat_map(|copies| copies[0].ties().map(move |tie| (copies, tie))) {
-                let partners = |[head, tail]: [usize; 2]| {
-                    let (pair, spelling) = (a.pair(tie), a.spelling(tie));
-                    b.ties().filter(move |other| {
-                        b.pair(other) == [pair[head], pair[tail]]
-                            && (!strict || b.spelling(other) == [spelling[head], spelling[tail]])
-                    })
-                };
-                let is_free =
-                    |other: &&Tie| !taken.contains(&other.origin) && (!needs_label || other.label == tie.label);
-                if let Some(other) = partners([0, 1]).find(is_free).filter(|_| !matched.contains_key(&tie.origin)) {
-                    matched.insert(tie.origin, (&tie.label, &other.label));
-                    taken.insert(other.origin);
-                } else if partners([0, 1]).next().is_none() {
-                    reversed.extend(partners([1, 0]).next().map(|_| tie.origin));
+        for (side, conflicts) in conflicts.iter_mut().enumerate() {
+            let own = &copies[side];
+            let other = &copies[1 - side];
+            for relation in own.relations() {
+                let [head, tail] = own.pair(relation);
+                let rivals =
+                    other.relations().filter(|rival| [[head, tail], [tail, head]].contains(&other.pair(rival)));
+                let labels: Vec<&String> = rivals.map(|rival| &rival.label).collect();
+                if !labels.is_empty() && !labels.contains(&&relation.label) {
+                    conflicts.insert(relation.origin);
                 }
             }
         }
-        let (n, pairs) = (matched.len() as f64, || matched.values().copied());
-        let same_label = pairs().filter(|(own, other)| own == other).count();
-        let (own, others) = (tally(pairs().map(|pair| pair.0)), tally(pairs().map(|pair| pair.1)));
-        let by_chance = own.iter().map(|(label, count)| count * others.get(label).unwrap_or(&0)).sum::<usize>();
-        let (agreement, chance) = ((n > 0.0).then(|| same_label as f64 / n), by_chance as f64 / (n * n));
-        let differing = commonest(pairs().filter(|(own, other)| own != other)).into_iter();
-        let conflicts = Vec::from_iter(differing.map(|((own, other), count)| (own.clone(), other.clone(), count)));
-        Self {
-            shared_pairs: matched.len(),
-            same_label,
-            reversed_pairs: reversed.len(),
-            agreement,
-            kappa: agreement.filter(|_| chance < 1.0).map(|agreement| (agreement - chance) / (1.0 - chance)),
-            conflicts,
-        }
     }
+    conflicts
+}
+
+impl Agreement {
+    /// Compares the relations of the shared `sentences`. If `strict`, entities must also have the very same text.
+    pub(crate) fn of(sentences: &[[Passage<'_>; 2]], strict: bool) -> Self {
+        // The labels of each relation of the first corpus and of its match, by the relation's origin.
+        let mut matched = BTreeMap::new();
+        let mut reversed = BTreeSet::new();
+        let mut taken = BTreeSet::new();
+        // A pair may have several labels. Each relation is matched once, and a first round matches equal labels.
+        for needs_same_label in [true, false] {
+            for [a, b] in sentences {
+                for relation in a.relations() {
+                    let [head, tail] = a.pair(relation);
+                    let [head_text, tail_text] = a.entity_texts(relation);
+                    let partners = relations_between(b, [head, tail], strict.then_some([head_text, tail_text]));
+                    let free = partners.iter().find(|other| {
+                        !taken.contains(&other.origin) && (!needs_same_label || other.label == relation.label)
+                    });
+                    if let Some(other) = free
+                        && !matched.contains_key(&relation.origin)
+                    {
+                        matched.insert(relation.origin, (&relation.label, &other.label));
+                        taken.insert(other.origin);
+                    } else if partners.is_empty()
+                        && !relations_between(b, [tail, head], strict.then_some([tail_text, head_text])).is_empty()
+                    {
+                        reversed.insert(relation.origin);
+                    }
+                }
+            }
+        }
+        let labels: Vec<(&String, &String)> = matched.into_values().collect();
+        Self::of_labels(&labels, reversed.len())
+    }
+
+    /// The agreement of the two corpora's `labels` for each shared pair.
+    fn of_labels(labels: &[(&String, &String)], reversed_pairs: usize) -> Self {
+        let n = labels.len() as f64;
+        let same_label = labels.iter().filter(|(first, second)| first == second).count();
+        let agreement = (n > 0.0).then(|| same_label as f64 / n);
+
+        let first_counts = tally(labels.iter().map(|(first, _)| first));
+        let second_counts = tally(labels.iter().map(|(_, second)| second));
+        let products = first_counts.iter().map(|(label, count)| count * second_counts.get(label).unwrap_or(&0));
+        let chance = products.sum::<usize>() as f64 / (n * n);
+        let kappa = agreement.filter(|_| chance < 1.0).map(|agreement| (agreement - chance) / (1.0 - chance));
+
+        let differing = commonest(labels.iter().copied().filter(|(first, second)| first != second));
+        let conflicts =
+            differing.into_iter().map(|((first, second), count)| (first.clone(), second.clone(), count)).collect();
+        Self { shared_pairs: labels.len(), same_label, reversed_pairs, agreement, kappa, conflicts }
+    }
+}
+
+/// The relations of `passage` from one place to another, whose entities have these `texts` if any are given.
+fn relations_between<'a>(passage: &Passage<'a>, places: [Span; 2], texts: Option<[&str; 2]>) -> Vec<&'a SpanRelation> {
+    let has_texts = |relation| texts.is_none_or(|texts| passage.entity_texts(relation) == texts);
+    passage.relations().filter(|&relation| passage.pair(relation) == places && has_texts(relation)).collect()
 }

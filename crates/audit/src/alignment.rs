@@ -5,27 +5,29 @@ use std::{
     ops::Range,
 };
 
-use crate::text::{Span, Text, Tie};
+use crate::text::{MergedText, Span, SpanRelation};
 
 /// A sentence with fewer bytes of letters than this may be in two texts by chance.
-const TELLING: usize = 20;
-/// A sentence that many texts have suggests only this many of them as partners.
+const MIN_DISTINCTIVE_BYTES: usize = 20;
+/// A sentence that occurs in many texts suggests only this many of them for comparison.
 const MAX_PARTNERS: usize = 8;
 
-/// After this many sentences in a row that the other text lacks, only its own sentences are looked up.
+/// After this many sentences in a row that the longer text lacks, it is no longer searched, and only its whole
+/// sentences are looked up.
 const MAX_MISSES: usize = 32;
 
 /// One corpus's copy of a shared sentence.
 pub struct Passage<'a> {
-    pub text: &'a Text<'a>,
+    pub text: &'a MergedText<'a>,
     pub chars: Range<usize>,
 }
 
+/// The texts and sentences that two corpora share.
 #[derive(Default)]
 pub struct Alignment<'a> {
-    /// For each corpus, its texts that have a partner.
+    /// For each corpus, the indices of its texts that the other corpus has too.
     pub shared: [BTreeSet<usize>; 2],
-    /// Their sentences, as each corpus has them.
+    /// The shared sentences, each as the first and as the second corpus has it.
     pub sentences: Vec<[Passage<'a>; 2]>,
 }
 
@@ -39,33 +41,37 @@ impl<'a> Passage<'a> {
         self.text.entities.range([self.chars.start, 0]..[self.chars.end, 0]).map(|(span, _)| *span)
     }
 
-    pub fn ties(&self) -> impl Iterator<Item = &'a Tie> {
-        self.text.ties_in(self.chars.clone())
+    pub fn relations(&self) -> impl Iterator<Item = &'a SpanRelation> {
+        self.text.relations_in(self.chars.clone())
     }
 
-    pub fn pair(&self, tie: &Tie) -> [Span; 2] {
-        tie.ends.map(|span| self.place(span))
+    /// Where a relation's head and tail lie among the sentence's letters.
+    pub fn pair(&self, relation: &SpanRelation) -> [Span; 2] {
+        relation.ends.map(|span| self.place(span))
     }
 
-    pub fn spelling(&self, tie: &Tie) -> [&'a str; 2] {
-        tie.ends.map(|span| self.text.entities[&span].text.as_str())
+    pub fn entity_texts(&self, relation: &SpanRelation) -> [&'a str; 2] {
+        relation.ends.map(|span| self.text.entities[&span].text.as_str())
     }
 }
 
 impl<'a> Alignment<'a> {
-    /// Two texts are partners if the longer has at least half of the shorter. Ids and sentences only
-    /// suggest which to compare.
-    pub fn of(a: &'a [Text<'a>], b: &'a [Text<'a>]) -> Self {
-        let mut index = HashMap::<(bool, &str), Vec<usize>>::new();
+    /// Aligns two corpora. Two texts match if the longer contains at least half of the shorter. Equal ids and equal
+    /// sentences only suggest which texts to compare.
+    pub fn of(a: &'a [MergedText<'a>], b: &'a [MergedText<'a>]) -> Self {
+        let mut index = HashMap::<Clue<'_>, Vec<usize>>::new();
         for (number, text) in a.iter().enumerate() {
             for clue in clues(text) {
                 let partners = index.entry(clue).or_default();
-                partners.extend((partners.len() < MAX_PARTNERS).then_some(number));
+                if partners.len() < MAX_PARTNERS {
+                    partners.push(number);
+                }
             }
         }
         let mut alignment = Self::default();
         for (second, text) in b.iter().enumerate() {
-            for &first in BTreeSet::from_iter(clues(text).filter_map(|clue| index.get(&clue)).flatten()) {
+            let candidates: BTreeSet<&usize> = clues(text).filter_map(|clue| index.get(&clue)).flatten().collect();
+            for &first in candidates {
                 let sentences = shared([&a[first], text]);
                 if !sentences.is_empty() {
                     alignment.shared[0].insert(first);
@@ -78,31 +84,46 @@ impl<'a> Alignment<'a> {
     }
 }
 
-/// The shared `sentences` with no copy in two of them, as near-duplicates would be. Equal texts come first.
+/// The shared `sentences`, with each passage used at most once. Near-duplicates would otherwise count several times.
+/// Pairs of equal rows are preferred.
 pub fn each_once<'a, 't>(sentences: &'a [[Passage<'t>; 2]]) -> Vec<&'a [Passage<'t>; 2]> {
-    let (mut once, mut used) = (Vec::from_iter(sentences), HashSet::new());
+    let mut once = sentences.iter().collect::<Vec<_>>();
+    let mut used = HashSet::new();
     once.sort_by_cached_key(|[a, b]| a.text.row().is_none() || a.text.row() != b.text.row());
     once.retain(|copies| {
         let keys = copies.each_ref().map(|copy| (std::ptr::from_ref(copy.text), copy.chars.start));
         let is_fresh = !keys.iter().any(|key| used.contains(key));
-        used.extend(keys.into_iter().filter(|_| is_fresh));
+        if is_fresh {
+            used.extend(keys);
+        }
         is_fresh
     });
     once
 }
 
-/// A text's id, its letters, and those of its longer sentences.
-fn clues<'a>(text: &'a Text<'_>) -> impl Iterator<Item = (bool, &'a str)> {
+/// Something that two texts may have in common, and that makes them worth comparing.
+#[derive(PartialEq, Eq, Hash)]
+enum Clue<'a> {
+    Id(&'a str),
+    Letters(&'a str),
+}
+
+/// The clues of a text: the letters of its longer sentences, all of its letters, and its id.
+fn clues<'a>(text: &'a MergedText<'_>) -> impl Iterator<Item = Clue<'a>> {
     let sentences = text.sentences.iter().map(|chars| text.letters_of(chars));
-    let parts = sentences.filter(|letters| letters.len() >= TELLING && letters.len() < text.letters.len());
-    parts.chain([text.letters.as_str()]).map(|letters| (false, letters)).chain([(true, text.first.id.as_str())])
+    let distinctive =
+        sentences.filter(|letters| letters.len() >= MIN_DISTINCTIVE_BYTES && letters.len() < text.letters.len());
+    distinctive.map(Clue::Letters).chain([Clue::Letters(&text.letters), Clue::Id(text.first.id.as_str())])
 }
 
 /// The shorter text's sentences that the longer has too, or none if they are less than half of it.
-fn shared<'a>(texts: [&'a Text<'a>; 2]) -> Vec<[Passage<'a>; 2]> {
+fn shared<'a>(texts: [&'a MergedText<'a>; 2]) -> Vec<[Passage<'a>; 2]> {
     let first_is_shorter = texts[0].letters.len() < texts[1].letters.len();
     let [short, long] = if first_is_shorter { texts } else { [texts[1], texts[0]] };
-    let (mut found, mut covered, mut from, mut misses) = (Vec::new(), 0, 0, 0);
+    let mut found = Vec::new();
+    let mut covered = 0;
+    let mut from = 0;
+    let mut misses = 0;
     for chars in &short.sentences {
         let letters = short.letters_of(chars);
         // Searching onwards keeps a repeated sentence in its place. A short one must follow directly.
@@ -110,19 +131,19 @@ fn shared<'a>(texts: [&'a Text<'a>; 2]) -> Vec<[Passage<'a>; 2]> {
         let at = match letters.len() {
             0 => None,
             _ if rest.starts_with(letters) => Some(from),
-            1..TELLING => None,
-            _ => {
-                let search = || rest.find(letters).map(|at| from + at).or_else(|| long.letters.find(letters));
-                long.starts.get(letters).copied().or_else(|| (misses < MAX_MISSES).then(search)?)
-            }
+            1..MIN_DISTINCTIVE_BYTES => None,
+            _ if long.starts.contains_key(letters) => Some(long.starts[letters]),
+            _ if misses < MAX_MISSES => rest.find(letters).map(|at| from + at).or_else(|| long.letters.find(letters)),
+            _ => None,
         };
         misses = if at.is_some() { 0 } else { misses + 1 };
         let Some(at) = at else { continue };
-        (from, covered) = (at + letters.len(), covered + letters.len());
+        from = at + letters.len();
+        covered += letters.len();
         let own = Passage { text: short, chars: chars.clone() };
         let other = Passage { text: long, chars: long.chars_of(at..from) };
         found.push(if first_is_shorter { [own, other] } else { [other, own] });
     }
-    let is_enough = 2 * covered >= short.letters.len() && covered >= TELLING.min(long.letters.len());
+    let is_enough = 2 * covered >= short.letters.len() && covered >= MIN_DISTINCTIVE_BYTES.min(long.letters.len());
     if is_enough { found } else { Vec::new() }
 }

@@ -1,3 +1,5 @@
+//! The figures of an audit, and how they are computed from two corpora.
+
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use relscope_corpus::{Document, Mapping, Seen};
@@ -7,7 +9,7 @@ use serde::Serialize;
 use crate::{
     Agreement, MarkedSentence,
     alignment::{Alignment, Passage, each_once},
-    text::{Text, Tie},
+    text::{MergedText, SpanRelation},
     vocabulary,
 };
 
@@ -16,22 +18,22 @@ use crate::{
 pub struct Audit {
     /// The first corpus.
     pub a: AuditedCorpus,
-    /// The second.
+    /// The second corpus.
     pub b: AuditedCorpus,
-    /// The documents that both have. If one cuts them into more pieces, it is the other's count.
+    /// The number of documents that both have. If one corpus cuts them into more pieces, this is the lower count.
     pub shared_documents: usize,
-    /// The sentences of those that both have.
+    /// The number of sentences that both have, in the shared documents.
     pub shared_sentences: usize,
-    /// Those in which both mark the same entities and relations.
+    /// The number of shared sentences in which both mark the same entities and relations.
     pub agreeing_sentences: usize,
-    /// The other sentences, by kind.
+    /// The shared sentences on which they disagree, by the kind of disagreement.
     pub disagreements: [Disagreement; 3],
-    /// Pairs whose entities cover the same letters and digits.
+    /// The agreement on pairs whose entities cover the same letters and digits.
     #[serde(flatten)]
     pub agreement: Agreement,
-    /// Pairs whose entities are spelt alike too, spaces and punctuation included.
+    /// The agreement on pairs whose entities have the very same text, spaces and punctuation included.
     pub strict: Agreement,
-    /// The words that both have.
+    /// The number of distinct words that both have.
     pub shared_words: usize,
     /// What a model that is trained on the first has seen of the second.
     pub leaks: Leaks,
@@ -42,72 +44,74 @@ pub struct Audit {
 pub struct AuditedCorpus {
     /// What the user called it.
     pub name: String,
-    /// Its documents.
+    /// Its number of documents.
     pub documents: usize,
-    /// Its relations.
+    /// Its number of relations.
     pub relations: usize,
-    /// Those in shared documents.
+    /// The number of its relations that lie in shared documents.
     pub relations_in_shared: usize,
-    /// Those of them whose label both corpora use.
+    /// The number of its relations that lie in shared documents and have a label that both corpora use.
     pub common_relations_in_shared: usize,
     /// How often it has each label.
     pub labels: BTreeMap<String, usize>,
-    /// Its distinct words.
+    /// Its number of distinct words.
     pub words: usize,
 }
 
 /// One of the three kinds of disagreement in the paper's Table 5.
 #[derive(Clone, Debug, Serialize)]
 pub struct Disagreement {
-    /// In words.
+    /// The kind of disagreement, in words.
     pub kind: &'static str,
     /// How many sentences show it.
     pub sentences: usize,
-    /// A few short ones.
+    /// A few short sentences that show it.
     pub examples: Vec<DisputedSentence>,
 }
 
 /// One sentence as each corpus marks it.
 #[derive(Clone, Debug, Serialize)]
 pub struct DisputedSentence {
-    /// In the first corpus.
+    /// The sentence in the first corpus.
     pub a: MarkedSentence,
-    /// In the second.
+    /// The sentence in the second corpus.
     pub b: MarkedSentence,
 }
 
 /// Sentences of the second corpus that hold a relation, and that the first has too.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Leaks {
-    /// How many there are.
+    /// The number of such sentences.
     pub sentences: usize,
-    /// The second's relations in them.
+    /// The number of the second corpus's relations in those sentences.
     pub relations: usize,
-    /// The first few.
+    /// The first few of those sentences.
     pub examples: Vec<MarkedSentence>,
 }
 
 impl Audit {
     /// Compares two named corpora under a `mapping`, with up to this many `examples` of each finding.
     pub fn of(corpora: [(&str, &[Document]); 2], mapping: &Mapping, examples: usize) -> Self {
-        let texts = corpora.map(|(_, documents)| Text::all(documents, mapping));
+        let texts = corpora.map(|(_, documents)| MergedText::all(documents, mapping));
         let Alignment { shared, sentences } = Alignment::of(&texts[0], &texts[1]);
-        let in_shared = |side: usize| Vec::from_iter(shared[side].iter().map(|&number| &texts[side][number]));
+        let in_shared = |side: usize| shared[side].iter().map(|&number| &texts[side][number]).collect::<Vec<_>>();
         let words = corpora.map(|(_, documents)| vocabulary(documents));
         let labels = corpora.map(|(_, documents)| {
             let relations = documents.iter().flat_map(|document| &document.relations);
             tally(relations.filter_map(|relation| mapping.changed(relation).class().map(str::to_owned)))
         });
-        let is_common = |tie: &&Tie| labels.iter().all(|labels| labels.contains_key(&tie.label)) && !tie.is_dropped;
+        let is_common = |relation: &&SpanRelation| {
+            labels.iter().all(|labels| labels.contains_key(&relation.label)) && !relation.is_dropped
+        };
         let [a, b] = [0, 1].map(|side| {
             let (name, documents) = corpora[side];
-            let ties = Vec::from_iter(in_shared(side).into_iter().flat_map(Text::relations));
+            let relations: Vec<_> = in_shared(side).into_iter().flat_map(MergedText::relations).collect();
             AuditedCorpus {
                 name: name.into(),
                 documents: documents.len(),
                 relations: documents.iter().map(|document| document.relations.len()).sum(),
-                relations_in_shared: ties.len(),
-                common_relations_in_shared: ties.into_iter().filter(is_common).count(),
+                relations_in_shared: relations.len(),
+                common_relations_in_shared: relations.into_iter().filter(is_common).count(),
                 labels: labels[side].clone(),
                 words: words[side].len(),
             }
@@ -130,12 +134,16 @@ impl Audit {
     }
 }
 
+/// Sorts the shared `sentences` by the first way in which their two copies differ.
 fn disagreements(sentences: &[&[Passage<'_>; 2]], examples: usize) -> [Disagreement; 3] {
     let mut kinds = [Vec::new(), Vec::new(), Vec::new()];
     for copies in sentences {
-        let entities = copies.each_ref().map(|one| BTreeSet::from_iter(one.entities().map(|span| one.place(span))));
-        let ties = copies.each_ref().map(|one| BTreeSet::from_iter(one.ties().map(|tie| (one.pair(tie), &tie.label))));
-        let differs = [entities[0].len() != entities[1].len(), entities[0] != entities[1], ties[0] != ties[1]];
+        let entities = copies.each_ref().map(|one| one.entities().map(|span| one.place(span)).collect::<BTreeSet<_>>());
+        let relations = copies
+            .each_ref()
+            .map(|one| one.relations().map(|relation| (one.pair(relation), &relation.label)).collect::<BTreeSet<_>>());
+        let differs =
+            [entities[0].len() != entities[1].len(), entities[0] != entities[1], relations[0] != relations[1]];
         if let Some(kind) = differs.iter().position(|&differs| differs) {
             kinds[kind].push(copies);
         }
@@ -143,8 +151,8 @@ fn disagreements(sentences: &[&[Passage<'_>; 2]], examples: usize) -> [Disagreem
     let names =
         ["Different numbers of entities", "As many entities, but other ones", "The same entities, but other relations"];
     std::array::from_fn(|kind| {
-        // Those in which both mark a relation tell most.
-        let bare = |copies: &[Passage<'_>; 2]| copies.iter().filter(|one| one.ties().next().is_none()).count();
+        // Sentences in which both corpora mark a relation make the best examples.
+        let bare = |copies: &[Passage<'_>; 2]| copies.iter().filter(|one| one.relations().next().is_none()).count();
         kinds[kind].sort_by_key(|copies| (bare(copies), copies[0].chars.len()));
         let examples = kinds[kind]
             .iter()
@@ -156,25 +164,34 @@ fn disagreements(sentences: &[&[Passage<'_>; 2]], examples: usize) -> [Disagreem
 }
 
 impl Leaks {
-    fn of([a, b]: &[Vec<Text<'_>>; 2], shared: &[[Passage<'_>; 2]], examples: usize) -> Self {
+    fn of([a, b]: &[Vec<MergedText<'_>>; 2], shared: &[[Passage<'_>; 2]], examples: usize) -> Self {
         // One corpus may split a shared document's sentences otherwise than the other.
-        let aligned = HashSet::<_>::from_iter(shared.iter().flat_map(|[_, own]| own.ties()).map(|tie| tie.origin));
-        let (mut seen, mut leaks) = (Seen::default(), Self::default());
+        let aligned: HashSet<_> =
+            shared.iter().flat_map(|[_, own]| own.relations()).map(|relation| relation.origin).collect();
+        let mut seen = Seen::default();
+        let mut leaks = Self::default();
         for text in a {
             for chars in &text.sentences {
                 seen.add_squeezed(text.letters_of(chars));
             }
-            text.row().into_iter().for_each(|row| seen.add(row));
+            if let Some(row) = text.row() {
+                seen.add(row);
+            }
         }
         for (text, chars) in b.iter().flat_map(|text| text.sentences.iter().map(move |chars| (text, chars.clone()))) {
             let is_seen = seen.has_squeezed(text.letters_of(&chars));
-            let in_row = |tie: &Tie| text.row().is_some_and(|row| seen.has(row, tie.ends[0][0]));
+            let in_row = |relation: &SpanRelation| text.row().is_some_and(|row| seen.has(row, relation.ends[0][0]));
             let passage = Passage { text, chars };
-            let relations =
-                passage.ties().filter(|tie| is_seen || aligned.contains(&tie.origin) || in_row(tie)).count();
+            let relations = passage
+                .relations()
+                .filter(|relation| is_seen || aligned.contains(&relation.origin) || in_row(relation))
+                .count();
             if relations > 0 {
-                (leaks.sentences, leaks.relations) = (leaks.sentences + 1, leaks.relations + relations);
-                leaks.examples.extend((leaks.examples.len() < examples).then(|| MarkedSentence::of(&passage)));
+                leaks.sentences += 1;
+                leaks.relations += relations;
+                if leaks.examples.len() < examples {
+                    leaks.examples.push(MarkedSentence::of(&passage));
+                }
             }
         }
         leaks

@@ -1,8 +1,10 @@
+//! The example sentences of an audit, with their entities and relations.
+
 use serde::Serialize;
 
 use crate::{
     alignment::Passage,
-    text::{Span, Tie},
+    text::{Span, SpanRelation},
 };
 
 /// A sentence with all that one corpus marks in it.
@@ -31,16 +33,16 @@ pub struct MarkedRelation {
 
 impl MarkedSentence {
     pub(crate) fn of(passage @ Passage { text, chars }: &Passage<'_>) -> Self {
-        let link = |tie: &Tie| {
-            let [head, tail] = passage.spelling(tie).map(String::from);
-            MarkedRelation { head, label: tie.label.clone(), tail }
+        let in_words = |relation: &SpanRelation| {
+            let [head, tail] = passage.entity_texts(relation).map(String::from);
+            MarkedRelation { head, label: relation.label.clone(), tail }
         };
         let sentence: String = text.first.text.chars().take(chars.end).skip(chars.start).collect();
         Self {
             id: text.first.id.to_string(),
             text: sentence.trim_end().into(),
             entities: passage.entities().map(|span| span.map(|char| char.min(chars.end) - chars.start)).collect(),
-            relations: passage.ties().map(link).collect(),
+            relations: passage.relations().map(in_words).collect(),
         }
     }
 

@@ -10,13 +10,22 @@ use crate::{Agreement, Audit, AuditedCorpus, MarkedSentence};
 /// Only this many kinds of conflict are listed.
 const MAX_CONFLICTS: usize = 10;
 
-/// A heading, the names of two columns, and named rows.
-type Table = (&'static str, [String; 2], Vec<(String, [String; 2])>);
+/// Some of an audit's figures, in two columns.
+#[derive(Clone, Debug)]
+pub struct AuditTable {
+    /// The heading.
+    pub title: &'static str,
+    /// The names of the two columns.
+    pub columns: [String; 2],
+    /// Each row's name and its two cells.
+    pub rows: Vec<(String, [String; 2])>,
+}
 
 impl Audit {
     /// Its figures, as tables of two columns.
-    pub fn tables(&self) -> Vec<Table> {
-        let (sides, names) = ([&self.a, &self.b], [self.a.name.clone(), self.b.name.clone()]);
+    pub fn tables(&self) -> Vec<AuditTable> {
+        let sides = [&self.a, &self.b];
+        let names = [self.a.name.clone(), self.b.name.clone()];
         let count = |name: &str, of: fn(&AuditedCorpus) -> usize| (name.into(), sides.map(|side| of(side).to_string()));
         let sizes = vec![
             count("documents", |side| side.documents),
@@ -26,12 +35,16 @@ impl Audit {
             count("distinct words", |side| side.words),
             ("  that both have".into(), sides.map(|side| share(self.shared_words, side.words))),
         ];
-        let labels = BTreeSet::from_iter(sides.iter().flat_map(|side| side.labels.keys())).into_iter().map(|label| {
+        let labels: BTreeSet<&String> = sides.iter().flat_map(|side| side.labels.keys()).collect();
+        let labels = labels.into_iter().map(|label| {
             let cell =
                 |side: &AuditedCorpus| side.labels.get(label).map_or("-".into(), |&count| share(count, side.relations));
             (label.clone(), sides.map(cell))
         });
-        let mut tables = vec![("Sizes", names.clone(), sizes), ("Labels", names, labels.collect())];
+        let mut tables = vec![
+            AuditTable { title: "Sizes", columns: names.clone(), rows: sizes },
+            AuditTable { title: "Labels", columns: names, rows: labels.collect() },
+        ];
 
         let both =
             |name: &str, of: &dyn Fn(&Agreement) -> String| (name.into(), [&self.agreement, &self.strict].map(of));
@@ -48,7 +61,9 @@ impl Audit {
             })
         }));
         let columns = ["same letters", "same spelling"].map(String::from);
-        tables.extend((self.shared_documents > 0).then_some(("Shared entity pairs", columns, pairs)));
+        if self.shared_documents > 0 {
+            tables.push(AuditTable { title: "Shared entity pairs", columns, rows: pairs });
+        }
         tables
     }
 
@@ -72,7 +87,7 @@ impl Audit {
         let body = html! {
             p.lead { (self.verdict()) }
             ul.notes { @for note in notes { li { (note) } } }
-            div.cards { @for (title, columns, rows) in self.tables() {
+            div.cards { @for AuditTable { title, columns, rows } in self.tables() {
                 section {
                     h2 { (title) }
                     table {

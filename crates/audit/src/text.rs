@@ -1,4 +1,4 @@
-//! Texts by their letters and digits alone, so that spacing and punctuation do not part them.
+//! Texts reduced to their letters and digits, so that differences in spacing and punctuation do not matter.
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
@@ -16,45 +16,54 @@ pub fn vocabulary<'a>(documents: impl IntoIterator<Item = &'a Document>) -> BTre
     documents.into_iter().flat_map(|document| document.text.unicode_words()).map(str::to_lowercase).collect()
 }
 
-/// A relation under the mapping. Those that it drops are here too.
-pub struct Tie {
+/// A relation between two spans, with its label and direction after the mapping.
+pub struct SpanRelation {
+    /// The spans of the head and the tail.
     pub ends: [Span; 2],
     pub label: String,
+    /// Whether the mapping drops this relation.
     pub is_dropped: bool,
-    /// The index of its document, and its index there.
+    /// Where it comes from, as the indices `[document, relation]`.
     pub origin: [usize; 2],
 }
 
 /// All documents of one corpus that have the very same text, as rows of a table may.
-pub struct Text<'a> {
+pub struct MergedText<'a> {
+    /// The first of those documents.
     pub first: &'a Document,
+    /// How many documents have this text.
     pub documents: usize,
+    /// The letters and digits of the text.
     pub letters: String,
     /// For each code point and the end, how many bytes of `letters` come before it.
     places: Vec<usize>,
     pub entities: BTreeMap<Span, &'a Entity>,
     /// Sorted by where the earlier entity begins.
-    ties: Vec<Tie>,
+    relations: Vec<SpanRelation>,
     pub sentences: Vec<Range<usize>>,
-    /// Where the letters of each sentence first begin. It spares a long text from being searched.
+    /// For the letters of each sentence, where they first begin in `letters`. This saves searching a long text.
     pub starts: HashMap<String, usize>,
 }
 
-impl<'a> Text<'a> {
+impl<'a> MergedText<'a> {
+    /// The distinct texts of `documents`, each with the entities and relations of all documents that have it.
     pub fn all(documents: &'a [Document], mapping: &Mapping) -> Vec<Self> {
-        let (mut texts, mut numbers) = (Vec::new(), HashMap::new());
+        let mut texts = Vec::new();
+        let mut numbers = HashMap::new();
         for (index, document) in documents.iter().enumerate() {
             let number = *numbers.entry(&document.text).or_insert(texts.len());
             if number == texts.len() {
                 texts.push(Self::new(document));
             }
-            let (text, span) = (&mut texts[number], |entity: &Entity| [entity.start, entity.end]);
+            let text = &mut texts[number];
+            let span = |entity: &Entity| [entity.start, entity.end];
             text.documents += 1;
             text.entities.extend(document.entities.iter().map(|entity| (span(entity), entity)));
             for (place, relation) in document.relations.iter().enumerate() {
-                let (is_dropped, relation) = (mapping.drops(relation), mapping.changed(relation));
+                let is_dropped = mapping.drops(relation);
+                let relation = mapping.changed(relation);
                 let ends = [relation.head, relation.tail].map(|entity| span(&document.entities[entity]));
-                text.ties.push(Tie {
+                text.relations.push(SpanRelation {
                     ends,
                     label: relation.class().unwrap_or_default().into(),
                     is_dropped,
@@ -62,21 +71,35 @@ impl<'a> Text<'a> {
                 });
             }
         }
-        texts.iter_mut().for_each(|text| text.ties.sort_by_key(Tie::start));
+        for text in texts.iter_mut() {
+            text.relations.sort_by_key(SpanRelation::start);
+        }
         texts
     }
 
     fn new(first: &'a Document) -> Self {
-        let (mut letters, mut places) = (String::new(), vec![0]);
+        let mut letters = String::new();
+        let mut places = vec![0];
         for character in first.text.chars() {
             letters.extend(squeeze_char(character));
             places.push(letters.len());
         }
-        let (entities, ties, starts) = Default::default();
-        let text =
-            Self { first, documents: 0, letters, places, entities, ties, sentences: first.sentence_chars(), starts };
-        let starts = text.sentences.iter().rev().map(|chars| (text.letters_of(chars).into(), text.place(chars.start)));
-        Self { starts: if text.sentences.len() > 1 { starts.collect() } else { HashMap::new() }, ..text }
+        let mut text = Self {
+            first,
+            documents: 0,
+            letters,
+            places,
+            entities: BTreeMap::new(),
+            relations: Vec::new(),
+            sentences: first.sentence_chars(),
+            starts: HashMap::new(),
+        };
+        if text.sentences.len() > 1 {
+            // In reverse order, the first of several equal sentences is inserted last, and so is kept.
+            let sentences = text.sentences.iter().rev();
+            text.starts = sentences.map(|chars| (text.letters_of(chars).into(), text.place(chars.start))).collect();
+        }
+        text
     }
 
     /// The text, if it is a table's row. That counts as one sentence, though it may have several.
@@ -84,8 +107,8 @@ impl<'a> Text<'a> {
         (self.first.scope == Scope::Whole).then_some(&self.first.text)
     }
 
-    pub fn relations(&self) -> &[Tie] {
-        &self.ties
+    pub fn relations(&self) -> &[SpanRelation] {
+        &self.relations
     }
 
     /// Where a code point lies among the letters.
@@ -101,7 +124,8 @@ impl<'a> Text<'a> {
     /// The code points that hold these `letters`, with the punctuation that follows them.
     pub fn chars_of(&self, letters: Range<usize>) -> Range<usize> {
         let last_before = |place| self.places.partition_point(|&other| other <= place) - 1;
-        let (first, end) = (last_before(letters.start), last_before(letters.end));
+        let first = last_before(letters.start);
+        let end = last_before(letters.end);
         // An opening bracket or quote belongs to the sentence that follows it.
         let opens = |at: usize| {
             let next = self.sentences.partition_point(|sentence| self.place(sentence.start) < self.place(at));
@@ -111,14 +135,14 @@ impl<'a> Text<'a> {
     }
 
     /// The relations that lie within these code points.
-    pub fn ties_in(&self, chars: Range<usize>) -> impl Iterator<Item = &Tie> {
-        let rest = &self.ties[self.ties.partition_point(|tie| tie.start() < chars.start)..];
-        let begun = rest.iter().take_while(move |tie| tie.start() < chars.end);
-        begun.filter(move |tie| tie.ends.iter().all(|[start, _]| *start < chars.end))
+    pub fn relations_in(&self, chars: Range<usize>) -> impl Iterator<Item = &SpanRelation> {
+        let rest = &self.relations[self.relations.partition_point(|relation| relation.start() < chars.start)..];
+        let begun = rest.iter().take_while(move |relation| relation.start() < chars.end);
+        begun.filter(move |relation| relation.ends.iter().all(|[start, _]| *start < chars.end))
     }
 }
 
-impl Tie {
+impl SpanRelation {
     fn start(&self) -> usize {
         self.ends[0][0].min(self.ends[1][0])
     }

@@ -9,6 +9,24 @@ use relscope_stats::Rng;
 
 use crate::{ClassifierSettings, LabelOrigin, LabelledInput, PREDICTED_KEYS, UnknownLabels, labelled::listed};
 
+/// A classifier's inputs as they were read.
+#[derive(Clone, Debug)]
+pub struct ClassifierInputs {
+    /// The training inputs, which count as one set.
+    pub train: Vec<LabelledInput>,
+    /// The dev set.
+    pub dev: Option<LabelledInput>,
+    /// The test sets.
+    pub tests: Vec<LabelledInput>,
+}
+
+impl ClassifierInputs {
+    /// Every input, in the order of training, dev and tests.
+    pub fn iter(&self) -> impl Iterator<Item = &LabelledInput> + Clone {
+        self.train.iter().chain(&self.dev).chain(&self.tests)
+    }
+}
+
 /// Instances that each have a label.
 #[derive(Clone, Debug)]
 pub struct LabelledSet {
@@ -16,7 +34,7 @@ pub struct LabelledSet {
     pub name: String,
     /// The instances.
     pub instances: Vec<Instance>,
-    /// Where their marks come from.
+    /// Where its entities and labels come from.
     pub origin: LabelOrigin,
 }
 
@@ -27,9 +45,9 @@ pub struct ClassifierData {
     pub classes: Vec<String>,
     /// The training inputs, which count as one set.
     pub train: Vec<LabelledSet>,
-    /// Scored after every epoch. It chooses nothing.
+    /// The dev set, which is scored after every epoch. It chooses nothing.
     pub dev: Option<LabelledSet>,
-    /// Scored after the last.
+    /// The test sets, which are scored after the last epoch.
     pub tests: Vec<LabelledSet>,
     /// What was added, left out or noticed.
     pub notes: Vec<String>,
@@ -40,7 +58,7 @@ pub struct ClassifierData {
 pub enum DataError {
     /// An instance has no label.
     #[error(
-        "the instance {id:?} of {set:?} has no label, or an empty one. Label it or remove it, or name the labels' column with --label-column"
+        "the instance {id:?} of {set:?} has no label, or an empty one. Label it or remove it, or say which column has the labels"
     )]
     Unlabelled {
         /// Its input.
@@ -57,14 +75,14 @@ pub enum DataError {
     /// A test label is no class.
     #[error(
         "{set:?} has labels that no training instance has, so their classes would be empty: {unknown}. The classes are {classes}. \
-         Give a --mapping (science joins SciERC and SemEval-2018), or --unknown-labels drop or miss"
+         Give a mapping (science joins SciERC and SemEval-2018), or set unknown_labels to drop or miss"
     )]
     UnknownLabels {
         /// The test set.
         set: String,
-        /// Those labels, with their counts.
+        /// The labels that training lacks, with their counts.
         unknown: String,
-        /// The training set's.
+        /// The training set's labels.
         classes: String,
     },
     /// Scores are kept by their test set's name.
@@ -83,10 +101,11 @@ impl LabelledSet {
         let mut dropped = BTreeMap::new();
         self.instances.retain(|instance| {
             let label = instance.gold().unwrap_or_default();
-            wanted(label) || {
+            let is_wanted = wanted(label);
+            if !is_wanted {
                 *dropped.entry(label.to_owned()).or_default() += 1;
-                false
             }
+            is_wanted
         });
         dropped
     }
@@ -95,47 +114,48 @@ impl LabelledSet {
 impl ClassifierData {
     /// Treats the inputs as `mapping` and `settings` say. An instance that is not `usable` is left out.
     pub fn new(
-        (train, dev, tests): (Vec<LabelledInput>, Option<LabelledInput>, Vec<LabelledInput>),
+        ClassifierInputs { train, dev, tests }: ClassifierInputs,
         mapping: &Mapping,
         settings: &ClassifierSettings,
         mut usable: impl FnMut(&Instance) -> bool,
     ) -> Result<Self, DataError> {
-        let (mut notes, mut names) = (Vec::new(), HashSet::new());
+        let mut notes = Vec::new();
+        let mut names = HashSet::new();
         if let Some(twice) = tests.iter().find(|test| !names.insert(&test.name)) {
             return Err(DataError::Twice(twice.name.clone()));
         }
-        let mut sets = |inputs: Vec<LabelledInput>| -> Result<Vec<LabelledSet>, DataError> {
-            let set = |input: LabelledInput| {
-                let mut set = input.into_set(mapping, settings, &mut usable, &mut notes)?;
-                set.instances.retain(&mut usable);
-                if set.instances.is_empty() { Err(DataError::Empty(set.name)) } else { Ok(set) }
-            };
-            inputs.into_iter().map(set).collect()
+        let mut into_set = |input: LabelledInput| {
+            let mut set = input.into_set(mapping, settings, &mut usable, &mut notes)?;
+            set.instances.retain(&mut usable);
+            if set.instances.is_empty() { Err(DataError::Empty(set.name)) } else { Ok(set) }
         };
-        let (mut train, mut dev, mut tests) = (sets(train)?, sets(Vec::from_iter(dev))?.pop(), sets(tests)?);
+        let mut train = train.into_iter().map(&mut into_set).collect::<Result<Vec<_>, _>>()?;
+        let mut dev = dev.map(&mut into_set).transpose()?;
+        let mut tests = tests.into_iter().map(&mut into_set).collect::<Result<Vec<_>, _>>()?;
 
         let mut rng = Rng::new(settings.seed.into(), "negatives");
         for set in &mut train {
             let dropped = set.retain(|label| label != NO_RELATION || rng.unit() < settings.negative_share);
-            notes.extend(
-                (!dropped.is_empty()).then(|| format!("Not trained on, of {}: {}", set.name, listed(&dropped))),
-            );
+            if !dropped.is_empty() {
+                notes.push(format!("Not trained on, of {}: {}", set.name, listed(&dropped)));
+            }
         }
-        let classes = Vec::from_iter(
-            BTreeSet::from_iter(train.iter().flat_map(LabelledSet::labels)).into_iter().map(String::from),
-        );
+        let labels: BTreeSet<&str> = train.iter().flat_map(LabelledSet::labels).collect();
+        let classes: Vec<String> = labels.into_iter().map(String::from).collect();
         if classes.len() < 2 {
             return Err(DataError::OneClass(classes.concat()));
         }
-        let empty = BTreeSet::from_iter(mapping.rename.values().filter(|&name| !classes.contains(name)));
+        let empty: BTreeSet<_> = mapping.rename.values().filter(|&name| !classes.contains(name)).collect();
         notes.extend(
             empty.into_iter().map(|name| format!("The mapping's class {name} is empty: no training instance has it")),
         );
 
         let mut seen = Seen::default();
-        train.iter().flat_map(|set| &set.instances).for_each(|instance| seen.add(&instance.text));
+        for instance in train.iter().flat_map(|set| &set.instances) {
+            seen.add(&instance.text);
+        }
         for set in dev.iter_mut().chain(&mut tests) {
-            check(set, &classes, &seen, settings, &mut notes)?;
+            check_against_training(set, &classes, &seen, settings, &mut notes)?;
             notes.extend(make_room_for(&[&PREDICTED_KEYS[..], &["test"]].concat(), &mut set.instances));
         }
         Ok(Self { classes, train, dev, tests, notes })
@@ -146,12 +166,12 @@ impl ClassifierData {
         self.train.iter().chain(&self.dev).chain(&self.tests)
     }
 
-    /// All their instances.
+    /// The instances of every set, in the order of [`Self::sets`].
     pub fn instances(&self) -> impl Iterator<Item = &Instance> {
         self.sets().flat_map(|set| &set.instances)
     }
 
-    /// Changes with any instance, and with the part that it plays.
+    /// A hash that changes with any instance, and with the set that it is in.
     pub fn hash(&self) -> String {
         let parts = serde_json::json!([self.train.len(), self.tests.iter().map(|set| &set.name).collect::<Vec<_>>()]);
         let sets = self.sets().flat_map(|set| serde_json::to_vec(&set.instances));
@@ -159,8 +179,9 @@ impl ClassifierData {
     }
 }
 
-/// Holds a dev or test set against the `classes` and the sentences that training has `seen`.
-fn check(
+/// Checks a dev or test set against the training `classes` and the sentences that training has `seen`. Instances with
+/// other labels are treated as the settings say.
+fn check_against_training(
     set: &mut LabelledSet,
     classes: &[String],
     seen: &Seen,
@@ -168,7 +189,8 @@ fn check(
     notes: &mut Vec<String>,
 ) -> Result<(), DataError> {
     let mut known = set.clone();
-    let (unknown, name) = (known.retain(|label| classes.iter().any(|class| class == label)), set.name.clone());
+    let unknown = known.retain(|label| classes.iter().any(|class| class == label));
+    let name = set.name.clone();
     if !unknown.is_empty() {
         let unknown = listed(&unknown);
         match settings.unknown_labels {
@@ -185,8 +207,8 @@ fn check(
             }
         }
     }
-    let present = HashSet::<_>::from_iter(set.labels());
-    let absent = Vec::from_iter(classes.iter().map(String::as_str).filter(|class| !present.contains(class)));
+    let present: HashSet<&str> = set.labels().collect();
+    let absent: Vec<_> = classes.iter().map(String::as_str).filter(|class| !present.contains(class)).collect();
     if !absent.is_empty() {
         let absent = absent.join(", ");
         notes.push(format!("These classes are empty in {name}, so its macro-F1 counts one only if it is predicted, and then as 0: {absent}"));
@@ -195,7 +217,7 @@ fn check(
     if leaked > 0 {
         let all = set.instances.len();
         notes.push(format!(
-            "Training has the sentences of {leaked} of the {all} instances of {name}, which flatters its scores. `relscope audit` shows them"
+            "Training has the sentences of {leaked} of the {all} instances of {name}, which flatters its scores. An audit of the two sets shows them"
         ));
     }
     Ok(())

@@ -26,7 +26,7 @@ pub struct LabelledInput {
     pub documents: Vec<Document>,
     /// Pairs that have no label yet. They are neither used nor taken for unrelated.
     pub pending: Vec<Document>,
-    /// Where their marks come from.
+    /// Where its entities and labels come from.
     pub origin: LabelOrigin,
 }
 
@@ -46,19 +46,20 @@ impl LabelledInput {
         notes: &mut Vec<String>,
     ) -> Result<LabelledSet, DataError> {
         let Self { name, documents, pending, origin } = self;
-        // Taken first, so that a pair whose label the mapping drops does not pass for unrelated.
+        // The unrelated pairs are found first, so that a pair whose label the mapping drops is not taken for one.
         let (negatives, crowded) = if settings.identify {
             unrelated(documents.iter().chain(&pending), mapping, settings.direction)
         } else {
             Default::default()
         };
-        notes.extend((crowded > 0).then(|| {
-            format!(
+        if crowded > 0 {
+            notes.push(format!(
                 "Sentences of {name} with more than {MAX_PAIRED} entities, which give no unrelated pairs: {crowded}"
-            )
-        }));
-        let (mut instances, [mut left_out, mut renamed]) =
-            (Vec::new(), [(); 2].map(|()| BTreeMap::<String, usize>::new()));
+            ));
+        }
+        let mut instances = Vec::new();
+        let mut left_out = BTreeMap::<String, usize>::new();
+        let mut renamed = BTreeMap::<String, usize>::new();
         let has_labels = documents.iter().flat_map(Document::instances).any(|instance| instance.gold().is_some());
         for mut document in documents {
             let given = std::mem::take(&mut document.relations);
@@ -82,22 +83,26 @@ impl LabelledInput {
                 }
             }
         }
-        notes.extend((!left_out.is_empty()).then(|| format!("Left out of {name}: {}", listed(&left_out))));
-        notes.extend(
-            (!renamed.is_empty())
-                .then(|| format!("Labels of {name} that name no relation were read so: {}", listed(&renamed))),
-        );
-        notes.extend(settings.identify.then(|| {
-            format!("Entity pairs of {name} that no relation joins, taken as {NO_RELATION}: {}", negatives.len())
-        }));
+        if !left_out.is_empty() {
+            notes.push(format!("Left out of {name}: {}", listed(&left_out)));
+        }
+        if !renamed.is_empty() {
+            notes.push(format!("Labels of {name} that name no relation were read so: {}", listed(&renamed)));
+        }
+        if settings.identify {
+            notes.push(format!(
+                "Entity pairs of {name} that no relation joins, taken as {NO_RELATION}: {}",
+                negatives.len()
+            ));
+        }
         instances.extend(negatives);
         Ok(LabelledSet { name, instances, origin })
     }
 }
 
-/// As `A (3), B (1)`.
+/// Lists labels with their counts, as in `A (3), B (1)`.
 pub(crate) fn listed(counts: &BTreeMap<String, usize>) -> String {
-    Vec::from_iter(counts.iter().map(|(label, count)| format!("{label} ({count})"))).join(", ")
+    counts.iter().map(|(label, count)| format!("{label} ({count})")).collect::<Vec<_>>().join(", ")
 }
 
 /// The class of a label, unless its instances are left out.
@@ -127,16 +132,19 @@ fn unrelated<'a>(
         merged.entities.extend(document.entities.iter().cloned());
         for one in document.relations.iter().map(|relation| mapping.changed(relation)) {
             let [head, tail] = [one.head, one.tail].map(|entity| document.entities[entity].chars());
-            related.extend(one.is_both_ways().then(|| [tail.clone(), head.clone()]));
+            if one.is_both_ways() {
+                related.insert([tail.clone(), head.clone()]);
+            }
             related.insert([head, tail]);
         }
     }
-    let (mut instances, mut crowded) = (Vec::new(), 0);
+    let mut instances = Vec::new();
+    let mut crowded = 0;
     for (mut merged, related) in texts.into_values() {
         crowded += merged.pair_within(MAX_PAIRED);
         let is_free = |pair: &[usize; 2]| !related.contains(&pair.map(|entity| merged.entities[entity].chars()));
         let free = merged.relations.iter().flat_map(|&Relation { head, tail, .. }| {
-            let free = Vec::from_iter([[head, tail], [tail, head]].into_iter().filter(is_free));
+            let free: Vec<_> = [[head, tail], [tail, head]].into_iter().filter(is_free).collect();
             let count = if direction == Direction::Given { free.len() } else { free.len() / 2 };
             free.into_iter().take(count)
         });

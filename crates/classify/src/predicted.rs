@@ -1,3 +1,5 @@
+//! A record with a classifier's prediction, as it is exported.
+
 use indexmap::IndexMap;
 use relscope_corpus::{Instance, NO_RELATION};
 use relscope_run::export::ExportRow;
@@ -24,7 +26,7 @@ pub struct Predicted {
 }
 
 impl Predicted {
-    /// A row for each record, from a row of `probabilities` over the `classes`.
+    /// Joins each record with its row of `probabilities`, whose columns are the `classes`.
     pub fn all(
         records: impl IntoIterator<Item = Instance>,
         probabilities: &relscope_stats::Matrix,

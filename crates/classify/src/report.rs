@@ -8,17 +8,19 @@ use relscope_stats::LabelScores;
 
 use crate::{ClassifierRunFile, SeedRun, System};
 
-/// A larger matrix cannot be read. `metrics.json` has it.
+/// A confusion matrix with more labels than this is too large to read, and is left to `metrics.json`.
 const MAX_LABELS: usize = 100;
-/// How many kinds of mistake get an example, and how many seeds a curve.
+/// How many kinds of mistake get an example.
 const MAX_MISTAKES: usize = 5;
+/// How many seeds get a line in a chart.
 const MAX_CURVES: usize = 8;
 
 impl ClassifierRunFile {
     /// What was trained, in words.
     pub fn system(&self) -> String {
         let settings = &self.header.settings;
-        let (encoder, layer) = (settings.encoder.as_deref().unwrap_or_default(), settings.layer.unwrap_or(1));
+        let encoder = settings.encoder.as_deref().unwrap_or_default();
+        let layer = settings.layer.unwrap_or(1);
         let blocks = match settings.trained_blocks.min(layer) {
             1 => format!("block {layer} trained"),
             count => format!("blocks {} to {layer} trained", layer + 1 - count),
@@ -33,8 +35,9 @@ impl ClassifierRunFile {
 
     /// The page, under this `title`.
     pub fn report(&self, title: &str) -> String {
-        let (summaries, header) = (self.summaries(), &self.header);
-        let inputs = Vec::from_iter(self.train.iter().map(|(name, _)| name.as_str())).join(", ");
+        let summaries = self.summaries();
+        let header = &self.header;
+        let inputs = self.train.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ");
         let body = html! {
             p.lead {
                 (self.system()) ". It learnt " (self.classes.len()) " classes from "
@@ -47,7 +50,7 @@ impl ClassifierRunFile {
                     div.scroll { table {
                         thead { tr { th { "test set" } @for name in ["instances", "macro-F1", "micro-F1", "accuracy"] { th.number { (name) } } } }
                         tbody { @for (test, summary) in &summaries {
-                            tr { td { bdi { (test.name) } } td.number { (test.sentences.len()) } @for mean in summary.means { td.number { (mean) } } }
+                            tr { td { bdi { (test.name) } } td.number { (test.sentences.len()) } @for mean in summary.means() { td.number { (mean) } } }
                         } }
                     } }
                     p.muted {
@@ -105,9 +108,9 @@ impl ClassifierRunFile {
     /// The first seed's commonest mistakes, each with its shortest sentence.
     fn mistakes(&self, test: usize) -> Markup {
         let pairs = self.pairs(&self.runs[0], test).into_iter().zip(&self.tests[test].sentences);
-        let mut wrong = Vec::from_iter(pairs.filter(|([gold, predicted], _)| gold != predicted));
+        let mut wrong: Vec<_> = pairs.filter(|([gold, predicted], _)| gold != predicted).collect();
         wrong.sort_by_key(|&(pair, sentence)| (pair, sentence.text.len()));
-        let mut kinds = Vec::from_iter(wrong.chunk_by(|one, other| one.0 == other.0));
+        let mut kinds: Vec<_> = wrong.chunk_by(|one, other| one.0 == other.0).collect();
         kinds.sort_by_key(|kind| std::cmp::Reverse(kind.len()));
         html! { @if !kinds.is_empty() {
             section.wide {

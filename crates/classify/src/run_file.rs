@@ -7,7 +7,7 @@ use relscope_corpus::{Mapping, NO_RELATION};
 use relscope_run::{Sentence, Setup};
 use relscope_stats::{LabelScores, Spread, tally};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::{
     ClassifierData, ClassifierSettings, Direction, LabelOrigin, NONE_OF_THE_ABOVE, NoRelation, NoneOfTheAbove,
@@ -47,7 +47,7 @@ pub struct ClassifierHeader {
     pub data: String,
     /// The hash of the encoder or the vectors.
     pub model: String,
-    /// The absolute path that those had, unless they came from the hub.
+    /// The absolute path of the encoder or the vectors, unless they came from the hub.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub model_path: Option<String>,
 }
@@ -57,7 +57,7 @@ pub struct ClassifierHeader {
 pub struct TestSet {
     /// What the user called it.
     pub name: String,
-    /// Where its marks come from.
+    /// Where its entities and labels come from.
     pub origin: LabelOrigin,
     /// Its instances, with their labels after the mapping.
     pub sentences: Vec<Sentence>,
@@ -79,19 +79,33 @@ pub struct SeedRun {
 /// One test set's scores over the seeds.
 #[derive(Clone, Debug)]
 pub struct TestSummary {
-    /// Macro-F1, micro-F1 and accuracy.
-    pub means: [Spread; 3],
+    /// The macro-F1.
+    pub macro_f1: Spread,
+    /// The micro-F1.
+    pub micro_f1: Spread,
+    /// The accuracy.
+    pub accuracy: Spread,
     /// Each seed's scores.
     pub seeds: Vec<LabelScores>,
     /// The scores of all seeds' predictions together.
     pub pooled: LabelScores,
 }
 
+impl TestSummary {
+    /// The keys of [`Self::means`] in `metrics.json`.
+    const KEYS: [&str; 3] = ["macro_f1", "micro_f1", "accuracy"];
+
+    /// The macro-F1, the micro-F1 and the accuracy, in the order of a table's columns.
+    pub fn means(&self) -> [Spread; 3] {
+        [self.macro_f1, self.micro_f1, self.accuracy]
+    }
+}
+
 /// Why a run file could not be opened.
 #[derive(Debug, thiserror::Error)]
 pub enum ClassifierFileError {
     /// It is not whole.
-    #[error("it is damaged: {0}. Run classify again, with --overwrite")]
+    #[error("it is damaged: {0}. Train the classifier again, and overwrite this run")]
     Damaged(String),
     /// A later relscope wrote it.
     #[error("it has version {0} of its format, and this relscope reads version {ours}. Update relscope", ours = ClassifierRunFile::VERSION)]
@@ -99,18 +113,20 @@ pub enum ClassifierFileError {
 }
 
 impl ClassifierHeader {
-    /// Of a run on `data` with the encoder or vectors whose hash is `model`.
+    /// The header of a run on `data`, with the encoder or vectors whose hash is `model`.
     pub fn new(device: DeviceInfo, settings: ClassifierSettings, data: &ClassifierData, model: String) -> Self {
         Self { relscope: VERSION.into(), device, settings, data: data.hash(), model, model_path: None }
     }
 
-    /// The same for runs that give the same results, wherever their files lie.
+    /// A short name that runs share if they give the same results, wherever their files lie.
     pub fn id(&self) -> String {
-        let (encoder, vectors, mapping) = Default::default();
-        let settings =
-            ClassifierSettings { encoder, vectors, mapping, device: DeviceChoice::Auto, ..self.settings.clone() };
-        sha256([json!([self.relscope, self.device.first_name(), settings, self.data, self.model]).to_string()])[..16]
-            .into()
+        let mut settings = self.settings.to_unchecked();
+        settings.encoder = None;
+        settings.vectors = None;
+        settings.mapping = None;
+        settings.device = DeviceChoice::Auto;
+        let identity = json!([self.relscope, self.device.first_name(), settings, self.data, self.model]);
+        sha256([identity.to_string()])[..16].into()
     }
 }
 
@@ -126,8 +142,8 @@ impl ClassifierRunFile {
             origin: set.origin,
             sentences: set.instances.iter().map(|instance| Sentence::of(instance, true)).collect(),
         });
-        let (train, notes) =
-            (data.train.iter().map(|set| (set.name.clone(), set.origin)).collect(), data.notes.clone());
+        let train = data.train.iter().map(|set| (set.name.clone(), set.origin)).collect();
+        let notes = data.notes.clone();
         Self {
             version: Self::VERSION,
             header,
@@ -145,18 +161,18 @@ impl ClassifierRunFile {
         let damaged = |cause: &dyn ToString| ClassifierFileError::Damaged(cause.to_string());
         let parsed = relscope_config::versioned::<Self>(bytes, Self::VERSION).map_err(|cause| damaged(&cause))?;
         let run = parsed.map_err(ClassifierFileError::Version)?;
-        run.header.settings.check().map_err(|cause| damaged(&cause))?;
         let fits = |SeedRun { predicted, .. }: &SeedRun| {
             predicted.iter().map(Vec::len).eq(run.tests.iter().map(|test| test.sentences.len()))
                 && predicted.iter().flatten().all(|&class| class < run.classes.len())
         };
         let is_whole = run.classes.len() > 1 && !run.runs.is_empty() && run.runs.iter().all(fits);
-        is_whole.then_some(run).ok_or_else(|| damaged(&"its predictions do not fit its test sets"))
+        if is_whole { Ok(run) } else { Err(damaged(&"its predictions do not fit its test sets")) }
     }
 
     /// The gold and the predicted label of each instance of test set number `test`.
     pub fn pairs(&self, run: &SeedRun, test: usize) -> Vec<[&str; 2]> {
-        let (classes, sentences) = (Vec::from_iter(self.classes.keys()), self.tests[test].sentences.iter());
+        let classes: Vec<_> = self.classes.keys().collect();
+        let sentences = self.tests[test].sentences.iter();
         let pairs = sentences.zip(&run.predicted[test]);
         pairs
             .map(|(sentence, &class)| [sentence.label.as_deref().unwrap_or_default(), classes[class].as_str()])
@@ -166,32 +182,48 @@ impl ClassifierRunFile {
     /// Each test set with its scores. There must be a seed's results.
     pub fn summaries(&self) -> Vec<(&TestSet, TestSummary)> {
         let summary = |test| {
-            let pairs = Vec::from_iter(self.runs.iter().map(|run| self.pairs(run, test)));
-            let seeds = Vec::from_iter(pairs.iter().map(|pairs| LabelScores::of(pairs, NO_RELATION)));
+            let pairs: Vec<_> = self.runs.iter().map(|run| self.pairs(run, test)).collect();
+            let seeds: Vec<_> = pairs.iter().map(|pairs| LabelScores::of(pairs, NO_RELATION)).collect();
             let mean = |of: fn(&LabelScores) -> f64| Spread::of(seeds.iter().map(of)).expect("there is a seed");
-            let means = [mean(|one| one.macro_f1), mean(|one| one.micro_f1), mean(|one| one.accuracy)];
-            TestSummary { means, pooled: LabelScores::of(&pairs.concat(), NO_RELATION), seeds }
+            TestSummary {
+                macro_f1: mean(|one| one.macro_f1),
+                micro_f1: mean(|one| one.micro_f1),
+                accuracy: mean(|one| one.accuracy),
+                pooled: LabelScores::of(&pairs.concat(), NO_RELATION),
+                seeds,
+            }
         };
         self.tests.iter().enumerate().map(|(index, test)| (test, summary(index))).collect()
     }
 
     /// `metrics.json`: the means over test sets and seeds, the set-up, and each test set's own scores.
     pub fn metrics(&self) -> Value {
-        let (summaries, keys) = (self.summaries(), ["macro_f1", "micro_f1", "accuracy"]);
-        let overall = keys.into_iter().enumerate().filter_map(|(index, key)| {
-            Some((key, json!(Spread::of(summaries.iter().map(|(_, one)| one.means[index].mean))?.mean)))
-        });
-        let tests = summaries.iter().map(|(test, TestSummary { means, seeds, pooled })| {
-            let mut scores = json!(pooled);
-            keys.iter().zip(means).for_each(|(&key, spread)| scores[key] = json!(spread.mean));
-            (scores["instances"], scores["macro_f1_sd"]) = (json!(test.sentences.len()), json!(means[0].deviation));
-            scores["seeds"] =
-                self.runs.iter().zip(seeds).map(|(run, own)| json!({"seed": run.seed, "scores": own})).collect();
-            (&test.name, scores)
-        });
-        let dev = Spread::of(self.runs.iter().flat_map(|run| run.dev.last().copied()));
-        let rest = [("setup", Value::from_iter(self.setup())), ("tests", Value::from_iter(tests))];
-        overall.chain(dev.map(|dev| ("dev_macro_f1", json!(dev.mean)))).chain(rest).collect()
+        let summaries = self.summaries();
+        let mut metrics = Map::new();
+        for (index, key) in TestSummary::KEYS.into_iter().enumerate() {
+            if let Some(overall) = Spread::of(summaries.iter().map(|(_, summary)| summary.means()[index].mean)) {
+                metrics.insert(key.into(), json!(overall.mean));
+            }
+        }
+        if let Some(dev) = Spread::of(self.runs.iter().filter_map(|run| run.dev.last().copied())) {
+            metrics.insert("dev_macro_f1".into(), json!(dev.mean));
+        }
+        metrics.insert("setup".into(), self.setup().into_iter().collect());
+
+        let mut tests = Map::new();
+        for (test, summary) in &summaries {
+            let mut scores = json!(summary.pooled);
+            for (key, spread) in TestSummary::KEYS.into_iter().zip(summary.means()) {
+                scores[key] = json!(spread.mean);
+            }
+            scores["instances"] = json!(test.sentences.len());
+            scores["macro_f1_sd"] = json!(summary.macro_f1.deviation);
+            let seeds = self.runs.iter().zip(&summary.seeds);
+            scores["seeds"] = seeds.map(|(run, scores)| json!({"seed": run.seed, "scores": scores})).collect();
+            tests.insert(test.name.clone(), scores);
+        }
+        metrics.insert("tests".into(), tests.into());
+        metrics.into()
     }
 
     /// The set-up in the terms of Bassignana and Plank's section 3.
@@ -203,14 +235,14 @@ impl ClassifierRunFile {
                 .map(|(name, origin)| (name, origin))
                 .chain(self.tests.iter().map(|test| (&test.name, &test.origin)))
         };
-        let those = |holds: fn(&LabelOrigin) -> bool| {
-            let names = Vec::from_iter(origins().filter(|(_, origin)| holds(origin)).map(|(name, _)| name.as_str()));
+        let inputs_where = |holds: fn(&LabelOrigin) -> bool| {
+            let names: Vec<_> = origins().filter(|(_, origin)| holds(origin)).map(|(name, _)| name.as_str()).collect();
             (!names.is_empty()).then(|| names.join(", "))
         };
         let has = |class: &str| self.classes.contains_key(class);
-        let entities = those(|origin| origin.found_entities)
+        let entities = inputs_where(|origin| origin.found_entities)
             .map(|names| format!("found by a model in {names}, and given elsewhere"));
-        let labels = those(|origin| origin.discovered_labels)
+        let labels = inputs_where(|origin| origin.discovered_labels)
             .map(|names| format!("the names of discovered clusters in {names}, and given elsewhere"));
         let identification = match (settings.identify, has(NO_RELATION)) {
             (true, _) => {

@@ -32,7 +32,7 @@ pub struct WordVectors {
     /// Row 0 is all zeros, and stands for the words that the file lacks.
     table: Rc<Matrix>,
     rows: BTreeMap<String, usize>,
-    /// Of the whole file.
+    /// A hash of the whole file.
     pub hash: String,
 }
 
@@ -53,11 +53,11 @@ pub enum VectorsError {
         "line {line} has a vector of width {found}, where the first line gives {expected}. Mend that line, or fetch the file again"
     )]
     Width {
-        /// From 1.
+        /// The line's number, counted from 1.
         line: usize,
-        /// Its numbers.
+        /// How many numbers the line has.
         found: usize,
-        /// The file's width.
+        /// How many numbers each line should have.
         expected: usize,
     },
     /// A value is no finite number.
@@ -72,9 +72,14 @@ impl WordVectors {
     /// Reads a file a line at a time, and keeps the words of the `instances`.
     pub fn read(mut file: impl BufRead, instances: &[Unlabelled<'_>]) -> Result<Self, VectorsError> {
         let words = instances.iter().flat_map(split).map(|(word, _)| word);
-        let wanted = HashSet::<String>::from_iter(words.flat_map(|word| [word.into(), word.to_lowercase()]));
-        let (mut width, mut announced, mut count) = (None, None, 0);
-        let (mut values, mut rows, mut bytes, mut hash) = (Vec::new(), BTreeMap::new(), Vec::new(), String::new());
+        let wanted: HashSet<String> = words.flat_map(|word| [word.into(), word.to_lowercase()]).collect();
+        let mut width = None;
+        let mut announced = None;
+        let mut count = 0;
+        let mut values = Vec::new();
+        let mut rows = BTreeMap::new();
+        let mut bytes = Vec::new();
+        let mut hash = String::new();
         for number in 1.. {
             bytes.clear();
             if file.by_ref().take(MAX_LINE).read_until(b'\n', &mut bytes)? == 0 {
@@ -86,25 +91,28 @@ impl WordVectors {
             hash = sha256([hash.as_bytes(), &bytes]);
             // fastText's own files have a few words that are cut inside a character.
             let line = String::from_utf8_lossy(&bytes);
-            let fields = Vec::from_iter(line.trim_start_matches('\u{feff}').split_ascii_whitespace());
+            let fields: Vec<_> = line.trim_start_matches('\u{feff}').split_ascii_whitespace().collect();
             match (&fields[..], width) {
                 ([], _) => continue,
                 ([size, columns], None) if let (Ok(size), Ok(columns @ 1..)) = (size.parse(), columns.parse()) => {
-                    (announced, width) = (Some(size), Some(columns));
+                    // The header of fastText's and word2vec's files.
+                    announced = Some(size);
+                    width = Some(columns);
                     continue;
                 }
                 _ => count += 1,
             }
             let numbers = || fields[1..].iter().rev().take_while(|field| field.parse::<f32>().is_ok()).count();
             let expected = *width.get_or_insert(fields.len() - 1);
-            // A few of GloVe's words hold spaces.
-            if expected == 0 || (fields.len() != expected + 1 && numbers() != expected) {
-                return Err(match expected {
-                    0 => VectorsError::Empty,
-                    _ => VectorsError::Width { line: number, found: numbers(), expected },
-                });
+            if expected == 0 {
+                return Err(VectorsError::Empty);
+            }
+            // A few of GloVe's words hold spaces, so a line may have further fields before its numbers.
+            if fields.len() != expected + 1 && numbers() != expected {
+                return Err(VectorsError::Width { line: number, found: numbers(), expected });
             }
             let is_wanted = fields.len() == expected + 1 && wanted.contains(fields[0]) && !rows.contains_key(fields[0]);
+            // The first vector is always parsed, so that a file of something else is refused.
             if is_wanted || count == 1 {
                 let parse = |field: &&str| {
                     let value = field.parse().ok().filter(|value: &f32| value.is_finite());
@@ -130,8 +138,8 @@ impl WordVectors {
         self.table.columns()
     }
 
-    /// The instance's words, each looked up as it is spelt and then in lower case. Of more than `most`,
-    /// those nearest to the entities are kept.
+    /// The instance's words, each looked up as it is spelt and then in lower case. If there are more than `most`, the
+    /// ones nearest to the entities are kept.
     pub fn words(&self, instance: &Unlabelled<'_>, most: usize) -> Words {
         let mut words = split(instance);
         let entities = [&instance.head_chars, &instance.tail_chars];
@@ -154,9 +162,13 @@ impl WordVectors {
 fn split<'a>(&Unlabelled { text, ref head_chars, ref tail_chars, .. }: &Unlabelled<'a>) -> Vec<(&'a str, usize)> {
     let edges = [0, head_chars.start, head_chars.end, tail_chars.start, tail_chars.end];
     let cuts = text.char_indices().enumerate().filter(|(char, _)| edges.contains(char)).map(|(_, (byte, _))| byte);
-    let (cuts, mut words, mut char) = (Vec::from_iter(cuts.chain([text.len()])), Vec::new(), 0);
+    let cuts: Vec<_> = cuts.chain([text.len()]).collect();
+    let mut words = Vec::new();
+    let mut char = 0;
     for word in cuts.windows(2).flat_map(|ends| text[ends[0]..ends[1]].split_word_bounds()) {
-        words.extend((!word.trim().is_empty()).then_some((word, char)));
+        if !word.trim().is_empty() {
+            words.push((word, char));
+        }
         char += word.chars().count();
     }
     words

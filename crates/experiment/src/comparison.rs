@@ -12,15 +12,15 @@ use crate::Grid;
 pub struct SystemComparison {
     /// Each pair once, from the highest means down.
     pub pairs: Vec<ComparedPair>,
-    /// The least chance that no verdict at all is wrong.
+    /// The probability that no verdict is wrong is at least this.
     pub confidence: f64,
     /// The error rate that each pair is allowed.
     pub alpha: f64,
-    /// The fewest scores a side that allow a verdict, if any number does.
+    /// The fewest scores for each system that allow a verdict, if any number does.
     pub seeds_needed: Option<usize>,
-    /// Where there are too few scores.
+    /// Warnings about systems that have too few scores.
     pub warnings: Vec<String>,
-    systems: Vec<System>,
+    systems: Vec<ScoredSystem>,
 }
 
 /// Two systems, and what their scores show.
@@ -28,7 +28,7 @@ pub struct SystemComparison {
 pub struct ComparedPair {
     /// The system with the higher mean.
     pub system: String,
-    /// The other one.
+    /// The system with the lower mean.
     pub against: String,
     /// How much higher that mean is.
     pub difference: f64,
@@ -52,7 +52,7 @@ pub enum Verdict {
 
 /// A system with at least two scores.
 #[derive(Clone, Debug)]
-struct System {
+struct ScoredSystem {
     name: String,
     scores: Vec<f64>,
     mean: f64,
@@ -73,9 +73,9 @@ pub enum ComparisonError {
     /// An entry is no score.
     #[error("entry {number} of {system:?} is neither a number nor a run with a number as its {key:?}")]
     NoScore {
-        /// Whose it is.
+        /// The system that the entry belongs to.
         system: String,
-        /// Its place, from 1.
+        /// The entry's position, counted from 1.
         number: usize,
         /// The score that was looked for.
         key: String,
@@ -98,7 +98,7 @@ impl SystemComparison {
         let alpha = aso::corrected_alpha(confidence, systems.len());
         let test = PermutationTest::new(alpha);
 
-        let mut ranked = Vec::from_iter(&systems);
+        let mut ranked: Vec<&ScoredSystem> = systems.iter().collect();
         ranked.sort_by(|a, b| b.mean.total_cmp(&a.mean));
         let mut pairs = Vec::new();
         for (place, higher) in ranked.iter().enumerate() {
@@ -110,7 +110,8 @@ impl SystemComparison {
         Ok(Self { pairs, confidence, alpha, seeds_needed: test.scores_needed(), warnings, systems })
     }
 
-    /// ε_min for every ordered pair. `[a][b]` is nearer 0 the more the scores of `a` lie above those of `b`. It is no verdict.
+    /// ε_min of almost stochastic order, for every ordered pair. `[a][b]` is nearer to 0 the more the scores of `a` lie
+    /// above those of `b`. It describes the scores, and is not a significance test.
     pub fn bounds(&self) -> IndexMap<String, IndexMap<String, f64>> {
         let mut bounds = IndexMap::new();
         for system in &self.systems {
@@ -154,7 +155,7 @@ impl SystemComparison {
 }
 
 impl ComparedPair {
-    fn judge(higher: &System, lower: &System, test: &PermutationTest) -> Self {
+    fn judge(higher: &ScoredSystem, lower: &ScoredSystem, test: &PermutationTest) -> Self {
         let p = test.p_value(&higher.scores, &lower.scores);
         let verdict = if test.is_significant(p) {
             Verdict::Better
@@ -174,11 +175,11 @@ fn read_systems(
     only: &[String],
     key: &str,
     warnings: &mut Vec<String>,
-) -> Result<Vec<System>, ComparisonError> {
+) -> Result<Vec<ScoredSystem>, ComparisonError> {
     let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
     let all: IndexMap<String, Vec<Value>> = serde_json::from_slice(json)?;
     if let Some(name) = only.iter().find(|&name| !all.contains_key(name)) {
-        return Err(ComparisonError::Unknown(name.clone(), Vec::from_iter(all.into_keys()).join(", ")));
+        return Err(ComparisonError::Unknown(name.clone(), all.into_keys().collect::<Vec<_>>().join(", ")));
     }
     let mut systems = Vec::new();
     for (name, runs) in all {
@@ -193,7 +194,7 @@ fn read_systems(
             scores.push(score);
         }
         match Spread::of(scores.iter().copied()) {
-            Some(Spread { mean, deviation: Some(_) }) => systems.push(System { name, scores, mean }),
+            Some(Spread { mean, deviation: Some(_) }) => systems.push(ScoredSystem { name, scores, mean }),
             _ => warnings
                 .push(format!("Too few seeds: {name:?} is left out, since it takes two scores to have a spread")),
         }

@@ -15,7 +15,7 @@ pub struct Grid {
     pub(crate) rows: Vec<Vec<String>>,
     pub(crate) caption: String,
     remarks: Vec<String>,
-    /// What makes it.
+    /// The command that writes this table.
     pub(crate) command: Option<String>,
 }
 
@@ -24,13 +24,17 @@ impl Grid {
         Self { title: title.into(), rows: vec![heading.into_iter().map(String::from).collect()], ..Self::default() }
     }
 
-    /// A row's `title` with the numbers of its `remarks`, which go below the table.
+    /// Registers `remarks` as footnotes of the table, and returns a row's `title` followed by their numbers.
     pub(crate) fn remarked<'a>(&mut self, title: &str, remarks: impl IntoIterator<Item = &'a String>) -> String {
-        remarks.into_iter().fold(title.into(), |title, remark| {
-            let number = self.remarks.iter().take_while(|other| *other != remark).count();
-            self.remarks.extend((number == self.remarks.len()).then(|| remark.clone()));
-            format!("{title} ({})", number + 1)
-        })
+        let mut title = title.to_owned();
+        for remark in remarks {
+            let index = self.remarks.iter().position(|other| other == remark).unwrap_or(self.remarks.len());
+            if index == self.remarks.len() {
+                self.remarks.push(remark.clone());
+            }
+            title += &format!(" ({})", index + 1);
+        }
+        title
     }
 
     /// Each row's cells, passed through `escape` and padded to the width of their column. A rule follows the heading.
@@ -38,7 +42,7 @@ impl Grid {
         let mut rows: Vec<Vec<String>> =
             self.rows.iter().map(|row| row.iter().map(|cell| escape(cell)).collect()).collect();
         let width = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0).min(MAX_PADDED);
-        let widths = Vec::from_iter((0..rows[0].len()).map(width));
+        let widths: Vec<_> = (0..rows[0].len()).map(width).collect();
         rows.insert(1, widths.iter().map(|&width| "-".repeat(width)).collect());
         for row in &mut rows {
             for (cell, width) in row.iter_mut().zip(&widths) {
@@ -76,7 +80,7 @@ impl Grid {
     pub fn latex(&self) -> String {
         let Self { rows, remarks, caption, .. } = self;
         let row = |row: &Vec<String>| {
-            format!("{} \\\\\n", Vec::from_iter(row.iter().map(|cell| for_latex(cell))).join(" & "))
+            format!("{} \\\\\n", row.iter().map(|cell| for_latex(cell)).collect::<Vec<_>>().join(" & "))
         };
         let remarks: String =
             remarks.iter().zip(1..).map(|(remark, number)| format!(" ({number}) {remark}.")).collect();
@@ -87,7 +91,7 @@ impl Grid {
              \\end{{tabular}}}}\n\\caption{{{}}}\n\\end{{table*}}\n",
             "c".repeat(rows[0].len() - 1),
             row(&rows[0]),
-            String::from_iter(rows[1..].iter().map(row)),
+            rows[1..].iter().map(row).collect::<String>(),
             for_latex(&format!("{}. {}{remarks}", self.title, caption)),
         )
     }
@@ -136,7 +140,8 @@ fn for_latex(text: &str) -> String {
 
 /// `page` with `text` between its lines `<!-- name -->` and `<!-- /name -->`, if it has them.
 pub fn splice(page: &str, name: &str, text: &str) -> Option<String> {
-    let (open, close) = (format!("<!-- {name} -->"), format!("<!-- /{name} -->"));
+    let open = format!("<!-- {name} -->");
+    let close = format!("<!-- /{name} -->");
     let (before, rest) = page.split_once(&open)?;
     let (_, after) = rest.split_once(&close)?;
     Some(format!("{before}{open}\n{text}{close}{after}"))

@@ -1,8 +1,8 @@
-//! Experiments, free of Burn and of files.
+//! The plans, records and tables of experiments. Running them, and all file access, is left to the `relscope` crate.
 //!
-//! A [`ExperimentPlan`] crosses [`ExperimentTask`]s, rows and seeds into [`PlannedRun`]s at some [`ExperimentScale`]. Each run leaves a
-//! [`RunRecord`], and the records of a task make a [`ResultsTable`]. A [`SystemComparison`] tests whether one row
-//! is better than another. A [`Study`] does the same for supervised classifiers.
+//! An [`ExperimentPlan`] crosses [`ExperimentTask`]s, rows and seeds into [`PlannedRun`]s at some [`ExperimentScale`].
+//! Each run leaves a [`RunRecord`], and the records of a task make a [`ResultsTable`]. A [`SystemComparison`] tests
+//! whether one row is better than another. A [`Study`] is a plan for supervised classifiers.
 
 macro_rules! built_in {
     ($($name:literal),*) => {
@@ -41,5 +41,5 @@ pub fn built_in_plans() -> impl Iterator<Item = (&'static str, &'static str)> {
 
 /// The names of the [built-in plans](built_in_plans), as a list for people.
 pub fn built_in_names() -> String {
-    Vec::from_iter(built_in_plans().map(|(name, _)| name)).join(", ")
+    built_in_plans().map(|(name, _)| name).collect::<Vec<_>>().join(", ")
 }

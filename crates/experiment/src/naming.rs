@@ -87,7 +87,8 @@ impl Methods {
         }
     }
 
-    /// What to call the results of a row that `ran` some method. They never pass for those of another.
+    /// The name under which to list the results of a `row` that `ran` some method. If the row is named for another
+    /// method, the name says so.
     pub fn label(&self, row: &str, ran: &str) -> String {
         match self.named(row) {
             Some(named) if named != ran => format!("{row} (ran {ran})"),
@@ -95,6 +96,7 @@ impl Methods {
         }
     }
 
+    /// The method that `settings` choose, if they do.
     fn stated(&self, settings: &Overrides) -> Option<String> {
         // A value that is no text is refused when the settings are resolved.
         settings.get(self.key).ok().flatten()

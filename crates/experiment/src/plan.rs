@@ -43,18 +43,18 @@ pub(crate) fn seeds() -> u32 {
 pub struct PlanRow {
     /// Its name in file names. If that is a recipe's, the row runs that recipe.
     pub name: String,
-    /// Its name in a table. Unset, that is its recipe's.
+    /// Its name in a table. By default that is the title of its recipe.
     pub title: Option<String>,
     #[serde(default)]
     settings: toml::Table,
-    /// At most so many seeds, for a costly system.
+    /// A lower number of seeds for this row, if its system is costly.
     pub seeds: Option<u32>,
     /// For each task, the published scores in the order of [`Scores::named`](relscope_stats::Scores::named).
     #[serde(default)]
     pub paper: BTreeMap<String, [f64; 8]>,
-    /// For each task, what is wrong with those.
-    #[serde(default)]
-    pub slip: BTreeMap<String, String>,
+    /// For each task, a remark on an error in the published scores.
+    #[serde(default, rename = "slip")]
+    pub errata: BTreeMap<String, String>,
     /// Whether its runs also lay out some known and some novel relations on one map.
     #[serde(default)]
     pub map: bool,
@@ -65,13 +65,13 @@ pub struct PlanRow {
 pub struct Variation {
     /// How large the runs are.
     pub scale: ExperimentScale,
-    /// These replace the plan's settings, but not a row's own.
+    /// Settings that replace the plan's, but not a row's own.
     pub settings: Overrides,
     /// Replaces the plan's number of seeds.
     pub seeds: Option<u32>,
-    /// Only these tasks, if any are named.
+    /// The tasks to run. If it is empty, all are run.
     pub tasks: Vec<String>,
-    /// Only these rows, if any are named.
+    /// The rows to run. If it is empty, all are run.
     pub rows: Vec<String>,
 }
 
@@ -146,7 +146,7 @@ impl ExperimentPlan {
             })?;
         }
         for row in &plan.rows {
-            among("task", &plan.task_names(), row.paper.keys().chain(row.slip.keys()))?;
+            check_known("task", &plan.task_names(), row.paper.keys().chain(row.errata.keys()))?;
         }
         Ok(plan)
     }
@@ -154,8 +154,8 @@ impl ExperimentPlan {
     /// Every run, task by task and seed by seed, so that a table fills evenly.
     pub fn runs(&self, variation: &Variation) -> Result<Vec<PlannedRun<'_>>, PlanError> {
         let Variation { scale, seeds, tasks, rows, .. } = variation;
-        among("task", &self.task_names(), tasks)?;
-        among("row", &self.row_names(), rows)?;
+        check_known("task", &self.task_names(), tasks)?;
+        check_known("row", &self.row_names(), rows)?;
         let seeds = seeds.unwrap_or(if *scale == ExperimentScale::Smoke { 1 } else { self.seeds });
         for count in self.rows.iter().filter_map(|row| row.seeds).chain([seeds]) {
             require((1..=Self::MAX_SEEDS).contains(&count), || {
@@ -232,7 +232,7 @@ impl PlannedRun<'_> {
         format!("{}-{}", self.row.name, self.settings.seed)
     }
 
-    /// What a record must have been asked for, to stand for this run.
+    /// What this run is asked to be. A stored record stands for this run only if it has the same request.
     pub fn request(&self) -> RunRequest {
         RunRequest::new(self.task, &self.settings, self.row.map)
     }
@@ -253,14 +253,17 @@ pub(crate) fn check_names(kind: &str, names: Vec<&str>) -> Result<(), PlanError>
 }
 
 pub(crate) fn require(holds: bool, problem: impl FnOnce() -> String) -> Result<(), PlanError> {
-    holds.then_some(()).ok_or_else(|| PlanError::Invalid(problem()))
+    if holds { Ok(()) } else { Err(PlanError::Invalid(problem())) }
 }
 
-pub(crate) fn among<'a>(
+/// Fails if one of the `names` of this `kind` is not among the `known` ones.
+pub(crate) fn check_known<'a>(
     kind: &'static str,
     known: &[&str],
     names: impl IntoIterator<Item = &'a String>,
 ) -> Result<(), PlanError> {
-    let unknown = names.into_iter().find(|name| !known.contains(&name.as_str()));
-    unknown.map_or(Ok(()), |name| Err(PlanError::Unknown { kind, name: name.clone(), known: known.join(", ") }))
+    match names.into_iter().find(|name| !known.contains(&name.as_str())) {
+        Some(name) => Err(PlanError::Unknown { kind, name: name.clone(), known: known.join(", ") }),
+        None => Ok(()),
+    }
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::{
     ExperimentTask, PlannedRun,
     naming::Methods,
-    systems::{ListedSystem, by_system},
+    systems::{SeedResult, by_system},
 };
 
 /// One run's result, as a small JSON file.
@@ -23,9 +23,9 @@ pub struct RunRecord {
     pub row: String,
     /// The seed.
     pub seed: u32,
-    /// After the last epoch.
+    /// The scores after the last epoch.
     pub scores: Scores,
-    /// The average score at each labelling. It is there to be looked at, and chooses nothing.
+    /// The average score after each epoch. It is only for looking at, and chooses nothing.
     pub curve: Vec<(usize, f64)>,
     /// How much data there was, and how many clusters.
     pub sizes: Sizes,
@@ -37,9 +37,9 @@ pub struct RunRecord {
     pub request: RunRequest,
     /// A hash of all of the task's data, and of the models that the request only names.
     pub data: String,
-    /// The instances and weights that it used.
+    /// The hashes of the instances and weights that it used.
     pub hashes: Hashes,
-    /// What it said of its data.
+    /// The run's notes.
     pub notes: Vec<String>,
     /// The map, if the row asks for one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -56,11 +56,14 @@ pub struct RunRequest {
 
 /// Counts of instances, and of clusters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[allow(missing_docs)]
 pub struct Sizes {
+    /// The number of known instances.
     pub known: usize,
+    /// The number of instances in the pool.
     pub pool: usize,
+    /// The number of held-out instances.
     pub test: usize,
+    /// The number of clusters.
     pub clusters: usize,
 }
 
@@ -92,8 +95,8 @@ impl RunRequest {
         Self { task, settings: settings.with_device(DeviceChoice::Auto), map }
     }
 
-    /// Each setting, or other part, in which this differs from `other`.
-    /// Another recipe changes many settings, so then only that is named.
+    /// The name of each setting or other part in which this differs from `other`. A different recipe changes many
+    /// settings, so then only the recipe is named.
     pub fn differences(&self, other: &Self) -> Vec<String> {
         if self.settings.recipe != other.settings.recipe {
             return vec![format!(
@@ -102,14 +105,19 @@ impl RunRequest {
                 other.settings.recipe.name()
             )];
         }
-        let rest = [("the task", self.task != other.task), ("map", self.map != other.map)];
-        let rest = rest.into_iter().filter(|(_, differs)| *differs).map(|(name, _)| name.to_owned());
-        relscope_config::differences(&self.settings, &other.settings).into_iter().chain(rest).collect()
+        let mut differences = relscope_config::differences(&self.settings, &other.settings);
+        if self.task != other.task {
+            differences.push("the task".into());
+        }
+        if self.map != other.map {
+            differences.push("map".into());
+        }
+        differences
     }
 }
 
 impl Sizes {
-    /// Of a run that sorts `split` into so many `clusters`.
+    /// The sizes of a run that sorts `split` into this many `clusters`.
     pub fn of(split: &Split, clusters: usize) -> Self {
         let pool = split.pool_size();
         Self { known: split.known.len(), pool, test: split.novel.len() - pool, clusters }
@@ -120,9 +128,10 @@ impl RunRecord {
     /// The version of the record format that this build reads and writes.
     pub const VERSION: u32 = 1;
 
-    /// Sums up the finished `file` of `run`. `None` if that has no scores.
+    /// The record of `run`, from its finished run `file`. It is `None` if the file has no scores.
     pub fn new(run: &PlannedRun<'_>, file: &RunFile, data: String, sizes: Sizes, map: Vec<Cloud>) -> Option<Self> {
-        let (mut curve, mut notes) = (Vec::new(), Vec::new());
+        let mut curve = Vec::new();
+        let mut notes = Vec::new();
         for event in &file.events {
             match event {
                 Event::Scored { epoch, scores } => curve.push((*epoch, scores.average)),
@@ -154,7 +163,7 @@ impl RunRecord {
     }
 }
 
-impl ListedSystem for RunRecord {
+impl SeedResult for RunRecord {
     fn key(&self) -> (&str, u32) {
         (&self.row, self.seed)
     }
@@ -170,13 +179,14 @@ impl ListedSystem for RunRecord {
 
     fn entry(&self) -> Value {
         let scores = self.scores.named().map(|(key, score)| (key, json!(score)));
-        Value::from_iter([("seed", json!(self.seed))].into_iter().chain(scores))
+        [("seed", json!(self.seed))].into_iter().chain(scores).collect()
     }
 }
 
-/// Maps each row to its runs, each with its `seed` and its scores. Runs that share a row's name but not
-/// its settings or data stand apart, under `row (2)` and so on. So do those of a row that is named for a recipe and
-/// ran another, under `rocore (ran default)`.
+/// A JSON object that maps each row to its runs, each with its `seed` and its scores.
+///
+/// Runs that share a row's name but not its settings or data are listed apart, under `row (2)` and so on. The runs of a
+/// row that is named for one recipe and ran another are listed as, for example, `rocore (ran default)`.
 pub fn summary<'a>(records: impl IntoIterator<Item = &'a RunRecord>) -> Value {
     by_system(records)
 }

@@ -1,3 +1,5 @@
+//! The three sizes at which an experiment can run.
+
 use std::{fmt, str::FromStr};
 
 use relscope_config::UncheckedSettings;
@@ -18,19 +20,17 @@ impl ExperimentScale {
 
     /// Lowers whatever in `settings` is above this scale.
     pub(crate) fn limit(self, settings: &mut UncheckedSettings) {
-        let [known, pool] = match self {
-            Self::Smoke => [8, 12],
-            Self::Medium => [70, 150],
+        let (most_known, most_pool) = match self {
+            Self::Smoke => (8, 12),
+            Self::Medium => (70, 150),
             Self::Full => return,
         };
-        for (limit, most) in
-            [(&mut settings.data.known_per_relation, known), (&mut settings.data.pool_per_relation, pool)]
-        {
-            *limit = Some(limit.map_or(most, |limit| limit.min(most)));
-        }
+        let lowered = |limit: Option<usize>, most: usize| Some(limit.unwrap_or(most).min(most));
+        settings.data.known_per_relation = lowered(settings.data.known_per_relation, most_known);
+        settings.data.pool_per_relation = lowered(settings.data.pool_per_relation, most_pool);
         if self == Self::Smoke {
-            (settings.training.pretrain_epochs, settings.training.epochs) =
-                (settings.training.pretrain_epochs.min(1), settings.training.epochs.min(1));
+            settings.training.pretrain_epochs = settings.training.pretrain_epochs.min(1);
+            settings.training.epochs = settings.training.epochs.min(1);
         }
     }
 

@@ -2,13 +2,14 @@
 
 use shlex::QuoteError;
 
-/// How the options that ask for GPUs by number begin. `sbatch` accepts any unambiguous start of a long option.
+/// The prefixes of the options that ask for a number of GPUs. `sbatch` accepts any unambiguous prefix of a long option.
 const GPU_COUNTS: [&str; 3] = ["--gpus", "-G", "--ntasks-per-g"];
-/// How the options begin that list resources, of which GPUs may be one.
+/// The prefixes of the options that list resources, which may include GPUs.
 const RESOURCE_LISTS: [&str; 2] = ["--gres", "--tres-p"];
 /// Slurm's names for a GPU, and for two kinds of share in one.
 const GPU_RESOURCES: [&str; 3] = ["gpu", "shard", "mps"];
-/// How the other options begin that are only meant for the runs. Slurm refuses most of them in a job without a GPU.
+/// The prefixes of the other options that are only meant for the runs. Slurm refuses most of them in a job without a
+/// GPU.
 const RUNS_ONLY: [&str; 5] = ["--gpu", "--mem-per-g", "--cpus-per-g", "--tres-b", "--exclusive"];
 const ARRAY: [&str; 2] = ["--ar", "-a"];
 
@@ -32,7 +33,7 @@ impl SbatchOption {
     fn asks_for_gpu(&self) -> bool {
         // An item is like `2`, `a100:2`, `gpu`, `gpu:a100:2` or `gres/gpu=2`.
         self.value().split(',').any(|item| {
-            let parts = Vec::from_iter(item.split([':', '=', '/']).filter(|part| *part != "gres"));
+            let parts: Vec<_> = item.split([':', '=', '/']).filter(|part| *part != "gres").collect();
             let names_gpu = parts.first().is_some_and(|name| GPU_RESOURCES.contains(name));
             let is_gpu = self.is(&GPU_COUNTS) || (self.is(&RESOURCE_LISTS) && names_gpu);
             is_gpu && parts.last() != Some(&"0")
@@ -115,7 +116,7 @@ fn array(numbers: &[usize]) -> String {
         [first, .., last] => format!("{first}-{last}"),
         _ => stretch[0].to_string(),
     };
-    Vec::from_iter(numbers.chunk_by(|a, b| a + 1 == *b).map(stretch)).join(",")
+    numbers.chunk_by(|a, b| a + 1 == *b).map(stretch).collect::<Vec<_>>().join(",")
 }
 
 #[cfg(test)]

@@ -1,7 +1,9 @@
-use serde_json::Value;
+//! Grouping the records of single seeds into systems, for a group's summary.
+
+use serde_json::{Map, Value};
 
 /// One seed's result, as a group's summary lists it.
-pub(crate) trait ListedSystem {
+pub(crate) trait SeedResult {
     /// Its row's name, and its seed.
     fn key(&self) -> (&str, u32);
 
@@ -15,20 +17,25 @@ pub(crate) trait ListedSystem {
     fn entry(&self) -> Value;
 }
 
-/// Maps each row to its runs. Those that share a row's name but not its settings or data stand apart, under
-/// `row (2)` and so on.
-pub(crate) fn by_system<'a, R: ListedSystem + 'a>(records: impl IntoIterator<Item = &'a R>) -> Value {
-    let mut records = Vec::from_iter(records);
+/// A JSON object that maps each row to its runs. Runs that share a row's name but not its settings or data are listed
+/// apart, under `row (2)` and so on.
+pub(crate) fn by_system<'a, R: SeedResult + 'a>(records: impl IntoIterator<Item = &'a R>) -> Value {
+    let mut records: Vec<&R> = records.into_iter().collect();
     records.sort_by_key(|record| record.key());
-    let mut systems = Vec::<(&R, String, Vec<Value>)>::new();
+    let mut systems: Vec<Vec<&R>> = Vec::new();
     for record in records {
-        let (row, run) = (record.label(), record.entry());
-        let namesakes = systems.iter().filter(|(first, ..)| first.label() == row).count();
-        match systems.iter_mut().find(|(first, ..)| first.is_like(record)) {
-            Some((.., runs)) => runs.push(run),
-            None if namesakes == 0 => systems.push((record, row, vec![run])),
-            None => systems.push((record, format!("{row} ({})", namesakes + 1), vec![run])),
+        match systems.iter_mut().find(|seeds| seeds[0].is_like(record)) {
+            Some(seeds) => seeds.push(record),
+            None => systems.push(vec![record]),
         }
     }
-    systems.into_iter().map(|(_, name, runs)| (name, runs)).collect()
+
+    let mut summary = Map::new();
+    for (index, seeds) in systems.iter().enumerate() {
+        let label = seeds[0].label();
+        let namesakes = systems[..index].iter().filter(|earlier| earlier[0].label() == label).count();
+        let name = if namesakes == 0 { label } else { format!("{label} ({})", namesakes + 1) };
+        summary.insert(name, seeds.iter().map(|record| record.entry()).collect());
+    }
+    summary.into()
 }

@@ -29,13 +29,14 @@ pub struct ExperimentTask {
     /// How many novel instances are held out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub test_size: Option<usize>,
-    /// Or else what share of them.
+    /// The share of the novel instances that is held out, if `test_size` is not given.
     #[serde(default = "test_share")]
     pub test_share: f64,
     /// Whether the pool keeps only 1/r of the relation of rank r, in a seeded order. The test set stays whole.
     #[serde(default)]
     pub long_tail: bool,
-    /// Whether each seed picks the next so many relations of the shuffle, so that the seeds cross-validate.
+    /// Whether each seed picks the next relations of the shuffle, so that the seeds are the folds of a
+    /// cross-validation.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub folds: bool,
     /// Whether it is left out, with a note, if its data is not at hand.
@@ -51,7 +52,7 @@ fn test_share() -> f64 {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Pick {
-    /// Anything that `relscope discover` reads.
+    /// The name of any input that discovery reads.
     pub data: String,
     /// Keeps these relations alone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -65,9 +66,10 @@ pub struct Pick {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "a number of relations, or a list of their names")]
 pub enum Relations {
-    /// So many from a shuffle that is the same for every run: the first, or with [`ExperimentTask::folds`] the next for each seed.
+    /// This many relations from a shuffle that is the same for every run. They are the first ones, or with
+    /// [`ExperimentTask::folds`] the next ones for each seed.
     Count(usize),
-    /// These.
+    /// The relations with these names.
     Named(Vec<String>),
 }
 
@@ -75,7 +77,7 @@ pub enum Relations {
 #[derive(Debug, thiserror::Error)]
 pub enum TaskError {
     /// A relation was named that the data lacks.
-    #[error("{data} has no relation {name:?}. `relscope inspect {data}` lists those that it has")]
+    #[error("{data} has no relation {name:?}. Choose among those that it has")]
     NoSuchRelation {
         /// The data.
         data: String,
@@ -103,9 +105,10 @@ pub enum TaskError {
     Settings(#[from] SettingsError),
 }
 
+/// The distinct labels of `instances` that name a relation, sorted.
 fn relations(instances: &[Instance]) -> Vec<&str> {
     let labels = instances.iter().filter_map(Instance::gold).filter(|label| Scorer::counts(label));
-    Vec::from_iter(BTreeSet::from_iter(labels))
+    labels.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 impl Pick {
@@ -114,12 +117,13 @@ impl Pick {
         [&self.only, &self.without].into_iter().any(|set| matches!(set, Some(Relations::Count(_))))
     }
 
-    /// Those of the data's instances that have one of the relations that `fold` picks.
+    /// The instances whose relations are picked in this `fold`.
     fn apply(&self, instances: &[Instance], fold: usize, notes: &mut Vec<String>) -> Result<Vec<Instance>, TaskError> {
-        let (all, data) = (relations(instances), || self.data.clone());
+        let all = relations(instances);
+        let data = || self.data.clone();
         let too_few = || TaskError::TooFew { data: data(), found: all.len() };
         let order = Rng::new(0, "relations").permutation(all.len());
-        let mut kept = BTreeSet::from_iter(all.iter().copied());
+        let mut kept: BTreeSet<_> = all.iter().copied().collect();
         for (set, stays) in [(&self.only, true), (&self.without, false)] {
             let members: Vec<&str> = match set {
                 None => continue,
@@ -138,9 +142,9 @@ impl Pick {
             return Err(too_few());
         }
         let unrelated = instances.iter().filter(|instance| !instance.gold().is_some_and(Scorer::counts)).count();
-        notes.extend(
-            (unrelated > 0).then(|| format!("{unrelated} instances of {} name no relation, and are left out", data())),
-        );
+        if unrelated > 0 {
+            notes.push(format!("{unrelated} instances of {} name no relation, and are left out", data()));
+        }
         Ok(instances
             .iter()
             .filter(|instance| instance.gold().is_some_and(|label| kept.contains(label)))
@@ -150,8 +154,8 @@ impl Pick {
 }
 
 impl ExperimentTask {
-    /// Splits the instances of the `known` and the `novel` data for one run. Where the settings are
-    /// silent it fills in the test size, and K as the number of novel relations.
+    /// Splits the instances of the `known` and the `novel` data for one run. If `settings` leave them unset, it fills
+    /// in the test size, and K as the number of novel relations.
     pub fn split(
         &self,
         [known, novel]: [&[Instance]; 2],
@@ -160,8 +164,10 @@ impl ExperimentTask {
         notes: &mut Vec<String>,
     ) -> Result<Split, TaskError> {
         let fold = if self.folds { settings.seed as usize } else { 0 };
-        let (known, novel) = (self.known.apply(known, fold, notes)?, self.novel.apply(novel, fold, notes)?);
-        let (known_relations, novel_relations) = (relations(&known), relations(&novel));
+        let known = self.known.apply(known, fold, notes)?;
+        let novel = self.novel.apply(novel, fold, notes)?;
+        let known_relations = relations(&known);
+        let novel_relations = relations(&novel);
         if let Some(&name) = novel_relations.iter().find(|name| known_relations.contains(name)) {
             return Err(TaskError::NotNovel(name.into()));
         }
@@ -182,6 +188,7 @@ impl ExperimentTask {
     }
 }
 
+/// Gives the pool a long tail: the relations get ranks at random, and the one of rank r keeps 1/r of its instances.
 fn thin_by_rank(split: &mut Split, mut rng: Rng) {
     let mut members = BTreeMap::<Option<&str>, Vec<usize>>::new();
     for index in rng.permutation(split.novel.len()).into_iter().filter(|&index| !split.held_out[index]) {
@@ -189,7 +196,9 @@ fn thin_by_rank(split: &mut Split, mut rng: Rng) {
     }
     let mut keep = split.held_out.clone();
     for (members, rank) in members.values().zip(rng.permutation(members.len())) {
-        members[..members.len().div_ceil(rank + 1)].iter().for_each(|&index| keep[index] = true);
+        for &index in members[..members.len().div_ceil(rank + 1)].iter() {
+            keep[index] = true;
+        }
     }
     split.keep_novel(&keep);
 }

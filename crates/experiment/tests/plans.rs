@@ -34,14 +34,15 @@ fn at(scale: ExperimentScale) -> Variation {
 }
 
 fn split(run: &PlannedRun<'_>) -> Result<(Split, Option<Clusters>), String> {
-    let (all, mut settings) = (Vec::from_iter(demo::novel().instances()), run.settings.clone());
+    let all: Vec<_> = demo::novel().instances().collect();
+    let mut settings = run.settings.clone();
     let split = run.task.split([&all, &all], run.scale, &mut settings, &mut Vec::new());
     Ok((split.map_err(|error| error.to_string())?, settings.clusters))
 }
 
 fn record(run: &PlannedRun<'_>, average: f64) -> RunRecord {
-    let (split, device) =
-        (split(run).unwrap().0, DeviceInfo { gpu: false, name: "CPU".into(), fallback: None, replaces: None });
+    let split = split(run).unwrap().0;
+    let device = DeviceInfo { gpu: false, name: "CPU".into(), fallback: None, replaces: None };
     let mut file = RunFile::new(Header::new(device, run.settings.clone(), &split, String::new(), None), &split);
     file.events.push(Event::Scored { epoch: 0, scores: Scores { average, ..Scores::of([(0, 0)]).unwrap() } });
     let record = RunRecord::new(run, &file, String::new(), Sizes::of(&split, 3), Vec::new()).unwrap();
@@ -85,7 +86,7 @@ fn every_published_figure_follows_from_its_neighbours_or_is_marked() {
                 assert!(((f1 + v + ari) / 3.0 - average).abs() < 0.002, "{} on {task}", row.name);
                 // A mean over seeds need not be the harmonic mean of the means, but it is never above it.
                 let is_possible = *v < 2.0 * homogeneity * completeness / (homogeneity + completeness) + 0.002;
-                assert!(is_possible || row.slip.contains_key(task), "{} on {task}", row.name);
+                assert!(is_possible || row.errata.contains_key(task), "{} on {task}", row.name);
             }
         }
     }
@@ -98,7 +99,7 @@ fn a_row_beats_the_flags_which_beat_the_plan_and_the_scale_caps_all() {
         let line = |run: PlannedRun<'_>| {
             format!("{} {} {}", run.name(), run.settings.training.epochs, run.settings.capl.alpha)
         };
-        Vec::from_iter(plan.runs(&variation).unwrap().into_iter().map(line))
+        plan.runs(&variation).unwrap().into_iter().map(line).collect::<Vec<_>>()
     };
     let settings = Overrides::default().with([("epochs", "4")]);
     assert_eq!(
@@ -191,11 +192,9 @@ fn picks_part_the_relations_the_same_way_for_every_seed() {
 #[test]
 fn folds_give_each_seed_the_next_relations_and_wrap_around() {
     let splits = |text: &str| {
-        let (plan, row) = (
-            ExperimentPlan::from_toml(text).unwrap(),
-            Variation { rows: vec!["a".into()], ..at(ExperimentScale::Full) },
-        );
-        Vec::from_iter(plan.runs(&row).unwrap().iter().map(|run| split(run).unwrap().0))
+        let plan = ExperimentPlan::from_toml(text).unwrap();
+        let row = Variation { rows: vec!["a".into()], ..at(ExperimentScale::Full) };
+        plan.runs(&row).unwrap().iter().map(|run| split(run).unwrap().0).collect::<Vec<_>>()
     };
     let folds = splits(&PLAN.replace("[[task]]", "[[task]]\nfolds = true"));
     let [first, second, third] = [0, 1, 2].map(|fold| labels(&folds[fold].novel));
@@ -216,7 +215,7 @@ fn a_long_tail_thins_the_pool_by_rank_and_spares_the_test_set() {
     for (instance, _) in split.novel.iter().zip(&split.held_out).filter(|(_, held_out)| !**held_out) {
         *sizes.entry(instance.gold()).or_default() += 1;
     }
-    assert_eq!((BTreeSet::from_iter(sizes.into_values()), Sizes::of(&split, 0).test), ([12, 18, 36].into(), 29));
+    assert_eq!((sizes.into_values().collect::<BTreeSet<_>>(), Sizes::of(&split, 0).test), ([12, 18, 36].into(), 29));
 }
 
 #[test]

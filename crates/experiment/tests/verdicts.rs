@@ -41,7 +41,7 @@ fn count(systems: &[(f64, usize)], noise: Noise, confidence: f64, wanted: fn(&[[
         let comparison = SystemComparison::of(Value::from(file).to_string().as_bytes(), &[], "", confidence).unwrap();
         let true_mean = |name: &str| systems[name.parse::<usize>().unwrap()].0;
         let decided = comparison.pairs.iter().filter(|pair| pair.verdict == Verdict::Better);
-        if wanted(&Vec::from_iter(decided.map(|pair| [true_mean(&pair.system), true_mean(&pair.against)]))) {
+        if wanted(&decided.map(|pair| [true_mean(&pair.system), true_mean(&pair.against)]).collect::<Vec<_>>()) {
             found += 1;
         }
     }

@@ -1,5 +1,7 @@
 //! The line charts of a discovery run, which the report and the playground both show.
 
+use std::collections::BTreeSet;
+
 use relscope_run::Losses;
 use relscope_stats::{
     Scores,
@@ -28,10 +30,13 @@ pub fn losses<'a>(steps: impl IntoIterator<Item = &'a Losses>) -> Vec<LineChart>
         (None, None) => Some(step.total),
         _ => None,
     });
+    let added_names: BTreeSet<&String> = steps.iter().flat_map(|step| step.extra.keys()).collect();
+    let added = added_names.into_iter().map(|name| loss_term(name, &steps, |step| step.extra.get(name).copied()));
     let ramp = loss_term("weight ω", &steps, |step| step.ramp);
     let mut charts = vec![
         LineChart::new("Consistency loss", "step", consistency),
         LineChart::new("Supervised loss", "step", supervised),
+        LineChart::new("Added loss terms", "step", added.collect()),
         LineChart::new("Total loss", "step", vec![total]),
         LineChart::new("Ramp", "step", vec![ramp]),
     ];
@@ -81,6 +86,15 @@ mod tests {
         assert_eq!(titles(&charts), ["Consistency loss", "Supervised loss", "Ramp"]);
         assert_eq!(charts[0].series[2], Series::new("KL[q‖q′]", [[2.0, 0.125]]));
         assert_eq!(charts[1].series[0], Series::new("cross-entropy", [[1.0, 2.0], [2.0, 2.0]]));
+    }
+
+    #[test]
+    fn a_term_that_a_program_added_is_plotted_under_its_name() {
+        let first = Losses { cross_entropy: Some(2.0), ..Losses::default() };
+        let second = Losses { extra: [("entropy".to_owned(), 0.5)].into(), ..first.clone() };
+        let charts = losses([&first, &second]);
+        assert_eq!(titles(&charts), ["Supervised loss", "Added loss terms"]);
+        assert_eq!(charts[1].series, [Series::new("entropy", [[2.0, 0.5]])]);
     }
 
     #[test]

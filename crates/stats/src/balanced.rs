@@ -51,7 +51,7 @@ pub fn from_centres(points: &Matrix, mut centres: Matrix) -> Clustering {
                 row.iter().map(|distance| (-(f64::from(distance - nearest) / temperature).min(MAX_EXPONENT)).exp()),
             );
         }
-        for _ in (0..SINKHORN_STEPS) {
+        for _ in 0..SINKHORN_STEPS {
             sinkhorn_step(&mut weights, &affinities);
         }
 

@@ -28,7 +28,8 @@ impl Confusion {
     /// The column of each row in the one-to-one matching that keeps the most items together (the Hungarian algorithm).
     /// If there are more rows than columns, some rows get none.
     pub fn matched(&self) -> Vec<Option<usize>> {
-        let (rows, count) = (self.counts.len(), |row: usize, column: usize| self.counts[row][column] as i64);
+        let rows = self.counts.len();
+        let count = |row: usize, column: usize| self.counts[row][column] as i64;
         if rows == 0 || self.columns == 0 {
             return vec![None; rows];
         }

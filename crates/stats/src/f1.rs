@@ -38,7 +38,8 @@ impl LabelScores {
     /// Scores `[gold, predicted]` pairs. The label `unscored` is left out of both F1 means: predicting it rightly earns
     /// nothing, while predicting it in place of another label still costs that label recall.
     pub fn of(pairs: &[[&str; 2]], unscored: &str) -> Self {
-        let names: Vec<_> = pairs.iter().flatten().copied().collect::<BTreeSet<_>>().collect();
+        let names: BTreeSet<&str> = pairs.iter().flatten().copied().collect();
+        let names: Vec<&str> = names.into_iter().collect();
         let mut confusion = vec![vec![0; names.len()]; names.len()];
         for pair in pairs {
             let [gold, predicted] = pair.map(|name| names.partition_point(|&other| other < name));

@@ -132,7 +132,8 @@ pub(crate) fn resemblances(points: &Matrix, company: &Matrix, means: &Matrix) ->
     let [mut points, company, means] = [points, company, means].map(|rows| directions(rows, means));
     let own_cosines = points.matmul_nt(&means);
     let mut neighbour_cosines = Vec::with_capacity(points.rows());
-    for rows in (0..points.rows()).collect::<Vec<_>>().chunks(CHUNK) {
+    let all_rows: Vec<usize> = (0..points.rows()).collect();
+    for rows in all_rows.chunks(CHUNK) {
         let cosines = points.select(rows).matmul_nt(&company);
         for (&row, cosines) in rows.iter().zip(cosines.iter()) {
             neighbour_cosines.push(estimate_relation_mean(points.row_mut(row), cosines, &company));

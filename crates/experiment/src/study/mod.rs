@@ -13,7 +13,7 @@ use serde::Deserialize;
 use crate::{
     ExperimentScale, PlanError, Variation,
     naming::Methods,
-    plan::{among, check_names, require, seeds, version},
+    plan::{check_known, check_names, require, seeds, version},
 };
 
 /// The rows of one table. `docs/experiments.md` describes the file.
@@ -41,7 +41,7 @@ pub struct Study {
 pub enum Question {
     /// The relations of the five test sets.
     Relations,
-    /// Those of the dev abstracts alone, for choosing settings.
+    /// The relations of the dev abstracts alone, for choosing settings.
     Dev,
     /// The sub-domain of each of SciERC's test abstracts.
     SubDomains,
@@ -60,7 +60,7 @@ pub struct StudyRow {
     pub train: Mix,
     #[serde(default)]
     settings: toml::Table,
-    /// At most so many seeds.
+    /// A lower number of seeds for this row.
     pub seeds: Option<u32>,
     /// Whether it is only run when it is asked for by name.
     #[serde(default)]
@@ -74,7 +74,7 @@ pub struct StudyRow {
     pub remark: Option<String>,
 }
 
-/// A row as a [`Variation`] leaves it.
+/// A row with the settings that it gets under a [`Variation`].
 #[derive(Clone, Debug)]
 pub struct StudyTrial<'a> {
     /// The row.
@@ -103,17 +103,16 @@ impl Study {
         Ok(study)
     }
 
-    /// The name of the folder that holds its records. The data is small, so medium is all of it.
+    /// The name of the folder that holds its records. The data is small, so the medium scale is the same as the full
+    /// one.
     pub fn group(&self, scale: ExperimentScale) -> String {
         let question = match self.question {
             Question::Relations => "science",
             Question::Dev => "science-dev",
             Question::SubDomains => "science-domains",
         };
-        format!(
-            "{question}-{}",
-            if scale == ExperimentScale::Smoke { ExperimentScale::Smoke } else { ExperimentScale::Full }
-        )
+        let scale = if scale == ExperimentScale::Medium { ExperimentScale::Full } else { scale };
+        format!("{question}-{scale}")
     }
 
     /// Whether it has a row of this `name`.
@@ -133,9 +132,9 @@ impl Study {
 
     /// Every row with its settings.
     pub fn trials<'a>(&'a self, variation: &Variation) -> Result<Vec<StudyTrial<'a>>, PlanError> {
-        require(variation.tasks.is_empty(), || "a study has rows and no tasks. Leave out --task".into())?;
-        let names = Vec::from_iter(self.rows.iter().map(|row| row.name.as_str()));
-        among("row", &names, &variation.rows)?;
+        require(variation.tasks.is_empty(), || "a study has rows and no tasks. Choose no task".into())?;
+        let names: Vec<_> = self.rows.iter().map(|row| row.name.as_str()).collect();
+        check_known("row", &names, &variation.rows)?;
         let is_smoke = variation.scale == ExperimentScale::Smoke;
         let seeds = variation.seeds.unwrap_or(if is_smoke { 1 } else { self.seeds });
         let trial = |row: &'a StudyRow| {
@@ -147,10 +146,12 @@ impl Study {
             }
             let mut overrides = overrides.under(&own);
             overrides.set("seeds", &seeds.min(row.seeds.unwrap_or(u32::MAX)).to_string()).set("unknown_labels", "miss");
-            let mut settings =
-                ClassifierSettings::resolve(&overrides).map_err(|cause| PlanError::Settings(name.clone(), cause))?;
+            let in_row = |cause| PlanError::Settings(name.clone(), cause);
+            let mut settings = ClassifierSettings::resolve(&overrides).map_err(in_row)?;
             require(settings.mapping.is_none(), || "a study has its own mapping. Leave that setting out".into())?;
-            settings.epochs = if is_smoke { 1 } else { settings.epochs };
+            if is_smoke {
+                settings = settings.with(|settings| settings.epochs = 1).map_err(in_row)?;
+            }
             let is_wanted = variation.rows.contains(name) || (variation.rows.is_empty() && !optional);
             Ok(StudyTrial { row, settings, is_wanted })
         };

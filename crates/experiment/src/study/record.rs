@@ -1,4 +1,4 @@
-//! What one seed of a row leaves behind. It holds no text of the corpora.
+//! The record of one seed of a study's row. It holds no text of the corpora.
 
 use indexmap::IndexMap;
 use relscope_classify::{ClassifierRunFile, ClassifierSettings, SeedRun};
@@ -12,7 +12,7 @@ use super::{Mix, StudyTrial};
 use crate::{
     Cloud, RecordError,
     naming::{Methods, classifier_name},
-    systems::{ListedSystem, by_system},
+    systems::{SeedResult, by_system},
 };
 
 /// One run of a [`Study`](super::Study).
@@ -47,14 +47,12 @@ pub struct StudyRecord {
 }
 
 impl StudyTrial<'_> {
-    /// All that the study decides of the run with this `seed`.
+    /// The settings that the study gives the run with this `seed`. The device is left open.
     fn request(&self, seed: u32) -> ClassifierSettings {
-        let mut settings = self.settings.clone();
-        (settings.seed, settings.seeds, settings.device) = (seed, 1, DeviceChoice::Auto);
-        settings
+        self.settings.for_one_seed(seed).with_device(DeviceChoice::Auto)
     }
 
-    /// Whether the run with this `seed`, and so many `tests`, keeps a map.
+    /// Whether the run with this `seed` and this many test sets keeps a map.
     fn is_drawn(&self, seed: u32, tests: usize) -> bool {
         self.row.plot && seed == self.settings.seed && tests > 1
     }
@@ -63,21 +61,11 @@ impl StudyTrial<'_> {
 impl StudyRecord {
     const VERSION: u32 = 1;
 
-    /// Of one seed's `run`, with the `hidden` states of each of the `file`'s test sets.
+    /// The record of one seed's `run`. `hidden` has the hidden states of each of the `file`'s test sets.
     pub fn new(trial: &StudyTrial<'_>, file: &ClassifierRunFile, run: &SeedRun, hidden: &[Matrix]) -> Self {
         let names = || file.tests.iter().map(|test| test.name.clone());
         let scores = (0..file.tests.len()).map(|test| LabelScores::of(&file.pairs(run, test), NO_RELATION));
-        let is_drawn = trial.is_drawn(run.seed, hidden.len());
-        let all = hidden.iter().cloned().reduce(|all, more| all.vstack(&more)).filter(|_| is_drawn);
-        let map = all.map(|all| Projection::fit(&all, None, 2, &mut Rng::new(0, "map"))).map(|projection| {
-            let place = |row: &[f32]| [0, 1].map(|axis| row.get(axis).map_or(0.0, |at| (at * 100.0).round() / 100.0));
-            let cloud = |(relation, states)| Cloud {
-                relation,
-                known: false,
-                places: projection.apply(states).iter().map(place).collect(),
-            };
-            names().zip(hidden).map(cloud).collect()
-        });
+        let map = if trial.is_drawn(run.seed, hidden.len()) { principal_plane(names(), hidden) } else { Vec::new() };
         Self {
             version: Self::VERSION,
             row: trial.row.name.clone(),
@@ -91,7 +79,7 @@ impl StudyRecord {
             setup: file.setup().into_iter().map(|(term, answer)| (term.into(), answer)).collect(),
             dev: run.dev.clone(),
             tests: names().zip(scores).collect(),
-            map: map.unwrap_or_default(),
+            map,
         }
     }
 
@@ -100,7 +88,8 @@ impl StudyRecord {
         relscope_config::versioned(bytes, Self::VERSION)?.map_err(RecordError::Version)
     }
 
-    /// What sets it apart from the run that `trial` asks for, on `data` if that hash is given.
+    /// The name of each part in which this differs from the run that `trial` asks for. The data is compared only if its
+    /// hash is given as `data`.
     pub fn differences(&self, trial: &StudyTrial<'_>, data: Option<&str>) -> Vec<String> {
         if self.settings.system != trial.settings.system {
             let [ran, asked] = [self.settings.system, trial.settings.system].map(classifier_name);
@@ -108,10 +97,18 @@ impl StudyRecord {
         }
         let mut found = relscope_config::differences(&self.settings, &trial.request(self.seed));
         let lacks_map = trial.is_drawn(self.seed, self.tests.len()) && self.map.is_empty();
-        found.extend((self.row != trial.row.name).then(|| "name".into()));
-        found.extend(lacks_map.then(|| "plot".into()));
-        found.extend((self.train != trial.row.train).then(|| "train".into()));
-        found.extend(data.filter(|&data| data != self.data).map(|_| "the data".into()));
+        if self.row != trial.row.name {
+            found.push("name".into());
+        }
+        if lacks_map {
+            found.push("plot".into());
+        }
+        if self.train != trial.row.train {
+            found.push("train".into());
+        }
+        if data.is_some_and(|data| data != self.data) {
+            found.push("the data".into());
+        }
         found
     }
 
@@ -121,7 +118,20 @@ impl StudyRecord {
     }
 }
 
-impl ListedSystem for StudyRecord {
+/// The `hidden` states of each named test set, on the first two principal components of all of them together.
+fn principal_plane(names: impl Iterator<Item = String>, hidden: &[Matrix]) -> Vec<Cloud> {
+    let Some(all) = hidden.iter().cloned().reduce(|all, more| all.vstack(&more)) else { return Vec::new() };
+    let projection = Projection::fit(&all, None, 2, &mut Rng::new(0, "map"));
+    let place = |row: &[f32]| [0, 1].map(|axis| row.get(axis).map_or(0.0, |at| (at * 100.0).round() / 100.0));
+    let cloud = |(relation, states)| Cloud {
+        relation,
+        known: false,
+        places: projection.apply(states).iter().map(place).collect(),
+    };
+    names.zip(hidden).map(cloud).collect()
+}
+
+impl SeedResult for StudyRecord {
     fn key(&self) -> (&str, u32) {
         (&self.row, self.seed)
     }
@@ -141,7 +151,8 @@ impl ListedSystem for StudyRecord {
     }
 }
 
-/// Like [`summary`](crate::summary). Each run has its `seed`, its `average` and each test set's macro-F1.
+/// A JSON object that maps each row of a study to its runs, as [`summary`](crate::summary) does for a plan. Each run
+/// has its `seed`, its `average` and each test set's macro-F1.
 pub fn study_summary<'a>(records: impl IntoIterator<Item = &'a StudyRecord>) -> Value {
     by_system(records)
 }

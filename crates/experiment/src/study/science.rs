@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use relscope_audit::conflicts;
-use relscope_classify::LabelledInput;
+use relscope_classify::{ClassifierInputs, LabelledInput};
 use relscope_corpus::{Document, Entity, Mapping, Relation, Scope};
 use relscope_stats::Rng;
 use serde::{Deserialize, Serialize};
@@ -12,24 +12,25 @@ use super::Question;
 use crate::ExperimentScale;
 
 /// Of the 307 shared abstracts, 50 are for the test and 50 for dev (the paper's Table 6).
-const HELD_OUT: [usize; 2] = [50, 307];
+const PAPER_HELD_OUT: usize = 50;
+const PAPER_SHARED: usize = 307;
 /// At smoke scale each set has at most this many abstracts.
-const SMOKE: usize = 12;
+const SMOKE_ABSTRACTS: usize = 12;
 const NAMES: [&str; 2] = ["SemEval NLP", "SciERC NLP"];
 
-/// What a row learns from. Each has the same NLP abstracts.
+/// Whose annotation of the NLP abstracts a row learns from. Every mix has the same abstracts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Mix {
-    /// As SemEval-2018 labels them.
+    /// SemEval-2018's annotation.
     Semeval,
-    /// As SciERC does.
+    /// SciERC's annotation.
     Scierc,
-    /// Half of them from each.
+    /// Half of the abstracts from each corpus.
     Half,
-    /// All of them twice: the paper's 2A.
+    /// Every abstract twice, once from each corpus: the paper's 2A.
     Both,
-    /// The same, less both sides of each conflict: 2A w/o CR.
+    /// Every abstract twice, without the relations on which the corpora conflict: the paper's 2A w/o CR.
     #[default]
     Agreed,
 }
@@ -44,7 +45,7 @@ pub struct SubDomain {
 }
 
 impl SubDomain {
-    /// The first is the one that is trained on.
+    /// All sub-domains. Training uses only the first.
     pub const ALL: [Self; 4] = [
         Self { name: "NLP", conferences: &["ACL", "IJCNLP"] },
         Self { name: "AI-ML", conferences: &["NIPS", "IJCAI", "ICML", "AAAI"] },
@@ -52,12 +53,13 @@ impl SubDomain {
         Self { name: "Speech", conferences: &["INTERSPEECH", "ICASSP"] },
     ];
 
-    /// `CVPR_2004_10_abs` names its own. Any id of the ACL Anthology, such as `P05-1067`, counts as ACL.
+    /// The conference of an abstract. An id such as `CVPR_2004_10_abs` names it, and any id of the ACL Anthology, such
+    /// as `P05-1067`, counts as ACL.
     pub fn conference(document: &Document) -> &str {
         document.id.as_str().split_once('_').map_or("ACL", |(name, _)| name)
     }
 
-    /// Whether the abstract is one of its own.
+    /// Whether the abstract belongs to this sub-domain.
     pub fn has(&self, document: &Document) -> bool {
         self.conferences.contains(&Self::conference(document))
     }
@@ -79,28 +81,27 @@ impl Science {
     }
 
     /// The training inputs, the dev set and the test sets, before [`Mapping::science`].
-    pub fn inputs(
-        &self,
-        question: Question,
-        mix: Mix,
-        scale: ExperimentScale,
-    ) -> (Vec<LabelledInput>, Option<LabelledInput>, Vec<LabelledInput>) {
+    pub fn inputs(&self, question: Question, mix: Mix, scale: ExperimentScale) -> ClassifierInputs {
         let set = |name: &str, mut documents: Vec<Document>| {
             if scale == ExperimentScale::Smoke {
-                let chosen = Rng::new(0, "smoke").sample(documents.len(), SMOKE);
+                let chosen = Rng::new(0, "smoke").sample(documents.len(), SMOKE_ABSTRACTS);
                 documents = chosen.into_iter().map(|index| documents[index].clone()).collect();
             }
             LabelledInput::new(name, documents)
         };
         let each = |documents: [Vec<Document>; 2]| {
-            Vec::from_iter(NAMES.into_iter().zip(documents).map(|(name, own)| set(name, own)))
+            NAMES.into_iter().zip(documents).map(|(name, own)| set(name, own)).collect::<Vec<_>>()
         };
         if question == Question::SubDomains {
             let [train, dev, test] = self.scierc.each_ref().map(|part| part.iter().filter_map(as_instance).collect());
-            return (vec![set("SciERC", train)], Some(set("dev", dev)), vec![set("SciERC", test)]);
+            return ClassifierInputs {
+                train: vec![set("SciERC", train)],
+                dev: Some(set("dev", dev)),
+                tests: vec![set("SciERC", test)],
+            };
         }
         let [train, dev, test] = self.split();
-        let train = Vec::from_iter(each(mixed(train, mix)).into_iter().filter(|set| !set.documents.is_empty()));
+        let train: Vec<_> = each(mixed(train, mix)).into_iter().filter(|set| !set.documents.is_empty()).collect();
         let tests = match question {
             Question::Dev => each(dev.clone()),
             _ => {
@@ -110,23 +111,23 @@ impl Science {
                 each(test).into_iter().chain(SubDomain::ALL[1..].iter().map(other)).collect()
             }
         };
-        (train, Some(set("dev", dev.concat())), tests)
+        ClassifierInputs { train, dev: Some(set("dev", dev.concat())), tests }
     }
 
     /// The NLP abstracts for training, dev and test, as each corpus has them. An id is in one part only.
     /// The authors' split is not published, so this is a shuffle that never changes.
     fn split(&self) -> [[Vec<Document>; 2]; 3] {
-        let nlp = Vec::from_iter(self.abstracts(SubDomain::ALL[0]));
-        let in_semeval = BTreeSet::from_iter(self.semeval.iter().map(|document| document.id.as_str()));
-        let ids = BTreeSet::from_iter(nlp.iter().map(|document| document.id.as_str()));
-        let shared = Vec::from_iter(ids.intersection(&in_semeval).copied());
-        let order =
-            Vec::from_iter(Rng::new(0, "science").permutation(shared.len()).into_iter().map(|index| shared[index]));
-        let size = (shared.len() * HELD_OUT[0]).div_ceil(HELD_OUT[1]).min(shared.len() / 2);
+        let nlp: Vec<_> = self.abstracts(SubDomain::ALL[0]).collect();
+        let in_semeval: BTreeSet<_> = self.semeval.iter().map(|document| document.id.as_str()).collect();
+        let ids: BTreeSet<_> = nlp.iter().map(|document| document.id.as_str()).collect();
+        let shared: Vec<_> = ids.intersection(&in_semeval).copied().collect();
+        let order: Vec<_> =
+            Rng::new(0, "science").permutation(shared.len()).into_iter().map(|index| shared[index]).collect();
+        let size = (shared.len() * PAPER_HELD_OUT).div_ceil(PAPER_SHARED).min(shared.len() / 2);
         let only_scierc = ids.difference(&in_semeval).copied();
-        let train = Vec::from_iter(order[2 * size..].iter().copied().chain(only_scierc));
+        let train: Vec<_> = (order[2 * size..].iter().copied().chain(only_scierc)).collect();
         [&train[..], &order[size..2 * size], &order[..size]].map(|ids| {
-            [&Vec::from_iter(&self.semeval), &nlp].map(|corpus| {
+            [&self.semeval.iter().collect(), &nlp].map(|corpus| {
                 let find = |id: &&str| corpus.iter().find(|document| document.id.as_str() == *id).copied().cloned();
                 ids.iter().filter_map(find).collect()
             })
@@ -134,7 +135,8 @@ impl Science {
     }
 }
 
-/// Both corpora list the shared abstracts first, and in one order.
+/// The training abstracts that `mix` takes from each corpus. Both lists must begin with the shared abstracts, in the
+/// same order.
 fn mixed([mut semeval, mut scierc]: [Vec<Document>; 2], mix: Mix) -> [Vec<Document>; 2] {
     match mix {
         Mix::Semeval => scierc.clear(),
@@ -147,10 +149,9 @@ fn mixed([mut semeval, mut scierc]: [Vec<Document>; 2], mix: Mix) -> [Vec<Docume
         Mix::Agreed => {
             let found = conflicts([&semeval, &scierc], &Mapping::science());
             for (documents, found) in [&mut semeval, &mut scierc].into_iter().zip(found) {
-                found
-                    .into_iter()
-                    .rev()
-                    .for_each(|[document, relation]| drop(documents[document].relations.remove(relation)));
+                for [document, relation] in found.into_iter().rev() {
+                    documents[document].relations.remove(relation);
+                }
             }
         }
     }

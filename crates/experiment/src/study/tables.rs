@@ -9,13 +9,14 @@ use super::{Science, Study, StudyRecord, StudyTrial, SubDomain};
 use crate::{Grid, SystemComparison, pictures};
 
 /// A row with the records of its finished seeds.
-type Line<'a> = (StudyTrial<'a>, Vec<StudyRecord>);
+type RowRecords<'a> = (StudyTrial<'a>, Vec<StudyRecord>);
 
 impl Study {
     /// Macro-F1 on each test set. A row that has no record is marked as not run.
-    pub fn scores(&self, lines: &[Line<'_>], command: &str) -> Grid {
+    pub fn scores(&self, lines: &[RowRecords<'_>], command: &str) -> Grid {
         let records = || lines.iter().flat_map(|(_, records)| records);
-        let tests = IndexSet::<&String>::from_iter(records().flat_map(|record| record.tests.keys()));
+        let tests: IndexSet<&String> = records().flat_map(|record| record.tests.keys()).collect();
+        // The scores of a single test set are the last column.
         let tests = if tests.len() > 1 { tests } else { IndexSet::new() };
         let has_paper = lines.iter().any(|(trial, _)| trial.row.paper.is_some());
         let heading = ["System", "Seeds", "Trained on"].into_iter().chain(tests.iter().map(|name| name.as_str()));
@@ -39,27 +40,30 @@ impl Study {
             }));
             cells
                 .push(spread(&|record| Some(record.average())).map_or("not run".into(), |found| format!("{found:.1}")));
-            cells.extend(has_paper.then(|| row.paper.map(|paper| format!("{paper:.2}")).unwrap_or_default()));
+            if has_paper {
+                cells.push(row.paper.map(|paper| format!("{paper:.2}")).unwrap_or_default());
+            }
             grid.rows.push(cells);
         }
-        let each = |items: IndexSet<String>, between| Vec::from_iter(items).join(between);
+        let listed = |items: IndexSet<String>, between| items.into_iter().collect::<Vec<_>>().join(between);
         grid.caption =
             "Macro-F1 × 100 after the last epoch: the mean over seeds, and the last column's standard deviation."
                 .into();
         if records().next().is_some() {
             let setup = records().flat_map(|record| &record.setup).map(|(term, answer)| format!("{term}, {answer}"));
             grid.caption +=
-                &format!(" Device: {}.", each(records().map(|record| record.device.clone()).collect(), ", "));
+                &format!(" Device: {}.", listed(records().map(|record| record.device.clone()).collect(), ", "));
             if self.question != super::Question::SubDomains {
-                grid.caption += &format!(" Set-up: {}.", each(setup.collect(), "; "));
+                grid.caption += &format!(" Set-up: {}.", listed(setup.collect(), "; "));
             }
         }
         grid.command = Some(command.into());
         grid
     }
 
-    /// The verdicts on the rows that have several seeds, if there are two. Its ε_min is the paper's Table 10.
-    pub fn significance(&self, lines: &[Line<'_>]) -> Option<Grid> {
+    /// A table of verdicts on the rows that have several seeds, if there are at least two such rows. Its ε_min
+    /// corresponds to the paper's Table 10.
+    pub fn significance(&self, lines: &[RowRecords<'_>]) -> Option<Grid> {
         let mut averages = Map::new();
         for (trial, records) in lines.iter().filter(|(_, records)| records.len() > 1) {
             // In the points that the table of scores has.
@@ -79,25 +83,26 @@ impl Study {
         Some(grid)
     }
 
-    /// The end of a file name and an SVG for each picture: the paper's Figures 3, 6 and 7.
-    pub fn pictures(&self, lines: &[Line<'_>]) -> Vec<(String, String)> {
+    /// The pictures of the paper's Figures 3, 6 and 7, each as the end of its file name and its SVG.
+    pub fn pictures(&self, lines: &[RowRecords<'_>]) -> Vec<(String, String)> {
         let mut all = Vec::new();
         for (StudyTrial { row, .. }, records) in lines.iter().filter(|(trial, _)| trial.row.plot) {
-            let (Some(first), title) = (records.first(), row.title.as_ref().unwrap_or(&row.name)) else { continue };
+            let Some(first) = records.first() else { continue };
+            let title = row.title.as_ref().unwrap_or(&row.name);
             if !first.map.is_empty() {
-                let key = format!(
+                let subtitle = format!(
                     "The state before the last layer on its two principal components, by test set. Seed {}.",
                     first.seed
                 );
-                all.push((format!("{}-pca", row.name), pictures::map(title, &key, &first.map)));
+                all.push((format!("{}-pca", row.name), pictures::map(title, &subtitle, &first.map)));
             }
             let pooled = |name: &String| {
                 let scores = records.iter().filter_map(|record| record.tests.get(name));
-                (name.clone(), LabelScores::of(&Vec::from_iter(scores.flat_map(LabelScores::pairs)), ""))
+                (name.clone(), LabelScores::of(&scores.flat_map(LabelScores::pairs).collect::<Vec<_>>(), ""))
             };
-            let key = format!("Rows: gold. Columns: predicted. Per cent of each row. Seeds: {}.", records.len());
-            let matrices = Vec::from_iter(first.tests.keys().map(pooled));
-            all.push((format!("{}-confusion", row.name), pictures::matrices(title, &key, &matrices)));
+            let subtitle = format!("Rows: gold. Columns: predicted. Per cent of each row. Seeds: {}.", records.len());
+            let matrices: Vec<_> = first.tests.keys().map(pooled).collect();
+            all.push((format!("{}-confusion", row.name), pictures::matrices(title, &subtitle, &matrices)));
         }
         all
     }
@@ -118,7 +123,7 @@ impl Science {
             grid.rows.push(vec![
                 domain.name.into(),
                 self.abstracts(domain).count().to_string(),
-                Vec::from_iter(domain.conferences.iter().map(count)).join(", "),
+                domain.conferences.iter().map(count).collect::<Vec<_>>().join(", "),
                 words.len().to_string(),
                 format!("{shared} ({:.1}%)", 100.0 * shared as f64 / words.len().max(1) as f64),
             ]);

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use relscope_stats::Spread;
 
 use self::gain::Gain;
-use crate::{PlannedRun, RunRecord, systems::ListedSystem};
+use crate::{PlannedRun, RunRecord, systems::SeedResult};
 
 /// The heading of each score, in the order of [`Scores::named`](relscope_stats::Scores::named).
 const HEADINGS: [&str; 8] = ["B³ P", "B³ R", "B³ F1", "Hom.", "Comp.", "V", "ARI", "Average"];
@@ -26,32 +26,40 @@ pub struct ResultsTable {
     pub command: String,
     /// Whether each seed is another fold.
     folds: bool,
-    lines: Vec<Line>,
+    lines: Vec<TableRow>,
 }
 
+/// One system's records, one for each finished seed.
 #[derive(Clone, Debug)]
-struct Line {
+struct TableRow {
     name: String,
     title: String,
     /// How many seeds were asked for.
     seeds: usize,
     records: Vec<RunRecord>,
     paper: Option<[f64; 8]>,
-    /// Substitutes and slips.
+    /// Footnotes: what stands in for parts of the published system, and errors in its published scores.
     remarks: Vec<String>,
 }
 
-impl Line {
+impl TableRow {
     fn new(run: &PlannedRun<'_>) -> Self {
-        let (about, row) = (run.settings.recipe.info(), run.row);
-        let substitutes = Some(about.substitutes.to_owned()).filter(|text| !text.is_empty());
+        let about = run.settings.recipe.info();
+        let row = run.row;
+        let mut remarks = Vec::new();
+        if !about.substitutes.is_empty() {
+            remarks.push(about.substitutes.to_owned());
+        }
+        if let Some(erratum) = row.errata.get(&run.task.name) {
+            remarks.push(erratum.clone());
+        }
         Self {
             name: row.name.clone(),
             title: row.title.clone().unwrap_or_else(|| about.title.into()),
             seeds: 0,
             records: Vec::new(),
             paper: row.paper.get(&run.task.name).copied(),
-            remarks: substitutes.into_iter().chain(row.slip.get(&run.task.name).cloned()).collect(),
+            remarks,
         }
     }
 
@@ -88,14 +96,14 @@ impl ResultsTable {
                     }
                 },
             );
-            let line = find_or_add(&mut table.lines, |line| line.name == run.row.name, || Line::new(run));
+            let line = find_or_add(&mut table.lines, |line| line.name == run.row.name, || TableRow::new(run));
             line.seeds += 1;
             line.records.extend(record);
         }
         for line in tables.iter_mut().flat_map(|table| &mut table.lines) {
             if !line.records.iter().all(|record| record.is_like(&line.records[0])) {
                 line.remarks
-                    .push("The data or a model changed between these seeds. Run the command with --overwrite".into());
+                    .push("The data or a model changed between these seeds. Run the experiment again, and overwrite its results".into());
             }
         }
         tables
@@ -109,7 +117,10 @@ impl ResultsTable {
     /// How to read it, and what it was measured on.
     fn caption(&self) -> String {
         let sizes = || self.records().map(|record| &record.sizes);
-        let each = |of: fn(&RunRecord) -> &str| Vec::from_iter(BTreeSet::from_iter(self.records().map(of))).join(", ");
+        let each = |of: fn(&RunRecord) -> &str| {
+            let distinct: BTreeSet<&str> = self.records().map(of).collect();
+            distinct.into_iter().collect::<Vec<_>>().join(", ")
+        };
         let mut caption = "Mean ± standard deviation over seeds, after the last epoch.".to_owned();
         if self.records().next().is_some() {
             caption += &format!(
@@ -135,8 +146,8 @@ impl ResultsTable {
         self.folds && self.lines.len() > 1
     }
 
-    /// What `line` gains over the first.
-    fn gain(&self, line: &Line) -> Option<Gain> {
+    /// What `line` gains over the first row.
+    fn gain(&self, line: &TableRow) -> Option<Gain> {
         let first = self.lines.first().filter(|first| first.name != line.name)?;
         Gain::of(&line.records, &first.records)
     }
@@ -148,7 +159,7 @@ impl ResultsTable {
 
 /// "3 to 5", or one number if the counts agree.
 fn span(counts: impl Iterator<Item = usize>) -> String {
-    let counts = BTreeSet::from_iter(counts);
+    let counts: BTreeSet<usize> = counts.collect();
     match (counts.first(), counts.last()) {
         (Some(least), Some(most)) if least < most => format!("{least} to {most}"),
         (least, _) => least.unwrap_or(&0).to_string(),

@@ -3,20 +3,20 @@
 use maud::html;
 use relscope_report::{Dot, Marker, Scale, ScatterPlot, colour, printable};
 
-use super::{AVERAGE, Line, ResultsTable};
+use super::{AVERAGE, ResultsTable, TableRow};
 use crate::pictures::{MARGIN, PLOT_WIDTH, ROW_HEIGHT, TOP, map, picture, room_for};
 
 impl ResultsTable {
     /// A plot of each row's average score: a dot for every seed, a bar at their mean, and the paper's figure.
     pub fn plot(&self) -> String {
-        let name = |line: &Line| printable(&line.title) + if line.records.is_empty() { " (not run)" } else { "" };
+        let name = |line: &TableRow| printable(&line.title) + if line.records.is_empty() { " (not run)" } else { "" };
         let names: Vec<String> = self.lines.iter().map(name).collect();
         let left = room_for(&names);
         let right = left + PLOT_WIDTH - 2.0 * MARGIN;
         let rows = self.lines.len() as f64;
         let bottom = TOP + ROW_HEIGHT * rows;
 
-        let paper_score = |line: &Line| line.paper.map(|paper| paper[AVERAGE]);
+        let paper_score = |line: &TableRow| line.paper.map(|paper| paper[AVERAGE]);
         let scores = self.lines.iter().flat_map(|line| line.scores(AVERAGE).chain(paper_score(line)));
         let x = Scale::new(scores.flat_map(|score| [score - 0.01, score + 0.01]), [left, right]);
         let y = Scale::new([-0.5, rows - 0.5], [TOP, bottom]);

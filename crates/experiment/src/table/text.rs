@@ -2,10 +2,10 @@
 
 use relscope_stats::Scores;
 
-use super::{AVERAGE, Gain, HEADINGS, Line, ResultsTable};
+use super::{AVERAGE, Gain, HEADINGS, ResultsTable, TableRow};
 use crate::Grid;
 
-/// The scores that a printed table has. The CSV has all.
+/// The columns of [`HEADINGS`] that a printed table has. The CSV has all of them.
 const PRINTED: [usize; 4] = [2, 5, 6, AVERAGE];
 
 impl ResultsTable {
@@ -16,9 +16,12 @@ impl ResultsTable {
         if self.has_gains() {
             heading.extend(["Gain", "Ahead on"]);
         }
-        heading.extend(self.has_paper().then_some("Paper: F1 / V / ARI / average"));
+        if self.has_paper() {
+            heading.push("Paper: F1 / V / ARI / average");
+        }
         let mut grid = Grid::new(&self.title, heading);
-        (grid.caption, grid.command) = (self.caption(), Some(self.command.clone()));
+        grid.caption = self.caption();
+        grid.command = Some(self.command.clone());
         for line in &self.lines {
             let title = grid.remarked(&line.title, &line.remarks);
             let seeds = match line.records.len() {
@@ -31,7 +34,9 @@ impl ResultsTable {
                 row.extend(self.gain(line).map(Gain::cells).unwrap_or_default());
             }
             let published = line.paper.map(|paper| PRINTED.map(|column| format!("{:.3}", paper[column])).join(" / "));
-            row.extend(self.has_paper().then(|| published.unwrap_or_default()));
+            if self.has_paper() {
+                row.push(published.unwrap_or_default());
+            }
             grid.rows.push(row);
         }
         grid
@@ -40,13 +45,13 @@ impl ResultsTable {
     /// As CSV, with the mean, the standard deviation and the paper's figure for every score, and the gain over folds.
     pub fn csv(&self) -> Vec<u8> {
         let scores = Scores::KEYS.iter().flat_map(|key| ["", "_sd", "_paper"].map(|suffix| format!("{key}{suffix}")));
-        let mut heading = Vec::from_iter(["row", "title", "seeds"].map(String::from).into_iter().chain(scores));
+        let mut heading: Vec<_> = ["row", "title", "seeds"].map(String::from).into_iter().chain(scores).collect();
         if self.has_gains() {
             heading.extend(["gain", "gain_se"].map(String::from));
         }
         heading.push("remarks".into());
         let cell = |score: Option<f64>| score.map(|score| score.to_string()).unwrap_or_default();
-        let row = |line: &Line| {
+        let row = |line: &TableRow| {
             let scores = (0..HEADINGS.len()).flat_map(|column| {
                 let spread = line.spread(column);
                 [

@@ -1,3 +1,5 @@
+//! Auditing two corpora for overlap and disagreement.
+
 use std::path::Path;
 
 use relscope_audit::Audit;
@@ -5,9 +7,10 @@ use relscope_corpus::Mapping;
 
 use crate::{Context, Error, Input, StoredRun, access::Access, folder, input, protected::Protected};
 
-/// Compares two corpora, with up to so many `examples` of each finding, and perhaps writes a `page`.
+/// Compares two corpora, with at most this many `examples` of each finding. If `page` is given, it also writes the
+/// findings there as HTML.
 ///
-/// `mapping` is a file, `science` or `none`. Unset, `science` is used if the corpora have all of its labels.
+/// `mapping` is a file, `science` or `none`. Without one, `science` is used if the corpora have all of its labels.
 pub fn audit(
     inputs: [&Input; 2],
     mapping: Option<&str>,
@@ -30,7 +33,7 @@ pub fn audit(
         let found = input::mapping(name, &corpora)?;
         if let Some(name) = name.filter(|_| found != Mapping::default()) {
             notes.push(format!(
-                "Labels and directions follow the mapping {name}. --mapping none leaves them as they are"
+                "Labels and directions follow the mapping {name}. The mapping none leaves them as they are"
             ));
         }
         Ok::<_, Error>(Audit::of(

@@ -1,3 +1,5 @@
+//! Significance tests between systems whose scores are in a file.
+
 use std::path::Path;
 
 use relscope_experiment::SystemComparison;
@@ -14,6 +16,8 @@ pub fn compare(
 ) -> Result<SystemComparison, Error> {
     let comparison = SystemComparison::of(&input::bytes(path)?, only, key, confidence)
         .map_err(|cause| ExperimentError::Comparison { path: path.into(), cause })?;
-    comparison.warnings.iter().for_each(|warning| context.note(warning));
+    for warning in comparison.warnings.iter() {
+        context.note(warning);
+    }
     Ok(comparison)
 }

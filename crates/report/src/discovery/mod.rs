@@ -81,12 +81,22 @@ fn final_scores(run: &RunFile) -> Markup {
     }
 }
 
+/// The method that found the clusters, in words.
+fn method(header: &Header) -> &str {
+    if header.has_model() {
+        "CaPL, by Duan, Wang, Liu and Xu (COLING 2022)"
+    } else {
+        header.extensions.method.as_deref().unwrap_or(header.settings.recipe.info().title)
+    }
+}
+
 fn provenance(header: &Header) -> Markup {
     html! {
         footer {
             p {
                 "Made by relscope " (header.relscope) " on " (header.device.name) ". "
-                "Method: CaPL, by Duan, Wang, Liu and Xu (COLING 2022)."
+                "Method: " (method(header)) "."
+                @if !header.extensions.losses.is_empty() { " Added loss terms: " (header.extensions.losses.join(", ")) "." }
             }
             details {
                 summary { "Settings and hashes" }

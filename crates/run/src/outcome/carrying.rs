@@ -151,9 +151,9 @@ impl<'a> Carrier<'a> {
             if self.main_cluster(earlier_cluster).is_some_and(|(_, count)| is_clear_majority(count, all)) {
                 kept += parts;
             } else {
-                self.draft
-                    .notes
-                    .push(format!("The merge into the earlier cluster {was} has no match in the new clusters"));
+                self.draft.notes.push(format!(
+                    "The merge into the earlier cluster {earlier_cluster} has no match in the new clusters"
+                ));
             }
         }
         kept

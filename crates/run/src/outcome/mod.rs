@@ -13,17 +13,15 @@ mod refining;
 
 use std::collections::HashMap;
 
-use relscope_stats::Matrix;
-
-use crate::Corrections;
-
 pub use correction::{Correction, CorrectionError};
 pub use guidance::PropagatedLabels;
 pub use refining::RefinePlan;
 use relscope_corpus::Instance;
-use relscope_stats::Rng;
+use relscope_stats::{Matrix, Rng};
 
-use crate::{Event, Findings, Geometry, Labelling, Placement, ProfileInput, RunFile, RunFileError, Scorer, Sentence};
+use crate::{
+    Corrections, Event, Findings, Geometry, Labelling, Placement, ProfileInput, RunFile, RunFileError, Scorer, Sentence,
+};
 
 /// A run file together with the points that its clusters were drawn from.
 #[derive(Clone, Debug)]

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use relscope::{Context, Input, jobs};
-use relscope_audit::{Audit, MarkedSentence};
+use relscope_audit::{Audit, AuditTable, MarkedSentence};
 use relscope_config::DeviceChoice;
 
 use crate::{reading::ReadFlags, reply::Reply, streams::printable_lines};
@@ -45,7 +45,7 @@ impl AuditFlags {
 
 fn findings(audit: &Audit) -> String {
     let mut lines = vec![audit.verdict()];
-    for (title, [first, second], rows) in audit.tables() {
+    for AuditTable { title, columns: [first, second], rows } in audit.tables() {
         lines.push(String::new());
         lines.push(format!("{title:<36} {first:>18} {second:>18}"));
         for (name, [first, second]) in &rows {

@@ -133,7 +133,7 @@ fn summary(stored: &StoredClassifier) -> Reply {
         lines.push(format!("  {term:<24} {answer}"));
     }
     for (test, summary) in run.summaries() {
-        let [macro_f1, micro_f1, accuracy] = summary.means;
+        let [macro_f1, micro_f1, accuracy] = summary.means();
         lines.push(String::new());
         lines.push(format!("{}: {} instances", test.name, test.sentences.len()));
         lines.push(format!("  macro-F1 {macro_f1}, micro-F1 {micro_f1}, accuracy {accuracy}"));

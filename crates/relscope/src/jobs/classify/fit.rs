@@ -1,10 +1,10 @@
-//! From labelled inputs to a classifier for each seed. `classify` and the studies share it.
+//! Training a classifier under each seed, which both a single run and a study do.
 
 use std::path::Path;
 
 use futures::executor::block_on;
 use relscope_classify::{
-    ClassifierData, ClassifierHeader, ClassifierRunFile, ClassifierSettings, LabelledInput, SeedRun,
+    ClassifierData, ClassifierHeader, ClassifierInputs, ClassifierRunFile, ClassifierSettings, SeedRun,
     classifier::{Classifier, Predictions},
 };
 use relscope_config::DeviceInfo;
@@ -19,7 +19,7 @@ use crate::{Context, Error, checkpointing::CheckpointObserver, fallback::OnDevic
 /// A run that is ready to train.
 pub struct ClassifierFit {
     pub data: ClassifierData,
-    /// It has no seed's results.
+    /// The run file, without any seed's results yet.
     pub run: ClassifierRunFile,
     source: FeatureSource,
 }
@@ -32,16 +32,18 @@ impl ClassifierFit {
     /// Checks the training, dev and test inputs before it loads the model. With `skip_bad`, instances that
     /// have no label or that the encoder refuses are left out.
     pub fn new(
-        inputs: (Vec<LabelledInput>, Option<LabelledInput>, Vec<LabelledInput>),
+        inputs: ClassifierInputs,
         mapping: Mapping,
-        mut settings: ClassifierSettings,
+        settings: ClassifierSettings,
         skip_bad: bool,
         context: &Context,
     ) -> Result<Self, Error> {
+        // Which instances the encoder refuses is only known once it is loaded, and the data is then made again.
         let again = skip_bad.then(|| inputs.clone());
         let mut data =
             ClassifierData::new(inputs, &mapping, &settings, |instance| !skip_bad || instance.gold().is_some())?;
-        let source = FeatureSource::load(&mut settings, &Vec::from_iter(data.instances()), context)?;
+        let instances: Vec<&Instance> = data.instances().collect();
+        let (source, settings) = FeatureSource::load(settings, &instances, context)?;
         if let Some(inputs) = again {
             let mut refusals = Vec::new();
             let is_usable = |instance: &Instance| {
@@ -49,19 +51,26 @@ impl ClassifierFit {
                     Some(_) => source.refusal(instance, &settings),
                     None => Some(note_on_missing_label(instance)),
                 };
-                refusal.map(|note| refusals.push(note)).is_none()
+                let Some(note) = refusal else { return true };
+                refusals.push(note);
+                false
             };
             data = ClassifierData::new(inputs, &mapping, &settings, is_usable)?;
             data.notes.extend(refusals);
         }
-        data.notes.iter().for_each(|note| context.note(note));
+        for note in &data.notes {
+            context.note(note);
+        }
         let mut header = ClassifierHeader::new(source.selected().info.clone(), settings, &data, source.hash().into());
         header.model_path = source.path();
         Ok(Self { run: ClassifierRunFile::new(header, &data, mapping), data, source })
     }
 
-    /// Trains under each of the `seeds`, with checkpoints in the folder `work`. It passes on each result with its
-    /// answers for each test set, and the device that it ended on. Returns notes on how the instances were read.
+    /// Trains under each of the `seeds`, with checkpoints in the folder `work`. Returns notes on how the instances were
+    /// read.
+    ///
+    /// `take` gets each seed's results, its classifier, its predictions for each test set, and the device that it ended
+    /// on.
     pub fn each_seed(
         &self,
         seeds: &[u32],
@@ -71,9 +80,9 @@ impl ClassifierFit {
     ) -> Result<Vec<String>, Error> {
         let mut finished = 0;
         self.source.or_on_cpu(context, |source| {
-            self.each_seed_with(source, &seeds[finished..], work, context, |run, classifier, answers| {
+            self.each_seed_with(source, &seeds[finished..], work, context, |run, classifier, predictions| {
                 finished += 1;
-                take(run, classifier, answers, &source.selected().info)
+                take(run, classifier, predictions, &source.selected().info)
             })
         })
     }
@@ -86,10 +95,15 @@ impl ClassifierFit {
         mut context: &Context,
         mut take: impl FnMut(SeedRun, Classifier, Vec<Predictions>) -> Result<(), Error>,
     ) -> Result<Vec<String>, Error> {
-        let (data, settings, id) = (&self.data, &self.run.header.settings, self.run.header.id());
-        let (instances, mut store) = (Vec::from_iter(data.instances()), source.store(context)?);
-        let features = source.features(&mut *store, &instances, settings, &mut context)?;
-        features.notes.iter().for_each(|note| context.note(note));
+        let data = &self.data;
+        let settings = &self.run.header.settings;
+        let id = self.run.header.id();
+        let instances: Vec<_> = data.instances().collect();
+        let mut cache = source.activation_cache(context)?;
+        let features = source.features(&mut *cache, &instances, settings, &mut context)?;
+        for note in &features.notes {
+            context.note(note);
+        }
         for &seed in seeds {
             if seeds.len() > 1 {
                 context.note(format!("Seed {seed}"));
@@ -103,21 +117,22 @@ impl ClassifierFit {
                         block_on(Classifier::train(&features, data, settings, seed, &id, resumed, &mut observer))?;
                     Ok((observer.curves, classifier))
                 })?;
-            let mut answers = Vec::new();
+            let mut predictions = Vec::new();
             let mut start = instances.len() - data.tests.iter().map(|set| set.instances.len()).sum::<usize>();
             for size in data.tests.iter().map(|set| set.instances.len()) {
-                answers.push(block_on(classifier.predict(&features, start..start + size, settings, &mut context))?);
+                predictions.push(block_on(classifier.predict(&features, start..start + size, settings, &mut context))?);
                 start += size;
             }
-            take(curves.into_run(seed, &answers), classifier, answers)?;
+            take(curves.into_run(seed, &predictions), classifier, predictions)?;
         }
         Ok(features.notes)
     }
 }
 
 impl Curves {
-    fn into_run(self, seed: u32, answers: &[Predictions]) -> SeedRun {
-        let (mut steps, mut dev) = (Vec::new(), Vec::new());
+    fn into_run(self, seed: u32, predictions: &[Predictions]) -> SeedRun {
+        let mut steps = Vec::new();
+        let mut dev = Vec::new();
         for event in self.0 {
             match event {
                 Event::Step(losses) => steps.push(losses),
@@ -128,7 +143,12 @@ impl Curves {
         let epochs = steps.chunk_by(|one, other| one.epoch == other.epoch);
         let losses =
             epochs.filter_map(|steps| Some(Spread::of(steps.iter().map(|step| step.total.into()))?.mean)).collect();
-        SeedRun { seed, losses, dev, predicted: answers.iter().map(|one| one.probabilities.argmax_rows()).collect() }
+        SeedRun {
+            seed,
+            losses,
+            dev,
+            predicted: predictions.iter().map(|one| one.probabilities.argmax_rows()).collect(),
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! `classify`, and `predict` with what it has trained.
+//! Training a supervised classifier into a run folder, and predicting labels with it.
 
 pub(crate) mod fit;
 mod source;
@@ -7,7 +7,7 @@ use std::path::Path;
 
 use fit::ClassifierFit;
 use futures::executor::block_on;
-use relscope_classify::{ClassifierSettings, PREDICTED_KEYS, Predicted};
+use relscope_classify::{ClassifierInputs, ClassifierSettings, PREDICTED_KEYS, Predicted};
 use relscope_corpus::Instance;
 use relscope_model::MemoryCache;
 use relscope_run::{Phase, make_room_for};
@@ -18,7 +18,7 @@ use crate::{
     folder::ClassifierFolder, input, protected::Protected,
 };
 
-/// How many instances `predict` holds the states of at once.
+/// How many instances are encoded and classified at a time, which bounds memory.
 const CHUNK: usize = 512;
 
 /// What [`classify`] is to do.
@@ -26,9 +26,9 @@ const CHUNK: usize = 512;
 pub struct Classify<'a> {
     /// Labelled instances, or run folders whose clusters have names. They count as one set.
     pub train: Vec<Input>,
-    /// Scored after every epoch.
+    /// The dev set, which is scored after every epoch.
     pub dev: Option<Input>,
-    /// Each is scored by itself.
+    /// The test sets, each of which is scored by itself.
     pub tests: Vec<Input>,
     /// The system and how it is trained.
     pub settings: ClassifierSettings,
@@ -45,35 +45,39 @@ pub fn classify(job: Classify<'_>, context: &Context) -> Result<StoredClassifier
         if out.canonicalize().is_ok_and(|out| Path::new(&input.name).canonicalize().is_ok_and(|own| own == out)) {
             return Err(DestinationError::OwnInput(out.into()).into());
         }
-        // Those pairs would have no label, and identification gives them one.
-        settings.identify |= std::mem::take(&mut input.options.all_pairs);
+        // Pairing all entities would give pairs without a label. Relation identification labels them as unrelated.
+        if std::mem::take(&mut input.options.all_pairs) {
+            settings = settings.with(|settings| settings.identify = true)?;
+        }
     }
-    settings.check()?;
-    let mut inputs = Protected::new(train.iter().chain(&dev).chain(&tests), context);
+    let mut protected = Protected::new(train.iter().chain(&dev).chain(&tests), context);
     for name in settings.vectors.iter().chain(&settings.mapping) {
-        inputs.add_file(name);
+        protected.add_file(name);
     }
-    let (mut notes, skip_bad) = (Vec::new(), train.iter().any(|input| input.options.skip_bad));
+    let mut notes = Vec::new();
+    let skip_bad = train.iter().any(|input| input.options.skip_bad);
     let mut read = |inputs: &[Input]| -> Result<Vec<_>, Error> {
         inputs.iter().map(|input| input.load_labelled(&mut notes, context)).collect()
     };
-    let (train, dev, tests) = (read(&train)?, read(dev.as_slice())?.pop(), read(&tests)?);
-    let mapping = input::mapping(settings.mapping.as_deref(), train.iter().chain(&dev).chain(&tests))?;
-    let mut fit = ClassifierFit::new((train, dev, tests), mapping, settings, skip_bad, context)?;
+    let inputs = ClassifierInputs { train: read(&train)?, dev: read(dev.as_slice())?.pop(), tests: read(&tests)? };
+    let mapping = input::mapping(settings.mapping.as_deref(), inputs.iter())?;
+    let mut fit = ClassifierFit::new(inputs, mapping, settings, skip_bad, context)?;
     fit.run.notes.splice(..0, notes);
 
-    let folder = ClassifierFolder::open(out, &fit.run.header, overwrite, inputs, context)?;
+    let folder = ClassifierFolder::open(out, &fit.run.header, overwrite, protected, context)?;
     if folder.is_finished {
         context.note("This run is finished already");
         return StoredClassifier::open(out);
     }
-    let (mut runs, mut kept) = (Vec::new(), None);
+    let mut runs = Vec::new();
+    let mut kept = None;
     let mut device = fit.run.header.device.clone();
-    let seeds = Vec::from_iter(fit.run.header.settings.each_seed());
-    let notes = fit.each_seed(&seeds, &folder.work(), context, |run, classifier, answers, ended_on| {
+    let seeds: Vec<_> = fit.run.header.settings.each_seed().collect();
+    let notes = fit.each_seed(&seeds, &folder.work(), context, |run, classifier, predictions, ended_on| {
         device.clone_from(ended_on);
         runs.push(run);
-        kept.get_or_insert((classifier, answers));
+        // Only the first seed's weights and predictions are stored.
+        kept.get_or_insert((classifier, predictions));
         Ok(())
     })?;
     if device != fit.run.header.device {
@@ -82,16 +86,16 @@ pub fn classify(job: Classify<'_>, context: &Context) -> Result<StoredClassifier
     }
     fit.run.runs = runs;
     fit.run.notes.extend(notes);
-    let (classifier, answers) = kept.expect("the settings have a seed");
-    let rows = fit.data.tests.iter().zip(&answers).flat_map(|(set, answers)| {
-        let rows = Predicted::all(set.instances.iter().cloned(), &answers.probabilities, classifier.classes());
+    let (classifier, predictions) = kept.expect("the settings have a seed");
+    let rows = fit.data.tests.iter().zip(&predictions).flat_map(|(set, predictions)| {
+        let rows = Predicted::all(set.instances.iter().cloned(), &predictions.probabilities, classifier.classes());
         rows.map(|row| Predicted { test: Some(set.name.clone()), ..row })
     });
     folder.finish(&fit.run, &classifier, rows)?;
     StoredClassifier::open(out)
 }
 
-/// Gives each instance the label that a finished run's first seed predicts, in order. With `skip_bad`, those
+/// Gives each instance the label that a finished run's first seed predicts, in order. With `skip_bad`, the instances
 /// that the encoder refuses are left out.
 pub fn predict_labels(
     stored: &StoredClassifier,
@@ -100,22 +104,35 @@ pub fn predict_labels(
     skip_bad: bool,
     context: &Context,
 ) -> Result<Vec<Predicted>, Error> {
-    make_room_for(&PREDICTED_KEYS, &mut instances).into_iter().for_each(|note| context.note(note));
-    let (classifier, mut all) = (stored.classifier()?, Vec::from_iter(&instances));
+    for note in make_room_for(&PREDICTED_KEYS, &mut instances) {
+        context.note(note);
+    }
+    let classifier = stored.classifier()?;
+    let mut all = instances.iter().collect::<Vec<_>>();
     let (source, settings) = FeatureSource::reload(stored, &classifier, reload, &all, context)?;
     if skip_bad {
-        all.retain(|instance| source.refusal(instance, &settings).map(|note| context.note(note)).is_none());
+        all.retain(|instance| {
+            let Some(note) = source.refusal(instance, &settings) else { return true };
+            context.note(note);
+            false
+        });
     }
     let mut rows = Vec::new();
     source.or_on_cpu(context, |source| {
         for chunk in all[rows.len()..].chunks(CHUNK) {
             context.progress(Phase::Encoding, rows.len(), all.len());
             context.check_stop()?;
-            let mut store = MemoryCache::default();
-            let features = source.features(&mut store, chunk, &settings, &mut Vec::new())?;
-            features.notes.iter().for_each(|note| context.note(note));
-            let answers = block_on(classifier.predict(&features, 0..chunk.len(), &settings, &mut Vec::new()))?;
-            rows.extend(Predicted::all(chunk.iter().copied().cloned(), &answers.probabilities, classifier.classes()));
+            let mut cache = MemoryCache::default();
+            let features = source.features(&mut cache, chunk, &settings, &mut Vec::new())?;
+            for note in &features.notes {
+                context.note(note);
+            }
+            let predictions = block_on(classifier.predict(&features, 0..chunk.len(), &settings, &mut Vec::new()))?;
+            rows.extend(Predicted::all(
+                chunk.iter().copied().cloned(),
+                &predictions.probabilities,
+                classifier.classes(),
+            ));
         }
         Ok(())
     })?;

@@ -9,7 +9,7 @@ use crate::{Context, Error, error::ExperimentError, files};
 /// A table that has been written.
 #[derive(Clone, Debug)]
 pub struct Published {
-    /// How its files' names begin, and what its marks in a page say.
+    /// The stem of its files' names. A page marks the table's place with the same name.
     pub name: String,
     /// The table.
     pub markdown: String,
@@ -33,19 +33,22 @@ impl Published {
 /// The text of the file `name`, or else of the built-in plan of that name.
 pub fn plan_text(name: &str) -> Result<String, Error> {
     let path = Path::new(name);
-    Ok(match built_in_plans().find(|(own, _)| *own == name) {
-        _ if path.is_file() => fs::read_to_string(path).map_err(Error::reading(path))?,
-        Some((_, text)) => text.into(),
-        None => return Err(ExperimentError::NoSuchPlan { name: name.into(), known: built_in_names() }.into()),
-    })
+    if path.is_file() {
+        return fs::read_to_string(path).map_err(Error::reading(path));
+    }
+    match built_in_plans().find(|(own, _)| *own == name) {
+        Some((_, text)) => Ok(text.into()),
+        None => Err(ExperimentError::NoSuchPlan { name: name.into(), known: built_in_names() }.into()),
+    }
 }
 
-/// How the names of a table's files begin, for a `plan`'s file or name and a task's `group`.
+/// The stem of the names of a table's files, for a `plan`'s file or name and a task's `group`. A table that lacks some
+/// rows or seeds is not whole.
 pub fn table_stem(plan: &str, group: &str, is_whole: bool) -> String {
     format!("{}-{group}{}", short_name(plan), if is_whole { "" } else { "-part" })
 }
 
-/// The same for a study.
+/// The stem of the names of a study's files, for the `study`'s file or name.
 pub fn study_stem(study: &str, scale: ExperimentScale) -> String {
     format!("{}{}", short_name(study), if scale == ExperimentScale::Smoke { "-smoke" } else { "" })
 }
@@ -76,5 +79,8 @@ pub fn run_each<R>(
             Ok(()) => {}
         }
     }
-    failure.map_or(Ok(()), Err)
+    match failure {
+        Some(error) => Err(error),
+        None => Ok(()),
+    }
 }

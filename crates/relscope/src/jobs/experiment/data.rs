@@ -13,6 +13,7 @@ use crate::{
     input::{self, InputFiles},
 };
 
+/// The data and the model hashes that an experiment's runs have needed so far.
 #[derive(Default)]
 pub struct TaskData {
     loaded: RefCell<HashMap<String, Rc<Loaded>>>,
@@ -33,8 +34,8 @@ pub struct Prepared {
     pub notes: Vec<String>,
 }
 
-/// Why some data of `task` is not at hand, if so.
-pub fn lack(task: &ExperimentTask, context: &Context) -> Option<Error> {
+/// The reason why some data of `task` is not at hand, if it is not.
+pub fn missing_data(task: &ExperimentTask, context: &Context) -> Option<Error> {
     let names = [&task.known.data, &task.novel.data].into_iter();
     names.filter(|name| Input::from(name).data_set().is_none()).find_map(|name| InputFiles::find(name, context).err())
 }
@@ -43,7 +44,7 @@ impl TaskData {
     /// A short hash of what decides a run besides its request: the data, the entity model if it needs one, and
     /// any weights that lie on disk.
     pub fn hash(&self, run: &PlannedRun<'_>, entity_model: &str, context: &Context) -> Result<String, Error> {
-        let mut parts = Vec::from_iter(self.of(run.task, context)?.map(|loaded| loaded.hash.clone()));
+        let mut parts = self.of(run.task, context)?.map(|loaded| loaded.hash.clone()).to_vec();
         let UncheckedSettings { recipe, encoder, start, .. } = &*run.settings;
         let entity_model = (recipe.info().kind == RecipeKind::Typed).then_some(entity_model);
         let start = if let Start::File(path) = start { Some(path.as_str()) } else { None };
@@ -63,9 +64,10 @@ impl TaskData {
 
     /// Splits the data for `run`, and checks that its settings can be followed on that.
     pub fn prepare(&self, run: &PlannedRun<'_>, context: &Context) -> Result<Prepared, Error> {
-        let ([known, novel], mut settings) = (self.of(run.task, context)?, run.settings.clone());
+        let [known, novel] = self.of(run.task, context)?;
+        let mut settings = run.settings.clone();
         let further = novel.notes.iter().filter(|note| !known.notes.contains(note));
-        let mut notes = Vec::from_iter(known.notes.iter().chain(further).cloned());
+        let mut notes: Vec<_> = known.notes.iter().chain(further).cloned().collect();
         let mut split = context.noting(&mut notes, |notes| {
             run.task.split([&known.instances, &novel.instances], run.scale, &mut settings, notes)
         })?;
@@ -85,7 +87,7 @@ impl TaskData {
             return Ok(loaded.clone());
         }
         let input = Input { entity_model: None, ..name.into() };
-        let mut notes = Vec::from_iter(input.credit());
+        let mut notes: Vec<String> = input.credit().into_iter().collect();
         let instances = input.load(None, &mut notes, context)?;
         let hash = sha256(instances.iter().flat_map(serde_json::to_vec));
         Ok(self.loaded.borrow_mut().entry(name.into()).or_insert(Rc::new(Loaded { instances, hash, notes })).clone())

@@ -17,7 +17,7 @@ use serde_json::json;
 use super::{Experiment, Prepared, full_name};
 use crate::{Context, Error, error::ExperimentError, start::StartingModel};
 
-/// How many sentences are timed. As many again go first, to warm the device up.
+/// How many sentences are timed. They are encoded twice, and the first time only warms the device up.
 const SAMPLE: usize = 48;
 
 #[derive(Clone, Copy)]
@@ -30,14 +30,16 @@ impl Experiment {
     /// Roughly how long these runs take on this machine, one after another and with nothing in the cache.
     /// It also finds most of what would make one of them fail.
     pub fn estimate(&self, numbers: &[usize], context: &Context) -> Result<Duration, Error> {
-        let (runs, mut seconds) = (self.runs(), 0.0);
-        let (mut paces, mut shared) = (HashMap::new(), HashSet::new());
+        let runs = self.runs();
+        let mut seconds = 0.0;
+        let mut paces = HashMap::new();
+        let mut shared = HashSet::new();
         let quiet = Context { monitor: Arc::new(()), ..context.clone() };
         for run in numbers.iter().filter_map(|&number| runs.get(number)) {
             context.check_stop()?;
-            let within =
+            let in_run =
                 |cause: Error| Error::from(ExperimentError::InRun { name: full_name(run), cause: cause.into() });
-            let Prepared { split, settings, .. } = self.data.prepare(run, &quiet).map_err(within)?;
+            let Prepared { split, settings, .. } = self.data.prepare(run, &quiet).map_err(in_run)?;
             let Pace { blocks, seconds_per_pass } =
                 match paces.entry(json!([settings.encoder, settings.model.prompt]).to_string()) {
                     Entry::Occupied(entry) => *entry.get(),
@@ -47,19 +49,29 @@ impl Experiment {
             // With limits per relation, each seed draws other instances.
             let draw = settings.data.pool_per_relation.map(|_| settings.seed);
             let is_typed = settings.recipe.info().kind == RecipeKind::Typed;
-            let states = format!("{:?}", (run.group(), &settings.encoder, settings.model.clone(), is_typed, draw));
-            let start = format!("{states}{}", json!(settings.pretraining()));
-            let unshared =
-                [(states, encoding), (start, pretraining)].into_iter().filter(|(key, _)| shared.insert(key.clone()));
-            seconds += seconds_per_pass * (own + unshared.map(|(_, passes)| passes).sum::<f64>());
+            let encoding_key =
+                format!("{:?}", (run.group(), &settings.encoder, settings.model.clone(), is_typed, draw));
+            let pretraining_key = format!("{encoding_key}{}", json!(settings.pretraining()));
+            let mut passes = own;
+            // Runs share their encoding and their pre-training, which are each counted once.
+            if shared.insert(encoding_key) {
+                passes += encoding;
+            }
+            if shared.insert(pretraining_key) {
+                passes += pretraining;
+            }
+            seconds += seconds_per_pass * passes;
         }
         Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
     }
 }
 
+/// Measures how fast this machine runs the frozen blocks of the encoder that `settings` name.
 fn pace(settings: &Settings, instances: &[Instance], context: &Context) -> Result<Pace, Error> {
     let mut plain = Recipe::Paper.settings();
-    (plain.encoder, plain.start, plain.device) = (settings.encoder.clone(), settings.start.clone(), settings.device);
+    plain.encoder = settings.encoder.clone();
+    plain.start = settings.start.clone();
+    plain.device = settings.device;
     // A prompt makes every sentence longer.
     plain.model.prompt = settings.model.prompt.clone();
     // The runs may be meant for other machines than this one.
@@ -72,8 +84,9 @@ fn pace(settings: &Settings, instances: &[Instance], context: &Context) -> Resul
         instances.iter().step_by(instances.len().div_ceil(SAMPLE)).map(encode).collect::<Result<_, _>>()?;
     let mut taken = Duration::ZERO;
     for _ in 0..2 {
-        let (mut store, began) = (MemoryCache::default(), Instant::now());
-        block_on(CachedEncoder::new(&encoder, &mut store).fill(&sample, &mut Vec::new()))?;
+        let mut cache = MemoryCache::default();
+        let began = Instant::now();
+        block_on(CachedEncoder::new(&encoder, &mut cache).fill(&sample, &mut Vec::new()))?;
         taken = began.elapsed();
     }
     let passes = sample.len() * (encoder.trained.start - 1).max(1);

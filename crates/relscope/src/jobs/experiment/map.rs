@@ -11,10 +11,12 @@ use relscope_stats::{Matrix, map};
 
 use crate::{Context, Error, encoder::LoadedEncoder};
 
-/// How many relations of each side are shown, and how many instances of each at most.
+/// How many known relations are shown, and how many novel ones.
 const RELATIONS: usize = 5;
+/// At most this many instances of a relation are shown.
 const INSTANCES: usize = 250;
 
+/// Lays out a seeded sample of the `split` by t-SNE, from the vectors that the trained `weights` give it.
 pub fn draw(
     model: &LoadedEncoder,
     weights: &Weights,
@@ -22,32 +24,32 @@ pub fn draw(
     settings: &Settings,
     context: &Context,
 ) -> Result<Vec<Cloud>, Error> {
-    let (mut rng, mut shown) = (settings.rng("figure"), Vec::new());
+    let mut rng = settings.rng("figure");
+    let mut clouds = Vec::new();
+    let mut instances = Vec::new();
     for (known, side) in [(true, &split.known), (false, &split.novel)] {
         let mut relations = BTreeMap::<&str, Vec<&Instance>>::new();
-        side.iter()
-            .for_each(|instance| relations.entry(instance.gold().unwrap_or_default()).or_default().push(instance));
-        let relations = Vec::from_iter(relations);
-        for (name, all) in rng.sample(relations.len(), RELATIONS).into_iter().map(|index| &relations[index]) {
-            shown.push((
-                *name,
-                known,
-                Vec::from_iter(rng.sample(all.len(), INSTANCES).into_iter().map(|index| all[index])),
-            ));
+        for instance in side {
+            relations.entry(instance.gold().unwrap_or_default()).or_default().push(instance);
+        }
+        let relations: Vec<_> = relations.into_iter().collect();
+        for index in rng.sample(relations.len(), RELATIONS) {
+            let (name, members) = &relations[index];
+            let chosen = rng.sample(members.len(), INSTANCES);
+            instances.extend(chosen.iter().map(|&member| members[member]));
+            clouds.push(Cloud { relation: (*name).into(), known, places: vec![[0.0; 2]; chosen.len()] });
         }
     }
-    let instances = Vec::from_iter(shown.iter().flat_map(|(.., members)| members.iter().copied()));
+
     let mut values = Vec::new();
     model.embed(&[Some(weights)], &instances, settings, context, |_, vectors| {
         values.extend_from_slice(vectors[0].values());
         Ok(())
     })?;
     let vectors = Matrix::new(instances.len(), model.encoder.vector_size(), values);
-    let mut places = map::layout(&vectors, map::MapStart::Fresh, &mut rng).into_iter();
-    let cloud = |(name, known, members): (&str, bool, Vec<_>)| Cloud {
-        relation: name.into(),
-        known,
-        places: places.by_ref().take(members.len()).collect(),
-    };
-    Ok(shown.into_iter().map(cloud).collect())
+    let layout = map::layout(&vectors, map::MapStart::Fresh, &mut rng);
+    for (place, at) in clouds.iter_mut().flat_map(|cloud| &mut cloud.places).zip(layout) {
+        *place = at;
+    }
+    Ok(clouds)
 }

@@ -13,11 +13,6 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{
-    error::ExperimentError,
-    fit::{DiscoveryFit, DiskUse},
-};
-
 pub use common::Published;
 use common::{plan_text, run_each, table_stem};
 use data::{Prepared, TaskData};
@@ -27,11 +22,18 @@ use relscope_experiment::{
 };
 use relscope_learn::pipeline::PreparedRun;
 use relscope_run::Provenance;
-use results::Results;
+use results::ResultsFolder;
 use serde_json::Value;
 pub use study::StudyJob;
 
-use crate::{Context, ENTITY_MODEL, Error, MINILM, files, folder::Unfinished, start::StartingModel};
+use crate::{
+    Context, ENTITY_MODEL, Error, MINILM,
+    error::ExperimentError,
+    files,
+    fit::{DiscoveryFit, DiskUse},
+    folder::Unfinished,
+    start::StartingModel,
+};
 
 /// A plan with its variation, and the folder that its results go to.
 ///
@@ -45,7 +47,7 @@ pub struct Experiment {
     name: String,
     plan: ExperimentPlan,
     variation: Variation,
-    results: Results,
+    results: ResultsFolder,
     data: TaskData,
 }
 
@@ -53,26 +55,30 @@ impl Experiment {
     /// Reads the plan in the file `name`, or else the built-in one of that name.
     pub fn open(name: &str, variation: Variation, out: impl Into<PathBuf>) -> Result<Self, Error> {
         let text = plan_text(name)?;
-        let plan = ExperimentPlan::from_toml(&text).and_then(|plan| plan.runs(&variation).map(drop).map(|()| plan));
+        let in_plan = |cause| ExperimentError::Plan { name: name.into(), cause };
+        let plan = ExperimentPlan::from_toml(&text).map_err(in_plan)?;
+        plan.runs(&variation).map_err(in_plan)?;
         Ok(Self {
             overwrite: false,
             entity_model: ENTITY_MODEL.into(),
-            plan: plan.map_err(|cause| ExperimentError::Plan { name: name.into(), cause })?,
+            plan,
             name: name.into(),
             variation,
-            results: Results(out.into()),
+            results: ResultsFolder(out.into()),
             data: TaskData::default(),
         })
     }
 
-    /// The runs that have no result yet. Notes tell of the others, and of tasks that are left out.
+    /// The numbers of the runs that have no result yet. Notes say how many are done, and which tasks are left out.
     pub fn pending(&self, context: &Context) -> Result<Vec<usize>, Error> {
         for note in self.plan.notes(&self.variation) {
             context.note(note);
         }
-        let (mut pending, mut done, mut absent) = (Vec::new(), 0, Vec::new());
+        let mut pending = Vec::new();
+        let mut done = 0;
+        let mut absent = Vec::new();
         for (number, run) in self.runs().iter().enumerate() {
-            match data::lack(run.task, context) {
+            match data::missing_data(run.task, context) {
                 Some(lack) if self.may_leave_out(run) => {
                     absent.push(format!("Leaving out the task {}: {lack}", run.task.name))
                 }
@@ -81,12 +87,14 @@ impl Experiment {
             }
         }
         absent.dedup();
-        absent.into_iter().for_each(|note| context.note(note));
+        for note in absent {
+            context.note(note);
+        }
         context.note(format!("{done} of {} runs are done", done + pending.len()));
         Ok(pending)
     }
 
-    /// Makes each of these runs, unless it is done or another process is at it. If one fails the others
+    /// Carries out each of these runs, unless it is done or another process is working on it. If one fails the others
     /// go on, and the first failure is returned at the end.
     pub fn run(&self, numbers: &[usize], context: &Context) -> Result<(), Error> {
         run_each(&self.runs(), numbers, full_name, context, |run, announcement| {
@@ -94,10 +102,11 @@ impl Experiment {
         })
     }
 
-    /// Writes a table for each task from the results so far, which say that `command` made them.
-    /// It needs neither data nor a model. Also returns each task's runs as JSON.
+    /// Writes a table for each task from the results so far, and also returns each task's runs as JSON. The tables
+    /// quote `command` as what made them. This needs neither data nor a model.
     pub fn tables(&self, command: &str) -> Result<(Vec<Published>, Value), Error> {
-        let (runs, mut found) = (self.runs(), Vec::new());
+        let runs = self.runs();
+        let mut found = Vec::new();
         for run in &runs {
             found.push((run, self.results.get(run, None, self.overwrite)?));
         }
@@ -155,10 +164,10 @@ impl Experiment {
             context.note(format!("Another process is at {}", run.name()));
             return Ok(());
         };
-        // It may have finished just now.
+        // Another process may have finished it between the first check and the lock.
         if !self.is_done(run, context)? {
             context.note(announcement);
-            let record = self.make(run, &work, context)?;
+            let record = self.train(run, &work, context)?;
             let group = run.group();
             if self.results.record(&group, &run.name()).exists() {
                 let stale = self.results.tables_showing(&self.name, &group, &run.row.name);
@@ -170,7 +179,7 @@ impl Experiment {
         Ok(())
     }
 
-    fn make(&self, run: &PlannedRun<'_>, work: &Path, context: &Context) -> Result<RunRecord, Error> {
+    fn train(&self, run: &PlannedRun<'_>, work: &Path, context: &Context) -> Result<RunRecord, Error> {
         let Prepared { split, settings, notes } = self.data.prepare(run, context)?;
         let model = StartingModel::load(&settings, true, context)?;
         let is_novel = |name: &&String| split.novel.iter().any(|instance| instance.gold() == Some(name));
@@ -192,8 +201,8 @@ impl Experiment {
             }
             _ => Vec::new(),
         };
-        let (sizes, data) =
-            (Sizes::of(split, outcome.findings().clusters.len()), self.data.hash(run, &self.entity_model, context)?);
+        let sizes = Sizes::of(split, outcome.findings().clusters.len());
+        let data = self.data.hash(run, &self.entity_model, context)?;
         Ok(RunRecord::new(run, outcome.run(), data, sizes, map).expect("a task keeps only labelled instances"))
     }
 }

@@ -1,4 +1,4 @@
-//! An experiment's folder.
+//! An experiment's folder: the records of its runs, its tables and its work in progress.
 
 use std::{fs, io::ErrorKind, path::PathBuf};
 
@@ -15,20 +15,25 @@ use crate::{
 
 type Parse<R> = fn(&[u8]) -> Result<R, RecordError>;
 
-pub struct Results(pub PathBuf);
+/// The folder that an experiment's results go to.
+pub struct ResultsFolder(pub PathBuf);
 
-impl Results {
-    /// The record of `run`, if there is one of its settings, and of this `data` if that is given.
+impl ResultsFolder {
+    /// The stored record of `run`, if there is one with the same request. If `data` is given, the record must have that
+    /// hash too.
     pub fn get(&self, run: &PlannedRun<'_>, data: Option<&str>, overwrite: bool) -> Result<Option<RunRecord>, Error> {
         let differences = |record: &RunRecord| {
             let mut differences = record.request.differences(&run.request());
-            differences.extend(data.filter(|&data| data != record.data).map(|_| "the data or a model".into()));
+            if data.is_some_and(|data| data != record.data) {
+                differences.push("the data or a model".into());
+            }
             differences
         };
         Self::current(self.record(&run.group(), &run.name()), RunRecord::from_json, differences, overwrite)
     }
 
-    /// The record at `path`, if there is one. One with `differences` is refused, or passed over if it may be overwritten.
+    /// The record at `path`, if there is one. A record with `differences` from what is wanted is an error, or with
+    /// `overwrite` counts as absent.
     pub fn current<R>(
         path: PathBuf,
         parse: Parse<R>,
@@ -36,16 +41,18 @@ impl Results {
         overwrite: bool,
     ) -> Result<Option<R>, Error> {
         let Some(record) = read(path.clone(), parse)? else { return Ok(None) };
-        match differences(&record).join(", ") {
-            differences if differences.is_empty() => Ok(Some(record)),
-            _ if overwrite => Ok(None),
-            differences => {
-                Err(DestinationError::Occupied { path, holds: format!("holds a run that differs in {differences}") }
-                    .into())
-            }
+        let differences = differences(&record);
+        if differences.is_empty() {
+            return Ok(Some(record));
         }
+        if overwrite {
+            return Ok(None);
+        }
+        let holds = format!("holds a run that differs in {}", differences.join(", "));
+        Err(DestinationError::Occupied { path, holds }.into())
     }
 
+    /// Stores the `record` of the run `name` in a `group`.
     pub fn put(&self, group: &str, name: &str, record: &impl Serialize) -> Result<(), Error> {
         files::write(&self.record(group, name), format!("{}\n", json!(record)).as_bytes())
     }
@@ -80,7 +87,9 @@ impl Results {
         self.write(&format!("{stem}.tex"), table.grid().latex().as_bytes())?;
         self.write(&format!("{stem}.csv"), &table.csv())?;
         self.write(&format!("{stem}.svg"), table.plot().as_bytes())?;
-        table.maps().try_for_each(|(row, map)| self.write(&format!("{stem}-{row}.svg"), map.as_bytes()))?;
+        for (row, map) in table.maps() {
+            self.write(&format!("{stem}-{row}.svg"), map.as_bytes())?;
+        }
         self.sum_up(&table.group, RunRecord::from_json, |records| summary(records))
     }
 
@@ -89,11 +98,12 @@ impl Results {
         let paths = files_in(&self.records(group), "json").into_iter();
         let records: Vec<R> = paths.filter_map(|path| read(path, parse).transpose()).collect::<Result<_, _>>()?;
         self.write(&format!("{group}.json"), format!("{:#}\n", summary(&records)).as_bytes())?;
-        // It goes only if no run is under way or broken off.
+        // This succeeds only if the folder is empty, which it is when no run is under way or interrupted.
         fs::remove_dir(self.0.join("work")).ok();
         Ok(())
     }
 
+    /// The path of the record of the run `name` in a `group`.
     pub fn record(&self, group: &str, name: &str) -> PathBuf {
         self.records(group).join(format!("{name}.json"))
     }

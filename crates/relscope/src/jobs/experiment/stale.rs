@@ -13,14 +13,14 @@ use relscope_experiment::{ExperimentScale, Study, written};
 
 use super::{
     common::{plan_text, study_stem, table_stem},
-    results::Results,
+    results::ResultsFolder,
 };
 use crate::{Context, Error};
 
 /// What follows a row's name in the names of its pictures: a plan's map, and a study's two plots.
 const PICTURES: [&str; 3] = ["", "-pca", "-confusion"];
 
-impl Results {
+impl ResultsFolder {
     /// The stems of the tables that show this `row` of a task's `group`. `plan` is the one that is being run.
     pub(super) fn tables_showing(&self, plan: &str, group: &str, row: &str) -> Vec<String> {
         let mut stems = Vec::new();
@@ -36,7 +36,8 @@ impl Results {
         stems
     }
 
-    /// The same for the tables of studies, at this `scale`.
+    /// The stems of the studies' tables that show this `row` of a `group` at this `scale`. `plan` is the study that is
+    /// being run.
     pub(super) fn studies_showing(&self, plan: &str, group: &str, row: &str, scale: ExperimentScale) -> Vec<String> {
         let mut stems = Vec::new();
         for plan in self.plans_and(plan) {

@@ -13,7 +13,7 @@ use relscope_experiment::{
 };
 use serde_json::{Value, json};
 
-use super::{Published, common::study_stem, plan_text, results::Results, run_each};
+use super::{Published, common::study_stem, plan_text, results::ResultsFolder, run_each};
 use crate::{Context, Error, Input, MINILM, error::ExperimentError, files, jobs::classify::fit::ClassifierFit};
 
 /// A study with its variation, and the folder that its results go to.
@@ -26,7 +26,7 @@ pub struct StudyJob {
     name: String,
     study: Study,
     variation: Variation,
-    results: Results,
+    results: ResultsFolder,
     science: OnceCell<Science>,
 }
 
@@ -39,14 +39,15 @@ impl StudyJob {
     /// Reads the study in the file `name`, or else the built-in one of that name.
     pub fn open(name: &str, variation: Variation, out: impl Into<PathBuf>) -> Result<Self, Error> {
         let text = plan_text(name)?;
-        let study = Study::from_toml(&text).and_then(|study| study.trials(&variation).map(drop).map(|()| study));
-        let study = study.map_err(|cause| ExperimentError::Plan { name: name.into(), cause })?;
+        let in_study = |cause| ExperimentError::Plan { name: name.into(), cause };
+        let study = Study::from_toml(&text).map_err(in_study)?;
+        study.trials(&variation).map_err(in_study)?;
         Ok(Self {
             overwrite: false,
             name: name.into(),
             study,
             variation,
-            results: Results(out.into()),
+            results: ResultsFolder(out.into()),
             science: OnceCell::new(),
         })
     }
@@ -56,14 +57,17 @@ impl StudyJob {
         for note in self.study.notes(&self.variation) {
             context.note(note);
         }
-        let (trials, mut pending) = (self.trials(), Vec::new());
+        let trials = self.trials();
+        let mut pending = Vec::new();
         for (number, trial) in trials.iter().enumerate().filter(|(_, trial)| trial.is_wanted) {
-            pending.extend((!self.seeds_left(trial, context)?.is_empty()).then_some(number));
+            if !self.seeds_left(trial, context)?.is_empty() {
+                pending.push(number);
+            }
         }
-        let others =
-            Vec::from_iter(trials.iter().filter(|trial| !trial.is_wanted).map(|trial| trial.row.name.as_str()));
+        let others: Vec<_> =
+            trials.iter().filter(|trial| !trial.is_wanted).map(|trial| trial.row.name.as_str()).collect();
         if self.variation.rows.is_empty() && !others.is_empty() {
-            context.note(format!("These rows are run only when --row names them: {}", others.join(", ")));
+            context.note(format!("These rows are run only when they are asked for by name: {}", others.join(", ")));
         }
         Ok(pending)
     }
@@ -81,27 +85,31 @@ impl StudyJob {
             let seeds = self.seeds_left(trial, context)?;
             if !seeds.is_empty() {
                 context.note(announcement);
-                self.make(trial, &seeds, &work, context)?;
+                self.train(trial, &seeds, &work, context)?;
             }
             fs::remove_dir_all(work).ok();
             Ok(())
         })
     }
 
-    /// Writes the tables and pictures from the results so far, which say that `command` made them.
+    /// Writes the tables and pictures from the results so far. The tables quote `command` as what made them.
     pub fn tables(&self, command: &str, context: &Context) -> Result<(Published, Value), Error> {
         let mut lines = Vec::new();
         for trial in self.trials() {
             let records = trial.settings.each_seed().filter_map(|seed| self.record(&trial, seed, None).transpose());
             lines.push((trial.clone(), records.collect::<Result<Vec<_>, _>>()?));
         }
-        let (scores, stem) = (self.study.scores(&lines, command), self.stem());
-        let domains =
-            (self.study.question == Question::SubDomains).then(|| self.science(context).map(Science::sub_domains));
-        let grids = Vec::from_iter(
-            domains.transpose()?.into_iter().chain([scores.clone()]).chain(self.study.significance(&lines)),
-        );
-        let joined = |form: fn(&Grid) -> String| Vec::from_iter(grids.iter().map(form)).join("\n");
+        let scores = self.study.scores(&lines, command);
+        let stem = self.stem();
+        let mut grids = Vec::new();
+        if self.study.question == Question::SubDomains {
+            grids.push(self.science(context)?.sub_domains());
+        }
+        grids.push(scores.clone());
+        if let Some(verdicts) = self.study.significance(&lines) {
+            grids.push(verdicts);
+        }
+        let joined = |form: fn(&Grid) -> String| grids.iter().map(form).collect::<Vec<_>>().join("\n");
         let markdown = joined(Grid::markdown);
         self.results.write(&format!("{stem}.md"), markdown.as_bytes())?;
         self.results.write(&format!("{stem}.tex"), joined(Grid::latex).as_bytes())?;
@@ -120,10 +128,13 @@ impl StudyJob {
 
     fn trials(&self) -> Vec<StudyTrial<'_>> {
         let mut trials = self.study.trials(&self.variation).expect("`open` has checked them");
-        for StudyTrial { settings, .. } in trials.iter_mut().filter(|_| self.variation.scale == ExperimentScale::Smoke)
-        {
-            if settings.vectors.is_none() {
-                settings.encoder.get_or_insert_with(|| MINILM.into());
+        if self.variation.scale == ExperimentScale::Smoke {
+            for StudyTrial { settings, .. } in &mut trials {
+                if settings.vectors.is_none() && settings.encoder.is_none() {
+                    *settings = settings
+                        .with(|settings| settings.encoder = Some(MINILM.into()))
+                        .expect("any encoder is in range");
+                }
             }
         }
         trials
@@ -149,7 +160,7 @@ impl StudyJob {
 
     fn record(&self, trial: &StudyTrial<'_>, seed: u32, data: Option<&str>) -> Result<Option<StudyRecord>, Error> {
         let path = self.results.record(&self.group(), &format!("{}-{seed}", trial.row.name));
-        Results::current(path, StudyRecord::from_json, |record| record.differences(trial, data), self.overwrite)
+        ResultsFolder::current(path, StudyRecord::from_json, |record| record.differences(trial, data), self.overwrite)
     }
 
     fn mapping(&self) -> Mapping {
@@ -158,19 +169,21 @@ impl StudyJob {
 
     fn seeds_left(&self, trial: &StudyTrial<'_>, context: &Context) -> Result<Vec<u32>, Error> {
         let inputs = self.science(context)?.inputs(self.study.question, trial.row.train, self.variation.scale);
-        let (data, mut left) =
-            (ClassifierData::new(inputs, &self.mapping(), &trial.settings, |_| true)?.hash(), Vec::new());
+        let data = ClassifierData::new(inputs, &self.mapping(), &trial.settings, |_| true)?.hash();
+        let mut left = Vec::new();
         for seed in trial.settings.each_seed() {
-            left.extend(self.record(trial, seed, Some(&data))?.is_none().then_some(seed));
+            if self.record(trial, seed, Some(&data))?.is_none() {
+                left.push(seed);
+            }
         }
         Ok(left)
     }
 
-    fn make(&self, trial: &StudyTrial<'_>, seeds: &[u32], work: &Path, context: &Context) -> Result<(), Error> {
+    fn train(&self, trial: &StudyTrial<'_>, seeds: &[u32], work: &Path, context: &Context) -> Result<(), Error> {
         let inputs = self.science(context)?.inputs(self.study.question, trial.row.train, self.variation.scale);
         let fit = ClassifierFit::new(inputs, self.mapping(), trial.settings.clone(), false, context)?;
-        let kept = fit.each_seed(seeds, work, context, |run, _, answers, device| {
-            let hidden = Vec::from_iter(answers.into_iter().map(|answers| answers.hidden));
+        fit.each_seed(seeds, work, context, |run, _, predictions, device| {
+            let hidden: Vec<_> = predictions.into_iter().map(|predictions| predictions.hidden).collect();
             let name = format!("{}-{}", trial.row.name, run.seed);
             let group = self.group();
             if self.results.record(&group, &name).exists() {
@@ -180,7 +193,7 @@ impl StudyJob {
             let mut record = StudyRecord::new(trial, &fit.run, &run, &hidden);
             record.device.clone_from(&device.name);
             self.results.put(&group, &name, &record)
-        });
-        kept.map(drop)
+        })?;
+        Ok(())
     }
 }
