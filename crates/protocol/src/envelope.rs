@@ -29,7 +29,7 @@ impl<T: Serialize> Envelope<T> {
     /// Converts the envelope to a value that `postMessage` accepts.
     ///
     /// # Panics
-    /// If the message holds a 64-bit integer beyond 2⁵³. The protocol's integers have 32 bits in a browser.
+    /// If the message holds a 64-bit integer beyond 2⁵³. The largest in the protocol is a GPU's buffer size.
     pub fn to_js(&self) -> JsValue {
         let message = serde_wasm_bindgen::to_value(&self.message).expect("a message's integers fit in a JS number");
         let entries = Array::of2(
