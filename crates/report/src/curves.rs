@@ -67,7 +67,7 @@ pub fn cluster_count(estimate: &Count, curve: &Curve, penalty: f64) -> LineChart
         curve.scores(penalty).filter(|(k, _)| *k <= estimate.last_drawn()).map(|(k, score)| [k as f64, score])
     };
     let series = vec![Series::new("silhouette", points(0.0)), Series::new("less the penalty", points(penalty))];
-    LineChart { marker: Some(estimate.best as f64), ..LineChart::new("How many clusters", "clusters", series) }
+    LineChart { marker: Some(estimate.best as f64), ..LineChart::new("How many clusters", "K", series) }
 }
 
 #[cfg(test)]

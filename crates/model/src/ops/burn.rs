@@ -6,7 +6,7 @@ use burn::{
     optim::{AdamConfig, AdamState, Optimizer},
     tensor::{Tensor, activation::softmax, module::layer_norm},
 };
-use relscope_kernels::{Adam, AddNorm, Attention, Mask, Pool};
+use relscope_kernels::{Adam, AddNorm, Attention, Mask, MeanPool};
 use relscope_stats::Matrix;
 
 use crate::{
@@ -96,7 +96,7 @@ pub fn attend(attention: &Attention, [queries, keys, values]: [Tensor<2>; 3]) ->
     select_padded(outputs, filled_slots, packed_rows * views)
 }
 
-pub fn mean_pool(pool: &Pool, input: Tensor<2>) -> Tensor<2> {
+pub fn mean_pool(pool: &MeanPool, input: Tensor<2>) -> Tensor<2> {
     let mut shares = Matrix::zeros(pool.spans.len(), input.dims()[0]);
     for (span, row, share) in pool.shares() {
         shares.row_mut(span)[row] = share;

@@ -5,7 +5,7 @@ use burn::{
     optim::{AdamState, AdaptiveMomentumState},
     tensor::Tensor,
 };
-use relscope_kernels::{Adam, AddNorm, Attention, MatrixView, MaxPool, Pool, column_sums, gelu, matmul};
+use relscope_kernels::{Adam, AddNorm, Attention, MatrixView, MaxPool, MeanPool, column_sums, gelu, matmul};
 
 use super::bridge::{Kernel, KernelInput, into_flex};
 
@@ -66,7 +66,7 @@ impl Kernel<3> for Attention {
     }
 }
 
-impl Kernel<1> for Pool {
+impl Kernel<1> for MeanPool {
     fn forward(&self, [input]: [KernelInput<'_>; 1]) -> (Vec<f32>, usize) {
         (self.forward(input.values, input.shape[1]), input.shape[1])
     }

@@ -2,7 +2,7 @@
 
 use burn::tensor::{Device, Tensor, activation};
 use futures::executor::block_on;
-use relscope_kernels::{Adam, AddNorm, Attention, Extent, Mask, MaxPool, Pool};
+use relscope_kernels::{Adam, AddNorm, Attention, Extent, Mask, MaxPool, MeanPool};
 use relscope_stats::{Matrix, Rng};
 
 use super::{bridge, burn as reference, cpu};
@@ -82,7 +82,7 @@ fn attention() {
 
 #[test]
 fn mean_pool() {
-    let pool = Pool { spans: vec![0..3, 2..4, 6..7, 0..3] };
+    let pool = MeanPool { spans: vec![0..3, 2..4, 6..7, 0..3] };
     agrees([[8, 21]], 1.0, |inputs| bridge::apply(pool.clone(), inputs), |[input]| reference::mean_pool(&pool, input));
 }
 

@@ -9,6 +9,8 @@ use crate::{colour, dark_page_colour};
 const MAX_POINTS: usize = 240;
 /// A series gets a dot at each point if the chart has at least this many pixels for each.
 const PIXELS_PER_DOT: f64 = 12.0;
+/// The width of a digit as a share of the font size, in a wide font.
+const DIGIT_WIDTH: f64 = 0.64;
 /// Series differ in their dashes as well as in their colour.
 const DASHES: [&str; 4] = ["none", "6 3", "2 3", "8 3 2 3"];
 
@@ -107,16 +109,17 @@ impl LineChart {
     }
 
     fn svg(&self, shown: &[Series], ChartSize { width, height, font_size }: ChartSize) -> Markup {
-        let left = (3.5 * font_size).round();
         let right = width - font_size;
         let top = (0.8 * font_size).round();
         let bottom = height - 2.0 * font_size;
         let points = || shown.iter().flat_map(|series| &series.points);
-        let x = Scale::new(points().map(|point| point[0]).chain(self.marker), [left, right]);
         let y = Scale::new(points().map(|point| point[1]), [bottom, top]);
+        let y_ticks = y.ticks(0.0);
+        let longest_label = y_ticks.iter().map(|(_, label)| label.len()).max().unwrap_or(0).max(4);
+        let left = ((DIGIT_WIDTH * longest_label as f64 + 0.8) * font_size).round();
+        let x = Scale::new(points().map(|point| point[0]).chain(self.marker), [left, right]);
 
         // A low chart has room for only every second label of its y axis.
-        let y_ticks = y.ticks(0.0);
         let is_crowded = y_ticks.len() as f64 * 1.6 * font_size > bottom - top;
         let y_ticks = y_ticks.iter().step_by(if is_crowded { 2 } else { 1 });
         html! {

@@ -36,7 +36,7 @@ impl Marker {
     /// An entry of a legend: the marker, centred on a pixel position, with `text` to its right.
     pub fn legend_entry(&self, [x, y]: [f64; 2], text: &str) -> Markup {
         html! {
-            g font-size="13" {
+            g font-size="13" stroke-width="2" {
                 (self.draw([x, y], LEGEND_RADIUS))
                 text x=(round_pixels(x + 12.0)) y=(round_pixels(y + 4.0)) { (printable(text)) }
             }

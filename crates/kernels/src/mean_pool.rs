@@ -4,12 +4,12 @@ use std::ops::Range;
 
 /// Averages spans of rows. The output has one row for each span, and spans may overlap.
 #[derive(Clone, Debug)]
-pub struct Pool {
+pub struct MeanPool {
     /// The rows of the input that each row of the output is the mean of.
     pub spans: Vec<Range<usize>>,
 }
 
-impl Pool {
+impl MeanPool {
     /// Pools `input`, from `[rows, width]` to `[spans, width]`.
     pub fn forward(&self, input: &[f32], width: usize) -> Vec<f32> {
         let mut output = vec![0.0; self.spans.len() * width];
