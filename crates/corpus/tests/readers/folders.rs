@@ -104,7 +104,7 @@ fn a_crowded_sentence_is_not_paired() {
 fn a_document_may_start_its_name_like_a_note() {
     let data = ["barrel_info.txt", "citation-12.txt", "license-agreement.txt", "notice-2024-03.txt", "notice.txt"];
     let notes = ["CHANGELOG.md", "LICENSE-MIT", "NOTICE.txt", "README_zh.md", "license.txt", "nyt_rel2id.json"];
-    let files = Folder::from_iter(data.iter().chain(&notes).map(|name| (name.to_string(), TXT.into())));
+    let files: Folder = data.iter().chain(&notes).map(|name| (name.to_string(), TXT.into())).collect();
     let outcome = read_all(&files, &ReadOptions::default()).unwrap();
     assert_eq!(outcome.documents.iter().map(|document| document.id.as_str()).collect::<Vec<_>>(), data);
 }
@@ -114,11 +114,13 @@ fn an_earlier_run_is_no_input() {
     const TABLE: &str = "text,head,tail\nCy saw Dov,Cy,Dov";
     let stored = load("../../../tests/fixtures/version-1");
     let copy = |from: &str, to: &str| {
-        Folder::from_iter(
-            stored
-                .iter()
-                .filter_map(|(name, bytes)| Some((format!("{to}{}", name.strip_prefix(from)?), bytes.clone()))),
-        )
+        let mut files = Folder::new();
+        for (name, bytes) in &stored {
+            if let Some(rest) = name.strip_prefix(from) {
+                files.insert(format!("{to}{rest}"), bytes.clone());
+            }
+        }
+        files
     };
     let experiment = |to: &str| {
         let mut files = copy("record.json", &format!("{to}runs/demo-smoke/paper-0.json"));

@@ -19,13 +19,13 @@ pub use destination::DestinationError;
 pub use experiment::ExperimentError;
 pub use input::InputError;
 pub use load::LoadError;
-pub use relscope_classify::{DataError, VectorsError};
+pub use relscope_classify::{ClassifierFileError, DataError, VectorsError};
 pub use relscope_config::SettingsError;
 pub use relscope_corpus::{MappingError, ReadError};
 pub use relscope_experiment::{ComparisonError, PlanError, TaskError};
 pub use relscope_learn::LearnError;
 pub use relscope_model::ModelError;
-pub use relscope_run::{CorrectionError, prepare::PrepareError};
+pub use relscope_run::{CorrectionError, RunFileError, SplitError, prepare::PrepareError};
 pub use stored_run::StoredRunError;
 
 /// Why a job failed. Each message is complete by itself: it names the cause and the remedy.

@@ -17,7 +17,8 @@ pub enum StoredRunError {
     Damaged {
         /// The file.
         path: PathBuf,
-        /// What is wrong with the file. It can be downcast to the error of the file's parser.
+        /// What is wrong with the file. For a run file it can be downcast to a [`RunFileError`](super::RunFileError) or
+        /// a [`ClassifierFileError`](super::ClassifierFileError).
         cause: Box<dyn Error + Send + Sync>,
     },
     /// Another process has saved the run since it was opened, and saving now would undo that.

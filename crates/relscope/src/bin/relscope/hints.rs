@@ -6,8 +6,9 @@
 use relscope::{
     Error,
     error::{
-        CalibrationError, CorrectionError, DataError, DestinationError, ExperimentError, InputError, LearnError,
-        LoadError, ModelError, PrepareError, SettingsError, StoredRunError, TaskError,
+        CalibrationError, ClassifierFileError, CorrectionError, DataError, DestinationError, ExperimentError,
+        InputError, LearnError, LoadError, ModelError, PrepareError, RunFileError, SettingsError, StoredRunError,
+        TaskError,
     },
 };
 use relscope_corpus::{OffsetUnit, ReadOption, Warning};
@@ -110,9 +111,9 @@ fn stored_run_hint(error: &StoredRunError) -> Option<&'static str> {
     match error {
         StoredRunError::NoRun(_) => Some("That is the --out of `relscope discover` or `classify`, once it has ended"),
         StoredRunError::Damaged { cause, .. } => {
-            if let Some(relscope_run::RunFileError::Inconsistent(_)) = cause.downcast_ref() {
+            if let Some(RunFileError::Inconsistent(_)) = cause.downcast_ref() {
                 Some("Run `relscope discover` again, with --overwrite")
-            } else if let Some(relscope_classify::ClassifierFileError::Damaged(_)) = cause.downcast_ref() {
+            } else if let Some(ClassifierFileError::Damaged(_)) = cause.downcast_ref() {
                 Some("Run `relscope classify` again, with --overwrite")
             } else {
                 None
