@@ -52,6 +52,13 @@ impl Instance {
         })
     }
 
+    /// Whether each entity's `text` is what stands at its span. That holds unless a program has changed the fields.
+    pub fn spans_match(&self) -> bool {
+        let matches =
+            |entity: &Entity| Entity::at(&self.text, entity.chars()).is_some_and(|found| found.text == entity.text);
+        matches(&self.head) && matches(&self.tail)
+    }
+
     /// The same instance with a gold `label`.
     #[must_use]
     pub fn labelled(self, label: &str) -> Self {

@@ -138,6 +138,7 @@ impl Discovery {
     /// Splits the data and loads the model. `method` names the caller's own method, if it replaces the recipe's.
     pub(crate) fn prepare(self, novel: Vec<Instance>, method: Option<String>) -> Result<DiscoveryFit, Error> {
         let Self { settings, known, context, losses, skip_bad, entity_model, mut provenance, .. } = self;
+        check_spans(novel.iter().chain(known.iter().flatten()))?;
         let settings = settings.with(|settings| {
             settings.clusters.get_or_insert(Clusters::Auto);
             settings.data.test_size.get_or_insert(0);
@@ -170,5 +171,13 @@ impl Discovery {
         }
         prepared.run.header.extensions = extensions;
         Ok(DiscoveryFit { losses, ..DiscoveryFit::new(model, prepared, &entity_model) })
+    }
+}
+
+/// Refuses instances whose entities are not where they say. A run folder with such a record could not be opened again.
+pub(crate) fn check_spans<'a>(instances: impl IntoIterator<Item = &'a Instance>) -> Result<(), InputError> {
+    match instances.into_iter().find(|instance| !instance.spans_match()) {
+        Some(instance) => Err(InputError::SpanMismatch(instance.id.to_string())),
+        None => Ok(()),
     }
 }

@@ -12,6 +12,7 @@ use relscope_stats::Scores;
 
 use crate::{
     Context, Error, Reload, StoredRun,
+    discovery::check_spans,
     encoder::LoadedEncoder,
     error::StoredRunError,
     fit::{self, DiscoveryFit, DiskUse},
@@ -89,6 +90,7 @@ impl FittedRun {
     /// An instance with the text and the spans of one of the run's own gets that one's cluster, even if it was pinned
     /// there. Any other goes to the nearest centre.
     pub fn predict(&self, instances: Vec<Instance>) -> Result<Vec<Assigned>, Error> {
+        check_spans(&instances)?;
         let mut predictor = None;
         if predict::needs_model(&self.outcome, &instances) {
             let FittedModel { encoder, trained, .. } = self.model()?;

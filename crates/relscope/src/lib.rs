@@ -38,10 +38,8 @@ pub use context::{Context, Monitor};
 pub use discovery::Discovery;
 pub use encoder::{BERT_BASE, MINILM, Reload};
 pub use error::Error;
-pub use files::write as write_file;
 pub use fitted::FittedRun;
 pub use folder::{StoredClassifier, StoredRun};
-pub use hub::ModelFiles;
 pub use input::{ENTITY_MODEL, Input, load};
 pub use relscope_audit as audit;
 pub use relscope_classify as classify;
@@ -51,11 +49,21 @@ pub use relscope_corpus::Instance;
 pub use relscope_experiment as experiment;
 pub use relscope_model::device::choose_gpu;
 pub use relscope_stats::{LabelScores, Scores};
+// These two serve the command line and the benchmark, and are no part of the library's interface.
+#[doc(hidden)]
+pub use {files::write as write_file, hub::ModelFiles};
 
-/// The settings of a run, its results, and corrections to them.
+/// The groups of settings, what a run reports and finds, and corrections to it.
 pub mod run {
-    pub use relscope_config::*;
-    pub use relscope_run::*;
+    pub use relscope_config::{
+        CaplSettings, ClusteringSettings, DataSettings, DeviceInfo, FirstCentres, LossSettings, ModelSettings,
+        Overrides, Pooling, Prompt, Start, TrainingSettings,
+    };
+    pub use relscope_run::{
+        Assigned, ClusterExample, Correction, Corrections, EntityPair, Event, Extensions, Findings, Geometry, Hashes,
+        Header, Labelling, Losses, Mark, NearestKnown, Outcome, Phase, Place, Placement, Profile, RunFile, Sentence,
+        Status, doctor, export,
+    };
 }
 
 /// What it takes to add a [`Loss`](extend::Loss) to CaPL, or to run a [`Method`](extend::Method) of your own.

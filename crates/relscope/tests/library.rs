@@ -220,3 +220,13 @@ fn no_instances_is_an_error() {
     let estimating = settings().with(|settings| settings.clusters = None).unwrap();
     assert!(Discovery::new(estimating).known(known()).context(context(folder.path())).fit(Vec::new()).is_err());
 }
+
+#[test]
+fn an_instance_whose_text_was_changed_under_its_spans_is_refused() {
+    let folder = TempDir::new().unwrap();
+    let mut instances = novel();
+    instances[3].text.insert_str(0, "Well, ");
+    let id = instances[3].id.to_string();
+    let refusal = discovery(&folder).fit(instances).err().unwrap().to_string();
+    assert!(refusal.contains(&id) && refusal.contains("span"), "{refusal}");
+}

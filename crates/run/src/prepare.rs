@@ -25,6 +25,9 @@ pub enum PrepareError {
 
 /// Holds out the test set and scales the pool down. The split has no known instances yet.
 pub fn pool(novel: Vec<Instance>, settings: &Settings, notes: &mut Vec<String>) -> Result<Split, PrepareError> {
+    if novel.is_empty() {
+        return Err(SplitError::Empty.into());
+    }
     let all = novel.len();
     let seed = settings.seed.into();
     let mut split = Split::new(Vec::new(), novel, settings.data.test_size.unwrap_or(0), seed)?;

@@ -26,6 +26,9 @@ pub enum SplitError {
     /// A limit for each relation needs every instance's relation.
     #[error("instance {0:?} has no label, so instances cannot be limited per relation. Label it, or drop the limit")]
     Unlabelled(String),
+    /// There were no instances to begin with.
+    #[error("there is no instance to sort. Give at least one")]
+    Empty,
     /// Every instance of the pool was left out.
     #[error("no instance is left to sort. Mend those that were left out")]
     NoPool,

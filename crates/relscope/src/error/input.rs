@@ -11,6 +11,9 @@ pub enum InputError {
     /// The name is neither a file's nor a data set's.
     #[error("there is no file {0:?}. Check the path, or give demo or the name of a public data set")]
     NoSuchInput(String),
+    /// An instance that a program has built or changed does not hold its entities where it says.
+    #[error("the instance {0:?} has an entity whose text is not what stands at its span. Build it with Instance::new")]
+    SpanMismatch(String),
     /// The folder has nothing to read.
     #[error("the folder {0:?} holds no file. Put your texts in it, or check the path")]
     EmptyFolder(PathBuf),
