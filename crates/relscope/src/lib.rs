@@ -71,10 +71,11 @@ pub mod run {
 pub mod extend {
     pub use burn;
     pub use relscope_learn::{
-        LearnError, Method, MethodContext, MethodOutput, Observer, Task,
+        LearnError, Method, MethodContext, MethodOutput, Observer, Optimiser, Task, baselines,
         capl::equations,
         loss::{JointStep, Loss},
+        training::{Schedule, Training},
     };
-    pub use relscope_model::tensor;
+    pub use relscope_model::{Linear, tensor};
     pub use relscope_stats::{Matrix, Projection, Rng, kmeans, ward};
 }
