@@ -1,3 +1,5 @@
+//! The setting for K, which is a number or a request to estimate it.
+
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 use serde_json::Value;
 
@@ -6,9 +8,9 @@ const AUTO: &str = "auto";
 /// K, the number of relations to find. In a file it is a number or `"auto"`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Clusters {
-    /// Estimated from the pool, before joint training.
+    /// K is estimated from the pool, before joint training.
     Auto,
-    /// This many.
+    /// K is this number.
     Count(usize),
 }
 

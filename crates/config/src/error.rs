@@ -1,3 +1,5 @@
+//! Why settings may be refused.
+
 /// Why settings were refused. Each message names the setting and the remedy.
 #[derive(Debug, thiserror::Error)]
 pub enum SettingsError {

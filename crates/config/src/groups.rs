@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 pub struct DataSettings {
     /// Longer sentences are cut to this many word pieces, the two special ones included.
     pub max_pieces: usize,
-    /// Uses at most this many instances of each known relation.
+    /// A run uses at most this many instances of each known relation.
     pub known_per_relation: Option<usize>,
-    /// Uses at most this many pool instances of each novel relation, to scale a benchmark down.
+    /// A run uses at most this many pool instances of each novel relation, to scale a benchmark down.
     pub pool_per_relation: Option<usize>,
     /// How many novel instances are held out for the test. Unset, the data set's protocol decides.
     pub test_size: Option<usize>,
@@ -27,15 +27,15 @@ impl DataSettings {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct TrainingSettings {
-    /// Instances in a batch. A joint step takes one known and one novel batch.
+    /// The number of instances in a batch. A joint step takes one known and one novel batch.
     pub batch_size: usize,
-    /// Adam's step size.
+    /// Adam's learning rate.
     pub learning_rate: f64,
     /// The dropout rate in the trained block, which makes the two views.
     pub dropout: f64,
-    /// Passes over the known instances before pseudo-labelling (eq. 1).
+    /// The number of passes over the known instances before pseudo-labelling (eq. 1).
     pub pretrain_epochs: usize,
-    /// Passes over the pool in joint training (eq. 6).
+    /// The number of passes over the pool in joint training (eq. 6).
     pub epochs: usize,
 }
 
@@ -85,11 +85,11 @@ pub struct ClusteringSettings {
     pub restarts: usize,
     /// Whether to cluster in the whitened, reduced and normalised space.
     pub whiten: bool,
-    /// The dimensions of that space.
+    /// How many principal components the whitened space keeps.
     pub components: usize,
-    /// The length of every vector in that space.
+    /// The norm that every vector is scaled to in the whitened space.
     pub length: f64,
-    /// How many times that space is whitened again by the pool's own clusters, at each labelling.
+    /// How many times the clustering space is whitened again by the pool's own clusters, at each labelling.
     #[serde(default)]
     pub refits: usize,
     /// Whether the clusters are made to be of one size.
@@ -150,7 +150,7 @@ impl LossSettings {
 }
 
 impl LossSettings {
-    /// Those of eq. 3's three `divergences` that training uses. They are KL[p‖q], KL[p‖q′] and KL[q‖q′], in that order.
+    /// Keeps the `divergences` of eq. 3 that training uses. The three are KL[p‖q], KL[p‖q′] and KL[q‖q′], in that order.
     pub fn used_divergences<T>(&self, divergences: [T; 3]) -> impl Iterator<Item = T> + use<T> {
         let is_used = [self.target_views > 0, self.target_views > 1, self.match_views];
         divergences.into_iter().zip(is_used).filter(|(_, is_used)| *is_used).map(|(divergence, _)| divergence)

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Pooling {
-    /// Their mean (eq. 7).
+    /// The mean of the tokens' states (eq. 7).
     #[default]
     Mean,
     /// The largest value in each dimension.
@@ -23,28 +23,28 @@ pub struct Prompt(pub(crate) String);
 /// One of the words of a [`Prompt`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PromptPart<'a> {
-    /// `{head}`.
+    /// `{head}`, which stands for the head entity's words.
     Head,
-    /// `{tail}`.
+    /// `{tail}`, which stands for the tail entity's words.
     Tail,
-    /// `{mask}`.
+    /// `{mask}`, which stands for the encoder's mask token.
     Mask,
     /// `{sep}`: the piece that ends a sentence.
     Separator,
-    /// Anything else.
+    /// Any other word, which stands for itself.
     Word(&'a str),
 }
 
 impl Prompt {
     const MAX_WORDS: usize = 32;
-    /// Each widens the relation vector, and the whitening grows with the square of that.
+    /// Each mask widens the relation vector, and the whitening's matrix grows with the square of that width.
     const MAX_MASKS: usize = 4;
 
     fn masks(&self) -> usize {
         self.parts().filter(|&part| part == PromptPart::Mask).count()
     }
 
-    /// Its words in order.
+    /// The prompt's words, in order.
     pub fn parts(&self) -> impl Iterator<Item = PromptPart<'_>> {
         self.0.split_whitespace().map(|word| match word {
             "{head}" => PromptPart::Head,
@@ -78,10 +78,10 @@ impl TryFrom<String> for Prompt {
 pub struct ModelSettings {
     /// The block that is trained and read, counted from 1. Unset, `height` decides.
     pub layer: Option<usize>,
-    /// How far up the encoder that block lies, as a share of its blocks.
+    /// How far up the encoder the trained block lies, as a share of its blocks.
     #[serde(default = "default_height")]
     pub height: f64,
-    /// How many blocks are trained: that one and those below it, as far as there are any.
+    /// How many blocks are trained: the one that is read, and those below it, as far as there are any.
     #[serde(default = "default_trained_blocks")]
     pub trained_blocks: usize,
     /// How an entity's tokens become one vector.

@@ -1,10 +1,12 @@
+//! Settings as users give them: keys with values, which are laid over a recipe.
+
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
 use crate::{Recipe, Settings, SettingsError};
 
-/// Settings that a user gave, from a TOML file, flags or a link. Later ones replace earlier ones,
-/// and a later `height` an earlier `layer`.
+/// Settings that a user gave, from a TOML file, flags or a link. A later value replaces an earlier one of
+/// the same key, and a later `height` also replaces an earlier `layer`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Overrides(Map<String, Value>);
 
@@ -33,16 +35,10 @@ impl Overrides {
 
     /// Sets one value from its text, as in a flag or a link.
     ///
-    /// A recipe that replaces another also replaces the values that were merely that one's own,
-    /// as most are in a run's `settings.toml`.
+    /// Changing the recipe also drops every value that equals the earlier recipe's own. A run's `settings.toml`
+    /// spells all values out, and they would otherwise override the new recipe.
     pub fn set(&mut self, key: &str, text: &str) -> &mut Self {
-        let value: Value = match (key, text.parse::<u64>(), text.parse::<f64>(), text.parse::<bool>()) {
-            ("encoder" | "start" | "prompt" | "vectors" | "mapping", ..) => text.into(),
-            (_, Ok(whole), ..) => whole.into(),
-            (_, _, Ok(number), _) if number.is_finite() => number.into(),
-            (.., Ok(truth)) => truth.into(),
-            _ => text.into(),
-        };
+        let value = parse_value(key, text);
         if key == "recipe"
             && let Ok(Some(earlier)) = self.get(key)
         {
@@ -112,6 +108,24 @@ impl Overrides {
     }
 }
 
+/// Reads the `text` of a flag or a link as a number or a boolean where it can, unless the `key` takes a name.
+fn parse_value(key: &str, text: &str) -> Value {
+    if ["encoder", "start", "prompt", "vectors", "mapping"].contains(&key) {
+        text.into()
+    } else if let Ok(whole) = text.parse::<u64>() {
+        whole.into()
+    } else if let Ok(number) = text.parse::<f64>()
+        && number.is_finite()
+    {
+        number.into()
+    } else if let Ok(boolean) = text.parse::<bool>() {
+        boolean.into()
+    } else {
+        text.into()
+    }
+}
+
+/// The keys and values of `settings`, as a file has them.
 fn fields(settings: &impl Serialize) -> Map<String, Value> {
     let Ok(Value::Object(fields)) = serde_json::to_value(settings) else { unreachable!("settings are a table") };
     fields

@@ -214,7 +214,7 @@ impl Settings {
         }
     }
 
-    /// The sum of those of eq. 3's three `terms` that training uses.
+    /// The sum of eq. 3's three `terms`, less any that training leaves out.
     pub fn consistency(&self, terms: [f32; 3]) -> Option<f32> {
         self.loss.used_divergences(terms).reduce(|sum, term| sum + term)
     }

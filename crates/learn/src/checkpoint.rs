@@ -21,7 +21,7 @@ const PRETRAINED: &str = "pretrained";
 /// numbers follow from the seed and the step, so there is no other state.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Checkpoint {
-    pub(crate) stage: Stage,
+    pub(crate) stage: RunState,
     pub(crate) parameters: Parameters,
     pub(crate) pretrained: Option<Weights>,
     pub(crate) moments: BTreeMap<String, Moments>,
@@ -29,7 +29,7 @@ pub struct Checkpoint {
 
 /// How far a run has come.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Stage {
+pub(crate) struct RunState {
     /// Finished epochs of pre-training.
     pub pretrained: usize,
     /// Finished epochs of joint training.

@@ -11,7 +11,7 @@ use relscope_run::{Event, Losses, Phase};
 
 use crate::{
     Checkpoint, LearnError, Observer, Optimiser,
-    checkpoint::Stage,
+    checkpoint::RunState,
     parameters::{name_in_model, restore, save, stored_name},
 };
 
@@ -106,7 +106,7 @@ impl<M: Module> Training<M> {
             let parameters = save(&self.model).await?;
             let moments = self.optimiser.read().await?;
             let moments = moments.into_iter().map(|(name, moments)| (stored_name(&name), moments)).collect();
-            let stage = Stage { trained: self.finished_epochs, ..Stage::default() };
+            let stage = RunState { trained: self.finished_epochs, ..RunState::default() };
             observer.checkpoint(Checkpoint { stage, parameters, pretrained: None, moments }).await?;
         }
         Ok(())

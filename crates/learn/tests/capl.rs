@@ -208,14 +208,16 @@ fn a_joint_step_is_equation_six() {
 fn training_lowers_both_losses() {
     let (_, Watcher { steps, .. }) =
         run(&split(), "epochs=60 refresh_epochs=60 ramp_epochs=1 dropout=0 batch_size=32", None, None);
-    let (first, last) = (&steps[2], &steps[61]);
+    let first = &steps[2];
+    let last = &steps[61];
     assert!(last.cross_entropy.unwrap() < 0.8 * first.cross_entropy.unwrap());
     assert!(last.consistency.unwrap()[0] < 0.8 * first.consistency.unwrap()[0]);
 }
 
 #[test]
 fn held_out_instances_do_not_shape_the_run() {
-    let (original, mut changed) = (split(), split());
+    let original = split();
+    let mut changed = split();
     for (instance, _) in changed.novel.iter_mut().zip(&changed.held_out).filter(|(_, held_out)| **held_out) {
         *instance = tiny::sentences().remove(0);
     }
@@ -244,7 +246,8 @@ fn saved_weights_open_whole_and_start_another_run() {
 
     let again = |settings| run(&split(), settings, Some(&trained), None).0.output.weights;
     let unclustered = |mut weights: Weights| {
-        (weights.projection, weights.centres) = (None, None);
+        weights.projection = None;
+        weights.centres = None;
         weights
     };
     assert!(unclustered(again("epochs=0 pretrain_epochs=0")) == unclustered(trained.clone()));
@@ -254,12 +257,14 @@ fn saved_weights_open_whole_and_start_another_run() {
 
 #[test]
 fn pins_are_learnt_as_labels() {
-    let (split, (first, _)) = (Split { known: Vec::new(), ..split() }, run(&split(), "", None, None));
+    let (first, _) = run(&split(), "", None, None);
+    let split = Split { known: Vec::new(), ..split() };
     let pool = (0..40).filter(|&index| !split.held_out[index]);
     let pins = pool.take(4).map(|index| (index, (first.clusters[index] + 1) % 4));
     let corrections = Corrections { pins: pins.collect(), ..Corrections::default() };
     let last_loss = |weight: f32| {
-        let (settings, mut watcher) = (format!("epochs=20 dropout=0 pin_weight={weight}"), Watcher::default());
+        let settings = format!("epochs=20 dropout=0 pin_weight={weight}");
+        let mut watcher = Watcher::default();
         let checkpoint = Some(first.checkpoint.clone());
         let found = run_with(&split, &settings, Some(&first.weights), checkpoint, corrections.clone(), &mut watcher);
         assert!(corrections.pins.iter().all(|(&index, &cluster)| found.clusters[index] == cluster));

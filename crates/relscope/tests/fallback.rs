@@ -106,7 +106,8 @@ fn a_crashed_discovery_ends_as_on_the_cpu(folder: &Path, expected: &StoredRun) -
     assert!(reason.unwrap().contains("the driver has crashed"));
     let file = run.outcome().run();
     assert!(!file.header.device.gpu && file.header.device.replaces.is_some());
-    let (found, wanted) = (steps(&file.events), steps(&expected.outcome().run().events));
+    let found = steps(&file.events);
+    let wanted = steps(&expected.outcome().run().events);
     assert_eq!(found.len(), wanted.len());
     assert!(found.iter().zip(&wanted).all(|(found, wanted)| (found.1 - wanted.1).abs() < 1e-3));
     assert_eq!(run.outcome().placement().clusters, expected.outcome().placement().clusters);

@@ -157,7 +157,8 @@ fn an_added_loss_is_trained_on_and_recorded() {
     let plain = discovery(&folder).fit(novel()).unwrap();
     let extended = discovery(&folder).loss(ViewDistance(50.0)).fit(novel()).unwrap();
 
-    let (without, with) = (joint_steps(&plain), joint_steps(&extended));
+    let without = joint_steps(&plain);
+    let with = joint_steps(&extended);
     let term = with[0].extra["views × 50"];
     assert!(term > 0.01 && (with[0].total - without[0].total - term).abs() < 1e-4, "{:?}", with[0]);
     assert_eq!(with[0].cross_entropy, without[0].cross_entropy);

@@ -20,7 +20,7 @@ use crate::{
     WeightsMetadata,
     analysis::{self, KnownStats},
     capl,
-    checkpoint::Stage,
+    checkpoint::RunState,
     clustering::Constraints,
     loss::Loss,
     weights::VERSION,
@@ -59,7 +59,7 @@ pub struct Trainer<'a> {
     pub(crate) settings: &'a Settings,
     pub(crate) model: CaplModel,
     optimiser: Optimiser,
-    pub(crate) stage: Stage,
+    pub(crate) stage: RunState,
     /// The trained layers as they began, which the anchor holds them near.
     pub(crate) initial_layers: TrainableLayers,
     /// The classifier's relations, in the order of its outputs.
@@ -110,7 +110,7 @@ impl<'a> Trainer<'a> {
             settings,
             model,
             optimiser: Optimiser::new(settings.training.learning_rate),
-            stage: Stage::default(),
+            stage: RunState::default(),
             initial_layers,
             classes,
             labels,

@@ -75,7 +75,8 @@ pub fn locate(name: &str, file: &'static str, ask: Ask, context: &Context) -> Re
     };
     let client = HFClient::builder().retry_max_attempts(2).build_sync().map_err(explain)?;
     let (owner, model) = hf_hub::split_id(name);
-    let (repository, is_large) = (client.model(owner, model), [WEIGHTS, PICKLED].contains(&file));
+    let repository = client.model(owner, model);
+    let is_large = [WEIGHTS, PICKLED].contains(&file);
     if let Ok(path) = repository.download_file().filename(file).local_files_only(true).send() {
         // People edit the small files on purpose, and their parsers tell of damage.
         if !is_large || !discard_if_damaged(&path)? {

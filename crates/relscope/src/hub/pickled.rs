@@ -9,7 +9,8 @@ use safetensors::{Dtype, tensor::TensorView};
 /// The file's floating-point tensors as a safetensors file.
 pub fn to_safetensors(path: &Path) -> Result<Vec<u8>, ModelError> {
     let convert = || -> Result<Vec<u8>, Box<dyn std::error::Error>> {
-        let (reader, mut tensors) = (PytorchReader::new(path)?, Vec::new());
+        let reader = PytorchReader::new(path)?;
+        let mut tensors = Vec::new();
         // Tensors may share or repeat their storage, and tied word tables do, but no model is far larger than its file.
         let mut room = path.metadata()?.len().saturating_mul(4);
         for (name, tensor) in reader.tensors() {

@@ -73,9 +73,10 @@ pub fn calibrate(known: &Input, settings: Settings, context: &Context) -> Result
 
 /// The relations that the `instances` are labelled with, if they are enough to hold some out.
 fn relations(instances: &[Instance]) -> Result<Vec<&str>, Error> {
-    let labels = BTreeSet::from_iter(instances.iter().filter_map(Instance::gold).filter(|label| Scorer::counts(label)));
+    let labels: BTreeSet<&str> =
+        instances.iter().filter_map(Instance::gold).filter(|label| Scorer::counts(label)).collect();
     if labels.len() < MIN_RELATIONS {
         return Err(CalibrationError::TooFewRelations { found: labels.len(), needed: MIN_RELATIONS }.into());
     }
-    Ok(Vec::from_iter(labels))
+    Ok(labels.into_iter().collect())
 }
