@@ -134,7 +134,7 @@ async function startModel(device) {
       try {
         wasm = await request("relscope-gpu-worker", insists);
       } catch (error) {
-        if (insists) throw error;
+        // Offline, only the CPU worker may be at hand. It then reports this reason, and the page offers the CPU.
         self.whyNoGpu = `the GPU worker could not be loaded (${error.message})`;
       }
       if (wasm) return run("relscope-gpu-worker", wasm);

@@ -288,7 +288,10 @@ fn a_report_replaces_only_a_report() {
         sandbox.ok("report run");
     }
     let page = sandbox.read("run/report.html");
-    assert_eq!((page.matches("<article").count(), page.matches("<figure").count()), (4, 3));
+    assert_eq!((page.matches("<article").count(), page.matches("<figure").count()), (4, 5));
+    for chart in ["Consistency loss", "Supervised loss", "Ramp", "Confidence", "Scores"] {
+        assert!(page.contains(&format!(">{chart}<")), "{chart}");
+    }
     assert!(!page.contains("src=") && !page.contains("http://") && !page.contains("https://"));
     sandbox.refuses("report run --out novel.jsonl", &["not a report"]);
 }

@@ -103,7 +103,13 @@ impl<'a> MethodContext<'a> {
         options: MethodOptions<'a>,
     ) -> Result<Self, LearnError> {
         let model = match options.pretraining {
-            Some(checkpoint) => CaplModel::load(&checkpoint.parameters, task.classes.len(), encoder.encoder)?,
+            Some(checkpoint) => {
+                // Pre-training keeps the classifier of initial weights that know all of the task's relations. If that one has
+                // further outputs, they do not match the task's labels, so the method does not get it.
+                let kept_another = task.labels_among(initial.classes()).is_some() && initial.classes() != task.classes;
+                let outputs = if kept_another { 0 } else { task.classes.len() };
+                CaplModel::load(&checkpoint.parameters, outputs, encoder.encoder)?
+            }
             None => CaplModel { classifier: None, ..initial.model(encoder.encoder)? },
         };
         Ok(Self {

@@ -11,7 +11,7 @@ use relscope::{
         kmeans,
     },
     jobs::{self, Discover, Refine},
-    run::{Assigned, Correction, Event, Losses},
+    run::{Assigned, Correction, Event, Losses, Start},
 };
 use tempfile::TempDir;
 
@@ -209,6 +209,19 @@ fn an_added_method_is_scored_corrected_and_saved_but_has_no_model() {
 }
 
 #[test]
+fn an_added_method_can_start_from_weights_that_know_more_relations() {
+    let folder = TempDir::new().unwrap();
+    let earlier = folder.path().join("earlier");
+    discovery(&folder).fit(novel()).unwrap().save(&earlier).unwrap();
+    let start = Start::File(earlier.join("pretrained.safetensors").to_str().unwrap().into());
+
+    let settings = settings().with(|settings| settings.start = start).unwrap();
+    let fewer_relations = known()[..12].to_vec();
+    let discovery = Discovery::new(settings).known(fewer_relations).context(context(folder.path()));
+    assert_eq!(discovery.fit_with(&KMeans { drops_a_row: false }, novel()).unwrap().clusters().count(), 4);
+}
+
+#[test]
 fn a_method_that_misses_an_instance_is_refused_by_name() {
     let folder = TempDir::new().unwrap();
     let refusal = discovery(&folder).fit_with(&KMeans { drops_a_row: true }, novel()).err().unwrap().to_string();
@@ -219,7 +232,9 @@ fn a_method_that_misses_an_instance_is_refused_by_name() {
 fn no_instances_is_an_error() {
     let folder = TempDir::new().unwrap();
     let estimating = settings().with(|settings| settings.clusters = None).unwrap();
-    assert!(Discovery::new(estimating).known(known()).context(context(folder.path())).fit(Vec::new()).is_err());
+    let refusal =
+        Discovery::new(estimating).known(known()).context(context(folder.path())).fit(Vec::new()).err().unwrap();
+    assert!(refusal.to_string().contains("no instance to sort"), "{refusal}");
 }
 
 #[test]

@@ -71,7 +71,8 @@ impl<'a, F: FrontEnd> RecordingObserver<'a, F> {
         // On its own device, a resumed run leaves no mark, and so has the very file of an unbroken run.
         if last_device(&run).is_some_and(|last| last.name != device.name) {
             run.events.push(Event::Device(device.clone()));
-            run.events.push(Event::Note(format!("The run went on from its last finished epoch, on {device}")));
+            let from = if resume.is_some() { " from its last finished epoch," } else { "" };
+            run.events.push(Event::Note(format!("The run went on{from} on {device}")));
         }
         front_end.begin(&run);
         (Self { recorder: Recorder::new(run), front_end }, resume)

@@ -86,7 +86,7 @@ impl<'a> Trainer<'a> {
         options: TrainerOptions,
     ) -> Result<Self, LearnError> {
         if settings.recipe.info().kind != RecipeKind::Capl {
-            let rule = "it is another method than CaPL, which can only discover relations";
+            let rule = "it is another system than CaPL, and those can only discover relations";
             return Err(SettingsError::value("recipe", settings.recipe.name(), rule).into());
         }
         let mut model = initial.model(encoder.encoder)?;
