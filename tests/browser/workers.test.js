@@ -36,7 +36,7 @@ for (const [visitor, files, options, said] of [
 }
 
 test("a visitor with a GPU downloads only the GPU worker, and Get ready keeps both", async (t) => {
-  const { page, server, run, state, fetched, button, field, shows } = await open(t, { files: withGpu(), webgpu: true });
+  const { server, reload, run, state, fetched, button, field, shows } = await open(t, { files: withGpu(), webgpu: true });
   assert.equal(await run(), "done");
   assert.deepEqual([await state("device"), fetched(CPU_WORKER)], ["webgpu", 0]);
 
@@ -44,9 +44,8 @@ test("a visitor with a GPU downloads only the GPU worker, and Get ready keeps bo
   await button("Get ready").click();
   await shows("#notices", "without a network", LONG);
   server.close();
-  await page.reload();
+  await reload();
   assert.deepEqual([await run(), await state("device")], ["done", "webgpu"]);
-  await button("Settings").click();
   await field("Device").selectOption("cpu");
   assert.deepEqual([await run(), await state("device")], ["done", "cpu"]);
 });
