@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::{
     Bench, json,
-    table::{Series, Table, Target},
+    table::{Rounds, Table, Target},
 };
 use crate::{
     setup,
@@ -90,29 +90,29 @@ fn show(Measured { browser, peer, peer_threads, device, sample, sentences, round
     let table = Table::start(&format!(
         "The site's {sample} sample in {browser} with its files cached, beside {peer} on {peer_threads} thread(s). {device}"
     ));
-    let [ours, theirs] = [Series::of(rounds, |round| round.encoding), Series::of(rounds, |round| round.peer_encoding)];
+    let [ours, theirs] = [Rounds::of(rounds, |round| round.encoding), Rounds::of(rounds, |round| round.peer_encoding)];
     table.race(&format!("encoding {sentences} sentences"), &ours, "transformers.js", &theirs, Target::AtLeast(1.0));
     // Our trained block computes only a few rows, so our time is divided by the number of frozen blocks.
-    let ours = Series::of(rounds, |round| round.encoding / (layer - 1.0));
-    let theirs = Series::of(rounds, |round| round.peer_encoding / PEER_BLOCKS);
+    let ours = Rounds::of(rounds, |round| round.encoding / (layer - 1.0));
+    let theirs = Rounds::of(rounds, |round| round.peer_encoding / PEER_BLOCKS);
     table.race("the same for each whole block", &ours, "transformers.js", &theirs, Target::None);
     table.figure(
         "from Run to the first points",
-        &Series::of(rounds, |round| round.first_points),
+        &Rounds::of(rounds, |round| round.first_points),
         " s",
         Target::AtMost(5.0),
     );
-    table.figure("from Run to done", &Series::of(rounds, |round| round.done), " s", Target::AtMost(60.0));
-    let longest = Series::of(rounds, |round| round.longest_task);
+    table.figure("from Run to done", &Rounds::of(rounds, |round| round.done), " s", Target::AtMost(60.0));
+    let longest = Rounds::of(rounds, |round| round.longest_task);
     table.figure("the page's longest task meanwhile, or 0 if below 50", &longest, " ms", Target::AtMost(100.0));
-    table.figure("from Stop to an idle page", &Series::of(rounds, |round| round.stop), " s", Target::AtMost(1.0));
+    table.figure("from Stop to an idle page", &Rounds::of(rounds, |round| round.stop), " s", Target::AtMost(1.0));
     table.figure(
         "the recording's map in motion",
-        &Series::of(rounds, |round| round.small_map),
+        &Rounds::of(rounds, |round| round.small_map),
         " frames/s",
         Target::None,
     );
-    let large = Series::of(rounds, |round| round.large_map);
+    let large = Rounds::of(rounds, |round| round.large_map);
     table.figure("a map of 10,000 points in motion", &large, " frames/s", Target::AtLeast(30.0));
     table
 }

@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::{
     Bench,
     steps::Steps,
-    table::{Series, Table, Target},
+    table::{Rounds, Table, Target},
 };
 
 const KNOWN_RELATIONS: usize = 64;
@@ -44,8 +44,8 @@ pub fn run(bench: &Bench<'_>, usual: &[Steps]) -> Result<()> {
             table.single(&name(run), run.seconds, " s", Target::None);
         } else {
             let Steps { step, joint, label } = run.counts;
-            let projected = Series::of(usual, |times| step * times.step + joint * times.joint + label * times.label);
-            let ours = Series(vec![run.seconds; usual.len()]);
+            let projected = Rounds::of(usual, |times| step * times.step + joint * times.joint + label * times.label);
+            let ours = Rounds(vec![run.seconds; usual.len()]);
             table.race(&name(run), &ours, "usual PyTorch, projected", &projected, Target::AtLeast(10.0));
         }
     }

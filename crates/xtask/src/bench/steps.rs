@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{
     Bench, json,
     pytorch::PyTorch,
-    table::{Series, Table, Target, number},
+    table::{Rounds, Table, Target, number},
 };
 
 /// The floating-point operations of the matmul that both sides time to find their peak rate.
@@ -84,18 +84,18 @@ pub fn run(bench: &mut Bench<'_>) -> Result<Vec<Steps>> {
     if bench.options.device == "cpu" {
         let fill_flop = workload["fill_flop"].as_f64().context("the workload does not count its arithmetic")?;
         let against = "its products at Burn's bare rate";
-        let bare = Series::of(&ours, |turn| turn.matmul * fill_flop / MATMUL_FLOP);
-        table.race(FILL.title, &Series::of(&ours, FILL.seconds), against, &bare, Target::AtLeast(0.85));
+        let bare = Rounds::of(&ours, |turn| turn.matmul * fill_flop / MATMUL_FLOP);
+        table.race(FILL.title, &Rounds::of(&ours, FILL.seconds), against, &bare, Target::AtLeast(0.85));
     }
     if scales {
         let on_two = if on_two.is_empty() { &ours } else { &on_two };
         for Work { title: work, seconds } in [PRETRAINING_STEP, JOINT_STEP, FILL] {
-            let [two, one] = [on_two, &on_one].map(|turns| Series::of(turns, seconds));
+            let [two, one] = [on_two, &on_one].map(|turns| Rounds::of(turns, seconds));
             table.race(&format!("{work}, two threads"), &two, "one thread", &one, Target::AtLeast(1.7));
         }
     }
     for (name, turns) in [("Burn's", &ours), ("PyTorch's", &tuned)].into_iter().filter(|(_, turns)| !turns.is_empty()) {
-        let rate = Series::of(turns, |turn| MATMUL_FLOP / turn.matmul / 1e9).median();
+        let rate = Rounds::of(turns, |turn| MATMUL_FLOP / turn.matmul / 1e9).median();
         println!("\n{name} bare product ran at {} GFLOP/s.", number(rate));
     }
     Ok(usual)
@@ -120,16 +120,16 @@ fn steps(pytorch: &mut PyTorch, peer: &str, repeats: usize) -> Result<Steps> {
 
 fn show(table: &Table, ours: &[Turn], tuned: &[Turn], usual: &[Steps]) {
     for Work { title: work, seconds } in [PRETRAINING_STEP, JOINT_STEP, VECTORS, FILL] {
-        let ours = Series::of(ours, seconds);
+        let ours = Rounds::of(ours, seconds);
         if tuned.is_empty() {
             table.figure(work, &ours, " s", Target::None);
         } else {
-            table.race(work, &ours, "tuned PyTorch", &Series::of(tuned, seconds), Target::AtLeast(1.0));
+            table.race(work, &ours, "tuned PyTorch", &Rounds::of(tuned, seconds), Target::AtLeast(1.0));
         }
     }
     if !usual.is_empty() {
         let Work { title: work, seconds } = PRETRAINING_STEP;
-        let theirs = Series::of(usual, |steps| steps.step);
-        table.race(work, &Series::of(ours, seconds), "usual PyTorch", &theirs, Target::None);
+        let theirs = Rounds::of(usual, |steps| steps.step);
+        table.race(work, &Rounds::of(ours, seconds), "usual PyTorch", &theirs, Target::None);
     }
 }

@@ -2,9 +2,9 @@
 
 /// One figure from each round. There is at least one.
 #[derive(Clone, Debug)]
-pub struct Series(pub Vec<f64>);
+pub struct Rounds(pub Vec<f64>);
 
-impl Series {
+impl Rounds {
     pub fn of<T>(rounds: &[T], figure: impl Fn(&T) -> f64) -> Self {
         Self(rounds.iter().map(figure).collect())
     }
@@ -61,7 +61,7 @@ impl Table {
     }
 
     /// Prints a row with both sides' seconds, and how many times faster relscope is than `peer`.
-    pub fn race(&self, work: &str, ours: &Series, peer: &str, theirs: &Series, target: Target) {
+    pub fn race(&self, work: &str, ours: &Rounds, peer: &str, theirs: &Rounds, target: Target) {
         let ratio = theirs.over(ours);
         let [ours, theirs] = [ours, theirs].map(|seconds| number(seconds.median()));
         let target = target.text(ratio.median(), "×");
@@ -69,13 +69,13 @@ impl Table {
     }
 
     /// Prints a row with relscope's figure alone.
-    pub fn figure(&self, work: &str, ours: &Series, unit: &str, target: Target) {
+    pub fn figure(&self, work: &str, ours: &Rounds, unit: &str, target: Target) {
         println!("| {work} | {} | | | {} |", ours.text(unit), target.text(ours.median(), unit));
     }
 
     /// Prints a row with a figure that was measured once.
     pub fn single(&self, work: &str, ours: f64, unit: &str, target: Target) {
-        self.figure(work, &Series(vec![ours]), unit, target);
+        self.figure(work, &Rounds(vec![ours]), unit, target);
     }
 }
 
@@ -85,9 +85,9 @@ mod tests {
 
     #[test]
     fn ratios_pair_the_rounds_and_show_their_range() {
-        let ratio = Series(vec![2.0, 30.0, 8.0, 500.0]).over(&Series(vec![4.0, 10.0, 2.0, 4.0]));
+        let ratio = Rounds(vec![2.0, 30.0, 8.0, 500.0]).over(&Rounds(vec![4.0, 10.0, 2.0, 4.0]));
         assert_eq!(ratio.text("×"), "3.50× (0.500 to 125)");
-        assert_eq!(Series(vec![1234.4]).text(" s"), "1234 s");
+        assert_eq!(Rounds(vec![1234.4]).text(" s"), "1234 s");
     }
 
     #[test]
