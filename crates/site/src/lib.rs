@@ -118,7 +118,7 @@ pub struct Sample {
     pub amounts: [Amount; 2],
     /// Readable names for labels that are codes.
     pub label_names: BTreeMap<String, String>,
-    /// Settings that suit it, as text for [`Overrides::set`](relscope_config::Overrides::set).
+    /// Settings that suit it, as text for `Overrides::set`.
     pub settings: BTreeMap<String, String>,
     /// The run file of a run with its settings and the default encoder.
     pub recording: Asset,
