@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{
     lesson::STEPS,
     plan::RunPlan,
-    view::{Colouring, RunKind, ViewState},
+    view::{Colouring, Panel, RunKind, ViewState},
 };
 
 /// The version of the link's format.
@@ -81,6 +81,12 @@ impl PageLink {
         let mut link = Self { plan, view: ViewState { lesson: Some(step), ..self.view.cleared() } };
         for (key, value) in form_urlencoded::parse(STEPS[step].link.as_bytes()) {
             link.set(&key, &value).expect("the lesson's links are tested");
+        }
+        // A site may have recorded its comparisons on another sample than its first.
+        if link.view.panel == Panel::Compare
+            && let Some(compared) = manifest.samples.iter().find(|sample| !sample.tracks.is_empty())
+        {
+            link.plan.data.clone_from(&compared.name);
         }
         link
     }

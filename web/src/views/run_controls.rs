@@ -84,8 +84,8 @@ fn launcher(app: &AppHandle) -> Html {
 
 fn cost(app: &AppHandle, bytes: usize) -> String {
     let size = if bytes == 0 { "Nothing to download".into() } else { format!("Downloads {}", first_download(bytes)) };
-    let device =
-        if app.environment.has_webgpu() { "this CPU, if there is no GPU to use" } else { "this CPU (no WebGPU here)" };
+    // The time arrives late. Its words have to fit one line, or the map below would move.
+    let device = if app.environment.has_webgpu() { "this CPU" } else { "this CPU (no WebGPU here)" };
     let time =
         app.estimated_seconds().map(|seconds| format!(" About {} on {device}.", roughly(seconds))).unwrap_or_default();
     format!("{size}.{time}")
