@@ -41,8 +41,8 @@ def write(path: Path, records: list[Record]) -> Path:
 
 
 def count(out: Path, encoder: str | None) -> None:
-    """Without an encoder the start is the shipped block."""
-    start: str | Path = "shipped"
+    """Without an encoder the start is the default one."""
+    start: str | Path = "domains"
     if encoder:
         start = out / "start.safetensors"
         if not start.exists():

@@ -117,6 +117,8 @@ fn answers_to_the_questions_raise_the_score() {
 fn questions_can_be_answered_in_a_spreadsheet() {
     let sandbox = with_run();
     let table = sandbox.ok("ask run -n 3 --as csv").stdout;
+    assert!(table.starts_with("\u{feff}\"id\",\"text\",\"label\",\"cluster_name\"\n"), "{table}");
+    assert_eq!([table.matches("<head>").count(), table.matches("</tail>").count()], [3, 3]);
     sandbox.write("answers.csv", table.replace(",\"\",", ",\"mine\","));
     sandbox.ok("correct run --pins answers.csv");
     let pinned = pinned(&sandbox);
@@ -289,9 +291,22 @@ fn a_report_replaces_only_a_report() {
     }
     let page = sandbox.read("run/report.html");
     assert_eq!((page.matches("<article").count(), page.matches("<figure").count()), (4, 5));
-    for chart in ["Consistency loss", "Supervised loss", "Ramp", "Confidence", "Scores"] {
+    for chart in ["Consistency loss", "Supervised loss", "Ramp", "Own probability", "Scores"] {
         assert!(page.contains(&format!(">{chart}<")), "{chart}");
     }
     assert!(!page.contains("src=") && !page.contains("http://") && !page.contains("https://"));
     sandbox.refuses("report run --out novel.jsonl", &["not a report"]);
+}
+
+#[test]
+fn a_sentence_with_markers_of_its_own_can_be_answered_too() {
+    let sandbox = Sandbox::new();
+    sandbox.rewrite("novel.jsonl", "html.jsonl", |record| {
+        record["text"] = json!(format!("{} See <head>.", record["text"].as_str().unwrap()));
+    });
+    sandbox.ok(&format!("discover html.jsonl {QUICK} --out run"));
+    sandbox.write("answers.csv", sandbox.ok("ask run -n 3 --as csv").stdout.replacen(",\"\",", ",\"no relation\",", 1));
+    sandbox.ok("correct run --pins answers.csv");
+    assert_eq!(pinned(&sandbox).len(), 1);
+    assert_eq!(sandbox.ok("export run --as triples").stdout.lines().count(), 1 + 40 - 1);
 }

@@ -186,9 +186,9 @@ fn a_column_that_the_run_would_overwrite_is_kept() {
 }
 
 #[test]
-fn without_known_relations_the_shipped_block_finds_the_demo_relations() {
+fn the_shipped_block_finds_the_demo_relations() {
     let sandbox = Sandbox::new();
-    let output = sandbox.ok("discover demo:novel --epochs 1 --out run --json");
+    let output = sandbox.ok("discover demo:novel --start shipped --epochs 1 --out run --json");
     assert!(output.stderr.contains("shipped block") && output.stderr.contains("holds the block near its start"));
     assert!(lines(&output.stdout)[0]["average"].as_f64().unwrap() > 0.7, "{}", output.stdout);
     assert!(sandbox.read("run/settings.toml").contains("start = \"shipped\""));

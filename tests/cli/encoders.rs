@@ -73,16 +73,16 @@ fn shared_pretraining_does_not_outlive_the_program_that_made_it() {
 }
 
 #[test]
-fn a_language_that_the_encoder_lacks_is_named_before_training() {
+fn another_language_gets_the_multilingual_start_or_is_named_before_training() {
     let sandbox = Sandbox::new();
-    let stderr_for = |patterns: [&str; 2]| {
+    let stderr_for = |patterns: [&str; 2], flags: &str| {
         let records = patterns.iter().flat_map(|pattern| {
             [["Anna", "Oslo"], ["Omar", "Lima"], ["Ivo", "Bern"]].map(|[head, tail]| {
                 json!({"text": pattern.replace("HEAD", head).replace("TAIL", tail), "head": head, "tail": tail})
             })
         });
         sandbox.write("pool.json", json!(records.collect::<Vec<_>>()).to_string());
-        sandbox.ok("discover pool.json -k 2 --epochs 1 --out run --overwrite").stderr
+        sandbox.ok(&format!("discover pool.json -k 2 --epochs 1 --out run --overwrite {flags}")).stderr
     };
     for patterns in [
         [
@@ -92,10 +92,15 @@ fn a_language_that_the_encoder_lacks_is_named_before_training() {
         ["HEAD 出生于 TAIL，后来离开了故乡。", "HEAD 曾经担任 TAIL 银行的经理。"],
         ["HEAD เกิดที่เมือง TAIL เมื่อหลายปีก่อน", "HEAD ทำงานอยู่ที่ธนาคารในเมือง TAIL"],
     ] {
-        let said = stderr_for(patterns);
+        let said = stderr_for(patterns, "");
+        assert!(said.contains("takes the multilingual encoder") && !said.contains("does not know"), "{said}");
+        assert!(sandbox.read("run/settings.toml").contains("start = \"multilingual\""));
+
+        let said = stderr_for(patterns, "--start domains");
         let warned = said.find("paraphrase-multilingual").unwrap_or_else(|| panic!("{patterns:?}: {said}"));
         assert!(warned < said.find("epoch 0").unwrap(), "{said}");
     }
-    let english = stderr_for(["HEAD was born in TAIL and lived there.", "HEAD studies how kinases bind ATP in TAIL."]);
+    let english =
+        stderr_for(["HEAD was born in TAIL and lived there.", "HEAD studies how kinases bind ATP in TAIL."], "");
     assert!(!english.contains("multilingual"), "{english}");
 }

@@ -169,7 +169,8 @@ fn the_published_tables_are_those_of_the_published_records() {
             sandbox.write(&name, fs::read(record.path()).unwrap());
         }
     }
-    let page = fs::read_to_string(repository.join("docs/results.md")).unwrap();
+    let page = ["docs/results.md", "docs/domains.md"].map(|name| fs::read_to_string(repository.join(name)).unwrap());
+    let page = page.concat();
     sandbox.write("page.md", &page);
     let commands: BTreeSet<&str> = page.lines().filter_map(|line| line.strip_prefix("relscope experiment ")).collect();
     assert!(commands.len() > 10);
@@ -177,7 +178,7 @@ fn the_published_tables_are_those_of_the_published_records() {
     for arguments in commands.iter().filter(|arguments| !arguments.starts_with("science-domains")) {
         sandbox.ok(&format!("experiment {} --tables --into page.md", arguments.replace('\'', "")));
     }
-    assert!(sandbox.read("page.md") == page, "docs/results.md has a table that its records do not give");
+    assert!(sandbox.read("page.md") == page, "the manual has a table that its records do not give");
 
     // The manual cites these plans without showing their tables.
     for (arguments, table) in [

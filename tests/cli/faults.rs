@@ -25,7 +25,7 @@ fn interrupt(sandbox: &Sandbox) -> String {
     let mut child = start(sandbox, &discover("run").replace("--epochs 2", "--epochs 1000000"));
     let mut reader = BufReader::new(child.stderr.take().unwrap());
     let mut log = String::new();
-    while log.matches("mean confidence").count() < 2 {
+    while log.matches("mean probability").count() < 2 {
         assert!(reader.read_line(&mut log).unwrap() > 0, "{log}");
     }
     assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());

@@ -25,6 +25,8 @@ mod replacing;
 mod sandbox;
 mod skipping;
 #[cfg(unix)]
+mod starts;
 mod streams;
+mod structure;
 mod systems;
 mod unknowns;

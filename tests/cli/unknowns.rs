@@ -86,16 +86,18 @@ fn look_alikes_of_known_relations_are_not_marked_known() {
 }
 
 #[test]
-fn the_shipped_block_marks_few_of_fewrels_novel_relations_known() {
+fn the_built_in_starts_mark_few_of_fewrels_novel_relations_known() {
     let Some(sandbox) = Sandbox::with_data(&["fewrel/val_wiki.json"]) else { return };
     let records = sandbox.ok("convert fewrel:val").stdout;
     // Mothers, children and spouses look like the known relation father, in some samples more than in others.
     for first in [0, 6, 20] {
         sandbox.write("pool.jsonl", records.split_inclusive('\n').skip(first).step_by(35).collect::<String>());
-        sandbox.ok(&format!("discover pool.jsonl --epochs 0 --out run-{first}"));
-        let rows = lines(&sandbox.read(&format!("run-{first}/assignments.jsonl")));
-        let known = rows.iter().filter(|row| row["status"] == "known").count();
-        assert!(rows.len() == 320 && known <= 16, "{known} of {}", rows.len());
+        for start in ["shipped", "domains"] {
+            sandbox.ok(&format!("discover pool.jsonl --start {start} --epochs 0 --out run --overwrite"));
+            let rows = lines(&sandbox.read("run/assignments.jsonl"));
+            let known = rows.iter().filter(|row| row["status"] == "known").count();
+            assert!(rows.len() == 320 && known <= 16, "{start}: {known} of {}", rows.len());
+        }
     }
 }
 

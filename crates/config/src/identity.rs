@@ -30,6 +30,12 @@ pub fn versioned<T: DeserializeOwned>(json: &[u8], ours: u32) -> serde_json::Res
 /// The names of the fields in which two values of one type differ.
 pub fn differences<T: serde::Serialize>(own: &T, other: &T) -> Vec<String> {
     let [own, other] = [own, other].map(|value| serde_json::json!(value));
-    let differing = own.as_object().into_iter().flatten().filter(|&(key, value)| other[key] != *value);
-    differing.map(|(key, _)| key.clone()).collect()
+    let mut differing = Vec::new();
+    // A field that is unset may be missing from either side.
+    for (key, _) in [&own, &other].into_iter().filter_map(|value| value.as_object()).flatten() {
+        if own[key] != other[key] && !differing.contains(key) {
+            differing.push(key.clone());
+        }
+    }
+    differing
 }

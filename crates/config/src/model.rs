@@ -93,6 +93,12 @@ pub struct ModelSettings {
     /// Words that follow each sentence.
     #[serde(default)]
     pub prompt: Option<Prompt>,
+    /// Whether the words between the entities are a part of the relation vector. Unset, the initial weights decide.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub between: Option<bool>,
+    /// Whether each sentence is read a second time, with its entities blanked. Unset, the initial weights decide.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub blanked: Option<bool>,
 }
 
 const fn default_height() -> f64 {
@@ -112,7 +118,12 @@ impl ModelSettings {
         pooling: Pooling::Mean,
         markers: false,
         prompt: None,
+        between: None,
+        blanked: None,
     };
+
+    /// The keys that are not written at all while they are unset, so that runs without them keep their ids.
+    pub(crate) const OMITTED_KEYS: [&str; 2] = ["between", "blanked"];
 
     /// The paper's settings, with the trained block at `layer` if that is given.
     pub fn at(layer: Option<usize>) -> Self {
@@ -124,9 +135,20 @@ impl ModelSettings {
         self.prompt.as_ref().filter(|prompt| prompt.parts().next().is_some())
     }
 
-    /// How many token states make one relation vector: the head's, the tail's, and one for each mask of the prompt.
+    /// Whether the words between the entities are a part of the relation vector.
+    pub fn reads_between(&self) -> bool {
+        self.between == Some(true)
+    }
+
+    /// Whether each sentence is read a second time, with its entities blanked.
+    pub fn reads_blanked(&self) -> bool {
+        self.blanked == Some(true)
+    }
+
+    /// How many token states make one relation vector: the head's, the tail's, that of the words between them if those
+    /// are read, and one for each mask of the prompt.
     pub fn parts(&self) -> usize {
-        2 + self.prompt.as_ref().map_or(0, Prompt::masks)
+        2 + usize::from(self.reads_between()) + self.prompt.as_ref().map_or(0, Prompt::masks)
     }
 
     /// The block that is read, counted from 1, in an encoder with this many `blocks`.

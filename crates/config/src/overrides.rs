@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
-use crate::{Recipe, Settings, SettingsError};
+use crate::{ModelSettings, Recipe, Settings, SettingsError};
 
 /// Settings that a user gave, from a TOML file, flags or a link. A later value replaces an earlier one of
 /// the same key, and a later `height` also replaces an earlier `layer`.
@@ -85,11 +85,21 @@ impl Overrides {
     /// Lays these values over their recipe, and checks the result.
     pub fn resolve(&self) -> Result<Settings, SettingsError> {
         let recipe: Recipe = self.get("recipe")?.unwrap_or_default();
-        self.over(recipe.settings(), Settings::VERSION)?.check()
+        self.over_with(recipe.settings(), Settings::VERSION, &ModelSettings::OMITTED_KEYS)?.check()
     }
 
     /// Lays these values over any flat table of `settings`, whose format has this `version`.
-    pub fn over<T: Serialize + DeserializeOwned>(&self, mut settings: T, version: u32) -> Result<T, SettingsError> {
+    pub fn over<T: Serialize + DeserializeOwned>(&self, settings: T, version: u32) -> Result<T, SettingsError> {
+        self.over_with(settings, version, &[])
+    }
+
+    /// Does as [`Self::over`], for `settings` that leave out their `omitted` keys while those are unset.
+    fn over_with<T: Serialize + DeserializeOwned>(
+        &self,
+        mut settings: T,
+        version: u32,
+        omitted: &[&str],
+    ) -> Result<T, SettingsError> {
         let refuse = |key: &str, value: &Value, rule: String| SettingsError::value(key, value, rule);
         if let Some(other) = self.0.get("version").filter(|other| **other != version) {
             return Err(refuse("version", other, format!("this relscope reads version {version}. Update relscope")));
@@ -97,6 +107,9 @@ impl Overrides {
         // One key at a time, so that a refusal can name its key.
         for (key, value) in &self.0 {
             let mut fields = fields(&settings);
+            for &key in omitted {
+                fields.entry(key).or_insert(Value::Null);
+            }
             if !fields.contains_key(key) {
                 let known = fields.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
                 return Err(SettingsError::Unknown { key: key.clone(), known });

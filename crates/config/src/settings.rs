@@ -14,12 +14,16 @@ use crate::{
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Start {
-    /// The encoder's own weights if there are known relations to pre-train on, else the shipped block.
+    /// The encoder's own weights if there are known relations to pre-train on, else the built-in start that fits.
     Auto,
     /// The encoder's own weights.
     Hub,
     /// MiniLM's block 4, pre-trained on FewRel's 64 known relations.
     Shipped,
+    /// MiniLM's first four blocks, pre-trained on the relations of many domains.
+    Domains,
+    /// Block 8 of the multilingual MiniLM, pre-trained on the same relations.
+    Multilingual,
     /// A weights file that relscope wrote.
     #[serde(untagged)]
     File(String),

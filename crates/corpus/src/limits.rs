@@ -7,7 +7,7 @@ pub const MAX_RECORD_BYTES: usize = 16 << 20;
 /// How deeply JSON or XML may nest.
 pub const MAX_NESTING: usize = 100;
 
-/// The most bytes that a workbook may unpack to, and that the cells of a sheet may hold.
+/// The most bytes that a workbook or a gzip file may unpack to, and that the cells of a sheet may hold.
 pub const MAX_UNPACKED_BYTES: u64 = 1 << 30;
 
 /// The most cells, as rows times columns, that a sheet may span or claim to span.

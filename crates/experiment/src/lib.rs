@@ -13,10 +13,12 @@ macro_rules! built_in {
 mod comparison;
 pub mod cost;
 mod grid;
+mod judged;
 mod naming;
 mod pictures;
 mod plan;
 mod record;
+mod sample;
 mod scale;
 pub mod slurm;
 mod study;
@@ -27,11 +29,13 @@ pub mod written;
 
 pub use comparison::{ComparedPair, ComparisonError, SystemComparison, Verdict};
 pub use grid::{Grid, splice};
+pub use judged::{Bin, Judged};
 pub use plan::{ExperimentPlan, PlanError, PlanRow, PlannedRun, Variation};
 pub use record::{Cloud, RecordError, RunRecord, RunRequest, Sizes, summary};
+pub use sample::Sample;
 pub use scale::ExperimentScale;
 pub use study::{Mix, Question, Science, Study, StudyRecord, StudyRow, StudyTrial, SubDomain, study_summary};
-pub use table::ResultsTable;
+pub use table::{Overview, ResultsTable};
 pub use task::{ExperimentTask, Pick, Relations, TaskError};
 
 /// The name and the text of each plan and study that comes with relscope.

@@ -117,6 +117,8 @@ impl ExperimentPlan {
         "consistency",
         "cross-domain",
         "open-domains",
+        "domains",
+        "languages",
         "map",
         "parts",
         "long-tail",
@@ -189,7 +191,12 @@ impl ExperimentPlan {
         for task in self.tasks.iter().filter(|task| tasks.is_empty() || tasks.contains(&task.name)) {
             for number in 0..seeds {
                 for (row, settings) in resolved.iter().filter(|(row, _)| row.seeds.is_none_or(|most| number < most)) {
-                    let settings = settings.with_seed(settings.seed.wrapping_add(number));
+                    let mut settings = settings.with_seed(settings.seed.wrapping_add(number));
+                    // A task that draws its own sample has scaled its pool down already.
+                    if task.sample.is_some() && *scale != ExperimentScale::Smoke {
+                        let unlimited = settings.with(|settings| settings.data.pool_per_relation = None);
+                        settings = unlimited.map_err(|cause| PlanError::Settings(row.name.clone(), cause))?;
+                    }
                     runs.push(PlannedRun { task, row, scale: *scale, settings });
                 }
             }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    ExperimentTask, PlannedRun,
+    ExperimentTask, Judged, PlannedRun,
     naming::Methods,
     systems::{SeedResult, by_system},
 };
@@ -44,6 +44,9 @@ pub struct RunRecord {
     /// The map, if the row asks for one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub map: Vec<Cloud>,
+    /// How the run judged itself, if it did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub judged: Option<Judged>,
 }
 
 /// All that a plan and a command decide about a run, but for the device.
@@ -91,7 +94,7 @@ pub enum RecordError {
 
 impl RunRequest {
     pub(crate) fn new(task: &ExperimentTask, settings: &Settings, map: bool) -> Self {
-        let task = ExperimentTask { title: None, optional: false, ..task.clone() };
+        let task = ExperimentTask { title: None, section: None, optional: false, ..task.clone() };
         Self { task, settings: settings.with_device(DeviceChoice::Auto), map }
     }
 
@@ -154,6 +157,7 @@ impl RunRecord {
             hashes: file.header.hashes.clone(),
             notes,
             map,
+            judged: None,
         })
     }
 

@@ -11,7 +11,7 @@ use relscope_run::{
 use relscope_stats::Rng;
 use serde::{Deserialize, Serialize};
 
-use crate::ExperimentScale;
+use crate::{ExperimentScale, Sample};
 
 /// A protocol: known relations, novel ones, and a test set.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,10 +22,20 @@ pub struct ExperimentTask {
     /// Its name above a table. Unset, that is `name`.
     #[serde(default, skip_serializing)]
     pub title: Option<String>,
-    /// The labelled instances.
-    pub known: Pick,
+    /// The heading that it stands under in the plan's [overview](crate::Overview), if it is to be in one.
+    #[serde(default, skip_serializing)]
+    pub section: Option<String>,
+    /// The labelled instances. Without any, a run starts from built-in weights, as `discover` does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known: Option<Pick>,
     /// The pool and the test set.
     pub novel: Pick,
+    /// How a smaller sample is drawn from the novel data, if one is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sample: Option<Sample>,
+    /// Whether K is estimated. Otherwise it is the number of novel relations.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub estimate_k: bool,
     /// How many novel instances are held out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub test_size: Option<usize>,
@@ -97,6 +107,12 @@ pub enum TaskError {
         "the novel relation {0:?} is among those that are learnt from. Take it out of the known ones with `without`, and use no start that has seen it"
     )]
     NotNovel(String),
+    /// The system learns from known relations, and has neither those nor pre-trained weights.
+    #[error("the task has no known relations, and no built-in start fits this encoder. Give the task some as `known`")]
+    NoKnown,
+    /// Only instances that name no relation were drawn for the test.
+    #[error("no instance of the test set names a relation. Hold out more")]
+    NothingToScore,
     /// It cannot be split as asked.
     #[error(transparent)]
     Split(#[from] PrepareError),
@@ -117,8 +133,14 @@ impl Pick {
         [&self.only, &self.without].into_iter().any(|set| matches!(set, Some(Relations::Count(_))))
     }
 
-    /// The instances whose relations are picked in this `fold`.
-    fn apply(&self, instances: &[Instance], fold: usize, notes: &mut Vec<String>) -> Result<Vec<Instance>, TaskError> {
+    /// The instances whose relations are picked in this `fold`, and on request also those that name no relation.
+    fn apply(
+        &self,
+        instances: &[Instance],
+        fold: usize,
+        keeps_unrelated: bool,
+        notes: &mut Vec<String>,
+    ) -> Result<Vec<Instance>, TaskError> {
         let all = relations(instances);
         let data = || self.data.clone();
         let too_few = || TaskError::TooFew { data: data(), found: all.len() };
@@ -141,21 +163,21 @@ impl Pick {
         if kept.len() < 2 {
             return Err(too_few());
         }
-        let unrelated = instances.iter().filter(|instance| !instance.gold().is_some_and(Scorer::counts)).count();
-        if unrelated > 0 {
+        let is_unrelated = |instance: &&Instance| !instance.gold().is_some_and(Scorer::counts);
+        let unrelated = instances.iter().filter(is_unrelated).count();
+        if unrelated > 0 && !keeps_unrelated {
             notes.push(format!("{unrelated} instances of {} name no relation, and are left out", data()));
         }
-        Ok(instances
-            .iter()
-            .filter(|instance| instance.gold().is_some_and(|label| kept.contains(label)))
-            .cloned()
-            .collect())
+        let is_kept = |instance: &&Instance| {
+            instance.gold().is_some_and(|label| kept.contains(label)) || (keeps_unrelated && is_unrelated(instance))
+        };
+        Ok(instances.iter().filter(is_kept).cloned().collect())
     }
 }
 
 impl ExperimentTask {
     /// Splits the instances of the `known` and the `novel` data for one run. If `settings` leave them unset, it fills
-    /// in the test size, and K as the number of novel relations.
+    /// in the test size, and K as the task has it.
     pub fn split(
         &self,
         [known, novel]: [&[Instance]; 2],
@@ -164,8 +186,18 @@ impl ExperimentTask {
         notes: &mut Vec<String>,
     ) -> Result<Split, TaskError> {
         let fold = if self.folds { settings.seed as usize } else { 0 };
-        let known = self.known.apply(known, fold, notes)?;
-        let novel = self.novel.apply(novel, fold, notes)?;
+        let known = match &self.known {
+            Some(pick) => pick.apply(known, fold, false, notes)?,
+            None => Vec::new(),
+        };
+        let mut novel = self.novel.apply(novel, fold, matches!(self.sample, Some(Sample::Natural(_))), notes)?;
+        if let Some(sample) = self.sample {
+            novel = sample.draw(novel, settings.rng("sample"));
+            let found = relations(&novel).len();
+            if found < 2 {
+                return Err(TaskError::TooFew { data: format!("the sample of {}", self.novel.data), found });
+            }
+        }
         let known_relations = relations(&known);
         let novel_relations = relations(&novel);
         if let Some(&name) = novel_relations.iter().find(|name| known_relations.contains(name)) {
@@ -173,7 +205,8 @@ impl ExperimentTask {
         }
         let share = (self.test_share * novel.len() as f64).round() as usize;
         *settings = settings.with(|settings| {
-            settings.clusters.get_or_insert(Clusters::Count(novel_relations.len()));
+            let k = if self.estimate_k { Clusters::Auto } else { Clusters::Count(novel_relations.len()) };
+            settings.clusters.get_or_insert(k);
             settings.data.test_size =
                 Some(scale.test_size(settings.data.test_size.or(self.test_size).unwrap_or(share)));
         })?;

@@ -115,12 +115,15 @@ impl<'a> CachedEncoder<'a> {
     pub(crate) fn frozen_vectors(&self, instances: &[&TokenizedInstance]) -> Result<Matrix, LearnError> {
         let width = self.encoder.config.hidden_size;
         let mut vectors = Matrix::zeros(instances.len(), self.encoder.vector_size());
-        for (vector, instance @ TokenizedInstance { ids, .. }) in vectors.iter_mut().zip(instances) {
-            let states = self.cached_states(ids)?;
-            for (mean, span) in vector.chunks_mut(width).zip(instance.spans()) {
-                for state in states[span.start * width..span.end * width].chunks(width) {
-                    for (mean, value) in mean.iter_mut().zip(state) {
-                        *mean += value.to_f32() / span.len() as f32;
+        for (vector, instance) in vectors.iter_mut().zip(instances) {
+            let inputs = instance.inputs().count();
+            for input in instance.inputs() {
+                let states = self.cached_states(&input.ids)?;
+                for (mean, span) in vector.chunks_mut(width).zip(input.spans()) {
+                    for state in states[span.start * width..span.end * width].chunks(width) {
+                        for (mean, value) in mean.iter_mut().zip(state) {
+                            *mean += value.to_f32() / (inputs * span.len()) as f32;
+                        }
                     }
                 }
             }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use relscope_config::sha256;
 use relscope_model::{Precision, WeightsReader, WeightsWriter};
-use relscope_run::{Event, Mark};
+use relscope_run::{Assessment, Event, Mark};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -45,6 +45,9 @@ pub(crate) struct RunState {
     /// See [`Findings::presence_tested`](relscope_run::Findings::presence_tested).
     #[serde(default)]
     pub presence_tested: bool,
+    /// The verdict on the pool, once it is reached.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub assessment: Option<Assessment>,
     /// The first clusters under other seeds.
     #[serde(default)]
     pub reclusterings: Vec<Vec<usize>>,

@@ -19,6 +19,14 @@ pub enum LearnError {
     /// The data cannot be split as the settings ask.
     #[error(transparent)]
     Prepare(#[from] PrepareError),
+    /// One of several data sets for pre-training has too little to learn from.
+    #[error("data set {number} has fewer than two relations with {least} instances each. Leave it out")]
+    SmallSet {
+        /// The set's place among the others, counted from 1.
+        number: usize,
+        /// How many instances a relation needs.
+        least: usize,
+    },
     /// A [`Method`](crate::Method) returned something that is no clustering of the instances.
     #[error("the result of the method {method:?} cannot be used: {fault}")]
     MethodOutput {

@@ -15,11 +15,19 @@ pub enum InitialWeights {
 }
 
 impl InitialWeights {
-    /// The relations that the weights were pre-trained on, in the order of their classifier's outputs.
+    /// The relations of the weights' classifier, in the order of its outputs.
     pub fn classes(&self) -> &[String] {
         match self {
             Self::Encoder(_) => &[],
             Self::Pretrained(weights) => &weights.about.classes,
+        }
+    }
+
+    /// The relations that the weights have learnt, whether or not they have a classifier for them.
+    pub fn learnt_relations(&self) -> &[String] {
+        match self {
+            Self::Pretrained(weights) if weights.about.classes.is_empty() => &weights.about.whitening_classes,
+            _ => self.classes(),
         }
     }
 

@@ -150,6 +150,7 @@ impl<'a> MethodContext<'a> {
 
         let findings = Findings {
             presence_tested: true,
+            assessment: None,
             known: Vec::new(),
             marks: vec![Mark { status: Status::Unsure, nearest: None }; self.task.novel.len()],
             reclusterings: stability::recluster(&vectors, geometry.centres.rows(), &self.rng("stability", 0)),

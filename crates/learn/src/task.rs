@@ -1,6 +1,6 @@
 //! The instances of a run as a method gets to see them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use relscope_config::Settings;
 use relscope_corpus::{Instance, LabelKind, NO_RELATION};
@@ -22,6 +22,8 @@ pub struct Task {
     pub novel: Vec<TokenizedInstance>,
     /// The indices of the novel instances that are trained on and clustered. The others are held out.
     pub pool: Vec<usize>,
+    /// For each novel instance, a number that it shares with the others that have the same text.
+    pub(crate) sentences: Vec<usize>,
     /// A note, if the encoder does not know the instances' language.
     language_note: Option<String>,
 }
@@ -37,12 +39,19 @@ impl Task {
         let language_note = [&split.novel, &split.known]
             .into_iter()
             .find_map(|instances| tokenizer.language_note(instances.iter().map(|instance| instance.text.as_str())));
+        let texts: Vec<&str> = split.novel.iter().map(|instance| instance.text.as_str()).collect();
+        let mut numbers = HashMap::new();
+        for &text in &texts {
+            let next = numbers.len();
+            numbers.entry(text).or_insert(next);
+        }
         Ok(Self {
             known: encode(&split.known)?,
             labels,
             classes,
             novel: encode(&split.novel)?,
             pool: (0..split.novel.len()).filter(|&index| !split.held_out[index]).collect(),
+            sentences: texts.iter().map(|text| numbers[text]).collect(),
             language_note,
         })
     }

@@ -1,13 +1,16 @@
 //! The file of trained weights: a run's result, or a later run's start.
 
+use relscope_config::ModelSettings;
 use relscope_model::{
     Encoder, ModelError, Precision, TrainableLayers, WeightsReader, WeightsWriter, parameters::BLOCK_PREFIX,
+    rounded_to_half,
 };
-use relscope_stats::{Bounds, Matrix, Projection, Whitening};
+use relscope_stats::{Bounds, Matrix, Probe, Projection, Whitening};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
     CaplModel, LearnError,
+    analysis::KnownStats,
     capl_model::CENTRES,
     clustering::project,
     parameters::{HEAD, Parameters, state_width},
@@ -21,6 +24,7 @@ const CLASS_MEANS: &str = "whitening.class_means";
 const BOUNDS: &str = "likeness.bounds";
 const MEAN_NOISE: &str = "likeness.mean_noise";
 const COMPANY: &str = "likeness.company";
+const RANDOMNESS: &str = "randomness";
 const PROJECTION_MEAN: &str = "projection.mean";
 const PROJECTION_MAP: &str = "projection.map";
 const PROJECTION_LENGTH: &str = "projection.length";
@@ -42,6 +46,12 @@ pub struct WeightsMetadata {
     /// How many token states make a relation vector.
     #[serde(default = "head_and_tail")]
     pub parts: usize,
+    /// Whether the words between the entities were read.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub between: bool,
+    /// Whether each sentence was also read with its entities blanked.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub blanked: bool,
     /// The classifier's relations, in the order of its outputs.
     pub classes: Vec<String>,
     /// The relations that the whitening was fitted on, in the order of its class means.
@@ -53,6 +63,31 @@ fn head_and_tail() -> usize {
 }
 
 impl WeightsMetadata {
+    /// Describes weights on top of `encoder`, which has this `name`, with a classifier of these `classes`.
+    pub(crate) fn new(encoder: &Encoder, name: Option<String>, classes: Vec<String>) -> Self {
+        Self {
+            version: VERSION,
+            encoder: name.unwrap_or_default(),
+            encoder_path: encoder.path.clone(),
+            lineage: encoder.lineage.clone(),
+            layer: encoder.layer,
+            parts: encoder.settings.parts(),
+            between: encoder.settings.reads_between(),
+            blanked: encoder.settings.reads_blanked(),
+            classes,
+            whitening_classes: Vec::new(),
+        }
+    }
+
+    /// The `settings` with the parts of a sentence that these weights have learnt to read, wherever those are unset.
+    pub fn complete(&self, settings: &ModelSettings) -> ModelSettings {
+        ModelSettings {
+            between: settings.between.or(self.between.then_some(true)),
+            blanked: settings.blanked.or(self.blanked.then_some(true)),
+            ..settings.clone()
+        }
+    }
+
     /// Whether the block belongs on top of this encoder's frozen layers.
     pub fn fits(&self, encoder: &Encoder) -> bool {
         self.lineage == encoder.lineage && self.layer == encoder.layer
@@ -64,12 +99,14 @@ impl WeightsMetadata {
 pub struct Weights {
     /// Which encoder and which relations the weights belong to.
     pub about: WeightsMetadata,
-    /// The block and the classifier.
-    pub(crate) parameters: Parameters,
+    /// The classifier, and every block that differs from the encoder's own.
+    pub parameters: Parameters,
     /// The whitening by the known relations, if there is one.
     pub whitening: Option<Whitening>,
     /// Where known ends and new begins, if there were enough known relations to measure that.
     pub bounds: Option<Bounds>,
+    /// Scores 0 on annotated pairs and 1 on random pairs of words. Only a pre-training on several sets fits it.
+    pub randomness: Option<Probe>,
     /// The relation vectors of a sample of a run's pool. See [`Whitening::recognise`].
     pub company: Option<Matrix>,
     /// The map from relation vectors into the space of the centres, if they are not in the same.
@@ -79,6 +116,36 @@ pub struct Weights {
 }
 
 impl Weights {
+    /// Joins the `trained` parameters with any frozen blocks that were replaced in `encoder`, and with the known
+    /// relations' statistics.
+    pub(crate) fn new(
+        mut about: WeightsMetadata,
+        mut trained: Parameters,
+        encoder: &Encoder,
+        stats: Option<KnownStats>,
+    ) -> Self {
+        trained.extend(encoder.replaced.clone());
+        let mut whitening = None;
+        let mut bounds = None;
+        let mut randomness = None;
+        if let Some(stats) = stats {
+            about.whitening_classes = stats.classes;
+            whitening = Some(stats.whitening);
+            bounds = stats.bounds;
+            randomness = stats.randomness;
+        }
+        Self {
+            about,
+            parameters: trained,
+            whitening,
+            bounds,
+            randomness,
+            company: None,
+            projection: None,
+            centres: None,
+        }
+    }
+
     /// Puts the trained layers on the device of `encoder`, which must be the one that they were trained on.
     pub fn layers(&self, encoder: &Encoder) -> Result<TrainableLayers, LearnError> {
         Ok(self.model(encoder)?.layers)
@@ -98,9 +165,12 @@ impl Weights {
 
     /// Writes the weights as a safetensors file. The block's tensors have the names and layout of `transformers`.
     pub fn to_bytes(&self, precision: Precision) -> Vec<u8> {
-        let mut writer = WeightsWriter::new(precision);
+        // Only the network bears 8 bits. The rows of a whitening have one large value and many small ones.
+        let mut writer = WeightsWriter::new(if precision == Precision::Byte { Precision::Half } else { precision });
         for (name, matrix) in &self.parameters {
-            writer.add(name, matrix);
+            // Frozen blocks are rounded to 16 bits when they are loaded, so more would only make the file larger.
+            let needs_only_half = precision == Precision::Full && rounded_to_half(matrix) == *matrix;
+            writer.add_as(name, matrix, if needs_only_half { Precision::Half } else { precision });
         }
         if let Some(Whitening { map, class_means }) = &self.whitening {
             writer.add(WHITENING_MAP, map);
@@ -119,6 +189,9 @@ impl Weights {
                 writer.add(PROJECTION_LENGTH, &Matrix::new(1, 1, vec![length]));
             }
         }
+        if let Some(probe) = &self.randomness {
+            writer.add(RANDOMNESS, &probe.weights);
+        }
         for (name, matrix) in [(COMPANY, &self.company), (CENTRES, &self.centres)] {
             if let Some(matrix) = matrix {
                 writer.add(name, matrix);
@@ -136,6 +209,7 @@ impl Weights {
         Ok(Self {
             whitening: read_whitening(&reader, about.whitening_classes.len(), size)?,
             bounds: read_bounds(&reader)?,
+            randomness: optional(&reader, RANDOMNESS)?.map(|weights| Probe { weights }),
             company: optional(&reader, COMPANY)?.filter(|company| company.columns() == size),
             projection: read_projection(&reader, size)?,
             centres: optional(&reader, CENTRES)?,

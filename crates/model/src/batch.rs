@@ -20,6 +20,8 @@ use crate::{
 /// the loss nor the dropout masks, so the effective batch is the same.
 pub struct Batch {
     pub(crate) micro_batches: Vec<MicroBatch>,
+    /// The number of instances. The micro-batches hold each one's [inputs](TokenizedInstance::inputs) in turn.
+    pub(crate) instance_count: usize,
 }
 
 /// Instances that go through a block together. Their tokens are packed end to end, with no padding between them.
@@ -55,7 +57,8 @@ impl Batch {
         config: &EncoderConfig,
         device: &Device,
     ) -> Result<Self, ModelError> {
-        let longest = instances.iter().map(|instance| key_slots(instance.ids.len())).max().unwrap_or(0);
+        let inputs = instances.iter().flat_map(|instance| instance.inputs());
+        let longest = inputs.map(|input| key_slots(input.ids.len())).max().unwrap_or(0);
         let widest = config.intermediate_size.max(config.num_attention_heads * longest);
         let limit = backend::buffer_values(device) / widest.div_ceil(config.hidden_size);
         Self::within(limit, instances, source, config, device)
@@ -69,6 +72,8 @@ impl Batch {
         config: &EncoderConfig,
         device: &Device,
     ) -> Result<Self, ModelError> {
+        let instance_count = instances.len();
+        let instances: Vec<&TokenizedInstance> = instances.iter().flat_map(|instance| instance.inputs()).collect();
         let selected_tokens = |instance: &&TokenizedInstance| instance.spans().map(|span| span.len()).sum();
         let keys = key_slots(instances.iter().map(|instance| instance.ids.len()).max().unwrap_or(0));
         let queries = query_slots(instances.iter().map(selected_tokens).max().unwrap_or(0));
@@ -82,10 +87,10 @@ impl Batch {
         for instances in instances.chunks(instances.len().div_ceil(count)) {
             micro_batches.push(MicroBatch::new(instances, source.gather(instances, config, device)?));
         }
-        Ok(Self { micro_batches })
+        Ok(Self { micro_batches, instance_count })
     }
 
-    pub(crate) fn instance_count(&self) -> usize {
+    pub(crate) fn input_count(&self) -> usize {
         self.micro_batches.iter().map(|micro_batch| micro_batch.selected.sentences.len()).sum()
     }
 }

@@ -1,6 +1,6 @@
 //! Loads a checkpoint, and cuts it into frozen and trainable layers.
 
-use std::ops::Range;
+use std::{collections::BTreeMap, ops::Range};
 
 use burn::tensor::Device;
 use half::f16;
@@ -14,6 +14,7 @@ use crate::{
     family::EncoderFamily,
     frozen::FrozenLayers,
     loader::TensorSource,
+    parameters::stored_block_name,
     states::StateSource,
     tensor::read,
     tokenized::TokenizedInstance,
@@ -37,9 +38,12 @@ pub struct Encoder {
     pub tokenizer: Tokenizer,
     /// Everything below the trained blocks.
     pub frozen: FrozenLayers,
-    /// Tells whether pre-trained blocks belong on these frozen layers. It is a hash of the frozen biases, norms and
-    /// position embeddings in 16 bits: a packed or renamed copy keeps it, and a fine-tuned one does not.
-    /// Markers, a prompt and max pooling each change it too.
+    /// The frozen tensors that came from pre-trained weights and not from the checkpoint, under their stored names.
+    /// Whatever is trained on top of them has to be stored with them.
+    pub replaced: BTreeMap<String, Matrix>,
+    /// Tells whether pre-trained blocks belong on these frozen layers. It is a hash, in 16 bits, of the frozen biases,
+    /// norms and position embeddings that came from the checkpoint. A packed or renamed copy keeps it, and a
+    /// fine-tuned one does not. The settings that decide what is read, such as a prompt, each change it too.
     pub lineage: String,
     /// The absolute path of the encoder's folder. Whoever loads it from a folder sets this, and trained weights keep it.
     pub path: Option<String>,
@@ -51,7 +55,18 @@ pub struct Encoder {
 impl Encoder {
     /// Loads everything below the blocks that `settings` train, from a checkpoint of a built-in family.
     pub fn load(files: EncoderFiles<'_>, settings: ModelSettings, device: &Device) -> Result<Self, ModelError> {
-        Self::from_files(Architecture::from_json(files.config)?, files, settings, device)
+        Self::load_under(files, &BTreeMap::new(), settings, device)
+    }
+
+    /// Loads as [`Self::load`] does, but takes any frozen block that `pretrained` has from there. Its tensors have
+    /// their [stored names](stored_block_name), and are rounded to 16 bits.
+    pub fn load_under(
+        files: EncoderFiles<'_>,
+        pretrained: &BTreeMap<String, Matrix>,
+        settings: ModelSettings,
+        device: &Device,
+    ) -> Result<Self, ModelError> {
+        Self::from_files(Architecture::from_json(files.config)?, files, pretrained, settings, device)
     }
 
     /// Loads a checkpoint as the family `F`, which need not be a built-in one. Otherwise it is like [`Self::load`].
@@ -60,7 +75,7 @@ impl Encoder {
         settings: ModelSettings,
         device: &Device,
     ) -> Result<Self, ModelError> {
-        Self::from_files(Architecture::new(F::from_json(files.config)?), files, settings, device)
+        Self::from_files(Architecture::new(F::from_json(files.config)?), files, &BTreeMap::new(), settings, device)
     }
 
     /// A small BERT with random weights, for timing a device without a download. It knows only these lower-case
@@ -85,7 +100,8 @@ impl Encoder {
             let mean = if name.ends_with("LayerNorm.weight") { 1.0 } else { 0.0 };
             Ok(Matrix::from_fn(rows, columns, |_, _| mean + rng.uniform(0.05)))
         };
-        let encoder = Self::from_source(architecture, &tokenizer, &mut source, ModelSettings::at(Some(2)), device)?;
+        let settings = ModelSettings::at(Some(2));
+        let encoder = Self::from_source(architecture, &tokenizer, &mut source, &BTreeMap::new(), settings, device)?;
         let layers = encoder.layers_from(&mut source)?;
         Ok((encoder, layers))
     }
@@ -93,6 +109,7 @@ impl Encoder {
     fn from_files(
         architecture: Architecture,
         files: EncoderFiles<'_>,
+        pretrained: &BTreeMap<String, Matrix>,
         settings: ModelSettings,
         device: &Device,
     ) -> Result<Self, ModelError> {
@@ -101,6 +118,7 @@ impl Encoder {
             architecture,
             files.tokenizer,
             &mut |name, shape| reader.matrix(name, shape),
+            pretrained,
             settings,
             device,
         )
@@ -110,6 +128,7 @@ impl Encoder {
         architecture: Architecture,
         tokenizer_json: &[u8],
         source: &mut TensorSource<'_>,
+        pretrained: &BTreeMap<String, Matrix>,
         settings: ModelSettings,
         device: &Device,
     ) -> Result<Self, ModelError> {
@@ -117,7 +136,14 @@ impl Encoder {
         let trained = config.trained(&settings)?;
         let tokenizer = Tokenizer::new(tokenizer_json, &config)?.with_template(&settings)?;
         let mut lineage = Lineage::default();
+        let mut replaced = BTreeMap::new();
         let mut recording_source = |name: &str, shape| {
+            let stored_name = stored_block_name(name);
+            if let Some(matrix) = pretrained.get(&stored_name).filter(|matrix| matrix.shape() == shape) {
+                let rounded = relscope_weights::rounded_to_half(matrix);
+                replaced.insert(stored_name, rounded.clone());
+                return Ok(rounded);
+            }
             let matrix = source(name, shape)?;
             lineage.record(name, &matrix);
             Ok(matrix)
@@ -131,6 +157,7 @@ impl Encoder {
             trained,
             tokenizer,
             frozen,
+            replaced,
             path: None,
             device: device.clone(),
             architecture,
@@ -197,6 +224,9 @@ impl Lineage {
         if settings.markers || settings.active_prompt().is_some() || settings.pooling != Pooling::Mean {
             let reading = serde_json::json!([settings.markers, settings.active_prompt(), settings.pooling]);
             parts.push(reading.to_string().into_bytes());
+        }
+        if settings.reads_between() || settings.reads_blanked() {
+            parts.push(vec![settings.reads_between().into(), settings.reads_blanked().into()]);
         }
         sha256(&parts)
     }

@@ -53,7 +53,7 @@ impl FrozenLayers {
         instances: impl IntoIterator<Item = &'a TokenizedInstance>,
         cache: &mut dyn ActivationCache,
     ) -> Vec<Vec<&'a [u32]>> {
-        let sentences = instances.into_iter().map(|instance| instance.ids.as_slice());
+        let sentences = instances.into_iter().flat_map(TokenizedInstance::inputs).map(|input| input.ids.as_slice());
         self.chunks(sentences.filter(|ids| !cache.contains(ids)).collect())
     }
 

@@ -14,6 +14,7 @@ mod any_block;
 mod backend;
 mod batch;
 mod cache;
+mod context;
 pub mod device;
 mod dropout;
 mod encoder;
@@ -44,7 +45,9 @@ pub use families::Architecture;
 pub use frozen::FrozenLayers;
 pub use loader::{ParameterLoader, TensorSource};
 pub use nn::{LayerNorm, Linear};
-pub use relscope_weights::{EncoderConfig, EncoderFiles, ModelError, Precision, WeightsReader, WeightsWriter};
+pub use relscope_weights::{
+    EncoderConfig, EncoderFiles, ModelError, Precision, WeightsReader, WeightsWriter, rounded_to_half,
+};
 pub use states::{DeviceCache, StateSource};
 pub use tagger::{Mention, Tagger};
 pub use tokenized::TokenizedInstance;

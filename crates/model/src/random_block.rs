@@ -29,8 +29,8 @@ impl RandomBlock {
     /// Two short instances, and a block that keeps every value small.
     pub fn small(device: &Device) -> Self {
         let instances = vec![
-            TokenizedInstance { ids: vec![0; 8], head: 1..3, tail: 5..7, masks: Vec::new(), cut: false },
-            TokenizedInstance { ids: vec![0; 5], head: 3..4, tail: 1..2, masks: Vec::new(), cut: false },
+            TokenizedInstance { ids: vec![0; 8], head: 1..3, tail: 5..7, ..Default::default() },
+            TokenizedInstance { ids: vec![0; 5], head: 3..4, tail: 1..2, ..Default::default() },
         ];
         Self::new(64, instances, 0.5, device)
     }
@@ -38,8 +38,7 @@ impl RandomBlock {
     /// A batch with the activations of a real encoder and the tile sizes of a real run. Burn's matrix product
     /// takes other shaders from 512 rows or a depth of 512, and this batch has products on both sides of each.
     pub fn large(device: &Device) -> Self {
-        let instance =
-            |id| TokenizedInstance { ids: vec![id; 20], head: 1..6, tail: 10..15, masks: Vec::new(), cut: false };
+        let instance = |id| TokenizedInstance { ids: vec![id; 20], head: 1..6, tail: 10..15, ..Default::default() };
         Self::new(512, (0..32).map(instance).collect(), LARGE_ACTIVATION, device)
     }
 

@@ -83,7 +83,7 @@ impl DeviceCache {
         let mut first_rows = HashMap::new();
         let mut distinct = Vec::new();
         let mut row_count = 0;
-        for instance in instances {
+        for instance in instances.into_iter().flat_map(TokenizedInstance::inputs) {
             if !first_rows.contains_key(&instance.ids) {
                 first_rows.insert(instance.ids.clone(), row_count);
                 distinct.push(instance);

@@ -1,11 +1,15 @@
-//! What is added to a sentence before the encoder reads it: markers round the entities, and a prompt.
+//! What is added to a sentence before the encoder reads it: markers round the entities, a prompt, and a copy with
+//! the entities blanked.
 
 use std::ops::Range;
 
 use relscope_config::{ModelSettings, PromptPart};
 use relscope_weights::ModelError;
 
-use crate::tokenized::TokenizedInstance;
+use crate::{
+    context::{self, Placeholders},
+    tokenized::TokenizedInstance,
+};
 
 /// Where an entity is repeated outside its sentence, at most this many of its pieces are.
 pub(crate) const MAX_REPEATED: usize = 16;
@@ -98,11 +102,13 @@ impl Slot {
     }
 }
 
-/// The markers and the prompt that some settings ask for, in one vocabulary's ids. The default adds nothing.
+/// The markers, the prompt and the placeholders that some settings ask for, in one vocabulary's ids. The default adds nothing.
 #[derive(Default)]
 pub(crate) struct Template {
     markers: Option<Markers>,
     prompt: Vec<Slot>,
+    reads_between: bool,
+    placeholders: Option<Placeholders>,
 }
 
 impl Template {
@@ -112,7 +118,10 @@ impl Template {
         tokenizer: &tokenizers::Tokenizer,
         separator: u32,
     ) -> Result<Self, ModelError> {
-        let mut template = Self::default();
+        let mut template = Self { reads_between: settings.reads_between(), ..Self::default() };
+        if settings.reads_blanked() {
+            template.placeholders = Some(Placeholders::find(tokenizer)?);
+        }
         if settings.markers {
             template.markers = Some(Markers::find(tokenizer)?);
         }
@@ -124,7 +133,8 @@ impl Template {
         Ok(template)
     }
 
-    /// How many pieces [`Self::apply`] adds to a sentence whose entities have these numbers of pieces.
+    /// How many pieces the markers and the prompt add to a sentence whose entities have these numbers of pieces.
+    /// It allows for the blanked copy, which is one piece longer if both entities are the same single piece.
     pub fn added_pieces(&self, head_length: usize, tail_length: usize) -> usize {
         let length = |slot: &Slot| match slot {
             Slot::Head => head_length.min(MAX_REPEATED),
@@ -133,11 +143,24 @@ impl Template {
             Slot::Text(ids) => ids.len(),
         };
         let markers = if self.markers.is_some() { Markers::COUNT } else { 0 };
-        markers + self.prompt.iter().map(length).sum::<usize>()
+        markers + self.prompt.iter().map(length).sum::<usize>() + usize::from(self.placeholders.is_some())
+    }
+
+    /// Completes an instance that has only its first special piece and its words, and ends it with the `separator`.
+    pub fn finish(&self, instance: &mut TokenizedInstance, separator: u32) {
+        let mut blanked = self.placeholders.map(|placeholders| placeholders.blank(instance));
+        for input in std::iter::once(&mut *instance).chain(&mut blanked) {
+            self.apply(input);
+            input.ids.push(separator);
+            if self.reads_between {
+                input.between = Some(context::between(&input.head, &input.tail));
+            }
+        }
+        instance.blanked = blanked.map(Box::new);
     }
 
     /// Adds the markers and the prompt to an instance that does not yet have its final separator.
-    pub fn apply(&self, instance: &mut TokenizedInstance) {
+    fn apply(&self, instance: &mut TokenizedInstance) {
         let repeated = |span: &Range<usize>| instance.ids[span.start..span.end.min(span.start + MAX_REPEATED)].to_vec();
         let head_ids = repeated(&instance.head);
         let tail_ids = repeated(&instance.tail);
@@ -164,7 +187,7 @@ mod tests {
 
     fn applied(template: &Template, head: Range<usize>, tail: Range<usize>) -> TokenizedInstance {
         let added = template.added_pieces(head.len(), tail.len());
-        let mut instance = TokenizedInstance { ids: vec![0, 1, 2, 3, 4], head, tail, masks: Vec::new(), cut: false };
+        let mut instance = TokenizedInstance { ids: vec![0, 1, 2, 3, 4], head, tail, ..Default::default() };
         template.apply(&mut instance);
         assert_eq!(instance.ids.len(), 5 + added);
         instance
@@ -174,7 +197,7 @@ mod tests {
     fn markers_surround_entities_that_touch_or_nest() {
         let template = Template {
             markers: Some(Markers { head_start: 10, head_end: 11, tail_start: 20, tail_end: 21 }),
-            prompt: Vec::new(),
+            ..Template::default()
         };
         let touching = applied(&template, 3..5, 1..3);
         assert_eq!((touching.ids, touching.head, touching.tail), (vec![0, 20, 1, 2, 21, 10, 3, 4, 11], 5..6, 1..2));
@@ -184,7 +207,7 @@ mod tests {
     #[test]
     fn a_prompt_repeats_the_entities_and_notes_its_masks() {
         let prompt = vec![Slot::Tail, Slot::Text(vec![7, 8]), Slot::Mask(9), Slot::Head];
-        let instance = applied(&Template { markers: None, prompt }, 1..3, 4..5);
+        let instance = applied(&Template { prompt, ..Template::default() }, 1..3, 4..5);
         assert_eq!((instance.ids, instance.masks), (vec![0, 1, 2, 3, 4, 4, 7, 8, 9, 1, 2], vec![8]));
     }
 }

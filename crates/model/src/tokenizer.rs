@@ -81,7 +81,7 @@ impl Tokenizer {
         }
     }
 
-    /// Makes the tokeniser add the markers and the prompt that `settings` ask for.
+    /// Makes the tokeniser add what `settings` ask for: markers, a prompt, or a blanked copy of the sentence.
     pub(crate) fn with_template(self, settings: &ModelSettings) -> Result<Self, ModelError> {
         Ok(Self { template: Template::new(settings, &self.inner, self.sep)?, ..self })
     }
@@ -158,7 +158,7 @@ impl Tokenizer {
             Arrangement::Sentence => ids,
         };
         let cut = cut && arrangement != Arrangement::Entities;
-        Ok(TokenizedInstance { ids, head: 0..1, tail: 0..1, masks: Vec::new(), cut })
+        Ok(TokenizedInstance { ids, head: 0..1, tail: 0..1, cut, ..Default::default() })
     }
 
     /// Encodes an instance as [`Self::encode`] does, and also returns the positions at which a word or an entity
@@ -191,8 +191,8 @@ impl Tokenizer {
             ids,
             head: among_kept(head),
             tail: among_kept(tail),
-            masks: Vec::new(),
             cut: kept.len() < encoding.len(),
+            ..Default::default()
         };
 
         let word_at = |position: usize| encoding.get_word_ids()[kept[position - 1]];
@@ -201,8 +201,7 @@ impl Tokenizer {
                 || word_at(position) != word_at(position - 1)
         };
         let word_starts = (1..=kept.len()).filter(begins_word).collect();
-        self.template.apply(&mut tokenized);
-        tokenized.ids.push(self.sep);
+        self.template.finish(&mut tokenized, self.sep);
         Ok((tokenized, word_starts))
     }
 }

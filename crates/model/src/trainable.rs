@@ -66,7 +66,7 @@ impl TrainableLayers {
     /// The relation vector of each instance under each of `VIEWS` different dropout masks.
     ///
     /// A relation vector is the pooled states of the head (eq. 7) joined to those of the tail (eq. 8), and then to
-    /// the state at each mask of the prompt. The views differ in the last block, and share the dropout below it.
+    /// those of any further [spans](crate::TokenizedInstance::spans). The views differ in the last block, and share the dropout below it.
     pub fn views<const VIEWS: usize>(&self, batch: &Batch, dropout: &mut Dropout) -> [Tensor<2>; VIEWS] {
         let mut last_masks = vec![DropoutMasks::draw(dropout)];
         let mut lower_masks: Vec<DropoutMasks> = self.lower.iter().map(|_| DropoutMasks::draw(dropout)).collect();
@@ -95,12 +95,19 @@ impl TrainableLayers {
             });
         }
 
-        // Each span has a row, in which the views lie side by side. An instance's spans follow one another.
+        // Each span has a row, in which the views lie side by side. An input's spans follow one another.
         let pooled = Tensor::cat(pooled, 0);
-        let instances = batch.instance_count();
-        let vector_size = pooled.dims()[0] / instances * self.width;
+        let inputs = batch.input_count();
+        let vector_size = pooled.dims()[0] / inputs * self.width;
         std::array::from_fn(|view| {
-            pooled.clone().narrow(1, view * self.width, self.width).reshape([instances, vector_size])
+            let vectors = pooled.clone().narrow(1, view * self.width, self.width).reshape([inputs, vector_size]);
+            if inputs == batch.instance_count {
+                return vectors;
+            }
+            // Each sentence is followed by its blanked copy.
+            let both = vectors.reshape([batch.instance_count, 2 * vector_size]);
+            let [plain, blanked] = [0, vector_size].map(|start| both.clone().narrow(1, start, vector_size));
+            (plain + blanked) / 2.0
         })
     }
 

@@ -66,8 +66,8 @@ impl Discovery {
         }
     }
 
-    /// Gives labelled instances of the known relations to learn from. Without any, the run starts from the shipped
-    /// block. An encoder that has no such block learns from FewRel's known relations.
+    /// Gives labelled instances of the known relations to learn from. Without any, the run starts from built-in
+    /// weights. An encoder that has none learns from FewRel's known relations.
     #[must_use]
     pub fn known(mut self, instances: Vec<Instance>) -> Self {
         self.known = Some(instances);
@@ -150,7 +150,7 @@ impl Discovery {
         }
         let pool = context.noting(&mut provenance, |provenance| Pool::new(novel, &settings, provenance))?;
 
-        let model = StartingModel::load(&settings, known.is_some() || is_baseline, &context)?;
+        let model = StartingModel::load_for(pool.instances(), &settings, known.is_some() || is_baseline, &context)?;
         let settings = &model.settings;
         let needs_known = method.is_none() && settings.start == Start::Hub && settings.uses_known();
         let instances = match known {

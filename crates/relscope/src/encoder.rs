@@ -7,6 +7,7 @@ use relscope_config::{DeviceChoice, ModelSettings, Settings, SettingsError};
 use relscope_corpus::Instance;
 use relscope_learn::{
     Weights,
+    parameters::Parameters,
     pipeline::{self, EncoderRef},
 };
 use relscope_model::{
@@ -20,7 +21,7 @@ use crate::{Context, Error, ModelFiles, error::LoadError, fallback::OnDevice, st
 
 /// The encoder that is used when there are known relations to pre-train on.
 pub const BERT_BASE: &str = "google-bert/bert-base-uncased";
-/// The encoder of the shipped block and of the playground.
+/// The encoder that is used when there are no known relations, and that of the playground.
 pub const MINILM: &str = "sentence-transformers/all-MiniLM-L6-v2";
 
 /// [`LoadedEncoder::embed`] holds the states of this many instances at once.
@@ -57,7 +58,8 @@ impl OnDevice for LoadedEncoder {
     }
 
     fn moved_to(&self, device: Selected) -> Result<Self, Error> {
-        Ok(Self::upload(&self.name, &self.files, &self.hash, self.encoder.settings.clone(), device)?)
+        let settings = self.encoder.settings.clone();
+        Ok(Self::upload(&self.name, &self.files, &self.hash, &self.encoder.replaced, settings, device)?)
     }
 }
 
@@ -69,12 +71,22 @@ impl LoadedEncoder {
         device: DeviceChoice,
         context: &Context,
     ) -> Result<Self, Error> {
-        let name = name.unwrap_or(BERT_BASE);
+        Self::under(name.unwrap_or(BERT_BASE), &Parameters::new(), settings, device, context)
+    }
+
+    /// Loads the encoder with this `name`, but takes any frozen block that `pretrained` has from there.
+    pub fn under(
+        name: &str,
+        pretrained: &Parameters,
+        settings: &ModelSettings,
+        device: DeviceChoice,
+        context: &Context,
+    ) -> Result<Self, Error> {
         let selected = block_on(device::select(device))?;
         let files = Arc::new(ModelFiles::open(name, context)?);
         let hash = files.contents().hash();
         let loaded = selected.or_on_cpu(context, |device| {
-            let loaded = Self::upload(name, &files, &hash, settings.clone(), device.clone());
+            let loaded = Self::upload(name, &files, &hash, pretrained, settings.clone(), device.clone());
             Ok(loaded.map_err(|cause| LoadError::Encoder { name: name.into(), cause })?)
         })?;
         // If the CPU has taken over from a GPU, the monitor has been told of it already.
@@ -82,6 +94,25 @@ impl LoadedEncoder {
             context.monitor.event(&Event::Device(loaded.device.info.clone()));
         }
         Ok(loaded)
+    }
+
+    /// This encoder as it would be under pre-trained `weights`, or `None` if those do not belong on it.
+    pub fn fitted_to(&self, weights: &Weights, context: &Context) -> Result<Option<Self>, Error> {
+        if weights.about.layer != self.encoder.layer {
+            return Ok(None);
+        }
+        let settings = weights.about.complete(&self.encoder.settings);
+        let loaded = self.device.or_on_cpu(context, |device| {
+            Ok(Self::upload(
+                &self.name,
+                &self.files,
+                &self.hash,
+                &weights.parameters,
+                settings.clone(),
+                device.clone(),
+            )?)
+        })?;
+        Ok(weights.about.fits(&loaded.encoder).then_some(loaded))
     }
 
     /// Loads the very encoder that the run with this `header` and these `weights` was trained on, and refuses any
@@ -102,7 +133,7 @@ impl LoadedEncoder {
             None => whereabouts::find(&about.encoder, about.encoder_path.as_deref(), folder),
         };
         let device = reload.device.unwrap_or(header.settings.device);
-        let loaded = Self::plain(Some(&given), &header.settings.model, device, context)?;
+        let loaded = Self::under(&given, &weights.parameters, &header.settings.model, device, context)?;
         if loaded.hash != header.hashes.encoder {
             return Err(LoadError::OtherEncoder { given, own: about.encoder.clone() }.into());
         }
@@ -113,10 +144,11 @@ impl LoadedEncoder {
         name: &str,
         files: &Arc<ModelFiles>,
         hash: &str,
+        pretrained: &Parameters,
         settings: ModelSettings,
         device: Selected,
     ) -> Result<Self, ModelError> {
-        let mut encoder = Encoder::load(files.contents(), settings, &device.device)?;
+        let mut encoder = Encoder::load_under(files.contents(), pretrained, settings, &device.device)?;
         encoder.path = whereabouts::absolute(name);
         let layers = encoder.load_layers(&WeightsReader::new(files.contents().weights)?)?;
         Ok(Self { name: name.into(), encoder, layers, device, hash: hash.into(), files: files.clone() })

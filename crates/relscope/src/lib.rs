@@ -60,9 +60,9 @@ pub mod run {
         Overrides, Pooling, Prompt, Start, TrainingSettings,
     };
     pub use relscope_run::{
-        Assigned, ClusterExample, Correction, Corrections, EntityPair, Event, Extensions, Findings, Geometry, Hashes,
-        Header, Labelling, Losses, Mark, NearestKnown, Outcome, Phase, Place, Placement, Profile, RunFile, Sentence,
-        Status, doctor, export,
+        Assessment, Assigned, Certainty, ClusterExample, Correction, Corrections, EntityPair, Event, Extensions,
+        Findings, Geometry, Hashes, Header, Labelling, Losses, Mark, NearestKnown, Outcome, Phase, Place, Placement,
+        Profile, RunFile, Sentence, Status, Structure, doctor, export,
     };
 }
 

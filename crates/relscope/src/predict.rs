@@ -58,10 +58,13 @@ impl Predictor<'_> {
             context,
             |chunk, vectors| {
                 let [last, before] = vectors.try_into().expect("there is a matrix for each set of weights");
-                let placement = outcome.place(self.weights.points(last));
+                let points = self.weights.points(last);
+                let certainties = outcome.certainties(&points);
+                let placement = outcome.place(points);
                 let marks = self.pretrained.marks(&before);
                 for (row, (&record, mark)) in chunk.iter().zip(&marks).enumerate() {
-                    placed.push(Assigned::new(record.clone(), &placement, row, mark, outcome.findings()));
+                    let assigned = Assigned::new(record.clone(), &placement, row, mark, outcome.findings());
+                    placed.push(assigned.with_certainty(certainties.as_ref().map(|all| all[row])));
                 }
                 Ok(())
             },

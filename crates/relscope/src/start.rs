@@ -3,12 +3,19 @@
 use std::{fs, path::Path};
 
 use relscope_config::{ModelSettings, Settings, Start};
-use relscope_learn::StartingPoint;
+use relscope_corpus::Instance;
+use relscope_learn::{StartingPoint, Weights};
 
-use crate::{BERT_BASE, Context, Error, encoder::LoadedEncoder, error::LoadError, whereabouts};
+use crate::{BERT_BASE, Context, Error, MINILM, encoder::LoadedEncoder, error::LoadError, whereabouts};
 
-/// MiniLM's block 4, pre-trained on FewRel's known relations. `assets/README.md` has the command that made it.
+// `assets/README.md` describes these three files, and has the commands that made them.
 pub(crate) const SHIPPED: &[u8] = include_bytes!("../assets/minilm-block4.safetensors");
+const DOMAINS: &[u8] = include_bytes!("../assets/minilm-domains.safetensors");
+const MULTILINGUAL: &[u8] = include_bytes!("../assets/multilingual-domains.safetensors");
+
+/// The built-in starts, in the order in which `auto` tries them on an encoder.
+pub(crate) const BUILT_IN: [(Start, &[u8]); 3] =
+    [(Start::Domains, DOMAINS), (Start::Multilingual, MULTILINGUAL), (Start::Shipped, SHIPPED)];
 
 /// The model that a run begins with.
 pub(crate) struct StartingModel {
@@ -23,38 +30,86 @@ impl StartingModel {
     /// Loads what `settings` ask for. `has_known` says whether there are known relations to pre-train on, which
     /// decides the start `auto`.
     pub fn load(settings: &Settings, has_known: bool, context: &Context) -> Result<Self, Error> {
-        let mut pretrained = open_pretrained(settings, has_known)?;
-        let about = pretrained.as_ref().and_then(StartingPoint::pretrained_weights).map(|weights| &weights.about);
-
-        // Pre-trained weights bring their encoder with them, unless the settings name one.
-        let own_name = about.map_or(BERT_BASE, |about| &about.encoder);
-        let name = settings.encoder.clone().unwrap_or_else(|| own_name.into());
-        let location = match (&settings.encoder, about, &settings.start) {
-            (None, Some(about), Start::File(file)) => {
-                whereabouts::find(&name, about.encoder_path.as_deref(), Path::new(file))
+        match &settings.start {
+            // No built-in start has learnt to read a prompt.
+            Start::Auto if !has_known && settings.model.active_prompt().is_none() => Self::fitting(settings, context),
+            Start::Auto | Start::Hub => {
+                let name = settings.encoder.as_deref().unwrap_or(BERT_BASE);
+                let encoder = LoadedEncoder::plain(Some(name), &settings.model, settings.device, context)?;
+                Self::new(settings, name, encoder, Start::Hub, None)
             }
+            Start::Domains => Self::given(settings, open("domains", DOMAINS)?, context),
+            Start::Multilingual => Self::given(settings, open("multilingual", MULTILINGUAL)?, context),
+            Start::Shipped => Self::given(settings, open("shipped", SHIPPED)?, context),
+            Start::File(path) => {
+                let bytes = fs::read(path).map_err(Error::reading(path.as_ref()))?;
+                Self::given(settings, open(path, &bytes)?, context)
+            }
+        }
+    }
+
+    /// Loads as [`Self::load`] does, for a run on these `novel` instances. If the settings leave the model open and the
+    /// English one does not know the instances' language, it takes the multilingual one.
+    pub fn load_for(
+        novel: &[Instance],
+        settings: &Settings,
+        has_known: bool,
+        context: &Context,
+    ) -> Result<Self, Error> {
+        let model = Self::load(settings, has_known, context)?;
+        let is_open = settings.start == Start::Auto && settings.encoder.is_none();
+        if is_open && model.settings.start == Start::Domains {
+            let texts = novel.iter().map(|instance| instance.text.as_str());
+            if model.encoder.encoder.tokenizer.language_note(texts).is_some() {
+                context.note("Many of the sentences are not in English, so the run takes the multilingual encoder");
+                let settings = settings.with(|settings| {
+                    settings.start = Start::Multilingual;
+                    settings.model.layer = None;
+                })?;
+                return Self::load(&settings, has_known, context);
+            }
+        }
+        Ok(model)
+    }
+
+    /// Starts from the first built-in weights that fit the encoder, or else from the encoder's own.
+    fn fitting(settings: &Settings, context: &Context) -> Result<Self, Error> {
+        let name = settings.encoder.as_deref().unwrap_or(MINILM);
+        let plain = LoadedEncoder::plain(Some(name), &settings.model, settings.device, context)?;
+        for (start, bytes) in BUILT_IN {
+            let pretrained = open("auto", bytes)?;
+            if let Some(encoder) = plain.fitted_to(weights_of(&pretrained), context)? {
+                return Self::new(settings, name, encoder, start, Some(pretrained));
+            }
+        }
+        Self::new(settings, name, plain, Start::Hub, None)
+    }
+
+    /// Starts from the weights that the settings ask for. Those supply the encoder, the layer and the parts of a
+    /// sentence that are read, wherever the settings do not.
+    fn given(settings: &Settings, pretrained: StartingPoint, context: &Context) -> Result<Self, Error> {
+        let Weights { about, parameters, .. } = weights_of(&pretrained);
+        let name = settings.encoder.clone().unwrap_or_else(|| about.encoder.clone());
+        let location = match (&settings.encoder, &settings.start) {
+            (None, Start::File(file)) => whereabouts::find(&name, about.encoder_path.as_deref(), Path::new(file)),
             _ => name.clone(),
         };
-        // Weights that were asked for also bring their layer. Those of `auto` are only used where they happen to fit.
-        let mut layer = settings.model.layer;
-        if layer.is_none() && settings.start != Start::Auto {
-            layer = about.map(|about| about.layer);
-        }
-        let model = ModelSettings { layer, ..settings.model.clone() };
-        let encoder = LoadedEncoder::plain(Some(&location), &model, settings.device, context)?;
+        let layer = settings.model.layer.or(Some(about.layer));
+        let model = ModelSettings { layer, ..about.complete(&settings.model) };
+        let encoder = LoadedEncoder::under(&location, parameters, &model, settings.device, context)?;
+        Self::new(settings, &name, encoder, settings.start.clone(), Some(pretrained))
+    }
 
-        let mut start = settings.start.clone();
-        if start == Start::Auto {
-            if about.is_some_and(|about| about.fits(&encoder.encoder)) {
-                start = Start::Shipped;
-            } else {
-                start = Start::Hub;
-                pretrained = None;
-            }
-        }
+    fn new(
+        settings: &Settings,
+        name: &str,
+        encoder: LoadedEncoder,
+        start: Start,
+        pretrained: Option<StartingPoint>,
+    ) -> Result<Self, Error> {
         let settings = settings.with(|settings| {
-            settings.encoder = Some(name);
-            settings.model.layer = Some(encoder.encoder.layer);
+            settings.encoder = Some(name.into());
+            settings.model = ModelSettings { layer: Some(encoder.encoder.layer), ..encoder.encoder.settings.clone() };
             settings.start = start;
         })?;
         Ok(Self { encoder, settings, pretrained })
@@ -67,21 +122,15 @@ impl StartingModel {
 
     /// The relations that the initial weights were pre-trained on.
     pub fn pretrained_classes(&self) -> &[String] {
-        self.pretrained.as_ref().map_or(&[], |start| start.weights.classes())
+        self.pretrained.as_ref().map_or(&[], |start| start.weights.learnt_relations())
     }
 }
 
-/// The pre-trained weights that the settings' start stands for, if it stands for any.
-fn open_pretrained(settings: &Settings, has_known: bool) -> Result<Option<StartingPoint>, Error> {
-    let open = |name: &str, bytes: &[u8]| match StartingPoint::pretrained(bytes) {
-        Ok(start) => Ok(Some(start)),
-        Err(cause) => Err(LoadError::Start { path: name.into(), cause }.into()),
-    };
-    match &settings.start {
-        Start::Hub => Ok(None),
-        // The shipped block has not learnt to read a prompt.
-        Start::Auto if has_known || settings.model.active_prompt().is_some() => Ok(None),
-        Start::Auto | Start::Shipped => open("shipped", SHIPPED),
-        Start::File(path) => open(path, &fs::read(path).map_err(Error::reading(path.as_ref()))?),
-    }
+/// Opens the `bytes` of the weights file with this `name`.
+fn open(name: &str, bytes: &[u8]) -> Result<StartingPoint, Error> {
+    Ok(StartingPoint::pretrained(bytes).map_err(|cause| LoadError::Start { path: name.into(), cause })?)
+}
+
+fn weights_of(opened: &StartingPoint) -> &Weights {
+    opened.pretrained_weights().expect("a start that was opened from a file has weights")
 }

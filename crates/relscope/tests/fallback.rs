@@ -126,8 +126,9 @@ fn other_jobs_go_on_from_their_last_epoch(folder: &Path, run: &StoredRun) {
     assert_eq!(epochs, [2, 3, 3, 4]);
 
     let known = || folder.join("known").to_str().unwrap().into();
-    let pretrain =
-        |context: &Context| jobs::pretrain(&known(), settings("auto"), &folder.join("start"), false, context);
+    let pretrain = |context: &Context| {
+        jobs::pretrain(jobs::Pretrain::new(known(), settings("auto"), &folder.join("start")), context)
+    };
     let (pretrained, epochs, _) = sabotaged(folder, crash, pretrain);
     assert!(pretrained.is_ok());
     assert_eq!(epochs, [1, 2, 2, 3]);

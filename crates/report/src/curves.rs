@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use relscope_run::Losses;
+use relscope_run::{Header, Losses, counting};
 use relscope_stats::{
     Scores,
-    count::{Count, Curve},
+    count::{Count, Curve, Penalty},
 };
 
 use crate::{LineChart, Series};
@@ -62,11 +62,13 @@ pub fn scores(scored: impl IntoIterator<Item = (f64, Scores)>) -> LineChart {
 }
 
 /// A chart of the silhouette `curve` that the number of clusters was estimated from, with a marker at the `estimate`.
-pub fn cluster_count(estimate: &Count, curve: &Curve, penalty: f64) -> LineChart {
+pub fn cluster_count(estimate: &Count, curve: &Curve, header: &Header) -> LineChart {
+    let penalty = counting::penalty(&header.settings);
     let points = |penalty| {
         curve.scores(penalty).filter(|(k, _)| *k <= estimate.last_drawn()).map(|(k, score)| [k as f64, score])
     };
-    let series = vec![Series::new("silhouette", points(0.0)), Series::new("less the penalty", points(penalty))];
+    let series =
+        vec![Series::new("silhouette", points(Penalty::new(0.0))), Series::new("less the penalty", points(penalty))];
     LineChart { marker: Some(estimate.best as f64), ..LineChart::new("How many clusters", "K", series) }
 }
 

@@ -35,6 +35,7 @@ fn outcome() -> Outcome {
     };
     let findings = Findings {
         presence_tested: true,
+        assessment: None,
         known: Vec::new(),
         marks: vec![Mark { status: Status::New, nearest: None }; 36],
         reclusterings: vec![(0..36).map(|index| index / 12).collect()],
@@ -65,7 +66,7 @@ fn a_suggested_name_has_a_question_mark_until_it_is_confirmed() {
 fn the_report_has_a_dot_for_each_instance_and_a_chart_for_what_the_run_measured() {
     let page = report(&outcome(), "");
     assert_eq!(page.matches(r#"class="dot""#).count(), 36);
-    assert!(page.contains("Supervised loss") && page.contains("Confidence") && !page.contains("Consistency loss"));
+    assert!(page.contains("Supervised loss") && page.contains("Own probability") && !page.contains("Consistency loss"));
 }
 
 #[test]

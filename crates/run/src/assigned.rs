@@ -3,18 +3,21 @@
 use relscope_corpus::{Instance, LabelKind, spare_key};
 use serde::{Serialize, Serializer};
 
-use crate::{Findings, Mark, Outcome, Placement, Status, export::ExportRow, relation_title};
+use crate::{Certainty, Findings, Mark, Outcome, Placement, Status, export::ExportRow, relation_title};
 
 /// The keys that a run adds to a record.
-pub const ADDED_KEYS: [&str; 9] = [
+pub const ADDED_KEYS: [&str; 12] = [
     "cluster",
     "cluster_name",
     "name_suggested",
     "probabilities",
+    "confidence",
+    "outlier",
     "status",
     "nearest_known",
     "likeness",
     "pinned",
+    "reversed",
     "held_out",
 ];
 
@@ -33,6 +36,12 @@ pub struct Assigned {
     pub named: bool,
     /// Its probability for each cluster, by eq. 2.
     pub probabilities: Vec<f32>,
+    /// The chance that it holds its cluster's main relation, if the run [can tell](Outcome::certainties).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<f32>,
+    /// Whether it is far from every cluster, if the run can tell.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outlier: Option<bool>,
     /// Whether it looks known or new.
     pub status: Status,
     /// The nearest known relation.
@@ -44,6 +53,9 @@ pub struct Assigned {
     /// Whether the user put it in its cluster.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub pinned: bool,
+    /// Whether the user said that it holds its relation from the tail to the head.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub reversed: bool,
     /// Whether it is in the test set, if the run has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub held_out: Option<bool>,
@@ -60,12 +72,22 @@ impl Assigned {
             cluster_name: findings.clusters[cluster].name.clone(),
             named: findings.clusters[cluster].named,
             probabilities: placement.probabilities.row(row).to_vec(),
+            confidence: None,
+            outlier: None,
             status: mark.status,
             nearest_known,
             likeness,
             pinned: false,
+            reversed: false,
             held_out: None,
         }
+    }
+
+    /// The same row with this `certainty`.
+    #[must_use]
+    pub fn with_certainty(self, certainty: Option<Certainty>) -> Self {
+        let confidence = certainty.map(|certainty| certainty.confidence);
+        Self { confidence, outlier: certainty.map(|certainty| certainty.is_outlier), ..self }
     }
 
     /// The relation in words, which is its cluster's name. It is `None` if the user's name for the
@@ -75,14 +97,20 @@ impl Assigned {
         let looks_unrelated = self.status == Status::NoRelation && !self.pinned;
         if named_unrelated || looks_unrelated { None } else { Some(self.cluster_name.clone()) }
     }
+
+    /// The confidence and the mark of an outlier as cells of a table, which are empty if the run cannot tell.
+    fn certainty_cells(&self) -> [String; 2] {
+        let confidence = self.confidence.map(|confidence| format!("{confidence:.4}"));
+        [confidence, self.outlier.map(|outlier| outlier.to_string())].map(Option::unwrap_or_default)
+    }
 }
 
 impl ExportRow for Assigned {
     const COLUMNS: &[&str] =
         &["cluster", "cluster_name", "probability", "status", "nearest_known", "likeness", "pinned", "held_out"];
     const AFTER_TRIPLE: &[&str] = &["status", "cluster_name"];
-    const LAST_COLUMNS: &[&str] = &["name_suggested"];
-    const AFTER_ID: &[&str] = &["name_suggested", "known_relation"];
+    const LAST_COLUMNS: &[&str] = &["name_suggested", "confidence", "outlier", "reversed"];
+    const AFTER_ID: &[&str] = &["name_suggested", "known_relation", "confidence", "outlier"];
 
     fn record(&self) -> &Instance {
         &self.record
@@ -107,7 +135,12 @@ impl ExportRow for Assigned {
     }
 
     fn last_cells(&self) -> Vec<String> {
-        vec![(!self.named).to_string()]
+        let [confidence, outlier] = self.certainty_cells();
+        vec![(!self.named).to_string(), confidence, outlier, self.reversed.to_string()]
+    }
+
+    fn is_reversed(&self) -> bool {
+        self.reversed
     }
 
     fn cells_after_id(&self) -> Vec<String> {
@@ -115,7 +148,8 @@ impl ExportRow for Assigned {
             Some(known) if self.status == Status::Known && !self.pinned => relation_title(known),
             _ => String::new(),
         };
-        vec![(!self.named).to_string(), known_relation]
+        let [confidence, outlier] = self.certainty_cells();
+        vec![(!self.named).to_string(), known_relation, confidence, outlier]
     }
 }
 
@@ -130,10 +164,13 @@ impl Outcome {
         let findings = self.findings();
         let placement = self.placement();
         let has_test = run.sentences.iter().any(|sentence| sentence.held_out);
+        let certainties = self.own_certainties();
         let row = |(index, record): (usize, &Instance)| Assigned {
             pinned: run.corrections.pins.contains_key(&index),
+            reversed: run.corrections.reversed.contains(&index),
             held_out: has_test.then_some(run.sentences[index].held_out),
             ..Assigned::new(record.clone(), &placement, index, &findings.marks[index], findings)
+                .with_certainty(certainties.as_ref().map(|all| all[index]))
         };
         records.iter().enumerate().map(row).collect()
     }

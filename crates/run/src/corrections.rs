@@ -1,6 +1,6 @@
 //! What a user has said about a run's clusters, and how that bears on each instance.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use relscope_stats::{Matrix, kmeans, soft};
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,9 @@ pub struct Corrections {
     pub merged: BTreeMap<usize, usize>,
     /// For each pinned instance, by its position among the novel ones, the cluster that it must be in.
     pub pins: BTreeMap<usize, usize>,
+    /// The pinned instances that hold their cluster's relation from the tail to the head.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub reversed: BTreeSet<usize>,
     /// The name that the user's answers give a cluster which the user has not named directly. While several answers
     /// agree on it, it is in `names` too. Otherwise it serves as the cluster's suggested name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]

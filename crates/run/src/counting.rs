@@ -1,7 +1,10 @@
 //! The estimate of K, and the calibration of its penalty on relations whose number is known.
 
 use relscope_config::Settings;
-use relscope_stats::{Matrix, Projection, Rng, Whitening, count::Curve};
+use relscope_stats::{
+    Matrix, Projection, Rng, Whitening,
+    count::{Curve, Penalty},
+};
 use serde::Serialize;
 
 /// How many trial pools are drawn from each set of held-out relations.
@@ -11,6 +14,15 @@ const MIN_INSTANCES: usize = 40;
 /// The penalties that are tried, from 0 to 0.25, in steps of one over `PENALTY_STEPS`.
 const PENALTIES: std::ops::RangeInclusive<i32> = 0..=50;
 const PENALTY_STEPS: f64 = 200.0;
+
+/// Vectors that also read the blanked sentence have a flatter curve, which the whole of ln k would tip towards two.
+const BLANKED_GROWTH: f64 = 0.4;
+
+/// The penalty that these `settings` put on the curve.
+pub fn penalty(settings: &Settings) -> Penalty {
+    let growth = if settings.model.reads_blanked() { BLANKED_GROWTH } else { 1.0 };
+    Penalty { weight: settings.cluster_penalty, growth }
+}
 
 /// The silhouette curve that K is estimated from. It is measured in the whitened space, whichever space the recipe
 /// clusters in.
@@ -24,6 +36,8 @@ pub fn curve(vectors: &Matrix, whitening: Option<&Whitening>, settings: &Setting
 pub struct CountingTrial {
     relations: usize,
     curve: Curve,
+    /// The [`Penalty::growth`] that suits its vectors.
+    growth: f64,
 }
 
 impl CountingTrial {
@@ -46,7 +60,8 @@ impl CountingTrial {
             for members in rng.sample(relations.len(), count).into_iter().map(|index| &relations[index]) {
                 rows.extend(rng.sample(members.len(), size).into_iter().map(|index| members[index]));
             }
-            Self { relations: count, curve: curve(&vectors.select(&rows), whitening, settings, rng) }
+            let curve = curve(&vectors.select(&rows), whitening, settings, rng);
+            Self { relations: count, curve, growth: penalty(settings).growth }
         };
         (0..POOLS).map(pool).collect()
     }
@@ -68,8 +83,10 @@ pub struct Calibration {
 impl Calibration {
     /// Measures how well this penalty counts the relations of the `trials`.
     pub fn of(cluster_penalty: f64, trials: &[CountingTrial]) -> Self {
-        let ratios =
-            || trials.iter().map(|trial| trial.curve.count(cluster_penalty).best as f64 / trial.relations as f64);
+        let ratio = |CountingTrial { relations, curve, growth }: &CountingTrial| {
+            curve.count(Penalty { weight: cluster_penalty, growth: *growth }).best as f64 / *relations as f64
+        };
+        let ratios = || trials.iter().map(ratio);
         Self {
             cluster_penalty,
             pools: trials.len(),
@@ -101,7 +118,7 @@ mod tests {
         // Steep up to the truth, and then rising by 0.08 for each step of ln K.
         let trial = |relations: usize| {
             let height = |k: usize| (k as f64 / relations as f64).ln() * if k < relations { 0.3 } else { 0.08 };
-            CountingTrial { relations, curve: Curve((2..20).map(|k| (k, height(k))).collect()) }
+            CountingTrial { relations, curve: Curve((2..20).map(|k| (k, height(k))).collect()), growth: 1.0 }
         };
         let trials = [trial(6), trial(9)];
         assert_eq!(Calibration::of(0.035, &trials).within_a_quarter, 0);

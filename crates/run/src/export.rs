@@ -6,6 +6,8 @@ use relscope_corpus::{Extra, Instance, formula, spare_key};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
+use crate::Assigned;
+
 /// The format of an export.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ExportLayout {
@@ -51,6 +53,11 @@ pub trait ExportRow: Serialize {
     /// The record's relation and a cell for each of [`Self::AFTER_TRIPLE`], or `None` if the record holds no relation.
     fn triple(&self) -> Option<(String, Vec<String>)>;
 
+    /// Whether the relation runs from the record's tail to its head, so that its triple has them the other way round.
+    fn is_reversed(&self) -> bool {
+        false
+    }
+
     /// A cell for each of [`Self::LAST_COLUMNS`].
     fn last_cells(&self) -> Vec<String> {
         Vec::new()
@@ -72,6 +79,31 @@ pub fn write(rows: &[impl ExportRow], layout: ExportLayout, out: &mut dyn io::Wr
         }
         ExportLayout::Triples => triples(rows, Sheet::new(out, b'\t')),
     }
+}
+
+/// Writes questions as CSV for a person to fill in: an id, the sentence with its entities marked, an empty label, and
+/// the name of the cluster that the record is in now.
+pub fn questions(rows: &[Assigned], out: &mut dyn io::Write) -> io::Result<Vec<String>> {
+    out.write_all("\u{feff}".as_bytes())?;
+    let mut sheet = Sheet::new(out, b',');
+    sheet.row(["id", "text", "label", "cluster_name"].map(String::from))?;
+    for Assigned { record, cluster_name, .. } in rows {
+        sheet.row([record.id.to_string(), marked_text(record), String::new(), cluster_name.clone()])?;
+    }
+    sheet.finish(Vec::new())
+}
+
+/// The record's text with `<head>` and `<tail>` round its entities, as the readers of tables take it.
+fn marked_text(Instance { text, head, tail, .. }: &Instance) -> String {
+    let markers = [(head.end, "</head>"), (tail.end, "</tail>"), (head.start, "<head>"), (tail.start, "<tail>")];
+    let markers_at = |position| markers.into_iter().filter(move |&(at, _)| at == position).map(|(_, marker)| marker);
+    let mut marked = String::new();
+    for (position, character) in text.chars().enumerate() {
+        marked.extend(markers_at(position));
+        marked.push(character);
+    }
+    marked.extend(markers_at(text.chars().count()));
+    marked
 }
 
 /// Writes one line of JSON for each row.
@@ -146,6 +178,7 @@ fn triples<R: ExportRow>(rows: &[R], mut sheet: Sheet<'_>) -> io::Result<Vec<Str
     let mut unrelated = 0;
     for row in rows {
         let Instance { id, head, tail, .. } = row.record();
+        let (head, tail) = if row.is_reversed() { (tail, head) } else { (head, tail) };
         match row.triple() {
             Some((relation, more)) => {
                 let triple = vec![head.text.clone(), relation, tail.text.clone()];

@@ -1,6 +1,6 @@
 //! What it takes to undo corrections. A revision holds only the entries that it changed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -27,6 +27,9 @@ pub struct Revision {
     added: Former<Reach>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     absorbed: Former<Absorbed>,
+    /// The instances that became reversed, or ceased to be.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    turned: BTreeSet<usize>,
 }
 
 impl Revision {
@@ -43,6 +46,7 @@ impl Revision {
             answered: former(&before.answered, &after.answered),
             added: former(&before.added, &after.added),
             absorbed: former(&before.absorbed, &after.absorbed),
+            turned: &before.reversed ^ &after.reversed,
         })
     }
 
@@ -53,6 +57,7 @@ impl Revision {
         restore(&mut corrections.pins, self.pins);
         restore(&mut corrections.answered, self.answered);
         restore(&mut corrections.absorbed, self.absorbed);
+        corrections.reversed = &corrections.reversed ^ &self.turned;
         // A cluster that this change created has a centre by now. Marking it as removed keeps that centre from being
         // taken for one that the run found.
         for (cluster, reach) in self.added {

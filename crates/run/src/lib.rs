@@ -29,10 +29,11 @@ pub use corrections::{Absorbed, Corrections, Geometry, Placement, Reach};
 pub use event::{Event, Labelling, Losses, Phase, Place};
 pub use explanation::{KnownView, MAX_KNOWN, Moment, Trace, WordPieces, shown_known};
 pub use findings::{
-    ClusterExample, EntityPair, Findings, Mark, NearestKnown, Profile, ProfileInput, Status, relation_title,
+    Assessment, ClusterExample, EntityPair, Findings, Mark, NearestKnown, Profile, ProfileInput, Status, Structure,
+    relation_title,
 };
 pub use history::Revision;
-pub use outcome::{Correction, CorrectionError, Outcome, PropagatedLabels, RefinePlan};
+pub use outcome::{Certainty, Correction, CorrectionError, Outcome, PropagatedLabels, RefinePlan};
 pub use provenance::{Extensions, Provenance, is_stored_note_of_found_entities};
 pub use recorder::Recorder;
 pub use run_file::{Hashes, Header, RunFile, RunFileError};

@@ -101,6 +101,7 @@ mod tests {
         let marks = cases.map(|(_, likeness)| Mark { status: Status::New, nearest: Some(("old".into(), likeness)) });
         let findings = Findings {
             presence_tested: true,
+            assessment: None,
             known: vec!["old".into()],
             marks: marks.into(),
             reclusterings: Vec::new(),

@@ -28,8 +28,14 @@ fn twenty_thousand_pins_are_asked_around_and_trained_on_in_little_memory() {
     let points = Matrix::from_fn(INSTANCES, 8, |index, _| (index % 2 * 10) as f32 + rng.uniform(1.0));
     let centres = points.select(&[0, 1]);
     let marks = vec![Mark { status: Status::New, nearest: None }; INSTANCES];
-    let findings =
-        Findings { presence_tested: true, known: Vec::new(), marks, reclusterings: Vec::new(), clusters: Vec::new() };
+    let findings = Findings {
+        presence_tested: true,
+        assessment: None,
+        known: Vec::new(),
+        marks,
+        reclusterings: Vec::new(),
+        clusters: Vec::new(),
+    };
     let mut outcome = Outcome::new(run, Geometry { points: points.clone(), centres }, findings);
 
     outcome.correct(&[Correction::Answers(split.novel[..PINS].into())]).unwrap();

@@ -16,8 +16,33 @@ const MIN_MEAN_GROUP_SIZE: usize = 4;
 const TEMPERATURE: f64 = 0.01;
 
 /// The silhouette at each number of groups that was tried, in rising order.
+///
+/// Small groups look tight by chance. So at k groups of n points, [`Self::of`] takes k / 2n off the silhouette.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Curve(pub Vec<(usize, f64)>);
+
+/// What a count k loses from its silhouette: `weight` × (`growth` × ln k + 4 / k).
+///
+/// Without the term ln k, the different wordings of one relation would count as relations of their own. Without 4 / k,
+/// one relation that is unlike all others would often bring the estimate down to two.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Penalty {
+    /// The weight of both terms.
+    pub weight: f64,
+    /// The weight of ln k among them.
+    pub growth: f64,
+}
+
+impl Penalty {
+    /// A penalty of this `weight`, in which ln k counts in full.
+    pub fn new(weight: f64) -> Self {
+        Self { weight, growth: 1.0 }
+    }
+
+    fn at(self, k: usize) -> f64 {
+        self.weight * (self.growth * (k as f64).ln() + 4.0 / k as f64)
+    }
+}
 
 /// The number of groups that a [`Curve`] suggests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,20 +86,26 @@ impl Curve {
         let most = most.min(distinct.len());
         // Every count up to 20, and then steps of 5 to 10%.
         let counts = std::iter::successors(Some(2), |&k: &usize| Some(k + (k / 10).max(1))).take_while(|&k| k <= most);
-        Self(counts.map(|k| (k, silhouette(&sample, &kmeans::from_clusters(&sample, &tree.cut(k), k)))).collect())
+        let beyond_chance = |k: usize| {
+            silhouette(&sample, &kmeans::from_clusters(&sample, &tree.cut(k), k))
+                - k as f64 / (2 * sample.rows()) as f64
+        };
+        Self(counts.map(|k| (k, beyond_chance(k))).collect())
     }
 
-    /// The score of each count k: its silhouette minus `penalty` × (ln k + 4 / k).
-    ///
-    /// Without the term ln k, the different wordings of one relation would count as relations of their own. Without 4 /
-    /// k, one relation that is unlike all others would often bring the estimate down to two.
-    pub fn scores(&self, penalty: f64) -> impl Iterator<Item = (usize, f64)> {
-        self.0.iter().map(move |&(k, silhouette)| (k, silhouette - penalty * ((k as f64).ln() + 4.0 / k as f64)))
+    /// The highest silhouette, or 0 if there is none above that.
+    pub fn peak(&self) -> f64 {
+        self.0.iter().map(|&(_, silhouette)| silhouette).fold(0.0, f64::max)
+    }
+
+    /// The score of each count: its silhouette less the `penalty`.
+    pub fn scores(&self, penalty: Penalty) -> impl Iterator<Item = (usize, f64)> {
+        self.0.iter().map(move |&(k, silhouette)| (k, silhouette - penalty.at(k)))
     }
 
     /// Estimates the count as the middle of the scores' peak: a mean of ln k, weighted by a softmax over the scores.
     /// The peak is often flat, so its highest point alone would be erratic.
-    pub fn count(&self, penalty: f64) -> Count {
+    pub fn count(&self, penalty: Penalty) -> Count {
         let top = self.scores(penalty).map(|(_, score)| score).fold(f64::MIN, f64::max);
         let mut sum = 0.0;
         let mut total = 0.0;
@@ -134,7 +165,7 @@ mod tests {
     #[test]
     fn separate_groups_are_counted() {
         for groups in [2, 5, 13] {
-            let count = Curve::of(&blobs(groups, 20).0, &mut Rng::new(0, "test")).count(0.035);
+            let count = Curve::of(&blobs(groups, 20).0, &mut Rng::new(0, "test")).count(Penalty::new(0.035));
             assert_eq!(count, Count { best: groups, plausible: [groups; 2] });
         }
     }
@@ -142,14 +173,14 @@ mod tests {
     #[test]
     fn a_penalty_settles_a_flat_curve_lower() {
         let curve = Curve((4..=12).map(|k| (k, 0.5)).collect());
-        assert_eq!(curve.count(0.0), Count { best: 7, plausible: [4, 12] });
-        assert_eq!(curve.count(2.0).best, 4);
+        assert_eq!(curve.count(Penalty::new(0.0)), Count { best: 7, plausible: [4, 12] });
+        assert_eq!(curve.count(Penalty::new(2.0)).best, 4);
     }
 
     #[test]
     fn identical_points_are_one_group() {
         for n in [1, 2, 3, 40] {
-            let best = Curve::of(&Matrix::zeros(n, 3), &mut Rng::new(0, "test")).count(0.035).best;
+            let best = Curve::of(&Matrix::zeros(n, 3), &mut Rng::new(0, "test")).count(Penalty::new(0.035)).best;
             assert_eq!(best, 1);
         }
     }

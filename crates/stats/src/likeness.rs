@@ -62,19 +62,25 @@ impl Bounds {
     /// own relation left out it is an example of a new one. The result is `None` unless there are at least three
     /// relations, and two instances of some.
     pub fn fit(vectors: &Matrix, labels: &[usize], classes: usize) -> Option<Self> {
-        let mut seen = vec![0; classes];
+        Self::fit_first(vectors, labels, classes, classes)
+    }
+
+    /// Does as [`Self::fit`] for the first `classes` of `all_classes`. The others only shape the whitening.
+    pub fn fit_first(vectors: &Matrix, labels: &[usize], all_classes: usize, classes: usize) -> Option<Self> {
+        let mut seen = vec![0; all_classes];
         let mut rest = Vec::new();
         let mut held_out = Vec::new();
         for (row, &label) in labels.iter().enumerate() {
             seen[label] += 1;
-            let is_held_out = seen[label] % HOLD_OUT_EVERY == 2 && held_out.len() < MAX_COMPANY;
+            let is_held_out = label < classes && seen[label] % HOLD_OUT_EVERY == 2 && held_out.len() < MAX_COMPANY;
             if is_held_out { held_out.push(row) } else { rest.push(row) }
         }
         if classes < 3 || held_out.is_empty() {
             return None;
         }
         let rest_labels: Vec<usize> = rest.iter().map(|&row| labels[row]).collect();
-        let Whitening { map, class_means } = Whitening::fit(&vectors.select(&rest), &rest_labels, classes)?;
+        let whitening = Whitening::fit(&vectors.select(&rest), &rest_labels, all_classes)?;
+        let Whitening { map, class_means } = whitening.with_first_classes(classes);
         let company = vectors.select(&held_out).matmul(&map);
         let means = class_means.matmul(&map);
         let likeness = |points: &Matrix, means: &Matrix| {
@@ -93,7 +99,9 @@ impl Bounds {
         // them then counts as unsure.
         let third = (new - known) / 3.0;
         let (new, known) = if new <= known { (new, known) } else { (known + third, new - third) };
-        Some(Self { new, known, mean_noise: mean_noise(&vectors.matmul(&map), labels, classes) })
+        let own: Vec<usize> = (0..labels.len()).filter(|&row| labels[row] < classes).collect();
+        let own_labels: Vec<usize> = own.iter().map(|&row| labels[row]).collect();
+        Some(Self { new, known, mean_noise: mean_noise(&vectors.select(&own).matmul(&map), &own_labels, classes) })
     }
 }
 
@@ -204,7 +212,7 @@ mod tests {
         let bounds = Bounds::fit(&points.select(&known), &known_labels, 6).unwrap();
         let mut right = 0;
         for (Recognition { class, likeness, .. }, label) in
-            whitening.recognise(&points, &points, &bounds).into_iter().zip(labels)
+            whitening.recognise(&points, &points, &bounds, false).into_iter().zip(labels)
         {
             assert!(if label < 6 { class == label && likeness > bounds.new } else { likeness < bounds.known });
             right += usize::from(if label < 6 { likeness >= bounds.known } else { likeness <= bounds.new });

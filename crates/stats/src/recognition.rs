@@ -34,6 +34,9 @@ const OFFSET_ALLOWANCE: f32 = 0.35;
 const MANY_KNOWN: f32 = 100.0;
 /// The share of the allowed offset that is left for a relation with very many known instances.
 const STRICTEST: f32 = 0.4;
+/// The share that is left if the means are of a sample of what the encoder has trained on. It is smaller still, since
+/// the noise of such a mean widens the allowed offset without making look-alikes any less near.
+const LEFT_FOR_A_SAMPLE: f32 = 0.2;
 
 /// The weight in an instance's [`evidence`] of its log odds against the second-nearest relation. Its likeness has the
 /// weight 1.
@@ -62,9 +65,17 @@ pub struct Recognition {
 impl Whitening {
     /// Compares each of the `vectors` with the known relations. The `company` is a sample of the pool, in which each
     /// vector finds its neighbours. The result for one vector does not depend on the other `vectors`.
-    pub fn recognise(&self, vectors: &Matrix, company: &Matrix, bounds: &Bounds) -> Vec<Recognition> {
+    ///
+    /// `means_are_of_a_sample` says that the encoder has trained on far more instances than the means were taken from.
+    pub fn recognise(
+        &self,
+        vectors: &Matrix,
+        company: &Matrix,
+        bounds: &Bounds,
+        means_are_of_a_sample: bool,
+    ) -> Vec<Recognition> {
         let [points, company, means] = [vectors, company, &self.class_means].map(|rows| rows.matmul(&self.map));
-        let present = present_relations(&company, &means, &bounds.mean_noise);
+        let present = present_relations(&company, &means, &bounds.mean_noise, means_are_of_a_sample);
         let distances = points.squared_distances(&means);
         let recognise = |(found, distances): (Resemblance, &[f32])| {
             let Resemblance { class, likeness, .. } = found;
@@ -90,7 +101,7 @@ fn evidence(found: &Resemblance, distances: &[f32], bounds: &Bounds) -> f32 {
 }
 
 /// For each of the known `means`, whether the `company` holds its relation.
-fn present_relations(company: &Matrix, means: &Matrix, mean_noise: &[f32]) -> Vec<bool> {
+fn present_relations(company: &Matrix, means: &Matrix, mean_noise: &[f32], is_strict: bool) -> Vec<bool> {
     let mut supporters = vec![Vec::new(); means.rows()];
     for (member, found) in resemblances(company, company, means).into_iter().enumerate() {
         if found.likeness > SUPPORTER_LIKENESS && found.cosine - found.rival_cosine > SUPPORTER_LEAD {
@@ -103,14 +114,15 @@ fn present_relations(company: &Matrix, means: &Matrix, mean_noise: &[f32]) -> Ve
     let is_present = |(class, supporters): (usize, &Vec<usize>)| {
         let noise = mean_noise.get(class).copied().unwrap_or(0.0);
         supporters.len() >= LEAST_SUPPORTERS
-            && share_the_mean(&members.select(supporters), &mean_directions.select(&[class]), noise)
+            && share_the_mean(&members.select(supporters), &mean_directions.select(&[class]), noise, is_strict)
     };
     supporters.iter().enumerate().map(is_present).collect()
 }
 
 /// Whether the unit vectors of the `supporters` have their true mean in the direction of a known `mean`.
-/// `noise` is the share of that mean's squared length which comes from sampling.
-fn share_the_mean(supporters: &Matrix, mean: &Matrix, noise: f32) -> bool {
+/// `noise` is the share of that mean's squared length which comes from sampling. If the test `is_strict`, the
+/// allowed offset is [`LEFT_FOR_A_SAMPLE`].
+fn share_the_mean(supporters: &Matrix, mean: &Matrix, noise: f32, is_strict: bool) -> bool {
     let count = supporters.rows() as f32;
     let average = supporters.mean();
     // The mean cosine between two different supporters is the squared length of their true mean.
@@ -123,7 +135,8 @@ fn share_the_mean(supporters: &Matrix, mean: &Matrix, noise: f32) -> bool {
     let offset = (inner_cosine - along) / (1.0 - along);
     let one_over_known_count = noise * inner_cosine / (1.0 - inner_cosine);
     let allowed = LARGEST_OFFSET + OFFSET_ALLOWANCE * (1.0 / count + one_over_known_count);
-    let leniency = STRICTEST + (1.0 - STRICTEST) * (MANY_KNOWN * one_over_known_count).min(1.0);
+    let scarcity = (MANY_KNOWN * one_over_known_count).min(1.0);
+    let leniency = if is_strict { LEFT_FOR_A_SAMPLE } else { STRICTEST + (1.0 - STRICTEST) * scarcity };
     (along / inner_cosine).sqrt() >= LEAST_COSINE && offset <= leniency * allowed
 }
 
@@ -150,11 +163,11 @@ mod tests {
 
         // The second relation is in the pool. The first is not, but one at 25° to it is.
         let pool = around(&[-1.0], 50, rng).vstack(&around(&[0.9, 0.0, 0.42], 50, rng));
-        let found = whitening.recognise(&pool, &pool, &bounds);
+        let found = whitening.recognise(&pool, &pool, &bounds, false);
         let (same, look_alike) = found.split_at(50);
         assert!(same.iter().filter(|one| one.class == 1 && one.is_known).count() >= 45);
         assert!(look_alike.iter().filter(|one| one.class == 0 && one.likeness >= bounds.known).count() >= 45);
         assert!(look_alike.iter().all(|one| !one.is_known));
-        assert_eq!(whitening.recognise(&pool.select(&[7]), &pool, &bounds), [found[7]]);
+        assert_eq!(whitening.recognise(&pool.select(&[7]), &pool, &bounds, false), [found[7]]);
     }
 }

@@ -34,6 +34,11 @@ impl Whitening {
         let map = transposed_inverse(&Cholesky::new(covariance)?.unpack());
         map.is_finite().then_some(Self { map, class_means })
     }
+
+    /// The same map, with the means of only the first `count` classes.
+    pub fn with_first_classes(self, count: usize) -> Self {
+        Self { class_means: self.class_means.select(&(0..count).collect::<Vec<_>>()), ..self }
+    }
 }
 
 /// The inverse of a lower triangular matrix, with each of its columns as a row.

@@ -15,7 +15,7 @@ const METADATA_KEY: &str = "relscope";
 /// The tensor that holds the hash of a sealed file's other tensors and its metadata.
 const SEAL: &str = "sha256";
 /// A matrix in 8 bits has its rows' scales under its own name and this ending.
-pub(crate) const SCALES: &str = ".scales";
+const SCALES: &str = ".scales";
 
 /// Reads tensors by name, converting only those that are asked for.
 pub struct WeightsReader<'a> {
@@ -52,9 +52,9 @@ impl<'a> WeightsReader<'a> {
         self.metadata.as_deref()
     }
 
-    /// The tensors' names, as a bare BERT model spells them.
+    /// The tensors' names, as a bare BERT model spells them. The scales of a matrix in 8 bits count as a part of it.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.names.keys().map(String::as_str)
+        self.names.keys().map(String::as_str).filter(|name| !name.ends_with(SCALES))
     }
 
     /// Whether the file has a tensor of this name.
@@ -144,6 +144,14 @@ pub enum Precision {
     Full,
     /// 16 bits: half the download.
     Half,
+    /// 8 bits for the values of a matrix, with a scale for each row. A vector has 16.
+    Byte,
+}
+
+/// The `matrix` with each value rounded to the nearest 16-bit float.
+pub fn rounded_to_half(matrix: &Matrix) -> Matrix {
+    let values = matrix.values().iter().map(|&value| f16::from_f32(value).to_f32());
+    Matrix::new(matrix.rows(), matrix.columns(), values.collect())
 }
 
 /// Builds a safetensors file.
@@ -166,17 +174,25 @@ impl WeightsWriter {
 
     /// Adds a matrix. A matrix of one row is stored as a vector, as PyTorch stores biases.
     pub fn add(&mut self, name: &str, matrix: &Matrix) {
+        self.add_as(name, matrix, self.precision);
+    }
+
+    /// Adds a matrix with a `precision` of its own.
+    pub fn add_as(&mut self, name: &str, matrix: &Matrix, precision: Precision) {
         let values = matrix.values().iter();
-        let (dtype, bytes) = match self.precision {
+        let (dtype, bytes) = match precision {
+            Precision::Byte if matrix.rows() > 1 => return self.add_quantised(name, matrix),
             Precision::Full => (Dtype::F32, values.flat_map(|value| value.to_le_bytes()).collect()),
-            Precision::Half => (Dtype::F16, values.flat_map(|&value| f16::from_f32(value).to_le_bytes()).collect()),
+            Precision::Half | Precision::Byte => {
+                (Dtype::F16, values.flat_map(|&value| f16::from_f32(value).to_le_bytes()).collect())
+            }
         };
         let shape = if matrix.rows() == 1 { vec![matrix.columns()] } else { matrix.shape().into() };
         self.tensors.insert(name.into(), RawTensor { dtype, shape, bytes });
     }
 
     /// Adds a matrix in 8 bits: each value as the nearest of 255 multiples of a scale for its row.
-    pub fn add_quantised(&mut self, name: &str, matrix: &Matrix) {
+    fn add_quantised(&mut self, name: &str, matrix: &Matrix) {
         let scale = |row: &[f32]| row.iter().fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs())) / 127.0;
         let scales: Vec<f32> = matrix.iter().map(scale).collect();
         let rows = matrix.iter().zip(&scales);

@@ -10,5 +10,5 @@ mod packing;
 
 pub use config::{CONFIG_FILE, EncoderConfig, model_type};
 pub use error::ModelError;
-pub use file::{Precision, WeightsReader, WeightsWriter};
+pub use file::{Precision, WeightsReader, WeightsWriter, rounded_to_half};
 pub use packing::{EncoderFiles, block_prefix};

@@ -2,7 +2,7 @@
 
 use relscope_config::sha256;
 
-use crate::{ModelError, Precision, WeightsReader, WeightsWriter, file::SCALES};
+use crate::{ModelError, Precision, WeightsReader, WeightsWriter};
 
 /// How the names of the tensors of BERT's block `layer` begin. Blocks are counted from 1.
 pub fn block_prefix(layer: usize) -> String {
@@ -41,14 +41,12 @@ impl EncoderFiles<'_> {
 
     fn packed(&self, prefixes: &[String], blocks: usize) -> Result<Vec<u8>, ModelError> {
         let reader = WeightsReader::new(self.weights)?;
-        let needed = |name: &&str| {
-            prefixes.iter().any(|prefix| name.starts_with(prefix)) && !name.ends_with("_ids") && !name.ends_with(SCALES)
-        };
+        let needed = |name: &&str| prefixes.iter().any(|prefix| name.starts_with(prefix)) && !name.ends_with("_ids");
         let mut writer = WeightsWriter::new(Precision::Half);
         for name in reader.names().filter(needed) {
             let matrix = reader.any_matrix(name)?;
             if name.contains("word_embeddings") {
-                writer.add_quantised(name, &matrix);
+                writer.add_as(name, &matrix, Precision::Byte);
             } else {
                 writer.add(name, &matrix);
             }

@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 /// The name of the visitor's own data, and of their own model.
 pub const OWN: &str = "own";
 /// The settings that the page decides, and that a link may not set.
-const FIXED: [&str; 7] = ["layer", "height", "trained_blocks", "pooling", "markers", "prompt", "explain"];
+const FIXED: [&str; 9] =
+    ["layer", "height", "trained_blocks", "pooling", "markers", "between", "blanked", "prompt", "explain"];
 /// The recipes that the page can run, with their titles.
 pub const RECIPES: [(&str, &str); 2] = [("default", "default"), ("paper", "paper, as written")];
 /// The most clusters, and the most neighbours. The page keeps a number for each of them, for each sentence and epoch.

@@ -62,6 +62,9 @@ pub fn relation(app: &AppHandle, timeline: &Timeline, frame: &Frame, sentence: u
         <>
             { cluster(frame, frame.labelling.clusters[sentence]) }
             if is_unrelated { <span class="chip unrelated">{ "no relation, so no triple" }</span> }
+            if timeline.ends_with(frame) && timeline.corrections.reversed.contains(&sentence) {
+                <span class="chip">{ "reversed: from the tail to the head" }</span>
+            }
         </>
     }
 }

@@ -1,4 +1,4 @@
-//! The public data sets: those of Table 1 in Bassignana and Plank's survey, and two more.
+//! The public data sets: those of Table 1 in Bassignana and Plank's survey, and three more.
 
 use serde::Serialize;
 
@@ -244,7 +244,7 @@ pub const TABLE: [Entry; 17] = [
 ];
 
 /// Data sets that can be read, but are not in the survey.
-pub const OTHERS: [Entry; 2] = [
+pub const OTHERS: [Entry; 3] = [
     Entry {
         name: "crossre",
         title: "CrossRE",
@@ -268,6 +268,18 @@ pub const OTHERS: [Entry; 2] = [
         readable: true,
         folders: &["wiki80"],
         naming: FileNaming::Lines,
+    },
+    Entry {
+        name: "domains",
+        title: "Domains",
+        domain: "Twelve sets from many fields, each named as a split, as in domains:core",
+        relations: "5 to 81 in a set",
+        licence: "Each set has its own, which docs/domains.md lists",
+        credit: "the makers of its twelve sets, whom docs/domains.md names",
+        source: "Your own copies in doccano's JSON Lines. docs/domains.md lists their sources",
+        readable: true,
+        folders: &["domains"],
+        naming: FileNaming::Json,
     },
 ];
 

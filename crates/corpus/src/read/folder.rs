@@ -6,7 +6,7 @@ use std::{
     collections::{BTreeMap, BTreeSet},
 };
 
-use super::{Collector, ReadError, path, text};
+use super::{Collector, ReadError, gzip, path, text};
 
 /// A folder of files as a reader sees it: a real folder, or a browser's uploads.
 /// Names are relative, with `/` between folders.
@@ -52,8 +52,9 @@ impl<'a> InputFolder<'a> {
         self.names().iter().map(String::as_str).filter(move |other| path::folder(other) == path::folder(name))
     }
 
+    /// The content of a file, unpacked if it is compressed with gzip.
     pub fn bytes(&self, name: &str) -> Result<Cow<'_, [u8]>, ReadError> {
-        self.files.bytes(name).map_err(ReadError::Unavailable)
+        gzip::unpack(self.files.bytes(name).map_err(ReadError::Unavailable)?)
     }
 
     /// Decodes a companion, and makes the following messages name it.

@@ -2,7 +2,7 @@
 //!
 //! The modules form layers, and none uses a layer above its own:
 //!
-//! 1. `in_memory`, `files` and `preview` are the entry points. `files` decodes each file, lets `detect` tell its
+//! 1. `in_memory`, `files` and `preview` are the entry points. `files` unpacks and decodes each file, lets `detect` tell its
 //!    format, and calls its reader. For JSON, `json_formats` makes that choice by the first record's keys.
 //! 2. The readers are `records`, `table`, the annotation `tools` and the public data `sets`. `foreign` refuses the
 //!    formats that have no reader.
@@ -18,6 +18,7 @@ mod files;
 mod folder;
 mod foreign;
 mod format;
+mod gzip;
 mod in_memory;
 mod json;
 mod json_formats;

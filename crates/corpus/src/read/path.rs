@@ -10,14 +10,20 @@ pub fn folder(name: &str) -> &str {
     &name[..name.len() - base(name).len()]
 }
 
+/// The name that a compressed file has once it is unpacked. Its stem and its extension are those of that name.
+fn unpacked(name: &str) -> &str {
+    name.strip_suffix(".gz").unwrap_or(name)
+}
+
 /// The name with its folders, but without its extension.
 pub fn stem(name: &str) -> &str {
+    let name = unpacked(name);
     base(name).rfind('.').map_or(name, |dot| &name[..folder(name).len() + dot])
 }
 
 /// The extension in lower case, without its dot.
 pub fn extension(name: &str) -> String {
-    name[stem(name).len()..].trim_start_matches('.').to_lowercase()
+    unpacked(name)[stem(name).len()..].trim_start_matches('.').to_lowercase()
 }
 
 /// Whether a file may hold data. Notes, settings, code, weights, lists of labels and hidden files do not.

@@ -49,3 +49,14 @@ fn the_first_accent_may_come_late() {
     let file = POLISH.replacen('\n', &format!("\n{}", "Cy saw Dov,Cy,Dov\n".repeat(20_000)), 1);
     assert_eq!(read(WINDOWS_1250.encode(&file).0).unwrap().triples()[20_000], "Wałęsa|Gdańsku|");
 }
+
+#[test]
+fn a_gzip_file_reads_as_its_content_and_a_cut_one_is_refused() {
+    use std::io::Write;
+
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+    encoder.write_all(POLISH.as_bytes()).unwrap();
+    let packed = encoder.finish().unwrap();
+    assert_eq!(read(&packed).unwrap().records(), read(POLISH).unwrap().records());
+    assert_refused(read(&packed[..packed.len() - 12]), &["gzip", "damaged"]);
+}

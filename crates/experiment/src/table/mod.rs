@@ -1,6 +1,7 @@
 //! One task's results beside the published ones.
 
 mod gain;
+mod overview;
 mod plot;
 mod text;
 
@@ -9,6 +10,7 @@ use std::collections::BTreeSet;
 use relscope_stats::Spread;
 
 use self::gain::Gain;
+pub use self::overview::Overview;
 use crate::{PlannedRun, RunRecord, systems::SeedResult};
 
 /// The heading of each score, in the order of [`Scores::named`](relscope_stats::Scores::named).
@@ -22,6 +24,10 @@ pub struct ResultsTable {
     pub group: String,
     /// The plan's title and the task's.
     pub title: String,
+    /// The heading that the task stands under in an [`Overview`].
+    pub section: Option<String>,
+    /// The task's own title.
+    task: String,
     /// The command that makes it.
     pub command: String,
     /// Whether each seed is another fold.
@@ -90,6 +96,8 @@ impl ResultsTable {
                     Self {
                         group: run.group(),
                         title,
+                        section: run.task.section.clone(),
+                        task: task.clone(),
                         command: command.into(),
                         folds: run.task.folds,
                         lines: Vec::new(),

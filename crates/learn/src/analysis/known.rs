@@ -2,7 +2,7 @@
 
 use relscope_config::Settings;
 use relscope_run::Event;
-use relscope_stats::{Bounds, MAX_COMPANY, Matrix, Whitening};
+use relscope_stats::{Bounds, MAX_COMPANY, Matrix, Probe, Whitening};
 
 use crate::{LearnError, Observer, Task, Trainer, Weights, trainer::Embedding};
 
@@ -14,6 +14,8 @@ pub(crate) struct KnownStats {
     pub classes: Vec<String>,
     /// The likenesses at which new ends and known begins.
     pub bounds: Option<Bounds>,
+    /// See [`Weights::randomness`].
+    pub randomness: Option<Probe>,
 }
 
 impl KnownStats {
@@ -23,6 +25,7 @@ impl KnownStats {
             whitening: weights.whitening.clone()?,
             classes: weights.about.whitening_classes.clone(),
             bounds: weights.bounds.clone(),
+            randomness: weights.randomness.clone(),
         })
     }
 
@@ -36,7 +39,7 @@ impl KnownStats {
         let labels: Vec<usize> = sample.iter().map(|&index| task.labels[index]).collect();
         let whitening = Whitening::fit(vectors, &labels, classes.len())?;
         let bounds = if with_bounds { Bounds::fit(vectors, &labels, classes.len()) } else { None };
-        Some(Self { whitening, classes: classes.to_vec(), bounds })
+        Some(Self { whitening, classes: classes.to_vec(), bounds, randomness: None })
     }
 
     /// The known instances to fit on, which are the same in every epoch. A set above `limit` is thinned evenly within

@@ -14,7 +14,9 @@ impl Weights {
         let mut marks = Vec::new();
         if let (Some(whitening), Some(bounds)) = (&self.whitening, &self.bounds) {
             let company = self.company.as_ref().unwrap_or(vectors);
-            for (found, unrelated) in whitening.recognise(vectors, company, bounds).into_iter().zip(unrelated) {
+            // Only a pre-training on several sets fits the probe, and it takes its means from a sample.
+            let recognitions = whitening.recognise(vectors, company, bounds, self.randomness.is_some());
+            for (found, unrelated) in recognitions.into_iter().zip(unrelated) {
                 let nearest = (self.about.whitening_classes[found.class].clone(), found.likeness);
                 marks.push(Mark { status: status(found, bounds, unrelated), nearest: Some(nearest) });
             }

@@ -25,7 +25,8 @@ pub(crate) async fn after_encoding(trainer: &mut Trainer<'_>, observer: &mut imp
     Ok(())
 }
 
-/// The pool is about to be clustered. The first time, this marks the instances and, if need be, estimates K.
+/// The pool is about to be clustered. The first time, this marks the instances, judges the pool and, if need be,
+/// estimates K.
 pub(crate) async fn before_clustering(
     trainer: &mut Trainer<'_>,
     embedding: &Embedding,
@@ -36,9 +37,7 @@ pub(crate) async fn before_clustering(
         if trainer.settings.explain {
             trace::report_plain_k_means(trainer, Moment::Pretrained, embedding.vectors.clone(), observer).await?;
         }
-    }
-    if trainer.stage.k.is_none() {
-        trainer.stage.k = Some(count::report_estimate(trainer, embedding, observer).await?);
+        count::assess(trainer, embedding, observer).await?;
     }
     Ok(())
 }

@@ -40,6 +40,11 @@ impl Pool {
         Ok(Self(split))
     }
 
+    /// The instances, held out or not.
+    pub fn instances(&self) -> &[Instance] {
+        &self.0.novel
+    }
+
     /// Adds the `known` instances, and makes the run ready for this `encoder` and `start`.
     pub fn prepare(
         self,
@@ -62,9 +67,7 @@ impl Pool {
         }
         notes.extend(make_room(&mut split.novel));
         notes.extend(note_on_known_labels(&split, &start.weights));
-        if settings.start == Start::Shipped {
-            notes.push("Starting from the shipped block, which was pre-trained on FewRel's 64 known relations".into());
-        }
+        notes.extend(note_on_start(&settings.start).map(String::from));
         PreparedRun::new(split, settings, encoder, start, provenance)
     }
 }
@@ -136,9 +139,20 @@ pub fn note_on_missing_label(instance: &Instance) -> String {
     format!("Left out, since the instance {:?} has no label", instance.id.to_string())
 }
 
+/// Says what a built-in `start` has learnt from.
+fn note_on_start(start: &Start) -> Option<&'static str> {
+    match start {
+        Start::Shipped => Some("Starting from the shipped block, which was pre-trained on FewRel's 64 known relations"),
+        Start::Domains | Start::Multilingual => Some(
+            "Starting from built-in weights, which were pre-trained on FewRel's 64 known relations and six other data sets",
+        ),
+        Start::Auto | Start::Hub | Start::File(_) => None,
+    }
+}
+
 /// A warning, if the gold labels say that some of the relations to be found are known ones.
 fn note_on_known_labels(split: &Split, initial: &InitialWeights) -> Option<String> {
-    let pretrained_on = initial.classes().iter().map(String::as_str);
+    let pretrained_on = initial.learnt_relations().iter().map(String::as_str);
     let known: HashSet<&str> = split.known.iter().filter_map(Instance::gold).chain(pretrained_on).collect();
     let labels = split.novel.iter().filter_map(Instance::gold);
     let count = labels.filter(|label| known.contains(label) && Scorer::counts(label)).count();

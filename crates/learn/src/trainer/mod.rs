@@ -23,7 +23,6 @@ use crate::{
     checkpoint::RunState,
     clustering::Constraints,
     loss::Loss,
-    weights::VERSION,
 };
 
 /// What a run of CaPL may have besides its task and its settings. The default is a plain run from its beginning.
@@ -197,6 +196,7 @@ impl<'a> Trainer<'a> {
             marks: self.stage.marks.clone(),
             presence_tested: self.stage.presence_tested,
             reclusterings: self.stage.reclusterings.clone(),
+            assessment: self.stage.assessment,
             clusters: Vec::new(),
         };
         Ok(CaplOutput { geometry: clusters.geometry, findings, weights, checkpoint: self.checkpoint().await? })
@@ -205,31 +205,8 @@ impl<'a> Trainer<'a> {
     /// Reads the present weights back from the device, and joins them with the known relations' statistics.
     pub(crate) async fn weights(&self, stats: Option<KnownStats>) -> Result<Weights, LearnError> {
         let encoder = self.encoder.encoder;
-        let about = WeightsMetadata {
-            version: VERSION,
-            encoder: self.settings.encoder.clone().unwrap_or_default(),
-            encoder_path: encoder.path.clone(),
-            lineage: encoder.lineage.clone(),
-            layer: encoder.layer,
-            parts: encoder.settings.parts(),
-            classes: self.classes.clone(),
-            whitening_classes: Vec::new(),
-        };
-        let mut weights = Weights {
-            about,
-            parameters: self.model.read().await?,
-            whitening: None,
-            bounds: None,
-            company: None,
-            projection: None,
-            centres: None,
-        };
-        if let Some(stats) = stats {
-            weights.about.whitening_classes = stats.classes;
-            weights.whitening = Some(stats.whitening);
-            weights.bounds = stats.bounds;
-        }
-        Ok(weights)
+        let about = WeightsMetadata::new(encoder, self.settings.encoder.clone(), self.classes.clone());
+        Ok(Weights::new(about, self.model.read().await?, encoder, stats))
     }
 
     async fn checkpoint(&self) -> Result<Checkpoint, LearnError> {

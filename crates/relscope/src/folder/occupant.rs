@@ -108,6 +108,7 @@ struct UserLabel<'a> {
     /// The user's name for its cluster.
     name: Option<&'a String>,
     is_pinned: bool,
+    is_reversed: bool,
 }
 
 /// What the user has said of each record that is pinned, or is in a cluster that the user has named.
@@ -122,6 +123,7 @@ fn user_labels(run: &RunFile) -> HashSet<UserLabel<'_>> {
         }
         if is_pinned || name.is_some() {
             user_labels.insert(UserLabel {
+                is_reversed: corrections.reversed.contains(&instance),
                 text: &sentence.text,
                 spans: [sentence.head, sentence.tail],
                 name,

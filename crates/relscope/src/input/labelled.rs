@@ -63,7 +63,8 @@ fn discovered(name: &str, notes: &mut Vec<String>) -> Result<LabelledInput, Erro
     let document = |row: Assigned| {
         let Instance { id, text, head, tail, extra, .. } = row.record;
         let relations = vec![Relation::new(0, 1, Some(row.cluster_name.into()))];
-        Document { id, text, entities: vec![head, tail], relations, scope: Scope::Whole, extra }
+        let entities = if row.reversed { vec![tail, head] } else { vec![head, tail] };
+        Document { id, text, entities, relations, scope: Scope::Whole, extra }
     };
     let documents = named.into_iter().map(document).collect();
     let pending = unnamed.into_iter().map(document).collect();

@@ -65,7 +65,7 @@ pub fn calibrate(known: &Input, settings: Settings, context: &Context) -> Result
         let rows =
             |label: &&str| (0..split.novel.len()).filter(|&row| split.novel[row].gold() == Some(label)).collect();
         let relations: Vec<Vec<usize>> = held.iter().map(rows).collect();
-        trials.extend(CountingTrial::draw(&vectors, &relations, weights.whitening.as_ref(), &settings, &mut rng));
+        trials.extend(CountingTrial::draw(&vectors, &relations, weights.whitening.as_ref(), &model.settings, &mut rng));
     }
     let present = settings.cluster_penalty;
     Ok(Calibrated { best: Calibration::best(&trials, present), present: Calibration::of(present, &trials) })

@@ -5,7 +5,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use relscope_run::export::{self, ExportLayout, ExportRow};
+use relscope_corpus::Instance;
+use relscope_run::{
+    Assigned,
+    export::{self, ExportLayout, ExportRow},
+};
 
 use crate::{
     Context, Error, Input, StoredClassifier, StoredRun, files,
@@ -14,6 +18,27 @@ use crate::{
 
 /// Converted records wait in memory up to this many bytes, and beyond it in a temporary file.
 const MAX_HELD: usize = 64 << 20;
+
+/// Writes `questions` for the user to label. As CSV they have few columns, and their entities are marked in the text.
+/// If some sentence would not be read back as it is, as when it holds markers of its own, they get the full table.
+pub fn export_questions(
+    questions: &[Assigned],
+    layout: ExportLayout,
+    out: &mut dyn Write,
+    context: &Context,
+) -> Result<(), Error> {
+    if layout == ExportLayout::Csv {
+        let mut table = Vec::new();
+        let notes = export::questions(questions, &mut table).map_err(Error::Output)?;
+        let content = |record: &Instance| (record.text.clone(), record.head.chars(), record.tail.chars());
+        let asked = questions.iter().map(|question| content(&question.record));
+        if relscope_corpus::read(&table).is_ok_and(|read| read.instances().map(|record| content(&record)).eq(asked)) {
+            context.notes(&notes);
+            return out.write_all(&table).map_err(Error::Output);
+        }
+    }
+    export(questions, layout, out, context)
+}
 
 /// Writes the instances of `input` as records, one JSON object a line. If a row is bad it writes none.
 pub fn convert(input: &Input, out: &mut dyn Write, context: &Context) -> Result<(), Error> {

@@ -2,7 +2,7 @@
 
 use futures::executor::block_on;
 use relscope_corpus::{Instance, catalogue::Part};
-use relscope_learn::{CachedEncoder, Task, Trainer, TrainerOptions, Weights, pipeline};
+use relscope_learn::{CachedEncoder, ManySets, Task, Trainer, TrainerOptions, Weights, pipeline};
 use relscope_run::Split;
 use relscope_stats::Matrix;
 
@@ -33,6 +33,24 @@ pub fn run(model: &StartingModel, split: &Split, context: &Context) -> Result<(W
             let options = TrainerOptions { resume, ..TrainerOptions::default() };
             let trainer = Trainer::new(encoder, &model.start_on(loaded).weights, &task, settings, options)?;
             block_on(trainer.pretrain(observer))
+        })
+    })
+}
+
+/// Pre-trains on the known instances of several data `sets`, and fits the whitening on all of them.
+pub fn run_on_many(
+    model: &StartingModel,
+    sets: &[Split],
+    steps_per_epoch: usize,
+    context: &Context,
+) -> Result<Weights, Error> {
+    let settings = &model.settings;
+    let mut observer = CheckpointObserver::in_memory(&model.encoder, context);
+    model.encoder.or_on_cpu(context, |loaded| {
+        observer.attempt(|interrupted, observer| {
+            let resumed = interrupted.map(|interrupted| interrupted.checkpoint);
+            let training = ManySets { encoder: &loaded.encoder, sets, settings, steps_per_epoch };
+            block_on(training.pretrain(&model.start_on(loaded).weights, resumed, observer))
         })
     })
 }

@@ -18,6 +18,9 @@ pub fn report(outcome: &Outcome, title: &str) -> String {
             @if let Some((count, _)) = run.estimate() { ", from an estimate of " (count.best) }
             ". Beside the known relations they look: " (findings.tally()) "."
         }
+        @if let Some(structure) = findings.structure() {
+            p.lead #structure { (structure.sentence()) " " (outcome.certainty_in_words().unwrap_or_default()) }
+        }
         ul.notes { @for event in &run.events { @if let Event::Note(note) = event { li { (note) } } } }
         div.pair {
             section { h2 { "Map" } (map::map(run, findings)) }
@@ -51,8 +54,10 @@ fn charts(run: &RunFile) -> Vec<LineChart> {
 
     let mut charts = Vec::new();
     if let Some((count, curve)) = run.estimate() {
-        let chart = curves::cluster_count(&count, curve, run.header.settings.cluster_penalty);
-        charts.push(chart.with_caption(format!("{count}. That is the middle of the lower curve's peak.")));
+        let chart = curves::cluster_count(&count, curve, &run.header);
+        let reason =
+            if count.best == 1 { "The pool has no groups" } else { "That is the middle of the lower curve's peak" };
+        charts.push(chart.with_caption(format!("{count}. {reason}.")));
     }
     charts.extend(curves::losses(steps));
     charts.push(confidence_chart(run));
@@ -64,8 +69,8 @@ fn confidence_chart(run: &RunFile) -> LineChart {
     let mean = |Labelling { epoch, confidence, .. }: &Labelling| {
         [*epoch as f64, f64::from(confidence.iter().sum::<f32>()) / confidence.len() as f64]
     };
-    LineChart::new("Confidence", "epoch", vec![Series::new("mean", run.labellings().map(mean))])
-        .with_caption("The probability of an instance's own cluster. Training raises it, right or wrong.")
+    LineChart::new("Own probability", "epoch", vec![Series::new("mean", run.labellings().map(mean))])
+        .with_caption("Eq. 2 for an instance's own cluster. Training raises it, right or wrong.")
 }
 
 fn final_scores(run: &RunFile) -> Markup {

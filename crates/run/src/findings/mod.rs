@@ -1,6 +1,7 @@
 //! What a finished run can say of its instances and clusters. None of it reads a gold label.
 
 mod profile;
+mod structure;
 mod titles;
 mod wording;
 
@@ -9,6 +10,7 @@ use std::collections::HashSet;
 pub use profile::{ClusterExample, EntityPair, NearestKnown, Profile};
 use relscope_config::Settings;
 use serde::{Deserialize, Serialize};
+pub use structure::{Assessment, Structure};
 pub use titles::relation_title;
 
 use crate::{Corrections, Geometry, Sentence};
@@ -65,6 +67,9 @@ pub struct Findings {
     /// Each instance's cluster under other seeds. They are drawn before joint training, which
     /// tightens whatever clusters it is given and would make them all look stable.
     pub reclusterings: Vec<Vec<usize>>,
+    /// Whether the pool falls into relations at all. Only CaPL judges that, and version 0.1.0 did not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub assessment: Option<Assessment>,
     /// A profile for each cluster, at the cluster's number. It is empty until [`Self::describe`] is called.
     pub clusters: Vec<Profile>,
 }
@@ -86,6 +91,11 @@ impl Findings {
     /// Gives each cluster its profile.
     pub fn describe(&mut self, input: ProfileInput<'_>) {
         self.clusters = Profile::all(input, self);
+    }
+
+    /// The verdict on the pool, if the run has one.
+    pub fn structure(&self) -> Option<Structure> {
+        self.assessment.map(|assessment| assessment.structure)
     }
 
     /// The clusters that have been neither merged away nor taken away.

@@ -134,7 +134,7 @@ impl<'a> Carrier<'a> {
         }
         let cluster = self.draft.add_cluster(name);
         for position in members {
-            self.draft.pin_with_twins(position, cluster);
+            self.draft.pin_with_twins(position, cluster, false);
         }
     }
 
@@ -176,7 +176,7 @@ impl<'a> Carrier<'a> {
             if own_pins.get(&position).is_some_and(|&own| self.draft.corrections.owner(own) != cluster) {
                 overruled += 1;
             } else {
-                self.draft.pin_with_twins(position, cluster);
+                self.draft.pin_with_twins(position, cluster, earlier.reversed.contains(&instance));
                 kept += 1;
             }
         }

@@ -3,6 +3,7 @@
 mod added;
 mod agreement;
 mod carrying;
+mod confidence;
 mod correction;
 mod draft;
 mod editing;
@@ -13,6 +14,7 @@ mod refining;
 
 use std::collections::HashMap;
 
+pub use confidence::Certainty;
 pub use correction::{Correction, CorrectionError};
 pub use guidance::PropagatedLabels;
 pub use refining::RefinePlan;

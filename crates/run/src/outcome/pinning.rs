@@ -10,6 +10,9 @@ use super::{
     draft::{CorrectionDraft, is_number, same_name},
 };
 
+/// The answer which says that a relation runs from the tail to the head.
+const REVERSED: &str = "reversed";
+
 impl CorrectionDraft<'_> {
     /// Pins the instances with this id, which must all have the same text and spans.
     pub fn pin_by_id(&mut self, id: &str, cluster: &str) -> Result<()> {
@@ -28,6 +31,7 @@ impl CorrectionDraft<'_> {
             let twins = self.twins.get(&self.outcome.run.sentences[instance].content());
             for twin in twins.into_iter().flatten() {
                 self.corrections.pins.remove(twin);
+                self.corrections.reversed.remove(twin);
             }
         }
         if self.corrections.pins.len() == pins_before {
@@ -53,24 +57,42 @@ impl CorrectionDraft<'_> {
         Ok(())
     }
 
-    /// Pins instances to the cluster that a number or a name means.
+    /// Pins instances to the cluster that a number or a name means. With `reversed:` before that, they hold its
+    /// relation from the tail to the head. `reversed` alone says the same of the cluster that each is in now.
     pub fn pin(&mut self, instances: &[usize], given: &str) -> Result<()> {
         let sentences = &self.outcome.run.sentences;
         if let Some(&held_out) = instances.iter().find(|&&instance| sentences[instance].held_out) {
             return Err(CorrectionError::HeldOut(sentences[held_out].id.clone()));
         }
+        let is_a_name = self.named(given).is_some() || !self.suggested(given).is_empty();
+        if same_name(given, REVERSED) && !is_a_name {
+            let present = self.outcome.placement().clusters;
+            for &instance in instances {
+                self.pin_with_twins(instance, self.corrections.owner(present[instance]), true);
+            }
+            return Ok(());
+        }
+        let (given, is_reversed) = match given.split_once(':') {
+            Some((prefix, rest)) if same_name(prefix, REVERSED) && !is_a_name => (rest.trim(), true),
+            _ => (given, false),
+        };
         let cluster =
             if given.is_empty() || is_number(given) { self.cluster(given)? } else { self.cluster_for_answer(given)? };
         for &instance in instances {
-            self.pin_with_twins(instance, cluster);
+            self.pin_with_twins(instance, cluster, is_reversed);
         }
         Ok(())
     }
 
     /// Pins a member of the pool, and all others with the same text and spans.
-    pub fn pin_with_twins(&mut self, instance: usize, cluster: usize) {
+    pub fn pin_with_twins(&mut self, instance: usize, cluster: usize, is_reversed: bool) {
         for &twin in &self.twins[&self.outcome.run.sentences[instance].content()] {
             self.corrections.pins.insert(twin, cluster);
+            if is_reversed {
+                self.corrections.reversed.insert(twin);
+            } else {
+                self.corrections.reversed.remove(&twin);
+            }
         }
     }
 

@@ -48,8 +48,14 @@ fn run() -> (Outcome, Vec<Instance>) {
     let marks = (0..36).map(|index| Mark { status: status(index), nearest: Some(("P57".into(), 0.5)) }).collect();
     // Under one of two seeds, the first two clusters become one.
     let reclusterings = [12, 24].map(|size| (0..36).map(|index| index / size).collect()).into();
-    let findings =
-        Findings { presence_tested: true, known: vec!["P57".into()], marks, reclusterings, clusters: Vec::new() };
+    let findings = Findings {
+        presence_tested: true,
+        assessment: None,
+        known: vec!["P57".into()],
+        marks,
+        reclusterings,
+        clusters: Vec::new(),
+    };
     (Outcome::new(run, geometry, findings), split.novel)
 }
 
@@ -211,9 +217,11 @@ fn a_triple_has_the_name_on_screen_and_says_whether_that_is_only_suggested() {
     let (mut outcome, records) = run();
     outcome.correct(&[pin("r13", "1"), name("2", "Other")]).unwrap();
     let (text, notes) = exported(&outcome, &records, ExportLayout::Triples);
-    assert!(text.starts_with("head\trelation\ttail\tstatus\tcluster_name\tid\tname_suggested\tknown_relation\n"));
-    assert!(text.contains("Ada0\tworks for\tKeld\tknown\tworks for\tr12\ttrue\tdirector (P57)\n"), "{text}");
-    assert!(text.contains("Ada1\tworks for\tKeld\tpinned\tworks for\tr13\ttrue\t\n"), "{text}");
+    assert!(text.starts_with(
+        "head\trelation\ttail\tstatus\tcluster_name\tid\tname_suggested\tknown_relation\tconfidence\toutlier\n"
+    ));
+    assert!(text.contains("Ada0\tworks for\tKeld\tknown\tworks for\tr12\ttrue\tdirector (P57)\t\t\n"), "{text}");
+    assert!(text.contains("Ada1\tworks for\tKeld\tpinned\tworks for\tr13\ttrue\t\t\t\n"), "{text}");
     assert_eq!((text.lines().count(), notes[0].as_str()), (24, "13 instances hold no relation, and give no triple"));
     assert_eq!(outcome.findings().clusters[1].shown_name(), "works for?");
 
@@ -223,11 +231,43 @@ fn a_triple_has_the_name_on_screen_and_says_whether_that_is_only_suggested() {
     assert_eq!(outcome.findings().clusters[1].shown_name(), "works for");
     let (table, _) = exported(&outcome, &records, ExportLayout::Csv);
     let (lines, _) = exported(&outcome, &records, ExportLayout::JsonLines);
-    assert!(table.lines().next().unwrap().ends_with(r#""tail_end","note","name_suggested""#));
+    assert!(
+        table
+            .lines()
+            .next()
+            .unwrap()
+            .ends_with(r#""tail_end","note","name_suggested","confidence","outlier","reversed""#)
+    );
     for (index, suggested) in [(1, true), (12, false)] {
-        assert!(table.lines().nth(index + 1).unwrap().ends_with(&format!(",\"{suggested}\"")));
+        assert!(table.lines().nth(index + 1).unwrap().ends_with(&format!(",\"{suggested}\",\"\",\"\",\"false\"")));
         assert!(lines.lines().nth(index).unwrap().contains(&format!("\"name_suggested\":{suggested}")));
     }
+}
+
+#[test]
+fn a_reversed_answer_turns_its_triple_round_until_it_is_taken_back() {
+    let (mut outcome, records) = run();
+    let turned = |outcome: &Outcome| -> Vec<String> {
+        let (text, _) = exported(outcome, &records, ExportLayout::Triples);
+        let rows = text.lines().filter(|line| line.starts_with("Keld"));
+        rows.map(|line| line.split('\t').take(3).collect::<Vec<_>>().join("|")).collect()
+    };
+    outcome.correct(&[pin("r13", "Reversed"), pin("r2", "reversed: employs")]).unwrap();
+    let both = ["Keld|employs|Ada0", "Keld|works for|Ada1"];
+    assert_eq!(turned(&outcome), both);
+
+    let (mut replacement, _) = run();
+    replacement.carry_over(outcome.run());
+    assert_eq!(turned(&replacement), both);
+
+    outcome.correct(&[pin("r13", "1"), Correction::Unpin("r2".into())]).unwrap();
+    assert!(turned(&outcome).is_empty());
+    outcome.correct(&[Correction::Undo]).unwrap();
+    assert_eq!(turned(&outcome), both);
+
+    // A relation may itself be called that.
+    outcome.correct(&[name("2", "reversed"), pin("r3", "reversed")]).unwrap();
+    assert_eq!((turned(&outcome).len(), outcome.placement().clusters[3]), (2, 2));
 }
 
 #[test]
@@ -301,4 +341,23 @@ fn a_run_file_with_explanations_takes_corrections_alone_and_is_checked() {
         let json = String::from_utf8(json.clone()).unwrap().replacen(whole, damaged, 1);
         assert!(RunFile::from_json(json.as_bytes()).is_err(), "{damaged}");
     }
+}
+
+#[test]
+fn a_point_between_the_centres_is_unsure_and_one_far_from_all_is_an_outlier() {
+    let (outcome, _) = run();
+    let mut findings = outcome.findings().clone();
+    findings.assessment = Some(relscope_run::Assessment::new(0.4, None, 100));
+    let centres = Matrix::from_fn(3, 4, |centre, axis| f32::from(centre == axis));
+    let points = centres.select(&(0..36).map(|index| index / 12).collect::<Vec<_>>());
+    let mut outcome = Outcome::new(outcome.run().clone(), Geometry { points, centres }, findings);
+
+    let probes = Matrix::new(3, 4, vec![0.0, 0.0, 1.0, 0.0, 0.0, 0.69, 0.71, 0.0, 0.0, 0.0, 0.3, 0.95]);
+    let [central, between, far] = outcome.certainties(&probes).unwrap()[..] else { panic!() };
+    assert!(central.confidence > 0.9 && between.confidence < 0.5 && far.confidence < 0.6);
+    assert_eq!([central, between, far].map(|certainty| certainty.is_outlier), [false, false, true]);
+
+    outcome.correct(&[Correction::Merge(vec!["2".into(), "1".into()]), pin("r0", "2")]).unwrap();
+    assert!(outcome.certainties(&probes).unwrap()[1].confidence > 0.7);
+    assert_eq!(outcome.own_certainties().unwrap()[0].confidence, 1.0);
 }

@@ -32,9 +32,11 @@ pub fn clusters(app: &AppHandle, timeline: &Timeline, frame: &Frame) -> Html {
         }
     };
     let listed = frame.clusters().enumerate().filter(|&(row, cluster)| row < MAX_LISTED || open == Some(cluster));
+    let structure = timeline.findings.as_ref().and_then(|findings| findings.structure());
     html! {
         <>
             { corrections(app, timeline) }
+            if let Some(structure) = structure { <p id="structure" class="muted">{ structure.sentence() }</p> }
             <ol id="clusters">{ for listed.map(|(_, cluster)| row(cluster)) }</ol>
             if frame.clusters().count() > MAX_LISTED { <p class="muted">{ format!("Only the first {MAX_LISTED} are listed.") }</p> }
             <p class="muted">

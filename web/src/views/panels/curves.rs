@@ -25,7 +25,7 @@ pub fn curves(_: &AppHandle, timeline: &Timeline, frame: &Frame) -> Html {
     }
     others.push(over_frames(accuracy_and_confidence(timeline), timeline, frame));
     if let Some((count, curve)) = &timeline.estimate {
-        others.push(curves::cluster_count(count, curve, timeline.data.header.settings.cluster_penalty));
+        others.push(curves::cluster_count(count, curve, &timeline.data.header));
     }
     others.retain(|chart| !chart.is_empty());
     html! {

@@ -15,6 +15,7 @@ use crate::{
     doctor::DoctorFlags,
     experiment::ExperimentFlags,
     flags::{self, DiscoveryFlags, ModelFlags, ReloadFlags, TrainingFlags},
+    pretrain::PretrainFlags,
     reading::ReadFlags,
 };
 
@@ -88,13 +89,14 @@ pub enum Command {
         reading: ReadFlags,
     },
     /// Print the records whose labels would help a run most. Fill in `label`, and give them to `correct --pins`.
+    #[command(after_help = "A label is a relation's name, \"no relation\", \"reversed\" or \"reversed: NAME\".")]
     Ask {
         /// The run folder.
         dir: PathBuf,
         /// How many records to print.
         #[arg(short = 'n', long, value_name = "N", default_value_t = 32)]
         count: usize,
-        /// How to print the records, as for export.
+        /// JSON Lines, or a table with the entities marked in each sentence.
         #[arg(long = "as", alias = "format", value_name = "jsonl|csv", default_value = "jsonl")]
         layout: ExportLayout,
     },
@@ -148,22 +150,7 @@ pub enum Command {
     /// List the public data sets, and say which are at hand.
     Datasets,
     /// Pre-train a block on known relations, as a --start for other runs.
-    Pretrain {
-        /// Labelled instances.
-        file: String,
-        /// The weights file to write.
-        #[arg(long, value_name = "FILE")]
-        out: PathBuf,
-        /// Replace that file if it exists.
-        #[arg(long)]
-        overwrite: bool,
-        #[command(flatten)]
-        model: ModelFlags,
-        #[command(flatten)]
-        training: TrainingFlags,
-        #[command(flatten)]
-        reading: ReadFlags,
-    },
+    Pretrain(PretrainFlags),
     /// Tune -k auto to your known relations, by holding some out and counting them.
     Calibrate {
         /// Labelled instances of at least six relations.

@@ -48,7 +48,7 @@ pub fn run(command: Command, out: &mut dyn Write, terminal: &Arc<Terminal>) -> R
             None
         }
         Command::Ask { dir, count, layout } => {
-            jobs::export(&StoredRun::open(dir)?.questions(count, context), layout, out, context)?;
+            jobs::export_questions(&StoredRun::open(dir)?.questions(count, context), layout, out, context)?;
             None
         }
         Command::Correct { dir, corrections, reading } => {
@@ -74,12 +74,7 @@ pub fn run(command: Command, out: &mut dyn Write, terminal: &Arc<Terminal>) -> R
             let catalogue = jobs::datasets(context);
             Some(Reply::new(summary::catalogue(&catalogue), &catalogue))
         }
-        Command::Pretrain { file, out, overwrite, model, training, reading } => {
-            let settings = model.resolve(&training.named())?;
-            let instances = jobs::pretrain(&reading.input(file, settings.device), settings, &out, overwrite, context)?;
-            let text = format!("Pre-trained on {instances} instances. Use it with --start {}", out.display());
-            Some(Reply::new(text, json!({"out": out.to_string_lossy(), "instances": instances})))
-        }
+        Command::Pretrain(flags) => Some(flags.run(context)?),
         Command::Calibrate { file, model, training, reading } => {
             let settings = model.resolve(&training.named())?;
             let calibrated = jobs::calibrate(&reading.input(file, settings.device), settings, context)?;
@@ -157,7 +152,7 @@ fn stops_between_steps(command: &Command) -> bool {
         Command::Discover { .. }
             | Command::Refine { .. }
             | Command::Classify(_)
-            | Command::Pretrain { .. }
+            | Command::Pretrain(_)
             | Command::Calibrate { .. }
             | Command::Experiment(_)
     )
@@ -166,7 +161,8 @@ fn stops_between_steps(command: &Command) -> bool {
 /// The `--settings` file of a command that writes files, which must not replace it.
 fn settings_file(command: &Command) -> Option<PathBuf> {
     match command {
-        Command::Discover { model, .. } | Command::Pretrain { model, .. } => model.settings.clone(),
+        Command::Discover { model, .. } => model.settings.clone(),
+        Command::Pretrain(flags) => flags.model.settings.clone(),
         Command::Classify(flags) => flags.model.settings.clone(),
         _ => None,
     }

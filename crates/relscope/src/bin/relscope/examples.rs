@@ -26,6 +26,7 @@ const EXAMPLES: &[&str] = &[
     "convert mine.xlsx --skip-bad > mine.jsonl",
     "datasets --json",
     "pretrain labelled.csv --out start.safetensors",
+    "pretrain labelled.csv --also more.csv --set between=true --set blanked=true --out start.safetensors",
     "calibrate labelled.csv",
     "embed mine.csv --layer 12 > vectors.jsonl",
     "score run/assignments.jsonl",

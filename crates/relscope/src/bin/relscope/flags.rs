@@ -64,7 +64,7 @@ pub struct ModelFlags {
 #[derive(Args)]
 #[command(next_help_heading = "Training")]
 pub struct TrainingFlags {
-    /// The block's first weights: auto, hub, shipped, or a weights file [default: auto].
+    /// The block's first weights: auto, hub, domains, multilingual, shipped, or a weights file [default: auto].
     #[arg(long)]
     start: Option<String>,
     /// Passes over the known instances.

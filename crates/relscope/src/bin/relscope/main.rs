@@ -14,6 +14,7 @@ mod examples;
 mod experiment;
 mod flags;
 mod hints;
+mod pretrain;
 mod progress;
 mod reading;
 mod reply;

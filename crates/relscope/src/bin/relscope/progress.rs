@@ -121,7 +121,7 @@ impl Monitor for Terminal {
             Event::Counted { count, .. } => self.say(&count.to_string()),
             Event::Labelled(labelling) => {
                 let confidence = labelling.confidence.iter().sum::<f32>() / labelling.confidence.len() as f32;
-                self.say(&format!("epoch {}: mean confidence {confidence:.3}{}", labelling.epoch, self.last_loss()));
+                self.say(&format!("epoch {}: mean probability {confidence:.3}{}", labelling.epoch, self.last_loss()));
             }
             Event::Validated { epoch, macro_f1 } => {
                 self.say(&format!("epoch {epoch}: macro-F1 on the dev set {macro_f1:.4}{}", self.last_loss()));

@@ -40,7 +40,10 @@ pub fn run(stored: &StoredRun) -> Reply {
     };
     let mut lines = vec![format!("cluster   size  look known  stability  {:<NAME_WIDTH$}  typical pair", "name")];
     lines.extend(findings.standing().map(row));
-    lines.push(format!("\nBeside the known relations, the instances look: {}.", findings.tally()));
+    lines.push(String::new());
+    lines.extend(findings.structure().map(|structure| structure.sentence().to_owned()));
+    lines.extend(stored.outcome().certainty_in_words());
+    lines.push(format!("Beside the known relations, the instances look: {}.", findings.tally()));
     if findings.marks.iter().any(|mark| mark.status == Status::NoRelation) {
         lines.push("Those with no relation give no triple, unless you pin them.".into());
     }
@@ -63,6 +66,7 @@ pub fn run(stored: &StoredRun) -> Reply {
     object["device"] = json!(run.header.device);
     object["instances"] = json!(run.sentences.len());
     object["clusters"] = json!(findings.clusters.len());
+    object["structure"] = json!(findings.structure());
     object["cluster_sizes"] = findings.clusters.iter().map(|profile| profile.size).collect();
     object["cluster_names"] = findings.clusters.iter().map(|profile| profile.name.as_str()).collect();
     object["cluster_names_suggested"] = findings.clusters.iter().map(|profile| !profile.named).collect();

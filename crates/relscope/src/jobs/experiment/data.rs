@@ -1,6 +1,6 @@
 //! The tasks' data, each read once.
 
-use std::{cell::RefCell, collections::HashMap, path::Path, rc::Rc};
+use std::{cell::RefCell, collections::HashMap, path::Path, rc::Rc, sync::LazyLock};
 
 use relscope_config::{RecipeKind, Settings, Start, UncheckedSettings, sha256};
 use relscope_corpus::Instance;
@@ -11,7 +11,10 @@ use relscope_run::Split;
 use crate::{
     Context, Error, Input, ModelFiles,
     input::{self, InputFiles},
+    start::BUILT_IN,
 };
+
+static BUILT_IN_HASH: LazyLock<String> = LazyLock::new(|| sha256(BUILT_IN.map(|(_, bytes)| bytes)));
 
 /// The data and the model hashes that an experiment's runs have needed so far.
 #[derive(Default)]
@@ -21,6 +24,7 @@ pub struct TaskData {
     weights: RefCell<HashMap<String, String>>,
 }
 
+#[derive(Default)]
 struct Loaded {
     instances: Vec<Instance>,
     hash: String,
@@ -36,7 +40,7 @@ pub struct Prepared {
 
 /// The reason why some data of `task` is not at hand, if it is not.
 pub fn missing_data(task: &ExperimentTask, context: &Context) -> Option<Error> {
-    let names = [&task.known.data, &task.novel.data].into_iter();
+    let names = task.known.iter().chain([&task.novel]).map(|pick| &pick.data);
     names.filter(|name| Input::from(name).data_set().is_none()).find_map(|name| InputFiles::find(name, context).err())
 }
 
@@ -47,6 +51,11 @@ impl TaskData {
         let mut parts = self.of(run.task, context)?.map(|loaded| loaded.hash.clone()).to_vec();
         let UncheckedSettings { recipe, encoder, start, .. } = &*run.settings;
         let entity_model = (recipe.info().kind == RecipeKind::Typed).then_some(entity_model);
+        // The block `shipped` never changes, but a later release may train the other built-in weights again.
+        let leaves_start_open = *start == Start::Auto && run.task.known.is_none();
+        if leaves_start_open || matches!(start, Start::Domains | Start::Multilingual) {
+            parts.push(BUILT_IN_HASH.clone());
+        }
         let start = if let Start::File(path) = start { Some(path.as_str()) } else { None };
         for name in [encoder.as_deref(), start, entity_model].into_iter().flatten() {
             if !self.weights.borrow().contains_key(name) {
@@ -79,7 +88,11 @@ impl TaskData {
     }
 
     fn of(&self, task: &ExperimentTask, context: &Context) -> Result<[Rc<Loaded>; 2], Error> {
-        Ok([self.load(&task.known.data, context)?, self.load(&task.novel.data, context)?])
+        let known = match &task.known {
+            Some(pick) => self.load(&pick.data, context)?,
+            None => Rc::default(),
+        };
+        Ok([known, self.load(&task.novel.data, context)?])
     }
 
     fn load(&self, name: &str, context: &Context) -> Result<Rc<Loaded>, Error> {

@@ -40,14 +40,17 @@ impl Experiment {
             let in_run =
                 |cause: Error| Error::from(ExperimentError::InRun { name: full_name(run), cause: cause.into() });
             let Prepared { split, settings, .. } = self.data.prepare(run, &quiet).map_err(in_run)?;
-            let Pace { blocks, seconds_per_pass } =
-                match paces.entry(json!([settings.encoder, settings.model.prompt]).to_string()) {
-                    Entry::Occupied(entry) => *entry.get(),
-                    Entry::Vacant(entry) => *entry.insert(pace(&settings, &split.novel, &quiet)?),
-                };
+            let has_known = run.task.known.is_some();
+            let Pace { blocks, seconds_per_pass } = match paces
+                .entry(json!([settings.encoder, settings.start, settings.model.prompt, has_known]).to_string())
+            {
+                Entry::Occupied(entry) => *entry.get(),
+                Entry::Vacant(entry) => *entry.insert(pace(&settings, has_known, &split.novel, &quiet)?),
+            };
             let Passes { encoding, pretraining, own } = Passes::of(&settings, Sizes::of(&split, 0), blocks);
             // With limits per relation, each seed draws other instances.
-            let draw = settings.data.pool_per_relation.map(|_| settings.seed);
+            let is_drawn = settings.data.pool_per_relation.is_some() || run.task.sample.is_some();
+            let draw = is_drawn.then_some(settings.seed);
             let is_typed = settings.recipe.info().kind == RecipeKind::Typed;
             let encoding_key =
                 format!("{:?}", (run.group(), &settings.encoder, settings.model.clone(), is_typed, draw));
@@ -67,7 +70,7 @@ impl Experiment {
 }
 
 /// Measures how fast this machine runs the frozen blocks of the encoder that `settings` name.
-fn pace(settings: &Settings, instances: &[Instance], context: &Context) -> Result<Pace, Error> {
+fn pace(settings: &Settings, has_known: bool, instances: &[Instance], context: &Context) -> Result<Pace, Error> {
     let mut plain = Recipe::Paper.settings();
     plain.encoder = settings.encoder.clone();
     plain.start = settings.start.clone();
@@ -78,7 +81,7 @@ fn pace(settings: &Settings, instances: &[Instance], context: &Context) -> Resul
     if plain.device == DeviceChoice::Gpu {
         plain.device = DeviceChoice::Auto;
     }
-    let encoder = StartingModel::load(&plain.check()?, true, context)?.encoder.encoder;
+    let encoder = StartingModel::load(&plain.check()?, has_known, context)?.encoder.encoder;
     let encode = |instance: &Instance| encoder.tokenizer.encode(&instance.unlabelled(), settings.data.max_pieces);
     let sample: Vec<TokenizedInstance> =
         instances.iter().step_by(instances.len().div_ceil(SAMPLE)).map(encode).collect::<Result<_, _>>()?;

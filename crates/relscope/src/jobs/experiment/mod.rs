@@ -18,7 +18,8 @@ use common::{plan_text, run_each, table_stem};
 use data::{Prepared, TaskData};
 use relscope_config::Start;
 use relscope_experiment::{
-    ExperimentPlan, ExperimentScale, PlannedRun, ResultsTable, RunRecord, Sizes, TaskError, Variation, summary,
+    ExperimentPlan, ExperimentScale, Judged, Overview, PlannedRun, ResultsTable, RunRecord, Sizes, TaskError,
+    Variation, summary,
 };
 use relscope_learn::pipeline::PreparedRun;
 use relscope_run::Provenance;
@@ -127,13 +128,24 @@ impl Experiment {
             has_results: table.records().next().is_some(),
         };
         let results = tables.iter().map(|table| (table.group.clone(), summary(table.records())));
-        Ok((tables.iter().map(published).collect(), results.collect()))
+        // The tables of an overview's tasks are written, but only the overview is shown.
+        let mut shown: Vec<Published> = tables.iter().filter(|table| table.section.is_none()).map(published).collect();
+        if let Some(overview) = Overview::of(&self.plan.title, &tables) {
+            let name = self.stem(&overview_group(self.variation.scale));
+            let markdown = overview.grid().markdown();
+            self.results.write(&format!("{name}.md"), markdown.as_bytes())?;
+            self.results.write(&format!("{name}.tex"), overview.grid().latex().as_bytes())?;
+            self.results.write(&format!("{name}.svg"), overview.reliability_plot().as_bytes())?;
+            shown.push(Published { name, markdown, has_results: overview.has_results() });
+        }
+        Ok((shown, results.collect()))
     }
 
     fn runs(&self) -> Vec<PlannedRun<'_>> {
         let mut runs = self.plan.runs(&self.variation).expect("`open` has checked them");
-        for PlannedRun { settings, .. } in runs.iter_mut().filter(|run| run.scale == ExperimentScale::Smoke) {
-            if settings.encoder.is_none() && matches!(settings.start, Start::Auto | Start::Hub) {
+        for PlannedRun { settings, task, .. } in runs.iter_mut().filter(|run| run.scale == ExperimentScale::Smoke) {
+            if task.known.is_some() && settings.encoder.is_none() && matches!(settings.start, Start::Auto | Start::Hub)
+            {
                 *settings = settings.with_encoder(MINILM);
             }
         }
@@ -172,6 +184,11 @@ impl Experiment {
             if self.results.record(&group, &run.name()).exists() {
                 let stale = self.results.tables_showing(&self.name, &group, &run.row.name);
                 self.results.remove_tables(&stale, &group, &self.stem(&group), context)?;
+                if run.task.section.is_some() {
+                    let overview = overview_group(run.scale);
+                    let stems = [true, false].map(|is_whole| table_stem(&self.name, &overview, is_whole));
+                    self.results.remove_tables(&stems, &overview, &self.stem(&overview), context)?;
+                }
             }
             self.results.put(&group, &run.name(), &record)?;
         }
@@ -181,7 +198,10 @@ impl Experiment {
 
     fn train(&self, run: &PlannedRun<'_>, work: &Path, context: &Context) -> Result<RunRecord, Error> {
         let Prepared { split, settings, notes } = self.data.prepare(run, context)?;
-        let model = StartingModel::load(&settings, true, context)?;
+        let model = StartingModel::load_for(&split.novel, &settings, run.task.known.is_some(), context)?;
+        if run.task.known.is_none() && model.settings.start == Start::Hub && model.settings.uses_known() {
+            return Err(TaskError::NoKnown.into());
+        }
         let is_novel = |name: &&String| split.novel.iter().any(|instance| instance.gold() == Some(name));
         if let Some(name) = model.pretrained_classes().iter().find(is_novel) {
             return Err(TaskError::NotNovel(name.clone()).into());
@@ -203,8 +223,14 @@ impl Experiment {
         };
         let sizes = Sizes::of(split, outcome.findings().clusters.len());
         let data = self.data.hash(run, &self.entity_model, context)?;
-        Ok(RunRecord::new(run, outcome.run(), data, sizes, map).expect("a task keeps only labelled instances"))
+        let record = RunRecord::new(run, outcome.run(), data, sizes, map).ok_or(TaskError::NothingToScore)?;
+        Ok(RunRecord { judged: Judged::of(&outcome), ..record })
     }
+}
+
+/// What stands for a task's group in the names of an overview's files.
+fn overview_group(scale: ExperimentScale) -> String {
+    format!("overview-{scale}")
 }
 
 /// What messages call a run: `fewrel-full/paper-0`.
