@@ -63,7 +63,7 @@ fn swiftshader() -> String {
 }
 
 /// Takes a few real sentences through encoding, soft labels and joint training with MiniLM, on the CPU and with the
-/// Vulkan driver that `variable` picks. The encoder's own block is pre-trained first, and the shipped one is not.
+/// Vulkan driver that `variable` picks. The encoder's own block is pre-trained first, and a built-in start is not.
 #[cfg(target_os = "linux")]
 fn real_weights_agree(variable: &'static str, driver: String, start: &str) {
     let mut sandbox = Sandbox::new();
@@ -85,7 +85,7 @@ fn the_hubs_minilm_trains_on_swiftshader_as_on_the_cpu() {
 #[ignore = "real weights take a minute or more on a software adapter"]
 fn real_weights_train_with_the_other_starts_and_drivers_as_on_the_cpu() {
     real_weights_agree("VK_ICD_FILENAMES", swiftshader(), "shipped");
-    for start in ["hub", "shipped"] {
+    for start in ["hub", "shipped", "domains"] {
         real_weights_agree("VK_LOADER_DRIVERS_SELECT", "*lvp*".into(), start);
     }
 }
