@@ -1,11 +1,12 @@
 //! The instances of a run as a method gets to see them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use relscope_config::Settings;
 use relscope_corpus::{Instance, LabelKind, NO_RELATION};
 use relscope_model::{ModelError, TokenizedInstance, Tokenizer};
 use relscope_run::Split;
+use relscope_stats::by_first_appearance;
 
 use crate::LearnError;
 
@@ -40,18 +41,13 @@ impl Task {
             .into_iter()
             .find_map(|instances| tokenizer.language_note(instances.iter().map(|instance| instance.text.as_str())));
         let texts: Vec<&str> = split.novel.iter().map(|instance| instance.text.as_str()).collect();
-        let mut numbers = HashMap::new();
-        for &text in &texts {
-            let next = numbers.len();
-            numbers.entry(text).or_insert(next);
-        }
         Ok(Self {
             known: encode(&split.known)?,
             labels,
             classes,
             novel: encode(&split.novel)?,
             pool: (0..split.novel.len()).filter(|&index| !split.held_out[index]).collect(),
-            sentences: texts.iter().map(|text| numbers[text]).collect(),
+            sentences: by_first_appearance(&texts),
             language_note,
         })
     }

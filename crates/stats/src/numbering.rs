@@ -28,8 +28,8 @@ impl<T: Eq + Hash> Numbering<T> {
     }
 }
 
-/// Renumbers `clusters` from 0, in the order in which they first appear.
-pub fn by_first_appearance(clusters: &[usize]) -> Vec<usize> {
-    let numbers = Numbering::of(clusters).0;
-    clusters.iter().map(|cluster| numbers[cluster]).collect()
+/// The number of each of the `things`, counted from 0 in the order in which distinct ones first appear.
+pub fn by_first_appearance<T: Eq + Hash>(things: &[T]) -> Vec<usize> {
+    let numbers = Numbering::of(things).0;
+    things.iter().map(|thing| numbers[thing]).collect()
 }
