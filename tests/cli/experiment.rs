@@ -35,7 +35,8 @@ fn the_help_names_every_plan_that_is_shipped() {
 #[test]
 fn rows_share_their_pretraining_and_score_as_discover_does() {
     let sandbox = sandbox();
-    let output = sandbox.ok(COMMAND);
+    // Rows can only share their pre-training if they read the same parts of a sentence.
+    let output = sandbox.ok(&format!("{COMMAND} --set between=false"));
     assert!(output.stderr.contains("The 4 runs that are left take roughly") && output.stdout.contains(" ± "));
     assert_eq!(output.stderr.matches("pretraining: done").count(), 2, "once for each seed: {}", output.stderr);
     let results = json(&sandbox, "out/demo-full.json");
@@ -49,6 +50,18 @@ fn rows_share_their_pretraining_and_score_as_discover_does() {
     assert_eq!(sandbox.read("out/plan-demo-full-default.svg").matches("<g ").count(), 10);
     assert!(!sandbox.path("out/work").exists());
     assert!(sandbox.ok("compare out/demo-full.json").stderr.contains("Too few seeds"));
+}
+
+#[test]
+fn a_row_with_answers_is_scored_again_after_refining() {
+    let sandbox = sandbox();
+    let task = PLAN.replace("[[task]]", "[[task]]\nsection = \"Demo\"");
+    sandbox.write("plan.toml", format!("{task}answers = 12\n"));
+    let shown = sandbox.ok(&format!("{COMMAND} --seeds 1")).stdout;
+    assert!(json(&sandbox, "out/runs/demo-full/paper-0.json").get("answered").is_none());
+    let answered = &json(&sandbox, "out/runs/demo-full/default-0.json")["answered"];
+    let average = format!("{:.3}", answered["average"].as_f64().unwrap());
+    assert!(answered["questions"] == 12 && shown.contains("With 12 answers") && shown.contains(&average), "{shown}");
 }
 
 #[test]

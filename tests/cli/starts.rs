@@ -5,7 +5,7 @@ use std::fs;
 use relscope_learn::Weights;
 use serde_json::{Value, json};
 
-use crate::sandbox::{Sandbox, lines};
+use crate::sandbox::{QUICK, Sandbox, lines};
 
 /// Checks that the model in the folder `run` gives its own sentences the probabilities that they have there.
 fn assert_predicts_its_own(sandbox: &Sandbox, input: &str) {
@@ -103,4 +103,47 @@ fn the_benchmark_of_domains_gives_one_table_and_no_fold_meets_a_start_that_saw_i
     let plan = "title = 'Folds'\n[[task]]\nname = 'fold'\nnovel = { data = 'fewrel:train', only = 4 }\n[[row]]\nname = 'default'";
     sandbox.write("plan.toml", plan);
     sandbox.refuses("experiment plan.toml --scale smoke --out folds", &["use no start that has seen it"]);
+}
+
+#[test]
+fn the_start_auto_lets_the_recipe_read_the_wording_and_saved_settings_keep_their_meaning() {
+    let sandbox = Sandbox::new();
+    let reading = |flags: &str| {
+        sandbox.ok(&format!("discover novel.jsonl {QUICK} --out run --overwrite {flags}"));
+        let settings = sandbox.read("run/settings.toml");
+        ["between = true", "blanked = true"].map(|line| settings.contains(line))
+    };
+    assert_eq!(reading("--recipe paper"), [false, false]);
+    assert_eq!(reading("--recipe large"), [true, false]);
+    assert_eq!(reading("--recipe best"), [true, true]);
+    // The first release saved the settings of `best` without the two keys.
+    let saved = sandbox.read("run/settings.toml").replace("between = true\n", "").replace("blanked = true\n", "");
+    sandbox.write("saved.toml", saved);
+    assert_eq!(reading("--settings saved.toml"), [false, false]);
+    assert_eq!(reading(""), [true, false]);
+}
+
+#[test]
+fn a_cased_encoder_learns_from_the_cased_part_of_fewrel_if_the_original_is_missing() {
+    let mut sandbox = Sandbox::new();
+    sandbox.environment.insert("RELSCOPE_DATA", sandbox.path("data").display().to_string());
+    let write = |name: &str, per_relation: usize| {
+        let instance = |verb: &str, day: usize| json!({"tokens": ["Ada", verb, "Keld", day.to_string()], "h": ["ada", "", [[0]]], "t": ["keld", "", [[2]]]});
+        let of = |verb| (0..per_relation).map(|day| instance(verb, day)).collect::<Vec<_>>();
+        sandbox.write(&format!("data/fewrel/{name}.json"), json!({"P17": of("in"), "P57": of("by")}).to_string());
+    };
+    write("train_wiki_uncased", 4);
+    write("train_wiki_cased_subset", 3);
+    sandbox.copy_fixture("tiny-encoder", "cased");
+    let mut tokenizer: Value = serde_json::from_str(&sandbox.read("cased/tokenizer.json")).unwrap();
+    tokenizer["normalizer"]["lowercase"] = json!(false);
+    sandbox.write("cased/tokenizer.json", tokenizer.to_string());
+
+    let instances = |encoder: &str| {
+        let command = format!("pretrain fewrel --encoder {encoder} --out start.safetensors --overwrite --json");
+        lines(&sandbox.ok(&command).stdout)[0]["instances"].as_u64()
+    };
+    assert_eq!(["tiny-encoder", "cased"].map(instances), [Some(8), Some(6)]);
+    write("train_wiki", 5);
+    assert_eq!(instances("cased"), Some(10));
 }

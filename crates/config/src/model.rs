@@ -93,10 +93,10 @@ pub struct ModelSettings {
     /// Words that follow each sentence.
     #[serde(default)]
     pub prompt: Option<Prompt>,
-    /// Whether the words between the entities are a part of the relation vector. Unset, the initial weights decide.
+    /// Whether the words between the entities are a part of the relation vector. Unset, the start decides.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub between: Option<bool>,
-    /// Whether each sentence is read a second time, with its entities blanked. Unset, the initial weights decide.
+    /// Whether each sentence is read a second time, with its entities blanked. Unset, the start decides.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub blanked: Option<bool>,
 }

@@ -180,6 +180,21 @@ impl Settings {
         settings.check()
     }
 
+    /// The model of a run that starts from the encoder's own weights, which say nothing on what to read.
+    ///
+    /// Under the start `auto` the recipe then decides whether to read the wording too. A run's saved settings name
+    /// their start, so they go on meaning what they did when they were saved.
+    pub fn model_without_pretrained(&self) -> ModelSettings {
+        let mut model = self.model.clone();
+        if self.start == Start::Auto && matches!(self.recipe, Recipe::Default | Recipe::Best | Recipe::Large) {
+            model.between.get_or_insert(true);
+            if self.recipe == Recipe::Best {
+                model.blanked.get_or_insert(true);
+            }
+        }
+        model
+    }
+
     /// A copy of these settings for another device.
     pub fn with_device(&self, device: DeviceChoice) -> Self {
         Self(UncheckedSettings { device, ..self.0.clone() })

@@ -10,6 +10,7 @@ macro_rules! built_in {
     };
 }
 
+mod answered;
 mod comparison;
 pub mod cost;
 mod grid;
@@ -27,6 +28,7 @@ mod table;
 mod task;
 pub mod written;
 
+pub use answered::Answered;
 pub use comparison::{ComparedPair, ComparisonError, SystemComparison, Verdict};
 pub use grid::{Grid, splice};
 pub use judged::{Bin, Judged};

@@ -58,6 +58,8 @@ pub struct PlanRow {
     /// Whether its runs also lay out some known and some novel relations on one map.
     #[serde(default)]
     pub map: bool,
+    /// How many questions the gold labels answer after each run, which is then refined and scored again.
+    pub answers: Option<usize>,
 }
 
 /// What a command changes about a plan.
@@ -174,6 +176,9 @@ impl ExperimentPlan {
             require(!row.map || settings.recipe.info().kind == RecipeKind::Capl, || {
                 format!("the row {:?} asks for a map, which only CaPL's recipes can draw", row.name)
             })?;
+            require(row.answers.is_none() || settings.recipe.info().kind == RecipeKind::Capl, || {
+                format!("the row {:?} has answers, from which only CaPL's recipes can learn", row.name)
+            })?;
             let usual = Settings::of(settings.recipe);
             for (key, usual, epochs) in [
                 ("pretrain_epochs", usual.training.pretrain_epochs, &mut settings.training.pretrain_epochs),
@@ -241,7 +246,7 @@ impl PlannedRun<'_> {
 
     /// What this run is asked to be. A stored record stands for this run only if it has the same request.
     pub fn request(&self) -> RunRequest {
-        RunRequest::new(self.task, &self.settings, self.row.map)
+        RunRequest::new(self.task, &self.settings, self.row)
     }
 }
 

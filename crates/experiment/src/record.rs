@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    ExperimentTask, Judged, PlannedRun,
+    Answered, ExperimentTask, Judged, PlanRow, PlannedRun,
     naming::Methods,
     systems::{SeedResult, by_system},
 };
@@ -47,6 +47,9 @@ pub struct RunRecord {
     /// How the run judged itself, if it did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub judged: Option<Judged>,
+    /// What it gained from answers, if the row asks for that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answered: Option<Answered>,
 }
 
 /// All that a plan and a command decide about a run, but for the device.
@@ -55,6 +58,8 @@ pub struct RunRequest {
     task: ExperimentTask,
     settings: Settings,
     map: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    answers: Option<usize>,
 }
 
 /// Counts of instances, and of clusters.
@@ -93,9 +98,9 @@ pub enum RecordError {
 }
 
 impl RunRequest {
-    pub(crate) fn new(task: &ExperimentTask, settings: &Settings, map: bool) -> Self {
+    pub(crate) fn new(task: &ExperimentTask, settings: &Settings, row: &PlanRow) -> Self {
         let task = ExperimentTask { title: None, section: None, optional: false, ..task.clone() };
-        Self { task, settings: settings.with_device(DeviceChoice::Auto), map }
+        Self { task, settings: settings.with_device(DeviceChoice::Auto), map: row.map, answers: row.answers }
     }
 
     /// The name of each setting or other part in which this differs from `other`. A different recipe changes many
@@ -114,6 +119,9 @@ impl RunRequest {
         }
         if self.map != other.map {
             differences.push("map".into());
+        }
+        if self.answers != other.answers {
+            differences.push("answers".into());
         }
         differences
     }
@@ -158,6 +166,7 @@ impl RunRecord {
             notes,
             map,
             judged: None,
+            answered: None,
         })
     }
 

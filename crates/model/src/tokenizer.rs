@@ -81,6 +81,14 @@ impl Tokenizer {
         }
     }
 
+    /// Whether the tokeniser in a `tokenizer.json` tells capitals from small letters.
+    pub fn is_cased(json: &[u8]) -> Result<bool, ModelError> {
+        let damaged = |error| ModelError::damaged(FILE, error);
+        let tokenizer = tokenizers::Tokenizer::from_bytes(json).map_err(damaged)?;
+        let encode = |text| tokenizer.encode(text, false).map_err(damaged);
+        Ok(encode("The")?.get_ids() != encode("the")?.get_ids())
+    }
+
     /// Makes the tokeniser add what `settings` ask for: markers, a prompt, or a blanked copy of the sentence.
     pub(crate) fn with_template(self, settings: &ModelSettings) -> Result<Self, ModelError> {
         Ok(Self { template: Template::new(settings, &self.inner, self.sep)?, ..self })

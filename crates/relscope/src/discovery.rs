@@ -156,6 +156,7 @@ impl Discovery {
         let instances = match known {
             Some(known) => known,
             None if needs_known => Input::from(FEWREL.name)
+                .for_run(settings)
                 .load(Some(Part::Known), &mut provenance.notes, &context)
                 .map_err(|cause| InputError::NoKnown(Box::new(cause)))?,
             None => Vec::new(),

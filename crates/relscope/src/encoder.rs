@@ -96,12 +96,18 @@ impl LoadedEncoder {
         Ok(loaded)
     }
 
-    /// This encoder as it would be under pre-trained `weights`, or `None` if those do not belong on it.
-    pub fn fitted_to(&self, weights: &Weights, context: &Context) -> Result<Option<Self>, Error> {
+    /// This encoder as it would be under pre-trained `weights` and these `settings`, or `None` if the weights do not
+    /// belong on it.
+    pub fn fitted_to(
+        &self,
+        weights: &Weights,
+        settings: &ModelSettings,
+        context: &Context,
+    ) -> Result<Option<Self>, Error> {
         if weights.about.layer != self.encoder.layer {
             return Ok(None);
         }
-        let settings = weights.about.complete(&self.encoder.settings);
+        let settings = weights.about.complete(settings);
         let loaded = self.device.or_on_cpu(context, |device| {
             Ok(Self::upload(
                 &self.name,

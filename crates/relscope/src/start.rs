@@ -35,7 +35,8 @@ impl StartingModel {
             Start::Auto if !has_known && settings.model.active_prompt().is_none() => Self::fitting(settings, context),
             Start::Auto | Start::Hub => {
                 let name = settings.encoder.as_deref().unwrap_or(BERT_BASE);
-                let encoder = LoadedEncoder::plain(Some(name), &settings.model, settings.device, context)?;
+                let encoder =
+                    LoadedEncoder::plain(Some(name), &settings.model_without_pretrained(), settings.device, context)?;
                 Self::new(settings, name, encoder, Start::Hub, None)
             }
             Start::Domains => Self::given(settings, open("domains", DOMAINS)?, context),
@@ -75,10 +76,10 @@ impl StartingModel {
     /// Starts from the first built-in weights that fit the encoder, or else from the encoder's own.
     fn fitting(settings: &Settings, context: &Context) -> Result<Self, Error> {
         let name = settings.encoder.as_deref().unwrap_or(MINILM);
-        let plain = LoadedEncoder::plain(Some(name), &settings.model, settings.device, context)?;
+        let plain = LoadedEncoder::plain(Some(name), &settings.model_without_pretrained(), settings.device, context)?;
         for (start, bytes) in BUILT_IN {
             let pretrained = open("auto", bytes)?;
-            if let Some(encoder) = plain.fitted_to(weights_of(&pretrained), context)? {
+            if let Some(encoder) = plain.fitted_to(weights_of(&pretrained), &settings.model, context)? {
                 return Self::new(settings, name, encoder, start, Some(pretrained));
             }
         }

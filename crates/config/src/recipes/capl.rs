@@ -43,6 +43,20 @@ pub const BEST: RecipeInfo = RecipeInfo {
     },
 };
 
+/// The prompt of `best` on RoBERTa-large. On held-out known relations its block 14 does as well as any higher one, and
+/// it gains nothing from the blanked sentence.
+pub const LARGE: RecipeInfo = RecipeInfo {
+    title: "CaPL, whitened and prompted, on RoBERTa-large",
+    kind: RecipeKind::Capl,
+    substitutes: BEST.substitutes,
+    counts_clusters: false,
+    configure: |settings| {
+        (BEST.configure)(settings);
+        settings.encoder = Some("FacebookAI/roberta-large".into());
+        settings.model.height = 0.58;
+    },
+};
+
 /// k-means on the untrained encoder's relation vectors.
 pub const FROZEN: RecipeInfo = RecipeInfo {
     title: "Frozen encoder + k-means",

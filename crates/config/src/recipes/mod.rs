@@ -66,6 +66,7 @@ recipes! {
     Paper("paper", capl::PAPER),
     Frozen("frozen", capl::FROZEN),
     Best("best", capl::BEST),
+    Large("large", capl::LARGE),
     Vae("vae", baselines::VAE),
     RwHac("rw-hac", baselines::RW_HAC),
     Etype("etype", baselines::ETYPE),

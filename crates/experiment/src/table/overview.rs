@@ -6,7 +6,7 @@ use relscope_stats::{Spread, commonest};
 
 use super::{AVERAGE, ResultsTable, span};
 use crate::{
-    Bin, Grid, Judged, RunRecord,
+    Answered, Bin, Grid, Judged, RunRecord,
     judged::BINS,
     pictures::{MARGIN, ROW_HEIGHT, TOP, picture, room_for},
 };
@@ -50,13 +50,23 @@ impl<'a> Overview<'a> {
         let mut heading = vec!["Task"];
         heading.extend(first.lines.iter().map(|line| line.title.as_str()));
         heading.extend(["Relations", "K", "Structure", "Right above 0.9"]);
+        let all_tables = self.sections.iter().flat_map(|(_, tables)| tables);
+        let questions = all_tables.flat_map(|table| answered(table)).map(|answered| answered.questions).next();
+        let with_answers = questions.map(|questions| format!("With {questions} answers"));
+        if let Some(with_answers) = &with_answers {
+            heading.extend([with_answers.as_str(), "Gain on the rest"]);
+        }
         let mut grid = Grid::new(self.title, heading);
         grid.command = Some(first.command.clone());
         grid.caption = format!(
-            "The average of B³ F1, V-measure and ARI after the last epoch. Seeds: {}. The last four columns are for the last \
-             system. The very last counts the instances with a confidence above 0.9 that hold their cluster's main relation.",
+            "The average of B³ F1, V-measure and ARI after the last epoch. Seeds: {}. The columns after the systems are for \
+             the last of them. \"Right above 0.9\" counts the instances with a confidence above 0.9 that hold their \
+             cluster's main relation.",
             span(first.lines.iter().map(|line| line.seeds))
         );
+        if questions.is_some() {
+            grid.caption += " Gold labels give the answers, and the last column leaves the answered instances out.";
+        }
 
         let score = |table: &ResultsTable, system: usize| Some(table.lines[system].spread(AVERAGE)?.mean);
         let cell = |score: Option<f64>| score.map_or("not run".into(), |score| format!("{score:.3}"));
@@ -71,6 +81,7 @@ impl<'a> Overview<'a> {
                     structure.first().map_or("", |(structure, _)| structure.name()).into(),
                     right_above(&[table]),
                 ]);
+                row.extend(questions.iter().flat_map(|_| answered_cells(&[table])));
                 grid.rows.push(row);
             }
             // A mean is only given once every task of the section has run.
@@ -81,6 +92,7 @@ impl<'a> Overview<'a> {
             let mut row = vec![format!("Mean: {heading}")];
             row.extend((0..systems).map(|system| cell(mean(system))));
             row.extend([String::new(), String::new(), String::new(), right_above(tables)]);
+            row.extend(questions.iter().flat_map(|_| answered_cells(tables)));
             grid.rows.push(row);
         }
         grid
@@ -130,6 +142,23 @@ fn last_records(table: &ResultsTable) -> &[RunRecord] {
 fn judged<'a>(tables: &[&'a ResultsTable]) -> impl Iterator<Item = &'a Judged> + use<'a> {
     let records: Vec<&RunRecord> = tables.iter().flat_map(|table| last_records(table)).collect();
     records.into_iter().filter_map(|record| record.judged.as_ref())
+}
+
+fn answered(table: &ResultsTable) -> impl Iterator<Item = Answered> {
+    last_records(table).iter().filter_map(|record| record.answered)
+}
+
+/// The mean score of these tasks with answers, and the mean gain on the other instances. Both are empty unless every
+/// task has them.
+fn answered_cells(tables: &[&ResultsTable]) -> [String; 2] {
+    let mean = |figure: fn(Answered) -> f64| {
+        let of_task = |table: &&ResultsTable| Some(Spread::of(answered(table).map(figure))?.mean);
+        Some(Spread::of(tables.iter().map(of_task).collect::<Option<Vec<f64>>>()?)?.mean)
+    };
+    [
+        mean(|answered| answered.average).map_or_else(String::new, |score| format!("{score:.3}")),
+        mean(|answered| answered.gain_on_the_rest).map_or_else(String::new, |gain| format!("{gain:+.3}")),
+    ]
 }
 
 /// One bin of confidence, over all of the last system's runs on these tasks.

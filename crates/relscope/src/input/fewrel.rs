@@ -3,16 +3,19 @@
 use std::{collections::BTreeMap, fs, io::ErrorKind, path::PathBuf, time::Duration};
 
 use relscope_corpus::catalogue::Part;
+use relscope_model::Tokenizer;
 
 use crate::{
-    Context, Error,
-    error::{InputError, root_cause},
+    Context, Error, ModelFiles,
+    error::{InputError, LoadError, root_cause},
     files,
 };
 
 const UPSTREAM: &str = "https://raw.githubusercontent.com/thunlp/FewRel/278a2315d2138810a379cd8d5718914dc56e2582/data";
 /// A lower-cased rebuild of the training file. An uncased encoder sees the same word pieces in it.
 const TRAIN_UNCASED: &str = "train_wiki_uncased.json";
+/// A part of the training file, with its capitals. A cased encoder learns better from this than from the rebuild.
+const TRAIN_CASED_SUBSET: &str = "train_wiki_cased_subset.json";
 
 /// A file at the pinned commit.
 struct PinnedFile {
@@ -25,23 +28,37 @@ const TRAIN: PinnedFile = PinnedFile { name: "train_wiki.json", blob: "4fee28372
 const VAL: PinnedFile = PinnedFile { name: "val_wiki.json", blob: "fe103ba5f52de1f0c070d66c7a8ba9de20c9f96c" };
 const NAMES: PinnedFile = PinnedFile { name: "pid2name.json", blob: "00b632be58e00b5337c054ac8a46bda1f4c27b0e" };
 
-/// The file that holds one part of FewRel. For the known part, a note says whether it is the original or the
-/// lower-cased rebuild.
-pub fn locate_part(part: Part, context: &Context) -> Result<PathBuf, Error> {
+/// The file that holds one part of FewRel, as it suits the `encoder` that will read it, if that is known. For the known
+/// part, a note says whether it is the original or what stands in for it.
+pub fn locate_part(part: Part, encoder: Option<&str>, context: &Context) -> Result<PathBuf, Error> {
     if part == Part::Novel {
         return locate(&VAL, context);
     }
-    let own = in_data_folder(TRAIN.name, context).or_else(|| in_data_folder(TRAIN_UNCASED, context));
-    let path = match own {
+    let mut own = in_data_folder(TRAIN.name, context);
+    if own.is_none()
+        && let Some((subset, encoder)) = in_data_folder(TRAIN_CASED_SUBSET, context).zip(encoder)
+        && is_cased(encoder, context)?
+    {
+        own = Some(subset);
+    }
+    let path = match own.or_else(|| in_data_folder(TRAIN_UNCASED, context)) {
         Some(path) => path,
         None => locate(&TRAIN, context)?,
     };
-    context.note(if path.ends_with(TRAIN_UNCASED) {
-        format!("FewRel's known relations come from {TRAIN_UNCASED}, which is lower-cased and so suits only uncased encoders")
+    let source = if path.ends_with(TRAIN_UNCASED) {
+        format!("{TRAIN_UNCASED}, which is lower-cased and so suits only uncased encoders")
+    } else if path.ends_with(TRAIN_CASED_SUBSET) {
+        format!("{TRAIN_CASED_SUBSET}, which has only some of their instances, but has capitals as the encoder does")
     } else {
-        format!("FewRel's known relations come from {}", TRAIN.name)
-    });
+        TRAIN.name.into()
+    };
+    context.note(format!("FewRel's known relations come from {source}"));
     Ok(path)
+}
+
+fn is_cased(encoder: &str, context: &Context) -> Result<bool, Error> {
+    let is_cased = Tokenizer::is_cased(ModelFiles::open(encoder, context)?.contents().tokenizer);
+    Ok(is_cased.map_err(|cause| LoadError::Encoder { name: encoder.into(), cause })?)
 }
 
 /// The readable name of each Wikidata property.

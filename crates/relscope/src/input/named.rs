@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use relscope_config::DeviceChoice;
+use relscope_config::{DeviceChoice, Settings};
 use relscope_corpus::{
     Document, Format, Instance, ReadOptions, ReadReport,
     catalogue::{self, DataSet, Part},
@@ -31,6 +31,8 @@ pub struct Input {
     pub entity_model: Option<String>,
     /// Where the entity model runs.
     pub device: DeviceChoice,
+    /// The encoder that will read the instances. Where FewRel's training file is missing, it decides what stands in.
+    pub encoder: Option<String>,
 }
 
 impl<Name: AsRef<str>> From<Name> for Input {
@@ -40,6 +42,7 @@ impl<Name: AsRef<str>> From<Name> for Input {
             options: ReadOptions::default(),
             entity_model: Some(ENTITY_MODEL.into()),
             device: DeviceChoice::Auto,
+            encoder: None,
         }
     }
 }
@@ -50,6 +53,11 @@ pub fn load(input: impl Into<Input>, context: &Context) -> Result<Vec<Instance>,
 }
 
 impl Input {
+    /// This input, to be read for a run with these `settings`.
+    pub(crate) fn for_run(&self, settings: &Settings) -> Self {
+        Self { encoder: settings.encoder.clone(), ..self.clone() }
+    }
+
     /// The data set with a known and a novel part that this input names, unless a file has that name.
     pub(crate) fn data_set(&self) -> Option<(&'static DataSet, Option<Part>)> {
         if Path::new(&self.name).is_file() { None } else { catalogue::find(&self.name) }
@@ -169,9 +177,10 @@ impl Input {
         }
         // Each file counts from 1, and the ids must stay distinct when both parts are read.
         let prefix = set.parts[part as usize];
-        InputFiles::file(&fewrel::locate_part(part, context)?).read(&self.options, &mut |document| {
-            sink(Document { id: format!("{prefix}-{}", document.id).into(), ..document })
-        })
+        InputFiles::file(&fewrel::locate_part(part, self.encoder.as_deref(), context)?)
+            .read(&self.options, &mut |document| {
+                sink(Document { id: format!("{prefix}-{}", document.id).into(), ..document })
+            })
     }
 }
 

@@ -33,7 +33,7 @@ pub fn calibrate(known: &Input, settings: Settings, context: &Context) -> Result
     if !matches!(settings.start, Start::Auto | Start::Hub) {
         return Err(CalibrationError::PretrainedStart.into());
     }
-    let mut all = pretraining::load_known(known, context)?;
+    let mut all = pretraining::load_known(&known.for_run(&settings), context)?;
     // Too few relations should be found before a model is fetched.
     relations(&all)?;
     let model = StartingModel::load(&settings, true, context)?;

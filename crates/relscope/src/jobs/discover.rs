@@ -41,9 +41,10 @@ pub fn discover(job: Discover<'_>, context: &Context) -> Result<StoredRun, Error
     }
     let mut provenance = Provenance::credited(input.credit());
     if let Some(known) = known_input(known, &input, &settings, context) {
-        discovery = discovery.known(known.load(Some(Part::Known), &mut provenance.notes, context)?);
+        discovery =
+            discovery.known(known.for_run(&settings).load(Some(Part::Known), &mut provenance.notes, context)?);
     }
-    let novel = input.load_with_provenance(Some(Part::Novel), &mut provenance, context)?;
+    let novel = input.for_run(&settings).load_with_provenance(Some(Part::Novel), &mut provenance, context)?;
     let mut fit = discovery.provenance(provenance).prepare(novel, None)?;
 
     let (folder, is_finished) = RunFolder::open(out, &fit.prepared.run.header, overwrite, inputs, context)?;

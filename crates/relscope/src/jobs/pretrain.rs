@@ -66,7 +66,7 @@ pub fn pretrain(job: Pretrain<'_>, context: &Context) -> Result<usize, Error> {
     check_vacant(out, overwrite)?;
     let mut sets = Vec::new();
     for input in [&known].into_iter().chain(&also) {
-        let mut instances = pretraining::load_known(input, context)?;
+        let mut instances = pretraining::load_known(&input.for_run(&settings), context)?;
         instances.retain(|instance| !without.iter().any(|label| instance.gold() == Some(label)));
         let mut set = Split::default();
         let mut notes = Vec::new();

@@ -43,6 +43,21 @@ impl Votes {
         self.0.values().filter_map(|votes| votes.get(&cluster)).sum()
     }
 
+    /// The number of all votes.
+    pub fn total(&self) -> usize {
+        self.0.keys().map(|&home| self.total_in(home)).sum()
+    }
+
+    /// Each home with each cluster that it has votes for. Those with the most votes come first.
+    pub fn ranked(&self) -> Vec<(usize, usize)> {
+        let mut pairs = Vec::new();
+        for (&home, votes) in &self.0 {
+            pairs.extend(votes.keys().map(|&cluster| (home, cluster)));
+        }
+        pairs.sort_by_key(|&(home, cluster)| std::cmp::Reverse(self.between(home, cluster)));
+        pairs
+    }
+
     fn total_in(&self, home: usize) -> usize {
         self.0.get(&home).map_or(0, |votes| votes.values().sum())
     }

@@ -1,16 +1,16 @@
 //! Active learning: which instances to ask the user about, and how the answers spread to the instances around them.
 //!
 //! Both cut the pool into small groups. A question is a group's most typical member. A pin on a typical member labels
-//! its whole group, if other pins agree with it.
+//! its whole group, if other pins agree with it. Answers from all over the pool [reach further](super::survey).
 
 use std::collections::HashSet;
 
-use relscope_corpus::LabelKind;
 use relscope_stats::{commonest, groups, kmeans};
 
 use super::{
     Outcome,
     agreement::{MIN_AGREEING, Votes},
+    survey::is_relation,
 };
 use crate::{Corrections, Reach};
 
@@ -38,11 +38,15 @@ impl Outcome {
         groups.iter().filter(|group| self.majority_label(group).is_none()).map(|group| group[0]).take(count).collect()
     }
 
-    /// Spreads the pins: each group whose typical members are pinned moves into their cluster.
+    /// Spreads the pins: each group whose typical members are pinned moves into their cluster. If the pins are a
+    /// survey of the pool, it is regrouped around them instead.
     pub fn guidance(&self) -> PropagatedLabels {
         let mut corrections = self.run.corrections.clone();
         let homes = corrections.homes(&self.geometry);
         let votes = Votes::count(&corrections, &homes, &self.run.sentences);
+        if self.is_surveyed(&votes) {
+            return self.regroup(&homes, &votes);
+        }
         let mut notes = open_clusters(&mut corrections, &votes);
 
         let present = self.placement().clusters;
@@ -101,7 +105,7 @@ impl Outcome {
     }
 
     /// For each member of the pool, the nearest of the centres that it may have in its `wanted` cluster.
-    fn nearest_own_centres(&self, corrections: &Corrections, wanted: &[usize]) -> Vec<usize> {
+    pub(super) fn nearest_own_centres(&self, corrections: &Corrections, wanted: &[usize]) -> Vec<usize> {
         let own: Vec<Vec<usize>> = (0..self.k()).map(|cluster| corrections.centres(cluster, self.k())).collect();
         let mut centres = Vec::new();
         for member in self.run.pool() {
@@ -116,14 +120,14 @@ impl Outcome {
     }
 
     /// Cuts the pool into about `count` groups of instances, each with its most typical members first.
-    fn groups(&self, count: usize) -> Vec<Vec<usize>> {
+    pub(super) fn groups(&self, count: usize) -> Vec<Vec<usize>> {
         let pool = self.run.pool();
         let groups = groups::of(&self.geometry.points.select(&pool), count, &mut self.rng("groups"));
         groups.into_iter().map(|group| group.into_iter().map(|member| pool[member]).collect()).collect()
     }
 
     /// The cluster that most of a group's typical members are pinned to.
-    fn majority_label(&self, group: &[usize]) -> Option<usize> {
+    pub(super) fn majority_label(&self, group: &[usize]) -> Option<usize> {
         let typical = &group[..group.len().div_ceil(TYPICAL_PART)];
         commonest(typical.iter().filter_map(|member| self.run.corrections.pins.get(member)))
             .first()
@@ -136,9 +140,8 @@ impl Outcome {
 fn open_clusters(corrections: &mut Corrections, votes: &Votes) -> Vec<String> {
     let mut notes = Vec::new();
     for cluster in corrections.closed_centres() {
-        let is_relation = corrections.names.get(&cluster).is_none_or(|name| LabelKind::of(name) == LabelKind::Relation);
         let count = votes.total_for(cluster);
-        if is_relation && count >= MIN_AGREEING {
+        if is_relation(corrections, cluster) && count >= MIN_AGREEING {
             corrections.added.insert(cluster, Reach::Nearest);
             notes.push(format!("Cluster {cluster} has {count} pins, so it now takes the instances near them too"));
         }

@@ -11,6 +11,7 @@ mod guidance;
 mod merging;
 mod pinning;
 mod refining;
+mod survey;
 
 use std::collections::HashMap;
 

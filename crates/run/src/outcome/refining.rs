@@ -69,9 +69,8 @@ impl Outcome {
         }
         let mut corrections = self.run.corrections.clone();
         for cluster in changed_keys(&before.added, &trained.added) {
-            let was_opened = trained.added.get(&cluster) == Some(&Reach::Nearest);
-            if was_opened && still_holds(before, &corrections, cluster) {
-                corrections.added.insert(cluster, Reach::Nearest);
+            if still_holds(before, &corrections, cluster) {
+                repeat_widening(before, &trained, cluster, &mut corrections);
             }
         }
         for from in changed_keys(&before.absorbed, &trained.absorbed) {
@@ -86,6 +85,27 @@ impl Outcome {
         self.run.revise(corrections, INFERRED.into());
         self.conclude();
         notes
+    }
+}
+
+/// Does in the corrections as they are `now` what the `trained` ones did to a `cluster` that had only pins `before`: it
+/// was either opened to other instances, or handed over to a home.
+fn repeat_widening(before: &Corrections, trained: &Corrections, cluster: usize, now: &mut Corrections) {
+    match trained.added.get(&cluster) {
+        Some(Reach::Nearest) if trained.answered.contains_key(&cluster) => now.open_as_suggestion(cluster),
+        Some(Reach::Nearest) => {
+            now.added.insert(cluster, Reach::Nearest);
+        }
+        Some(Reach::Removed) if now.has_only_pins(cluster) => {
+            let home = before.pinned_to(cluster).first().and_then(|instance| trained.pins.get(instance));
+            if let Some(&home) = home
+                && still_holds(before, now, home)
+                && now.pinned_to(home).is_empty()
+            {
+                now.hand_over(cluster, home);
+            }
+        }
+        _ => {}
     }
 }
 

@@ -1,6 +1,7 @@
 //! How far answers reach beyond their own records.
 
-use relscope_run::{Correction, Reach};
+use relscope_corpus::Instance;
+use relscope_run::{Correction, Outcome, Reach};
 
 use crate::{all_are, answers, name, pin, refined, reopened, run, with_relation};
 
@@ -125,4 +126,77 @@ fn a_cluster_whose_answers_disagree_is_not_merged_into_either_side() {
     outcome.correct(&[all_are(&records, 12..17, "0"), all_are(&records, 18..24, "2")]).unwrap();
     let guidance = outcome.guidance();
     assert!(guidance.centres[17] != 1 && guidance.corrections.merged.is_empty());
+}
+
+/// Answers to 18 questions, each with the relation that `relation_of` gives its record.
+fn survey(outcome: &Outcome, records: &[Instance], relation_of: fn(usize) -> &'static str) -> Correction {
+    answers(records, &outcome.questions(18).into_iter().map(|index| (index, relation_of(index))).collect::<Vec<_>>())
+}
+
+/// The first cluster holds two relations, and the other two share one.
+fn finer_and_coarser(index: usize) -> &'static str {
+    match index {
+        0..6 => "spouse",
+        6..12 => "child",
+        _ => "travel",
+    }
+}
+
+#[test]
+fn a_survey_leaves_one_cluster_for_each_answered_relation() {
+    let (mut outcome, records) = run();
+    outcome.correct(&[survey(&outcome, &records, finer_and_coarser)]).unwrap();
+    let guidance = outcome.guidance();
+    let corrections = &guidance.corrections;
+    for (index, &centre) in guidance.centres.iter().enumerate() {
+        let cluster = corrections.owner(centre);
+        let name = corrections.names.get(&cluster).or(corrections.answered.get(&cluster));
+        assert_eq!(name.map(String::as_str), Some(finer_and_coarser(index)), "{index}: {corrections:?}");
+    }
+    // The first cluster's answers disagreed, so its new name is only a suggestion.
+    assert!(corrections.answered.contains_key(&0) && !corrections.names.contains_key(&0));
+    assert_eq!(corrections.merged.len(), 1);
+
+    let mut trained = reopened(&refined(&outcome));
+    trained.correct(&[Correction::Undo]).unwrap();
+    let (undone, answered) = (&trained.run().corrections, &outcome.run().corrections);
+    assert_eq!((&undone.pins, &undone.names, &undone.merged), (&answered.pins, &answered.names, &answered.merged));
+}
+
+#[test]
+fn a_survey_leaves_a_cluster_alone_whose_answers_say_no_relation() {
+    let (mut outcome, records) = run();
+    let relation_of = |index| if index < 24 { finer_and_coarser(index) } else { "no relation" };
+    outcome.correct(&[survey(&outcome, &records, relation_of)]).unwrap();
+    let guidance = outcome.guidance();
+    assert!(guidance.notes[0].contains("regrouped"));
+    let mut unanswered = (24..35).filter(|index| !guidance.corrections.pins.contains_key(index)).peekable();
+    assert!(unanswered.peek().is_some() && unanswered.all(|index| guidance.centres[index] == 2));
+    assert!(!guidance.corrections.answered.contains_key(&2));
+}
+
+#[test]
+fn many_pins_on_untypical_instances_are_no_survey() {
+    let (mut outcome, records) = run();
+    let typical = outcome.questions(17);
+    let others: Vec<_> = (0..35).filter(|index| !typical.contains(index)).take(17).collect();
+    let labels: Vec<_> = others.into_iter().map(|index| (index, finer_and_coarser(index))).collect();
+    outcome.correct(&[answers(&records, &labels)]).unwrap();
+    assert!(outcome.guidance().notes.iter().all(|note| !note.contains("regrouped")));
+}
+
+#[test]
+fn a_survey_is_kept_when_the_run_is_corrected_while_it_trains() {
+    let (mut began, records) = run();
+    began.correct(&[survey(&began, &records, finer_and_coarser)]).unwrap();
+    let mut trained = refined(&began);
+    let alone = trained.run().corrections.clone();
+    let unanswered = (12..24).find(|index| !alone.pins.contains_key(index)).unwrap();
+    let mut latest = began.clone();
+    latest.correct(&[pin(&format!("r{unanswered}"), "travel")]).unwrap();
+
+    trained.catch_up(began.run(), latest.run());
+    let caught_up = &trained.run().corrections;
+    assert_eq!((&caught_up.answered, &caught_up.added), (&alone.answered, &alone.added));
+    assert_eq!(caught_up.pins.len(), alone.pins.len() + 1);
 }

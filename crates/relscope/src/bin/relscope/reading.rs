@@ -74,6 +74,6 @@ impl ReadFlags {
         };
         let Self { format, sheet, encoding, offsets, skip_bad, all_pairs, entity_model, .. } = self;
         let options = ReadOptions { format, columns, sheet, encoding, offsets, skip_bad, all_pairs };
-        Input { name, options, entity_model: Some(entity_model), device }
+        Input { name, options, entity_model: Some(entity_model), device, encoder: None }
     }
 }

@@ -7,6 +7,7 @@ use relscope_corpus::Instance;
 use relscope_experiment::{ExperimentTask, PlannedRun};
 use relscope_learn::pipeline::check_settings;
 use relscope_run::Split;
+use serde_json::json;
 
 use crate::{
     Context, Error, Input, ModelFiles,
@@ -19,7 +20,8 @@ static BUILT_IN_HASH: LazyLock<String> = LazyLock::new(|| sha256(BUILT_IN.map(|(
 /// The data and the model hashes that an experiment's runs have needed so far.
 #[derive(Default)]
 pub struct TaskData {
-    loaded: RefCell<HashMap<String, Rc<Loaded>>>,
+    /// The data by its name, and by the encoder that it was read for.
+    loaded: RefCell<HashMap<(String, Option<String>), Rc<Loaded>>>,
     /// The hash of each model's folder and each start's file.
     weights: RefCell<HashMap<String, String>>,
 }
@@ -48,13 +50,18 @@ impl TaskData {
     /// A short hash of what decides a run besides its request: the data, the entity model if it needs one, and
     /// any weights that lie on disk.
     pub fn hash(&self, run: &PlannedRun<'_>, entity_model: &str, context: &Context) -> Result<String, Error> {
-        let mut parts = self.of(run.task, context)?.map(|loaded| loaded.hash.clone()).to_vec();
+        let mut parts = self.of(run, context)?.map(|loaded| loaded.hash.clone()).to_vec();
         let UncheckedSettings { recipe, encoder, start, .. } = &*run.settings;
         let entity_model = (recipe.info().kind == RecipeKind::Typed).then_some(entity_model);
         // The block `shipped` never changes, but a later release may train the other built-in weights again.
         let leaves_start_open = *start == Start::Auto && run.task.known.is_none();
         if leaves_start_open || matches!(start, Start::Domains | Start::Multilingual) {
             parts.push(BUILT_IN_HASH.clone());
+        }
+        // The request does not show what the start `auto` adds to the model, and that may change between releases.
+        let model = run.settings.model_without_pretrained();
+        if model != run.settings.model {
+            parts.push(json!(model).to_string());
         }
         let start = if let Start::File(path) = start { Some(path.as_str()) } else { None };
         for name in [encoder.as_deref(), start, entity_model].into_iter().flatten() {
@@ -73,7 +80,7 @@ impl TaskData {
 
     /// Splits the data for `run`, and checks that its settings can be followed on that.
     pub fn prepare(&self, run: &PlannedRun<'_>, context: &Context) -> Result<Prepared, Error> {
-        let [known, novel] = self.of(run.task, context)?;
+        let [known, novel] = self.of(run, context)?;
         let mut settings = run.settings.clone();
         let further = novel.notes.iter().filter(|note| !known.notes.contains(note));
         let mut notes: Vec<_> = known.notes.iter().chain(further).cloned().collect();
@@ -87,22 +94,23 @@ impl TaskData {
         Ok(Prepared { split, settings, notes })
     }
 
-    fn of(&self, task: &ExperimentTask, context: &Context) -> Result<[Rc<Loaded>; 2], Error> {
-        let known = match &task.known {
-            Some(pick) => self.load(&pick.data, context)?,
+    fn of(&self, run: &PlannedRun<'_>, context: &Context) -> Result<[Rc<Loaded>; 2], Error> {
+        let known = match &run.task.known {
+            Some(pick) => self.load(&pick.data, &run.settings, context)?,
             None => Rc::default(),
         };
-        Ok([known, self.load(&task.novel.data, context)?])
+        Ok([known, self.load(&run.task.novel.data, &run.settings, context)?])
     }
 
-    fn load(&self, name: &str, context: &Context) -> Result<Rc<Loaded>, Error> {
-        if let Some(loaded) = self.loaded.borrow().get(name) {
+    fn load(&self, name: &str, settings: &Settings, context: &Context) -> Result<Rc<Loaded>, Error> {
+        let key = (name.to_owned(), settings.encoder.clone());
+        if let Some(loaded) = self.loaded.borrow().get(&key) {
             return Ok(loaded.clone());
         }
-        let input = Input { entity_model: None, ..name.into() };
+        let input = Input { entity_model: None, ..name.into() }.for_run(settings);
         let mut notes: Vec<String> = input.credit().into_iter().collect();
         let instances = input.load(None, &mut notes, context)?;
         let hash = sha256(instances.iter().flat_map(serde_json::to_vec));
-        Ok(self.loaded.borrow_mut().entry(name.into()).or_insert(Rc::new(Loaded { instances, hash, notes })).clone())
+        Ok(self.loaded.borrow_mut().entry(key).or_insert(Rc::new(Loaded { instances, hash, notes })).clone())
     }
 }

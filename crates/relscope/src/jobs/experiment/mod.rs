@@ -1,5 +1,6 @@
 //! Carries out a plan: finds what is left to do, does it, and writes the tables.
 
+mod answers;
 mod common;
 mod data;
 mod estimate;
@@ -144,8 +145,8 @@ impl Experiment {
     fn runs(&self) -> Vec<PlannedRun<'_>> {
         let mut runs = self.plan.runs(&self.variation).expect("`open` has checked them");
         for PlannedRun { settings, task, .. } in runs.iter_mut().filter(|run| run.scale == ExperimentScale::Smoke) {
-            if task.known.is_some() && settings.encoder.is_none() && matches!(settings.start, Start::Auto | Start::Hub)
-            {
+            let has_usual_encoder = settings.encoder == settings.recipe.settings().encoder;
+            if task.known.is_some() && has_usual_encoder && matches!(settings.start, Start::Auto | Start::Hub) {
                 *settings = settings.with_encoder(MINILM);
             }
         }
@@ -215,7 +216,7 @@ impl Experiment {
             fit.run(DiskUse { shares_pretraining: true, ..DiskUse::resumable(&unfinished) }, context)?;
 
         let split = &fit.prepared.split;
-        let map = match trained {
+        let map = match &trained {
             Some(trained) if run.row.map => {
                 map::draw(&fit.model.encoder, &trained.weights, split, &run.settings, context)?
             }
@@ -224,7 +225,11 @@ impl Experiment {
         let sizes = Sizes::of(split, outcome.findings().clusters.len());
         let data = self.data.hash(run, &self.entity_model, context)?;
         let record = RunRecord::new(run, outcome.run(), data, sizes, map).ok_or(TaskError::NothingToScore)?;
-        Ok(RunRecord { judged: Judged::of(&outcome), ..record })
+        let answered = match (run.row.answers, trained) {
+            (Some(questions), Some(trained)) => answers::refine_and_score(&fit, &outcome, trained, questions, context)?,
+            _ => None,
+        };
+        Ok(RunRecord { judged: Judged::of(&outcome), answered, ..record })
     }
 }
 
