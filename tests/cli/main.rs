@@ -18,6 +18,7 @@ mod hints;
 mod hub;
 mod overwriting;
 mod promises;
+mod prose;
 mod reading;
 mod records;
 #[cfg(unix)]

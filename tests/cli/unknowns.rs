@@ -1,5 +1,6 @@
 //! What a user does not know: how many relations there are, which are new, and where the entities lie.
 
+use relscope::ENTITY_MODEL;
 use serde_json::{Value, json};
 
 use crate::sandbox::{QUICK, Sandbox, lines};
@@ -140,7 +141,7 @@ fn plain_text_gets_the_entities_that_transformers_finds() {
         }
     }
     let flags = QUICK.replace("-k 4", "-k 2");
-    sandbox.ok(&format!("discover texts {flags} --out run"));
+    sandbox.ok(&format!("discover texts {flags} --entity-model {ENTITY_MODEL} --out run"));
     let span = |entity: &Value| json!([entity["start"], entity["end"], entity["type"]]);
     let rows = lines(&sandbox.read("run/assignments.jsonl"));
     assert_eq!(
@@ -159,11 +160,11 @@ fn plain_text_gets_the_entities_that_transformers_finds() {
 fn a_sentence_beyond_the_model_is_read_to_its_end() {
     let sandbox = Sandbox::new();
     sandbox.write("long.txt", format!("It rained {}and Mara Voss left Oslo.", "and it rained ".repeat(200)));
-    let records = lines(&sandbox.ok("convert long.txt --device cpu").stdout);
+    let records = lines(&sandbox.ok(&format!("convert long.txt --device cpu --entity-model {ENTITY_MODEL}")).stdout);
     assert_eq!([&records[0]["head"]["text"], &records[0]["tail"]["text"]], ["Mara Voss", "Oslo"]);
 
     sandbox.write("list.txt", format!("They saw {}and left. Mara Voss left Oslo.", "Oslo, Lima, ".repeat(16)));
-    let output = sandbox.ok("convert list.txt --device cpu");
+    let output = sandbox.ok(&format!("convert list.txt --device cpu --entity-model {ENTITY_MODEL}"));
     assert!(output.stdout.lines().count() == 1 && output.stderr.contains("not paired: 1"), "{}", output.stderr);
     sandbox.refuses("discover novel.jsonl --known list.txt --out run", &["reads as plain text"]);
 

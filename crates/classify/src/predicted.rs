@@ -54,8 +54,16 @@ impl ExportRow for Predicted {
         vec![self.predicted.clone(), format!("{:.4}", self.probabilities[&self.predicted])]
     }
 
-    fn triple(&self) -> Option<(String, Vec<String>)> {
+    fn triple_relation(&self) -> Option<String> {
         let names_one = ![NO_RELATION, NONE_OF_THE_ABOVE].contains(&self.predicted.as_str());
-        names_one.then(|| (self.predicted.clone(), self.cells().split_off(1)))
+        names_one.then(|| self.predicted.clone())
+    }
+
+    fn triple_confidence(&self) -> Option<f32> {
+        Some(self.probabilities[&self.predicted])
+    }
+
+    fn cells_after_triple(&self) -> Vec<String> {
+        self.cells().split_off(1)
     }
 }

@@ -43,6 +43,20 @@ impl Entity {
         self
     }
 
+    /// Says that the mention stands for the entity with this full `name`, under the extra key `entity`.
+    pub fn named(mut self, name: &str) -> Self {
+        if name != self.text {
+            self.extra.insert("entity".to_owned(), raw(name));
+        }
+        self
+    }
+
+    /// The name of the entity that the mention stands for. Unless it was [named](Self::named), that is its text.
+    pub fn name(&self) -> String {
+        let name = self.extra.get("entity").and_then(|name| serde_json::from_str(name.get()).ok());
+        name.unwrap_or_else(|| self.text.clone())
+    }
+
     /// The entity's type, if its file gave one.
     pub fn kind(&self) -> Option<String> {
         let kind: String = serde_json::from_str(self.extra.get("type")?.get()).ok()?;

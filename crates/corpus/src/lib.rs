@@ -21,6 +21,7 @@ mod offsets;
 mod read;
 mod seen;
 mod sentences;
+mod statement;
 mod summary;
 
 pub use corpus::Corpus;
@@ -38,4 +39,5 @@ pub use read::{
 };
 pub use seen::Seen;
 pub use sentences::sentences;
+pub use statement::Statement;
 pub use summary::{CorpusSummary, InstanceProblem, Lengths};

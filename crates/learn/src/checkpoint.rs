@@ -62,6 +62,9 @@ pub(crate) struct RunState {
     /// A hash of what the last [`Checkpoint::regroup`] was given.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub regrouped: Option<String>,
+    /// The number of pins at the last [`Checkpoint::rewind`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rewound_for: Option<usize>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -86,6 +89,19 @@ impl Checkpoint {
         self.stage.regrouped = Some(grouping_hash(&assignments, k));
         self.stage.clusters = Some(assignments);
         self.stage.k = Some(k);
+    }
+
+    /// Goes back to the weights from before joint training, and returns them. It does nothing if that was last done for
+    /// the same number of `pins`, so that further training without new answers adds up.
+    pub(crate) fn rewind(&mut self, pins: usize) -> Option<Weights> {
+        let pretrained = self.pretrained.clone().filter(|_| self.stage.rewound_for != Some(pins))?;
+        self.parameters.retain(|name, _| pretrained.parameters.contains_key(name));
+        for (name, values) in &mut self.parameters {
+            values.clone_from(&pretrained.parameters[name]);
+        }
+        self.moments.clear();
+        self.stage.rewound_for = Some(pins);
+        Some(pretrained)
     }
 
     /// Whether the training since the last [`Self::regroup`] began with these `assignments`.

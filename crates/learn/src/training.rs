@@ -15,6 +15,15 @@ use crate::{
     parameters::{name_in_model, restore, save, stored_name},
 };
 
+/// Under [`share_of_peak`], the learning rate rises over this share of the steps, and then falls to zero.
+const WARM_UP: f64 = 0.06;
+
+/// The learning rate at a `step`, counted from 0, as a share of its peak.
+pub fn share_of_peak(step: usize, steps: usize) -> f64 {
+    let done = (step as f64 + 0.5) / steps as f64;
+    (done / WARM_UP).min((1.0 - done) / (1.0 - WARM_UP))
+}
+
 /// How long a [`Training`] lasts.
 #[derive(Clone, Copy, Debug)]
 pub struct Schedule {

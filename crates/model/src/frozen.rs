@@ -97,7 +97,7 @@ impl FrozenLayers {
     }
 
     /// The packed states of the `sentences`. On a GPU, rows of padding follow them.
-    pub(crate) fn forward(&self, sentences: &[&[u32]]) -> Tensor<2> {
+    pub fn forward(&self, sentences: &[&[u32]]) -> Tensor<2> {
         let lengths: Vec<usize> = sentences.iter().map(|ids| ids.len()).collect();
         let mut vectors = Matrix::zeros(padded_rows(lengths.iter().sum(), &self.device), self.words().columns());
         let tokens = sentences.iter().flat_map(|ids| ids.iter().enumerate());

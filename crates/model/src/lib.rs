@@ -7,8 +7,8 @@
 //!    each instance.
 //!
 //! [`Encoder::load`] reads a checkpoint's bytes onto a device from [`device::select`]. What differs between
-//! architectures is behind the traits of [`family`]. A [`Tagger`] runs a whole encoder to find entities.
-//! Nothing here blocks on a GPU or touches a file system.
+//! architectures is behind the traits of [`family`]. A [`Tagger`] runs a whole encoder to find entities, and
+//! [`Entailment`] one to check statements. Nothing here blocks on a GPU or touches a file system.
 
 mod any_block;
 mod backend;
@@ -18,6 +18,7 @@ mod context;
 pub mod device;
 mod dropout;
 mod encoder;
+mod entailment;
 mod families;
 pub mod family;
 mod frozen;
@@ -41,6 +42,7 @@ pub use batch::Batch;
 pub use cache::{ActivationCache, MemoryCache};
 pub use dropout::Dropout;
 pub use encoder::Encoder;
+pub use entailment::Entailment;
 pub use families::Architecture;
 pub use frozen::FrozenLayers;
 pub use loader::{ParameterLoader, TensorSource};
@@ -51,6 +53,6 @@ pub use relscope_weights::{
 pub use states::{DeviceCache, StateSource};
 pub use tagger::{Mention, Tagger};
 pub use tokenized::TokenizedInstance;
-pub use tokenizer::{Arrangement, Tokenizer};
+pub use tokenizer::{Arrangement, Tokenizer, WindowWord, WordWindow};
 pub use trainable::TrainableLayers;
 pub use vocabulary::word_piece_tokenizer;

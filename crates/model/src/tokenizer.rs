@@ -30,14 +30,15 @@ pub enum Arrangement {
 }
 
 /// As many whole words of a sentence as fit the model at once.
-pub(crate) struct WordWindow {
+pub struct WordWindow {
     /// The words' pieces, between the two special pieces.
     pub ids: Vec<u32>,
+    /// The words, in order.
     pub words: Vec<WindowWord>,
 }
 
 /// Where a word lies in its window and in its sentence.
-pub(crate) struct WindowWord {
+pub struct WindowWord {
     /// The position of the word's first piece in the window's ids.
     pub first_piece: usize,
     /// The word's code points in the sentence.
@@ -100,7 +101,7 @@ impl Tokenizer {
     }
 
     /// Cuts a whole sentence into as many windows as the model's length limit makes necessary.
-    pub(crate) fn windows(&self, text: &str) -> Result<Vec<WordWindow>, ModelError> {
+    pub fn windows(&self, text: &str) -> Result<Vec<WordWindow>, ModelError> {
         let encoding = self.split(text)?;
         let offsets = encoding.get_offsets();
         let room = self.model_limit - 2;
@@ -122,6 +123,13 @@ impl Tokenizer {
             window.ids.push(self.sep);
         }
         Ok(windows)
+    }
+
+    /// The pieces of two texts in one input, as a model that compares them reads it. It is `None` if that is too long.
+    pub(crate) fn encode_both(&self, first: &str, second: &str) -> Result<Option<Vec<u32>>, ModelError> {
+        let encoding =
+            self.inner.encode_fast((first, second), true).map_err(|error| ModelError::damaged(FILE, error))?;
+        Ok((encoding.len() <= self.model_limit).then(|| encoding.get_ids().into()))
     }
 
     /// A note for the user, if the vocabulary does not cover the language of many of the `texts`.

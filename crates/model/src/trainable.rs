@@ -50,11 +50,16 @@ impl TrainableLayers {
     }
 
     /// Every token's output, without dropout, for packed sentences of these `lengths`.
-    pub fn forward(&self, mut states: Tensor<2>, lengths: &[usize]) -> Tensor<2> {
-        for block in &self.lower {
-            states = block.forward(states, lengths);
+    pub fn forward(&self, states: Tensor<2>, lengths: &[usize]) -> Tensor<2> {
+        self.forward_train(states, lengths, &mut Dropout::off())
+    }
+
+    /// Every token's output under new dropout masks.
+    pub fn forward_train(&self, mut states: Tensor<2>, lengths: &[usize], dropout: &mut Dropout) -> Tensor<2> {
+        for block in self.lower.iter().chain([&self.last]) {
+            states = block.forward_train(states, lengths, DropoutMasks::draw(dropout));
         }
-        self.last.forward(states, lengths)
+        states
     }
 
     /// The relation vector of each instance, without dropout: `[instances, vector size]`.

@@ -40,7 +40,7 @@ pub use encoder::{BERT_BASE, MINILM, Reload};
 pub use error::Error;
 pub use fitted::FittedRun;
 pub use folder::{StoredClassifier, StoredRun};
-pub use input::{ENTITY_MODEL, Input, load};
+pub use input::{BUILT_IN_MODEL, ENTITY_MODEL, Input, load};
 pub use relscope_audit as audit;
 pub use relscope_classify as classify;
 pub use relscope_config::{Clusters, DeviceChoice, Recipe, Settings, UncheckedSettings};

@@ -10,7 +10,7 @@ use crate::{BERT_BASE, Context, Error, MINILM, encoder::LoadedEncoder, error::Lo
 
 // `assets/README.md` describes these three files, and has the commands that made them.
 pub(crate) const SHIPPED: &[u8] = include_bytes!("../assets/minilm-block4.safetensors");
-const DOMAINS: &[u8] = include_bytes!("../assets/minilm-domains.safetensors");
+pub(crate) const DOMAINS: &[u8] = include_bytes!("../assets/minilm-domains.safetensors");
 const MULTILINGUAL: &[u8] = include_bytes!("../assets/multilingual-domains.safetensors");
 
 /// The built-in starts, in the order in which `auto` tries them on an encoder.

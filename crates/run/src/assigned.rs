@@ -1,6 +1,6 @@
 //! Records together with what a run says of them.
 
-use relscope_corpus::{Instance, LabelKind, spare_key};
+use relscope_corpus::{Instance, LabelKind, Statement, spare_key};
 use serde::{Serialize, Serializer};
 
 use crate::{Certainty, Findings, Mark, Outcome, Placement, Status, export::ExportRow, relation_title};
@@ -59,6 +59,10 @@ pub struct Assigned {
     /// Whether it is in the test set, if the run has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub held_out: Option<bool>,
+    /// The probability that its sentence entails the name that the user gave its cluster, once that
+    /// [has been checked](Self::awaits_check).
+    #[serde(skip)]
+    pub name_entailed: Option<f32>,
 }
 
 impl Assigned {
@@ -80,6 +84,7 @@ impl Assigned {
             pinned: false,
             reversed: false,
             held_out: None,
+            name_entailed: None,
         }
     }
 
@@ -90,17 +95,38 @@ impl Assigned {
         Self { confidence, outlier: certainty.map(|certainty| certainty.is_outlier), ..self }
     }
 
-    /// The relation in words, which is its cluster's name. It is `None` if the user's name for the
-    /// cluster means no relation, or if the record has the status `no_relation` and no pin.
+    /// The relation in words. That is its cluster's name, unless the pair is from plain text and holds a built-in
+    /// relation. It is `None` if the user's name for the cluster means no relation, or if the record has the status
+    /// `no_relation` and no pin.
     pub fn relation(&self) -> Option<String> {
         let named_unrelated = self.named && LabelKind::of(&self.cluster_name) == LabelKind::NoRelation;
         let looks_unrelated = self.status == Status::NoRelation && !self.pinned;
-        if named_unrelated || looks_unrelated { None } else { Some(self.cluster_name.clone()) }
+        if named_unrelated || looks_unrelated {
+            return None;
+        }
+        Some(self.own_statement().and_then(|statement| statement.relation).unwrap_or_else(|| self.cluster_name.clone()))
     }
 
-    /// The confidence and the mark of an outlier as cells of a table, which are empty if the run cannot tell.
-    fn certainty_cells(&self) -> [String; 2] {
-        let confidence = self.confidence.map(|confidence| format!("{confidence:.4}"));
+    /// Whether it is from plain text and gets its relation from the user's name for its cluster, so that its triple is
+    /// held back until [`Self::name_entailed`] is set.
+    pub fn awaits_check(&self) -> bool {
+        self.needs_support()
+            && self.named
+            && !self.pinned
+            && self.own_statement().is_none()
+            && self.relation().is_some()
+    }
+
+    /// The statement that decides its triple, if one does. A pin overrules it, and so does the user's name for the
+    /// cluster unless the sentence supports the statement.
+    fn own_statement(&self) -> Option<Statement> {
+        let statement = self.record.statement().filter(|statement| statement.relation.is_some())?;
+        (!self.pinned && (statement.is_supported() || !self.named)).then_some(statement)
+    }
+
+    /// A `confidence` and the mark of an outlier as cells of a table, which are empty if the run cannot tell.
+    fn certainty_cells(&self, confidence: Option<f32>) -> [String; 2] {
+        let confidence = confidence.map(|confidence| format!("{confidence:.4}"));
         [confidence, self.outlier.map(|outlier| outlier.to_string())].map(Option::unwrap_or_default)
     }
 }
@@ -129,13 +155,35 @@ impl ExportRow for Assigned {
         ]
     }
 
-    fn triple(&self) -> Option<(String, Vec<String>)> {
+    fn triple_relation(&self) -> Option<String> {
+        self.relation()
+    }
+
+    fn triple_confidence(&self) -> Option<f32> {
+        if self.pinned {
+            Some(1.0)
+        } else if self.needs_support() {
+            self.own_statement().map(|statement| statement.confidence).or(self.name_entailed)
+        } else {
+            self.confidence
+        }
+    }
+
+    fn is_checked(&self) -> bool {
+        self.pinned || self.own_statement().is_some() || self.name_entailed.is_some()
+    }
+
+    fn needs_support(&self) -> bool {
+        self.record.statement().is_some()
+    }
+
+    fn cells_after_triple(&self) -> Vec<String> {
         let status = if self.pinned { "pinned" } else { self.status.name() };
-        Some((self.relation()?, vec![status.into(), self.cluster_name.clone()]))
+        vec![status.into(), self.cluster_name.clone()]
     }
 
     fn last_cells(&self) -> Vec<String> {
-        let [confidence, outlier] = self.certainty_cells();
+        let [confidence, outlier] = self.certainty_cells(self.confidence);
         vec![(!self.named).to_string(), confidence, outlier, self.reversed.to_string()]
     }
 
@@ -148,7 +196,7 @@ impl ExportRow for Assigned {
             Some(known) if self.status == Status::Known && !self.pinned => relation_title(known),
             _ => String::new(),
         };
-        let [confidence, outlier] = self.certainty_cells();
+        let [confidence, outlier] = self.certainty_cells(self.triple_confidence());
         vec![(!self.named).to_string(), known_relation, confidence, outlier]
     }
 }

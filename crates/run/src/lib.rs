@@ -12,6 +12,7 @@ mod event;
 mod explanation;
 pub mod export;
 mod findings;
+mod graph;
 mod history;
 mod outcome;
 pub mod prepare;
@@ -32,6 +33,7 @@ pub use findings::{
     Assessment, ClusterExample, EntityPair, Findings, Mark, NearestKnown, Profile, ProfileInput, Status, Structure,
     relation_title,
 };
+pub use graph::{Edge, Graph, Node};
 pub use history::Revision;
 pub use outcome::{Certainty, Correction, CorrectionError, Outcome, PropagatedLabels, RefinePlan};
 pub use provenance::{Extensions, Provenance, is_stored_note_of_found_entities};

@@ -48,6 +48,18 @@ impl Rng {
         ((u128::from(self.bits()) * n as u128) >> 64) as usize
     }
 
+    /// The position of one of the `weights`, drawn in proportion to it. There must be at least one.
+    pub fn weighted_index(&mut self, weights: &[f64]) -> usize {
+        let mut left = self.unit() * weights.iter().sum::<f64>();
+        for (position, weight) in weights.iter().enumerate() {
+            left -= weight;
+            if left < 0.0 {
+                return position;
+            }
+        }
+        weights.len() - 1
+    }
+
     /// `0..n` in random order.
     pub fn permutation(&mut self, n: usize) -> Vec<usize> {
         let mut order: Vec<usize> = (0..n).collect();

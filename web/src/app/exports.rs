@@ -60,6 +60,10 @@ impl Export {
             Self::Assignments(ExportLayout::JsonLines) => "assignments.jsonl",
             Self::Assignments(ExportLayout::Csv) => "assignments.csv",
             Self::Assignments(ExportLayout::Triples) => "triples.tsv",
+            Self::Assignments(ExportLayout::GraphMl) => "graph.graphml",
+            Self::Assignments(ExportLayout::Turtle) => "graph.ttl",
+            Self::Assignments(ExportLayout::Neo4jNodes) => "nodes.csv",
+            Self::Assignments(ExportLayout::Neo4jRelationships) => "relationships.csv",
             Self::Weights => "weights.safetensors",
             Self::Svg => "map.svg",
             Self::Png => "map.png",
@@ -169,8 +173,8 @@ impl App {
         let records = records.or_else(|| sentences.iter().map(Sentence::record).collect());
         let records = records.filter(|records| records.len() == sentences.len()).ok_or("its records are damaged")?;
         let mut content = Vec::new();
-        let notes =
-            export::write(&outcome.assigned(&records), layout, &mut content).map_err(|error| error.to_string())?;
+        let notes = export::write(&outcome.assigned(&records), layout, None, &mut content)
+            .map_err(|error| error.to_string())?;
         for note in notes {
             self.messages.notify(note);
         }

@@ -19,7 +19,7 @@ use crate::{
     WeightsMetadata,
     analysis::KnownStats,
     pipeline,
-    training::{Schedule, Training},
+    training::{Schedule, Training, share_of_peak},
 };
 
 /// The whitening is fitted on about this many instances of the first set, whose relations' means are kept too.
@@ -28,8 +28,6 @@ const FIRST_SET_SAMPLE: usize = 4096;
 const FURTHER_SET_SAMPLE: usize = 1024;
 /// The probe for random pairs is fitted on this many of them from each set.
 const RANDOM_PAIRS: usize = 128;
-/// The learning rate rises over this share of the steps, and then falls to zero.
-const WARM_UP: f64 = 0.06;
 /// The frozen layers' output is held for this many instances at once while the whitening is fitted.
 const CHUNK: usize = 512;
 
@@ -154,10 +152,4 @@ impl ManySets<'_> {
         observer.event(progress(instances.len())).await?;
         Ok(Matrix::new(instances.len(), self.encoder.vector_size(), values))
     }
-}
-
-/// The learning rate at a `step`, counted from 0, as a share of its peak.
-fn share_of_peak(step: usize, steps: usize) -> f64 {
-    let done = (step as f64 + 0.5) / steps as f64;
-    (done / WARM_UP).min((1.0 - done) / (1.0 - WARM_UP))
 }

@@ -53,13 +53,5 @@ impl<'a> Sampler<'a> {
 
 /// The position of one of the `sizes`, drawn in proportion to its size to this `power`.
 fn weighted_choice(sizes: impl Iterator<Item = usize>, power: f64, rng: &mut Rng) -> usize {
-    let weights: Vec<f64> = sizes.map(|size| (size as f64).powf(power)).collect();
-    let mut left = rng.unit() * weights.iter().sum::<f64>();
-    for (position, weight) in weights.iter().enumerate() {
-        left -= weight;
-        if left < 0.0 {
-            return position;
-        }
-    }
-    weights.len() - 1
+    rng.weighted_index(&sizes.map(|size| (size as f64).powf(power)).collect::<Vec<_>>())
 }

@@ -26,8 +26,14 @@ impl Refinement {
         epochs: usize,
         encoder: EncoderRef<'_>,
     ) -> Result<Self, LearnError> {
-        let TrainedModel { weights, mut checkpoint } = model;
+        let TrainedModel { mut weights, mut checkpoint } = model;
         let plan = outcome.refine_plan(checkpoint.epochs(), epochs, &encoder.device.name);
+        // Joint training has drawn the run's own clusters together, which would keep their members from regrouping.
+        if plan.is_survey
+            && let Some(pretrained) = checkpoint.rewind(plan.run.corrections.pins.len())
+        {
+            weights = pretrained;
+        }
         let k = outcome.findings().clusters.len();
         checkpoint.regroup(plan.centres.clone(), k);
         let split = plan.run.own_split(records.to_vec());

@@ -52,7 +52,7 @@ pub(crate) fn attend(attention: Attention, inputs: [Tensor<2>; 3]) -> Tensor<2> 
 }
 
 /// The mean of the rows in each of the `spans`, none of which is empty.
-pub(crate) fn mean_pool(spans: Vec<Range<usize>>, input: Tensor<2>) -> Tensor<2> {
+pub fn mean_pool(spans: Vec<Range<usize>>, input: Tensor<2>) -> Tensor<2> {
     let pool = MeanPool { spans };
     if is_cpu(&input.device()) { bridge::apply(pool, [input]) } else { burn::mean_pool(&pool, input) }
 }

@@ -51,7 +51,7 @@ pub enum InputError {
     PlainText(String),
     /// The entity model found no sentence with two entities in plain text.
     #[error(
-        "no sentence of {input:?} has two entities. {steps}. If it is a table or annotated text, name its format. If \
+        "no sentence of {input:?} has two entities that look related, so its graph is empty. {steps}. If it is a table or annotated text, name its format. If \
          it is in another language or field, choose another entity model"
     )]
     NoPairs {

@@ -13,7 +13,8 @@ use relscope_run::Provenance;
 use super::{
     fewrel,
     files::InputFiles,
-    tagging::{self, ENTITY_MODEL},
+    prose::{self, BUILT_IN_MODEL},
+    tagging,
 };
 use crate::{Context, Error, error::InputError};
 
@@ -27,7 +28,8 @@ pub struct Input {
     pub name: String,
     /// Whatever the readers cannot tell from the content.
     pub options: ReadOptions,
-    /// The hub name or folder of the model that finds entities in plain text. Without one, plain text is refused.
+    /// The model that finds entities in plain text: [`BUILT_IN_MODEL`], a hub name or a folder. Without one, plain text
+    /// is refused.
     pub entity_model: Option<String>,
     /// Where the entity model runs.
     pub device: DeviceChoice,
@@ -40,7 +42,7 @@ impl<Name: AsRef<str>> From<Name> for Input {
         Self {
             name: name.as_ref().into(),
             options: ReadOptions::default(),
-            entity_model: Some(ENTITY_MODEL.into()),
+            entity_model: Some(BUILT_IN_MODEL.into()),
             device: DeviceChoice::Auto,
             encoder: None,
         }
@@ -120,7 +122,11 @@ impl Input {
         let entities_found = report.formats.contains(&Format::Text);
         if entities_found {
             let model = self.entity_model.as_ref().ok_or_else(|| InputError::PlainText(self.name.clone()))?;
-            let steps = tagging::pair_entities(&mut unmarked, model, self.device, context)?;
+            let steps = if model == BUILT_IN_MODEL {
+                prose::read(&mut unmarked, self.device, context)?
+            } else {
+                tagging::pair_entities(&mut unmarked, model, self.device, context)?
+            };
             if report.relations == 0 && unmarked.iter().all(|document| document.relations.is_empty()) {
                 return Err(InputError::NoPairs { input: self.name.clone(), steps }.into());
             }

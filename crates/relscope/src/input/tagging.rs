@@ -8,7 +8,7 @@ use relscope_run::Phase;
 
 use crate::{Context, Error, ModelFiles, error::LoadError, fallback::OnDevice};
 
-/// The model that finds entities unless another is named. It knows people, places and organisations, in English.
+/// The model that gives entities their types unless another is named. It knows people, places and organisations, in English.
 pub const ENTITY_MODEL: &str = "dslim/bert-base-NER";
 
 /// Finds the entities of each document with the model `name`, and pairs those that share a sentence.

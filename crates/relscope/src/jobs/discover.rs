@@ -7,7 +7,7 @@ use relscope_corpus::catalogue::Part;
 use relscope_run::Provenance;
 
 use crate::{
-    Context, Discovery, Error, Input, StoredRun,
+    BUILT_IN_MODEL, Context, Discovery, Error, Input, StoredRun,
     fit::DiskUse,
     folder::{Contents, RunFolder, Trained},
     protected::Protected,
@@ -36,7 +36,7 @@ pub fn discover(job: Discover<'_>, context: &Context) -> Result<StoredRun, Error
     let settings = settings.with(|settings| follow_protocol(&input, settings))?;
 
     let mut discovery = Discovery::new(settings.clone()).context(context.clone()).skip_bad(input.options.skip_bad);
-    if let Some(name) = &input.entity_model {
+    if let Some(name) = input.entity_model.as_ref().filter(|name| *name != BUILT_IN_MODEL) {
         discovery = discovery.entity_model(name);
     }
     let mut provenance = Provenance::credited(input.credit());

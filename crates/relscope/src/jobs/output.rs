@@ -14,6 +14,7 @@ use relscope_run::{
 use crate::{
     Context, Error, Input, StoredClassifier, StoredRun, files,
     folder::{self, page},
+    input::prose,
 };
 
 /// Converted records wait in memory up to this many bytes, and beyond it in a temporary file.
@@ -37,7 +38,7 @@ pub fn export_questions(
             return out.write_all(&table).map_err(Error::Output);
         }
     }
-    export(questions, layout, out, context)
+    export(questions, layout, None, out, context)
 }
 
 /// Writes the instances of `input` as records, one JSON object a line. If a row is bad it writes none.
@@ -55,14 +56,32 @@ pub fn convert(input: &Input, out: &mut dyn Write, context: &Context) -> Result<
     Ok(())
 }
 
+/// Checks the `rows` that [await it](Assigned::awaits_check) against their sentences. The entailment model is only
+/// loaded if there are any.
+pub fn check_names(rows: &mut [Assigned], context: &Context) -> Result<(), Error> {
+    let mut waiting: Vec<&mut Assigned> = rows.iter_mut().filter(|row| row.awaits_check()).collect();
+    if waiting.is_empty() {
+        return Ok(());
+    }
+    let named: Vec<_> = waiting.iter().map(|row| (&row.record, row.cluster_name.as_str())).collect();
+    let entailed = prose::check_names(&named, context)?;
+    for (row, entailed) in waiting.iter_mut().zip(entailed) {
+        row.name_entailed = Some(entailed);
+    }
+    Ok(())
+}
+
 /// Writes records with their clusters or labels. Notes tell of whatever the layout made it change or leave out.
+///
+/// `min_confidence` decides which triples are given, as in [`Graph::of`](relscope_run::Graph::of).
 pub fn export(
     rows: &[impl ExportRow],
     layout: ExportLayout,
+    min_confidence: Option<f32>,
     out: &mut dyn Write,
     context: &Context,
 ) -> Result<(), Error> {
-    for note in export::write(rows, layout, out).map_err(Error::Output)? {
+    for note in export::write(rows, layout, min_confidence, out).map_err(Error::Output)? {
         context.note(note);
     }
     Ok(())

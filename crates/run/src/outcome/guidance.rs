@@ -28,6 +28,8 @@ pub struct PropagatedLabels {
     pub corrections: Corrections,
     /// One note for each of those changes.
     pub notes: Vec<String>,
+    /// Whether the pins are a survey of the pool, around which all of it is regrouped.
+    pub is_survey: bool,
 }
 
 impl Outcome {
@@ -64,7 +66,12 @@ impl Outcome {
             }
         }
         notes.extend(self.merge_emptied(&mut corrections, &votes, &present, &mut wanted));
-        PropagatedLabels { centres: self.nearest_own_centres(&corrections, &wanted), corrections, notes }
+        PropagatedLabels {
+            centres: self.nearest_own_centres(&corrections, &wanted),
+            corrections,
+            notes,
+            is_survey: false,
+        }
     }
 
     /// Deals with the clusters that spreading the pins would empty, since k-means would put their centres anywhere.

@@ -19,12 +19,14 @@ pub struct RefinePlan {
     pub centres: Vec<usize>,
     /// The notes that the user should see now. They are in `run` too.
     pub notes: Vec<String>,
+    /// See [`PropagatedLabels::is_survey`].
+    pub is_survey: bool,
 }
 
 impl Outcome {
     /// Plans `epochs` more epochs on `device`, after the `first` epochs that are done.
     pub fn refine_plan(&self, first: usize, epochs: usize, device: &str) -> RefinePlan {
-        let PropagatedLabels { centres, corrections, mut notes } = self.guidance();
+        let PropagatedLabels { centres, corrections, mut notes, is_survey } = self.guidance();
         let mut run = self.run.clone();
         let pins = corrections.pins.len();
         if pins > 0 && run.scores().is_some() && !run.sentences.iter().any(|sentence| sentence.held_out) {
@@ -41,7 +43,7 @@ impl Outcome {
         }
         run.revise(corrections, INFERRED.into());
         let settings = run.header.settings.with_epochs(first.saturating_add(epochs));
-        RefinePlan { run, settings, centres, notes }
+        RefinePlan { run, settings, centres, notes, is_survey }
     }
 
     /// Applies to this outcome of further training the corrections that the user made while it trained, and returns

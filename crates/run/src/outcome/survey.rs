@@ -51,7 +51,12 @@ impl Outcome {
         for (&instance, &cluster) in &corrections.pins {
             wanted[instance] = cluster;
         }
-        PropagatedLabels { centres: self.nearest_own_centres(&corrections, &wanted), corrections, notes }
+        PropagatedLabels {
+            centres: self.nearest_own_centres(&corrections, &wanted),
+            corrections,
+            notes,
+            is_survey: true,
+        }
     }
 
     /// The clusters that stand for an answered relation, and the mean of the pins of each.

@@ -3,6 +3,7 @@
 
 mod answers;
 mod carrying;
+mod graph;
 mod undoing;
 
 use relscope_config::{DeviceInfo, Recipe, Settings};
@@ -103,7 +104,7 @@ fn refined(outcome: &Outcome) -> Outcome {
 
 fn exported(outcome: &Outcome, records: &[Instance], layout: ExportLayout) -> (String, Vec<String>) {
     let mut bytes = Vec::new();
-    let notes = export::write(&outcome.assigned(records), layout, &mut bytes).unwrap();
+    let notes = export::write(&outcome.assigned(records), layout, None, &mut bytes).unwrap();
     (String::from_utf8(bytes).unwrap(), notes)
 }
 
@@ -218,10 +219,11 @@ fn a_triple_has_the_name_on_screen_and_says_whether_that_is_only_suggested() {
     outcome.correct(&[pin("r13", "1"), name("2", "Other")]).unwrap();
     let (text, notes) = exported(&outcome, &records, ExportLayout::Triples);
     assert!(text.starts_with(
-        "head\trelation\ttail\tstatus\tcluster_name\tid\tname_suggested\tknown_relation\tconfidence\toutlier\n"
+        "head\trelation\ttail\tstatus\tcluster_name\tid\tname_suggested\tknown_relation\tconfidence\toutlier\
+         \tsentence\tdocument\thead_type\ttail_type\tchecked\n"
     ));
-    assert!(text.contains("Ada0\tworks for\tKeld\tknown\tworks for\tr12\ttrue\tdirector (P57)\t\t\n"), "{text}");
-    assert!(text.contains("Ada1\tworks for\tKeld\tpinned\tworks for\tr13\ttrue\t\t\t\n"), "{text}");
+    assert!(text.contains("Ada0\tworks for\tKeld\tknown\tworks for\tr12\ttrue\tdirector (P57)\t\t\tAda0 works for Keld on day 12.\t\t\t\tfalse\n"), "{text}");
+    assert!(text.contains("Ada1\tworks for\tKeld\tpinned\tworks for\tr13\ttrue\t\t1.0000\t\tAda1 works for Keld on day 13.\t\t\t\ttrue\n"), "{text}");
     assert_eq!((text.lines().count(), notes[0].as_str()), (24, "13 instances hold no relation, and give no triple"));
     assert_eq!(outcome.findings().clusters[1].shown_name(), "works for?");
 

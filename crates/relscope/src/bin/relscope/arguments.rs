@@ -14,8 +14,9 @@ use crate::{
     correcting::CorrectionFlags,
     doctor::DoctorFlags,
     experiment::ExperimentFlags,
+    exporting::TripleFlags,
     flags::{self, DiscoveryFlags, ModelFlags, ReloadFlags, TrainingFlags},
-    pretrain::PretrainFlags,
+    pretrain::{PretrainFlags, PretrainProseFlags},
     reading::ReadFlags,
 };
 
@@ -66,13 +67,16 @@ pub enum Command {
         #[arg(long, value_name = "FILE")]
         out: Option<PathBuf>,
     },
-    /// Print a run's records with their clusters.
+    /// Print a run's records with their clusters, or its triples.
     Export {
         /// The run folder.
         dir: PathBuf,
-        /// JSON Lines, CSV for a spreadsheet, or tab-separated head, relation and tail.
-        #[arg(long = "as", alias = "format", value_name = "jsonl|csv|triples", default_value = "jsonl")]
+        /// Records as jsonl or csv, tab-separated triples, or a graph as graphml, turtle, neo4j-nodes or
+        /// neo4j-relationships.
+        #[arg(long = "as", alias = "format", value_name = "LAYOUT", default_value = "jsonl")]
         layout: ExportLayout,
+        #[command(flatten)]
+        triples: TripleFlags,
     },
     /// Print each instance of a file with the cluster or the label that a finished run gives it.
     Predict {
@@ -81,8 +85,10 @@ pub enum Command {
         /// The instances.
         file: String,
         /// How to print the records, as for export.
-        #[arg(long = "as", value_name = "jsonl|csv|triples", default_value = "jsonl")]
+        #[arg(long = "as", value_name = "LAYOUT", default_value = "jsonl")]
         layout: ExportLayout,
+        #[command(flatten)]
+        triples: TripleFlags,
         #[command(flatten)]
         model: ReloadFlags,
         #[command(flatten)]
@@ -187,6 +193,9 @@ pub enum Command {
         /// Your shell.
         shell: clap_complete::Shell,
     },
+    /// Train the model that reads plain text. Its weights are built into relscope, so only a new build uses them.
+    #[command(hide = true)]
+    PretrainProse(PretrainProseFlags),
     /// Write the playground's model and data. `cargo xtask serve` and `dist` call this.
     #[command(hide = true)]
     Site {

@@ -13,10 +13,11 @@ use relscope::{
 };
 use relscope_config::DeviceChoice;
 use relscope_corpus::ReadOptions;
-use relscope_run::export::ExportLayout;
 use serde_json::json;
 
-use crate::{arguments::Command, examples, progress::Terminal, reading::ReadFlags, reply::Reply, summary};
+use crate::{
+    arguments::Command, examples, exporting::Printing, progress::Terminal, reading::ReadFlags, reply::Reply, summary,
+};
 
 /// Runs a command. One that prints records writes them to `out` itself, and has no reply.
 pub fn run(command: Command, out: &mut dyn Write, terminal: &Arc<Terminal>) -> Result<Option<Reply>> {
@@ -39,12 +40,12 @@ pub fn run(command: Command, out: &mut dyn Write, terminal: &Arc<Terminal>) -> R
             Some(summary::run(&jobs::discover(Discover { input, known, settings, out: &out, overwrite }, context)?))
         }
         Command::Report { dir, out } => Some(report(&dir, out.as_deref())?),
-        Command::Export { dir, layout } => {
-            jobs::export(&StoredRun::open(dir)?.assigned(), layout, out, context)?;
+        Command::Export { dir, layout, triples } => {
+            Printing { layout, triples }.assigned(StoredRun::open(dir)?.assigned(), out, context)?;
             None
         }
-        Command::Predict { dir, file, layout, model, reading } => {
-            predict(&dir, file, reading, &model.into(), layout, out, context)?;
+        Command::Predict { dir, file, layout, triples, model, reading } => {
+            predict(&dir, file, reading, &model.into(), Printing { layout, triples }, out, context)?;
             None
         }
         Command::Ask { dir, count, layout } => {
@@ -75,6 +76,7 @@ pub fn run(command: Command, out: &mut dyn Write, terminal: &Arc<Terminal>) -> R
             Some(Reply::new(summary::catalogue(&catalogue), &catalogue))
         }
         Command::Pretrain(flags) => Some(flags.run(context)?),
+        Command::PretrainProse(flags) => Some(flags.run(context)?),
         Command::Calibrate { file, model, training, reading } => {
             let settings = model.resolve(&training.named())?;
             let calibrated = jobs::calibrate(&reading.input(file, settings.device), settings, context)?;
@@ -127,7 +129,7 @@ fn predict(
     file: String,
     reading: ReadFlags,
     reload: &Reload,
-    layout: ExportLayout,
+    printing: Printing,
     out: &mut dyn Write,
     context: &Context,
 ) -> Result<(), Error> {
@@ -137,11 +139,11 @@ fn predict(
     if StoredClassifier::is_at(folder) {
         let run = StoredClassifier::open(folder)?;
         let instances = load(run.run().header.settings.device)?;
-        jobs::export(&jobs::predict_labels(&run, instances, reload, skip_bad, context)?, layout, out, context)
+        printing.rows(&jobs::predict_labels(&run, instances, reload, skip_bad, context)?, out, context)
     } else {
         let run = StoredRun::open(folder)?;
         let instances = load(run.outcome().run().header.settings.device)?;
-        jobs::export(&jobs::predict_usable(&run, instances, reload, skip_bad, context)?, layout, out, context)
+        printing.assigned(jobs::predict_usable(&run, instances, reload, skip_bad, context)?, out, context)
     }
 }
 
@@ -153,6 +155,7 @@ fn stops_between_steps(command: &Command) -> bool {
             | Command::Refine { .. }
             | Command::Classify(_)
             | Command::Pretrain(_)
+            | Command::PretrainProse(_)
             | Command::Calibrate { .. }
             | Command::Experiment(_)
     )

@@ -12,6 +12,7 @@ mod correcting;
 mod doctor;
 mod examples;
 mod experiment;
+mod exporting;
 mod flags;
 mod hints;
 mod pretrain;

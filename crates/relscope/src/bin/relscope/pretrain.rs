@@ -1,11 +1,11 @@
-//! `relscope pretrain`.
+//! `relscope pretrain` and `relscope pretrain-prose`.
 
 use std::path::PathBuf;
 
 use clap::Args;
 use relscope::{
     Context, Input,
-    jobs::{self, Pretrain},
+    jobs::{self, Pretrain, PretrainProse},
 };
 use relscope_corpus::ReadOptions;
 use serde_json::json;
@@ -59,5 +59,33 @@ impl PretrainFlags {
         let instances = jobs::pretrain(job, context)?;
         let text = format!("Pre-trained on {instances} instances. Use it with --start {}", out.display());
         Ok(Reply::new(text, json!({"out": out.to_string_lossy(), "instances": instances})))
+    }
+}
+
+#[derive(Args)]
+pub struct PretrainProseFlags {
+    /// Data sets in which every name and every relation is marked.
+    #[arg(long, value_name = "FILE", num_args = 1.., required = true)]
+    complete: Vec<String>,
+    /// Data sets in which only some are.
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    partial: Vec<String>,
+    /// The number of steps, each of 32 sentences.
+    #[arg(long, value_name = "N")]
+    steps: usize,
+    /// The weights file to write.
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+}
+
+impl PretrainProseFlags {
+    pub fn run(self, context: &Context) -> anyhow::Result<Reply> {
+        let Self { complete, partial, steps, out } = self;
+        let options = ReadOptions { skip_bad: true, ..ReadOptions::default() };
+        let input = |name: String| Input { options: options.clone(), ..name.into() };
+        let [complete, partial] = [complete, partial].map(|names| names.into_iter().map(input).collect());
+        let sentences = jobs::pretrain_prose(PretrainProse { complete, partial, steps, out: &out }, context)?;
+        let json = json!({"out": out.to_string_lossy(), "sentences": sentences});
+        Ok(Reply::new(format!("Trained on {sentences} sentences"), json))
     }
 }

@@ -1,7 +1,7 @@
 //! The flags that say how to read a file.
 
 use clap::Args;
-use relscope::{ENTITY_MODEL, Input};
+use relscope::{BUILT_IN_MODEL, Input};
 use relscope_config::DeviceChoice;
 use relscope_corpus::{Columns, Format, OffsetUnit, ReadOptions};
 
@@ -17,8 +17,8 @@ pub struct ReadFlags {
     /// Also pair the marked entities of a sentence that no relation joins.
     #[arg(long)]
     all_pairs: bool,
-    /// The model that finds entities in plain text.
-    #[arg(long, value_name = "NAME", default_value = ENTITY_MODEL)]
+    /// The model that finds entities in plain text. With any but the built-in one, all that share a sentence are paired.
+    #[arg(long, value_name = "NAME", default_value = BUILT_IN_MODEL)]
     entity_model: String,
     /// A workbook's sheet, by name or by number from 1.
     #[arg(long)]

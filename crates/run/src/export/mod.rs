@@ -1,12 +1,17 @@
-//! Records with their clusters or predicted labels, as JSON Lines, as a table for a spreadsheet, or as triples.
+//! Records with their clusters or predicted labels, as JSON Lines, as a table for a spreadsheet, as triples or as
+//! a graph.
+
+mod graph_formats;
+mod sheet;
 
 use std::{io, str::FromStr};
 
-use relscope_corpus::{Extra, Instance, formula, spare_key};
+use relscope_corpus::{Extra, Instance, spare_key};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use crate::Assigned;
+use self::sheet::Sheet;
+use crate::{Assigned, Graph};
 
 /// The format of an export.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,9 +20,24 @@ pub enum ExportLayout {
     JsonLines,
     /// CSV in UTF-8 with a byte-order mark, without which Excel guesses another encoding.
     Csv,
-    /// Tab-separated columns: `head`, `relation`, `tail`, [`ExportRow::AFTER_TRIPLE`], `id` and
-    /// [`ExportRow::AFTER_ID`].
+    /// Tab-separated columns: `head`, `relation`, `tail`, [`ExportRow::AFTER_TRIPLE`], `id`,
+    /// [`ExportRow::AFTER_ID`], and where the triple comes from.
     Triples,
+    /// The triples as a graph, for Gephi, Cytoscape, yEd or NetworkX.
+    GraphMl,
+    /// The triples as RDF.
+    Turtle,
+    /// The graph's nodes, for `neo4j-admin database import`.
+    Neo4jNodes,
+    /// The graph's edges, for the same command.
+    Neo4jRelationships,
+}
+
+impl ExportLayout {
+    /// Whether it holds triples, and not whole records.
+    pub fn has_triples(self) -> bool {
+        !matches!(self, Self::JsonLines | Self::Csv)
+    }
 }
 
 impl FromStr for ExportLayout {
@@ -28,7 +48,11 @@ impl FromStr for ExportLayout {
             "jsonl" => Ok(Self::JsonLines),
             "csv" => Ok(Self::Csv),
             "triples" => Ok(Self::Triples),
-            _ => Err("choose jsonl, csv or triples".into()),
+            "graphml" => Ok(Self::GraphMl),
+            "turtle" => Ok(Self::Turtle),
+            "neo4j-nodes" => Ok(Self::Neo4jNodes),
+            "neo4j-relationships" => Ok(Self::Neo4jRelationships),
+            _ => Err("choose jsonl, csv, triples, graphml, turtle, neo4j-nodes or neo4j-relationships".into()),
         }
     }
 }
@@ -50,8 +74,25 @@ pub trait ExportRow: Serialize {
     /// A cell for each of [`Self::COLUMNS`].
     fn cells(&self) -> Vec<String>;
 
-    /// The record's relation and a cell for each of [`Self::AFTER_TRIPLE`], or `None` if the record holds no relation.
-    fn triple(&self) -> Option<(String, Vec<String>)>;
+    /// The relation of the record's triple, or `None` if the record holds no relation.
+    fn triple_relation(&self) -> Option<String>;
+
+    /// The chance that the triple is right, if the model can tell.
+    fn triple_confidence(&self) -> Option<f32>;
+
+    /// Whether a model or the user has compared the triple with its sentence.
+    fn is_checked(&self) -> bool {
+        false
+    }
+
+    /// Whether the triple is held back unless it is checked and supported. That holds for the pairs that relscope itself
+    /// has found in plain text.
+    fn needs_support(&self) -> bool {
+        false
+    }
+
+    /// A cell for each of [`Self::AFTER_TRIPLE`].
+    fn cells_after_triple(&self) -> Vec<String>;
 
     /// Whether the relation runs from the record's tail to its head, so that its triple has them the other way round.
     fn is_reversed(&self) -> bool {
@@ -70,14 +111,26 @@ pub trait ExportRow: Serialize {
 }
 
 /// Writes `rows`, and returns notes on whatever it changed or left out.
-pub fn write(rows: &[impl ExportRow], layout: ExportLayout, out: &mut dyn io::Write) -> io::Result<Vec<String>> {
+///
+/// `min_confidence` decides which triples are given, as in [`Graph::of`].
+pub fn write(
+    rows: &[impl ExportRow],
+    layout: ExportLayout,
+    min_confidence: Option<f32>,
+    out: &mut dyn io::Write,
+) -> io::Result<Vec<String>> {
+    let graph = || Graph::of(rows, min_confidence);
     match layout {
         ExportLayout::JsonLines => json_lines(rows, out).map(|()| Vec::new()),
         ExportLayout::Csv => {
             out.write_all("\u{feff}".as_bytes())?;
             table(rows, Sheet::new(out, b','))
         }
-        ExportLayout::Triples => triples(rows, Sheet::new(out, b'\t')),
+        ExportLayout::Triples => triples(&graph(), Sheet::new(out, b'\t')),
+        ExportLayout::GraphMl => graph_formats::graphml(&graph(), out),
+        ExportLayout::Turtle => graph_formats::turtle(&graph(), out),
+        ExportLayout::Neo4jNodes => graph_formats::neo4j_nodes(&graph(), out),
+        ExportLayout::Neo4jRelationships => graph_formats::neo4j_relationships(&graph(), out),
     }
 }
 
@@ -171,64 +224,22 @@ fn cell(value: &RawValue) -> String {
     }
 }
 
-fn triples<R: ExportRow>(rows: &[R], mut sheet: Sheet<'_>) -> io::Result<Vec<String>> {
-    sheet.row(
-        [&["head", "relation", "tail"], R::AFTER_TRIPLE, &["id"], R::AFTER_ID].concat().into_iter().map(String::from),
-    )?;
-    let mut unrelated = 0;
-    for row in rows {
-        let Instance { id, head, tail, .. } = row.record();
-        let (head, tail) = if row.is_reversed() { (tail, head) } else { (head, tail) };
-        match row.triple() {
-            Some((relation, more)) => {
-                let triple = vec![head.text.clone(), relation, tail.text.clone()];
-                sheet.row([triple, more, vec![id.to_string()], row.cells_after_id()].concat())?;
-            }
-            None => unrelated += 1,
-        }
+fn triples<R: ExportRow>(graph: &Graph<'_, R>, mut sheet: Sheet<'_>) -> io::Result<Vec<String>> {
+    let sources = ["sentence", "document", "head_type", "tail_type", "checked"];
+    let columns = [&["head", "relation", "tail"], R::AFTER_TRIPLE, &["id"], R::AFTER_ID, &sources].concat();
+    sheet.row(columns.into_iter().map(String::from))?;
+    for edge in &graph.edges {
+        let record = edge.row.record();
+        let [head, tail] = edge.entities();
+        let mut cells =
+            vec![graph.nodes[edge.head].name.clone(), edge.relation.clone(), graph.nodes[edge.tail].name.clone()];
+        cells.extend(edge.row.cells_after_triple());
+        cells.push(record.id.to_string());
+        cells.extend(edge.row.cells_after_id());
+        cells.extend([record.text.clone(), record.document().unwrap_or_default()]);
+        cells.extend([head, tail].map(|entity| entity.kind().unwrap_or_default()));
+        cells.push(edge.row.is_checked().to_string());
+        sheet.row(cells)?;
     }
-    let mut notes = Vec::new();
-    if unrelated > 0 {
-        notes.push(format!("{unrelated} instances hold no relation, and give no triple"));
-    }
-    sheet.finish(notes)
-}
-
-/// Writes rows in which no cell can be taken for a formula.
-struct Sheet<'a> {
-    writer: csv::Writer<&'a mut dyn io::Write>,
-    /// How many cells have had an apostrophe put before them.
-    guarded: usize,
-}
-
-impl<'a> Sheet<'a> {
-    fn new(out: &'a mut dyn io::Write, delimiter: u8) -> Self {
-        // Unquoted, a cell would be split at a semicolon wherever that is the separator, and its
-        // second half could be a formula.
-        let quotes = if delimiter == b',' { csv::QuoteStyle::NonNumeric } else { csv::QuoteStyle::Necessary };
-        Self { writer: csv::WriterBuilder::new().delimiter(delimiter).quote_style(quotes).from_writer(out), guarded: 0 }
-    }
-
-    fn row(&mut self, cells: impl IntoIterator<Item = String>) -> io::Result<()> {
-        let guard = |cell: String| match formula::guard(&cell) {
-            Some(guarded) => {
-                self.guarded += 1;
-                guarded
-            }
-            None => cell,
-        };
-        self.writer.write_record(cells.into_iter().map(guard)).map_err(|error| match error.into_kind() {
-            csv::ErrorKind::Io(cause) => cause,
-            other => io::Error::other(format!("{other:?}")),
-        })
-    }
-
-    fn finish(mut self, mut notes: Vec<String>) -> io::Result<Vec<String>> {
-        self.writer.flush()?;
-        if self.guarded > 0 {
-            let count = self.guarded;
-            notes.push(format!("{count} cells would be taken for formulas, so each has an apostrophe put before it"));
-        }
-        Ok(notes)
-    }
+    sheet.finish(graph.notes())
 }

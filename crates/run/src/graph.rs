@@ -1,0 +1,129 @@
+//! The triples of some records as a graph, with one node for each entity.
+
+use std::collections::HashMap;
+
+use relscope_corpus::{Entity, Statement};
+
+use crate::export::ExportRow;
+
+/// An entity. Mentions with the same name are one node, in whichever document they are.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Node {
+    /// Its name.
+    pub name: String,
+    /// The type of its first mention that has one.
+    pub kind: Option<String>,
+}
+
+/// A triple.
+pub struct Edge<'a, R> {
+    /// The index of the head's node.
+    pub head: usize,
+    /// The index of the tail's node.
+    pub tail: usize,
+    /// The relation's name.
+    pub relation: String,
+    /// The record that it comes from.
+    pub row: &'a R,
+}
+
+impl<R: ExportRow> Edge<'_, R> {
+    /// The mentions of its head and its tail.
+    pub fn entities(&self) -> [&Entity; 2] {
+        entities(self.row)
+    }
+}
+
+/// The triples that are given, and counts of those that are not.
+pub struct Graph<'a, R> {
+    /// The entities that have an edge, in the order in which they first occur.
+    pub nodes: Vec<Node>,
+    /// The triples, in the order of their records.
+    pub edges: Vec<Edge<'a, R>>,
+    unrelated: usize,
+    unsupported: usize,
+    repeated: usize,
+}
+
+impl<'a, R: ExportRow> Graph<'a, R> {
+    /// The graph of the `rows` whose triples have at least `min_confidence`.
+    ///
+    /// If that is unset, triples from plain text need [`Statement::MIN_CONFIDENCE`], and all others are given. Unless it
+    /// is 0, loops from plain text are left out too, and of its repeats only the most confident is kept.
+    pub fn of(rows: &'a [R], min_confidence: Option<f32>) -> Self {
+        let mut graph = Self { nodes: Vec::new(), edges: Vec::new(), unrelated: 0, unsupported: 0, repeated: 0 };
+        let mut node_numbers = HashMap::new();
+        let mut edge_numbers = HashMap::<(usize, String, usize), usize>::new();
+        for row in rows {
+            let Some(relation) = row.triple_relation() else {
+                graph.unrelated += 1;
+                continue;
+            };
+            let least = min_confidence.unwrap_or(if row.needs_support() { Statement::MIN_CONFIDENCE } else { 0.0 });
+            if row.triple_confidence().unwrap_or(0.0) < least {
+                graph.unsupported += 1;
+                continue;
+            }
+            let is_tidied = row.needs_support() && least > 0.0;
+            let name = |entity: &Entity| if row.needs_support() { entity.name() } else { entity.text.clone() };
+            let [head, tail] = entities(row);
+            if is_tidied && name(head) == name(tail) {
+                graph.repeated += 1;
+                continue;
+            }
+
+            let [head, tail] =
+                [head, tail].map(|entity| graph.add_node(name(entity), entity.kind(), &mut node_numbers));
+            let next = graph.edges.len();
+            let number =
+                if is_tidied { *edge_numbers.entry((head, relation.clone(), tail)).or_insert(next) } else { next };
+            match graph.edges.get_mut(number) {
+                None => graph.edges.push(Edge { head, tail, relation, row }),
+                Some(earlier) => {
+                    graph.repeated += 1;
+                    if row.triple_confidence() > earlier.row.triple_confidence() {
+                        earlier.row = row;
+                    }
+                }
+            }
+        }
+        graph
+    }
+
+    /// Notes on the records that give no edge.
+    pub fn notes(&self) -> Vec<String> {
+        let Self { unrelated, unsupported, repeated, .. } = *self;
+        let mut notes = Vec::new();
+        if unrelated > 0 {
+            notes.push(format!("{unrelated} instances hold no relation, and give no triple"));
+        }
+        if unsupported > 0 {
+            notes.push(format!(
+                "{unsupported} triples are held back for their low confidence. A minimum confidence of 0 gives all"
+            ));
+        }
+        if repeated > 0 {
+            notes.push(format!("{repeated} triples repeat another or join an entity to itself, and are left out"));
+        }
+        if self.edges.is_empty() {
+            notes.push("No triple is left, so the graph is empty".into());
+        }
+        notes
+    }
+
+    /// The index of the node with this `name`, which is added if it is new.
+    fn add_node(&mut self, name: String, kind: Option<String>, numbers: &mut HashMap<String, usize>) -> usize {
+        let number = *numbers.entry(name.clone()).or_insert(self.nodes.len());
+        match self.nodes.get_mut(number) {
+            Some(node) => node.kind = node.kind.take().or(kind),
+            None => self.nodes.push(Node { name, kind }),
+        }
+        number
+    }
+}
+
+/// The head and the tail of a row's triple.
+fn entities(row: &impl ExportRow) -> [&Entity; 2] {
+    let record = row.record();
+    if row.is_reversed() { [&record.tail, &record.head] } else { [&record.head, &record.tail] }
+}
