@@ -45,6 +45,10 @@ fn plain_text_gives_triples_that_their_sentences_support() {
     let records = lines(&sandbox.read("run/assignments.jsonl"));
     assert_eq!(triples(&sandbox.ok("export run --as triples --min-confidence 0").stdout).len(), records.len());
 
+    sandbox.ok("report run");
+    let report = sandbox.read("run/report.html");
+    assert_eq!(["href=\"#triple-", "id=\"triple-"].map(|mark| report.matches(mark).count()), [found.len(); 2]);
+
     // Converted records keep what was found, and `predict` holds back the same triples.
     sandbox.write("pairs.jsonl", sandbox.ok("convert lives.txt").stdout);
     assert_eq!(sandbox.ok("predict run pairs.jsonl --as triples").stdout, exported.stdout);

@@ -48,7 +48,7 @@ fn outcome() -> Outcome {
 fn the_report_shows_hostile_text_as_text() {
     let mut outcome = outcome();
     outcome.correct(&[Correction::Name { cluster: "0".into(), name: "\"><img src=x>".into() }]).unwrap();
-    let page = report(&outcome, HOSTILE);
+    let page = report(&outcome, &[], HOSTILE);
     assert!(!page.contains("<script") && !page.contains("<img"));
     assert!(page.contains("&lt;script&gt;alert(1)") && page.contains("&quot;&gt;&lt;img src=x&gt;"));
     assert_eq!(page.matches("<article").count(), 3);
@@ -57,14 +57,14 @@ fn the_report_shows_hostile_text_as_text() {
 #[test]
 fn a_suggested_name_has_a_question_mark_until_it_is_confirmed() {
     let mut outcome = outcome();
-    assert!(report(&outcome, "").contains(">works for?<"));
+    assert!(report(&outcome, &[], "").contains(">works for?<"));
     outcome.correct(&[Correction::Confirm("1".into())]).unwrap();
-    assert!(!report(&outcome, "").contains("works for?"));
+    assert!(!report(&outcome, &[], "").contains("works for?"));
 }
 
 #[test]
 fn the_report_has_a_dot_for_each_instance_and_a_chart_for_what_the_run_measured() {
-    let page = report(&outcome(), "");
+    let page = report(&outcome(), &[], "");
     assert_eq!(page.matches(r#"class="dot""#).count(), 36);
     assert!(page.contains("Supervised loss") && page.contains("Own probability") && !page.contains("Consistency loss"));
 }

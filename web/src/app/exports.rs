@@ -136,7 +136,7 @@ impl App {
             Export::Toml => self.settings_file().map(text_file),
             Export::Report => {
                 let outcome = self.shown_run().and_then(|run| run.outcome.as_ref());
-                outcome.map(|outcome| text_file(report(outcome, &self.title())))
+                outcome.map(|outcome| text_file(report(outcome, &[], &self.title())))
             }
             Export::Png => return self.queue(Effect::DrawPng(self.map_figure().unwrap_or_default())),
             Export::Assignments(layout) => {

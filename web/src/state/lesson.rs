@@ -87,7 +87,7 @@ pub const STEPS: [LessonStep; 8] = [
         title: "Train jointly: agree with yourself",
         text: "Dropout gives two views of each sentence. Training pulls both towards the soft label and towards each \
                other, while the known relations stay in the loss. Then the clusters are drawn anew.",
-        task: "Press Train jointly a few times. Does the score rise as much as the confidence?",
+        task: "Press Train jointly a few times. Does the score rise as much as the probability?",
         link: "step=soft-label&panel=curves&colour=confidence",
         finding: |timeline| {
             let caveat = if timeline.is_corrected() { " That includes your corrections." } else { "" };

@@ -64,7 +64,7 @@ fn toolbar(app: &AppHandle, timeline: &Timeline) -> Html {
     let has_gold = !timeline.data.labels.is_empty();
     let colourings = [
         (Colouring::Cluster, "Colour: cluster"),
-        (Colouring::Confidence, "Colour: confidence"),
+        (Colouring::Confidence, "Colour: probability"),
         (Colouring::Gold, "Colour: gold label"),
     ];
     let is_offered = |by: Colouring| by != Colouring::Gold || (view.gold && has_gold) || view.colouring == by;

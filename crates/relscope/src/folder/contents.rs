@@ -68,7 +68,8 @@ impl Contents<'_> {
         let run = self.outcome.run();
         let mut change = Change::new(folder, access);
         let mut assignments = Vec::new();
-        files::write_lines(self.outcome.assigned(self.records), &mut assignments)?;
+        let rows = self.outcome.assigned(self.records);
+        files::write_lines(&rows, &mut assignments)?;
         let clusters = json!({"version": RunFile::VERSION, "clusters": self.outcome.findings().clusters});
         change.put(METRICS, format!("{:#}\n", json!(run.metrics())))?;
         change.put(CLUSTERS, format!("{clusters:#}\n"))?;
@@ -83,7 +84,7 @@ impl Contents<'_> {
             change.put(PRETRAINED, model.pretrained().to_bytes(Precision::Full))?;
             change.put(CHECKPOINT, model.checkpoint.to_bytes(&run.events))?;
         }
-        page::renew(&mut change, folder, || page::of_discovery(folder, self.outcome))?;
+        page::renew(&mut change, folder, || page::of_discovery(folder, self.outcome, &rows))?;
         Ok(change)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use relscope_run::Outcome;
+use relscope_run::{Assigned, Outcome};
 
 use crate::{
     Error,
@@ -18,9 +18,9 @@ pub const REPORT: &str = "report.html";
 const DISCOVERY_TITLE: &str = "Relations in ";
 const CLASSIFIER_TITLE: &str = "The classifier in ";
 
-/// The report of a discovery in `folder`.
-pub fn of_discovery(folder: &Path, outcome: &Outcome) -> Result<String, Error> {
-    Ok(relscope_report::report(outcome, &format!("{DISCOVERY_TITLE}{}", name(folder)?)))
+/// The report of a discovery in `folder`, whose records with their clusters are the `rows`.
+pub fn of_discovery(folder: &Path, outcome: &Outcome, rows: &[Assigned]) -> Result<String, Error> {
+    Ok(relscope_report::report(outcome, rows, &format!("{DISCOVERY_TITLE}{}", name(folder)?)))
 }
 
 /// The report of a classifier in `folder`.

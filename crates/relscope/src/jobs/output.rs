@@ -90,7 +90,7 @@ pub fn export(
 /// Writes a run's HTML page to `out`, or else to `report.html` in its folder, and returns that path.
 /// It replaces an earlier report, but no other file.
 pub fn report(stored: &StoredRun, out: Option<&Path>) -> Result<PathBuf, Error> {
-    publish(stored.path(), out, &page::of_discovery(stored.path(), stored.outcome())?)
+    publish(stored.path(), out, &page::of_discovery(stored.path(), stored.outcome(), &stored.assigned())?)
 }
 
 /// Writes a classifier's HTML page to `out`, or else to `report.html` in its folder, and returns that path. It replaces

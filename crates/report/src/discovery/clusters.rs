@@ -1,7 +1,7 @@
 //! The report's table of clusters, and its card for each.
 
 use maud::{Markup, html};
-use relscope_run::{ClusterExample, Findings, Profile, RunFile, Status};
+use relscope_run::{ClusterExample, Findings, Profile, RunFile, Sentence, Status};
 
 use crate::{colour, marked};
 
@@ -29,8 +29,8 @@ pub fn overview(findings: &Findings) -> Markup {
     }
 }
 
-/// All that the report says about one cluster: its size, wording, frequent entity pairs and examples.
-pub fn card(profile: &Profile, run: &RunFile, findings: &Findings) -> Markup {
+/// All that the report says about one cluster: its size, wording, frequent entity pairs, examples and `members`.
+pub fn card(profile: &Profile, members: &[&Sentence], run: &RunFile, findings: &Findings) -> Markup {
     let merged: Vec<usize> = findings
         .clusters
         .iter()
@@ -70,6 +70,10 @@ pub fn card(profile: &Profile, run: &RunFile, findings: &Findings) -> Markup {
                         p dir="auto" { (sentence(example)) @if let Some(rival) = example.rival { span.muted { " or " } (badge(rival)) } }
                     } }
                 }
+            }
+            details.members {
+                summary { "All of its instances" }
+                @for member in members { p dir="auto" { (marked(member)) } }
             }
         }
     }

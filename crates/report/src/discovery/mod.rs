@@ -1,17 +1,25 @@
 //! The report of a discovery run.
 
 mod clusters;
+mod forest;
+mod graph;
 mod map;
 
 use maud::{Markup, html};
-use relscope_run::{Event, Header, Labelling, Outcome, RunFile, Scorer};
+use relscope_run::{Assigned, Event, Header, Labelling, Outcome, RunFile, Scorer};
 
 use crate::{ChartSize, LineChart, Series, curves, page, setup};
 
 /// The report of a finished run, as a whole HTML page under this `title`.
-pub fn report(outcome: &Outcome, title: &str) -> String {
+///
+/// `rows` are the run's records with their clusters. If they come from plain text, the report also has their graph.
+pub fn report(outcome: &Outcome, rows: &[Assigned], title: &str) -> String {
     let run = outcome.run();
     let findings = outcome.findings();
+    let mut members = vec![Vec::new(); findings.clusters.len()];
+    for (sentence, cluster) in run.sentences.iter().zip(outcome.placement().clusters) {
+        members[cluster].push(sentence);
+    }
     let body = html! {
         p.lead {
             (run.sentences.len()) " instances in " (findings.standing().count()) " clusters"
@@ -22,6 +30,7 @@ pub fn report(outcome: &Outcome, title: &str) -> String {
             p.lead #structure { (structure.sentence()) " " (outcome.certainty_in_words().unwrap_or_default()) }
         }
         ul.notes { @for event in &run.events { @if let Event::Note(note) = event { li { (note) } } } }
+        (graph::section(rows))
         div.pair {
             section { h2 { "Map" } (map::map(run, findings)) }
             section { h2 { "Clusters" } (clusters::overview(findings)) }
@@ -31,7 +40,7 @@ pub fn report(outcome: &Outcome, title: &str) -> String {
             "A name with a question mark is only suggested. No gold label is used here. Entities are marked as "
             mark.head { "head" } " and " mark.tail { "tail" } "."
         }
-        div.cards { @for profile in findings.standing() { (clusters::card(profile, run, findings)) } }
+        div.cards { @for profile in findings.standing() { (clusters::card(profile, &members[profile.cluster], run, findings)) } }
         h2 { "Curves" }
         div.cards { @for chart in charts(run) { (chart.draw(ChartSize::REPORT)) } }
         (final_scores(run))

@@ -36,7 +36,7 @@ pub fn curves(_: &AppHandle, timeline: &Timeline, frame: &Frame) -> Html {
             </div>
             <p class="muted">
                 { "Gold labels only score: they choose nothing. Known accuracy is on sentences that training sees, so it shows \
-                   forgetting and not skill. Training raises confidence, right or wrong." }
+                   forgetting and not skill. Training raises the probability, right or wrong." }
             </p>
         </>
     }
@@ -70,8 +70,8 @@ fn accuracy_and_confidence(timeline: &Timeline) -> LineChart {
             confidence.push([x, f64::from(values.iter().sum::<f32>()) / values.len() as f64]);
         }
     }
-    let series = vec![Series::new("known accuracy", accuracy), Series::new("mean confidence", confidence)];
-    LineChart::new("Accuracy, confidence", "epoch", series)
+    let series = vec![Series::new("known accuracy", accuracy), Series::new("own probability", confidence)];
+    LineChart::new("Accuracy, probability", "epoch", series)
 }
 
 /// Puts a chart into the page. Its markup can be trusted, because maud has escaped every text in it.
