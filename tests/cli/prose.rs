@@ -52,11 +52,34 @@ fn plain_text_gives_triples_that_their_sentences_support() {
     // Converted records keep what was found, and `predict` holds back the same triples.
     sandbox.write("pairs.jsonl", sandbox.ok("convert lives.txt").stdout);
     assert_eq!(sandbox.ok("predict run pairs.jsonl --as triples").stdout, exported.stdout);
+}
 
-    // A user's name reaches only the pairs whose sentences bear it out.
-    sandbox.ok("correct run --merge 0,1");
+#[test]
+fn a_name_reaches_only_the_pairs_whose_sentences_bear_it_out() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "news.txt",
+        "Mara Voss married Jonas Brannock in Oslo. Ilse Vantorre married Otto Brandvik. \
+         Hugo Keel married Anna Marsh. Peter Lund argued with Clara Holm. Nora Berg defeated Simon Falk.",
+    );
+    sandbox.ok("discover news.txt -k 1 --epochs 0 --out run");
     sandbox.ok("correct run --name 0=married");
     let mut married = triples(&sandbox.ok("export run --as triples").stdout);
     married.retain(|triple| triple.contains("married"));
-    assert!(married.len() == 1 && married[0].contains("L'Estrange") && married[0].contains("Vantorre"), "{married:?}");
+    let couples = [["Mara Voss", "Jonas Brannock"], ["Ilse Vantorre", "Otto Brandvik"], ["Hugo Keel", "Anna Marsh"]];
+    assert_eq!(married.len(), couples.len(), "{married:?}");
+    for (triple, couple) in married.iter().zip(couples) {
+        assert!(couple.iter().all(|name| triple.contains(name)), "{married:?}");
+    }
+}
+
+#[test]
+fn a_wanted_relation_is_found_by_its_pattern_between_entities_of_its_types() {
+    let sandbox = Sandbox::new();
+    sandbox.write("news.txt", "Mara Voss married Jonas Brannock in Oslo. Ilse Vantorre argued with Jonas Brannock.");
+    let output = sandbox.command("", "convert news.txt").args(["--relation", "{head:PER} married {tail:PER}"]).output();
+    let mut records = lines(&String::from_utf8(output.unwrap().stdout).unwrap());
+    records.retain(|record| record["statement"]["relation"] == "married");
+    let pairs: Vec<_> = records.iter().map(|record| [&record["head"]["text"], &record["tail"]["text"]]).collect();
+    assert_eq!(pairs, [["Mara Voss", "Jonas Brannock"]]);
 }

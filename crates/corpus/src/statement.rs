@@ -11,7 +11,7 @@ const DOCUMENT: &str = "document";
 /// The relation that a sentence seems to state of a pair, and how far that can be relied on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Statement {
-    /// The name of the built-in relation. It is `None` if the pair looks related, but by none of those.
+    /// The name of the built-in relation, or of the user's own. It is `None` if the pair looks related, but by none of those.
     pub relation: Option<String>,
     /// The chance that the triple is right, or 0 without a relation.
     pub confidence: f32,

@@ -107,7 +107,16 @@ impl Tokenizer {
         let room = self.model_limit - 2;
         let mut windows: Vec<WordWindow> = Vec::new();
         let mut start = 0;
-        for word in encoding.get_word_ids().chunk_by(|a, b| a == b) {
+        // SentencePiece takes all that lies between two spaces for one word, so "(London)" has to be cut further.
+        let characters: Vec<char> = text.chars().collect();
+        let stands_alone = |at: usize| characters.get(at).copied().is_some_and(is_a_word_alone);
+        let continues = |&last: &usize, &next: &usize| {
+            let boundary = offsets[next].0;
+            let is_cut =
+                boundary >= offsets[last].1 && (stands_alone(boundary) || stands_alone(boundary.wrapping_sub(1)));
+            encoding.get_word_ids()[last] == encoding.get_word_ids()[next] && !is_cut
+        };
+        for word in (0..encoding.len()).collect::<Vec<_>>().chunk_by(continues) {
             // Only a word's first piece is tagged, so a word that is longer than a window may lose its last pieces.
             let ids = &encoding.get_ids()[start..][..word.len().min(room)];
             let window = match windows.last_mut() {
@@ -222,6 +231,12 @@ impl Tokenizer {
     }
 }
 
+/// Whether a character is punctuation, or is from a script that is written without spaces.
+fn is_a_word_alone(character: char) -> bool {
+    character.is_ascii_punctuation()
+        || matches!(character, '«' | '»' | '\u{2010}'..='\u{2027}' | '\u{3001}'..='\u{3011}' | '\u{4e00}'..='\u{9fff}' | '，')
+}
+
 /// The pieces that overlap the code points `chars`, given the `offsets` at which each piece starts and ends.
 fn overlapping_pieces(offsets: &[(usize, usize)], chars: &Range<usize>) -> Option<Range<usize>> {
     let overlaps = |&(start, end): &(usize, usize)| start < chars.end && chars.start < end;
@@ -252,7 +267,33 @@ fn pieces_to_keep(length: usize, head: &Range<usize>, tail: &Range<usize>, room:
 
 #[cfg(test)]
 mod tests {
-    use super::pieces_to_keep;
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn punctuation_and_chinese_characters_are_words_of_their_own_under_sentencepiece() {
+        let pieces = ["<s>", "</s>", "<unk>", "▁(", "Lon", "don", ")", "▁Paris", ",", "▁北京", "很"];
+        let json = json!({
+            "pre_tokenizer": {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "always"},
+            "model": {"type": "Unigram", "unk_id": 2, "vocab": pieces.map(|piece| (piece, -1.0))},
+        });
+        let config = EncoderConfig {
+            vocab_size: pieces.len(),
+            hidden_size: 32,
+            num_hidden_layers: 1,
+            num_attention_heads: 1,
+            intermediate_size: 32,
+            max_pieces: 32,
+        };
+        let text = "(London) Paris, 北京很";
+        let windows = Tokenizer::new(json.to_string().as_bytes(), &config).unwrap().windows(text).unwrap();
+        let word = |word: &WindowWord| text.chars().take(word.chars.end).skip(word.chars.start).collect::<String>();
+        assert_eq!(
+            windows[0].words.iter().map(word).collect::<Vec<_>>(),
+            ["(", "London", ")", " Paris", ",", " 北京", "很"]
+        );
+    }
 
     #[test]
     fn a_window_is_centred_on_the_entities() {

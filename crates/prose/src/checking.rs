@@ -1,7 +1,10 @@
 //! Checks triples against their own sentences, and gives each the chance that it is right.
 
+use std::collections::HashMap;
+
 use relscope_corpus::{Entity, Instance};
 use relscope_model::{Entailment, ModelError};
+use relscope_stats::commonest;
 
 use crate::{mention::Mention, pairs::RelatedPair};
 
@@ -45,22 +48,29 @@ pub fn confidence(pair: &RelatedPair, mentions: &[Mention], entailment: f32) -> 
 
 /// For each record, the probability that its sentence entails the relation with the name that a user gave.
 ///
-/// A name with `{head}` and `{tail}` is a pattern. Any other is tried as a verb and as a noun.
+/// The name is tried as a verb and as a noun. From "Ada married Bo in Keld" the entailment model also accepts that Ada
+/// married Keld, so a record gets 0 unless its entities have the commonest types among the records of that name.
 pub async fn check_names(entailment: &Entailment, named: &[(&Instance, &str)]) -> Result<Vec<f32>, ModelError> {
-    let mut claims = Vec::new();
-    for &(record, name) in named {
-        let words = name.replace('_', " ");
-        let patterns = if name.contains("{head}") && name.contains("{tail}") {
-            [name.to_owned(), name.to_owned()]
-        } else {
-            [format!("{{head}} {words} {{tail}}"), format!("The {words} of {{head}} is {{tail}}")]
-        };
-        let premise = with_entity_names(record);
-        claims.extend(
-            patterns.map(|pattern| [premise.clone(), hypothesis(&pattern, &record.head.name(), &record.tail.name())]),
-        );
+    let types = |record: &Instance| [record.head.kind(), record.tail.kind()];
+    let mut usual_types = HashMap::new();
+    for ((name, types), _) in commonest(named.iter().map(|&(record, name)| (name, types(record)))) {
+        usual_types.entry(name).or_insert(types);
     }
-    Ok(entailment.of(&claims).await?.chunks(2).map(|both| both[0].max(both[1])).collect())
+    let mut claims = Vec::new();
+    let mut checked = Vec::new();
+    for (index, &(record, name)) in named.iter().enumerate() {
+        if types(record) == usual_types[name] {
+            let (head, words, tail) = (record.head.name(), name.replace('_', " "), record.tail.name());
+            let hypotheses = [format!("{head} {words} {tail}."), format!("The {words} of {head} is {tail}.")];
+            claims.extend(hypotheses.map(|hypothesis| [with_entity_names(record), hypothesis]));
+            checked.push(index);
+        }
+    }
+    let mut entailed = vec![0.0; named.len()];
+    for (index, both) in checked.into_iter().zip(entailment.of(&claims).await?.chunks(2)) {
+        entailed[index] = both[0].max(both[1]);
+    }
+    Ok(entailed)
 }
 
 /// A record's sentence, with the name of each of its two entities in place of a pronoun or a short name.

@@ -32,6 +32,17 @@ impl Kind {
         !matches!(self, Self::Date | Self::Number | Self::Term)
     }
 
+    /// A word for any entity of this kind.
+    pub(crate) fn in_general(self) -> &'static str {
+        match self {
+            Self::Person => "someone",
+            Self::Organisation => "an organisation",
+            Self::Place => "a place",
+            Self::Date => "a year",
+            Self::Number | Self::Name | Self::Term => "something",
+        }
+    }
+
     /// The entity's type in records and exports. These are the usual names of CoNLL and DocRED.
     pub fn type_name(self) -> &'static str {
         match self {

@@ -6,12 +6,13 @@ use relscope_corpus::{Document, Entity, Relation, Statement};
 use relscope_model::{Entailment, ModelError};
 
 use crate::{
-    ProseModel, checking,
+    Pattern, ProseModel, checking,
     linking::Linker,
     mention::{MarkedSentence, Mention},
     pairs::{RelatedPair, ordered_pairs},
     resolved::ResolvedSentence,
     sentence::TokenizedSentence,
+    wanted,
 };
 
 /// How many sentences go through the models at once.
@@ -25,6 +26,8 @@ pub struct ProseReader {
     pub model: ProseModel,
     /// Checks each named relation against its sentence.
     pub entailment: Entailment,
+    /// The relations that the user wants. They take the place of any built-in relation of the same pair.
+    pub wanted: Vec<Pattern>,
 }
 
 /// What a [`ProseReader`] has met and found. It displays as a note for the user.
@@ -51,7 +54,7 @@ impl fmt::Display for ProseCounts {
             formatter,
             "The input is plain text. It was split into {sentences} sentences, in which {mentions} entities were found. \
              {related} pairs of those look related, and {unrelated} do not and are left out. {supported} pairs hold a \
-             built-in relation that their sentence supports"
+             named relation that their sentence supports"
         )?;
         if *lists > 0 {
             write!(formatter, ". Very long sentences were taken for lists and not paired: {lists}")?;
@@ -156,13 +159,23 @@ impl ProseReader {
         let mut entailed = self.entailment.of(&claims).await?.into_iter();
 
         let mut statements = Vec::new();
-        for ((_, mentions), pairs) in sentences.into_iter().zip(related) {
+        for ((resolved, mentions), pairs) in sentences.into_iter().zip(related) {
             let state = |pair: RelatedPair| {
                 let entailment = pair.relation.and_then(|_| entailed.next());
                 let statement = statement(&pair, entailment, mentions);
                 (pair, statement)
             };
-            statements.push(pairs.into_iter().map(state).collect());
+            let mut found: Vec<_> = pairs.into_iter().map(state).collect();
+            for pattern in self.wanted.iter().rev() {
+                for (pair, statement) in wanted::find(pattern, resolved, mentions, &self.entailment).await? {
+                    found.retain(|(other, _)| {
+                        [other.head, other.tail] != [pair.head, pair.tail]
+                            && [other.tail, other.head] != [pair.head, pair.tail]
+                    });
+                    found.push((pair, statement));
+                }
+            }
+            statements.push(found);
         }
         Ok(statements)
     }

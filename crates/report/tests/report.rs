@@ -72,9 +72,9 @@ fn the_report_has_a_dot_for_each_instance_and_a_chart_for_what_the_run_measured(
 #[test]
 fn the_report_names_the_method_that_ran() {
     let capl = outcome();
-    assert!(report(&capl, "").contains("Method: CaPL"));
+    assert!(report(&capl, &[], "").contains("Method: CaPL"));
     let mut run = capl.run().clone();
     run.header.extensions.method = Some("spectral".into());
     let other = Outcome::open(run, capl.geometry().clone()).unwrap();
-    assert!(report(&other, "").contains("Method: spectral."));
+    assert!(report(&other, &[], "").contains("Method: spectral."));
 }

@@ -8,6 +8,7 @@ use relscope_corpus::{
     catalogue::{self, DataSet, Part},
     demo,
 };
+use relscope_prose::Pattern;
 use relscope_run::Provenance;
 
 use super::{
@@ -31,6 +32,8 @@ pub struct Input {
     /// The model that finds entities in plain text: [`BUILT_IN_MODEL`], a hub name or a folder. Without one, plain text
     /// is refused.
     pub entity_model: Option<String>,
+    /// The relations to look for first in plain text. Only the built-in model can do that.
+    pub relations: Vec<Pattern>,
     /// Where the entity model runs.
     pub device: DeviceChoice,
     /// The encoder that will read the instances. Where FewRel's training file is missing, it decides what stands in.
@@ -43,6 +46,7 @@ impl<Name: AsRef<str>> From<Name> for Input {
             name: name.as_ref().into(),
             options: ReadOptions::default(),
             entity_model: Some(BUILT_IN_MODEL.into()),
+            relations: Vec::new(),
             device: DeviceChoice::Auto,
             encoder: None,
         }
@@ -120,10 +124,14 @@ impl Input {
         })?;
         let mut notes = tell_monitor(&report, context);
         let entities_found = report.formats.contains(&Format::Text);
+        let can_seek = entities_found && self.entity_model.as_deref() == Some(BUILT_IN_MODEL);
+        if !self.relations.is_empty() && !can_seek {
+            context.note("Relations are only sought by their patterns in plain text, and with the built-in model");
+        }
         if entities_found {
             let model = self.entity_model.as_ref().ok_or_else(|| InputError::PlainText(self.name.clone()))?;
             let steps = if model == BUILT_IN_MODEL {
-                prose::read(&mut unmarked, self.device, context)?
+                prose::read(&mut unmarked, &self.relations, self.device, context)?
             } else {
                 tagging::pair_entities(&mut unmarked, model, self.device, context)?
             };

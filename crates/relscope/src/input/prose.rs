@@ -5,7 +5,7 @@ use relscope_config::DeviceChoice;
 use relscope_corpus::{Document, Instance};
 use relscope_learn::Weights;
 use relscope_model::{Entailment, device};
-use relscope_prose::{ProseModel, ProseReader};
+use relscope_prose::{Pattern, ProseModel, ProseReader};
 use relscope_run::Phase;
 
 use crate::{Context, Error, MINILM, ModelFiles, error::LoadError, fallback::OnDevice, start::DOMAINS};
@@ -17,8 +17,14 @@ const ENTAILMENT_MODEL: &str = "cross-encoder/nli-MiniLM2-L6-H768";
 /// `assets/README.md` describes this file, and has the command that made it.
 const WEIGHTS: &[u8] = include_bytes!("../../assets/minilm-prose.safetensors");
 
-/// Finds the entities of each document and the related pairs among them. Returns a note that says what was found.
-pub fn read(documents: &mut [Document], device: DeviceChoice, context: &Context) -> Result<String, Error> {
+/// Finds the entities of each document and the related pairs among them, the `wanted` relations first.
+/// Returns a note that says what was found.
+pub fn read(
+    documents: &mut [Document],
+    wanted: &[Pattern],
+    device: DeviceChoice,
+    context: &Context,
+) -> Result<String, Error> {
     let encoder = ModelFiles::open(MINILM, context)?;
     let checker = ModelFiles::open(ENTAILMENT_MODEL, context)?;
     let start = Weights::from_bytes(DOMAINS)?;
@@ -28,7 +34,7 @@ pub fn read(documents: &mut [Document], device: DeviceChoice, context: &Context)
     };
     block_on(device::select(device))?.or_on_cpu(context, |selected| {
         let model = ProseModel::untrained(encoder.contents(), &start, &selected.device)?.with_weights(WEIGHTS)?;
-        let reader = ProseReader { model, entailment: load_entailment(&checker, selected)? };
+        let reader = ProseReader { model, entailment: load_entailment(&checker, selected)?, wanted: wanted.into() };
         if let Some(note) = reader.language_note(documents) {
             context.note(note);
         }

@@ -4,6 +4,7 @@ use clap::Args;
 use relscope::{BUILT_IN_MODEL, Input};
 use relscope_config::DeviceChoice;
 use relscope_corpus::{Columns, Format, OffsetUnit, ReadOptions};
+use relscope_prose::Pattern;
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading FILE")]
@@ -20,6 +21,9 @@ pub struct ReadFlags {
     /// The model that finds entities in plain text. With any but the built-in one, all that share a sentence are paired.
     #[arg(long, value_name = "NAME", default_value = BUILT_IN_MODEL)]
     entity_model: String,
+    /// A relation to look for in plain text, such as "{head:PER} married {tail:PER}". It may be repeated.
+    #[arg(long = "relation", value_name = "PATTERN")]
+    relations: Vec<Pattern>,
     /// A workbook's sheet, by name or by number from 1.
     #[arg(long)]
     sheet: Option<String>,
@@ -72,8 +76,8 @@ impl ReadFlags {
             tail_start: self.tail_start_column,
             tail_end: self.tail_end_column,
         };
-        let Self { format, sheet, encoding, offsets, skip_bad, all_pairs, entity_model, .. } = self;
+        let Self { format, sheet, encoding, offsets, skip_bad, all_pairs, entity_model, relations, .. } = self;
         let options = ReadOptions { format, columns, sheet, encoding, offsets, skip_bad, all_pairs };
-        Input { name, options, entity_model: Some(entity_model), device, encoder: None }
+        Input { name, options, entity_model: Some(entity_model), relations, device, encoder: None }
     }
 }

@@ -20,11 +20,13 @@ static BUILT_IN_HASH: LazyLock<String> = LazyLock::new(|| sha256(BUILT_IN.map(|(
 /// The data and the model hashes that an experiment's runs have needed so far.
 #[derive(Default)]
 pub struct TaskData {
-    /// The data by its name, and by the encoder that it was read for.
-    loaded: RefCell<HashMap<(String, Option<String>), Rc<Loaded>>>,
+    loaded: RefCell<HashMap<Source, Rc<Loaded>>>,
     /// The hash of each model's folder and each start's file.
     weights: RefCell<HashMap<String, String>>,
 }
+
+/// The name of some data, and the encoder that it is read for.
+type Source = (String, Option<String>);
 
 #[derive(Default)]
 struct Loaded {
