@@ -107,7 +107,8 @@ def score(name: str, texts: list[Gold], meanings: dict[str, list[str]], out: Pat
             found |= {(number, fact) for fact in hits}
     labels = {label for group in meanings.values() for label in group}
     wanted = len({(number, fact) for number, (_, facts) in enumerate(texts) for fact in facts if fact[1] in labels})
-    print(f"| {name} | {right} of {given} ({right / given:.0%}) | {len(found)} of {wanted} ({len(found) / wanted:.0%}) |")
+    precision = f"{right} of {given} ({right / given:.0%})"
+    print(f"| {name} | {precision} | {len(found)} of {wanted} ({len(found) / wanted:.0%}) |")
 
 
 def main() -> None:

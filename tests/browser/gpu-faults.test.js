@@ -126,7 +126,7 @@ test("under auto, entities are found on the CPU after a crash", async (t) => {
   await field("Choose files").setInputFiles(fileURLToPath(new URL("../fixtures/prose.txt", import.meta.url)));
   await button("Find entities").click();
   await shows("#notices", "starts again on the CPU");
-  await shows("#preview", "Such pairs may hold no relation", LONG);
+  await shows("#preview", "pairs of those look related", LONG);
 });
 
 test("under auto, settings that fail on the CPU too are blamed, and the GPU is not", async (t) => {

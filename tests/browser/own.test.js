@@ -122,18 +122,6 @@ test("the page reads each format as the command line does", async (t) => {
   assert.ok(formats.size > 12 && formats.has("workbook") && formats.has("brat"), [...formats].join());
 });
 
-test("plain text gets its entities from the site's second model", async (t) => {
-  const { page, button, field, text, shows } = await open(t, { link: "#panel=data" });
-  const prose = fileURLToPath(new URL("../fixtures/prose.txt", import.meta.url));
-  await field("Choose files").setInputFiles(prose);
-  await shows("#preview", /plain text.*That downloads \d+ MB/);
-  await button("Find entities").click();
-  await shows("#preview", "Such pairs may hold no relation", LONG);
-  const pairs = relscope("convert", prose).trim().split("\n").map(JSON.parse);
-  assert.match(await text("#preview"), new RegExp(`${pairs.length} instances`));
-  assert.deepEqual(await page.locator("#preview .head").allInnerTexts(), pairs.slice(0, 4).map(({ head }) => head.text));
-});
-
 test("names, merges and pins are kept, and training goes on from them", async (t) => {
   const { page, button, field, text, run, events, save } = await open(t, { files: tinySite(), link: "#sentence=0" });
   assert.equal(await run(), "done");

@@ -23,7 +23,7 @@ export const recording = (sample = MANIFEST.samples[0]) => built(sample.recordin
 export const eventsOf = (run, kind) => run.events.map((event) => event[kind]).filter(Boolean);
 
 export const relscope = (...args) =>
-  execFileSync(process.env.RELSCOPE_BINARY, args, { cwd: SCRATCH, encoding: "utf8", stdio: "pipe", env: { ...process.env, RELSCOPE_CACHE: SCRATCH } });
+  execFileSync(process.env.RELSCOPE_BINARY, args, { cwd: SCRATCH, encoding: "utf8", stdio: "pipe", env: { ...process.env, RELSCOPE_CACHE: SCRATCH, RELSCOPE_ENTAILMENT_MODEL: "none" } });
 
 /** Runs the command line with the tiny encoder on 16 + 16 demo sentences, and returns the run's folder. */
 export function tinyRun(out, settings = {}) {

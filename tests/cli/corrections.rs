@@ -24,6 +24,7 @@ fn pinned(sandbox: &Sandbox) -> Vec<Value> {
 
 fn refine_under(sandbox: &Sandbox, run: &str, monitor: Arc<dyn Monitor>) -> Option<Error> {
     let mut context = Context::from_environment();
+    context.entailment_model = None;
     context.cache = sandbox.path("cache");
     context.monitor = monitor;
     let mut job = Refine::default();

@@ -27,6 +27,7 @@ fn watched_run(sandbox: &Sandbox, out: &str, monitor: Arc<dyn Monitor>) -> Optio
         Overrides::from_toml("clusters = 4\nbatch_size = 16\npretrain_epochs = 1\nepochs = 2\ndevice = 'cpu'").unwrap();
     let settings = overrides.set("encoder", &encoder).resolve().unwrap();
     let mut context = Context::from_environment();
+    context.entailment_model = None;
     context.cache = sandbox.path("cache");
     context.monitor = monitor;
     discover(

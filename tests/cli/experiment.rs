@@ -193,16 +193,9 @@ fn the_published_tables_are_those_of_the_published_records() {
     }
     assert!(sandbox.read("page.md") == page, "the manual has a table that its records do not give");
 
-    // The manual cites these plans without showing their tables.
-    for (arguments, table) in [
-        ("map", "map-fewrel-medium"),
-        ("leads", "leads-held-out-medium"),
-        ("leads-minilm", "leads-minilm-held-out-medium"),
-        ("leads-known --scale full", "leads-known-held-out-full"),
-    ] {
-        sandbox.ok(&format!("experiment {arguments} --out results --tables"));
-        assert!(!sandbox.read(&format!("results/{table}.md")).contains("not run"), "{table} lacks a record");
-    }
+    // The manual shows this plan's pictures, but not its table.
+    sandbox.ok("experiment map --out results --tables");
+    assert!(!sandbox.read("results/map-fewrel-medium.md").contains("not run"), "the map lacks a record");
     for picture in fs::read_dir(repository.join("docs/pictures")).unwrap() {
         let picture = picture.unwrap();
         let drawn = sandbox.read(&format!("results/{}", picture.file_name().display()));

@@ -75,7 +75,7 @@ impl Sandbox {
     pub fn new() -> Self {
         let sandbox = Self {
             folder: tempfile::tempdir().unwrap(),
-            environment: [("RELSCOPE_FEWREL_URL", dead_address())].into(),
+            environment: [("RELSCOPE_FEWREL_URL", dead_address()), ("RELSCOPE_ENTAILMENT_MODEL", "none".into())].into(),
         };
         sandbox.write("sentences.jsonl", include_bytes!("../fixtures/sentences.jsonl"));
         sandbox.copy_fixture("tiny-encoder", "tiny-encoder");
@@ -83,6 +83,13 @@ impl Sandbox {
             let records = sandbox.ok(&format!("convert demo:{part}")).stdout;
             sandbox.write(&format!("{part}.jsonl"), records.split_inclusive('\n').step_by(step).collect::<String>());
         }
+        sandbox
+    }
+
+    /// A sandbox whose runs have the real entailment model. The others have none, which keeps them quick.
+    pub fn with_entailment() -> Self {
+        let mut sandbox = Self::new();
+        sandbox.environment.remove("RELSCOPE_ENTAILMENT_MODEL");
         sandbox
     }
 

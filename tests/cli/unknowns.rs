@@ -169,6 +169,7 @@ fn a_sentence_beyond_the_model_is_read_to_its_end() {
     sandbox.refuses("discover novel.jsonl --known list.txt --out run", &["reads as plain text"]);
 
     sandbox.write("dull.txt", "Nothing of note happened that winter.");
-    sandbox.refuses("convert dull.txt --device cpu", &["no sentence", "two entities", "--entity-model"]);
+    let dull = sandbox.ok("convert dull.txt --device cpu");
+    assert!(dull.stdout.is_empty() && dull.stderr.contains("the text gives no instances"), "{}", dull.stderr);
     sandbox.refuses("convert dull.txt --device cpu --entity-model tiny-encoder", &["does not classify tokens"]);
 }

@@ -17,7 +17,7 @@ pub struct Statement {
     pub confidence: f32,
     /// The pair head's probability for the relation, or without one, for any relation.
     pub classifier: f32,
-    /// The probability that the sentence entails the relation's pattern.
+    /// The probability that the sentence entails the relation's pattern, if that has been checked.
     pub entailment: Option<f32>,
 }
 
@@ -45,6 +45,16 @@ impl Instance {
     /// What was found for this pair, if it comes from plain text.
     pub fn statement(&self) -> Option<Statement> {
         serde_json::from_str(self.extra.get(STATEMENT)?.get()).ok()
+    }
+
+    /// Records what was found for this pair, in place of anything earlier.
+    pub fn set_statement(&mut self, statement: &Statement) {
+        self.extra.insert(STATEMENT.into(), raw(statement));
+    }
+
+    /// Records the id of the `document` that the sentence is from.
+    pub fn set_document(&mut self, document: &str) {
+        self.extra.insert(DOCUMENT.into(), raw(document));
     }
 
     /// The id of the document that the sentence is from, if the record says so.

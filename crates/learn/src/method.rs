@@ -154,7 +154,7 @@ impl<'a> MethodContext<'a> {
             known: Vec::new(),
             marks: vec![Mark { status: Status::Unsure, nearest: None }; self.task.novel.len()],
             reclusterings: stability::recluster(&vectors, geometry.centres.rows(), &self.rng("stability", 0)),
-            clusters: Vec::new(),
+            ..Findings::default()
         };
         Ok((geometry, findings))
     }

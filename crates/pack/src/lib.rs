@@ -5,7 +5,7 @@
 
 use relscope_config::{ModelSettings, sha256};
 use relscope_corpus::Instance;
-use relscope_site::{Asset, PackedModel, SiteEncoder};
+use relscope_site::{Asset, PackedModel, SiteEncoder, SiteTagger};
 use relscope_weights::{EncoderConfig, EncoderFiles, ModelError};
 
 /// GitHub Pages takes no file above 100 MiB, so larger weights are split into parts of this size.
@@ -90,10 +90,19 @@ impl SiteFiles {
         }
     }
 
-    /// Adds the model that finds entities, with all of its blocks.
-    pub fn add_tagger(&mut self, hub_name: &str, source: EncoderFiles<'_>) -> Result<PackedModel, ModelError> {
+    /// Adds the built-in model for plain text, which rests on the files of the default `encoder`.
+    pub fn add_tagger(&mut self, encoder: &SiteEncoder, start: &[u8], weights: &[u8]) -> SiteTagger {
+        SiteTagger {
+            encoder: encoder.model.clone(),
+            start: self.add("minilm-domains.safetensors", start),
+            weights: self.add("minilm-prose.safetensors", weights),
+        }
+    }
+
+    /// Adds the entailment model, with all of its blocks.
+    pub fn add_checker(&mut self, hub_name: &str, source: EncoderFiles<'_>) -> Result<PackedModel, ModelError> {
         let weights = source.pack(EncoderConfig::from_json(source.config)?.num_hidden_layers)?;
-        Ok(self.add_model("tagger", hub_name, EncoderFiles { weights: &weights, ..source }))
+        Ok(self.add_model("checker", hub_name, EncoderFiles { weights: &weights, ..source }))
     }
 
     fn add_model(&mut self, key: &str, hub_name: &str, packed: EncoderFiles<'_>) -> PackedModel {

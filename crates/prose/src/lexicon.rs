@@ -68,6 +68,11 @@ impl Lexicon {
         (FIRST_RELATION..).zip(&self.relations)
     }
 
+    /// The relation with this `name`.
+    pub fn named(&self, name: &str) -> Option<&NamedRelation> {
+        self.relations.iter().find(|relation| relation.name == name)
+    }
+
     /// What a data set's `label` means.
     pub fn meaning(&self, label: &str) -> Meaning<'_> {
         for (class, relation) in self.relations() {

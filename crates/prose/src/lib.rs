@@ -8,14 +8,20 @@
 //! 4. An entailment model checks that the sentence supports each named relation, and looks for the user's own
 //!    [`Pattern`]s.
 //!
+//! After discovery, [`name_clusters`] and [`check_rows`] use the same entailment model on the clusters, and
+//! [`PairFeatures`] let the pair head learn from a user's answers.
+//!
 //! [`training`] makes the model's weights. Nothing here touches a file.
 
+mod adapting;
 mod checking;
+mod claims;
 mod kind;
 mod lexicon;
 mod linking;
 mod mention;
 mod model;
+mod naming;
 mod network;
 mod pairs;
 mod pattern;
@@ -26,8 +32,10 @@ mod tags;
 pub mod training;
 mod wanted;
 
-pub use checking::check_names;
+pub use adapting::{Adaptation, PairFeatures};
+pub use claims::{check_rows, check_run};
 pub use kind::Kind;
 pub use model::ProseModel;
+pub use naming::name_clusters;
 pub use pattern::Pattern;
 pub use reader::{ProseCounts, ProseReader};

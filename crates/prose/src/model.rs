@@ -37,20 +37,32 @@ impl Metadata {
 impl ProseModel {
     /// A model that is yet to be trained, on the encoder in `files` with the blocks of a `start`.
     pub fn untrained(files: EncoderFiles<'_>, start: &Weights, device: &Device) -> Result<Self, LearnError> {
-        let layer = start.about.layer + TRAINED_BLOCKS;
-        let settings = ModelSettings { trained_blocks: TRAINED_BLOCKS, ..ModelSettings::at(Some(layer)) };
-        let encoder = Encoder::load_under(files, &start.parameters, settings, device)?;
-        let layers = encoder.load_layers(&WeightsReader::new(files.weights)?)?;
-        Ok(Self { network: Network::new(layers, &mut Rng::new(0, "prose heads"), device), encoder })
+        Self::with_blocks(files, start, &WeightsReader::new(files.weights)?, device)
     }
 
-    /// Gives the model the weights that [`Self::to_bytes`] wrote.
-    pub fn with_weights(self, bytes: &[u8]) -> Result<Self, LearnError> {
-        let reader = WeightsReader::sealed(bytes)?;
+    /// The model with the `trained` weights that [`Self::to_bytes`] wrote. Of the encoder in `files` it reads only what
+    /// lies below the blocks of the `start`.
+    pub fn load(files: EncoderFiles<'_>, start: &Weights, trained: &[u8], device: &Device) -> Result<Self, LearnError> {
+        let reader = WeightsReader::sealed(trained)?;
         if weights::metadata::<Metadata>(&reader)? != Metadata::current() {
             return Err(LearnError::ForeignFile("it was trained on other relations than the lexicon has".into()));
         }
-        Ok(Self { network: parameters::restore(self.network, &weights::parameters(&reader)?)?, ..self })
+        let Self { encoder, network } = Self::with_blocks(files, start, &reader, device)?;
+        Ok(Self { encoder, network: parameters::restore(network, &weights::parameters(&reader)?)? })
+    }
+
+    /// A model with new heads, whose upper blocks come from `blocks`.
+    fn with_blocks(
+        files: EncoderFiles<'_>,
+        start: &Weights,
+        blocks: &WeightsReader<'_>,
+        device: &Device,
+    ) -> Result<Self, LearnError> {
+        let layer = start.about.layer + TRAINED_BLOCKS;
+        let settings = ModelSettings { trained_blocks: TRAINED_BLOCKS, ..ModelSettings::at(Some(layer)) };
+        let encoder = Encoder::load_under(files, &start.parameters, settings, device)?;
+        let layers = encoder.load_layers(blocks)?;
+        Ok(Self { network: Network::new(layers, &mut Rng::new(0, "prose heads"), device), encoder })
     }
 
     /// The frozen blocks' output for these `sentences`, of which there is at least one.

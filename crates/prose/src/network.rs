@@ -105,6 +105,16 @@ impl Network {
 
     /// Each pair's probability for each class, `[pairs, classes]`. There must be at least one pair.
     pub fn classes(&self, encoded: &Encoded<'_>, pairs: &[Pair], dropout: &mut Dropout) -> Tensor<2> {
+        self.classes_of(self.hidden(encoded, pairs, dropout))
+    }
+
+    /// The probabilities that the pair head's last layer gives for its `hidden` layer.
+    pub fn classes_of(&self, hidden: Tensor<2>) -> Tensor<2> {
+        softmax(self.pair_classes.forward(hidden), 1)
+    }
+
+    /// The pair head's hidden layer, `[pairs, HIDDEN_SIZE]`.
+    pub fn hidden(&self, encoded: &Encoded<'_>, pairs: &[Pair], dropout: &mut Dropout) -> Tensor<2> {
         let mut spans: [Vec<Range<usize>>; 4] = Default::default();
         let mut positions = Matrix::zeros(pairs.len(), 2 * (GAPS.len() + 1));
         for (pair, position) in pairs.iter().zip(positions.iter_mut()) {
@@ -127,6 +137,6 @@ impl Network {
         let product = head.clone() * tail.clone();
         let parts = dropout.apply(Tensor::cat(vec![head, tail, between, lead, product], 1));
         let position = self.pair_position.forward(upload(positions, &self.device()));
-        softmax(self.pair_classes.forward(ops::gelu(self.pair_states.forward(parts) + position)), 1)
+        ops::gelu(self.pair_states.forward(parts) + position)
     }
 }

@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// A pair is kept if the probability that it holds any relation is at least this.
-const MIN_RELATED: f32 = 0.3;
+pub const MIN_RELATED: f32 = 0.3;
 /// It gets the name of its likeliest relation if that one's probability is at least this.
 const MIN_NAMED: f32 = 0.2;
 /// The longest phrase that [joins](are_joined) two names.

@@ -24,9 +24,10 @@ const MAX_MENTIONS: usize = 30;
 pub struct ProseReader {
     /// Finds the mentions and scores their pairs.
     pub model: ProseModel,
-    /// Checks each named relation against its sentence.
-    pub entailment: Entailment,
-    /// The relations that the user wants. They take the place of any built-in relation of the same pair.
+    /// Checks each named relation against its sentence. Without it, the pair head alone decides.
+    pub entailment: Option<Entailment>,
+    /// The relations that the user wants. They take the place of any built-in relation of the same pair. Only the
+    /// entailment model can find them.
     pub wanted: Vec<Pattern>,
 }
 
@@ -43,7 +44,7 @@ pub struct ProseCounts {
     pub unrelated: usize,
     /// The pairs that were kept.
     pub related: usize,
-    /// Those among them whose relation has a name that the sentence supports.
+    /// Those among them whose relation has a name, and enough confidence to be exported.
     pub supported: usize,
 }
 
@@ -54,7 +55,7 @@ impl fmt::Display for ProseCounts {
             formatter,
             "The input is plain text. It was split into {sentences} sentences, in which {mentions} entities were found. \
              {related} pairs of those look related, and {unrelated} do not and are left out. {supported} pairs hold a \
-             named relation that their sentence supports"
+             named relation with high confidence"
         )?;
         if *lists > 0 {
             write!(formatter, ". Very long sentences were taken for lists and not paired: {lists}")?;
@@ -156,7 +157,10 @@ impl ProseReader {
                 }
             }
         }
-        let mut entailed = self.entailment.of(&claims).await?.into_iter();
+        let mut entailed = match &self.entailment {
+            Some(entailment) => entailment.of(&claims).await?.into_iter(),
+            None => Vec::new().into_iter(),
+        };
 
         let mut statements = Vec::new();
         for ((resolved, mentions), pairs) in sentences.into_iter().zip(related) {
@@ -167,7 +171,8 @@ impl ProseReader {
             };
             let mut found: Vec<_> = pairs.into_iter().map(state).collect();
             for pattern in self.wanted.iter().rev() {
-                for (pair, statement) in wanted::find(pattern, resolved, mentions, &self.entailment).await? {
+                let Some(entailment) = &self.entailment else { break };
+                for (pair, statement) in wanted::find(pattern, resolved, mentions, entailment).await? {
                     found.retain(|(other, _)| {
                         [other.head, other.tail] != [pair.head, pair.tail]
                             && [other.tail, other.head] != [pair.head, pair.tail]
@@ -210,7 +215,7 @@ fn split(document: &Document) -> Vec<MarkedSentence> {
 fn statement(pair: &RelatedPair, entailment: Option<f32>, mentions: &[Mention]) -> Statement {
     Statement {
         relation: pair.relation.map(|relation| relation.name.clone()),
-        confidence: entailment.map_or(0.0, |entailment| checking::confidence(pair, mentions, entailment)),
+        confidence: pair.relation.map_or(0.0, |_| checking::confidence(pair, mentions, entailment)),
         classifier: pair.probability,
         entailment,
     }

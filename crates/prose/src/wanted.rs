@@ -39,7 +39,7 @@ pub async fn find(
     let mut found = Vec::new();
     for (&(head, tail), entailed) in candidates.iter().zip(entailment.of(&claims).await?) {
         let pair = RelatedPair { head, tail, probability: EVEN_ODDS, relation: None, is_outdone: false };
-        let confidence = checking::confidence(&pair, mentions, entailed);
+        let confidence = checking::confidence(&pair, mentions, Some(entailed));
         let statement =
             Statement { relation: Some(pattern.name()), confidence, classifier: EVEN_ODDS, entailment: Some(entailed) };
         if statement.is_supported() {

@@ -26,7 +26,8 @@ pub enum WorkerReport {
     Saved,
     /// The browser's cache has no room for this file. The job goes on.
     NoRoom(String),
-    /// The run is over. If it is kept, its run file, records, weights and checkpoint come with this.
+    /// The run is over. If it is kept, its run file, records, weights and checkpoint come with this. After
+    /// a check, only the run file does.
     Finished,
     /// The typed sentence has been embedded.
     Placed(SentenceEmbedding),

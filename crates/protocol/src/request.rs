@@ -2,7 +2,7 @@
 
 use relscope_config::{DeviceChoice, Settings, Start};
 use relscope_run::{Moment, Sentence};
-use relscope_site::{Asset, PackedModel, SiteEncoder};
+use relscope_site::{Asset, PackedModel, SiteEncoder, SiteTagger};
 use serde::{Deserialize, Serialize};
 
 /// A message from the page to the model's worker.
@@ -61,6 +61,13 @@ pub enum Job {
     /// Finds and pairs the entities of the plain texts that come with it, and adds them to its records.
     Tag {
         /// The model that finds entities.
+        model: SiteTagger,
+        /// The device to run it on.
+        device: DeviceChoice,
+    },
+    /// Names the clusters of the finished run whose file comes with it, and checks its triples against their sentences.
+    Check {
+        /// The entailment model.
         model: PackedModel,
         /// The device to run it on.
         device: DeviceChoice,
@@ -137,6 +144,7 @@ impl Job {
             Self::Refine { setup, .. } => setup.encoder_assets().collect(),
             Self::Place { setup, weights, .. } => setup.encoder_assets().chain(weights.asset()).collect(),
             Self::Tag { model, .. } => model.assets().collect(),
+            Self::Check { model, .. } => model.assets().collect(),
             Self::Diagnose { .. } => Vec::new(),
         }
     }

@@ -6,7 +6,7 @@ use relscope_corpus::Warning;
 use relscope_learn::{LearnError, Observer};
 use relscope_run::{Event, Phase};
 
-use crate::Error;
+use crate::{ENTAILMENT_MODEL, Error};
 
 /// Hears of a job's progress, and may stop it.
 pub trait Monitor: Send + Sync {
@@ -42,6 +42,8 @@ pub struct Context {
     pub fewrel_url: Option<String>,
     /// Whether downloads are forbidden: `$HF_HUB_OFFLINE`.
     pub offline: bool,
+    /// The model that names clusters and checks triples: `$RELSCOPE_ENTAILMENT_MODEL`, where `none` means none.
+    pub entailment_model: Option<String>,
     /// Files that the caller has read for a job, such as its settings. The job replaces them no more than its own inputs.
     pub protected: Vec<PathBuf>,
     /// Gets the events.
@@ -60,6 +62,8 @@ impl Context {
             fewrel_url: text("RELSCOPE_FEWREL_URL"),
             offline: text("HF_HUB_OFFLINE")
                 .is_some_and(|value| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str())),
+            entailment_model: Some(text("RELSCOPE_ENTAILMENT_MODEL").unwrap_or_else(|| ENTAILMENT_MODEL.into()))
+                .filter(|name| name != "none"),
             protected: Vec::new(),
             monitor: Arc::new(()),
         }

@@ -15,7 +15,7 @@ use relscope_learn::{
 use relscope_run::{Event, Extensions, Provenance};
 
 use crate::{
-    Context, ENTITY_MODEL, Error, FittedRun, Input,
+    Context, ENTITY_MODEL, Error, FittedRun, Input, checking,
     error::InputError,
     fit::{DiscoveryFit, DiskUse},
     start::StartingModel,
@@ -122,7 +122,8 @@ impl Discovery {
         let context = self.context.clone();
         let disk = DiskUse { caches: self.cache_on_disk, ..DiskUse::default() };
         let mut fit = self.prepare(novel, None)?;
-        let (outcome, trained) = fit.run(disk, &context)?;
+        let (mut outcome, trained) = fit.run(disk, &context)?;
+        checking::name_clusters(&mut outcome, &context)?;
         Ok(FittedRun::new(fit, outcome, trained, disk.caches, context))
     }
 
@@ -131,7 +132,8 @@ impl Discovery {
         let context = self.context.clone();
         let disk = DiskUse { caches: self.cache_on_disk, ..DiskUse::default() };
         let mut fit = self.prepare(novel, Some(method.name()))?;
-        let outcome = fit.run_method(method, disk, &context)?;
+        let mut outcome = fit.run_method(method, disk, &context)?;
+        checking::name_clusters(&mut outcome, &context)?;
         Ok(FittedRun::new(fit, outcome, None, disk.caches, context))
     }
 

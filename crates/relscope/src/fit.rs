@@ -16,8 +16,15 @@ use relscope_run::Outcome;
 use serde_json::json;
 
 use crate::{
-    Context, Error, checkpointing::CheckpointObserver, encoder::LoadedEncoder, fallback::OnDevice, files,
-    folder::Unfinished, input::surfaces, program, start::StartingModel,
+    Context, Error, checking,
+    checkpointing::CheckpointObserver,
+    encoder::LoadedEncoder,
+    fallback::OnDevice,
+    files,
+    folder::Unfinished,
+    input::{prose, surfaces},
+    program,
+    start::StartingModel,
 };
 
 /// What a run may keep on disk while it works. The default is nothing.
@@ -171,4 +178,10 @@ pub(crate) fn refine(
             block_on(refinement.fit(options, observer))
         })
     })
+}
+
+/// Does what follows the training of a refinement: the pair head learns from the answers, and the clusters are named.
+pub(crate) fn conclude_refining(outcome: &mut Outcome, context: &Context) -> Result<(), Error> {
+    prose::learn_from_answers(outcome, context)?;
+    checking::name_clusters(outcome, context)
 }

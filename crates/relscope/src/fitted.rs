@@ -11,7 +11,7 @@ use relscope_run::{Assigned, Correction, Outcome, Profile};
 use relscope_stats::Scores;
 
 use crate::{
-    Context, Error, Reload, StoredRun,
+    Context, Error, Reload, StoredRun, checking,
     discovery::check_spans,
     encoder::LoadedEncoder,
     error::StoredRunError,
@@ -75,6 +75,12 @@ impl FittedRun {
         self.outcome.assigned(&self.records)
     }
 
+    /// Checks the triples of these `rows` against their sentences, so that a [`Graph`](relscope_run::Graph) of them has
+    /// those that pass.
+    pub fn check(&self, rows: &mut [Assigned]) -> Result<(), Error> {
+        checking::check_triples(rows, &self.context)
+    }
+
     /// How well the clusters agree with the instances' gold labels, if they had any.
     pub fn scores(&self) -> Option<Scores> {
         self.outcome.run().scores()
@@ -113,7 +119,8 @@ impl FittedRun {
         let refinement = Refinement::new(&self.outcome, &self.records, trained.clone(), epochs, encoder.borrowed())?;
         self.context.notes(refinement.notes());
         let disk = DiskUse { caches: *cache_on_disk, ..DiskUse::default() };
-        let (outcome, trained) = fit::refine(&refinement, encoder, losses, disk, &self.context)?;
+        let (mut outcome, trained) = fit::refine(&refinement, encoder, losses, disk, &self.context)?;
+        fit::conclude_refining(&mut outcome, &self.context)?;
         self.outcome = outcome;
         if let Some(model) = &mut self.model {
             model.trained = trained;

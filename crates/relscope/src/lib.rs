@@ -13,6 +13,7 @@
 //! - [`load`] reads instances from any file that the command line reads.
 
 mod access;
+mod checking;
 mod checkpointing;
 mod context;
 mod discovery;
@@ -34,6 +35,7 @@ mod start;
 mod store;
 mod whereabouts;
 
+pub use checking::ENTAILMENT_MODEL;
 pub use context::{Context, Monitor};
 pub use discovery::Discovery;
 pub use encoder::{BERT_BASE, MINILM, Reload};
@@ -60,9 +62,9 @@ pub mod run {
         Overrides, Pooling, Prompt, Start, TrainingSettings,
     };
     pub use relscope_run::{
-        Assessment, Assigned, Certainty, ClusterExample, Correction, Corrections, EntityPair, Event, Extensions,
-        Findings, Geometry, Hashes, Header, Labelling, Losses, Mark, NearestKnown, Outcome, Phase, Place, Placement,
-        Profile, RunFile, Sentence, Status, Structure, doctor, export,
+        Assessment, Assigned, Certainty, Checks, ClusterExample, Correction, Corrections, Edge, EntityPair, Event,
+        Extensions, Findings, Found, Geometry, Graph, Hashes, Header, Labelling, Losses, Mark, NearestKnown, Node,
+        Outcome, Phase, Place, Placement, Profile, Role, RunFile, Sentence, Status, Structure, doctor, export, naming,
     };
 }
 

@@ -4,7 +4,7 @@ use relscope_corpus::Instance;
 use relscope_learn::Weights;
 use relscope_run::{Assigned, Outcome, make_room};
 
-use crate::{Context, Error, encoder::LoadedEncoder};
+use crate::{Context, Error, encoder::LoadedEncoder, input::prose};
 
 /// The model that places instances which a run has not seen.
 pub(crate) struct Predictor<'a> {
@@ -41,7 +41,11 @@ pub(crate) fn assign(
     };
     let own = outcome.assigned(records);
     let rows = instances.into_iter().map(|record| match lookup(&record) {
-        Some(index) => Assigned { record, held_out: None, ..own[index].clone() },
+        Some(index) => {
+            let mut row = own[index].clone();
+            (row.record, row.held_out) = (record, None);
+            row
+        }
         None => placed.next().expect("the model has placed every instance that the run has not seen"),
     });
     Ok(rows.collect())
@@ -58,17 +62,11 @@ impl Predictor<'_> {
             context,
             |chunk, vectors| {
                 let [last, before] = vectors.try_into().expect("there is a matrix for each set of weights");
-                let points = self.weights.points(last);
-                let certainties = outcome.certainties(&points);
-                let placement = outcome.place(points);
-                let marks = self.pretrained.marks(&before);
-                for (row, (&record, mark)) in chunk.iter().zip(&marks).enumerate() {
-                    let assigned = Assigned::new(record.clone(), &placement, row, mark, outcome.findings());
-                    placed.push(assigned.with_certainty(certainties.as_ref().map(|all| all[row])));
-                }
+                placed.extend(outcome.assign_new(chunk, self.weights.points(last), &self.pretrained.marks(&before)));
                 Ok(())
             },
         )?;
+        prose::mark_unrelated(&mut placed, outcome, context)?;
         Ok(placed)
     }
 }

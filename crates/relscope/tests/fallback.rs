@@ -54,6 +54,7 @@ fn crash() {
 fn sabotaged<T>(folder: &Path, fail: fn(), job: impl FnOnce(&Context) -> T) -> (T, Vec<usize>, Option<String>) {
     let saboteur = Arc::new(Saboteur { fail, events: Mutex::default() });
     let mut context = Context::from_environment();
+    context.entailment_model = None;
     context.cache = folder.join("cache");
     context.monitor = saboteur.clone();
     let result = job(&context);

@@ -41,6 +41,7 @@ fn unseen() -> Vec<Instance> {
 
 fn context(folder: &Path) -> Context {
     let mut context = Context::from_environment();
+    context.entailment_model = None;
     context.cache = folder.join("cache");
     context
 }

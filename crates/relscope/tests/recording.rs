@@ -56,6 +56,7 @@ fn assert_same_clusters(found: &[&Labelling], expected: &[&Labelling]) {
 fn the_committed_run_is_recorded_again() {
     let folder = tempfile::tempdir().unwrap();
     let mut context = Context::from_environment();
+    context.entailment_model = None;
     context.cache = folder.path().join("cache");
     let options = SiteOptions { small: true, demo_only: true, compare: Some("none".into()) };
     let mut fresh = jobs::site(folder.path(), &options, &context).unwrap();

@@ -4,7 +4,8 @@
 //! use the same [`page`] shell. [`LineChart`] and [`ScatterPlot`] draw the plots of the reports, of the experiments and
 //! of the playground, and [`curves`] chooses the line charts of a run.
 //!
-//! No output has a script, and every piece of the user's text goes through maud's escaping.
+//! The only script is the fixed one that searches a discovery's instances. Every piece of the user's text goes through
+//! maud's escaping.
 
 pub mod curves;
 mod discovery;
@@ -13,7 +14,7 @@ mod plot;
 mod shell;
 mod text;
 
-pub use discovery::report;
+pub use discovery::{draw_graph, report};
 pub use palette::{colour, dark_page_colour};
 pub use plot::{Area, ChartSize, Dot, LineChart, Marker, Scale, ScatterPlot, Series};
 pub use shell::{page, setup};

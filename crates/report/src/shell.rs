@@ -2,8 +2,10 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-/// A report may load nothing and run no script.
-const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
+/// A report may load nothing, and run no script but `search.js`. After a change to that file, get its new hash from
+/// `openssl dgst -sha256 -binary search.js | base64`.
+const CONTENT_SECURITY_POLICY: &str =
+    "default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-jjUQiPsOq72nU1EQYibtLUG9NG9xaBxJj7DgUrXg6m0='";
 
 /// A whole HTML page, with `title` as its heading and `body` below that.
 pub fn page(title: &str, body: Markup) -> String {

@@ -39,7 +39,7 @@ fn outcome() -> Outcome {
         known: Vec::new(),
         marks: vec![Mark { status: Status::New, nearest: None }; 36],
         reclusterings: vec![(0..36).map(|index| index / 12).collect()],
-        clusters: Vec::new(),
+        ..Findings::default()
     };
     Outcome::new(run, geometry, findings)
 }
@@ -49,7 +49,8 @@ fn the_report_shows_hostile_text_as_text() {
     let mut outcome = outcome();
     outcome.correct(&[Correction::Name { cluster: "0".into(), name: "\"><img src=x>".into() }]).unwrap();
     let page = report(&outcome, &[], HOSTILE);
-    assert!(!page.contains("<script") && !page.contains("<img"));
+    let own_script = format!("<script>{}</script>", include_str!("../src/search.js"));
+    assert!(!page.replacen(&own_script, "", 1).contains("<script") && !page.contains("<img"));
     assert!(page.contains("&lt;script&gt;alert(1)") && page.contains("&quot;&gt;&lt;img src=x&gt;"));
     assert_eq!(page.matches("<article").count(), 3);
 }

@@ -1,25 +1,15 @@
 //! Records together with what a run says of them.
 
-use relscope_corpus::{Instance, LabelKind, Statement, spare_key};
+use relscope_corpus::{Instance, LabelKind, Statement};
+use relscope_stats::Matrix;
 use serde::{Serialize, Serializer};
 
-use crate::{Certainty, Findings, Mark, Outcome, Placement, Status, export::ExportRow, relation_title};
-
-/// The keys that a run adds to a record.
-pub const ADDED_KEYS: [&str; 12] = [
-    "cluster",
-    "cluster_name",
-    "name_suggested",
-    "probabilities",
-    "confidence",
-    "outlier",
-    "status",
-    "nearest_known",
-    "likeness",
-    "pinned",
-    "reversed",
-    "held_out",
-];
+use crate::{
+    Certainty, Findings, Mark, Outcome, Placement, Role, Sentence, Status,
+    export::ExportRow,
+    naming::{Claim, Naming},
+    relation_title,
+};
 
 /// A line of `assignments.jsonl`, or of what `predict` prints.
 #[derive(Clone, Debug, Serialize)]
@@ -53,16 +43,42 @@ pub struct Assigned {
     /// Whether the user put it in its cluster.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub pinned: bool,
-    /// Whether the user said that it holds its relation from the tail to the head.
+    /// Whether it holds its cluster's relation from the tail to the head, by the user's answer or by its own words.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub reversed: bool,
     /// Whether it is in the test set, if the run has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub held_out: Option<bool>,
-    /// The probability that its sentence entails the name that the user gave its cluster, once that
-    /// [has been checked](Self::awaits_check).
+    /// The user's name for the entity that its head stands for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub head_node: Option<String>,
+    /// The user's name for the entity that its tail stands for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tail_node: Option<String>,
+    /// What its cluster's pattern says of it, if the cluster has one.
     #[serde(skip)]
-    pub name_entailed: Option<f32>,
+    pub claim: Option<Claim>,
+    /// The probability that its sentence entails that claim, once that [has been checked](Self::awaited_claim).
+    #[serde(skip)]
+    pub entailment: Option<f32>,
+    /// Whether an entailment model has named the run's clusters.
+    #[serde(skip)]
+    is_in_checked_run: bool,
+    /// Whether it is in its cluster because its relation had a name before discovery.
+    #[serde(skip)]
+    is_settled: bool,
+}
+
+/// What a record's triple rests on.
+enum Basis<'a> {
+    /// The user has put the record in its cluster.
+    Pin,
+    /// The reader of plain text has named its relation.
+    Statement(Statement),
+    /// Its cluster's pattern.
+    Claim(&'a Claim),
+    /// Only its cluster's name.
+    Name,
 }
 
 impl Assigned {
@@ -70,6 +86,13 @@ impl Assigned {
     pub fn new(record: Instance, placement: &Placement, row: usize, mark: &Mark, findings: &Findings) -> Self {
         let cluster = placement.clusters[row];
         let (nearest_known, likeness) = mark.nearest.clone().unzip();
+        let sentence = Sentence::of(&record, false);
+        let claim = match &findings.clusters[cluster].naming {
+            Some(Naming::Fits([pattern])) => Some(Claim::new(pattern, &sentence)),
+            Some(Naming::Mixed(patterns)) => Claim::of_any(patterns, &sentence),
+            Some(Naming::None) | None => None,
+        };
+        let is_supported = sentence.found.is_some_and(|found| found.statement.is_supported());
         Self {
             record,
             cluster,
@@ -82,9 +105,14 @@ impl Assigned {
             nearest_known,
             likeness,
             pinned: false,
-            reversed: false,
+            reversed: !is_supported && claim.as_ref().is_some_and(|claim| claim.is_reversed),
             held_out: None,
-            name_entailed: None,
+            head_node: None,
+            tail_node: None,
+            claim,
+            entailment: None,
+            is_in_checked_run: findings.checks.is_some(),
+            is_settled: false,
         }
     }
 
@@ -95,33 +123,50 @@ impl Assigned {
         Self { confidence, outlier: certainty.map(|certainty| certainty.is_outlier), ..self }
     }
 
-    /// The relation in words. That is its cluster's name, unless the pair is from plain text and holds a built-in
-    /// relation. It is `None` if the user's name for the cluster means no relation, or if the record has the status
-    /// `no_relation` and no pin.
+    /// The relation in words. That is mostly its cluster's name, but a pair from plain text may hold a built-in
+    /// relation, and a member of a mixed cluster one of that cluster's patterns. It is `None` if the user's name for the
+    /// cluster means no relation, or if the record has the status `no_relation` and no pin.
     pub fn relation(&self) -> Option<String> {
         let named_unrelated = self.named && LabelKind::of(&self.cluster_name) == LabelKind::NoRelation;
         let looks_unrelated = self.status == Status::NoRelation && !self.pinned;
         if named_unrelated || looks_unrelated {
             return None;
         }
-        Some(self.own_statement().and_then(|statement| statement.relation).unwrap_or_else(|| self.cluster_name.clone()))
+        match self.basis() {
+            Basis::Statement(statement) => statement.relation,
+            Basis::Claim(claim) => Some(claim.relation.clone()),
+            Basis::Pin | Basis::Name => Some(self.cluster_name.clone()),
+        }
     }
 
-    /// Whether it is from plain text and gets its relation from the user's name for its cluster, so that its triple is
-    /// held back until [`Self::name_entailed`] is set.
-    pub fn awaits_check(&self) -> bool {
-        self.needs_support()
-            && self.named
-            && !self.pinned
-            && self.own_statement().is_none()
-            && self.relation().is_some()
+    /// The claim that has to be checked against its sentence before its triple can be given, if there is one. The
+    /// verdict goes into [`Self::entailment`].
+    pub fn awaited_claim(&self) -> Option<&Claim> {
+        let is_open = self.needs_support() && !self.pinned && self.entailment.is_none() && self.relation().is_some();
+        let is_decided = matches!(self.basis(), Basis::Statement(statement) if statement.is_supported());
+        self.claim.as_ref().filter(|claim| is_open && !is_decided && claim.hypothesis.is_some())
     }
 
-    /// The statement that decides its triple, if one does. A pin overrules it, and so does the user's name for the
-    /// cluster unless the sentence supports the statement.
-    fn own_statement(&self) -> Option<Statement> {
-        let statement = self.record.statement().filter(|statement| statement.relation.is_some())?;
-        (!self.pinned && (statement.is_supported() || !self.named)).then_some(statement)
+    /// A pin comes first. A statement that the sentence supports comes next, unless the user has renamed its relation.
+    /// A weaker statement only counts while the cluster has no name from the user, and no better claim.
+    fn basis(&self) -> Basis<'_> {
+        if self.pinned {
+            return Basis::Pin;
+        }
+        if let Some(statement) = self.record.statement().filter(|statement| statement.relation.is_some()) {
+            let is_renamed = self.named && statement.relation.as_ref() != Some(&self.cluster_name);
+            let is_outdone = self.claim_confidence().is_some_and(|confidence| confidence > statement.confidence);
+            let yields =
+                if statement.is_supported() { is_renamed && self.is_settled } else { self.named || is_outdone };
+            if !yields {
+                return Basis::Statement(statement);
+            }
+        }
+        self.claim.as_ref().map_or(Basis::Name, Basis::Claim)
+    }
+
+    fn claim_confidence(&self) -> Option<f32> {
+        Some(self.claim.as_ref()?.confidence(self.entailment?, self.confidence, self.named))
     }
 
     /// A `confidence` and the mark of an outlier as cells of a table, which are empty if the run cannot tell.
@@ -160,21 +205,29 @@ impl ExportRow for Assigned {
     }
 
     fn triple_confidence(&self) -> Option<f32> {
-        if self.pinned {
-            Some(1.0)
-        } else if self.needs_support() {
-            self.own_statement().map(|statement| statement.confidence).or(self.name_entailed)
-        } else {
-            self.confidence
+        match self.basis() {
+            Basis::Pin => Some(1.0),
+            Basis::Statement(statement) => Some(statement.confidence),
+            Basis::Claim(_) | Basis::Name if self.needs_support() => self.claim_confidence(),
+            Basis::Claim(_) | Basis::Name => self.confidence,
         }
     }
 
     fn is_checked(&self) -> bool {
-        self.pinned || self.own_statement().is_some() || self.name_entailed.is_some()
+        match self.basis() {
+            Basis::Pin => true,
+            Basis::Statement(statement) => statement.entailment.is_some(),
+            Basis::Claim(_) | Basis::Name => self.entailment.is_some(),
+        }
     }
 
     fn needs_support(&self) -> bool {
-        self.record.statement().is_some()
+        self.is_in_checked_run || self.record.statement().is_some()
+    }
+
+    fn node_names(&self) -> [String; 2] {
+        let [head, tail] = Sentence::of(&self.record, false).names();
+        [self.head_node.clone().unwrap_or(head), self.tail_node.clone().unwrap_or(tail)]
     }
 
     fn cells_after_triple(&self) -> Vec<String> {
@@ -188,7 +241,11 @@ impl ExportRow for Assigned {
     }
 
     fn is_reversed(&self) -> bool {
-        self.reversed
+        match self.basis() {
+            Basis::Pin => self.reversed,
+            Basis::Claim(claim) => claim.is_reversed,
+            Basis::Statement(_) | Basis::Name => false,
+        }
     }
 
     fn cells_after_id(&self) -> Vec<String> {
@@ -206,42 +263,71 @@ fn negated<S: Serializer>(value: &bool, serializer: S) -> Result<S::Ok, S::Error
 }
 
 impl Outcome {
-    /// The run's own `records`, in its order, with their clusters. See [`make_room`].
+    /// The run's own `records`, in its order, with their clusters. See [`make_room`](crate::make_room).
     pub fn assigned(&self, records: &[Instance]) -> Vec<Assigned> {
         let run = self.run();
         let findings = self.findings();
         let placement = self.placement();
-        let has_test = run.sentences.iter().any(|sentence| sentence.held_out);
+        let has_test = run.sentences.iter().any(Sentence::is_test);
         let certainties = self.own_certainties();
-        let row = |(index, record): (usize, &Instance)| Assigned {
-            pinned: run.corrections.pins.contains_key(&index),
-            reversed: run.corrections.reversed.contains(&index),
-            held_out: has_test.then_some(run.sentences[index].held_out),
-            ..Assigned::new(record.clone(), &placement, index, &findings.marks[index], findings)
-                .with_certainty(certainties.as_ref().map(|all| all[index]))
-        };
-        records.iter().enumerate().map(row).collect()
-    }
-}
-
-/// Renames the records' own keys that a run would overwrite, and returns a note for each.
-pub fn make_room(records: &mut [Instance]) -> Vec<String> {
-    make_room_for(&ADDED_KEYS, records)
-}
-
-/// Renames the records' own keys that are among `keys`, and returns a note for each.
-pub fn make_room_for(keys: &[&str], records: &mut [Instance]) -> Vec<String> {
-    let mut notes = Vec::new();
-    for &key in keys {
-        let kept_as = spare_key(key.into(), |key| records.iter().any(|record| record.extra.contains_key(key)));
-        if kept_as != key {
-            notes.push(format!("The input has its own {key:?}, which is kept as {kept_as:?}"));
-            for record in &mut *records {
-                if let Some(value) = record.extra.shift_remove(key) {
-                    record.extra.insert(kept_as.clone(), value);
-                }
+        let mut rows = Vec::new();
+        for (index, (record, sentence)) in records.iter().zip(&run.sentences).enumerate() {
+            let mut record = record.clone();
+            // The playground checks statements after the run, and keeps the result only in the run file.
+            if let Some(found) = &sentence.found {
+                record.set_statement(&found.statement);
             }
+            let mut row = Assigned::new(record, &placement, index, &findings.marks[index], findings)
+                .with_certainty(certainties.as_ref().map(|all| all[index]));
+            row.pinned = run.corrections.pins.contains_key(&index);
+            if row.pinned {
+                row.reversed = run.corrections.reversed.contains(&index);
+            }
+            row.held_out = has_test.then_some(sentence.is_test());
+            row.is_settled = run.corrections.settled.contains_key(&index);
+            [row.head_node, row.tail_node] =
+                Role::BOTH.map(|role| run.corrections.entities.get(&role.mention(index)).cloned());
+            let verdict = findings.checks.as_ref().and_then(|checks| checks.verdicts.get(&index));
+            let hypothesis = row.claim.as_ref().and_then(|claim| claim.hypothesis.as_ref());
+            row.entailment =
+                verdict.filter(|check| Some(&check.hypothesis) == hypothesis).map(|check| check.entailment);
+            rows.push(row);
         }
+        rows
     }
-    notes
+
+    /// The run's instances with their clusters, for where its records with the user's own keys are not at hand.
+    pub fn assigned_sentences(&self) -> Vec<Assigned> {
+        let records: Option<Vec<Instance>> = self.run().sentences.iter().map(Sentence::record).collect();
+        self.assigned(&records.unwrap_or_default())
+    }
+
+    /// Gives clusters to `records` that the run has not seen, by their `points` in the space of the centres and their
+    /// `marks`. A pair from plain text joins the cluster of its named relation, if the run has one.
+    pub fn assign_new(&self, records: &[&Instance], points: Matrix, marks: &[Mark]) -> Vec<Assigned> {
+        let certainties = self.certainties(&points);
+        let mut placement = self.place(points);
+        let mut rows = Vec::new();
+        for (index, (&record, mark)) in records.iter().zip(marks).enumerate() {
+            let mut certainty = certainties.as_ref().map(|all| all[index]);
+            let statement = record.statement().filter(Statement::is_supported);
+            let home = statement.as_ref().and_then(|statement| self.cluster_of(statement));
+            if let (Some(home), Some(statement)) = (home, statement) {
+                placement.fix(index, home);
+                certainty = Some(Certainty { confidence: statement.confidence, is_outlier: false });
+            }
+            let row = Assigned::new(record.clone(), &placement, index, mark, self.findings());
+            rows.push(Assigned { is_settled: home.is_some(), ..row.with_certainty(certainty) });
+        }
+        rows
+    }
+
+    /// The cluster that has the run's own pairs with this `statement`'s relation.
+    fn cluster_of(&self, statement: &Statement) -> Option<usize> {
+        let run = self.run();
+        let relation = |instance: usize| run.sentences[instance].found.as_ref().map(|found| &found.statement.relation);
+        let (_, &cluster) =
+            run.corrections.settled.iter().find(|(own, _)| relation(**own) == Some(&statement.relation))?;
+        Some(run.corrections.owner(cluster))
+    }
 }

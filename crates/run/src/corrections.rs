@@ -24,16 +24,42 @@ pub struct Corrections {
     /// agree on it, it is in `names` too. Otherwise it serves as the cluster's suggested name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub answered: BTreeMap<usize, String>,
-    /// The clusters that were created by pinning to a new name. Their numbers follow those of the clusters that the run
-    /// found.
+    /// The clusters that were created by pinning to a new name, or for a named relation of plain text. Their numbers
+    /// follow those of the clusters that discovery found.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub added: BTreeMap<usize, Reach>,
     /// What each cluster had when it was merged away. The first release did not record this.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub absorbed: BTreeMap<usize, Absorbed>,
+    /// For each pair from plain text whose relation had a name before discovery, the cluster of that relation. The run
+    /// itself sets this, and a pin overrules it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub settled: BTreeMap<usize, usize>,
+    /// The user's name for the entity that a [mention](Role::mention) stands for.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub entities: BTreeMap<usize, String>,
 }
 
-/// Which instances belong to a cluster that was created by a pin.
+/// One of an instance's two entities.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// The head.
+    Head,
+    /// The tail.
+    Tail,
+}
+
+impl Role {
+    /// Both roles, the head first.
+    pub const BOTH: [Self; 2] = [Self::Head, Self::Tail];
+
+    /// The number of this mention of an `instance`, among the mentions of all instances.
+    pub fn mention(self, instance: usize) -> usize {
+        2 * instance + self as usize
+    }
+}
+
+/// Which instances belong to a cluster that discovery did not find.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reach {
@@ -41,6 +67,8 @@ pub enum Reach {
     Pins,
     /// Its pins, and the instances that are nearest to its centre, as for any other cluster.
     Nearest,
+    /// Its pins, and the pairs that were [settled](Corrections::settled) in it.
+    Settled,
     /// No instances, since the cluster was removed. Its entry stays so that later clusters keep their numbers.
     Removed,
 }
@@ -78,6 +106,13 @@ pub struct Placement {
 }
 
 impl Placement {
+    /// Puts an `instance` in a `cluster` for certain.
+    pub(crate) fn fix(&mut self, instance: usize, cluster: usize) {
+        self.clusters[instance] = cluster;
+        self.probabilities.row_mut(instance).fill(0.0);
+        self.probabilities.row_mut(instance)[cluster] = 1.0;
+    }
+
     /// The probability of each instance's own cluster.
     pub fn confidence(&self) -> Vec<f32> {
         self.probabilities.iter().zip(&self.clusters).map(|(row, &cluster)| row[cluster]).collect()
@@ -85,6 +120,11 @@ impl Placement {
 }
 
 impl Corrections {
+    /// Whether the user has named, merged and pinned nothing.
+    pub fn is_empty(&self) -> bool {
+        self.names.is_empty() && self.merged.is_empty() && self.pins.is_empty() && self.entities.is_empty()
+    }
+
     /// The cluster that a centre belongs to.
     pub fn owner(&self, centre: usize) -> usize {
         self.merged.get(&centre).copied().unwrap_or(centre)
@@ -102,7 +142,7 @@ impl Corrections {
 
     /// Sends each point to the owner of its nearest open centre, or to where it is pinned.
     pub fn place(&self, geometry: &Geometry, alpha: f64) -> Placement {
-        let mut clusters = self.homes(geometry);
+        let clusters = self.homes(geometry);
         let mut distances = geometry.points.squared_distances(&geometry.centres);
         let closed = self.closed_centres();
         for row in distances.iter_mut() {
@@ -116,12 +156,22 @@ impl Corrections {
                 row[into] += std::mem::take(&mut row[from]);
             }
         }
-        for (&instance, &cluster) in &self.pins {
-            clusters[instance] = cluster;
-            probabilities.row_mut(instance).fill(0.0);
-            probabilities.row_mut(instance)[cluster] = 1.0;
+        let mut placement = Placement { clusters, probabilities };
+        for (&instance, &cluster) in self.settled.iter().chain(&self.pins) {
+            placement.fix(instance, self.owner(cluster));
         }
-        Placement { clusters, probabilities }
+        placement
+    }
+
+    /// The instances that a `placement` puts in each of `k` clusters, without those that were settled beforehand.
+    pub(crate) fn unsettled_members(&self, placement: &Placement, k: usize) -> Vec<Vec<usize>> {
+        let mut members = vec![Vec::new(); k];
+        for (instance, &cluster) in placement.clusters.iter().enumerate() {
+            if !self.settled.contains_key(&instance) && self.added.get(&cluster) != Some(&Reach::Settled) {
+                members[cluster].push(instance);
+            }
+        }
+        members
     }
 
     /// The nearest open centre of each point.
@@ -136,7 +186,7 @@ impl Corrections {
 
     /// Whether a centre takes only the instances that are pinned to it.
     pub(crate) fn is_closed(&self, centre: usize) -> bool {
-        matches!(self.added.get(&centre), Some(Reach::Pins | Reach::Removed))
+        matches!(self.added.get(&centre), Some(Reach::Pins | Reach::Settled | Reach::Removed))
     }
 
     pub(crate) fn is_removed(&self, cluster: usize) -> bool {
@@ -211,6 +261,7 @@ impl Corrections {
             && self.added.keys().all(|centre| (1..k).contains(centre))
             && self.absorbed.keys().all(|cluster| self.merged.contains_key(cluster))
             && self.pins.keys().all(|&instance| instance < instances)
+            && self.settled.iter().all(|(&instance, &cluster)| instance < instances && cluster < k)
             && named.chain(self.merged.values()).chain(self.pins.values()).all(is_cluster)
     }
 }

@@ -96,6 +96,8 @@ pub enum Phase {
     Labelling,
     /// Joint training. Progress counts steps.
     Training,
+    /// Comparing names and triples with their sentences. Progress counts clusters or triples.
+    Checking,
 }
 
 impl Phase {
@@ -107,6 +109,7 @@ impl Phase {
             Self::Pretraining => "pretraining",
             Self::Labelling => "labelling",
             Self::Training => "training",
+            Self::Checking => "checking",
         }
     }
 }

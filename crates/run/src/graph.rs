@@ -25,6 +25,8 @@ pub struct Edge<'a, R> {
     pub relation: String,
     /// The record that it comes from.
     pub row: &'a R,
+    /// That record's position among the rows.
+    pub index: usize,
 }
 
 impl<R: ExportRow> Edge<'_, R> {
@@ -48,13 +50,14 @@ pub struct Graph<'a, R> {
 impl<'a, R: ExportRow> Graph<'a, R> {
     /// The graph of the `rows` whose triples have at least `min_confidence`.
     ///
-    /// If that is unset, triples from plain text need [`Statement::MIN_CONFIDENCE`], and all others are given. Unless it
-    /// is 0, loops from plain text are left out too, and of its repeats only the most confident is kept.
+    /// If that is unset, the triples that [need support](ExportRow::needs_support) must reach
+    /// [`Statement::MIN_CONFIDENCE`], and all others are given. Unless it is 0, the former have no loops, and of their
+    /// repeats only the most confident is kept.
     pub fn of(rows: &'a [R], min_confidence: Option<f32>) -> Self {
         let mut graph = Self { nodes: Vec::new(), edges: Vec::new(), unrelated: 0, unsupported: 0, repeated: 0 };
         let mut node_numbers = HashMap::new();
         let mut edge_numbers = HashMap::<(usize, String, usize), usize>::new();
-        for row in rows {
+        for (index, row) in rows.iter().enumerate() {
             let Some(relation) = row.triple_relation() else {
                 graph.unrelated += 1;
                 continue;
@@ -65,24 +68,26 @@ impl<'a, R: ExportRow> Graph<'a, R> {
                 continue;
             }
             let is_tidied = row.needs_support() && least > 0.0;
-            let name = |entity: &Entity| if row.needs_support() { entity.name() } else { entity.text.clone() };
-            let [head, tail] = entities(row);
-            if is_tidied && name(head) == name(tail) {
+            let mut names = row.node_names();
+            if row.is_reversed() {
+                names.reverse();
+            }
+            if is_tidied && names[0] == names[1] {
                 graph.repeated += 1;
                 continue;
             }
 
             let [head, tail] =
-                [head, tail].map(|entity| graph.add_node(name(entity), entity.kind(), &mut node_numbers));
+                [0, 1].map(|end| graph.add_node(names[end].clone(), entities(row)[end].kind(), &mut node_numbers));
             let next = graph.edges.len();
             let number =
                 if is_tidied { *edge_numbers.entry((head, relation.clone(), tail)).or_insert(next) } else { next };
             match graph.edges.get_mut(number) {
-                None => graph.edges.push(Edge { head, tail, relation, row }),
+                None => graph.edges.push(Edge { head, tail, relation, row, index }),
                 Some(earlier) => {
                     graph.repeated += 1;
                     if row.triple_confidence() > earlier.row.triple_confidence() {
-                        earlier.row = row;
+                        (earlier.row, earlier.index) = (row, index);
                     }
                 }
             }
@@ -99,14 +104,18 @@ impl<'a, R: ExportRow> Graph<'a, R> {
         }
         if unsupported > 0 {
             notes.push(format!(
-                "{unsupported} triples are held back for their low confidence. A minimum confidence of 0 gives all"
+                "{unsupported} triples are held back, since their sentences do not support them well enough"
             ));
         }
         if repeated > 0 {
             notes.push(format!("{repeated} triples repeat another or join an entity to itself, and are left out"));
         }
+        let unchecked = self.edges.iter().filter(|edge| !edge.row.is_checked()).count();
+        if unchecked > 0 {
+            notes.push(format!("{unchecked} triples have not been checked against their sentences"));
+        }
         if self.edges.is_empty() {
-            notes.push("No triple is left, so the graph is empty".into());
+            notes.push("There is no triple to give, so the graph is empty".into());
         }
         notes
     }

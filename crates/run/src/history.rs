@@ -27,6 +27,8 @@ pub struct Revision {
     added: Former<Reach>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     absorbed: Former<Absorbed>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    entities: Former<String>,
     /// The instances that became reversed, or ceased to be.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     turned: BTreeSet<usize>,
@@ -46,6 +48,7 @@ impl Revision {
             answered: former(&before.answered, &after.answered),
             added: former(&before.added, &after.added),
             absorbed: former(&before.absorbed, &after.absorbed),
+            entities: former(&before.entities, &after.entities),
             turned: &before.reversed ^ &after.reversed,
         })
     }
@@ -57,6 +60,7 @@ impl Revision {
         restore(&mut corrections.pins, self.pins);
         restore(&mut corrections.answered, self.answered);
         restore(&mut corrections.absorbed, self.absorbed);
+        restore(&mut corrections.entities, self.entities);
         corrections.reversed = &corrections.reversed ^ &self.turned;
         // A cluster that this change created has a centre by now. Marking it as removed keeps that centre from being
         // taken for one that the run found.

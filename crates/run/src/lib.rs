@@ -14,6 +14,8 @@ pub mod export;
 mod findings;
 mod graph;
 mod history;
+mod keys;
+pub mod naming;
 mod outcome;
 pub mod prepare;
 mod provenance;
@@ -25,22 +27,23 @@ mod setup;
 mod split;
 mod targets;
 
-pub use assigned::{ADDED_KEYS, Assigned, make_room, make_room_for};
-pub use corrections::{Absorbed, Corrections, Geometry, Placement, Reach};
+pub use assigned::Assigned;
+pub use corrections::{Absorbed, Corrections, Geometry, Placement, Reach, Role};
 pub use event::{Event, Labelling, Losses, Phase, Place};
 pub use explanation::{KnownView, MAX_KNOWN, Moment, Trace, WordPieces, shown_known};
 pub use findings::{
-    Assessment, ClusterExample, EntityPair, Findings, Mark, NearestKnown, Profile, ProfileInput, Status, Structure,
-    relation_title,
+    Assessment, Checks, ClusterExample, EntityPair, Findings, Mark, NearestKnown, Profile, ProfileInput, Status,
+    Structure, relation_title,
 };
 pub use graph::{Edge, Graph, Node};
 pub use history::Revision;
+pub use keys::{ADDED_KEYS, make_room, make_room_for};
 pub use outcome::{Certainty, Correction, CorrectionError, Outcome, PropagatedLabels, RefinePlan};
 pub use provenance::{Extensions, Provenance, is_stored_note_of_found_entities};
 pub use recorder::Recorder;
 pub use run_file::{Hashes, Header, RunFile, RunFileError};
 pub use scorer::Scorer;
-pub use sentence::{Sentence, SentencePart};
+pub use sentence::{Found, Sentence, SentencePart};
 pub use setup::Setup;
 pub use split::{Split, SplitError, cap_per_label};
 pub use targets::Nearness;

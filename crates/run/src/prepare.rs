@@ -1,9 +1,12 @@
 //! From instances and settings to the split that a run works on. Whatever is left out gets a note.
 
-use relscope_config::Settings;
+use relscope_config::{Clusters, Settings};
 use relscope_corpus::{Instance, LabelKind};
 
 use crate::{Split, SplitError, cap_per_label};
+
+/// Discovery needs at least this many instances to estimate K and draw its map.
+const MIN_POOL: usize = 4;
 
 /// Why there is nothing to run on.
 #[derive(Debug, thiserror::Error)]
@@ -36,7 +39,21 @@ pub fn pool(novel: Vec<Instance>, settings: &Settings, notes: &mut Vec<String>) 
         let left = all - split.novel.len();
         notes.push(format!("The limit per relation leaves {left} of {all} novel instances out of the run"));
     }
+    hold_out_named_pairs(&mut split, settings, notes);
     Ok(split)
+}
+
+/// Takes the pairs from plain text whose relation has a name out of the pool, unless too few others would be left.
+fn hold_out_named_pairs(split: &mut Split, settings: &Settings, notes: &mut Vec<String>) {
+    let is_named = |instance: &Instance| instance.statement().is_some_and(|statement| statement.is_supported());
+    let held_out: Vec<bool> =
+        split.novel.iter().zip(&split.held_out).map(|(instance, &is_test)| is_test || is_named(instance)).collect();
+    let left = held_out.iter().filter(|&&is_held_out| !is_held_out).count();
+    let needed = if let Some(Clusters::Count(k)) = settings.clusters { k } else { 1 };
+    if left < split.pool_size() && left >= needed.max(MIN_POOL) {
+        notes.push(format!("Pairs with a named relation are grouped by it. Discovery sorts the other {left}"));
+        split.held_out = held_out;
+    }
 }
 
 /// Gives `split` the `known` instances, less those that may not be learnt from.

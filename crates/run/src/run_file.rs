@@ -125,9 +125,11 @@ impl Header {
         self.extensions.method.as_deref().unwrap_or(self.settings.recipe.name())
     }
 
-    /// Whether the run leaves a model, which only CaPL does.
+    /// Whether the run leaves a model, which only CaPL does. A run without instances has trained nothing.
     pub fn has_model(&self) -> bool {
-        self.settings.recipe.info().kind == RecipeKind::Capl && self.extensions.method.is_none()
+        self.hashes.novel != sha256([""])
+            && self.settings.recipe.info().kind == RecipeKind::Capl
+            && self.extensions.method.is_none()
     }
 }
 
@@ -192,7 +194,7 @@ impl RunFile {
         let findings_fit = |Findings { marks, reclusterings, clusters, .. }: &Findings| {
             let mut examples = clusters.iter().flat_map(|profile| profile.typical.iter().chain(&profile.borderline));
             marks.len() == n
-                && k > 0
+                && (k > 0 || n == 0)
                 && clusters.iter().enumerate().all(|(number, profile)| profile.cluster == number)
                 && reclusterings.iter().flatten().all(|&cluster| cluster < k)
                 && examples.all(|example| example.instance < n && example.rival < Some(k))
@@ -204,7 +206,7 @@ impl RunFile {
             Event::Traced(trace) => trace.fits(pool),
             _ => true,
         };
-        let fits = pool > 0
+        let fits = (pool > 0 || (n == 0 && self.entities_found))
             && self.known.len() <= MAX_KNOWN
             && self.events.iter().all(event_fits)
             && self.findings.as_ref().is_none_or(findings_fit)

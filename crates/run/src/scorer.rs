@@ -16,8 +16,8 @@ pub struct Scorer {
 impl Scorer {
     /// Scores the held-out instances if there are any, and otherwise the pool.
     pub fn new(sentences: &[Sentence]) -> Self {
-        let has_test = sentences.iter().any(|sentence| sentence.held_out);
-        let eligible = || sentences.iter().enumerate().filter(|(_, sentence)| sentence.held_out == has_test);
+        let has_test = sentences.iter().any(Sentence::is_test);
+        let eligible = || sentences.iter().enumerate().filter(|(_, sentence)| sentence.is_test() == has_test);
         let gold: Vec<_> = eligible().filter_map(|(index, sentence)| Some((index, sentence.label.clone()?))).collect();
         let kind = if has_test { "held-out instances" } else { "instances" };
         let scope = match (gold.iter().filter(|(_, label)| Self::counts(label)).count(), eligible().count()) {
@@ -96,6 +96,7 @@ mod tests {
             tail: [0; 2],
             label: Some(label.into()),
             held_out: false,
+            found: None,
         };
         let scorer = Scorer::new(&cases.map(|(label, _)| sentence(label)));
         let marks = cases.map(|(_, likeness)| Mark { status: Status::New, nearest: Some(("old".into(), likeness)) });
@@ -105,7 +106,7 @@ mod tests {
             known: vec!["old".into()],
             marks: marks.into(),
             reclusterings: Vec::new(),
-            clusters: Vec::new(),
+            ..Findings::default()
         };
         assert_eq!(scorer.known_auroc(&findings), Some(0.5));
         assert!(scorer.scope().starts_with("the 2 of 5"));

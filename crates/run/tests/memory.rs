@@ -34,7 +34,7 @@ fn twenty_thousand_pins_are_asked_around_and_trained_on_in_little_memory() {
         known: Vec::new(),
         marks,
         reclusterings: Vec::new(),
-        clusters: Vec::new(),
+        ..Findings::default()
     };
     let mut outcome = Outcome::new(run, Geometry { points: points.clone(), centres }, findings);
 

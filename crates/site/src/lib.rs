@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 /// The version of the manifest and of the page's messages. A page, a worker and a manifest that
 /// differ in it come from different builds, as happens when one of them is cached.
-pub const VERSION: u32 = 4;
+pub const VERSION: u32 = 5;
 
 /// Where the manifest lies, relative to the page.
 pub const MANIFEST_PATH: &str = "assets/manifest.json";
@@ -21,8 +21,10 @@ pub struct Manifest {
     pub version: u32,
     /// The encoders to choose from. The first is the default.
     pub encoders: Vec<SiteEncoder>,
-    /// The model that finds entities in plain text.
-    pub tagger: Option<PackedModel>,
+    /// The model that finds entities and related pairs in plain text.
+    pub tagger: Option<SiteTagger>,
+    /// The entailment model, which names clusters and checks triples. It is only downloaded on request.
+    pub checker: Option<PackedModel>,
     /// The data to choose from. The first is the default.
     pub samples: Vec<Sample>,
 }
@@ -62,6 +64,24 @@ impl PackedModel {
     /// All of its files.
     pub fn assets(&self) -> impl Iterator<Item = &Asset> {
         [&self.config, &self.tokenizer].into_iter().chain(&self.weights)
+    }
+}
+
+/// The files of the built-in model for plain text.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SiteTagger {
+    /// MiniLM's embeddings, in the same files that a run downloads.
+    pub encoder: PackedModel,
+    /// Its lower blocks, which are those of the start `domains`.
+    pub start: Asset,
+    /// Its upper blocks and its heads.
+    pub weights: Asset,
+}
+
+impl SiteTagger {
+    /// All of its files.
+    pub fn assets(&self) -> impl Iterator<Item = &Asset> {
+        self.encoder.assets().chain([&self.start, &self.weights])
     }
 }
 

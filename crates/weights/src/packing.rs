@@ -26,7 +26,7 @@ impl EncoderFiles<'_> {
         sha256([self.config, self.tokenizer, self.weights])
     }
 
-    /// Packs a BERT's embeddings, its first `depth` blocks and a tagger's classifier into a small weights file.
+    /// Packs a BERT's embeddings, its first `depth` blocks and any classifier into a small weights file.
     /// The word embeddings, which are most of it, are in 8 bits, and the rest is in 16.
     pub fn pack(&self, depth: usize) -> Result<Vec<u8>, ModelError> {
         let mut prefixes: Vec<String> = (1..=depth).map(block_prefix).collect();

@@ -2,17 +2,14 @@
 
 use std::cell::RefCell;
 
-use relscope_config::DeviceChoice;
-use relscope_corpus::{Document, read_records};
 use relscope_learn::{Weights, doctor::examine, pipeline};
-use relscope_model::{EncoderFiles, ModelError, Tagger, device};
-use relscope_protocol::{
-    Blobs, Envelope, Job, SentenceEmbedding, UploadSummary, WorkerReport, WorkerRequest, blob, channel, file,
-};
-use relscope_run::{Event, Phase, Sentence};
-use relscope_site::PackedModel;
+use relscope_model::ModelError;
+use relscope_protocol::{Blobs, Envelope, Job, SentenceEmbedding, WorkerReport, WorkerRequest, channel};
+use relscope_run::Sentence;
 
-use crate::{assets::FileLoader, doctor::BrowserInstruments, error::JobError, model::LoadedModel, pause, training};
+use crate::{
+    assets::FileLoader, doctor::BrowserInstruments, error::JobError, model::LoadedModel, pause, prose, training,
+};
 
 thread_local! {
     static MODEL: RefCell<Option<LoadedModel>> = const { RefCell::new(None) };
@@ -67,7 +64,11 @@ async fn run(job: Job, files: Blobs, slot: &mut Option<LoadedModel>) -> Result<E
         Job::Tag { model, device } => {
             // The encoder and the entity finder might not fit in memory together.
             *slot = None;
-            tag(&model, device, loader).await
+            prose::tag(&model, device, loader).await
+        }
+        Job::Check { model, device } => {
+            *slot = None;
+            prose::check(&model, device, loader).await.map(finished)
         }
     }
 }
@@ -84,33 +85,4 @@ async fn place(
     let layers = weights.layers(&model.encoder)?;
     let mut vectors = pipeline::relation_vectors(&model.encoder, &[layers], &[pieces]).await?;
     Ok(SentenceEmbedding { point: weights.points(vectors.remove(0)).into_values(), cut })
-}
-
-/// Finds and pairs the entities of the attached texts, and adds those instances to the attached records.
-async fn tag(
-    model: &PackedModel,
-    choice: DeviceChoice,
-    loader: &mut FileLoader,
-) -> Result<Envelope<WorkerReport>, JobError> {
-    let texts: Vec<(String, String)> = serde_json::from_slice(&loader.file(file::TEXTS).await?)
-        .map_err(|error| JobError::File { name: file::TEXTS.into(), cause: error.to_string() })?;
-    let mut documents: Vec<Document> = texts.into_iter().map(|(id, text)| Document::new(id.into(), text)).collect();
-    let tagger = {
-        let selected = device::select(choice).await?;
-        channel::post(WorkerReport::Event(Event::Device(selected.info)));
-        let [config, tokenizer, weights] = loader.model(model).await?;
-        Tagger::load(EncoderFiles { config: &config, tokenizer: &tokenizer, weights: &weights }, &selected.device)?
-    };
-    let progress = |done, total| {
-        channel::post(WorkerReport::Event(Event::Progress { phase: Phase::Encoding, done, total }));
-        Ok::<_, JobError>(())
-    };
-    let steps = tagger.pair(&mut documents, &model.name, progress).await?;
-
-    let marked = loader.file(file::RECORDS).await?;
-    let mut instances = if marked.is_empty() { Vec::new() } else { read_records(&marked)?.instances().collect() };
-    instances.extend(documents.iter().flat_map(Document::instances));
-    let mut summary = UploadSummary { notes: vec![steps], entities_found: true, ..UploadSummary::default() };
-    let files = Blobs::from([(file::RECORDS.into(), blob(&summary.describe(instances)))]);
-    Ok(Envelope { message: WorkerReport::Read(Box::new(summary)), files })
 }

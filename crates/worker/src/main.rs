@@ -10,6 +10,7 @@ mod gpu_errors;
 mod jobs;
 mod model;
 mod pause;
+mod prose;
 mod training;
 
 fn main() {

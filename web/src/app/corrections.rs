@@ -1,7 +1,7 @@
 //! The visitor's corrections to the run on show.
 
 use relscope_protocol::{blob, file};
-use relscope_run::Correction;
+use relscope_run::{Correction, Role};
 
 use super::{App, Effect, Form};
 use crate::state::stored::RunId;
@@ -35,6 +35,17 @@ pub enum CorrectionAction {
         id: String,
         form: Form,
     },
+    /// Renames a node of the graph, which merges it with any other of that name.
+    RenameEntity {
+        entity: String,
+        name: String,
+    },
+    /// Says which entity one mention in a sentence stands for.
+    NameMention {
+        id: String,
+        role: Role,
+        name: String,
+    },
     Undo,
 }
 
@@ -52,6 +63,8 @@ impl App {
             CorrectionAction::Pin { id, cluster } => (Form::Pin, Correction::Pin { id, cluster: cluster.to_string() }),
             CorrectionAction::PinToNewCluster { id, name } => (Form::Pin, Correction::Pin { id, cluster: name }),
             CorrectionAction::Unpin { id, form } => (form, Correction::Unpin(id)),
+            CorrectionAction::RenameEntity { entity, name } => (Form::Cluster, Correction::Entity { entity, name }),
+            CorrectionAction::NameMention { id, role, name } => (Form::Cluster, Correction::Mention { id, role, name }),
             CorrectionAction::Undo => (Form::Undo, Correction::Undo),
         };
         self.correct(form, correction);

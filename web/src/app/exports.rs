@@ -134,10 +134,9 @@ impl App {
             Export::Weights => run_file(file::WEIGHTS),
             Export::Svg => self.map_figure().map(text_file),
             Export::Toml => self.settings_file().map(text_file),
-            Export::Report => {
-                let outcome = self.shown_run().and_then(|run| run.outcome.as_ref());
-                outcome.map(|outcome| text_file(report(outcome, &[], &self.title())))
-            }
+            Export::Report => self
+                .shown_run()
+                .and_then(|run| Some(text_file(report(run.outcome.as_ref()?, &run.rows, &self.title())))),
             Export::Png => return self.queue(Effect::DrawPng(self.map_figure().unwrap_or_default())),
             Export::Assignments(layout) => {
                 if let Some(records) = run_file(file::RECORDS) {
@@ -172,9 +171,13 @@ impl App {
         let sentences = &outcome.run().sentences;
         let records = records.or_else(|| sentences.iter().map(Sentence::record).collect());
         let records = records.filter(|records| records.len() == sentences.len()).ok_or("its records are damaged")?;
+        let rows = outcome.assigned(&records);
         let mut content = Vec::new();
-        let notes = export::write(&outcome.assigned(&records), layout, None, &mut content)
-            .map_err(|error| error.to_string())?;
+        let mut notes = export::write(&rows, layout, None, &mut content).map_err(|error| error.to_string())?;
+        let awaiting = rows.iter().filter(|row| row.awaited_claim().is_some()).count();
+        if layout.has_triples() && awaiting > 0 {
+            notes.push(format!("{awaiting} of the triples that are held back may pass once you have them checked"));
+        }
         for note in notes {
             self.messages.notify(note);
         }

@@ -43,6 +43,8 @@ pub enum WorkerTask {
     Place(Sentence),
     /// Finds the entities in the plain text of the upload that is being previewed.
     Tag,
+    /// Has the entailment model name a finished run's clusters and check its triples.
+    Check(RunId),
     /// Gets ready to work offline.
     Prepare,
     /// Examines the CPU and, unless the choice is the CPU, the GPU.
@@ -125,14 +127,14 @@ impl WorkerTask {
     /// The existing run that the task takes further.
     pub(super) fn run(&self) -> Option<&RunId> {
         match self {
-            Self::Resume(run) | Self::Refine { run, .. } => Some(run),
+            Self::Resume(run) | Self::Check(run) | Self::Refine { run, .. } => Some(run),
             _ => None,
         }
     }
 
     /// Follows the task's run to its new id.
     pub(super) fn move_to(&mut self, id: RunId) {
-        if let Self::Resume(run) | Self::Refine { run, .. } = self {
+        if let Self::Resume(run) | Self::Check(run) | Self::Refine { run, .. } = self {
             *run = id;
         }
     }

@@ -50,6 +50,12 @@ impl App {
             WorkerReport::Began(run) => self.begin_compared_run(*run),
             WorkerReport::Saved => self.keep_checkpoint(files),
             WorkerReport::Finished if trains_run => self.queue(Effect::ReadFinishedRun(files)),
+            WorkerReport::Finished if let WorkerTask::Check(id) = &job.task => {
+                job.has_begun = true;
+                let mut all = self.runs.open.get(id).map(|run| run.files.clone()).unwrap_or_default();
+                all.extend(files);
+                self.queue(Effect::ReadFinishedRun(all));
+            }
             WorkerReport::Finished => self.end_compared_run(None),
             // In a comparison, a run that diverges is a result like any other.
             WorkerReport::Failed(fault) if fault.kind == FaultKind::Input && job.has_begun && !trains_run => {
@@ -189,6 +195,10 @@ impl App {
                 let label = RunLabel { data: None, ..unfinished.label.clone() };
                 let mut finished = LoadedRun::new(label, *run, files, &self.manifest);
                 finished.revision.clone_from(&unfinished.revision);
+                // The graph is what a visitor wants of plain text.
+                if finished.is_of_plain_text() && self.link.view.panel == Panel::Data {
+                    self.link.view.panel = Panel::Graph;
+                }
                 self.runs.open.insert(id.clone(), finished);
                 self.save(&id);
                 self.complete_job();

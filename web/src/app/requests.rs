@@ -71,7 +71,7 @@ impl App {
     /// Works out the job for `task`, or says why it cannot start.
     pub(super) fn prepare_job(&self, task: &WorkerTask) -> Result<PreparedJob, String> {
         let run = match task {
-            WorkerTask::Resume(id) | WorkerTask::Refine { run: id, .. } => {
+            WorkerTask::Resume(id) | WorkerTask::Check(id) | WorkerTask::Refine { run: id, .. } => {
                 Some(self.runs.open.get(id).ok_or("that run is not open")?)
             }
             WorkerTask::Place(_) => self.shown_run(),
@@ -109,6 +109,11 @@ impl App {
                 let no_tagger =
                     "this site has no model that finds entities. Mark them in the text, or use the command line";
                 Job::Tag { model: self.manifest.tagger.clone().ok_or(no_tagger)?, device }
+            }
+            WorkerTask::Check(_) => {
+                files.retain(|name, _| name == file::RUN);
+                let no_checker = "this site has no entailment model. Use the command line to check the triples";
+                Job::Check { model: self.manifest.checker.clone().ok_or(no_checker)?, device }
             }
             WorkerTask::Prepare => {
                 let setup = self.attach_model(task, &plan, &mut files)?;

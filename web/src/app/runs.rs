@@ -1,12 +1,9 @@
 //! The runs that the page holds, and which of them is on show.
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeMap, BTreeSet},
-};
+use std::{cmp::Reverse, collections::BTreeMap};
 
 use relscope_protocol::{Blobs, file};
-use relscope_run::{Outcome, RunFile, Sentence};
+use relscope_run::{Assigned, Outcome, RunFile};
 use relscope_site::Manifest;
 
 use super::{App, AppError, Effect, Form, WorkerTask, reading::ParsedRun};
@@ -42,8 +39,8 @@ pub struct LoadedRun {
     pub timeline: Timeline,
     /// The result that takes corrections. It exists once the run has ended, if the run file has its points.
     pub outcome: Option<Outcome>,
-    /// The sentences that hold no relation in the outcome, so that the triples leave them out.
-    pub unrelated: BTreeSet<usize>,
+    /// The outcome's sentences with their clusters. The exports have the same rows, so the two always agree.
+    pub rows: Vec<Assigned>,
     pub files: Blobs,
     /// The stored revision that the run was read from or last written as.
     pub(super) revision: Option<String>,
@@ -78,15 +75,15 @@ impl LoadedRun {
         // The exports are made from the outcome, so the views are too.
         let timeline = timeline_of(outcome.as_ref().map_or(run, |outcome| outcome.run().clone()), manifest);
         label.summary.follow(&timeline);
-        let unrelated = outcome.as_ref().map(unrelated_sentences).unwrap_or_default();
-        Self { label, timeline, outcome, unrelated, files, revision: None, save_state: SaveState::Unchanged }
+        let rows = outcome.as_ref().map(Outcome::assigned_sentences).unwrap_or_default();
+        Self { label, timeline, outcome, rows, files, revision: None, save_state: SaveState::Unchanged }
     }
 
     /// Makes the timeline agree with the outcome again, after a correction or after further training was stopped.
     pub(super) fn rebuild_from_outcome(&mut self, manifest: &Manifest) {
         if let Some(outcome) = &self.outcome {
             self.timeline = timeline_of(outcome.run().clone(), manifest);
-            self.unrelated = unrelated_sentences(outcome);
+            self.rows = outcome.assigned_sentences();
         }
     }
 
@@ -97,6 +94,11 @@ impl LoadedRun {
 
     pub fn is_file(&self) -> bool {
         matches!(self.label.origin, RunOrigin::File(_))
+    }
+
+    /// Whether its pairs were found in plain text by the built-in model.
+    pub fn is_of_plain_text(&self) -> bool {
+        self.timeline.data.sentences.iter().any(|sentence| sentence.found.is_some())
     }
 
     pub fn can_resume(&self) -> bool {
@@ -287,11 +289,4 @@ impl App {
 pub fn timeline_of(run: RunFile, manifest: &Manifest) -> Timeline {
     let sample = manifest.samples.iter().find(|sample| run.credit.as_ref() == Some(&sample.credit));
     Timeline::new(run, sample.map(|sample| sample.label_names.clone()).unwrap_or_default())
-}
-
-/// The sentences that hold no relation. They are read from the rows of the exports, so that the two always agree.
-fn unrelated_sentences(outcome: &Outcome) -> BTreeSet<usize> {
-    let records: Option<Vec<_>> = outcome.run().sentences.iter().map(Sentence::record).collect();
-    let rows = outcome.assigned(&records.unwrap_or_default());
-    (0..rows.len()).filter(|&sentence| rows[sentence].relation().is_none()).collect()
 }

@@ -3,7 +3,7 @@
 use gloo::utils::{document, window};
 use js_sys::{Array, Reflect};
 use relscope_protocol::error_message;
-use relscope_site::{Asset, MANIFEST_PATH, Manifest, Sample, SiteEncoder};
+use relscope_site::{Asset, MANIFEST_PATH, Manifest, PackedModel, Sample, SiteEncoder, SiteTagger};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Cache, CacheStorage, Element, ServiceWorkerRegistration, Url};
@@ -20,9 +20,8 @@ pub async fn cached(manifest: &Manifest) -> Vec<String> {
     let Some(caches) = caches() else { return Vec::new() };
     let mut assets: Vec<&Asset> = manifest.encoders.iter().flat_map(SiteEncoder::assets).collect();
     assets.extend(manifest.samples.iter().flat_map(Sample::assets));
-    if let Some(tagger) = &manifest.tagger {
-        assets.extend(tagger.assets());
-    }
+    assets.extend(manifest.tagger.iter().flat_map(SiteTagger::assets));
+    assets.extend(manifest.checker.iter().flat_map(PackedModel::assets));
     let mut hashes = Vec::new();
     for asset in assets {
         if JsFuture::from(caches.match_with_str(&asset.address())).await.is_ok_and(|response| response.is_truthy()) {

@@ -34,6 +34,7 @@ pub fn manifest() -> Manifest {
         version: VERSION,
         encoders: vec![encoder],
         tagger: None,
+        checker: None,
         samples: vec![sample("fewrel"), sample("demo")],
     }
 }

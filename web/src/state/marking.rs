@@ -96,6 +96,7 @@ impl EntityMarking {
             tail: self.code_points(&self.tail)?,
             label: None,
             held_out: false,
+            found: None,
         })
     }
 

@@ -57,7 +57,7 @@ impl RunData {
     pub fn chosen(&self, frame: Option<&Frame>, view: &ViewState) -> Vec<usize> {
         let wanted = view.search.trim().to_lowercase();
         // A cell of the confusion matrix counts only the test set, if there is one.
-        let only_test = view.label.is_some() && view.cluster.is_some() && self.pool.len() < self.sentences.len();
+        let only_test = view.label.is_some() && view.cluster.is_some() && self.sentences.iter().any(Sentence::is_test);
         let fits = |&index: &usize| {
             let Sentence { text, label, held_out, .. } = &self.sentences[index];
             view.cluster.is_none_or(|cluster| frame.is_some_and(|frame| frame.labelling.clusters[index] == cluster))

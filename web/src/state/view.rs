@@ -21,6 +21,7 @@ pub enum RunKind {
 pub enum Panel {
     #[default]
     Clusters,
+    Graph,
     Sentence,
     Curves,
     Scores,

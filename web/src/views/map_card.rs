@@ -198,7 +198,7 @@ fn selection(app: &AppHandle, timeline: &Timeline) -> Html {
                 }
                 if view.gold { { text::gold_label(&timeline.data, index) } }
                 <span class="spacer" />
-                if let Some(frame) = frame.filter(|frame| timeline.ends_with(frame) && app.can_correct() && !sentence.held_out) {
+                if let Some(frame) = frame.filter(|frame| timeline.ends_with(frame) && app.can_correct() && !sentence.is_test()) {
                     { pin(app, timeline, frame, index) }
                 }
                 if view.panel != Panel::Sentence && view.has(Control::Panel) {

@@ -105,6 +105,7 @@ fn progress(job: &ActiveJob) -> Html {
         (Phase::Encoding, _) if done == total => "Mapping the vectors".into(),
         (Phase::Encoding, _) => format!("Encoding {done} of {total} word pieces"),
         (Phase::Pretraining, _) => format!("Pre-training: step {done} of {total}"),
+        (Phase::Checking, _) => format!("Checking against the sentences: {done} of {total}"),
         (Phase::Labelling, _) => "Clustering and mapping".into(),
         (Phase::Training, _) => format!("Training jointly: step {done} of {total}"),
     };

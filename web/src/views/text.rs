@@ -50,21 +50,22 @@ pub fn tint(marker: MarkerStyle) -> String {
 pub fn cluster(frame: &Frame, cluster: usize) -> Html {
     let is_suggested = frame.is_suggested(cluster);
     let class = classes!("cluster", is_suggested.then_some("suggested"));
-    let title = is_suggested.then_some("Suggested by the cluster's wording");
+    let title = is_suggested.then_some("Suggested by the words of the cluster's sentences");
     html! { <span {class} {title}>{ glyph(MarkerStyle::Group(cluster)) }<span>{ frame.name(cluster) }</span></span> }
 }
 
 /// A sentence's cluster, whose name is its relation, unless the run has found that it holds none.
 pub fn relation(app: &AppHandle, timeline: &Timeline, frame: &Frame, sentence: usize) -> Html {
-    let is_unrelated =
-        timeline.ends_with(frame) && app.shown_run().is_some_and(|run| run.unrelated.contains(&sentence));
+    let row = app.shown_run().filter(|_| timeline.ends_with(frame)).and_then(|run| run.rows.get(sentence));
+    let is_reversed = row.map_or_else(
+        || timeline.ends_with(frame) && timeline.corrections.reversed.contains(&sentence),
+        |row| row.reversed,
+    );
     html! {
         <>
             { cluster(frame, frame.labelling.clusters[sentence]) }
-            if is_unrelated { <span class="chip unrelated">{ "no relation, so no triple" }</span> }
-            if timeline.ends_with(frame) && timeline.corrections.reversed.contains(&sentence) {
-                <span class="chip">{ "reversed: from the tail to the head" }</span>
-            }
+            if row.is_some_and(|row| row.relation().is_none()) { <span class="chip unrelated">{ "no relation, so no triple" }</span> }
+            if is_reversed { <span class="chip">{ "reversed: from the tail to the head" }</span> }
         </>
     }
 }

@@ -197,7 +197,7 @@ impl<'a> Trainer<'a> {
             presence_tested: self.stage.presence_tested,
             reclusterings: self.stage.reclusterings.clone(),
             assessment: self.stage.assessment,
-            clusters: Vec::new(),
+            ..Findings::default()
         };
         Ok(CaplOutput { geometry: clusters.geometry, findings, weights, checkpoint: self.checkpoint().await? })
     }

@@ -30,4 +30,7 @@ pub enum StoredRunError {
          CaPL, such as default"
     )]
     NoModel(String),
+    /// The run is on plain text in which no pair was related.
+    #[error("the text of {0:?} gave no instances, so it has no clusters and no model. Discover on more text")]
+    NoInstances(PathBuf),
 }

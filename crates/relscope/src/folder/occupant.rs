@@ -86,8 +86,7 @@ impl Occupant {
 
 /// Whether the user has named, merged or pinned anything in `run`.
 pub(super) fn is_corrected(run: &RunFile) -> bool {
-    let corrections = &run.corrections;
-    !corrections.names.is_empty() || !corrections.merged.is_empty() || !corrections.pins.is_empty()
+    !run.corrections.is_empty()
 }
 
 /// Whether `run` has every name, pin and merge of an `earlier` run, on every record that they bore on.
@@ -97,7 +96,8 @@ fn has_corrections_of(run: &RunFile, earlier: &RunFile) -> bool {
     // A merge joins numbered clusters, so it means the same only where the clusters are the same.
     let has_merges = earlier.corrections.merged.is_empty()
         || (run.corrections.merged == earlier.corrections.merged && clusters(run) == clusters(earlier));
-    has_names && has_merges && user_labels(run).is_superset(&user_labels(earlier))
+    let has_entities = run.corrections.entities.len() >= earlier.corrections.entities.len();
+    has_names && has_merges && has_entities && user_labels(run).is_superset(&user_labels(earlier))
 }
 
 /// What the user has said of one record.

@@ -64,7 +64,10 @@ impl StoredRun {
     fn with_run_file(path: &Path, json: &[u8]) -> Result<Self, Error> {
         let run = RunFile::from_json(json).map_err(|cause| damaged(path, RUN_FILE, cause))?;
         let geometry = parse(path, POINTS, geometry_from_bytes)?;
-        let mut records: Vec<Instance> = parse(path, ASSIGNMENTS, read_records)?.instances().collect();
+        let mut records: Vec<Instance> = Vec::new();
+        if !run.sentences.is_empty() {
+            records.extend(parse(path, ASSIGNMENTS, read_records)?.instances());
+        }
         for record in &mut records {
             remove_added_keys(record);
         }
@@ -175,6 +178,9 @@ impl StoredRun {
 
     fn require_model(&self) -> Result<(), Error> {
         let header = &self.outcome.run().header;
+        if self.records.is_empty() {
+            return Err(StoredRunError::NoInstances(self.path.clone()).into());
+        }
         if !header.has_model() {
             return Err(StoredRunError::NoModel(header.method_name().into()).into());
         }

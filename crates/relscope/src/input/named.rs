@@ -130,13 +130,17 @@ impl Input {
         }
         if entities_found {
             let model = self.entity_model.as_ref().ok_or_else(|| InputError::PlainText(self.name.clone()))?;
-            let steps = if model == BUILT_IN_MODEL {
+            let mut steps = if model == BUILT_IN_MODEL {
                 prose::read(&mut unmarked, &self.relations, self.device, context)?
             } else {
                 tagging::pair_entities(&mut unmarked, model, self.device, context)?
             };
             if report.relations == 0 && unmarked.iter().all(|document| document.relations.is_empty()) {
-                return Err(InputError::NoPairs { input: self.name.clone(), steps }.into());
+                if model != BUILT_IN_MODEL {
+                    return Err(InputError::NoPairs { input: self.name.clone(), steps }.into());
+                }
+                steps += ". So the text gives no instances. If it is meant to be a table, name its format. If it is in \
+                          another language or field, choose another entity model";
             }
             for instance in unmarked.iter().flat_map(Document::instances) {
                 sink(instance);

@@ -1,21 +1,19 @@
-//! Runs the built-in model for plain text, and the entailment model that checks what it finds.
+//! Runs the built-in model for plain text.
 
 use futures::executor::block_on;
 use relscope_config::DeviceChoice;
-use relscope_corpus::{Document, Instance};
+use relscope_corpus::Document;
 use relscope_learn::Weights;
-use relscope_model::{Entailment, device};
-use relscope_prose::{Pattern, ProseModel, ProseReader};
-use relscope_run::Phase;
+use relscope_model::device::{self, Selected};
+use relscope_prose::{Adaptation, Pattern, ProseModel, ProseReader};
+use relscope_run::{Assigned, Outcome, Phase, Sentence, Status};
 
-use crate::{Context, Error, MINILM, ModelFiles, error::LoadError, fallback::OnDevice, start::DOMAINS};
+use crate::{Context, Error, MINILM, ModelFiles, checking::Checker, fallback::OnDevice, start::DOMAINS};
 
 /// What stands for the built-in model where an entity model is named.
 pub const BUILT_IN_MODEL: &str = "built-in";
-/// The model that checks whether a sentence supports a triple.
-const ENTAILMENT_MODEL: &str = "cross-encoder/nli-MiniLM2-L6-H768";
 /// `assets/README.md` describes this file, and has the command that made it.
-const WEIGHTS: &[u8] = include_bytes!("../../assets/minilm-prose.safetensors");
+pub const WEIGHTS: &[u8] = include_bytes!("../../assets/minilm-prose.safetensors");
 
 /// Finds the entities of each document and the related pairs among them, the `wanted` relations first.
 /// Returns a note that says what was found.
@@ -25,16 +23,17 @@ pub fn read(
     device: DeviceChoice,
     context: &Context,
 ) -> Result<String, Error> {
-    let encoder = ModelFiles::open(MINILM, context)?;
-    let checker = ModelFiles::open(ENTAILMENT_MODEL, context)?;
-    let start = Weights::from_bytes(DOMAINS)?;
+    let checker = Checker::open(context)?;
+    if checker.is_none() && !wanted.is_empty() {
+        context.note("Relations cannot be sought by their patterns without an entailment model");
+    }
     let progress = |done, total| {
         context.progress(Phase::Encoding, done, total);
         context.stop_if_asked()
     };
-    block_on(device::select(device))?.or_on_cpu(context, |selected| {
-        let model = ProseModel::untrained(encoder.contents(), &start, &selected.device)?.with_weights(WEIGHTS)?;
-        let reader = ProseReader { model, entailment: load_entailment(&checker, selected)?, wanted: wanted.into() };
+    with_model(device, context, |model, selected| {
+        let entailment = checker.as_ref().map(|checker| checker.load(selected)).transpose()?;
+        let reader = ProseReader { model, entailment, wanted: wanted.into() };
         if let Some(note) = reader.language_note(documents) {
             context.note(note);
         }
@@ -42,15 +41,45 @@ pub fn read(
     })
 }
 
-/// For each record, the probability that its sentence entails the relation with the given name.
-pub fn check_names(named: &[(&Instance, &str)], context: &Context) -> Result<Vec<f32>, Error> {
-    let checker = ModelFiles::open(ENTAILMENT_MODEL, context)?;
-    block_on(device::select(DeviceChoice::Auto))?.or_on_cpu(context, |selected| {
-        Ok(block_on(relscope_prose::check_names(&load_entailment(&checker, selected)?, named))?)
-    })
+/// Trains the pair head on the answers that say "no relation", if the run is on plain text and has any.
+pub fn learn_from_answers(outcome: &mut Outcome, context: &Context) -> Result<(), Error> {
+    if Adaptation::is_due(outcome) {
+        let device = outcome.run().header.settings.device;
+        let count = with_model(device, context, |model, _| Ok(block_on(model.learn_from_answers(outcome))?))?;
+        context.note(format!("The pair head has learnt from the answers, and finds {count} more pairs unrelated"));
+    }
+    Ok(())
 }
 
-fn load_entailment(files: &ModelFiles, selected: &device::Selected) -> Result<Entailment, Error> {
-    let loaded = Entailment::load(files.contents(), &selected.device);
-    Ok(loaded.map_err(|cause| LoadError::Encoder { name: ENTAILMENT_MODEL.into(), cause })?)
+/// Marks the new `rows` from plain text that the pair head finds unrelated, by what it has learnt in this run.
+pub fn mark_unrelated(rows: &mut [Assigned], outcome: &Outcome, context: &Context) -> Result<(), Error> {
+    let Some(adaptation) = outcome.findings().pair_adaptation.as_deref().and_then(Adaptation::from_values) else {
+        return Ok(());
+    };
+    let is_open = |row: &&mut Assigned| row.record.statement().is_some_and(|statement| !statement.is_supported());
+    let mut open: Vec<&mut Assigned> = rows.iter_mut().filter(is_open).collect();
+    let sentences: Vec<Sentence> = open.iter().map(|row| Sentence::of(&row.record, false)).collect();
+    if sentences.is_empty() {
+        return Ok(());
+    }
+    let features = with_model(DeviceChoice::Auto, context, |model, _| Ok(block_on(model.pair_features(&sentences))?))?;
+    for (row, features) in open.iter_mut().zip(features) {
+        if features.is_some_and(|pair| adaptation.drops(&pair)) {
+            row.status = Status::NoRelation;
+        }
+    }
+    Ok(())
+}
+
+/// Does `work` with the built-in model, and does it again on the CPU if a GPU fails.
+fn with_model<T>(
+    device: DeviceChoice,
+    context: &Context,
+    mut work: impl FnMut(ProseModel, &Selected) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let encoder = ModelFiles::open(MINILM, context)?;
+    let start = Weights::from_bytes(DOMAINS)?;
+    block_on(device::select(device))?.or_on_cpu(context, |selected| {
+        work(ProseModel::load(encoder.contents(), &start, WEIGHTS, &selected.device)?, selected)
+    })
 }

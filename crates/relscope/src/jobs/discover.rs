@@ -2,12 +2,14 @@
 
 use std::path::Path;
 
-use relscope_config::{Clusters, RecipeKind, Settings, UncheckedSettings};
+use futures::executor::block_on;
+use relscope_config::{Clusters, DeviceChoice, RecipeKind, Settings, UncheckedSettings};
 use relscope_corpus::catalogue::Part;
-use relscope_run::Provenance;
+use relscope_model::device;
+use relscope_run::{Header, Outcome, Provenance, RunFile, Split};
 
 use crate::{
-    BUILT_IN_MODEL, Context, Discovery, Error, Input, StoredRun,
+    BUILT_IN_MODEL, Context, Discovery, Error, Input, StoredRun, checking,
     fit::DiskUse,
     folder::{Contents, RunFolder, Trained},
     protected::Protected,
@@ -45,16 +47,37 @@ pub fn discover(job: Discover<'_>, context: &Context) -> Result<StoredRun, Error
             discovery.known(known.for_run(&settings).load(Some(Part::Known), &mut provenance.notes, context)?);
     }
     let novel = input.for_run(&settings).load_with_provenance(Some(Part::Novel), &mut provenance, context)?;
+    if novel.is_empty() && provenance.entities_found {
+        return store_empty_run(settings, &provenance, out, overwrite, inputs, context);
+    }
     let mut fit = discovery.provenance(provenance).prepare(novel, None)?;
 
     let (folder, is_finished) = RunFolder::open(out, &fit.prepared.run.header, overwrite, inputs, context)?;
     if is_finished {
         context.note(format!("{out:?} already holds this run"));
     } else {
-        let (outcome, model) = fit.run(DiskUse::resumable(&folder.unfinished), context)?;
+        let (mut outcome, model) = fit.run(DiskUse::resumable(&folder.unfinished), context)?;
+        checking::name_clusters(&mut outcome, context)?;
         let records = &fit.prepared.split.novel;
         folder.finish(&Contents { outcome: &outcome, records, trained: Trained::of(model.as_ref()) })?;
     }
+    StoredRun::open(out)
+}
+
+/// Writes the run of a plain text in which no two entities are related. Its exports are an empty graph.
+fn store_empty_run(
+    settings: Settings,
+    provenance: &Provenance,
+    out: &Path,
+    overwrite: bool,
+    inputs: Protected,
+    context: &Context,
+) -> Result<StoredRun, Error> {
+    let split = Split::default();
+    let device = block_on(device::select(DeviceChoice::Cpu))?.info;
+    let run = RunFile::new(Header::new(device, settings, &split, String::new(), None), &split).introduced(provenance);
+    let (folder, _) = RunFolder::open(out, &run.header, overwrite, inputs, context)?;
+    folder.finish(&Contents { outcome: &Outcome::empty(run), records: &[], trained: Trained::NoModel })?;
     StoredRun::open(out)
 }
 

@@ -19,6 +19,7 @@ mod refine;
 mod score;
 mod site;
 
+pub use crate::checking::check_triples;
 pub use audit::audit;
 pub use calibrate::{Calibrated, calibrate};
 pub use classify::{Classify, classify, predict_labels};
@@ -28,7 +29,7 @@ pub use discover::{Discover, discover};
 pub use doctor::doctor;
 pub use embed::embed;
 pub use experiment::{Experiment, Published, StudyJob};
-pub use output::{check_names, convert, export, export_questions, report, report_classifier};
+pub use output::{convert, export, export_questions, report, report_classifier};
 pub use predict::{predict, predict_usable};
 pub use pretrain::{Pretrain, pretrain};
 pub use pretrain_prose::{PretrainProse, pretrain_prose};

@@ -14,7 +14,6 @@ use relscope_run::{
 use crate::{
     Context, Error, Input, StoredClassifier, StoredRun, files,
     folder::{self, page},
-    input::prose,
 };
 
 /// Converted records wait in memory up to this many bytes, and beyond it in a temporary file.
@@ -53,21 +52,6 @@ pub fn convert(input: &Input, out: &mut dyn Write, context: &Context) -> Result<
     written?;
     held.rewind().map_err(Error::Output)?;
     io::copy(held.get_mut(), out).map_err(Error::Output)?;
-    Ok(())
-}
-
-/// Checks the `rows` that [await it](Assigned::awaits_check) against their sentences. The entailment model is only
-/// loaded if there are any.
-pub fn check_names(rows: &mut [Assigned], context: &Context) -> Result<(), Error> {
-    let mut waiting: Vec<&mut Assigned> = rows.iter_mut().filter(|row| row.awaits_check()).collect();
-    if waiting.is_empty() {
-        return Ok(());
-    }
-    let named: Vec<_> = waiting.iter().map(|row| (&row.record, row.cluster_name.as_str())).collect();
-    let entailed = prose::check_names(&named, context)?;
-    for (row, entailed) in waiting.iter_mut().zip(entailed) {
-        row.name_entailed = Some(entailed);
-    }
     Ok(())
 }
 

@@ -54,7 +54,9 @@ pub fn refine(stored: &StoredRun, job: Refine<'_>, context: &Context) -> Result<
     let id = sha256([stored.training_id().as_str(), &job.epochs.to_string(), encoder.device.info.first_name()]);
     let out = elsewhere.unwrap_or(stored.path());
     let folder = RunFolder::for_refining(stored.path(), out, &id[..16], job.overwrite, context)?;
-    let (outcome, model) = fit::refine(&refinement, &encoder, &[], DiskUse::resumable(&folder.unfinished), context)?;
+    let (mut outcome, model) =
+        fit::refine(&refinement, &encoder, &[], DiskUse::resumable(&folder.unfinished), context)?;
+    fit::conclude_refining(&mut outcome, context)?;
     let trained = Trained::Model(&model);
     if elsewhere.is_some() {
         folder.finish(&Contents { outcome: &outcome, records: stored.records(), trained })?;

@@ -49,6 +49,7 @@ pub fn card(profile: &Profile, members: &[&Sentence], run: &RunFile, findings: &
                 @for other in merged { " · includes cluster " (other) }
             }
             dl {
+                @if let Some(naming) = &profile.naming { dt { "Pattern" } dd { bdi { (naming.sentence()) } } }
                 @if !profile.wording.is_empty() {
                     dt { "Wording" } dd { @for phrase in &profile.wording { bdi.chip { (phrase) } " " } }
                 }

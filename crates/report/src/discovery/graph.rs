@@ -1,4 +1,4 @@
-//! The triples of a run on plain text, as a drawing and as a table with their sentences.
+//! The triples of a run, as a drawing and as a table with their sentences.
 
 use maud::{Markup, html};
 use relscope_run::{Assigned, Edge, Graph, Sentence, export::ExportRow};
@@ -14,29 +14,41 @@ const EDGE_WIDTH: usize = 150;
 /// A longer name is cut short, and is whole in its tooltip.
 const MAX_NAME: usize = 27;
 
-/// The report's section on the triples of these `rows`, which is empty unless they come from plain text.
+/// At most this many triples are drawn and listed. The exports have all.
+const MAX_EDGES: usize = 2000;
+
+/// The report's section on the triples of these `rows`. It is empty unless they come from plain text or have been
+/// checked.
 pub fn section(rows: &[Assigned]) -> Markup {
-    if !rows.iter().any(ExportRow::needs_support) {
+    if !rows.iter().any(|row| row.record.statement().is_some() || row.entailment.is_some()) {
         return html! {};
     }
     let graph = Graph::of(rows, None);
-    let ends: Vec<[usize; 2]> = graph.edges.iter().map(|edge| [edge.head, edge.tail]).collect();
-    let awaiting = rows.iter().filter(|row| row.awaits_check()).count();
+    let awaiting = rows.iter().filter(|row| row.awaited_claim().is_some()).count();
     html! {
         h2 #graph { "Graph" }
         p.muted {
-            (graph.edges.len()) " triples that their sentences support join " (graph.nodes.len()) " entities. "
+            (graph.edges.len()) " triples join " (graph.nodes.len()) " entities. "
             "An arrow runs from head to tail, and its label leads to its sentence. "
             "A dashed box repeats an entity that is drawn elsewhere."
-            @if awaiting > 0 {
-                " An export also checks the " (awaiting) " pairs that carry your own names, and adds those that pass."
+            @if graph.edges.iter().any(|edge| !edge.row.is_checked()) {
+                " A dashed arrow is a triple that has not been checked against its sentence."
             }
+            @if graph.edges.len() > MAX_EDGES { " Only the first " (MAX_EDGES) " are shown." }
+            @if awaiting > 0 { " " (awaiting) " more pairs await a check, which an export on the command line makes." }
         }
         @if !graph.edges.is_empty() {
-            section.wide.graph { @for tree in forest::trees(graph.nodes.len(), &ends) { (drawing(&tree, &graph)) } }
+            section.wide.graph { (draw_graph(&graph)) }
             section.wide.triples { (table(&graph)) }
         }
     }
+}
+
+/// A `graph` as one drawing for each of its connected parts. The edge with index N is a link to `#triple-N`.
+pub fn draw_graph(graph: &Graph<'_, Assigned>) -> Markup {
+    let ends: Vec<[usize; 2]> = graph.edges.iter().take(MAX_EDGES).map(|edge| [edge.head, edge.tail]).collect();
+    let trees = forest::trees(graph.nodes.len(), &ends);
+    html! { @for tree in trees.iter().filter(|tree| tree.len() > 1) { (drawing(tree, graph)) } }
 }
 
 fn drawing(tree: &[Place], graph: &Graph<'_, Assigned>) -> Markup {
@@ -81,7 +93,7 @@ fn arrow(number: usize, edge: &Edge<'_, Assigned>, place: &Place, parent_line: u
     let head =
         if edge.tail == place.node { format!("M{end} {y}l-8 -4v8z") } else { format!("M{} {y}l8 -4v8z", start + 13) };
     html! {
-        a.edge href={ "#triple-" (number) } {
+        a.edge.unchecked[!edge.row.is_checked()] href={ "#triple-" (number) } {
             title { (printable(&edge.row.record.text)) }
             path.line d={ "M" (start) " " (middle(parent_line)) "h12V" (y) "H" (end) } {}
             path d=(head) {}
@@ -99,10 +111,10 @@ fn table(graph: &Graph<'_, Assigned>) -> Markup {
     html! {
         table {
             thead { tr { th { "head" } th { "relation" } th { "tail" } th.number { "confidence" } th { "sentence" } } }
-            tbody { @for (number, edge) in graph.edges.iter().enumerate() {
+            tbody { @for (number, edge) in graph.edges.iter().enumerate().take(MAX_EDGES) {
                 tr id={ "triple-" (number) } {
                     td { bdi { (graph.nodes[edge.head].name) } }
-                    td { bdi { (edge.relation) } }
+                    td { bdi { (edge.relation) } @if !edge.row.is_checked() { span.muted { " (unchecked)" } } }
                     td { bdi { (graph.nodes[edge.tail].name) } }
                     td.number { (format!("{:.2}", edge.row.triple_confidence().unwrap_or_default())) }
                     td dir="auto" { (marked(&Sentence::of(&edge.row.record, false))) }

@@ -5,17 +5,27 @@ mod forest;
 mod graph;
 mod map;
 
-use maud::{Markup, html};
+pub use graph::draw_graph;
+use maud::{Markup, PreEscaped, html};
 use relscope_run::{Assigned, Event, Header, Labelling, Outcome, RunFile, Scorer};
 
 use crate::{ChartSize, LineChart, Series, curves, page, setup};
 
 /// The report of a finished run, as a whole HTML page under this `title`.
 ///
-/// `rows` are the run's records with their clusters. If they come from plain text, the report also has their graph.
+/// `rows` are the run's records with their clusters. If any has been checked, or comes from plain text, the report also
+/// has their graph.
 pub fn report(outcome: &Outcome, rows: &[Assigned], title: &str) -> String {
     let run = outcome.run();
     let findings = outcome.findings();
+    let notes =
+        html! { ul.notes { @for event in &run.events { @if let Event::Note(note) = event { li { (note) } } } } };
+    if run.sentences.is_empty() {
+        return page(
+            title,
+            html! { p.lead { "No two entities in the text are related, so its graph is empty." } (notes) },
+        );
+    }
     let mut members = vec![Vec::new(); findings.clusters.len()];
     for (sentence, cluster) in run.sentences.iter().zip(outcome.placement().clusters) {
         members[cluster].push(sentence);
@@ -29,7 +39,7 @@ pub fn report(outcome: &Outcome, rows: &[Assigned], title: &str) -> String {
         @if let Some(structure) = findings.structure() {
             p.lead #structure { (structure.sentence()) " " (outcome.certainty_in_words().unwrap_or_default()) }
         }
-        ul.notes { @for event in &run.events { @if let Event::Note(note) = event { li { (note) } } } }
+        (notes)
         (graph::section(rows))
         div.pair {
             section { h2 { "Map" } (map::map(run, findings)) }
@@ -40,7 +50,9 @@ pub fn report(outcome: &Outcome, rows: &[Assigned], title: &str) -> String {
             "A name with a question mark is only suggested. No gold label is used here. Entities are marked as "
             mark.head { "head" } " and " mark.tail { "tail" } "."
         }
+        label.search hidden { "Search the instances " input #search type="search"; }
         div.cards { @for profile in findings.standing() { (clusters::card(profile, &members[profile.cluster], run, findings)) } }
+        script { (PreEscaped(include_str!("../search.js"))) }
         h2 { "Curves" }
         div.cards { @for chart in charts(run) { (chart.draw(ChartSize::REPORT)) } }
         (final_scores(run))

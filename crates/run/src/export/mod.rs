@@ -85,10 +85,15 @@ pub trait ExportRow: Serialize {
         false
     }
 
-    /// Whether the triple is held back unless it is checked and supported. That holds for the pairs that relscope itself
-    /// has found in plain text.
+    /// Whether the triple is held back unless it is checked and supported. That holds for pairs from plain text, and
+    /// in a run that an entailment model has named.
     fn needs_support(&self) -> bool {
         false
+    }
+
+    /// The names of the nodes that the record's head and its tail stand for.
+    fn node_names(&self) -> [String; 2] {
+        [self.record().head.text.clone(), self.record().tail.text.clone()]
     }
 
     /// A cell for each of [`Self::AFTER_TRIPLE`].
@@ -236,7 +241,8 @@ fn triples<R: ExportRow>(graph: &Graph<'_, R>, mut sheet: Sheet<'_>) -> io::Resu
         cells.extend(edge.row.cells_after_triple());
         cells.push(record.id.to_string());
         cells.extend(edge.row.cells_after_id());
-        cells.extend([record.text.clone(), record.document().unwrap_or_default()]);
+        // Programs that read this table line by line rely on each triple having one line.
+        cells.extend([record.text.replace(['\t', '\r', '\n'], " "), record.document().unwrap_or_default()]);
         cells.extend([head, tail].map(|entity| entity.kind().unwrap_or_default()));
         cells.push(edge.row.is_checked().to_string());
         sheet.row(cells)?;

@@ -1,19 +1,24 @@
 //! What a finished run can say of its instances and clusters. None of it reads a gold label.
 
+mod names;
 mod profile;
 mod structure;
 mod titles;
 mod wording;
 
-use std::collections::HashSet;
+use std::collections::BTreeMap;
 
+pub(crate) use names::suggest_names;
 pub use profile::{ClusterExample, EntityPair, NearestKnown, Profile};
 use relscope_config::Settings;
 use serde::{Deserialize, Serialize};
 pub use structure::{Assessment, Structure};
 pub use titles::relation_title;
 
-use crate::{Corrections, Geometry, Sentence};
+use crate::{
+    Corrections, Geometry, Sentence,
+    naming::{Check, Naming},
+};
 
 /// Whether an instance's relation has been seen before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -54,7 +59,7 @@ pub struct Mark {
 }
 
 /// What a finished run reports about its instances and its clusters.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Findings {
     /// The known relations that the marks refer to.
     pub known: Vec<String>,
@@ -72,6 +77,21 @@ pub struct Findings {
     pub assessment: Option<Assessment>,
     /// A profile for each cluster, at the cluster's number. It is empty until [`Self::describe`] is called.
     pub clusters: Vec<Profile>,
+    /// What an entailment model has found, if one has read the run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checks: Option<Checks>,
+    /// What the pair head for plain text has learnt from the answers that say "no relation".
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pair_adaptation: Option<Vec<f32>>,
+}
+
+/// An entailment model's findings on a run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Checks {
+    /// The patterns that it has chosen for each cluster.
+    pub namings: BTreeMap<usize, Naming>,
+    /// Its verdicts on the claims of single instances.
+    pub verdicts: BTreeMap<usize, Check>,
 }
 
 /// What the clusters' profiles are computed from.
@@ -107,24 +127,6 @@ impl Findings {
     pub fn tally(&self) -> String {
         tally(|status| self.marks.iter().filter(|mark| mark.status == status).count())
     }
-}
-
-/// A name for each list of `members`, as their profiles would suggest.
-pub(crate) fn suggest_names(sentences: &[Sentence], members: &[Vec<usize>]) -> Vec<String> {
-    let mut taken = HashSet::new();
-    let all = wording::distinctive(sentences, members);
-    all.iter().enumerate().map(|(cluster, wording)| suggest_name(cluster, wording, &mut taken)).collect()
-}
-
-/// Takes the first phrase of a cluster's `wording` that is not yet in `taken`, and adds it there. Both are in lower
-/// case.
-fn suggest_name(cluster: usize, wording: &[String], taken: &mut HashSet<String>) -> String {
-    for phrase in wording {
-        if taken.insert(phrase.clone()) {
-            return phrase.clone();
-        }
-    }
-    format!("cluster {cluster}")
 }
 
 fn tally(count: impl Fn(Status) -> usize) -> String {

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 use relscope_stats::{commonest, stability, tally};
 use serde::{Deserialize, Serialize};
 
-use super::{Findings, Mark, ProfileInput, Status, relation_title, wording};
-use crate::{Placement, Sentence};
+use super::{Findings, Mark, ProfileInput, Status, names, relation_title, wording};
+use crate::{Placement, Sentence, naming::Naming};
 
 /// How many sentences and pairs of each kind a profile has.
 const SHOWN: usize = 3;
@@ -17,10 +17,13 @@ pub struct Profile {
     /// Its number.
     pub cluster: usize,
     /// The user's name for it, or else a suggested one: the known relation that most of its instances
-    /// are marked with, or a phrase of its wording.
+    /// are marked with, or the name of its pattern.
     pub name: String,
     /// Whether the name is the user's.
     pub named: bool,
+    /// The statement that its sentences make. Only a cluster of English sentences has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub naming: Option<Naming>,
     /// The cluster that has its instances now, if it was merged away.
     pub merged_into: Option<usize>,
     /// Whether it was created by a pin, and removed when its last pin was.
@@ -112,10 +115,8 @@ impl Profile {
     }
 
     /// The profile of every cluster, in the order of their numbers.
-    pub(super) fn all(
-        input: ProfileInput<'_>,
-        Findings { marks, presence_tested, reclusterings, .. }: &Findings,
-    ) -> Vec<Self> {
+    pub(super) fn all(input: ProfileInput<'_>, findings: &Findings) -> Vec<Self> {
+        let Findings { marks, reclusterings, .. } = findings;
         let ProfileInput { sentences, geometry, corrections, settings } = input;
         let k = geometry.centres.rows();
         let placement = corrections.place(geometry, settings.capl.alpha);
@@ -128,12 +129,10 @@ impl Profile {
         let distances = geometry.points.squared_distances(&geometry.centres);
 
         let pins = tally(corrections.pins.values().copied());
-        let known_names: Vec<Option<String>> =
-            members.iter().map(|members| known_name(members, marks).filter(|_| *presence_tested)).collect();
-        let fixed_names =
-            corrections.names.values().chain(corrections.answered.values()).chain(known_names.iter().flatten());
-        let mut taken: HashSet<String> = fixed_names.map(|name| name.to_lowercase()).collect();
-        let describe = |(cluster, (members, wording)): (usize, (&Vec<usize>, Vec<String>))| {
+        let wordings = wording::distinctive(sentences, &members);
+        let names = names::all(input, findings, &placement, &members, &wordings);
+        let describe = |(cluster, ((name, naming), wording)): (usize, (names::Named, Vec<String>))| {
+            let members = &members[cluster];
             let own = corrections.centres(cluster, k);
             let distance = |member| own.iter().map(|&centre| distances.row(member)[centre]).fold(f32::MAX, f32::min);
             let example = |member| example(member, sentences, &placement);
@@ -144,15 +143,15 @@ impl Profile {
             let typical = lowest(members.iter().copied(), sentences, distance);
             let borderline =
                 lowest(members.iter().copied().filter(|member| !typical.contains(member)), sentences, margin);
-            let given = corrections.names.get(&cluster);
-            let name = match given.or(corrections.answered.get(&cluster)).or(known_names[cluster].as_ref()) {
-                Some(name) => name.clone(),
-                None => super::suggest_name(cluster, &wording, &mut taken),
+            // No seed moves a pair that was settled before discovery.
+            let stability = |member: &usize| {
+                if corrections.settled.contains_key(member) { 1.0 } else { centre_stability[centres[*member]] }
             };
             Self {
                 cluster,
-                named: given.is_some(),
+                named: corrections.names.contains_key(&cluster),
                 name,
+                naming,
                 merged_into: corrections.merged.get(&cluster).copied(),
                 removed: corrections.is_removed(cluster),
                 size: members.len(),
@@ -162,12 +161,12 @@ impl Profile {
                 borderline: borderline.into_iter().map(example).collect(),
                 pairs: pairs(members, sentences),
                 nearest_known: nearest_known(members, marks),
-                stability: members.iter().fold(0.0, |sum, &member| sum + centre_stability[centres[member]])
+                stability: members.iter().fold(0.0, |sum, member| sum + stability(member))
                     / members.len().max(1) as f32,
                 wording,
             }
         };
-        members.iter().zip(wording::distinctive(sentences, &members)).enumerate().map(describe).collect()
+        names.into_iter().zip(wordings).enumerate().map(describe).collect()
     }
 }
 
@@ -197,14 +196,6 @@ fn pairs(members: &[usize], sentences: &[Sentence]) -> Vec<EntityPair> {
         .into_iter()
         .filter(|(_, count)| *count > 1);
     repeated.take(SHOWN).map(|([head, tail], count)| EntityPair { head, tail, count }).collect()
-}
-
-/// The title of the known relation that more than half of `members` are marked with, if there is one.
-fn known_name(members: &[usize], marks: &[Mark]) -> Option<String> {
-    let known = members.iter().map(|&member| &marks[member]).filter(|mark| mark.status == Status::Known);
-    let relations = known.filter_map(|mark| mark.nearest.as_ref()).map(|(relation, _)| relation);
-    let (relation, count) = commonest(relations).into_iter().next()?;
-    (2 * count > members.len()).then(|| relation_title(relation))
 }
 
 fn nearest_known(members: &[usize], marks: &[Mark]) -> Option<NearestKnown> {

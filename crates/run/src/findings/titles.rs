@@ -20,6 +20,12 @@ P413 position played on team / speciality|P463 member of|P641 sport|P921 main su
 
 /// A relation as people should see it: `P57` is "director (P57)", and any other label is itself.
 pub fn relation_title(label: &str) -> String {
+    let name = relation_name(label);
+    if name == label { label.to_owned() } else { format!("{name} ({label})") }
+}
+
+/// A relation as a triple has it: `P57` is "director", and any other label is itself.
+pub fn relation_name(label: &str) -> &str {
     let mut entries = PROPERTIES.split('|').filter_map(|entry| entry.split_once(' '));
-    entries.find(|(id, _)| *id == label).map_or_else(|| label.to_owned(), |(id, name)| format!("{name} ({id})"))
+    entries.find(|(id, _)| *id == label).map_or(label, |(_, name)| name)
 }

@@ -1,8 +1,9 @@
-//! The clusters that are created by pinning to a new name: their numbers, their centres and their removal.
+//! The clusters that discovery did not find: their numbers, their centres and their removal. They come from pins to a
+//! new name, and from the named relations of plain text.
 
 use std::collections::{BTreeMap, HashSet};
 
-use relscope_stats::Matrix;
+use relscope_stats::{Matrix, commonest};
 
 use super::{Outcome, draft::CorrectionDraft};
 use crate::{Corrections, Event, Reach, RunFile};
@@ -33,7 +34,8 @@ impl CorrectionDraft<'_> {
                 continue;
             }
             let parts = self.corrections.parts(cluster);
-            if parts.iter().all(|part| self.corrections.added.contains_key(part)) {
+            let is_from_pins = |part| self.corrections.added.get(part).is_some_and(|reach| *reach != Reach::Settled);
+            if is_from_pins(&cluster) && parts.iter().all(is_from_pins) {
                 for part in parts {
                     self.corrections.remove(part);
                 }
@@ -81,6 +83,23 @@ fn renumber(corrections: &mut Corrections, numbers: &BTreeMap<usize, usize>) {
 }
 
 impl Outcome {
+    /// Gives each named relation of plain text a cluster, the commonest first, and settles its pairs there.
+    pub(super) fn settle_named_pairs(&mut self) {
+        let mut pairs = Vec::new();
+        for (instance, sentence) in self.run.sentences.iter().enumerate() {
+            if let Some(found) = sentence.found.as_ref().filter(|found| found.statement.is_supported()) {
+                pairs.extend(found.statement.relation.as_ref().map(|relation| (instance, relation)));
+            }
+        }
+        let corrections = &mut self.run.corrections;
+        for (relation, _) in commonest(pairs.iter().map(|&(_, relation)| relation)) {
+            let cluster = count(corrections, self.geometry.centres.rows());
+            corrections.added.insert(cluster, Reach::Settled);
+            let own = pairs.iter().filter(|(_, own)| *own == relation);
+            corrections.settled.extend(own.map(|&(instance, _)| (instance, cluster)));
+        }
+    }
+
     /// Marks the clusters that pins created in a run file of the first release, which did not record them. They have a
     /// name and pins, and their numbers are higher than any in the run's reclusterings.
     pub(super) fn recognise_added_clusters(&mut self) {
@@ -94,7 +113,7 @@ impl Outcome {
     }
 
     /// Gives each cluster a centre, and drops the last centres if their clusters are gone. The centre
-    /// of a cluster that is new, or that holds only its pins, is the mean of its pins.
+    /// of a cluster that is new or closed is the mean of its pinned and settled instances.
     pub(super) fn fit_centres(&mut self) {
         let mentioned = self.run.clusters_in_earlier_events();
         let corrections = &mut self.run.corrections;
@@ -112,7 +131,7 @@ impl Outcome {
         let mut fitted =
             centres.select(&(0..kept).collect::<Vec<_>>()).vstack(&Matrix::zeros(k - kept, centres.columns()));
         let mut pinned = BTreeMap::<usize, Vec<usize>>::new();
-        for (&instance, &cluster) in &corrections.pins {
+        for (&instance, &cluster) in corrections.pins.iter().chain(&corrections.settled) {
             if cluster >= kept || corrections.is_closed(cluster) {
                 pinned.entry(cluster).or_default().push(instance);
             }

@@ -18,7 +18,7 @@ pub(super) fn is_clear_majority(agreeing: usize, all: usize) -> bool {
     4 * agreeing >= 3 * all
 }
 
-/// How many instances of each home are pinned to each cluster. Equal records count once.
+/// How many instances of each home are pinned to each cluster. Equal records count once, and only the pool votes.
 pub(super) struct Votes(BTreeMap<usize, BTreeMap<usize, usize>>);
 
 impl Votes {
@@ -26,7 +26,7 @@ impl Votes {
         let mut votes = BTreeMap::<usize, BTreeMap<usize, usize>>::new();
         let mut seen = HashSet::new();
         for (&instance, &cluster) in &corrections.pins {
-            if seen.insert(sentences[instance].content()) {
+            if !sentences[instance].held_out && seen.insert(sentences[instance].content()) {
                 *votes.entry(homes[instance]).or_default().entry(cluster).or_default() += 1;
             }
         }

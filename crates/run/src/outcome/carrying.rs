@@ -21,7 +21,7 @@ impl Outcome {
     pub fn carry_over(&mut self, earlier: &RunFile) -> Vec<String> {
         let Some(labelling) = earlier.labellings().next_back() else { return Vec::new() };
         let Corrections { names, merged, pins, .. } = &earlier.corrections;
-        if names.is_empty() && merged.is_empty() && pins.is_empty() {
+        if earlier.corrections.is_empty() {
             return Vec::new();
         }
         let mut carrier = Carrier::new(self, earlier, &labelling.clusters);
@@ -29,6 +29,7 @@ impl Outcome {
         let kept_merges = carrier.carry_merges();
         let kept_pins = carrier.carry_pins();
         let mut draft = carrier.draft;
+        draft.carry_entities(earlier);
         draft.remove_clusters_without_pins();
         let (corrections, mut notes) = draft.finish();
         let summary = format!(

@@ -32,9 +32,15 @@ pub struct Certainty {
 }
 
 impl Outcome {
-    /// The [certainty](Self::certainties) of each of the run's own instances. A pinned one is certain.
+    /// The [certainty](Self::certainties) of each of the run's own instances. A pinned one is certain, and a
+    /// settled one has its statement's confidence.
     pub fn own_certainties(&self) -> Option<Vec<Certainty>> {
         let mut certainties = self.certainties(&self.geometry.points)?;
+        for &instance in self.run.corrections.settled.keys() {
+            let confidence =
+                self.run.sentences[instance].found.as_ref().map_or(0.0, |found| found.statement.confidence);
+            certainties[instance] = Certainty { confidence, is_outlier: false };
+        }
         for &instance in self.run.corrections.pins.keys() {
             certainties[instance] = Certainty { confidence: 1.0, is_outlier: false };
         }

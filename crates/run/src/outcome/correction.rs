@@ -2,6 +2,8 @@
 
 use relscope_corpus::Instance;
 
+use crate::Role;
+
 /// A description lists at most this many corrections.
 const MAX_DESCRIBED: usize = 3;
 
@@ -34,6 +36,22 @@ pub enum Correction {
     Unpin(String),
     /// Pins each labelled record to the cluster that its label gives, as [`Self::Pin`] does.
     Answers(Vec<Instance>),
+    /// Renames an entity of the graph. If another has the new name, the two become one node.
+    Entity {
+        /// Its present name.
+        entity: String,
+        /// Its new name.
+        name: String,
+    },
+    /// Says which entity one mention stands for, which parts it from the other mentions of its node.
+    Mention {
+        /// The record's id.
+        id: String,
+        /// Which of the record's two mentions it is.
+        role: Role,
+        /// The entity's name. An empty one takes the user's name away.
+        name: String,
+    },
     /// Takes back the last call of [`Outcome::correct`](crate::Outcome::correct), or what further
     /// training made of the pins. It can be repeated.
     Undo,
@@ -50,6 +68,8 @@ impl Correction {
             Self::Pin { id, cluster } => format!("pinning {id} to {cluster}"),
             Self::Unpin(id) => format!("unpinning {id}"),
             Self::Answers(_) => "pinning a file of answers".into(),
+            Self::Entity { entity, name } => format!("calling {entity:?} {name:?}"),
+            Self::Mention { id, .. } => format!("naming an entity of {id}"),
             Self::Undo => "undoing".into(),
         }
     }
@@ -112,6 +132,12 @@ pub enum CorrectionError {
     /// The labels are so many that they cannot be relations.
     #[error("that would make more than {0} new clusters. Check that the labels are the names of relations")]
     TooManyNames(usize),
+    /// The cluster is mixed or unnamed, so what it is called is no relation's name.
+    #[error("cluster {0} has no suggested name, since no one pattern fits it. Give it a name of your own")]
+    NoSuggestion(usize),
+    /// No mention stands for an entity of that name.
+    #[error("the run has no entity {0:?}. Write its name as the triples have it")]
+    NoEntity(String),
     /// The history is empty.
     #[error("the run has no correction on record to undo. A single merge, pin or name can still be taken back")]
     NothingToUndo,

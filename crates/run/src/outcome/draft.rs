@@ -8,7 +8,7 @@ use super::{
     Outcome, added,
     correction::{CorrectionError, Result},
 };
-use crate::{Corrections, sentence::Content};
+use crate::{Corrections, naming::Naming, sentence::Content};
 
 /// A working copy of a run's corrections, which changes are made to before the run takes them.
 pub(super) struct CorrectionDraft<'a> {
@@ -31,7 +31,7 @@ impl<'a> CorrectionDraft<'a> {
         let mut twins = HashMap::<Content<'_>, Vec<usize>>::new();
         for (index, sentence) in outcome.run.sentences.iter().enumerate() {
             ids.entry(&sentence.id).or_default().push(index);
-            if !sentence.held_out {
+            if !sentence.is_test() {
                 twins.entry(sentence.content()).or_default().push(index);
             }
         }
@@ -52,7 +52,7 @@ impl<'a> CorrectionDraft<'a> {
 
     /// The standing cluster that a number or a name means.
     pub fn cluster(&self, given: &str) -> Result<usize> {
-        let missing = || CorrectionError::NoCluster(given.into(), self.k() - 1);
+        let missing = || CorrectionError::NoCluster(given.into(), self.k().saturating_sub(1));
         let name = given.trim();
         if let Ok(number) = name.parse::<usize>() {
             if number >= self.k() {
@@ -119,7 +119,13 @@ impl<'a> CorrectionDraft<'a> {
 
     /// Makes the name that a cluster is shown with the user's own.
     pub fn confirm(&mut self, cluster: usize) -> Result<()> {
-        let shown = self.outcome.findings().clusters.get(cluster).map(|profile| &profile.name);
+        let profile = self.outcome.findings().clusters.get(cluster);
+        let has_no_name =
+            profile.is_some_and(|profile| matches!(profile.naming, Some(Naming::Mixed(_) | Naming::None)));
+        if has_no_name && !self.corrections.names.contains_key(&cluster) {
+            return Err(CorrectionError::NoSuggestion(cluster));
+        }
+        let shown = profile.map(|profile| &profile.name);
         let name = self.corrections.names.get(&cluster).or(shown).cloned().unwrap_or_default();
         self.name(cluster, &name)
     }

@@ -43,6 +43,8 @@ impl Outcome {
                 Correction::Pin { id, cluster } => draft.pin_by_id(id, cluster.trim())?,
                 Correction::Unpin(id) => draft.unpin(id)?,
                 Correction::Answers(records) => draft.answer(records)?,
+                Correction::Entity { entity, name } => draft.rename_entity(entity.trim(), name.trim())?,
+                Correction::Mention { id, role, name } => draft.name_mention(id, *role, name.trim())?,
                 Correction::Undo => unreachable!("undoing is what divides the batches"),
             }
         }

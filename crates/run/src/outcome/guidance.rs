@@ -36,6 +36,9 @@ impl Outcome {
     /// Up to `count` instances that are most worth labelling, the most useful first. Each is the most typical member of
     /// a group that has no pin on a typical member yet.
     pub fn questions(&self, count: usize) -> Vec<usize> {
+        if self.run.sentences.is_empty() {
+            return Vec::new();
+        }
         let groups = self.groups(self.run.corrections.pins.len().saturating_add(count));
         groups.iter().filter(|group| self.majority_label(group).is_none()).map(|group| group[0]).take(count).collect()
     }
@@ -148,7 +151,7 @@ fn open_clusters(corrections: &mut Corrections, votes: &Votes) -> Vec<String> {
     let mut notes = Vec::new();
     for cluster in corrections.closed_centres() {
         let count = votes.total_for(cluster);
-        if is_relation(corrections, cluster) && count >= MIN_AGREEING {
+        if corrections.added[&cluster] == Reach::Pins && is_relation(corrections, cluster) && count >= MIN_AGREEING {
             corrections.added.insert(cluster, Reach::Nearest);
             notes.push(format!("Cluster {cluster} has {count} pins, so it now takes the instances near them too"));
         }

@@ -3,10 +3,12 @@
 mod added;
 mod agreement;
 mod carrying;
+mod checking;
 mod confidence;
 mod correction;
 mod draft;
 mod editing;
+mod entities;
 mod guidance;
 mod merging;
 mod pinning;
@@ -36,10 +38,19 @@ pub struct Outcome {
 impl Outcome {
     /// Concludes a run that has just ended, and describes its clusters.
     pub fn new(mut run: RunFile, geometry: Geometry, findings: Findings) -> Self {
-        run.findings = Some(findings);
+        let is_first = run.findings.replace(findings).is_none() && run.corrections.settled.is_empty();
         let mut outcome = Self { run, geometry };
+        if is_first {
+            outcome.settle_named_pairs();
+        }
         outcome.conclude();
         outcome
+    }
+
+    /// The outcome of a `run` on plain text in which no two entities were related.
+    pub fn empty(mut run: RunFile) -> Self {
+        run.findings = Some(Findings::default());
+        Self { run, geometry: Geometry { points: Matrix::zeros(0, 1), centres: Matrix::zeros(0, 1) } }
     }
 
     /// Opens a stored run with its stored points.
@@ -82,7 +93,8 @@ impl Outcome {
     /// The cluster and probabilities of new `points` in the space of the centres, `[n, d]`. The user's merges apply to
     /// them. Pins do not, since those speak of the run's own instances.
     pub fn place(&self, points: Matrix) -> Placement {
-        let merges = Corrections { pins: Default::default(), ..self.run.corrections.clone() };
+        let merges =
+            Corrections { pins: Default::default(), settled: Default::default(), ..self.run.corrections.clone() };
         merges.place(&Geometry { points, centres: self.geometry.centres.clone() }, self.run.header.settings.capl.alpha)
     }
 

@@ -61,7 +61,7 @@ impl CorrectionDraft<'_> {
     /// relation from the tail to the head. `reversed` alone says the same of the cluster that each is in now.
     pub fn pin(&mut self, instances: &[usize], given: &str) -> Result<()> {
         let sentences = &self.outcome.run.sentences;
-        if let Some(&held_out) = instances.iter().find(|&&instance| sentences[instance].held_out) {
+        if let Some(&held_out) = instances.iter().find(|&&instance| sentences[instance].is_test()) {
             return Err(CorrectionError::HeldOut(sentences[held_out].id.clone()));
         }
         let is_a_name = self.named(given).is_some() || !self.suggested(given).is_empty();
@@ -118,7 +118,7 @@ impl CorrectionDraft<'_> {
         Ok(self.add_cluster(name))
     }
 
-    fn with_id(&self, id: &str) -> Result<Vec<usize>> {
+    pub fn with_id(&self, id: &str) -> Result<Vec<usize>> {
         self.ids.get(id).cloned().ok_or_else(|| CorrectionError::NoId(id.into()))
     }
 

@@ -3,7 +3,7 @@
 use relscope_config::Settings;
 
 use super::{Outcome, PropagatedLabels};
-use crate::{Corrections, Event, Reach, RunFile, history::changed_keys};
+use crate::{Corrections, Event, Reach, RunFile, Sentence, history::changed_keys};
 
 /// How the history describes the changes that come with further training.
 const INFERRED: &str = "the merging and widening of clusters that came with further training";
@@ -29,7 +29,7 @@ impl Outcome {
         let PropagatedLabels { centres, corrections, mut notes, is_survey } = self.guidance();
         let mut run = self.run.clone();
         let pins = corrections.pins.len();
-        if pins > 0 && run.scores().is_some() && !run.sentences.iter().any(|sentence| sentence.held_out) {
+        if pins > 0 && run.scores().is_some() && !run.sentences.iter().any(Sentence::is_test) {
             notes.push("There is no test set, so the pinned instances count towards the scores".into());
         }
         let went_on =

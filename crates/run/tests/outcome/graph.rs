@@ -1,10 +1,10 @@
 //! Which triples of plain text are exported, and the graph formats.
 
 use relscope_corpus::Instance;
-use relscope_run::{Graph, Outcome, export::ExportLayout};
+use relscope_run::{Correction, Graph, Outcome, Role, export::ExportLayout};
 use serde_json::{json, value::to_raw_value};
 
-use crate::{HOSTILE, exported, name, pin, run};
+use crate::{HOSTILE, exported, name, pin, reopened, run};
 
 /// The made-up run, as if its records came from plain text. Records 1 to 4 have a built-in relation, with a confidence
 /// that falls from 0.9 to 0.6, and the head of record 2 stands for the tail of all.
@@ -43,15 +43,31 @@ fn plain_text_gives_only_supported_triples_without_loops_or_repeats() {
 #[test]
 fn a_name_does_not_excuse_a_triple_from_the_check_but_a_pin_does() {
     let (mut outcome, records) = prose_run();
-    outcome.correct(&[name("0", "comes from"), pin("r6", "0")]).unwrap();
-    assert_eq!(ids(&outcome, &records, None), ["r1 place of birth", "r6 comes from"]);
+    outcome.correct(&[name("0", "born in"), pin("r6", "0")]).unwrap();
+    assert_eq!(ids(&outcome, &records, None), ["r1 place of birth", "r6 born in"]);
 
     let mut rows = outcome.assigned(&records);
-    let waiting: Vec<usize> = (0..rows.len()).filter(|&index| rows[index].awaits_check()).collect();
+    let waiting: Vec<usize> = (0..12).filter(|&index| rows[index].awaited_claim().is_some()).collect();
     assert_eq!(waiting, [0, 3, 4, 5, 7, 8, 9, 10, 11]);
-    rows[0].name_entailed = Some(0.2);
-    rows[5].name_entailed = Some(0.9);
+    rows[0].entailment = Some(0.2);
+    rows[5].entailment = Some(0.9);
     assert_eq!(Graph::of(&rows, None).edges[1].row.record.id.as_str(), "r5");
+}
+
+#[test]
+fn the_user_can_merge_and_split_nodes_and_undo_that() {
+    let (mut outcome, records) = run();
+    let nodes = |outcome: &Outcome| {
+        let rows = outcome.assigned(&records);
+        Graph::of(&rows, None).nodes.into_iter().skip(1).map(|node| node.name).collect::<Vec<_>>()
+    };
+    outcome.correct(&[Correction::Entity { entity: "Ada0".into(), name: "Ada1".into() }]).unwrap();
+    assert_eq!(nodes(&outcome), ["Keld", "Ada1"]);
+    outcome.correct(&[Correction::Mention { id: "r5".into(), role: Role::Tail, name: "New Keld".into() }]).unwrap();
+    assert_eq!(nodes(&reopened(&outcome)), ["Keld", "Ada1", "New Keld"]);
+    assert!(outcome.correct(&[Correction::Entity { entity: "Ada0".into(), name: "Ada".into() }]).is_err());
+    outcome.correct(&[Correction::Undo, Correction::Undo]).unwrap();
+    assert_eq!(nodes(&outcome), ["Keld", "Ada1", "Ada0"]);
 }
 
 #[test]
@@ -62,7 +78,7 @@ fn the_graph_formats_are_read_back_with_their_text_intact() {
 
     let turtle: Vec<_> =
         oxttl::TurtleParser::new().for_slice(&export(ExportLayout::Turtle)).map(Result::unwrap).collect();
-    let stated = turtle.iter().filter(|triple| triple.predicate.as_str() == "urn:relscope:relation:was%20born%20in");
+    let stated = turtle.iter().filter(|triple| triple.predicate.as_str() == "urn:relscope:relation:born%20in");
     assert_eq!(stated.count(), 12);
     let is_literal = |text: &str| turtle.iter().any(|triple| triple.object == oxrdf::Literal::from(text).into());
     assert!(is_literal(HOSTILE) && is_literal(&records[1].text));
@@ -81,6 +97,6 @@ fn the_graph_formats_are_read_back_with_their_text_intact() {
     let node = |id: &str| &nodes.iter().find(|node| &node[0] == id).unwrap()[1];
     assert_eq!(
         [node(&edges[1][0]), &edges[1][2], node(&edges[1][1]), &edges[1][5]],
-        ["Ada1", "was born in", "Keld", &records[1].text]
+        ["Ada1", "born in", "Keld", &records[1].text]
     );
 }

@@ -55,7 +55,7 @@ fn run() -> (Outcome, Vec<Instance>) {
         known: vec!["P57".into()],
         marks,
         reclusterings,
-        clusters: Vec::new(),
+        ..Findings::default()
     };
     (Outcome::new(run, geometry, findings), split.novel)
 }
@@ -112,7 +112,10 @@ fn exported(outcome: &Outcome, records: &[Instance], layout: ExportLayout) -> (S
 fn a_profile_has_its_wording_examples_pairs_and_nearest_relation() {
     let (outcome, _) = run();
     let profiles = &outcome.findings().clusters;
-    assert_eq!(profiles.iter().map(|profile| profile.name.as_str()).collect::<Vec<_>>(), VERBS);
+    assert_eq!(
+        profiles.iter().map(|profile| profile.name.as_str()).collect::<Vec<_>>(),
+        ["born in", "works for", "sails towards"]
+    );
     let ids = |examples: &[relscope_run::ClusterExample]| {
         examples.iter().map(|example| example.id.clone()).collect::<Vec<_>>()
     };
@@ -284,12 +287,12 @@ fn a_cluster_that_is_mostly_one_known_relation_is_suggested_as_that() {
     let mut lax = findings.clone();
     lax.presence_tested = false;
     let released = Outcome::new(outcome.run().clone(), outcome.geometry().clone(), lax);
-    assert!(released.findings().standing().all(|profile| !profile.name.contains("P57")));
+    assert!(released.findings().standing().all(|profile| profile.name != "director"));
     let mut outcome = Outcome::new(outcome.run().clone(), outcome.geometry().clone(), findings);
     let names: Vec<_> = outcome.findings().standing().map(|profile| profile.shown_name()).collect();
-    assert_eq!(names, ["director (P57)?", "director (P57)?", "sails towards?"]);
-    assert_eq!(with_relation(&outcome, &records, "director (P57)").len(), 23);
-    let refusal = outcome.correct(&[Correction::Confirm("director (P57)".into())]).unwrap_err();
+    assert_eq!(names, ["director?", "director?", "sails towards?"]);
+    assert_eq!(with_relation(&outcome, &records, "director").len(), 23);
+    let refusal = outcome.correct(&[Correction::Confirm("director".into())]).unwrap_err();
     assert!(refusal.to_string().contains("both cluster 0 and cluster 1"));
 }
 
@@ -297,8 +300,10 @@ fn a_cluster_that_is_mostly_one_known_relation_is_suggested_as_that() {
 fn a_cluster_that_is_suggested_as_other_keeps_its_triples() {
     let (outcome, records) = run();
     let mut run = outcome.run().clone();
-    for sentence in &mut run.sentences[24..] {
-        sentence.text = sentence.text.replace("sails towards", "    other    ");
+    // Only a cluster in another language than English is named after a single word of its sentences.
+    for (index, sentence) in run.sentences.iter_mut().enumerate() {
+        sentence.text =
+            sentence.text.replace(VERBS[index / 12], ["ist geboren", "dient bei", "    other    "][index / 12]);
     }
     let mut outcome = Outcome::new(run, outcome.geometry().clone(), outcome.findings().clone());
     assert_eq!(with_relation(&outcome, &records, "other"), (24..36).collect::<Vec<_>>());

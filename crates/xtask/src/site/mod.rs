@@ -46,7 +46,7 @@ impl<'a> Site<'a> {
         Self { shell, purpose, folder, cancelled: AtomicBool::new(false) }
     }
 
-    /// Builds the whole site in place of an earlier one. A `small` one has neither BERT-base nor the entity finder.
+    /// Builds the whole site in place of an earlier one. A `small` one has neither BERT-base nor the entailment model.
     pub fn build(&self, small: bool) -> Result<()> {
         files::remove_folder(&self.folder)?;
         self.add_all_assets(small)?;

@@ -3,7 +3,10 @@
 use relscope_run::Profile;
 use yew::prelude::*;
 
-use super::correcting::{corrections, editor};
+use super::{
+    correcting::{corrections, editor},
+    graph::check,
+};
 use crate::{
     app::ViewAction,
     state::{frame::Frame, marker::MarkerStyle, timeline::Timeline},
@@ -36,6 +39,7 @@ pub fn clusters(app: &AppHandle, timeline: &Timeline, frame: &Frame) -> Html {
     html! {
         <>
             { corrections(app, timeline) }
+            { check(app) }
             if let Some(structure) = structure { <p id="structure" class="muted">{ structure.sentence() }</p> }
             <ol id="clusters">{ for listed.map(|(_, cluster)| row(cluster)) }</ol>
             if frame.clusters().count() > MAX_LISTED { <p class="muted">{ format!("Only the first {MAX_LISTED} are listed.") }</p> }
@@ -74,6 +78,7 @@ fn details(app: &AppHandle, timeline: &Timeline, frame: &Frame, cluster: usize) 
 fn facts(profile: &Profile) -> Html {
     html! {
         <>
+            if let Some(naming) = &profile.naming { <p class="pattern">{ naming.sentence() }</p> }
             <p class="row">{ for profile.wording.iter().map(|phrase| html! { <span class="chip">{ phrase }</span> }) }</p>
             <p class="muted">{ format!("Stability across seeds {:.2}. They look: {}.", profile.stability, profile.tally()) }</p>
             if let Some(comparison) = profile.comparison() { <p class="muted">{ comparison }</p> }

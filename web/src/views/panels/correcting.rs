@@ -1,6 +1,6 @@
 //! The controls that correct clusters, and that take each correction back.
 
-use relscope_run::Profile;
+use relscope_run::{Profile, naming::Naming};
 use yew::prelude::*;
 
 use crate::{
@@ -68,7 +68,7 @@ pub fn editor(app: &AppHandle, timeline: &Timeline, frame: &Frame, profile: &Pro
                 <Field label="Name" value={profile.name.clone()} onchange={rename} />
                 <Merger options={others} {merge} />
             </div>
-            if !profile.named {
+            if !profile.named && !matches!(profile.naming, Some(Naming::Mixed(_) | Naming::None)) {
                 <div class="row">
                     <p class="spacer muted">{ "This name is only suggested, and the exports say so." }</p>
                     <button onclick={confirm}>{ "Confirm the name" }</button>

@@ -145,7 +145,7 @@ fn find_entities(app: &AppHandle, is_reading: bool) -> Html {
     let is_barred = is_reading || download.is_err() || app.job.is_some();
     html! {
         <div class="message">
-            <p>{ "This is plain text, so a second model has to find its entities first. " }{ cost }</p>
+            <p>{ "This is plain text, so its entities and their pairs have to be found first. " }{ cost }</p>
             <button class="primary" disabled={is_barred} onclick={app.send(JobAction::Start(WorkerTask::Tag))}>{ "Find entities" }</button>
         </div>
     }

@@ -5,6 +5,7 @@ mod correcting;
 mod curves;
 mod data;
 mod devices;
+mod graph;
 mod known;
 mod runs;
 mod scores;
@@ -23,7 +24,8 @@ use super::{
 use crate::{app::ViewAction, state::view::Panel};
 
 /// The panels that show the run. The others open from the header, and have a Close button in place of the tabs.
-const TABS: [(Panel, &str); 6] = [
+const TABS: [(Panel, &str); 7] = [
+    (Panel::Graph, "Graph"),
     (Panel::Clusters, "Clusters"),
     (Panel::Sentence, "Sentence"),
     (Panel::Curves, "Curves"),
@@ -40,6 +42,7 @@ pub fn panel(app: &AppHandle) -> Html {
     };
     let (title, body) = match open {
         Panel::Clusters | Panel::Compare => ("Clusters", with_frame(clusters::clusters)),
+        Panel::Graph => ("Graph", graph::graph(app)),
         Panel::Sentence => ("One sentence followed through", with_frame(sentence::sentence)),
         Panel::Curves => ("Curves", with_frame(curves::curves)),
         Panel::Scores => ("Scores", with_frame(scores::scores)),
@@ -53,12 +56,14 @@ pub fn panel(app: &AppHandle) -> Html {
     let tab =
         |(panel, name): (Panel, &'static str)| toggle(name, panel == open, app.send(ViewAction::SwitchPanel(panel)));
     let is_tab = TABS.iter().any(|(panel, _)| *panel == open);
+    let has_graph = open == Panel::Graph || app.shown_run().is_some_and(|run| run.is_of_plain_text());
+    let tabs = TABS.into_iter().filter(|(panel, _)| *panel != Panel::Graph || has_graph);
     html! {
         <section class={classes!("panel", "card", (!is_tab).then_some("drawer"))} aria-labelledby="panel-title">
             <div class="tabs">
                 <h2 id="panel-title" tabindex="-1" class={classes!(is_tab.then_some("unseen"))}>{ title }</h2>
                 if is_tab {
-                    { for TABS.map(tab) }
+                    { for tabs.map(tab) }
                 } else {
                     { icon_button("Close", Icon::Close, Some(app.send(ViewAction::SwitchPanel(Panel::Clusters)))) }
                 }

@@ -25,8 +25,10 @@ pub fn sentence(app: &AppHandle, timeline: &Timeline, frame: &Frame) -> Html {
         return html! { <p class="empty">{ "Select a sentence on the map." }</p> };
     };
     let Some(breakdown) = &app.display.breakdown else {
-        let why = if timeline.data.sentences[index].held_out {
+        let why = if timeline.data.sentences[index].is_test() {
             "This sentence is held out for the test. It only goes to its nearest centre."
+        } else if timeline.data.sentences[index].held_out {
+            "This pair's relation had a name before discovery, so it is not clustered."
         } else if timeline.data.header.settings.explain {
             "Its numbers are being worked out."
         } else {

@@ -9,7 +9,7 @@ use crate::{
     views::{AppHandle, controls::checkbox, text},
 };
 
-const EXPORTS: [(Export, &str); 9] = [
+const EXPORTS: [(Export, &str); 13] = [
     (Export::Report, "A hand-in: map, curves, scores, settings"),
     (Export::Run, "Opens here again"),
     (Export::Png, "The map as it is now"),
@@ -17,6 +17,10 @@ const EXPORTS: [(Export, &str); 9] = [
     (Export::Assignments(ExportLayout::Csv), "Each sentence with its cluster"),
     (Export::Assignments(ExportLayout::JsonLines), "The same, with soft labels"),
     (Export::Assignments(ExportLayout::Triples), "Head, relation, tail"),
+    (Export::Assignments(ExportLayout::GraphMl), "The graph, for Gephi or NetworkX"),
+    (Export::Assignments(ExportLayout::Turtle), "The graph as RDF"),
+    (Export::Assignments(ExportLayout::Neo4jNodes), "Its nodes, for Neo4j"),
+    (Export::Assignments(ExportLayout::Neo4jRelationships), "Its edges, for Neo4j"),
     (Export::Weights, "A live run's trained block"),
     (Export::Toml, "For the command line, at full scale"),
 ];

@@ -3,7 +3,7 @@
 use clap::{ArgAction, Args};
 use relscope::Input;
 use relscope_config::DeviceChoice;
-use relscope_run::Correction;
+use relscope_run::{Correction, Role};
 
 use crate::{flags::key_and_value, reading::ReadFlags};
 
@@ -34,6 +34,15 @@ pub struct CorrectionFlags {
     /// Pin each labelled record of a file, such as the answers to `ask`.
     #[arg(long, value_name = "FILE")]
     pins: Vec<String>,
+    /// Rename an entity of the graph, as in "Voss=Mara Voss". If another has that name, they become one node.
+    #[arg(long, value_name = "OLD=NEW")]
+    entity: Vec<String>,
+    /// Say which entity one record's head stands for.
+    #[arg(long, value_name = "ID=NAME")]
+    head_entity: Vec<String>,
+    /// Say which entity one record's tail stands for.
+    #[arg(long, value_name = "ID=NAME")]
+    tail_entity: Vec<String>,
 }
 
 impl CorrectionFlags {
@@ -57,6 +66,17 @@ impl CorrectionFlags {
         let template = Input { entity_model: None, ..reading.input(String::new(), DeviceChoice::Cpu) };
         for name in self.pins {
             corrections.push(Correction::Answers(relscope::load(Input { name, ..template.clone() }, context)?));
+        }
+        for pair in &self.entity {
+            let (entity, name) = key_and_value("entity", pair, pair.split_once('='), "OLD=NEW")?;
+            corrections.push(Correction::Entity { entity, name });
+        }
+        let mentions = [("head-entity", Role::Head, self.head_entity), ("tail-entity", Role::Tail, self.tail_entity)];
+        for (flag, role, pairs) in mentions {
+            for pair in &pairs {
+                let (id, name) = key_and_value(flag, pair, pair.rsplit_once('='), "ID=NAME")?;
+                corrections.push(Correction::Mention { id, role, name });
+            }
         }
         Ok(corrections)
     }

@@ -5,7 +5,7 @@ use std::io::Write;
 use clap::Args;
 use relscope::{Context, Error, jobs};
 use relscope_run::{
-    Assigned,
+    Assigned, Event,
     export::{ExportLayout, ExportRow},
 };
 
@@ -18,7 +18,7 @@ pub struct Printing {
 
 #[derive(Args, Clone, Copy)]
 pub struct TripleFlags {
-    /// Give only the triples with at least this confidence, from 0 to 1 [default: 0.75 for plain text, else 0].
+    /// Give only the triples with at least this confidence, from 0 to 1 [default: 0.75, or 0 if nothing checks them].
     #[arg(long, value_name = "P", value_parser = probability)]
     min_confidence: Option<f32>,
 }
@@ -26,13 +26,20 @@ pub struct TripleFlags {
 impl Printing {
     /// Prints records with their labels or clusters.
     pub fn rows(self, rows: &[impl ExportRow], out: &mut dyn Write, context: &Context) -> Result<(), Error> {
-        jobs::export(rows, self.layout, self.triples.min_confidence, out, context)
+        jobs::export(rows, self.layout, self.triples.min_confidence, out, context)?;
+        if self.layout.has_triples()
+            && self.triples.min_confidence.is_none()
+            && rows.iter().any(ExportRow::needs_support)
+        {
+            context.monitor.event(&Event::Note("--min-confidence 0 gives every triple".into()));
+        }
+        Ok(())
     }
 
     /// Prints records with their clusters, after checking any triples that need it.
     pub fn assigned(self, mut rows: Vec<Assigned>, out: &mut dyn Write, context: &Context) -> Result<(), Error> {
         if self.layout.has_triples() {
-            jobs::check_names(&mut rows, context)?;
+            jobs::check_triples(&mut rows, context)?;
         }
         self.rows(&rows, out, context)
     }

@@ -5,7 +5,7 @@ use relscope::{
     jobs::{Calibrated, Catalogue, Inspection, ListedDataSet},
 };
 use relscope_report::printable;
-use relscope_run::{Profile, Scorer, Status, counting::Calibration};
+use relscope_run::{Profile, Scorer, Status, counting::Calibration, naming::Naming};
 use serde_json::json;
 
 use crate::{hints::explain_warning, reply::Reply, streams::printable_lines};
@@ -47,6 +47,10 @@ pub fn run(stored: &StoredRun) -> Reply {
     if findings.marks.iter().any(|mark| mark.status == Status::NoRelation) {
         lines.push("Those with no relation give no triple, unless you pin them.".into());
     }
+    let patterns = findings.standing().filter_map(|profile| profile.naming.as_ref());
+    if patterns.into_iter().any(|naming| !matches!(naming, Naming::Fits(_))) {
+        lines.push("No one pattern fits a cluster that is called mixed or unnamed.".into());
+    }
     if findings.standing().any(|profile| !profile.named) {
         lines.push("A name with a question mark is only suggested. `correct --confirm` takes it up.".into());
     }
@@ -54,6 +58,9 @@ pub fn run(stored: &StoredRun) -> Reply {
     if !metrics.is_empty() {
         let named = metrics.iter().filter_map(|(name, value)| Some((name.as_str(), value.as_f64()?)));
         lines.push(format!("\nScores on {}:\n{}", Scorer::new(&run.sentences).scope(), scores(named)));
+    }
+    if run.sentences.is_empty() {
+        lines = vec!["No two entities in the text are related, so its graph is empty.".into()];
     }
     lines.push(format!(
         "\nEvery instance's cluster is in {}. `relscope report {}` shows them.",
@@ -70,6 +77,7 @@ pub fn run(stored: &StoredRun) -> Reply {
     object["cluster_sizes"] = findings.clusters.iter().map(|profile| profile.size).collect();
     object["cluster_names"] = findings.clusters.iter().map(|profile| profile.name.as_str()).collect();
     object["cluster_names_suggested"] = findings.clusters.iter().map(|profile| !profile.named).collect();
+    object["cluster_patterns"] = findings.clusters.iter().map(|profile| json!(profile.naming)).collect();
     Reply { text: lines.join("\n"), json: object }
 }
 

@@ -11,21 +11,25 @@ use relscope_pack::{PackedEncoder, SiteFiles};
 use relscope_site::{Amount, Asset, BASE, MANIFEST_PATH, Manifest, Sample, VARIANTS};
 
 use self::{recorder::SiteRecorder, samples::SampleData};
-use crate::{BERT_BASE, Context, Error, ModelFiles, files, input::ENTITY_MODEL, start::SHIPPED};
+use crate::{
+    BERT_BASE, Context, ENTAILMENT_MODEL, Error, ModelFiles, files,
+    input::prose,
+    start::{DOMAINS, SHIPPED},
+};
 
 /// What a site leaves out. By default it has everything.
 #[derive(Clone, Debug, Default)]
 pub struct SiteOptions {
-    /// Leaves out BERT-base and the entity finder.
+    /// Leaves out BERT-base and the entailment model.
     pub small: bool,
-    /// Leaves out the FewRel sample.
+    /// Leaves out the FewRel sample, and the model for plain text.
     pub demo_only: bool,
     /// The name of the sample whose comparisons are recorded, which takes 24 runs. By default it is the first sample.
     /// If the site has no sample of this name, none are recorded.
     pub compare: Option<String>,
 }
 
-/// Writes the playground's files and its manifest into `site/assets`. BERT-base, the entity finder and the FewRel
+/// Writes the playground's files and its manifest into `site/assets`. BERT-base, the entailment model and the FewRel
 /// sample are left out, with a note, if they cannot be had.
 pub fn site(site: &Path, options: &SiteOptions, context: &Context) -> Result<Manifest, Error> {
     let mut assets = SiteFiles::default();
@@ -33,7 +37,9 @@ pub fn site(site: &Path, options: &SiteOptions, context: &Context) -> Result<Man
     let hub = ModelFiles::open(&shipped.about.encoder, context)?;
     let minilm = PackedEncoder::new(hub.contents())?;
     let encoders = vec![assets.add_minilm(&shipped.about.encoder, &minilm, SHIPPED)];
-    let mut manifest = Manifest { version: relscope_site::VERSION, encoders, tagger: None, samples: Vec::new() };
+    let tagger = (!options.demo_only).then(|| assets.add_tagger(&encoders[0], DOMAINS, prose::WEIGHTS));
+    let mut manifest =
+        Manifest { version: relscope_site::VERSION, encoders, tagger, checker: None, samples: Vec::new() };
 
     let mut recorder = SiteRecorder::new(&minilm, shipped, context)?;
     let samples = samples::available(options.demo_only, context)?;
@@ -51,8 +57,8 @@ pub fn site(site: &Path, options: &SiteOptions, context: &Context) -> Result<Man
             let packed = PackedEncoder::new(hub.contents())?;
             manifest.encoders.push(assets.add_encoder("bert-base", "BERT-base", BERT_BASE, &packed));
         }
-        if let Some(hub) = open_optional(ENTITY_MODEL, context) {
-            manifest.tagger = Some(assets.add_tagger(ENTITY_MODEL, hub.contents())?);
+        if let Some(hub) = open_optional(ENTAILMENT_MODEL, context) {
+            manifest.checker = Some(assets.add_checker(ENTAILMENT_MODEL, hub.contents())?);
         }
     }
 
