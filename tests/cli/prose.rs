@@ -142,7 +142,7 @@ fn marked_pairs_get_a_pattern_and_are_turned_or_held_back_by_their_own_words() {
     assert_eq!((found.len(), found[0].as_str()), (6, "Orm Group | bought | Keld Mills"));
     let last = lines(&sandbox.read("run/assignments.jsonl")).pop().unwrap();
     sandbox.ok(&format!("correct run --pin {}=0", last["id"].to_string().trim_matches('"')));
-    assert_eq!(triples(&sandbox.ok("export run --as triples").stdout).len(), rows.len());
+    assert_eq!(triples(&sandbox.ok("export run --as triples").stdout)[6], "Otto Capital | bought | Keel Bank");
 }
 
 #[test]

@@ -23,6 +23,14 @@ impl Checker {
         Ok(Some(Self { name: name.clone(), files: ModelFiles::open(name, context)? }))
     }
 
+    /// Opens as [`Self::open`] does, but only tells the monitor of a failure.
+    fn open_if_possible(context: &Context) -> Option<Self> {
+        Self::open(context).unwrap_or_else(|cause| {
+            context.note(format!("Nothing is checked against its sentence, since {cause}"));
+            None
+        })
+    }
+
     pub fn load(&self, selected: &device::Selected) -> Result<Entailment, Error> {
         let loaded = Entailment::load(self.files.contents(), &selected.device);
         Ok(loaded.map_err(|cause| LoadError::Encoder { name: self.name.clone(), cause })?)
@@ -49,11 +57,7 @@ pub(crate) fn name_clusters(outcome: &mut Outcome, context: &Context) -> Result<
         return Ok(());
     }
     let is_plain_text = sentences.iter().any(|sentence| sentence.found.is_some());
-    let checker = Checker::open(context).unwrap_or_else(|cause| {
-        context.note(format!("The names and the triples stay unchecked, since {cause}"));
-        None
-    });
-    let Some(checker) = checker else { return Ok(()) };
+    let Some(checker) = Checker::open_if_possible(context) else { return Ok(()) };
     checker.with_model(outcome.run().header.settings.device, context, |entailment| {
         if is_plain_text {
             block_on(relscope_prose::check_run(outcome, entailment, progress(context)))
@@ -70,7 +74,7 @@ pub fn check_triples(rows: &mut [Assigned], context: &Context) -> Result<(), Err
     if waiting == 0 {
         return Ok(());
     }
-    let Some(checker) = Checker::open(context)? else {
+    let Some(checker) = Checker::open_if_possible(context) else {
         context.note(format!("{waiting} triples cannot be checked without an entailment model"));
         return Ok(());
     };

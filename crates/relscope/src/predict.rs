@@ -2,7 +2,7 @@
 
 use relscope_corpus::Instance;
 use relscope_learn::Weights;
-use relscope_run::{Assigned, Outcome, make_room};
+use relscope_run::{Assigned, Outcome, Sentence, make_room};
 
 use crate::{Context, Error, encoder::LoadedEncoder, input::prose};
 
@@ -15,9 +15,20 @@ pub(crate) struct Predictor<'a> {
     pub pretrained: &'a Weights,
 }
 
+/// A function that finds a record among the run's instances. The same sentence in plain text is another instance if its
+/// pronoun stands for someone else.
+fn own_instance(outcome: &Outcome) -> impl Fn(&Instance) -> Option<usize> {
+    let lookup = outcome.lookup();
+    move |record| {
+        let has_same_names =
+            |&index: &usize| outcome.run().sentences[index].names() == Sentence::of(record, false).names();
+        lookup(record).filter(|index| record.statement().is_none() || has_same_names(index))
+    }
+}
+
 /// Whether any of the `instances` is not one of the run's own, so that placing it takes the model.
 pub(crate) fn needs_model(outcome: &Outcome, instances: &[Instance]) -> bool {
-    let lookup = outcome.lookup();
+    let lookup = own_instance(outcome);
     instances.iter().any(|instance| lookup(instance).is_none())
 }
 
@@ -33,7 +44,7 @@ pub(crate) fn assign(
     for note in make_room(&mut instances) {
         context.note(note);
     }
-    let lookup = outcome.lookup();
+    let lookup = own_instance(outcome);
     let unseen: Vec<&Instance> = instances.iter().filter(|instance| lookup(instance).is_none()).collect();
     let mut placed = match predictor {
         Some(predictor) => predictor.place(outcome, &unseen, context)?.into_iter(),
@@ -44,6 +55,9 @@ pub(crate) fn assign(
         Some(index) => {
             let mut row = own[index].clone();
             (row.record, row.held_out) = (record, None);
+            if let Some(found) = &outcome.run().sentences[index].found {
+                row.record.set_statement(&found.statement);
+            }
             row
         }
         None => placed.next().expect("the model has placed every instance that the run has not seen"),

@@ -1,11 +1,10 @@
 //! Records together with what a run says of them.
 
 use relscope_corpus::{Instance, LabelKind, Statement};
-use relscope_stats::Matrix;
 use serde::{Serialize, Serializer};
 
 use crate::{
-    Certainty, Findings, Mark, Outcome, Placement, Role, Sentence, Status,
+    Certainty, Findings, Mark, Placement, Sentence, Status,
     export::ExportRow,
     naming::{Claim, Naming},
     relation_title,
@@ -43,7 +42,7 @@ pub struct Assigned {
     /// Whether the user put it in its cluster.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub pinned: bool,
-    /// Whether it holds its cluster's relation from the tail to the head, by the user's answer or by its own words.
+    /// Whether its triple runs from the tail to the head, by the user's answer or by its own words.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub reversed: bool,
     /// Whether it is in the test set, if the run has one.
@@ -66,7 +65,13 @@ pub struct Assigned {
     is_in_checked_run: bool,
     /// Whether it is in its cluster because its relation had a name before discovery.
     #[serde(skip)]
-    is_settled: bool,
+    pub(crate) is_settled: bool,
+    /// Whether the user has said that it holds its relation from the tail to the head.
+    #[serde(skip)]
+    pub(crate) is_reversed_by_user: bool,
+    /// Whether its cluster is mixed or unnamed, so that what the cluster is called is no relation.
+    #[serde(skip)]
+    is_nameless: bool,
 }
 
 /// What a record's triple rests on.
@@ -92,7 +97,6 @@ impl Assigned {
             Some(Naming::Mixed(patterns)) => Claim::of_any(patterns, &sentence),
             Some(Naming::None) | None => None,
         };
-        let is_supported = sentence.found.is_some_and(|found| found.statement.is_supported());
         Self {
             record,
             cluster,
@@ -105,7 +109,7 @@ impl Assigned {
             nearest_known,
             likeness,
             pinned: false,
-            reversed: !is_supported && claim.as_ref().is_some_and(|claim| claim.is_reversed),
+            reversed: false,
             held_out: None,
             head_node: None,
             tail_node: None,
@@ -113,6 +117,8 @@ impl Assigned {
             entailment: None,
             is_in_checked_run: findings.checks.is_some(),
             is_settled: false,
+            is_reversed_by_user: false,
+            is_nameless: matches!(findings.clusters[cluster].naming, Some(Naming::Mixed(_) | Naming::None)),
         }
     }
 
@@ -135,7 +141,8 @@ impl Assigned {
         match self.basis() {
             Basis::Statement(statement) => statement.relation,
             Basis::Claim(claim) => Some(claim.relation.clone()),
-            Basis::Pin | Basis::Name => Some(self.cluster_name.clone()),
+            Basis::Pin => Some(self.claim.as_ref().map_or(&self.cluster_name, |claim| &claim.relation).clone()),
+            Basis::Name => Some(self.cluster_name.clone()),
         }
     }
 
@@ -147,10 +154,10 @@ impl Assigned {
         self.claim.as_ref().filter(|claim| is_open && !is_decided && claim.hypothesis.is_some())
     }
 
-    /// A pin comes first. A statement that the sentence supports comes next, unless the user has renamed its relation.
+    /// A pin comes first, if there is a relation to pin to. A statement that the sentence supports comes next, unless the user has renamed its relation.
     /// A weaker statement only counts while the cluster has no name from the user, and no better claim.
     fn basis(&self) -> Basis<'_> {
-        if self.pinned {
+        if self.pinned && (self.claim.is_some() || !self.is_nameless) {
             return Basis::Pin;
         }
         if let Some(statement) = self.record.statement().filter(|statement| statement.relation.is_some()) {
@@ -242,9 +249,10 @@ impl ExportRow for Assigned {
 
     fn is_reversed(&self) -> bool {
         match self.basis() {
-            Basis::Pin => self.reversed,
+            Basis::Pin => self.is_reversed_by_user || self.claim.as_ref().is_some_and(|claim| claim.is_reversed),
             Basis::Claim(claim) => claim.is_reversed,
-            Basis::Statement(_) | Basis::Name => false,
+            Basis::Statement(_) => false,
+            Basis::Name => self.is_reversed_by_user,
         }
     }
 
@@ -260,74 +268,4 @@ impl ExportRow for Assigned {
 
 fn negated<S: Serializer>(value: &bool, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_bool(!value)
-}
-
-impl Outcome {
-    /// The run's own `records`, in its order, with their clusters. See [`make_room`](crate::make_room).
-    pub fn assigned(&self, records: &[Instance]) -> Vec<Assigned> {
-        let run = self.run();
-        let findings = self.findings();
-        let placement = self.placement();
-        let has_test = run.sentences.iter().any(Sentence::is_test);
-        let certainties = self.own_certainties();
-        let mut rows = Vec::new();
-        for (index, (record, sentence)) in records.iter().zip(&run.sentences).enumerate() {
-            let mut record = record.clone();
-            // The playground checks statements after the run, and keeps the result only in the run file.
-            if let Some(found) = &sentence.found {
-                record.set_statement(&found.statement);
-            }
-            let mut row = Assigned::new(record, &placement, index, &findings.marks[index], findings)
-                .with_certainty(certainties.as_ref().map(|all| all[index]));
-            row.pinned = run.corrections.pins.contains_key(&index);
-            if row.pinned {
-                row.reversed = run.corrections.reversed.contains(&index);
-            }
-            row.held_out = has_test.then_some(sentence.is_test());
-            row.is_settled = run.corrections.settled.contains_key(&index);
-            [row.head_node, row.tail_node] =
-                Role::BOTH.map(|role| run.corrections.entities.get(&role.mention(index)).cloned());
-            let verdict = findings.checks.as_ref().and_then(|checks| checks.verdicts.get(&index));
-            let hypothesis = row.claim.as_ref().and_then(|claim| claim.hypothesis.as_ref());
-            row.entailment =
-                verdict.filter(|check| Some(&check.hypothesis) == hypothesis).map(|check| check.entailment);
-            rows.push(row);
-        }
-        rows
-    }
-
-    /// The run's instances with their clusters, for where its records with the user's own keys are not at hand.
-    pub fn assigned_sentences(&self) -> Vec<Assigned> {
-        let records: Option<Vec<Instance>> = self.run().sentences.iter().map(Sentence::record).collect();
-        self.assigned(&records.unwrap_or_default())
-    }
-
-    /// Gives clusters to `records` that the run has not seen, by their `points` in the space of the centres and their
-    /// `marks`. A pair from plain text joins the cluster of its named relation, if the run has one.
-    pub fn assign_new(&self, records: &[&Instance], points: Matrix, marks: &[Mark]) -> Vec<Assigned> {
-        let certainties = self.certainties(&points);
-        let mut placement = self.place(points);
-        let mut rows = Vec::new();
-        for (index, (&record, mark)) in records.iter().zip(marks).enumerate() {
-            let mut certainty = certainties.as_ref().map(|all| all[index]);
-            let statement = record.statement().filter(Statement::is_supported);
-            let home = statement.as_ref().and_then(|statement| self.cluster_of(statement));
-            if let (Some(home), Some(statement)) = (home, statement) {
-                placement.fix(index, home);
-                certainty = Some(Certainty { confidence: statement.confidence, is_outlier: false });
-            }
-            let row = Assigned::new(record.clone(), &placement, index, mark, self.findings());
-            rows.push(Assigned { is_settled: home.is_some(), ..row.with_certainty(certainty) });
-        }
-        rows
-    }
-
-    /// The cluster that has the run's own pairs with this `statement`'s relation.
-    fn cluster_of(&self, statement: &Statement) -> Option<usize> {
-        let run = self.run();
-        let relation = |instance: usize| run.sentences[instance].found.as_ref().map(|found| &found.statement.relation);
-        let (_, &cluster) =
-            run.corrections.settled.iter().find(|(own, _)| relation(**own) == Some(&statement.relation))?;
-        Some(run.corrections.owner(cluster))
-    }
 }

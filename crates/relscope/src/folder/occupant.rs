@@ -8,7 +8,7 @@ use std::{
 
 use relscope_classify::classifier::Classifier;
 use relscope_config::sha256;
-use relscope_run::{RunFile, RunFileError};
+use relscope_run::{Role, RunFile, RunFileError};
 
 use super::contents::{
     self, ASSIGNMENTS, CLASSIFIER, CLASSIFIER_FILES, FILES, MODEL_FILES, POINTS, PREDICTIONS, RUN_FILE, WEIGHTS,
@@ -96,8 +96,20 @@ fn has_corrections_of(run: &RunFile, earlier: &RunFile) -> bool {
     // A merge joins numbered clusters, so it means the same only where the clusters are the same.
     let has_merges = earlier.corrections.merged.is_empty()
         || (run.corrections.merged == earlier.corrections.merged && clusters(run) == clusters(earlier));
-    let has_entities = run.corrections.entities.len() >= earlier.corrections.entities.len();
+    let has_entities = entity_names(run).is_superset(&entity_names(earlier));
     has_names && has_merges && has_entities && user_labels(run).is_superset(&user_labels(earlier))
+}
+
+/// Each mention that the user has given an entity, as its text, its span and that name.
+fn entity_names(run: &RunFile) -> HashSet<(&str, [usize; 2], &String)> {
+    let mut names = HashSet::new();
+    for (instance, sentence) in run.sentences.iter().enumerate() {
+        for (role, span) in Role::BOTH.into_iter().zip([sentence.head, sentence.tail]) {
+            let name = run.corrections.entities.get(&role.mention(instance));
+            names.extend(name.map(|name| (sentence.text.as_str(), span, name)));
+        }
+    }
+    names
 }
 
 /// What the user has said of one record.

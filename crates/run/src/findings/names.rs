@@ -46,12 +46,12 @@ pub(super) fn all(
     let mut taken: HashSet<String> = fixed.iter().flatten().map(|name| name.to_lowercase()).collect();
 
     let unsettled = corrections.unsettled_members(placement, members.len());
-    let namings = match &findings.checks {
-        Some(checks) => (0..members.len())
-            .map(|cluster| Some(checks.namings.get(&cluster).cloned().unwrap_or(Naming::None)))
-            .collect(),
-        None => mined_namings(sentences, &unsettled),
+    // The entailment model's choice no longer holds for a cluster that has taken in others.
+    let checked = |cluster: usize| {
+        findings.checks.as_ref()?.namings.get(&cluster).filter(|_| corrections.parts(cluster).is_empty()).cloned()
     };
+    let mined = mined_namings(sentences, &unsettled).into_iter().enumerate();
+    let namings: Vec<Option<Naming>> = mined.map(|(cluster, mined)| checked(cluster).or(mined)).collect();
     let mut named = Vec::new();
     for (cluster, (naming, fixed)) in namings.into_iter().zip(fixed).enumerate() {
         let Some(name) = fixed else {
@@ -59,10 +59,12 @@ pub(super) fn all(
             continue;
         };
         let is_from_user = corrections.names.contains_key(&cluster) || corrections.answered.contains_key(&cluster);
-        let own: Vec<&Sentence> = unsettled[cluster].iter().map(|&member| &sentences[member]).collect();
-        let naming = naming.filter(|_| is_from_user || !own.is_empty()).map(|naming| match naming {
+        let own: Vec<&Sentence> = members[cluster].iter().map(|&member| &sentences[member]).collect();
+        let is_all_settled = members[cluster].iter().all(|member| corrections.settled.contains_key(member));
+        let is_known = known_name(&members[cluster], &findings.marks).as_ref() == Some(&name);
+        let naming = naming.filter(|_| is_from_user || !is_all_settled).map(|naming| match naming {
             // A confirmed name keeps its pattern. So does a known relation, whose label may be any code.
-            Naming::Fits([pattern]) if !is_from_user || without_number(&name) == pattern.name => {
+            Naming::Fits([pattern]) if is_known || without_number(&name) == pattern.name => {
                 Naming::Fits([Pattern { name: name.clone(), ..pattern }])
             }
             _ => Naming::Fits([Pattern::of_name(&name, &own)]),

@@ -8,7 +8,7 @@ use crate::Sentence;
 /// The entailment model reads at most this many words before the first entity, and as many after the last.
 const CONTEXT_WORDS: usize = 12;
 
-// `docs/prose.md` says how the weights of this logistic regression were fitted.
+// `docs/triples.md` says how the weights of this logistic regression were fitted.
 /// The weight of the entailment model's log-odds.
 const ENTAILMENT_WEIGHT: f32 = 0.19;
 /// What a claim gets if one of its pattern's phrases leads straight to the second entity.
@@ -17,7 +17,7 @@ const PHRASE_WEIGHT: f32 = 2.0;
 const BELONGING_WEIGHT: f32 = 1.13;
 /// The share of suggested names that state their cluster's main relation.
 const RIGHT_NAMES: f32 = 0.7;
-/// What stands in for that chance in plain text. It gives a confidence of about 0.85.
+/// What stands in for the chance of holding the main relation, in plain text. It gives a confidence of about 0.85.
 const LIKELY_IN_PLAIN_TEXT: f32 = 0.3;
 /// The same in a mixed cluster, unless the pair is of two people. The names of other things are too often cut short or
 /// are not the phrase's subject, so it gives about 0.6.

@@ -73,7 +73,9 @@ impl Pattern {
         let predicate = if is_noun { format!("{HAS_THE}{words}") } else { words.clone() };
         let entry = listed.cloned().unwrap_or_else(|| Entry::of(&predicate));
         // A noun such as "founder" could be meant of either entity, so it goes the way that the cluster is marked.
-        let head_is_subject = if is_noun {
+        let predicates = [Some(&entry.predicate), entry.inverse.as_ref()];
+        let is_predicate = predicates.into_iter().flatten().any(|own| short_name(own) == short_name(&words));
+        let head_is_subject = if is_noun && !is_predicate {
             votes(&entry, true, &members) >= votes(&entry, false, &members)
         } else {
             entry.order_of(&phrase).unwrap_or(true)

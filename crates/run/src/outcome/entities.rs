@@ -37,11 +37,13 @@ impl CorrectionDraft<'_> {
 
     /// Takes over the names that the user gave entities in an `earlier` run, for the records that are still there.
     pub fn carry_entities(&mut self, earlier: &RunFile) {
+        let lookup = self.outcome.lookup();
         for (instance, sentence) in earlier.sentences.iter().enumerate() {
             for role in Role::BOTH {
-                let Some(name) = earlier.corrections.entities.get(&role.mention(instance)) else { continue };
-                for &twin in self.twins.get(&sentence.content()).into_iter().flatten() {
-                    self.corrections.entities.entry(role.mention(twin)).or_insert_with(|| name.clone());
+                if let Some(name) = earlier.corrections.entities.get(&role.mention(instance))
+                    && let Some(own) = sentence.record().and_then(|record| lookup(&record))
+                {
+                    self.corrections.entities.entry(role.mention(own)).or_insert_with(|| name.clone());
                 }
             }
         }

@@ -2,6 +2,7 @@
 
 mod added;
 mod agreement;
+mod assigning;
 mod carrying;
 mod checking;
 mod confidence;
@@ -93,8 +94,8 @@ impl Outcome {
     /// The cluster and probabilities of new `points` in the space of the centres, `[n, d]`. The user's merges apply to
     /// them. Pins do not, since those speak of the run's own instances.
     pub fn place(&self, points: Matrix) -> Placement {
-        let merges =
-            Corrections { pins: Default::default(), settled: Default::default(), ..self.run.corrections.clone() };
+        let Corrections { merged, added, .. } = &self.run.corrections;
+        let merges = Corrections { merged: merged.clone(), added: added.clone(), ..Corrections::default() };
         merges.place(&Geometry { points, centres: self.geometry.centres.clone() }, self.run.header.settings.capl.alpha)
     }
 

@@ -55,6 +55,20 @@ fn a_name_does_not_excuse_a_triple_from_the_check_but_a_pin_does() {
 }
 
 #[test]
+fn a_verb_as_a_name_decides_the_direction_and_a_noun_follows_the_marks() {
+    for (given, head) in [("employs", "Keld"), ("works for", "Ada0"), ("employer", "Ada0"), ("employee", "Ada0")] {
+        let (mut outcome, records) = run();
+        outcome.correct(&[name("1", given), pin("r14", "1")]).unwrap();
+        let rows = outcome.assigned(&records);
+        let graph = Graph::of(&rows, None);
+        for edge in [&graph.edges[12], &graph.edges[14]] {
+            assert_eq!((graph.nodes[edge.head].name.as_str(), edge.relation.as_str()), (head, given));
+            assert_eq!(edge.row.reversed, head == "Keld");
+        }
+    }
+}
+
+#[test]
 fn the_user_can_merge_and_split_nodes_and_undo_that() {
     let (mut outcome, records) = run();
     let nodes = |outcome: &Outcome| {
