@@ -33,7 +33,8 @@ test("the step on hard labels shows a birth that the hard label gets wrong", asy
   assert.match(await text("#selection"), /gold: born_(in_place|on_date)/);
   const [names, shares] = await Promise.all([".cluster", ".number"].map((part) => page.locator(`#soft-label ${part}`).allInnerTexts()));
   assert.ok(!/born|birth/.test(names[0]) && /born|birth/.test(names[1]), names.join());
-  assert.match(await text(".lesson strong"), new RegExp(`of 130 births.*“${names[0]}”.* ${shares[1]} .*“${names[1]}”`));
+  const [first, second] = names.map((name) => name.replace(/[()]/g, "\\$&"));
+  assert.match(await text(".lesson strong"), new RegExp(`of 130 births.*“${first}”.* ${shares[1]} .*“${second}”`));
 });
 
 test("each recorded change stands beside the usual run, with three seeds and what came of it", async (t) => {

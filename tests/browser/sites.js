@@ -25,14 +25,14 @@ export const eventsOf = (run, kind) => run.events.map((event) => event[kind]).fi
 export const relscope = (...args) =>
   execFileSync(process.env.RELSCOPE_BINARY, args, { cwd: SCRATCH, encoding: "utf8", stdio: "pipe", env: { ...process.env, RELSCOPE_CACHE: SCRATCH, RELSCOPE_ENTAILMENT_MODEL: "none" } });
 
-/** Runs the command line with the tiny encoder on 16 + 16 demo sentences, and returns the run's folder. */
+/** Runs the command line with the tiny encoder on 16 + 16 demo sentences, and returns the run's folder. Its start is the page's. */
 export function tinyRun(out, settings = {}) {
   for (const [part, step] of [["known", 30], ["novel", 33]]) {
     const lines = relscope("convert", `demo:${part}`).trim().split("\n");
     writeFileSync(join(SCRATCH, `${part}.jsonl`), lines.filter((_, index) => index % step === 0).join("\n"));
   }
   const flags = Object.entries({ ...TINY_SETTINGS, ...settings }).flatMap((pair) => ["--set", pair.join("=")]);
-  relscope("discover", "novel.jsonl", "--known", "known.jsonl", "--encoder", TINY_ENCODER, "--device", "cpu", "--out", out, ...flags);
+  relscope("discover", "novel.jsonl", "--known", "known.jsonl", "--encoder", TINY_ENCODER, "--start", "hub", "--device", "cpu", "--out", out, ...flags);
   return join(SCRATCH, out);
 }
 

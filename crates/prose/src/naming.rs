@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use relscope_model::{Entailment, ModelError};
 use relscope_run::{
     Outcome, Sentence,
-    naming::{Candidate, Claim, Naming, Pattern, candidates},
+    naming::{Candidate, Candidates, Claim, Naming, Pattern, candidates},
 };
 use relscope_stats::Rng;
 
@@ -31,8 +31,8 @@ pub async fn name_clusters<E: From<ModelError>>(
 ) -> Result<(), E> {
     let sentences = &outcome.run().sentences;
     let members = outcome.unsettled_members();
-    let mut waiting: Vec<(usize, Vec<Candidate>)> = candidates(sentences, &members).into_iter().enumerate().collect();
-    waiting.retain(|(_, candidates)| !candidates.is_empty());
+    let mut waiting: Vec<(usize, Candidates)> = candidates(sentences, &members).into_iter().enumerate().collect();
+    waiting.retain(|(_, candidates)| !candidates.main.is_empty());
 
     let mut namings = BTreeMap::new();
     let mut rng = outcome.run().header.settings.rng("naming");
@@ -41,7 +41,8 @@ pub async fn name_clusters<E: From<ModelError>>(
         let others = [members[..*cluster].concat(), members[cluster + 1..].concat()].concat();
         let own = draw(&members[*cluster], MEMBERS, sentences, &mut rng);
         let others = draw(&others, OTHERS, sentences, &mut rng);
-        namings.insert(*cluster, Naming::of(&sift(candidates, &own, &others, entailment).await?));
+        let main = sift(&candidates.main, &own, &others, entailment).await?;
+        namings.insert(*cluster, Naming::of(&Candidates { main, stated: candidates.stated.clone() }));
     }
     progress(waiting.len(), waiting.len())?;
     outcome.set_namings(namings);
@@ -60,10 +61,6 @@ async fn sift(
     others: &[&Sentence],
     entailment: &Entailment,
 ) -> Result<Vec<Candidate>, ModelError> {
-    if members.iter().any(|member| member.found.is_some()) {
-        // A pattern of plain text may hold for a single member, and every claim there is checked anyway.
-        return Ok(candidates.to_vec());
-    }
     let mut kept = Vec::new();
     for candidate in candidates {
         let support = mean_entailment(&candidate.pattern, members, entailment).await?;

@@ -14,9 +14,12 @@ use crate::Sentence;
 const MAX_MEMBERS: usize = 120;
 /// How many of a cluster's own phrases are weighed against the lexicon.
 const OWN_PHRASES: usize = 3;
-/// A cluster has at most this many relations among its candidates.
-const MAX_RELATIONS: usize = 3;
-const MAX_RELATIONS_OF_PLAIN_TEXT: usize = 12;
+/// A cluster has at most this many candidates for its main relation.
+const MAX_MAIN: usize = 3;
+/// At most this many relations are listed as stated by some of its members.
+const MAX_STATED: usize = 12;
+/// It takes this many marked pairs for that. In plain text one is enough, since its phrases are tested more strictly.
+const MIN_STATING: usize = 3;
 /// A candidate needs at least this score, and at least this part of the best one's.
 const MIN_SCORE: f32 = 0.1;
 const MIN_PART_OF_BEST: f32 = 0.3;
@@ -37,8 +40,16 @@ pub struct Candidate {
     pub score: f32,
     /// For each member that was read, whether one of its phrases leads straight to the second entity.
     pub(super) stated_in: Vec<bool>,
-    /// Whether the cluster is of pairs from plain text, for which only such a phrase counts.
-    pub(super) needs_phrase: bool,
+}
+
+/// What a cluster's words suggest.
+#[derive(Clone, Debug)]
+pub struct Candidates {
+    /// The patterns that may be its main one, the highest score first. If the words leave a pattern's direction open, it
+    /// comes in both.
+    pub main: Vec<Candidate>,
+    /// The patterns that some of its members state, the commonest first.
+    pub stated: Vec<Pattern>,
 }
 
 /// Whether the `sentences` are in English, which is the language of the lexicon and of the entailment model.
@@ -55,8 +66,8 @@ pub fn is_english(sentences: &[Sentence]) -> bool {
     2 * sample.iter().filter(|sentence| is_telling(sentence)).count() > sample.len()
 }
 
-/// The candidates for each list of `members`, the highest score first. If the words leave a pattern's direction open, it comes in both.
-pub fn candidates(sentences: &[Sentence], members: &[Vec<usize>]) -> Vec<Vec<Candidate>> {
+/// The candidates for each list of `members`.
+pub fn candidates(sentences: &[Sentence], members: &[Vec<usize>]) -> Vec<Candidates> {
     let read = |members: &Vec<usize>| -> Vec<Words> {
         let sample = members.iter().step_by(members.len().div_ceil(MAX_MEMBERS).max(1));
         sample.map(|&member| Words::of(&sentences[member])).collect()
@@ -78,25 +89,23 @@ pub fn candidates(sentences: &[Sentence], members: &[Vec<usize>]) -> Vec<Vec<Can
         let listed = best(lexicon.iter().map(|(entry, evidence)| (*entry, score(evidence))).collect());
         let own = own_phrases(cluster, &listed);
         let scored = own.iter().map(|entry| (entry, OWN_WEIGHT * score(&weigh(entry))));
+        let stated = stated(LEXICON.iter().chain(&own), cluster, if is_plain_text { 1 } else { MIN_STATING });
         let chosen = if is_plain_text {
-            all_stated(lexicon.iter().map(|(entry, evidence)| (*entry, score(evidence))).chain(scored), cluster)
+            // The pairs that are left in plain text are of many kinds, so a main relation must be that of most.
+            let main = stated.first().filter(|(_, count)| 2 * count >= cluster.len());
+            Vec::from_iter(main.map(|&(entry, _)| (entry, 1.0)))
         } else {
             best(listed.iter().copied().chain(scored).collect())
         };
-        let mut candidates = Vec::new();
+        let mut main = Vec::new();
         for (entry, score) in chosen {
-            let stated_in = stated_in(entry, cluster);
             for head_is_subject in directions(entry, cluster) {
                 let pattern = Pattern::new(entry, head_is_subject, cluster);
-                candidates.push(Candidate {
-                    pattern,
-                    score,
-                    stated_in: stated_in.clone(),
-                    needs_phrase: is_plain_text,
-                });
+                main.push(Candidate { pattern, score, stated_in: stated_in(entry, cluster) });
             }
         }
-        found.push(candidates);
+        let pattern = |&(entry, _): &(&Entry, usize)| Pattern::new(entry, directions(entry, cluster)[0], cluster);
+        found.push(Candidates { main, stated: stated.iter().map(pattern).collect() });
     }
     found
 }
@@ -104,19 +113,18 @@ pub fn candidates(sentences: &[Sentence], members: &[Vec<usize>]) -> Vec<Vec<Can
 /// The few `scored` relations that are worth trying, the best first.
 fn best(mut scored: Vec<(&Entry, f32)>) -> Vec<(&Entry, f32)> {
     scored.sort_by(|one, other| other.1.total_cmp(&one.1));
-    scored.truncate(MAX_RELATIONS);
+    scored.truncate(MAX_MAIN);
     let least = scored.first().map_or(0.0, |(_, best)| best * MIN_PART_OF_BEST).max(MIN_SCORE);
     scored.retain(|(_, score)| *score >= least);
     scored
 }
 
-/// The `scored` relations that any of a cluster's sentences state, the commonest first. The pairs that are left in
-/// plain text are of many kinds, so a cluster of them often has several such relations and no main one.
-fn all_stated<'a>(scored: impl Iterator<Item = (&'a Entry, f32)>, cluster: &[Words]) -> Vec<(&'a Entry, f32)> {
+/// Those `entries` that at least `least` of a cluster's sentences state, each with their number, the commonest first.
+fn stated<'a>(entries: impl Iterator<Item = &'a Entry>, cluster: &[Words], least: usize) -> Vec<(&'a Entry, usize)> {
     let count = |entry: &Entry| stated_in(entry, cluster).into_iter().filter(|&is_stated| is_stated).count();
-    let mut stated: Vec<_> = scored.filter(|(entry, _)| count(entry) > 0).collect();
-    stated.sort_by_cached_key(|(entry, _)| std::cmp::Reverse(count(entry)));
-    stated.truncate(MAX_RELATIONS_OF_PLAIN_TEXT);
+    let mut stated: Vec<_> = entries.map(|entry| (entry, count(entry))).filter(|(_, count)| *count >= least).collect();
+    stated.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+    stated.truncate(MAX_STATED);
     stated
 }
 

@@ -11,7 +11,7 @@ mod pattern;
 mod words;
 
 pub use claim::{Check, Claim};
-pub use mining::{Candidate, candidates, is_english};
+pub use mining::{Candidate, Candidates, candidates, is_english};
 pub use pattern::{Marking, Pattern};
 use serde::{Deserialize, Serialize};
 
@@ -33,22 +33,16 @@ pub enum Naming {
 }
 
 impl Naming {
-    /// The naming of a cluster whose `candidates` come with the best first.
-    pub fn of(candidates: &[Candidate]) -> Self {
-        if let Some(first) = candidates.first().filter(|first| first.needs_phrase) {
-            let stated = first.stated_in.iter().filter(|&&is_stated| is_stated).count();
-            if 2 * stated < first.stated_in.len() {
-                return Self::Mixed(candidates.iter().map(|candidate| candidate.pattern.clone()).collect());
-            }
-        }
-        let Some(best) = candidates.first().filter(|best| best.score >= MIN_SCORE || best.needs_phrase) else {
-            return Self::None;
+    /// The naming of a cluster with these candidates.
+    pub fn of(Candidates { main, stated }: &Candidates) -> Self {
+        let Some(best) = main.first().filter(|best| best.score >= MIN_SCORE) else {
+            return if stated.is_empty() { Self::None } else { Self::Mixed(stated.clone()) };
         };
         let has_own_part = |one: &Candidate, other: &Candidate| {
             let alone = one.stated_in.iter().zip(&other.stated_in).filter(|(one, other)| **one && !**other).count();
             alone >= 2 && alone as f32 >= MIN_PART * one.stated_in.len() as f32
         };
-        let rivals = candidates.iter().filter(|rival| has_own_part(rival, best) && has_own_part(best, rival));
+        let rivals = main.iter().filter(|rival| has_own_part(rival, best) && has_own_part(best, rival));
         let patterns: Vec<Pattern> = [best].into_iter().chain(rivals).map(|own| own.pattern.clone()).collect();
         <[Pattern; 1]>::try_from(patterns).map_or_else(Self::Mixed, Self::Fits)
     }

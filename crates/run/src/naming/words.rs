@@ -18,9 +18,9 @@ pub const ARTICLES: [&str; 3] = ["a", "an", "the"];
 /// Further small words that may stand beside a phrase without changing whom it is about.
 const IDLE: [&str; 9] = ["also", "had", "has", "have", "in", "later", "s", "then", "who"];
 /// Further words that say nothing of a relation.
-const FILLERS: [&str; 22] = [
-    "also", "and", "but", "had", "has", "have", "he", "her", "his", "it", "its", "or", "s", "she", "that", "their",
-    "then", "they", "this", "when", "which", "who",
+const FILLERS: [&str; 23] = [
+    "also", "and", "but", "had", "has", "have", "he", "her", "his", "it", "its", "or", "s", "she", "such", "that",
+    "their", "then", "they", "this", "when", "which", "who",
 ];
 
 /// The words of a sentence near its entities, in lower case.

@@ -11,10 +11,13 @@ use crate::read::{Collector, Columns, Format, ReadError, text};
 /// The delimiters that are tried. Where several suit a table equally, the earlier one is taken.
 const DELIMITERS: [char; 4] = ['\t', ',', ';', '|'];
 
+/// A single line with more cells than this is a paragraph with many commas, even if one cell repeats two others.
+const MAX_LONE_CELLS: usize = 5;
+
 /// Whether the text is a table, even if it lacks a column that is needed.
 pub fn recognises(text: &str) -> bool {
     match parse(text, &Columns::default()) {
-        Ok(_) => true,
+        Ok((layout, mut rows)) => layout.has_header || layout.names.len() <= MAX_LONE_CELLS || rows.nth(1).is_some(),
         Err(error) => error.evidence > 0,
     }
 }
@@ -78,4 +81,15 @@ fn parse<'a>(
     }
     let likeliest = errors.into_iter().max_by_key(|(width, error)| (error.evidence, *width));
     Err(likeliest.map(|(_, error)| error).unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_paragraph_with_many_commas_is_no_table() {
+        assert!(recognises("Ada was born in Keld.,Ada,Keld"));
+        assert!(!recognises("She ran in 1953, 1959, 1962, 1969, and won in 1959 but lost in 1969, to her sister, Bo."));
+    }
 }
