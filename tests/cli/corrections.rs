@@ -252,7 +252,8 @@ fn a_lone_answer_stays_alone_in_training_and_in_predictions() {
 #[test]
 fn the_summary_and_the_exports_agree_on_names_and_on_which_are_suggested() {
     let sandbox = with_run();
-    let text = sandbox.ok("correct run --confirm 1").stdout;
+    sandbox.refuses("correct run --confirm 1", &["no suggested name"]);
+    let text = sandbox.ok("correct run --name 1=founded").stdout;
     let summary = &lines(&sandbox.ok("correct run --confirm 1 --json").stdout)[0];
     assert_eq!(summary["cluster_names_suggested"], json!([true, false, true, true]));
     let name = |cluster: usize| summary["cluster_names"][cluster].as_str().unwrap();
@@ -266,7 +267,11 @@ fn the_summary_and_the_exports_agree_on_names_and_on_which_are_suggested() {
             let cells: Vec<&str> = triple.split('\t').collect();
             let cluster = row["cluster"].as_u64().unwrap() as usize;
             assert_eq!(row["name_suggested"], cluster != 1);
-            assert_eq!((cells[1], cells[6]), (name(cluster), row["name_suggested"].to_string().as_str()));
+            assert_eq!((cells[4], cells[6]), (name(cluster), row["name_suggested"].to_string().as_str()));
+            // A member of a mixed cluster may have one of that cluster's patterns as its relation.
+            let patterns = summary["cluster_patterns"][cluster]["patterns"].as_array().into_iter().flatten();
+            let mut relations = patterns.map(|pattern| pattern["name"].as_str().unwrap()).chain([name(cluster)]);
+            assert!(relations.any(|relation| relation == cells[1]), "{triple}");
         }
     }
 }

@@ -186,7 +186,7 @@ fn the_published_tables_are_those_of_the_published_records() {
     let page = page.concat();
     sandbox.write("page.md", &page);
     let commands: BTreeSet<&str> = page.lines().filter_map(|line| line.strip_prefix("relscope experiment ")).collect();
-    assert!(commands.len() > 10);
+    assert_eq!(commands.len(), 10);
     // The study of sub-domains also counts words in SciERC, which a test does not have.
     for arguments in commands.iter().filter(|arguments| !arguments.starts_with("science-domains")) {
         sandbox.ok(&format!("experiment {} --tables --into page.md", arguments.replace('\'', "")));

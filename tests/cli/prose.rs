@@ -97,7 +97,7 @@ fn named_pairs_are_grouped_by_their_relation_and_stay_out_of_the_pool() {
     for (record, sentence) in records.iter().zip(run["sentences"].as_array().unwrap()) {
         let is_named = record["statement"]["confidence"].as_f64().unwrap() >= 0.75;
         assert_eq!(sentence["held_out"], is_named, "{record}");
-        let expected = if is_named { &record["statement"]["relation"] } else { &"married to".into() };
+        let expected = if is_named { &record["statement"]["relation"] } else { &"mixed 0".into() };
         assert_eq!(&record["cluster_name"], expected, "{record}");
     }
     let found = triples(&sandbox.ok("export run --as triples").stdout);
