@@ -25,7 +25,8 @@ pub struct Assigned {
     pub named: bool,
     /// Its probability for each cluster, by eq. 2.
     pub probabilities: Vec<f32>,
-    /// The chance that it holds its cluster's main relation, if the run [can tell](Outcome::certainties).
+    /// The chance that it holds its cluster's main relation, if the run
+    /// [can tell](crate::Outcome::certainties).
     #[serde(skip_serializing_if = "Option::is_none")]
     pub confidence: Option<f32>,
     /// Whether it is far from every cluster, if the run can tell.
